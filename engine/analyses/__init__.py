@@ -1,0 +1,1 @@
+"""A package for each analysis, and the registry that names them."""

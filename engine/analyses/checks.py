@@ -1,0 +1,25 @@
+"""Checks that options dataclasses share. None stands for an option that was not given."""
+
+from collections.abc import Collection
+from numbers import Integral, Real
+
+from engine.errors import OptionError, shorten
+
+
+def one_of(option: str, value: object, accepted: Collection[str]) -> None:
+    if value is not None and value not in accepted:
+        raise _refusal(option, value, f"one of {', '.join(accepted)}")
+
+
+def whole_number(option: str, value: object, least: int) -> None:
+    if value is not None and not (isinstance(value, Integral) and int(value) >= least):
+        raise _refusal(option, value, f"a whole number, {least} or more")
+
+
+def probability(option: str, value: object) -> None:
+    if value is not None and not (isinstance(value, Real) and 0 < float(value) < 1):
+        raise _refusal(option, value, "between 0 and 1")
+
+
+def _refusal(option: str, value: object, wanted: str) -> OptionError:
+    return OptionError(f"Must be {wanted}, not {shorten(repr(value))}.", option=option)

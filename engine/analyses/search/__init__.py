@@ -1,0 +1,1 @@
+"""Variable-based search of the lattice of models."""

@@ -1,0 +1,71 @@
+"""The measures of a model, from its entropy and degrees of freedom (Zwick 2004, Kybernetes 33)."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.fitting.chi_square import log_tail
+
+_NO_RANGE = 1e-12  # bits
+
+
+@dataclass(frozen=True)
+class Scale:
+    """What every model of a search is measured against."""
+
+    sample_size: float
+    bottom_entropy: float
+    bottom_df: int
+    top_entropy: float
+    reference_entropy: float
+    reference_df: int
+
+    def gain(self, entropy: float) -> float:
+        """G, the likelihood-ratio statistic; negative when the reference lies above."""
+        return self.statistic(self.reference_entropy - entropy)
+
+    def statistic(self, bits: float) -> float:
+        return 2 * self.sample_size * math.log(2) * bits
+
+    def penalty(self, criterion: str) -> float:
+        return 2.0 if criterion == "aic" else math.log(self.sample_size)
+
+    def criterion(self, criterion: str, entropy: float, df: int) -> Fraction:
+        """dAIC or dBIC. As a fraction, so that a huge DF can't swallow a difference in G."""
+        return Fraction(self.gain(entropy)) - (df - self.reference_df) * Fraction(
+            self.penalty(criterion)
+        )
+
+    def log_alpha(self, entropy: float, df: int) -> float:
+        return log_tail(abs(self.gain(entropy)), abs(df - self.reference_df))
+
+    def information(self, entropy: float) -> float:
+        return min(
+            1.0,
+            max(0.0, share(self.bottom_entropy - entropy, self.bottom_entropy - self.top_entropy)),
+        )
+
+    def exactly(self, measure: str, entropy: float, df: int) -> Fraction | float:
+        """The value by which models are compared."""
+        if measure in ("bic", "aic"):
+            return self.criterion(measure, entropy, df)
+        return self.log_alpha(entropy, df) if measure == "alpha" else self.information(entropy)
+
+    def roughly(self, measure: str, entropies: Floats, dfs: list[int]) -> Floats:
+        """`exactly` for many models at once, to within rounding."""
+        if measure in ("bic", "aic"):
+            added = np.array([df - self.reference_df for df in dfs], np.float64)
+            return self.statistic(1) * (self.reference_entropy - entropies) - added * self.penalty(
+                measure
+            )
+        if measure == "alpha":
+            return np.array(list(map(self.log_alpha, entropies.tolist(), dfs)))
+        per_bit = share(1, self.bottom_entropy - self.top_entropy)
+        return np.clip((self.bottom_entropy - entropies) * per_bit, 0, 1)
+
+
+def share(part: float, whole: float) -> float:
+    return part / whole if whole >= _NO_RANGE else 0.0

@@ -1,0 +1,43 @@
+"""Ordering models, with scores that are nearly equal taken as tied."""
+
+from collections.abc import Callable, Iterable, Iterator
+from fractions import Fraction
+from typing import TypeVar
+
+import numpy as np
+
+from engine.arrays import Floats
+
+Item = TypeVar("Item")
+Score = Fraction | float
+
+TIE = 1e-7
+_INFORMATION_TIE = 1e-9
+
+
+def tolerance(measure: str) -> float:
+    return _INFORMATION_TIE if measure == "information" else TIE
+
+
+def tiers(
+    items: Iterable[Item], score: Callable[[Item], Score], within: float
+) -> Iterator[list[Item]]:
+    """The items by falling score, in groups that tie with their best, each in the order given."""
+    ranked = sorted(
+        ((score(item), place, item) for place, item in enumerate(items)), key=lambda each: -each[0]
+    )
+    start = 0
+    for stop in range(1, len(ranked) + 1):
+        if stop == len(ranked) or ranked[start][0] - ranked[stop][0] > within:
+            yield [item for _, _, item in sorted(ranked[start:stop], key=lambda each: each[1])]
+            start = stop
+
+
+def shortlist(rough_scores: Floats, width: int, within: float) -> list[int]:
+    """The places of all that could be among the best `width`, given ties and rounding."""
+    if len(rough_scores) <= width:
+        return list(range(len(rough_scores)))
+    last = np.partition(rough_scores, -width)[-width]
+    rounding = 1e-14 * np.abs(rough_scores).max()
+    places: list[int] = np.flatnonzero(rough_scores >= last - 2 * within - rounding).tolist()
+    return places

@@ -1,0 +1,215 @@
+"""A search's result as a Report."""
+
+from collections.abc import Iterable, Iterator
+
+from engine.analyses.description import data_facts, in_words, variables_table
+from engine.analyses.search.columns import columns_of
+from engine.analyses.search.result import Kept, SearchResult
+from engine.lattice.names import model_name
+from engine.report.blocks import Block, Column, Fact, Facts, Note, Plot, Point, Report, Table
+
+_MEASURES = {
+    "bic": "dBIC",
+    "aic": "dAIC",
+    "information": "Information",
+    "alpha": "Alpha",
+    "pct-correct": "% Correct",
+    "ddf": "dDF",
+    "level": "Level",
+    "test": "%C(Test)",
+}
+_TEST_WARNING = (
+    "Don't choose a model by %C(Test). The test rows would then have shaped the model, "
+    "and could no longer tell you how well it predicts."
+)
+
+
+def search_report(result: SearchResult) -> Report:
+    columns = columns_of(result)
+
+    def rows(models: Iterable[Kept]) -> tuple[tuple[object, ...], ...]:
+        return tuple(tuple(getattr(result.table[m], c.key) for c in columns) for m in models)
+
+    leader = _leader(result)
+    order = list(result.table)
+    blocks: list[Block] = [
+        Note("answer", tuple(_answer(result, leader)), "answer"),
+        Note("notices", tuple(result.notices), "notice"),
+        _plot(result, leader),
+        _best_models(result),
+        Table(
+            "models",
+            "Models",
+            columns,
+            rows(order),
+            highlighted=(order.index(leader),) if leader else (),
+            headings="around",
+        ),
+        data_facts(result.data, *result.entropies),
+        variables_table(result.data),
+        _settings(result),
+        Note("levels", tuple(_level_lines(result)), title="Searching levels"),
+        *(
+            Table(
+                f"best_{by}",
+                _best_title(result, by),
+                columns,
+                rows(result.best(by)),
+                headings="title",
+            )
+            for by in result.criteria
+        ),
+        Note("test_warning", (_TEST_WARNING,) if "test" in result.criteria else ()),
+    ]
+    page = ["answer", "notices", "plot", "best", "test_warning", "models"]
+    sheet = ["answer", "settings", "variables", "notices", "data", "levels", "models"]
+    return Report(
+        analysis="search",
+        title=f"Search of {result.data.name}",
+        blocks=tuple(blocks),
+        page=tuple(page),
+        details=("variables", "data", "settings", "levels"),
+        sheet=(*sheet, *(f"best_{by}" for by in result.criteria), "test_warning"),
+        complete=result.complete,
+    )
+
+
+def _leader(result: SearchResult) -> Kept | None:
+    return result.simplest_best("bic") if "bic" in result.criteria else None
+
+
+def _answer(result: SearchResult, leader: Kept | None) -> Iterator[str]:
+    tried = 1 + sum(level.new_models for level in result.levels)
+    if leader is None:
+        yield "Function values have no sample size, so no model can be called the best."
+        yield f"Of {tried:,} models tried, the table shows how much information each one kept captures."
+    else:
+        row = result.table[leader]
+        yield in_words(result.plan.system, leader.model)
+        ties = len(result.best("bic")) - 1
+        if row.pct_dh is None:
+            fit = f"captures {row.information:.1%} of the structure in the data"
+        else:
+            dv = result.data.variables[result.data.dv or 0].name
+            fit = f"removes {row.pct_dh:.1f}% of the uncertainty about {dv}"
+        yield (
+            f"{row.name} has the best dBIC of the {len(result.table):,} models kept, out of "
+            f"{tried:,} tried{f', tied with {ties} more' if ties else ''}. It {fit}."
+            if tried > 1
+            else f"{row.name} is the only model tried. It {fit}."
+        )
+        yield from _advice(result, leader)
+    if not result.complete:
+        yield f"Incomplete: only {len(result.levels)} of {result.plan.levels} levels were finished."
+
+
+def _advice(result: SearchResult, leader: Kept) -> Iterator[str]:
+    plan, system = result.plan, result.plan.system
+    end = system.top if plan.up else system.bottom
+    if 0 < leader.level == plan.levels and leader.model != end and plan.models != "chain":
+        yield "It lies at the last level searched, so more levels may find a better model."
+    if plan.models == "loopless" and system.directed and system.free.bit_count() > 1:
+        yield (
+            "A loopless search picks the predictors, and always takes them together. "
+            "Search all models to learn which of them interact."
+        )
+
+
+def _best_title(result: SearchResult, criterion: str) -> str:
+    title = f"Best Model(s) by {_MEASURES[criterion]}"
+    threshold = f", with all Inc. Alpha < {result.plan.alpha_threshold:g}"
+    return title + threshold if criterion == "information" else title
+
+
+def _best_models(result: SearchResult) -> Table:
+    def label(criterion: str) -> str:
+        significant = f", every step significant at {result.plan.alpha_threshold:g}"
+        return _MEASURES[criterion] + (significant if criterion == "information" else "")
+
+    return Table(
+        "best",
+        "Best models",
+        (
+            Column("criterion", "By"),
+            Column("id", "ID", "integer"),
+            Column("name", "Model", "model"),
+            Column("meaning", "In words"),
+        ),
+        tuple(
+            (
+                label(by),
+                result.table[kept].id,
+                result.table[kept].name,
+                in_words(result.plan.system, kept.model),
+            )
+            for by in result.criteria
+            for kept in result.best(by)
+        ),
+        sortable=False,
+    )
+
+
+def _plot(result: SearchResult, leader: Kept | None) -> Plot:
+    places = {kept: place for place, kept in enumerate(result.table)}
+    path, step = [], leader
+    while step:
+        path.append(places[step])
+        step = step.progenitor
+    directed = result.plan.system.directed
+    points = tuple(
+        Point(
+            x=float(kept.df - result.scale.bottom_df),
+            y=100 * row.information if row.pct_dh is None else row.pct_dh,
+            label=str(row.id),
+        )
+        for kept, row in result.table.items()
+    )
+    return Plot(
+        "plot",
+        "Fit against complexity",
+        caption=(
+            "Each point is a kept model, labelled with its ID and joined to the model that it came "
+            "from. Good models lie high and to the left."
+            + (" The orange path leads to the best by dBIC." if leader else "")
+        ),
+        x_label="Complexity: degrees of freedom above the bottom model",
+        y_label="Uncertainty removed, %dH(DV)" if directed else "Information captured, %",
+        points=points,
+        lines=tuple((places[k.progenitor], at) for k, at in places.items() if k.progenitor),
+        path=tuple(path),
+        path_label=f"Best by dBIC: {result.table[leader].name}" if leader else "",
+    )
+
+
+def _settings(result: SearchResult) -> Facts:
+    plan, options = result.plan, result.options
+    return Facts(
+        "settings",
+        "Settings",
+        (
+            Fact("Data File", result.data.name),
+            Fact("Models to Consider", plan.models),
+            Fact("Search Direction", "up" if plan.up else "down"),
+            Fact("Starting Model", model_name(plan.system, plan.start)),
+            Fact("Reference Model", model_name(plan.system, plan.reference)),
+            Fact("Search Width", plan.width),
+            Fact("Search Levels", plan.levels),
+            Fact("Search Sorted By", _MEASURES[plan.sort_by]),
+            Fact("Search Prefers", "larger values" if plan.prefer_larger else "smaller values"),
+            Fact("Alpha Threshold", plan.alpha_threshold),
+            Fact("Report Sorted By", _MEASURES[plan.report_sort]),
+            Fact("Report Order", options.report_order),
+            Fact("Model Names", "inverse notation" if options.inverse_notation else "plain"),
+        ),
+    )
+
+
+def _level_lines(result: SearchResult) -> Iterator[str]:
+    models = kept = 1
+    for number, level in enumerate(result.levels, 1):
+        models += level.new_models
+        kept += len(level.kept)
+        yield (
+            f"{number} : {level.new_models} new models, {len(level.kept)} kept; "
+            f"{models} total models, {kept} total kept;"
+        )

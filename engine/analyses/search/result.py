@@ -1,0 +1,177 @@
+"""What a search found: the models kept, with their measures, in the report's order."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from engine.analyses import checks
+from engine.analyses.search.measures import Scale, share
+from engine.analyses.search.options import SearchOptions
+from engine.analyses.search.plan import Plan
+from engine.analyses.search.ranking import Score, tiers, tolerance
+from engine.data.dataset import Dataset
+from engine.errors import OptionError
+from engine.lattice.names import model_name
+from engine.lattice.system import Model
+from engine.report.blocks import Report
+
+if TYPE_CHECKING:
+    from engine.fitting.prediction import Hits
+
+CRITERIA = ("bic", "aic", "information", "test")
+
+
+class Entropies(NamedTuple):
+    """Of the training data, in bits. The last two are 0 in a neutral system."""
+
+    data: float
+    ivs: float
+    dv: float
+
+
+@dataclass(frozen=True, eq=False)
+class Kept:
+    """A model in the beam. `entropy` leaves out H(IVs), as the Scale's entropies do."""
+
+    model: Model
+    level: int
+    entropy: float
+    df: int
+    hits: "Hits | None"
+    progenitor: "Kept | None" = field(repr=False)
+    step_p: float
+    asterisk: bool
+
+
+class Level(NamedTuple):
+    new_models: int
+    kept: tuple[Kept, ...]
+
+
+@dataclass(frozen=True)
+class ModelRow:
+    """A row of the search table; docs/search.md defines each measure.
+
+    A measure is None where it doesn't apply: those of prediction in a neutral system, those of
+    the test without test rows, and those that need a sample size for function values.
+    """
+
+    id: int
+    name: str
+    level: int
+    h: float
+    ddf: int
+    dlr: float | None
+    alpha: float | None
+    information: float
+    pct_dh: float | None
+    aic: float | None
+    bic: float | None
+    inc_alpha: float | None
+    progenitor: int | None
+    asterisk: bool | None
+    pct_correct: float | None
+    pct_cover: float | None
+    pct_correct_test: float | None
+    pct_miss: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class SearchResult:
+    data: Dataset
+    options: SearchOptions
+    plan: Plan
+    entropies: Entropies
+    scale: Scale
+    start: Kept
+    levels: tuple[Level, ...]
+    unconverged: frozenset[Model]
+    complete: bool
+
+    @cached_property
+    def table(self) -> dict[Kept, ModelRow]:
+        by_level = [(self.start,), *(level.kept for level in self.levels)]
+        tie_order = [kept for level in by_level[:: -1 if self.plan.up else 1] for kept in level]
+        measure = self.plan.report_sort
+        sign = 1 if self.options.report_order == "descending" else -1
+        ranked = tiers(
+            tie_order, lambda kept: sign * self._score(measure, kept), tolerance(measure)
+        )
+        ordered = [kept for tied in ranked for kept in tied]
+        ids = {kept: n for n, kept in enumerate(ordered[:: -1 if self.plan.up else 1], 1)}
+        return {kept: self._row(kept, ids) for kept in ordered}
+
+    @property
+    def criteria(self) -> list[str]:
+        """The criteria by which this search has a best model."""
+        counts = not self.data.function_values
+        tested = self.data.dv is not None and self.data.test is not None
+        usable = (counts, counts, counts and self.plan.up, tested)
+        return [criterion for criterion, use in zip(CRITERIA, usable, strict=True) if use]
+
+    def best(self, criterion: str) -> list[Kept]:
+        """The models that tie for best, in the table's order."""
+        checks.one_of("criterion", criterion, CRITERIA)
+        if criterion not in self.criteria:
+            raise OptionError(
+                f"This search has no best model by {criterion}. "
+                f"It has one by: {', '.join(self.criteria) or 'none, having no sample size'}.",
+                option="criterion",
+            )
+        eligible = [kept for kept in self.table if kept.asterisk or criterion != "information"]
+        return next(
+            tiers(eligible, lambda kept: self._score(criterion, kept), tolerance(criterion))
+        )
+
+    def simplest_best(self, criterion: str) -> Kept:
+        return min(self.best(criterion), key=lambda kept: kept.df)
+
+    @property
+    def notices(self) -> list[str]:
+        notices = [*self.data.notices, *self.plan.notices]
+        if self.unconverged:
+            names = sorted(model_name(self.plan.system, model) for model in self.unconverged)
+            notices.append(
+                "These fits did not converge, so their measures may be slightly off: "
+                f"{', '.join(names)}. A larger :ipf-maxit in the file allows more steps."
+            )
+        return notices
+
+    def report(self) -> Report:
+        from engine.analyses.search.report import search_report  # which imports this module
+
+        return search_report(self)
+
+    def _score(self, measure: str, kept: Kept) -> Score:
+        if measure == "level":
+            return kept.level
+        if measure == "ddf":
+            return abs(kept.df - self.scale.reference_df)
+        if kept.hits and measure in ("pct-correct", "test"):
+            return (kept.hits.correct_in_test or 0.0) if measure == "test" else kept.hits.correct
+        return self.scale.exactly(measure, kept.entropy, kept.df)
+
+    def _row(self, kept: Kept, ids: dict[Kept, int]) -> ModelRow:
+        scale, hits, counts = self.scale, kept.hits, not self.data.function_values
+        explained = max(0.0, scale.bottom_entropy - kept.entropy)
+        return ModelRow(
+            id=ids[kept],
+            name=model_name(self.plan.system, kept.model, self.options.inverse_notation),
+            level=kept.level,
+            h=self.entropies.ivs + kept.entropy,
+            ddf=abs(kept.df - scale.reference_df),
+            dlr=abs(scale.gain(kept.entropy)) if counts else None,
+            alpha=math.exp(scale.log_alpha(kept.entropy, kept.df)) if counts else None,
+            information=scale.information(kept.entropy),
+            pct_dh=100 * share(explained, self.entropies.dv) if hits else None,
+            aic=float(scale.criterion("aic", kept.entropy, kept.df)) if counts else None,
+            bic=float(scale.criterion("bic", kept.entropy, kept.df)) if counts else None,
+            inc_alpha=kept.step_p if counts else None,
+            progenitor=(ids[kept.progenitor] if kept.progenitor else 0) if counts else None,
+            asterisk=kept.asterisk if counts else None,
+            pct_correct=hits.correct if hits else None,
+            pct_cover=hits.cover if hits else None,
+            pct_correct_test=hits.correct_in_test if hits else None,
+            pct_miss=hits.missed_in_test if hits else None,
+        )

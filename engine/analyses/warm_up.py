@@ -1,0 +1,22 @@
+"""Compiling or loading every kernel ahead of real work, by running tiny analyses."""
+
+from itertools import product
+
+from engine.analyses.registry import ANALYSES
+from engine.compiled import cache_folder
+from engine.data.occam_file import read_occam
+from engine.progress import unwatched
+
+
+def is_compiled() -> bool:
+    return (cache_folder() / "complete").exists()
+
+
+def warm_up() -> None:
+    rows = "".join(f"{a} {b} {c} {a * b % 2}\n" for a, b, c in product(range(3), repeat=3))
+    for last_type in (1, 2):
+        text = f":nominal\na,3,1,a\nb,3,1,b\nc,3,1,c\nz,2,{last_type},z\n:data\n{rows}:test\n{rows}"
+        data = read_occam(text.encode(), "warm-up")
+        for models in ("loopless", "all"):
+            ANALYSES["search"].run(data, {"models": models, "levels": 12}, unwatched).report()
+    (cache_folder() / "complete").touch()

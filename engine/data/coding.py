@@ -1,0 +1,106 @@
+"""From a block as written to rows of final codes: rebinning, dropped rows and cardinalities."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from engine.arrays import Codes, Flags, Ints
+from engine.data.block import Block
+from engine.data.dataset import Variable, state_order
+from engine.data.declarations import Declaration
+from engine.data.scanner import recode
+from engine.errors import shorten
+
+
+@dataclass(eq=False)
+class Rebinned:
+    """A block, seen through its variables' rebinning."""
+
+    block: Block
+
+    @cached_property
+    def labels(self) -> list[list[str | None]]:
+        """For each column, the new label of each code; None drops the row."""
+        return [
+            [variable.rebinning.apply(label) if variable.rebinning else label for label in labels]
+            for variable, labels in zip(self.block.variables, self.block.labels, strict=True)
+        ]
+
+    @cached_property
+    def kept(self) -> Flags:
+        kept = np.ones(len(self.block.weights), np.bool_)
+        for column, labels in zip(self.block.codes, self.labels, strict=True):
+            if None in labels:
+                kept &= np.array([label is not None for label in labels])[column]
+        return kept
+
+    @cached_property
+    def dropped(self) -> int:
+        return len(self.kept) - int(np.count_nonzero(self.kept))
+
+    @property
+    def rows(self) -> Ints:
+        return np.flatnonzero(self.kept)
+
+    @cached_property
+    def active(self) -> list[int]:
+        return [place for place, variable in enumerate(self.block.variables) if variable.active]
+
+    def column(self, place: int) -> Codes:
+        return self.block.codes[place][self.kept] if self.dropped else self.block.codes[place]
+
+    def states(self, place: int) -> set[str]:
+        """The new labels that occur in the kept rows of a column."""
+        labels = self.labels[place]
+        if self.dropped:
+            labels = [labels[code] for code in np.flatnonzero(np.bincount(self.column(place)))]
+        return {label for label in labels if label is not None}
+
+    def codes(self, variables: tuple[Variable, ...]) -> Codes:
+        codes = np.empty((len(variables), len(self.kept) - self.dropped), np.uint16)
+        for variable, place, out in zip(variables, self.active, codes, strict=True):
+            code_of: dict[str | None, int] = {s: code for code, s in enumerate(variable.states)}
+            new_codes = [code_of.get(label, variable.cardinality) for label in self.labels[place]]
+            recode(self.column(place), np.array(new_codes, np.uint16), out)
+        return codes
+
+
+def training_variables(training: Rebinned, notices: list[str]) -> tuple[Variable, ...]:
+    """The active variables, with the states that the kept training rows give them."""
+    variables = []
+    for place in training.active:
+        declared = training.block.variables[place]
+        states = tuple(sorted(training.states(place), key=state_order))
+        rebinning = declared.rebinning
+        if rebinning and rebinning.excluded is None:
+            expected = len(rebinning.labels)
+        else:
+            _check_cardinality(training, place, declared, len(states))
+            expected = declared.cardinality - (rebinning is not None)
+        if len(states) < expected:
+            notices.append(
+                f"{declared.name} has only {len(states)} of its {expected} states in the data. "
+                f"Its cardinality is taken as {len(states)}."
+            )
+        variables.append(Variable(declared.name, declared.abbreviation, states))
+    return tuple(variables)
+
+
+def _check_cardinality(training: Rebinned, place: int, declared: Declaration, found: int) -> None:
+    if found <= declared.cardinality:
+        return
+    codes, first_rows = np.unique(training.column(place), return_index=True)
+    order = np.argsort(first_rows)[: declared.cardinality + 1]
+    *earlier, surplus = (training.block.labels[place][code] for code in codes[order])
+    raise training.block.error(
+        int(training.rows[first_rows[order[-1]]]),
+        f'{shorten(declared.name)} has the state "{shorten(surplus)}", beyond the '
+        f"{declared.cardinality} declared on line {declared.line}."
+        + (f" Earlier rows have {listing(earlier)}." if earlier else ""),
+    )
+
+
+def listing(labels: list[str] | tuple[str, ...], most: int = 8) -> str:
+    shown = ", ".join(f'"{shorten(label)}"' for label in labels[:most])
+    return shown + (f" and {len(labels) - most:,} more" if len(labels) > most else "")

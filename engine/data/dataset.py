@@ -1,0 +1,95 @@
+"""The Dataset: what every reader makes and every analysis takes."""
+
+import math
+import re
+from dataclasses import dataclass, field
+
+from engine.arrays import Codes, Floats
+
+NUMBER = r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
+MISSING = "."
+
+
+@dataclass(frozen=True)
+class Variable:
+    """An active variable. A state's code is its place in `states`."""
+
+    name: str
+    abbreviation: str
+    states: tuple[str, ...]
+
+    @property
+    def cardinality(self) -> int:
+        return len(self.states)
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """A column of codes for each variable, and a weight for each row.
+
+    In test rows, a state that training never saw has the variable's cardinality as its code.
+    """
+
+    codes: Codes
+    weights: Floats
+
+    def __post_init__(self) -> None:
+        self.codes.flags.writeable = False
+        self.weights.flags.writeable = False
+
+    @property
+    def total(self) -> float:
+        return float(self.weights.sum())
+
+
+@dataclass(frozen=True)
+class FileSettings:
+    """Defaults that the file sets. An option given by the user beats them."""
+
+    levels: int | None = None
+    width: int | None = None
+    model: str | None = None
+    model_line: int | None = None
+    direction: str | None = None
+    reference: str | None = None
+    alpha_threshold: float | None = None
+    largest_gap: float | None = None
+    most_steps: float | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """Categorical data, ready to analyse.
+
+    `dv` is the place of the dependent variable in `variables`, or None in a neutral system.
+    With `function_values` the weights sum to 1, and there is no sample size.
+    """
+
+    name: str
+    variables: tuple[Variable, ...]
+    dv: int | None
+    training: Rows
+    test: Rows | None = None
+    function_values: bool = False
+    settings: FileSettings = field(default_factory=FileSettings)
+    notices: tuple[str, ...] = ()
+
+    @property
+    def sample_size(self) -> float | None:
+        return None if self.function_values else self.training.total
+
+    @property
+    def state_space(self) -> int:
+        return math.prod(variable.cardinality for variable in self.variables)
+
+    def __repr__(self) -> str:
+        size = "function values" if self.function_values else f"{self.training.total:,.10g} cases"
+        system = "neutral" if self.dv is None else f"DV {self.variables[self.dv].name}"
+        return f"<Dataset {self.name}: {len(self.variables)} variables, {size}, {system}>"
+
+
+def state_order(label: str) -> tuple[int, float, str]:
+    """The missing mark, then numbers by value, then other labels by code point."""
+    if label == MISSING:
+        return 0, 0.0, label
+    return (1, float(label), label) if re.fullmatch(NUMBER, label) else (2, 0.0, label)

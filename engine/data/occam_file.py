@@ -1,0 +1,138 @@
+"""Reading a file in OCCAM's input format, as docs/input-format.md describes it."""
+
+import math
+
+import numpy as np
+
+from engine import limits
+from engine.data import function_values as function
+from engine.data.block import read_block
+from engine.data.coding import Rebinned, listing, training_variables
+from engine.data.dataset import Dataset, Rows, Variable
+from engine.data.declarations import find_dv
+from engine.data.header import Header, directive, read_header
+from engine.data.spreadsheet import bare_line, with_plain_rows
+from engine.data.text import error_at, plain_text
+from engine.errors import TooLargeError
+
+_LARGEST_WEIGHT = 1e100  # far from where squares and sums of weights overflow
+
+
+def read_occam(content: bytes, name: str, *, function_values: bool = False) -> Dataset:
+    text = plain_text(content)
+    if not text.endswith(b"\n"):
+        text += b"\n"
+    header = read_header(text)
+    active = [variable for variable in header.declarations if variable.active]
+    if not active:
+        raise header.declarations[0].error(
+            "No variable is in use: each has type 0 or is removed by its rebinning."
+        )
+    dv = find_dv(active)
+    notices = header.notices + _rebinning_notices(header)
+
+    training, test = _blocks(with_plain_rows(text, header.data_line), header)
+    if not training.kept.any():
+        cause = "Rebinning drops every row." if training.dropped else "No rows follow :data."
+        raise error_at(text, header.data_line, cause)
+    for kind, block in (("data", training), ("test", test)):
+        if block and block.dropped:
+            notices.append(
+                f"Rebinning dropped {block.dropped:,} of {len(block.kept):,} {kind} rows."
+            )
+    variables = training_variables(training, notices)
+    if sum(math.log10(variable.cardinality) for variable in variables) > limits.STATE_SPACE_DIGITS:
+        raise TooLargeError(
+            f"The state space is larger than 10^{limits.STATE_SPACE_DIGITS}. "
+            "Skip some variables with type 0."
+        )
+
+    blocks = [training]
+    if test and test.kept.any():
+        blocks.append(test)
+        notices += _unseen_notices(test, variables)
+    for block in blocks:
+        _check_magnitudes(block)
+    rows = [Rows(block.codes(variables), block.block.weights[block.kept]) for block in blocks]
+    function_values |= header.function_values or (
+        dv is None and header.function_constant is not None
+    )
+    if not function_values and function.sums_to_one(rows[0]):
+        function_values = True
+        notices.append("The weights sum to 1, so they are taken as function values, not counts.")
+    if function_values and dv is None:
+        rows, added = function.raised(rows, header.function_constant or 0.0)
+        if added:
+            notices.append(f"{added:g} was added to each listed function value.")
+    else:
+        for block in blocks:
+            _check_signs(block, directed=dv is not None)
+    if not rows[0].total:
+        raise error_at(text, header.data_line, "The weights of the rows under :data sum to 0.")
+    rows = [function.scaled(each) if function_values else each for each in rows if each.total]
+    return Dataset(
+        name=name,
+        variables=variables,
+        dv=dv,
+        training=rows[0],
+        test=rows[1] if len(rows) > 1 else None,
+        function_values=function_values,
+        settings=header.settings,
+        notices=tuple(notices),
+    )
+
+
+def _blocks(text: bytes, header: Header) -> tuple[Rebinned, Rebinned | None]:
+    blocks: list[Rebinned] = []
+    at = header.data_line
+    while at < len(text):
+        end = text.index(b"\n", at) + 1
+        if blocks and (
+            len(blocks) > 1 or directive(bare_line(text[at:end].decode())) != ("test", "")
+        ):
+            raise error_at(
+                text, at, "Only one :test line may follow :data. Put other directives above :data."
+            )
+        blocks.append(Rebinned(read_block(text, end, header)))
+        at = blocks[-1].block.stop
+    return blocks[0], blocks[1] if len(blocks) > 1 else None
+
+
+def _rebinning_notices(header: Header) -> list[str]:
+    return [
+        f"Line {variable.line}: {variable.name} lists {listing(variable.rebinning.listed_twice)} "
+        "in two bins. The first bin is used."
+        for variable in header.declarations
+        if variable.rebinning and variable.rebinning.listed_twice
+    ]
+
+
+def _unseen_notices(test: Rebinned, variables: tuple[Variable, ...]) -> list[str]:
+    return [
+        f"{variable.name} has {listing(sorted(unseen))} only in the test rows. "
+        "That counts as unseen, and adds nothing to its cardinality."
+        for place, variable in zip(test.active, variables, strict=True)
+        if (unseen := test.states(place) - set(variable.states))
+    ]
+
+
+def _check_magnitudes(rebinned: Rebinned) -> None:
+    sizes = np.abs(rebinned.block.weights)
+    extreme = (sizes > _LARGEST_WEIGHT) | ((sizes > 0) & (sizes < 1 / _LARGEST_WEIGHT))
+    if len(rows := np.flatnonzero(extreme & rebinned.kept)):
+        raise rebinned.block.error(
+            int(rows[0]), "A weight's size must be 0, or between 1e-100 and 1e100."
+        )
+
+
+def _check_signs(rebinned: Rebinned, directed: bool) -> None:
+    weights = rebinned.block.weights
+    if len(negative := np.flatnonzero((weights < 0) & rebinned.kept)):
+        advice = (
+            "Only a neutral system with :function-values may have negative values."
+            if directed
+            else "If these are the values of a function, say so with :function-values."
+        )
+        raise rebinned.block.error(
+            int(negative[0]), f"The count {weights[negative[0]]:g} is negative. {advice}"
+        )

@@ -1,0 +1,50 @@
+"""The one family of exceptions for anything that the user can put right."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+_LONGEST_QUOTE = 160
+
+
+@dataclass(eq=False)
+class OccamError(ValueError):
+    """A fault in the input.
+
+    `line` counts from 1, as a text editor does, and `quote` is that line's text. `option` names
+    the setting to change, if it is not the file that is at fault.
+    """
+
+    cause: str
+    line: int | None = None
+    quote: str | None = None
+    option: str | None = None
+
+    def __post_init__(self) -> None:
+        self.args = (self.cause,)
+        if self.quote is not None:
+            self.quote = shorten(self.quote.strip(), _LONGEST_QUOTE)
+
+    def __str__(self) -> str:
+        place = f"Line {self.line}: " if self.line else f"{self.option}: " if self.option else ""
+        return place + self.cause + (f"\n    {self.quote}" if self.quote else "")
+
+    def as_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+class DataError(OccamError):
+    """The file can't be read in exactly one way."""
+
+
+class OptionError(OccamError):
+    """A setting is invalid, or doesn't suit the data."""
+
+
+class TooLargeError(OccamError):
+    """The work is past a stated limit, and was refused before it began."""
+
+
+def shorten(text: str, length: int = 40) -> str:
+    """The user's text, made fit for a message: short, and with no terminal control codes."""
+    shown = "".join(c if c.isprintable() or c == "\t" else "\ufffd" for c in text[:length])
+    return shown + "…" if len(text) > length else shown

@@ -1,0 +1,1 @@
+"""Margins and maximum-entropy fits, at a cost that follows the data."""

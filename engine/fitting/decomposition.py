@@ -1,0 +1,67 @@
+"""Taking a neutral model apart, so that only its smallest loops need fitting.
+
+Where the variables that two sides share lie within one component, the fit is the product of the
+sides' fits over that separator's margin (Lauritzen 1996, Graphical Models, section 4.3). So H is
+the sum of the pieces' entropies, less those of the separators.
+"""
+
+from dataclasses import dataclass, field
+
+from engine.lattice.graph import graph_of, islands, restrict
+from engine.lattice.sets import union
+from engine.lattice.system import Model
+
+
+@dataclass
+class Decomposition:
+    """H = the entropies of the `margins` and of the fitted `loops`, less the `separators`'."""
+
+    margins: list[int] = field(default_factory=list)
+    loops: list[Model] = field(default_factory=list)
+    separators: list[int] = field(default_factory=list)
+
+
+def decompose(model: Model) -> Decomposition:
+    found = Decomposition()
+    pending = [model]
+    while pending:
+        core = _peel(pending.pop(), found)
+        if len(core) == 1:
+            found.margins.append(core[0])
+        elif branch := next(iter(branches(core, most=1)), None):
+            island, separator = branch
+            found.separators.append(separator)
+            pending += [restrict(core, island | separator), restrict(core, ~island)]
+        else:
+            found.loops.append(core)
+    return found
+
+
+def _peel(model: Model, found: Decomposition) -> Model:
+    """Take off the loopless fringe: components with variables that no other component has."""
+    while len(model) > 1:
+        seen = shared = 0
+        for component in model:
+            shared |= seen & component
+            seen |= component
+        if shared == seen:
+            break
+        for component in model:
+            if component & ~shared:
+                found.margins.append(component)
+                found.separators.append(component & shared)
+        model = restrict(model, shared) or (0,)
+    return model
+
+
+def branches(model: Model, most: int | None = None) -> set[tuple[int, int]]:
+    """Sets of variables that hang on the rest by a separator within one component."""
+    graph, variables = graph_of(model), union(model)
+    found = set()
+    for component in model:
+        for island, separator in islands(graph, variables ^ component):
+            if island | separator != variables:
+                found.add((island, separator))
+                if len(found) == most:
+                    return found
+    return found

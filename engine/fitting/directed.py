@@ -1,0 +1,94 @@
+"""Fits of directed models. Only the observed states of the predicting IVs are ever held."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine import limits
+from engine.arrays import Floats, Ids
+from engine.errors import TooLargeError, shorten
+from engine.fitting.counting import conditional_entropy, cross_with_dv, extension_entropies
+from engine.fitting.groups import Grouping
+from engine.fitting.logistic import fit_logistic
+from engine.fitting.margins import Margins, packed, places
+from engine.fitting.solver import Accuracy
+from engine.lattice.names import model_name
+from engine.lattice.sets import union
+from engine.lattice.system import Model
+from engine.threads import spread
+
+
+@dataclass(frozen=True, eq=False)
+class DirectedFit:
+    """A row of `counts` and of `probabilities` for each seen state of the predicting IVs.
+
+    `examples` has a row of the sample in each such state. `entropy` is H(DV | those IVs).
+    """
+
+    model: Model
+    examples: Ids
+    counts: Floats
+    probabilities: Floats
+    entropy: float
+    converged: bool
+
+
+class DirectedFitter:
+    def __init__(self, margins: Margins, dv: int, accuracy: Accuracy) -> None:
+        self.margins = margins
+        self.dv = dv
+        self.accuracy = accuracy
+        self._outcomes = margins.system.cardinalities[dv]
+
+    def links(self, model: Model) -> int:
+        """The size of a model's fit, known before it starts."""
+        groups = min(self.margins.rows, self.margins.system.size(union(model)))
+        return groups * self._outcomes * (len(model) + 1)
+
+    def check_size(self, model: Model) -> None:
+        if self.links(model) > limits.LINKS_PER_FIT:
+            raise TooLargeError(
+                f"Fitting {shorten(model_name(self.margins.system, model), 80)} takes up to "
+                f"{self.links(model):,} table entries, and the limit is {limits.LINKS_PER_FIT:,}. "
+                "Merge states of the DV, or use fewer predictors."
+            )
+
+    def fit(self, model: Model) -> DirectedFit:
+        """The same numbers for a model, however a search came to it."""
+        return self.fit_within(model, self.margins.grouping(union(model)), 0)
+
+    def fit_within(
+        self, model: Model, grouping: Grouping, added: int, below: DirectedFit | None = None
+    ) -> DirectedFit:
+        """Fit on the groups that the `added` IVs split `grouping` into.
+
+        `below` is a fit to start from. The model must contain its model, whose groups these are.
+        """
+        self.check_size(model)
+        sample = self.margins.sample
+        examples, counts = cross_with_dv(sample, self.dv, grouping, places(added))
+        if len(model) == 1:
+            shares = counts / counts.sum(axis=1, keepdims=True)
+            return DirectedFit(model, examples, counts, shares, conditional_entropy(counts), True)
+        if below:
+            fit = below.probabilities.take(grouping.of_row.take(examples), axis=0)
+        else:
+            fit = np.full(counts.shape, 1 / self._outcomes)
+        matched = [part for part in model if below and part in below.model]
+        fresh = [part for part in model if part not in matched]
+        entropy, converged = fit_logistic(
+            sample, examples, counts, packed(fresh + matched), fit, len(fresh), self.accuracy
+        )
+        return DirectedFit(model, examples, counts, fit, entropy, converged)
+
+    def extensions(self, predictors: int, ivs: Sequence[int]) -> Iterator[Floats]:
+        """In batches, H(DV | the predictors and one more IV) for each of the IVs."""
+        margins = self.margins
+        self.check_size((predictors | max(ivs, key=margins.system.size),))
+        grouping = margins.grouping(predictors)
+
+        def work(batch: Sequence[int]) -> Floats:
+            return extension_entropies(margins.sample, self.dv, grouping, packed(batch)[0])
+
+        return spread(work, ivs, margins.rows)

@@ -1,0 +1,105 @@
+"""A dataset's margins and their entropies, each computed once."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from engine.arrays import Codes, Floats, Ints
+from engine.data.dataset import Dataset
+from engine.fitting import counting
+from engine.fitting.groups import Grouping, one_group, refine
+from engine.lattice.sets import members
+from engine.lattice.system import System
+from engine.threads import spread
+
+_MOST_STATES_IN_BITSETS = 16  # they then take no more memory than the column
+
+
+def places(variables: int) -> Ints:
+    return np.array(members(variables), np.int64)
+
+
+def packed(sets: Sequence[int]) -> tuple[Ints, Ints]:
+    """Sets of variables as kernels take them: all their members, and where each set's begin."""
+    variables: list[int] = []
+    bounds = [0]
+    for each in sets:
+        variables += members(each)
+        bounds.append(len(variables))
+    return np.array(variables, np.int64), np.array(bounds, np.int64)
+
+
+class Margins:
+    def __init__(self, data: Dataset, system: System) -> None:
+        self.system = system
+        self.total = data.training.total
+        self.sample = _sample(data, system)
+        self.rows = len(self.sample.weights)
+        self.known: dict[int, float] = {0: 0.0}
+
+    def entropy(self, variables: int) -> float:
+        self.prepare([variables])
+        return self.known[variables]
+
+    def prepare(self, sets: Iterable[int]) -> None:
+        """Put these margins' entropies into `known`, using all cores."""
+        missing = list(set(sets).difference(self.known))
+        if not missing:
+            return
+        small = any(self.system.size(each) <= counting.BITSET_CELLS for each in missing[:50])
+        bitsets = self._bitsets if small and len(missing) > 4 else self._no_bitsets
+
+        def work(batch: Sequence[int]) -> Floats:
+            return counting.entropies(self.sample, bitsets, *packed(batch))
+
+        found = np.concatenate(list(spread(work, missing, self.rows)))
+        self.known.update(zip(missing, found.tolist(), strict=True))
+
+    def grouping(self, variables: int) -> Grouping:
+        codes, cardinalities, _ = self.sample
+        return refine(codes, cardinalities, places(variables), one_group(self.rows))
+
+    def table(self, variables: int) -> tuple[Codes, Floats]:
+        """The combinations of these variables' states that occur, and their weights."""
+        of_row, first_rows = self.grouping(variables)
+        states = self.sample.codes[np.ix_(places(variables), first_rows)]
+        return states, counting.tally(of_row, len(first_rows), self.sample.weights)
+
+    @cached_property
+    def _no_bitsets(self) -> counting.Bitsets:
+        return counting.Bitsets(np.empty((0, 0), np.uint64), np.full(len(self.sample.codes), -1))
+
+    @cached_property
+    def _bitsets(self) -> counting.Bitsets:
+        codes, cardinalities, weights = self.sample
+        if (weights != 1).any():
+            return self._no_bitsets
+        states = np.where(cardinalities <= _MOST_STATES_IN_BITSETS, cardinalities, 0)
+        bitsets = counting.Bitsets(
+            words=np.empty((states.sum(), -(-self.rows // 64)), np.uint64),
+            first=np.where(states > 0, np.cumsum(states) - states, -1),
+        )
+        counting.fill_bitsets(codes, cardinalities, bitsets)
+        return bitsets
+
+
+def _sample(data: Dataset, system: System) -> counting.Sample:
+    """Drop rows of weight 0, and merge equal rows where that pays."""
+    codes, weights = data.training.codes, data.training.weights
+    cardinalities = np.array(system.cardinalities, np.int64)
+    if not weights.all():
+        codes, weights = _frozen(codes.compress(weights > 0, axis=1), weights[weights > 0])
+    of_row, first_rows = refine(
+        codes, cardinalities, np.arange(len(codes)), one_group(len(weights))
+    )
+    if len(first_rows) <= len(weights) // 3:
+        merged = counting.tally(of_row, len(first_rows), weights)
+        codes, weights = _frozen(codes.take(first_rows, axis=1), merged)
+    return counting.Sample(codes, cardinalities, weights)
+
+
+def _frozen(codes: Codes, weights: Floats) -> tuple[Codes, Floats]:
+    """Read-only like a Dataset's, or Numba would compile every kernel a second time."""
+    codes.flags.writeable = weights.flags.writeable = False
+    return codes, weights

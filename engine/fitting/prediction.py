@@ -1,0 +1,65 @@
+"""A directed model's prediction rules, and how often they are right."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.data.dataset import Dataset
+from engine.fitting.directed import DirectedFit
+from engine.fitting.groups import number_together
+from engine.fitting.margins import Margins, places
+from engine.lattice.sets import union
+
+_PROBABILITY_TIE = 1e-7
+
+
+@dataclass(frozen=True)
+class Hits:
+    """Percentages. The last two need test rows."""
+
+    correct: float
+    cover: float
+    correct_in_test: float | None = None
+    missed_in_test: float | None = None
+
+
+class Predictor:
+    def __init__(self, data: Dataset, margins: Margins, dv: int) -> None:
+        self._test = data.test
+        self._margins = margins
+        self._dv = dv
+        labels = data.variables[dv].states
+        weights = np.bincount(margins.sample.codes[dv], margins.sample.weights, len(labels))
+        # Rounded, so that the order in which fractional weights were added can't break a tie.
+        shares = (weights / margins.total).round(12)
+        self._favourites = np.array(
+            sorted(range(len(labels)), key=lambda s: (-shares[s], labels[s]))
+        )
+
+    def percent_correct(self, fit: DirectedFit) -> float:
+        hits = np.take_along_axis(fit.counts, self._rules(fit)[:, None], axis=1)
+        return 100 * float(hits.sum()) / self._margins.total
+
+    def hits(self, fit: DirectedFit) -> Hits:
+        seen = len(fit.examples)
+        cover = 100 * seen / self._margins.system.size(union(fit.model))
+        if self._test is None:
+            return Hits(self.percent_correct(fit), cover)
+        test, sample, ivs = self._test, self._margins.sample, places(union(fit.model))
+        _, groups, _ = number_together(
+            sample.codes[np.ix_(ivs, fit.examples)], test.codes[ivs], sample.cardinalities[ivs] + 1
+        )
+        rules = np.append(self._rules(fit), self._favourites[0])[np.minimum(groups, seen)]
+        return Hits(
+            self.percent_correct(fit),
+            cover,
+            100 * float(test.weights[rules == test.codes[self._dv]].sum()) / test.total,
+            100 * float(test.weights[groups >= seen].sum()) / test.total,
+        )
+
+    def _rules(self, fit: DirectedFit) -> np.ndarray:
+        """The likeliest DV state. Ties go to the commoner state, then to the first by label."""
+        ranked = fit.probabilities.T[self._favourites]
+        likeliest = ranked >= ranked.max(axis=0) - _PROBABILITY_TIE
+        rules: np.ndarray = self._favourites[likeliest.argmax(axis=0)]
+        return rules

@@ -1,0 +1,1 @@
+"""Models, their names, degrees of freedom and neighbours."""

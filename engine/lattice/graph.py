@@ -1,0 +1,49 @@
+"""A model's graph, which joins variables that share a part."""
+
+from collections.abc import Iterator
+
+from engine.lattice.sets import maximal, singles, union
+from engine.lattice.system import Model
+
+Graph = dict[int, int]
+"""Each variable, as a set of one, with the set of itself and its neighbours."""
+
+
+def graph_of(model: Model) -> Graph:
+    graph: Graph = {}
+    for part in model:
+        for variable in singles(part):
+            graph[variable] = graph.get(variable, 0) | part
+    return graph
+
+
+def islands(graph: Graph, within: int) -> Iterator[tuple[int, int]]:
+    """Each connected set among the variables `within`, and its neighbours outside them."""
+    left = within
+    while left:
+        unvisited = left & -left
+        island = reach = 0
+        while unvisited:
+            variable = unvisited & -unvisited
+            island |= variable
+            reach |= graph[variable]
+            unvisited = reach & left & ~island
+        left ^= island
+        yield island, reach ^ island
+
+
+def restrict(model: Model, variables: int) -> Model:
+    return maximal(shared for part in model if (shared := part & variables))
+
+
+def is_loopless(model: Model) -> bool:
+    """Graham's reduction: drop variables found in one part only, and parts within another."""
+    while len(model) > 1:
+        seen = shared = 0
+        for part in model:
+            shared |= seen & part
+            seen |= part
+        if shared == union(model):
+            return False
+        model = restrict(model, shared)
+    return True

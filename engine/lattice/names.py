@@ -1,0 +1,105 @@
+"""Writing and reading model names, in plain and in inverse notation."""
+
+import re
+from itertools import pairwise
+
+from engine.errors import OptionError, shorten
+from engine.lattice.sets import maximal, members, singles, union
+from engine.lattice.system import Model, System
+
+_INVERSE = re.compile(r"\[([^][]*)\]([^][]*)")
+_MOST_LISTED = 60
+
+
+def components(system: System, model: Model) -> list[int]:
+    """The components in the order of the name, less a directed model's IV component."""
+    return sorted((part | system.outcome for part in model), key=members)
+
+
+def model_name(system: System, model: Model, inverse: bool = False) -> str:
+    shown = components(system, model)
+    keyword = []
+    if system.directed and model != system.top:
+        keyword = ["IV"]
+    elif sum(component.bit_count() == 1 for component in shown) > 1:
+        keyword = ["IVI"]
+        shown = [component for component in shown if component.bit_count() > 1]
+    if inverse:
+        dv = abbreviations(system, system.outcome)
+        written = [f"[{abbreviations(system, system.free & ~each)}]{dv}" for each in shown]
+    else:
+        written = [abbreviations(system, each) for each in shown]
+    return ":".join(keyword + written)
+
+
+def abbreviations(system: System, variables: int) -> str:
+    return "".join([system.variables[place].abbreviation for place in members(variables)])
+
+
+def parse_model(system: System, name: str, notices: list[str]) -> Model:
+    name = "".join(name.split())
+    if name.lower() in ("top", "bottom"):
+        return system.top if name.lower() == "top" else system.bottom
+    written = name.split(":")
+    keyword = written[0] == ("IV" if system.directed else "IVI")
+    found = [_component(system, text) for text in written[keyword:]]
+    if not system.directed:
+        missing = system.free & ~union(found)
+        if missing and not keyword:
+            raise OptionError(
+                f"The model leaves out {_listed(system, missing)}. "
+                "Start it with IVI: to include every other variable alone."
+            )
+        return maximal(found + singles(missing))
+
+    for component in found:
+        if not component & system.outcome and component != system.free:
+            raise OptionError(
+                f"The component {shorten(abbreviations(system, component))} must hold the DV, "
+                f"{abbreviations(system, system.outcome)}, or else all the IVs."
+            )
+    parts = [component ^ system.outcome for component in found if component & system.outcome]
+    model = maximal(parts or [0])
+    has_ivs = keyword or system.free in found or model == system.top
+    if not has_ivs or not parts:
+        lacking = "the DV" if has_ivs else "the IV component"
+        notices.append(f"{name} lacks {lacking}, and was read as {model_name(system, model)}.")
+    return model
+
+
+def _component(system: System, text: str) -> int:
+    if not text:
+        raise OptionError("The model has an empty component. Look for a stray colon.")
+    inverse = _INVERSE.fullmatch(text)
+    if not inverse:
+        return _variables(system, text)
+    lacking = _variables(system, inverse[1])
+    if _variables(system, inverse[2]) not in (0, system.outcome & ~lacking):
+        raise OptionError(f"In {shorten(text)}, only the DV may follow the brackets.")
+    component = (system.free | system.outcome) & ~lacking
+    if not component:
+        raise OptionError(f"The component {shorten(text)} is empty.")
+    return component
+
+
+def _variables(system: System, text: str) -> int:
+    places = {variable.abbreviation: place for place, variable in enumerate(system.variables)}
+    starts = [at for at, letter in enumerate(text) if at == 0 or letter.isupper()]
+    found = 0
+    for start, stop in pairwise([*starts, len(text)]):
+        abbreviation = text[start:stop]
+        if abbreviation not in places:
+            raise OptionError(
+                f'No variable in use has the abbreviation "{shorten(abbreviation)}". Each starts '
+                f"with a capital: {_listed(system, system.free | system.outcome)}."
+            )
+        if found >> places[abbreviation] & 1:
+            raise OptionError(f"The component {shorten(text)} has {abbreviation} twice.")
+        found |= 1 << places[abbreviation]
+    return found
+
+
+def _listed(system: System, variables: int) -> str:
+    listed = [system.variables[place] for place in members(variables)]
+    shown = ", ".join(f"{v.abbreviation} ({shorten(v.name)})" for v in listed[:_MOST_LISTED])
+    return shown + (f" and {len(listed) - _MOST_LISTED} more" if len(listed) > _MOST_LISTED else "")

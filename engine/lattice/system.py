@@ -1,0 +1,59 @@
+"""Systems of variables, and the models of a system."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from engine.data.dataset import Dataset, Variable
+from engine.lattice.sets import members, singles
+
+Model = tuple[int, ...]
+"""A model's *parts*, as `sets.maximal` orders them.
+
+In a neutral system the parts are the components. In a directed one they are the predicting
+components less the DV, and the IV component goes without saying: `IV:AZ:BZ` is (B, A), and
+bottom has one part, which is empty. Most of the lattice's logic then serves both kinds.
+"""
+
+
+@dataclass(frozen=True, eq=False)
+class System:
+    variables: tuple[Variable, ...]
+    dv: int | None
+    _sizes: dict[int, int] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def of(cls, data: Dataset) -> "System":
+        return cls(data.variables, data.dv)
+
+    @property
+    def directed(self) -> bool:
+        return self.dv is not None
+
+    @cached_property
+    def cardinalities(self) -> list[int]:
+        return [variable.cardinality for variable in self.variables]
+
+    @cached_property
+    def outcome(self) -> int:
+        """The set that holds the DV alone; empty in a neutral system."""
+        return 0 if self.dv is None else 1 << self.dv
+
+    @cached_property
+    def free(self) -> int:
+        """The variables that parts are made of: all but the DV."""
+        return (1 << len(self.variables)) - 1 - self.outcome
+
+    @property
+    def top(self) -> Model:
+        return (self.free,)
+
+    @cached_property
+    def bottom(self) -> Model:
+        return (0,) if self.directed else tuple(reversed(singles(self.free)))
+
+    def size(self, variables: int) -> int:
+        """The number of combinations of these variables' states."""
+        if variables not in self._sizes:
+            self._sizes[variables] = math.prod(self.cardinalities[v] for v in members(variables))
+        return self._sizes[variables]

@@ -1,0 +1,1 @@
+"""The Report, its blocks, and writers that know blocks but no analysis."""

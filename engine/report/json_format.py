@@ -1,0 +1,51 @@
+"""Reports as versioned JSON: the form in which they are stored, and given to programs."""
+
+import json
+from dataclasses import fields, is_dataclass
+from typing import Any
+
+from engine.report.blocks import Block, Column, Fact, Facts, Note, Plot, Point, Report, Table
+
+VERSION = 1
+
+
+def to_json(report: Report) -> str:
+    blocks = {block.key: _written(block) for block in report.blocks}
+    whole = {"version": VERSION, **_fields(report), "blocks": blocks}
+    return json.dumps(whole, default=_fields, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def from_json(text: str | bytes) -> Report:
+    whole = json.loads(text)
+    if (version := whole.pop("version")) != VERSION:
+        raise ValueError(f"The report has format {version}, from a later occamweb.")
+    blocks = [_read(key, block) for key, block in whole.pop("blocks").items()]
+    return Report(**whole, blocks=blocks)
+
+
+def _fields(value: Any) -> dict[str, Any]:
+    if not is_dataclass(value):
+        raise TypeError(f"A report can't hold {type(value)}")
+    return {field.name: getattr(value, field.name) for field in fields(value)}
+
+
+def _written(block: Block) -> dict[str, Any]:
+    written = {"kind": block.kind, **_fields(block)}
+    del written["key"]
+    if isinstance(block, Table):
+        keys = [column.key for column in block.columns]
+        written["rows"] = [dict(zip(keys, row, strict=True)) for row in block.rows]
+    return written
+
+
+def _read(key: str, block: dict[str, Any]) -> Block:
+    match block.pop("kind"):
+        case Table.kind:
+            columns = [Column(**column) for column in block.pop("columns")]
+            rows = [[row[column.key] for column in columns] for row in block.pop("rows")]
+            return Table(key, columns=columns, rows=rows, **block)
+        case Facts.kind:
+            return Facts(key, facts=[Fact(**fact) for fact in block.pop("facts")], **block)
+        case Plot.kind:
+            return Plot(key, points=[Point(*point) for point in block.pop("points")], **block)
+    return Note(key, **block)
