@@ -18,6 +18,7 @@ from engine.fitting.tree import Tree, curvature, spread_weight, tilt
 _GAP = 1e-8  # in cases, over all margins together: scores that tie within 1e-7 must stay tied
 _ROUNDING = 2e-14  # of the total weight, for each margin
 _NEWTON_STEPS = 300
+_NEARLY_THERE = 1e-2  # cases
 _LARGEST_STEP = 10.0  # in a log-factor
 
 
@@ -44,6 +45,7 @@ def solve(tree: Tree, fit: Floats, fresh: int, accuracy: Accuracy) -> tuple[floa
     fitted, variances = np.empty(len(observed)), np.empty(len(observed))
     noise = _ROUNDING * observed[: tree.bounds[1]].sum() * components
     gain = _scale_to_margins(tree, fit, fresh)
+    direction, last_gap = np.zeros(slots), np.inf
     for step in range(accuracy.steps + 1):
         spread_weight(tree, fit, fitted, variances)
         gap = 0.0
@@ -52,13 +54,18 @@ def solve(tree: Tree, fit: Floats, fresh: int, accuracy: Accuracy) -> tuple[floa
         if gap <= max(accuracy.gap, noise):
             return gain, True
         if step < accuracy.steps:
-            direction = _newton_direction(
-                tree, fit, fitted, variances, gap, max(accuracy.gap, noise)
-            )
+            # Slow progress means cells on their way to zero. Their direction stays the same, and
+            # gets ever harder to find afresh, so it is kept, refined, and followed further.
+            creeping, last_gap = gap > 0.2 * last_gap, gap
+            if not creeping:
+                direction[:] = 0.0
+            _newton_direction(tree, fit, fitted, variances, gap, direction)
             gained, whole = _step_along(tree, fit, direction, noise)
             gain += gained
             if not whole:
                 gain += _scale_to_margins(tree, fit, components)
+            elif creeping and gap < _NEARLY_THERE:
+                gain += _follow(tree, fit, direction)
     return gain, False
 
 
@@ -81,30 +88,34 @@ def _scale_to_margins(tree: Tree, fit: Floats, components: int) -> float:
 
 @kernel
 def _newton_direction(
-    tree: Tree, fit: Floats, fitted: Floats, variances: Floats, gap: float, goal: float
-) -> Floats:
-    """Solve (Hessian + ridge) x = observed − fitted, more exactly as the gap closes.
+    tree: Tree, fit: Floats, fitted: Floats, variances: Floats, gap: float, direction: Floats
+) -> None:
+    """Solve (Hessian + ridge) direction = observed − fitted, starting from the last direction.
 
     Overlapping margins make the Hessian singular. The ridge keeps rounding errors from growing
     along such directions, and fades with the gap.
     """
-    slots = tree.bounds[-1]
+    slots = len(direction)
     ridge = 1e-3 * gap / slots
-    enough = max(gap * min(0.1, np.sqrt(gap / tree.observed[:slots].sum()) + 0.01), 0.3 * goal)
-    solution, residual = np.zeros(slots), np.empty(slots)
-    heading, change, scores = np.zeros(len(fitted)), np.empty(len(fitted)), np.empty(len(fit))
+    enough = gap * min(0.1, np.sqrt(gap / tree.observed[:slots].sum()) + 0.01)
+    residual, heading = np.empty(slots), np.zeros(len(fitted))
+    change, scores = np.empty(len(fitted)), np.empty(len(fit))
+    resuming = False
     for slot in range(slots):
         residual[slot] = tree.observed[slot] - fitted[slot]
-    previous = 1.0
+        heading[slot], direction[slot] = direction[slot], 0.0
+        resuming |= heading[slot] != 0
+    previous = np.inf
     for _ in range(50 + 2 * slots):
         size = 0.0
         for slot in range(slots):
-            size += residual[slot] ** 2 / (variances[slot] + ridge)
-        for slot in range(slots):
-            heading[slot] = (
-                residual[slot] / (variances[slot] + ridge) + size / previous * heading[slot]
-            )
-        previous = size
+            size += residual[slot] * (heading[slot] if resuming else residual[slot] / (variances[slot] + ridge))
+        if not resuming:
+            for slot in range(slots):
+                heading[slot] *= size / previous
+                heading[slot] += residual[slot] / (variances[slot] + ridge)
+            previous = size
+        resuming = False
         curvature(tree, fit, fitted, heading, scores, change)
         bend = 0.0
         for slot in range(slots):
@@ -114,12 +125,11 @@ def _newton_direction(
             break
         left = 0.0
         for slot in range(slots):
-            solution[slot] += size / bend * heading[slot]
+            direction[slot] += size / bend * heading[slot]
             residual[slot] -= size / bend * change[slot]
             left += abs(residual[slot])
         if left <= enough:
             break
-    return solution
 
 
 @kernel
@@ -132,16 +142,38 @@ def _step_along(tree: Tree, fit: Floats, direction: Floats, noise: float) -> tup
     for slot in range(len(direction)):
         longest = max(longest, abs(direction[slot]))
     length = min(1.0, _LARGEST_STEP / longest)
-    factors, trial = np.empty(len(tree.observed)), np.empty(len(fit))
     for _ in range(20):
-        gain = 0.0
-        for slot in range(len(direction)):
-            factors[slot] = np.exp(length * direction[slot])
-            gain += tree.observed[slot] * length * direction[slot]
-        gain -= tilt(tree, fit, factors, trial)
-        if np.isfinite(gain) and gain >= -noise:
-            for cell in range(len(fit)):
-                fit[cell] = trial[cell]
+        gain = _try_step(tree, fit, direction, length, -noise)
+        if gain > -noise:
             return gain, length == 1.0
         length /= 2
     return 0.0, False
+
+
+@kernel
+def _follow(tree: Tree, fit: Floats, direction: Floats) -> float:
+    """Go on in ever longer steps, while they gain."""
+    total = 0.0
+    for length in (2.0, 4.0, 8.0):
+        gain = _try_step(tree, fit, direction, length, 0.0)
+        if gain <= 0:
+            break
+        total += gain
+    return total
+
+
+@kernel
+def _try_step(tree: Tree, fit: Floats, direction: Floats, length: float, least: float) -> float:
+    """The step's gain in log-likelihood. It is taken only if that is above `least`."""
+    factors, trial = np.empty(len(tree.observed)), np.empty(len(fit))
+    gain = 0.0
+    for slot in range(len(direction)):
+        factors[slot] = np.exp(length * direction[slot])
+        gain += tree.observed[slot] * length * direction[slot]
+    gain -= tilt(tree, fit, factors, trial)
+    if not np.isfinite(gain):
+        return -np.inf
+    if gain > least:
+        for cell in range(len(fit)):
+            fit[cell] = trial[cell]
+    return gain
