@@ -1,0 +1,1 @@
+"""Running analyses as jobs: the rows, the Celery task and the supervised child process."""

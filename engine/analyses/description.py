@@ -64,7 +64,7 @@ def in_words(system: System, model: Model) -> str:
     if system.directed:
         dv = names(system.outcome)
         if not union(model):
-            return f"No variable predicts {dv}."
+            return f"{dv} is independent of the IVs."
         clauses = [f"{names(part)} together" for part in related]
         if not alone and len(related) == 1:
             return f"{clauses[0]} predict {dv}."

@@ -109,7 +109,9 @@ def _newton_direction(
     for _ in range(50 + 2 * slots):
         size = 0.0
         for slot in range(slots):
-            size += residual[slot] * (heading[slot] if resuming else residual[slot] / (variances[slot] + ridge))
+            size += residual[slot] * (
+                heading[slot] if resuming else residual[slot] / (variances[slot] + ridge)
+            )
         if not resuming:
             for slot in range(slots):
                 heading[slot] *= size / previous

@@ -139,6 +139,11 @@ class Report:
     complete: bool = True
     program: str = field(default=f"occamweb {__version__}")
 
+    @property
+    def headline(self) -> str:
+        answers = (b for b in self.blocks if isinstance(b, Note) and b.tone == "answer")
+        return next((answer.lines[0] for answer in answers if answer), "")
+
     def select(self, keys: Sequence[str]) -> list[Block]:
         """These blocks, less the empty ones."""
         by_key = {block.key: block for block in self.blocks}

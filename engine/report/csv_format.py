@@ -7,6 +7,8 @@ from collections.abc import Iterator
 
 from engine.report.blocks import Block, Facts, Note, Report, Table
 
+FILE_ENCODING = "utf-8-sig"  # without the mark, Excel garbles names such as "région"
+
 # Some spreadsheets also end a cell at a semicolon or a tab, whatever the quotes say.
 _FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[-+=@])")
 _PLAIN_NUMBER = re.compile(r"[-+]?[0-9.]+(?:e[-+]?[0-9]+)?")

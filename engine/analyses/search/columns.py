@@ -21,7 +21,9 @@ _COLUMNS = (
     Column("level", "Level", "integer", help="Steps from the starting model."),
     Column("h", "H", "number", ".4f", help="The entropy of the model's fit, in bits."),
     Column("ddf", "dDF", "integer", help="Degrees of freedom between the model and the reference."),
-    Column("dlr", "dLR", "number", ".4f", help="Likelihood-ratio chi-square against the reference."),
+    Column("dlr", "dLR", "number", ".4f", help=(
+        "Likelihood-ratio chi-square against the reference."
+    )),
     Column("alpha", "Alpha", "number", ".4f", help=(
         "The p-value of the difference from the reference. Against the bottom, small is good; "
         "against the top, large is."
@@ -39,7 +41,9 @@ _COLUMNS = (
         "Like dAIC, but charging ln(sample size) for each degree of freedom, so it favours "
         "simpler models. Larger is better."
     )),
-    Column("inc_alpha", "Inc.Alpha", "number", ".4f", help="The p-value of the step from the progenitor."),
+    Column("inc_alpha", "Inc.Alpha", "number", ".4f", help=(
+        "The p-value of the step from the progenitor."
+    )),
     Column("progenitor", "Prog.", "integer", help="The ID of the model that this one came from."),
     Column("asterisk", "Asterisk", "flag"),
     Column("pct_correct", "%C(Data)", "number", ".4f", help=(

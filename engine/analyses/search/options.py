@@ -49,6 +49,8 @@ class SearchOptions:
     inverse_notation: bool = False
     all_columns: bool = False
     columns: Sequence[str] = USUAL_COLUMNS
+    print_settings: bool = True
+    print_variables: bool = True
 
     def __post_init__(self) -> None:
         for option, accepted in (

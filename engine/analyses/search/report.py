@@ -61,15 +61,19 @@ def search_report(result: SearchResult) -> Report:
         ),
         Note("test_warning", (_TEST_WARNING,) if "test" in result.criteria else ()),
     ]
-    page = ["answer", "notices", "plot", "best", "test_warning", "models"]
-    sheet = ["answer", "settings", "variables", "notices", "data", "levels", "models"]
+    echoed = {
+        "settings": result.options.print_settings,
+        "variables": result.options.print_variables,
+    }
+    echo = [key for key, wanted in echoed.items() if wanted]
+    best = [f"best_{by}" for by in result.criteria]
     return Report(
         analysis="search",
         title=f"Search of {result.data.name}",
-        blocks=tuple(blocks),
-        page=tuple(page),
-        details=("variables", "data", "settings", "levels"),
-        sheet=(*sheet, *(f"best_{by}" for by in result.criteria), "test_warning"),
+        blocks=blocks,
+        page=["answer", "notices", "plot", "best", "test_warning", "models"],
+        details=["data", *echo, "levels"],
+        sheet=["answer", *echo, "notices", "data", "levels", "models", *best, "test_warning"],
         complete=result.complete,
     )
 
@@ -82,10 +86,10 @@ def _answer(result: SearchResult, leader: Kept | None) -> Iterator[str]:
     tried = 1 + sum(level.new_models for level in result.levels)
     if leader is None:
         yield "Function values have no sample size, so no model can be called the best."
-        yield f"Of {tried:,} models tried, the table shows how much information each one kept captures."
+        yield f"The table shows the information in each model kept, out of {tried:,} tried."
     else:
         row = result.table[leader]
-        yield in_words(result.plan.system, leader.model)
+        yield _headline(result, leader)
         ties = len(result.best("bic")) - 1
         if row.pct_dh is None:
             fit = f"captures {row.information:.1%} of the structure in the data"
@@ -101,6 +105,17 @@ def _answer(result: SearchResult, leader: Kept | None) -> Iterator[str]:
         yield from _advice(result, leader)
     if not result.complete:
         yield f"Incomplete: only {len(result.levels)} of {result.plan.levels} levels were finished."
+
+
+def _headline(result: SearchResult, leader: Kept) -> str:
+    """That the bottom wins shows only that nothing was found, not that nothing is there."""
+    system = result.plan.system
+    if leader.model != system.bottom:
+        return in_words(system, leader.model)
+    if system.dv is None:
+        return "The search found no association that is worth its complexity."
+    dv = system.variables[system.dv].name
+    return f"The search found no predictor of {dv} that is worth its complexity."
 
 
 def _advice(result: SearchResult, leader: Kept) -> Iterator[str]:

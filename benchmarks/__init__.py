@@ -1,0 +1,1 @@
+"""Timing occamweb beside pyoccam. docs/performance.md has the method and the figures."""

@@ -1,0 +1,84 @@
+"""Drawing a Plot as SVG or PDF."""
+
+import io
+import threading
+from typing import TYPE_CHECKING, Literal
+
+from engine.errors import shorten
+from engine.report.blocks import Plot
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# Blue and orange stay apart for colour-blind readers (Okabe and Ito's palette).
+_POINT, _PATH, _LINE, _TEXT = "#0072b2", "#d55e00", "#b4bfc9", "#373c44"
+_LABEL_SPACE = (22, 13)  # pixels that a point's label needs to itself
+_matplotlib = threading.Lock()  # its settings are global
+
+
+def draw(plot: Plot, file_format: Literal["svg", "pdf"]) -> bytes:
+    import matplotlib.style  # slow to import, and only figures need it
+    from matplotlib.figure import Figure
+
+    style = {"svg.hashsalt": "occamweb", "text.parse_math": False, "text.color": _TEXT}
+    with _matplotlib, matplotlib.style.context(["default", style]):
+        figure = Figure(figsize=(7.6, 4.0))
+        axes = figure.add_axes((0.1, 0.14, 0.88, 0.76))
+        _draw_points(axes, plot)
+        _draw_axes(axes, plot)
+        _draw_labels(axes, plot)
+        drawn = io.BytesIO()
+        undated = {"Date" if file_format == "svg" else "CreationDate": None}
+        figure.savefig(drawn, format=file_format, metadata=undated)
+    return drawn.getvalue()
+
+
+def _draw_points(axes: "Axes", plot: Plot) -> None:
+    from matplotlib.collections import LineCollection
+
+    xs, ys = [point.x for point in plot.points], [point.y for point in plot.points]
+    segments = [[(xs[end], ys[end]) for end in line] for line in plot.lines]
+    axes.add_collection(LineCollection(segments, colors=_LINE, linewidths=1, zorder=1))
+    axes.plot(xs, ys, "o", color=_POINT, markersize=5 if len(xs) < 200 else 2.5)
+    if plot.path:
+        path_x, path_y = [xs[at] for at in plot.path], [ys[at] for at in plot.path]
+        axes.plot(path_x, path_y, "o-", color=_PATH, markersize=5, linewidth=2)
+        label = shorten(plot.path_label, 80)
+        axes.plot(path_x[0], path_y[0], "*", color=_PATH, markersize=15, label=label)
+        axes.legend(loc="lower left", bbox_to_anchor=(-0.02, 1), frameon=False, handletextpad=0.1)
+
+
+def _draw_axes(axes: "Axes", plot: Plot) -> None:
+    from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+    xs = [point.x for point in plot.points]
+    positive = [x for x in xs if x > 0] or [1.0]
+    logarithmic = max(positive) > 60 * min(positive)
+    if logarithmic:
+        axes.set_xscale("symlog", linthresh=min(positive), linscale=0.3)
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(nbins=8, integer=True, min_n_ticks=1))
+    axes.xaxis.set_major_formatter(
+        FuncFormatter(lambda x, _: f"{x:,.0f}" if x < 1e7 else f"{x:.3g}")
+    )
+    axes.ticklabel_format(axis="y", useOffset=False)
+    axes.set_xlabel(plot.x_label + (" (log scale)" if logarithmic else ""), color=_TEXT)
+    axes.set_ylabel(plot.y_label, color=_TEXT)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(color="#edf0f3")
+    axes.set_axisbelow(True)
+    axes.margins(0.05, 0.08)
+    axes.autoscale_view()
+
+
+def _draw_labels(axes: "Axes", plot: Plot) -> None:
+    """Label the points that have room, those on the path first."""
+    taken: list[tuple[float, float]] = []
+    pixels = axes.transData.transform([point[:2] for point in plot.points]).tolist()
+    for at in dict.fromkeys([*plot.path, *range(len(plot.points))]):
+        (x, y), point = pixels[at], plot.points[at]
+        if all(abs(x - a) > _LABEL_SPACE[0] or abs(y - b) > _LABEL_SPACE[1] for a, b in taken):
+            taken.append((x, y))
+            axes.annotate(
+                point.label, point[:2], (-5, 4), textcoords="offset points", ha="right", fontsize=8
+            )

@@ -1,0 +1,83 @@
+"""Write the example files. Their data is simulated from the models below, and describes nobody."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+Column = NDArray[np.int64]
+Variable = tuple[str, str, Sequence[str], Column]  # name, abbreviation, labels, codes
+YES_NO = ("no", "yes")
+
+
+def chance(rng: np.random.Generator, log_odds: NDArray[np.float64]) -> Column:
+    return (rng.logistic(size=len(log_odds)) < log_odds).astype(np.int64)
+
+
+def heart(rng: np.random.Generator, cases: int = 4000) -> list[Variable]:
+    age = rng.choice(3, cases, p=[0.35, 0.4, 0.25])
+    sex, family, coffee = (rng.binomial(1, p, cases) for p in (0.5, 0.25, 0.6))
+    region = rng.choice(3, cases)
+    smoker = chance(rng, -1.2 + 0.9 * coffee)
+    exercise = chance(rng, 0.5 - 0.4 * age)
+    pressure = chance(rng, -1.2 + 0.6 * age)
+    risk = -2.2 + 0.7 * age - 0.7 * exercise + 0.5 * smoker + 0.4 * pressure
+    disease = chance(rng, risk + 1.5 * smoker * pressure)
+    return [
+        ("Age", "a", ("40-54", "55-69", "70+"), age),
+        ("Sex", "x", ("female", "male"), sex),
+        ("Smoking", "s", YES_NO, smoker),
+        ("Hypertension", "h", YES_NO, pressure),
+        ("Exercise", "e", YES_NO, exercise),
+        ("Coffee", "c", YES_NO, coffee),
+        ("Family history", "f", YES_NO, family),
+        ("Region", "r", ("coast", "hills", "plain"), region),
+        ("Heart disease", "z", YES_NO, disease),
+    ]
+
+
+def genes(rng: np.random.Generator, cases: int = 1500) -> list[Variable]:
+    frequencies = rng.uniform(0.2, 0.5, 20)
+    frequencies[[6, 12]] = 0.35
+    snps = rng.binomial(2, frequencies[:, None], (20, cases))
+    status = chance(rng, -0.9 + 1.7 * ((snps[6] > 0) != (snps[12] > 0)))
+    variables: list[Variable] = [
+        (f"SNP{number}", letter, ("AA", "Aa", "aa"), column)
+        for number, (letter, column) in enumerate(zip("abcdefghjklmnopqrstu", snps, strict=True), 1)
+    ]
+    return [*variables, ("Disease", "z", ("control", "case"), status)]
+
+
+def commute(rng: np.random.Generator, cases: int = 2500) -> list[Variable]:
+    suburb, children, pet = (rng.binomial(1, p, cases) for p in (0.55, 0.4, 0.45))
+    far = chance(rng, -0.9 + 1.6 * suburb)
+    drives = chance(rng, -1.4 + 1.1 * suburb + 1.0 * far + 0.9 * children)
+    content = chance(rng, 1.0 - 1.2 * far)
+    return [
+        ("Home", "h", ("city", "suburb"), suburb),
+        ("Distance", "d", ("near", "far"), far),
+        ("Driving", "v", YES_NO, drives),
+        ("Children", "c", YES_NO, children),
+        ("Satisfaction", "s", ("low", "high"), content),
+        ("Pet", "p", YES_NO, pet),
+    ]
+
+
+def write(name: str, truth: str, variables: list[Variable], held_out: int = 0) -> None:
+    lines = [f"# Simulated data, which describes nobody. {truth}", ":nominal"]
+    for title, abbreviation, labels, _ in variables:
+        lines.append(f"{title}, {len(labels)}, {2 if abbreviation == 'z' else 1}, {abbreviation}")
+    table = np.array([np.array(labels)[codes] for _, _, labels, codes in variables]).T
+    for directive, rows in ((":data", table[held_out:]), (":test", table[:held_out])):
+        if len(rows):
+            distinct, counts = np.unique(rows, axis=0, return_counts=True)
+            lines.append(directive)
+            lines += [" ".join([*row, str(n)]) for row, n in zip(distinct, counts, strict=True)]
+    Path(__file__).with_name(f"{name}.txt").write_text("\n".join(lines) + "\n")
+
+
+if __name__ == "__main__":
+    write("heart", "The true model is IV:AZ:SHZ:EZ.", heart(np.random.default_rng(1)), 1000)
+    write("genes", "The true model is IV:GNZ.", genes(np.random.default_rng(2)))
+    write("commute", "Only Pet is unrelated to the rest.", commute(np.random.default_rng(3)))

@@ -1,0 +1,33 @@
+"""The commands of `occam`."""
+
+from typing import Annotated
+
+import typer
+
+from engine import __version__
+from occam.cli.search import search
+from occam.cli.serve import serve
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(search)
+app.command()(serve)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"occamweb {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def occam(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_show_version)
+    ] = False,
+) -> None:
+    """Reconstructability Analysis: find the simplest model that explains categorical data."""

@@ -1,0 +1,1 @@
+"""A form for each analysis. Labels, field names and values are those of OCCAM's forms."""

@@ -1,0 +1,176 @@
+"""The Search form."""
+
+from typing import Any, ClassVar
+
+from django import forms
+
+from engine.analyses.search import options as defaults
+from engine.analyses.search.options import SearchOptions
+from engine.errors import OptionError
+from occamweb.forms.base import AnalysisForm, checkbox, choice
+
+_MEASURES = {"bic": "dBIC", "aic": "dAIC", "information": "Information", "alpha": "Alpha"}
+_OUR_WORD = {"default": "", "starting": "start", "pct_correct_data": "pct-correct"}
+_PREFER = {"descending": "larger", "ascending": "smaller"}
+_COLUMN_OF_FIELD = {
+    "show_h": "h",
+    "show_dlr": "dlr",
+    "show_alpha": "alpha",
+    "show_pct_dh": "pct-dh",
+    "show_aic": "aic",
+    "show_bic": "bic",
+    "show_incr_a": "inc-alpha",
+    "show_pct": "pct-correct",
+    "show_pct_cover": "pct-cover",
+    "show_pct_miss": "pct-miss",
+}
+
+
+def _number(placeholder: float, **attributes: object) -> forms.NumberInput:
+    """The default is only a placeholder, so that the file's own setting applies."""
+    return forms.NumberInput({"placeholder": placeholder, **attributes})
+
+
+class SearchForm(AnalysisForm):
+    analysis = "search"
+    field_of_option: ClassVar = {
+        "models": "searchtype",
+        "direction": "searchdir",
+        "start": "model",
+        "reference": "refmodel",
+        "width": "searchwidth",
+        "levels": "searchlevels",
+        "sort_by": "sortby",
+        "prefer": "searchsortdir",
+        "alpha_threshold": "alpha-threshold",
+        "report_sort": "sortreportby",
+        "report_order": "sortdir",
+    }
+    layout: ClassVar = {
+        "main": ("searchtype", "searchwidth", "searchlevels"),
+        "search": (
+            "model",
+            "searchdir",
+            "refmodel",
+            "sortby",
+            "searchsortdir",
+            "alpha-threshold",
+            "functionvalues",
+        ),
+        "order": ("sortreportby", "sortdir"),
+        "columns": tuple(_COLUMN_OF_FIELD),
+        "output": ("inversenotation", "format", "printoptions", "skipnominal"),
+    }
+
+    searchtype = choice(
+        "Models to Consider",
+        "Loopless is quickest, and picks out the variables that matter. All also tells separate "
+        "effects from joint ones.",
+        {"loopless": "Loopless", "all": "All", "disjoint": "Disjoint", "chain": "Chain"},
+        SearchOptions.models,
+    )
+    searchwidth = forms.IntegerField(
+        label="Search Width",
+        help_text=f"Models kept at each level. Blank: the file's, else {defaults.DEFAULT_WIDTH}.",
+        required=False,
+        widget=_number(defaults.DEFAULT_WIDTH, min=1),
+    )
+    searchlevels = forms.IntegerField(
+        label="Search Levels",
+        help_text=f"Steps beyond the start. Blank: the file's, else {defaults.DEFAULT_LEVELS}.",
+        required=False,
+        widget=_number(defaults.DEFAULT_LEVELS, min=0),
+    )
+    model = forms.CharField(
+        label="Starting Model",
+        help_text="A name such as IV:AZ, or top or bottom. Blank: the file's, else bottom going "
+        "up and top going down.",
+        required=False,
+        widget=forms.TextInput({"spellcheck": "false", "autocapitalize": "off"}),
+    )
+    searchdir = choice(
+        "Search Direction",
+        "Up adds terms, and down removes them. Default: the file's, else up.",
+        {"default": "Default", "up": "Up", "down": "Down"},
+        "default",
+    )
+    refmodel = choice(
+        "Reference Model",
+        "What models are measured against. Default: the file's, else bottom going up and top "
+        "going down.",
+        {"default": "Default", "top": "Top", "bottom": "Bottom", "starting": "Starting Model"},
+        "default",
+    )
+    sortby = choice(
+        "During Search, Sort By",
+        "The measure that decides which models are kept.",
+        _MEASURES | {"pct_correct_data": "% Correct"},
+        SearchOptions.sort_by,
+    )
+    searchsortdir = choice(
+        "When Searching, Prefer",
+        "Automatic prefers larger values, but a smaller Alpha unless the reference is top.",
+        {"": "Automatic", "descending": "Larger Values", "ascending": "Smaller Values"},
+    )
+    sortreportby = choice(
+        "In Report, Sort By",
+        "The order of the table, which also sets the models' IDs.",
+        _MEASURES | {"ddf": "dDF", "level": "Level", "pct_correct_data": "% Correct"},
+        SearchOptions.report_sort,
+    )
+    sortdir = choice(
+        "In Report, Sort",
+        "Descending puts the largest value first.",
+        {"descending": "Descending", "ascending": "Ascending"},
+        SearchOptions.report_order,
+    )
+    show_h = checkbox("H", "Entropy of the fit.")
+    show_dlr = checkbox("dLR", "Likelihood-ratio chi-square.")
+    show_alpha = checkbox("Alpha", "p-value against the reference.", True)
+    show_pct_dh = checkbox("% dH(DV)", "Uncertainty removed from the DV.", True)
+    show_aic = checkbox("dAIC", "Fit less a light charge for complexity.", True)
+    show_bic = checkbox("dBIC", "Fit less a heavier charge.", True)
+    show_incr_a = checkbox("Incremental Alpha", "p-value of the last step.", True)
+    show_pct = checkbox("% Correct", "Cases predicted correctly.", True)
+    show_pct_cover = checkbox("% Coverage of Data", "Combinations that occur.", True)
+    show_pct_miss = checkbox("% Missing in Test", "Test cases never seen in training.", True)
+    inversenotation = checkbox(
+        "Use inverse notation for models", "Name each component by the variables that it lacks."
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["alpha-threshold"] = forms.FloatField(  # a name that no attribute can have
+            label="Alpha Threshold",
+            help_text="The significance level that earns a step its asterisk. Blank: the file's, "
+            f"else {defaults.DEFAULT_ALPHA_THRESHOLD}.",
+            required=False,
+            widget=_number(defaults.DEFAULT_ALPHA_THRESHOLD, min=0, max=1),
+        )
+
+    def clean(self) -> None:
+        super().clean()
+        for option, value in self._chosen().items():
+            try:
+                SearchOptions(**{option: value})
+            except OptionError as error:
+                self.add_error(self.field_of_option[option], error.cause)
+
+    def options(self) -> dict[str, Any]:
+        typed = self.cleaned_data
+        return self._chosen() | {
+            "inverse_notation": typed["inversenotation"],
+            "columns": [column for field, column in _COLUMN_OF_FIELD.items() if typed[field]],
+            "print_settings": typed["printoptions"],
+            "print_variables": typed["printoptions"] and not typed["skipnominal"],
+        }
+
+    def _chosen(self) -> dict[str, Any]:
+        chosen = {}
+        for option, field in self.field_of_option.items():
+            value: Any = self.cleaned_data.get(field)
+            if isinstance(self.fields[field], forms.ChoiceField):
+                value = (_PREFER if option == "prefer" else _OUR_WORD).get(value, value)
+            if value not in (None, ""):
+                chosen[option] = value
+        return chosen

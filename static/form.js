@@ -1,0 +1,12 @@
+// Refuse an oversized file at once, instead of after sending it.
+for (const input of document.querySelectorAll("input[data-max-bytes]")) {
+  input.addEventListener("change", () => {
+    const limit = Number(input.dataset.maxBytes);
+    const over = input.files[0]?.size > limit;
+    input.setCustomValidity(over ? `The limit is ${limit.toLocaleString("en")} bytes. Zip the file.` : "");
+    input.reportValidity();
+  });
+}
+
+// A browser can't point at a wrong field that is folded away.
+document.addEventListener("invalid", (event) => event.target.closest("details")?.setAttribute("open", ""), true);
