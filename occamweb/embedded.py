@@ -6,11 +6,11 @@ import threading
 import warnings
 
 import django
-import waitress
 from celery.exceptions import SecurityWarning
 from django.conf import settings
 from django.core.management import call_command
 from django.core.wsgi import get_wsgi_application
+from waitress.server import create_server
 
 _HOST = "127.0.0.1"
 _WEB_THREADS = 8
@@ -31,7 +31,7 @@ def run(port: int) -> None:
     print("Loading the kernels. The first start compiles them, in about half a minute.", flush=True)
     processes.start_fork_server()
     sweeper.forget_messages()
-    server = waitress.create_server(
+    server = create_server(
         get_wsgi_application(),
         sockets=[listener],
         threads=_WEB_THREADS,

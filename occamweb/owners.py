@@ -1,6 +1,6 @@
 """Who may see what: jobs and uploads belong to the browser that made them."""
 
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from django.db.models import QuerySet
 from django.http import HttpRequest
@@ -12,7 +12,7 @@ _KEY = "owner"
 
 
 def ensure_owner(request: HttpRequest) -> Owner:
-    owner = Owner.objects.filter(id=request.session.get(_KEY)).first() or Owner.objects.create()
+    owner, _ = Owner.objects.get_or_create(id=request.session.get(_KEY) or uuid4())
     request.session[_KEY] = str(owner.id)  # which also renews the cookie
     return owner
 

@@ -48,7 +48,8 @@ class Rebinned:
         return [place for place, variable in enumerate(self.block.variables) if variable.active]
 
     def column(self, place: int) -> Codes:
-        return self.block.codes[place][self.kept] if self.dropped else self.block.codes[place]
+        column: Codes = self.block.codes[place]
+        return column[self.kept] if self.dropped else column
 
     def states(self, place: int) -> set[str]:
         """The new labels that occur in the kept rows of a column."""

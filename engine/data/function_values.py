@@ -21,7 +21,7 @@ def raised(blocks: list[Rows], constant: float) -> tuple[list[Rows], float]:
         codes, combination = np.unique(rows.codes, axis=1, return_inverse=True)
         merged.append((np.ascontiguousarray(codes), np.bincount(combination.ravel(), rows.weights)))
     added = max(constant, -min(float(values.min()) for _, values in merged))
-    return [Rows(codes, values + added) for codes, values in merged], added
+    return [Rows(codes, np.add(values, added, dtype=np.float64)) for codes, values in merged], added
 
 
 def scaled(rows: Rows) -> Rows:

@@ -78,10 +78,14 @@ def scan_rows(text: Bytes, start: int, columns: Ints, scan: Scan) -> tuple[int, 
                 column = np.uintp(columns[np.uintp(field)])
                 code = one_byte[column, text[np.uintp(first)]]
                 if code == _NO_CODE or stop - first > 1:
-                    slot = _find(text, first, stop, np.int64(column), table, labels)
+                    slot = _find(text, first, stop, columns[field], table, labels)
                     if table[slot] < 0:
                         table[slot] = label_count
-                        labels[label_count] = np.int64(column), first, stop, states[column]
+                        labels[label_count, COLUMN], labels[label_count, CODE] = (
+                            column,
+                            states[column],
+                        )
+                        labels[label_count, START], labels[label_count, STOP] = first, stop
                         label_count += 1
                         states[column] += 1
                     code = np.uint16(labels[table[slot], CODE])

@@ -19,12 +19,12 @@ _INVISIBLE = {"\r\n": "\n", "\r": "\n", "\u00a0": " ", "\ufeff": "", "\u200b": "
 
 
 def plain_text(content: bytes) -> bytes:
-    # Sampling next to nothing makes the first encoding that fits win: rows of codes are no prose.
+    # Rows of codes are no prose to judge. Sampling one byte makes the first valid encoding win.
     match = from_bytes(
         _unpack(content),
         cp_isolation=["utf_8", "utf_16", "cp1252"],
         steps=1,
-        chunk_size=4,
+        chunk_size=1,
         threshold=float("inf"),
         preemptive_behaviour=False,
     ).best()

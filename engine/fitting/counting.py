@@ -115,8 +115,8 @@ def entropies(sample: Sample, bitsets: Bitsets, variables: Ints, bounds: Ints) -
     found = np.empty(len(bounds) - 1)
     for margin in range(len(found)):
         chosen = variables[bounds[margin] : bounds[margin + 1]]
-        cells = 1
-        for variable in chosen:
+        cells = cardinalities[chosen[0]] if bitsets.first[chosen[0]] >= 0 else BITSET_CELLS + 1
+        for variable in chosen[1:]:
             usable = bitsets.first[variable] >= 0 and cells <= BITSET_CELLS
             cells = cells * cardinalities[variable] if usable else BITSET_CELLS + 1
         if cells <= BITSET_CELLS:

@@ -1,8 +1,9 @@
 """Drawing a Plot as SVG or PDF."""
 
 import io
+import statistics
 import threading
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from engine.errors import shorten
 from engine.report.blocks import Plot
@@ -13,6 +14,13 @@ if TYPE_CHECKING:
 # Blue and orange stay apart for colour-blind readers (Okabe and Ito's palette).
 _POINT, _PATH, _LINE, _TEXT = "#0072b2", "#d55e00", "#b4bfc9", "#373c44"
 _LABEL_SPACE = (22, 13)  # pixels that a point's label needs to itself
+_LABEL_STYLE: dict[str, Any] = {
+    "textcoords": "offset points",
+    "ha": "right",
+    "va": "center",
+    "fontsize": 8,
+    "bbox": {"boxstyle": "round,pad=0.1", "color": "white", "alpha": 0.75, "linewidth": 0},
+}
 _matplotlib = threading.Lock()  # its settings are global
 
 
@@ -53,7 +61,7 @@ def _draw_axes(axes: "Axes", plot: Plot) -> None:
 
     xs = [point.x for point in plot.points]
     positive = [x for x in xs if x > 0] or [1.0]
-    logarithmic = max(positive) > 60 * min(positive)
+    logarithmic = max(positive) > 6 * statistics.median(positive)
     if logarithmic:
         axes.set_xscale("symlog", linthresh=min(positive), linscale=0.3)
     else:
@@ -79,6 +87,4 @@ def _draw_labels(axes: "Axes", plot: Plot) -> None:
         (x, y), point = pixels[at], plot.points[at]
         if all(abs(x - a) > _LABEL_SPACE[0] or abs(y - b) > _LABEL_SPACE[1] for a, b in taken):
             taken.append((x, y))
-            axes.annotate(
-                point.label, point[:2], (-5, 4), textcoords="offset points", ha="right", fontsize=8
-            )
+            axes.annotate(point.label, point[:2], (-7, 1), **_LABEL_STYLE)

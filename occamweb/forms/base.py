@@ -61,8 +61,8 @@ class AnalysisForm(forms.Form):
     )
     skipnominal = checkbox("(but don't print variable definitions)")
 
-    def __init__(self, request: HttpRequest, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
+    def __init__(self, request: HttpRequest, values: Any = None, files: Any = None) -> None:
+        super().__init__(values, files, label_suffix="")
         self.request = request
         self.kept: Upload | None = None
         self.quote = ""  # the line of the file that an error is about

@@ -1,6 +1,7 @@
 """The beam search: propose each level's neighbours, score them, and keep the best."""
 
 import math
+from collections.abc import Callable
 from itertools import islice
 
 import numpy as np
@@ -62,10 +63,11 @@ class _Beam:
         self.kept, self.fitted = [self.start], [start]
         self.levels: list[Level] = []
         self.best = self.start
-        self.tried = 1
 
     def advance(self) -> None:
         level = len(self.levels) + 1
+        announce = self._announcer(level)
+        announce(0, 1)
         candidates = Candidates(self.steps, [parent.model for parent in self.kept], level)
         dfs = [
             parent.df + change
@@ -75,7 +77,7 @@ class _Beam:
         kept: list[Kept] = []
         if dfs:
             self._check_dfs(dfs)
-            scores = self._score(candidates, level)
+            scores = self._score(candidates, announce)
             chosen = self._choose(candidates, scores, dfs)
             models = [candidates.model(number) for number in chosen]
             self.fitted = self.scorer.keep(models, scores[chosen].tolist())
@@ -98,30 +100,28 @@ class _Beam:
             complete=complete,
         )
 
-    def _score(self, candidates: Candidates, level: int) -> Floats:
-        watched = self.on_progress is not unwatched
-        finished, best = self.result(complete=False), self._best_so_far() if watched else ""
-        batches = (
-            batch
-            for parent, moves in zip(self.fitted, candidates.moves, strict=True)
-            if moves
-            for batch in self.scorer.score(parent, moves)
-        )
-        scores, done = np.empty(len(candidates)), 0
-        while done < len(scores):
-            self.on_progress(
-                Progress(
-                    f"Level {level} of {self.plan.levels}",
-                    (level - 1 + done / len(scores)) / self.plan.levels,
-                    (("Models tried", f"{self.tried + done:,}"), ("Best so far", best)),
-                    finished,
-                )
-            )
-            batch = next(batches)
-            scores[done : done + len(batch)] = batch
-            done += len(batch)
-        self.tried += done
-        return scores
+    def _score(self, candidates: Candidates, announce: Callable[[int, int], None]) -> Floats:
+        batches, done = [], 0
+        for parent, moves in zip(self.fitted, candidates.moves, strict=True):
+            for batch in self.scorer.score(parent, moves) if moves else ():
+                batches.append(batch)
+                done += len(batch)
+                announce(done, len(candidates))
+        return np.concatenate(batches)
+
+    def _announcer(self, level: int) -> Callable[[int, int], None]:
+        """A function that reports so many of so many models as tried in this level."""
+        finished = self.result(complete=False) if self.levels else None
+        tried = 1 + sum(each.new_models for each in self.levels)
+        best = self._best_so_far() if self.on_progress is not unwatched else ""
+
+        def announce(done: int, total: int) -> None:
+            stage = f"Level {level} of {self.plan.levels}"
+            facts = (("Models tried", f"{tried + done:,}"), ("Best so far", best))
+            fraction = (level - 1 + done / total) / self.plan.levels
+            self.on_progress(Progress(stage, fraction, facts, finished))
+
+        return announce
 
     def _best_so_far(self) -> str:
         measure = "information" if self.data.function_values else "bic"

@@ -18,6 +18,7 @@ _MEASURES = {
     "level": "Level",
     "test": "%C(Test)",
 }
+_LONGEST_NAME_IN_PROSE = 80
 _TEST_WARNING = (
     "Don't choose a model by %C(Test). The test rows would then have shaped the model, "
     "and could no longer tell you how well it predicts."
@@ -90,6 +91,7 @@ def _answer(result: SearchResult, leader: Kept | None) -> Iterator[str]:
     else:
         row = result.table[leader]
         yield _headline(result, leader)
+        name = row.name if len(row.name) <= _LONGEST_NAME_IN_PROSE else f"Model {row.id}"
         ties = len(result.best("bic")) - 1
         if row.pct_dh is None:
             fit = f"captures {row.information:.1%} of the structure in the data"
@@ -97,10 +99,10 @@ def _answer(result: SearchResult, leader: Kept | None) -> Iterator[str]:
             dv = result.data.variables[result.data.dv or 0].name
             fit = f"removes {row.pct_dh:.1f}% of the uncertainty about {dv}"
         yield (
-            f"{row.name} has the best dBIC of the {len(result.table):,} models kept, out of "
+            f"{name} has the best dBIC of the {len(result.table):,} models kept, out of "
             f"{tried:,} tried{f', tied with {ties} more' if ties else ''}. It {fit}."
             if tried > 1
-            else f"{row.name} is the only model tried. It {fit}."
+            else f"{name} is the only model tried. It {fit}."
         )
         yield from _advice(result, leader)
     if not result.complete:

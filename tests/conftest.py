@@ -1,0 +1,27 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=150
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _compiled_kernels():
+    """Once, so that the processes which tests start find them in the cache."""
+    from engine.analyses.warm_up import warm_up
+
+    warm_up()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI installs all that the tests need, so there a skip is a failure."""
+    report = yield
+    if report.skipped and os.environ.get("OCCAM_TESTS_MUST_RUN"):
+        report.outcome = "failed"
+        report.longrepr = f"Not allowed to skip: {report.longrepr[2]}"
+    return report

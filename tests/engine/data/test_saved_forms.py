@@ -1,0 +1,117 @@
+"""One file, as people's programs save it."""
+
+import csv
+import gzip
+import io
+import re
+import unicodedata
+import zipfile
+
+import pytest
+
+import occam
+from engine import limits
+from tests.samples import SLEEP, read
+
+CLEAN = SLEEP.replace("Shift,3,1,s", "Shift,3,1,s,[day(day);other(late,night)] # merged, for now")
+CLEAN = CLEAN.replace(" 57\n", " 57.5\n").replace("survey", "survey, of nobody")
+
+
+def zipped(files):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return packed.getvalue()
+
+
+def sheet(delimiter, split_declarations, split_rows=True, quoting=csv.QUOTE_MINIMAL):
+    """As a spreadsheet saves the file: cells padded to one width, and quoted where they need it."""
+    rows = []
+    for line in CLEAN.splitlines():
+        if re.match("(no|yes) ", line):
+            cells = [cell.replace(".", ",") if delimiter == ";" else cell for cell in line.split()]
+            rows.append(cells if split_rows else [",".join(line.split())])
+        else:
+            rows.append(
+                line.split(",", 4) if split_declarations and "#" not in line[:1] else [line]
+            )
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter, quoting=quoting).writerows(
+        r + [""] * (5 - len(r)) for r in rows
+    )
+    # Excel also quotes a cell for a comma when tabs separate the cells.
+    return re.sub(r'(?m)^([^"\t\n]*,[^"\t\n]*)\t', r'"\1"\t', text.getvalue())
+
+
+FORMS = {
+    "CRLF with a byte order mark": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+    "CR, and none at the end": CLEAN.replace("\n", "\r").rstrip(),
+    "Windows-1252": CLEAN.encode("cp1252"),
+    "UTF-16 LE": CLEAN.encode("utf-16"),
+    "UTF-16 BE": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "decomposed accents": unicodedata.normalize("NFD", CLEAN),
+    "no-break spaces": CLEAN.replace(" ", "\u00a0"),
+    "DOS end mark": CLEAN + "\x1a",
+    "upper-case directives": CLEAN.replace(":nominal", ":NOMINAL").replace(":data", " :Data"),
+    "tabs, declarations in one cell": sheet("\t", False),
+    "tabs, declarations in cells": sheet("\t", True),
+    "tabs, rows in one cell": sheet("\t", False, split_rows=False),
+    "commas, declarations in one cell": sheet(",", False),
+    "commas, declarations in cells": sheet(",", True),
+    "commas, every cell quoted": sheet(",", True, quoting=csv.QUOTE_ALL),
+    "semicolons, declarations in one cell": sheet(";", False),
+    "semicolons, declarations in cells": sheet(";", True),
+    "semicolons, rows in one cell": sheet(";", False, split_rows=False),
+    "gzip": gzip.compress(CLEAN.encode("cp1252")),
+    "zipped on macOS": zipped(
+        {"a/": "", "a/s.TXT": CLEAN, "a/.DS_Store": "x", "__MACOSX/a/._s.TXT": "x"}
+    ),
+    "zipped on Windows": zipped({"a\\s.txt": CLEAN, "a\\Thumbs.db": "x"}),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_the_report_is_that_of_the_clean_file(form):
+    assert occam.search(read(FORMS[form])).to_json() == occam.search(read(CLEAN)).to_json()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("start", ["# é\n", "#¡¿€\n", "#€\n", ""])
+@pytest.mark.parametrize("rows", [1, 3_000_000])
+def test_an_accent_is_read_wherever_it_first_appears(start, rows, encoding):
+    text = start + ":nominal\na,2,1,a\n:data\n" + "tea\n" * rows + "café\n"
+    assert read(text.encode(encoding)).variables[0].states == ("café", "tea")
+
+
+def test_a_quoted_state_is_one_field():
+    data = read(
+        ':nominal\na,2,1,a,exclude(New York)\nb,2,1,b\n:data\n"very low" "5"""\n"New York" 6\nx 6'
+    )
+    assert [v.states for v in data.variables] == [("very low", "x"), ("6", '5"')]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (zipped({"a.txt": CLEAN, "b.txt": CLEAN}), r"has 2 \(a.txt, b.txt\)"),
+        (zipped({}), "has none"),
+        (zipped({"a.txt": CLEAN})[:-30], "damaged"),
+        (gzip.compress(CLEAN.encode())[:-30], "damaged"),
+        (zipped({"[Content_Types].xml": "", "xl/workbook.xml": ""}), "workbook"),
+        (b"{\\rtf1\\ansi :nominal}", "rich text"),
+        (bytes(range(256)), "not text"),
+        (sheet(";", True).replace("57,5", "1.057"), r"Line 19: In 1.057, the dot"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 40 else "",
+)
+def test_what_cannot_be_read_in_one_way(content, cause):
+    with pytest.raises(occam.DataError, match=cause):
+        read(content)
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, lambda content: zipped({"a.txt": content})])
+def test_an_archive_that_unpacks_past_the_limit(pack, monkeypatch):
+    monkeypatch.setattr(limits, "UNPACKED_BYTES", 10_000)
+    with pytest.raises(occam.TooLargeError, match="10,000 bytes"):
+        read(pack(b"#" * 20_000))

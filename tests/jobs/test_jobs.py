@@ -1,0 +1,142 @@
+"""Jobs, with their real child processes."""
+
+import threading
+from contextlib import contextmanager
+from datetime import timedelta
+
+import psutil
+import pytest
+from django.core.files.base import ContentFile
+from django.core.management import call_command
+from django.db import connection
+from django.utils import timezone
+
+from jobs import supervisor, sweeper
+from jobs.models import Job, Owner, Upload
+from jobs.tasks import run_job, submit
+from tests.samples import SLEEP, endless_file, wide_file
+from tests.service import eventually
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+def submitted(text, **options):
+    upload = Upload.store(Owner.objects.create(), "data.txt", ContentFile(text.encode()))
+    return submit(upload, "search", {}, {"models": "all", **options}, {})
+
+
+def fresh(job):
+    return Job.objects.get(id=job.id)
+
+
+def children():
+    """The fork server's children, which are the analyses."""
+    return [job for server in psutil.Process().children() for job in server.children()]
+
+
+@contextmanager
+def running(job):
+    def work():
+        run_job(str(job.id))
+        connection.close()
+
+    worker = threading.Thread(target=work, daemon=True)
+    worker.start()
+    eventually(lambda: fresh(job).progress.get("stage", "").startswith("Level "))
+    yield
+    eventually(lambda: not worker.is_alive())
+    assert not children()
+
+
+def test_a_message_delivered_twice_runs_once():
+    job = submitted(SLEEP)
+    run_job(str(job.id))
+    run_job(str(job.id))
+    job = fresh(job)
+    assert (job.state, job.attempts) == ("finished", 1)
+    assert job.report().headline == job.headline == "Café drinks and Shift each predict Poor sleep."
+
+
+def test_bad_input_fails_with_its_line():
+    job = submitted(SLEEP.replace("60", "6O"))
+    run_job(str(job.id))
+    job = fresh(job)
+    assert (job.state, job.error["line"], job.report()) == ("failed", 10, None)
+
+
+def test_a_crash_goes_to_the_log_and_not_to_the_user(caplog):
+    job = submitted(SLEEP, no_such_option=1)
+    run_job(str(job.id))
+    assert fresh(job).error["cause"] == supervisor.CRASHED
+    assert "no_such_option" in caplog.text
+
+
+def test_a_level_that_is_refused_keeps_those_before_it():
+    job = submitted(wide_file(80, 50), width=5000, levels=2)
+    run_job(str(job.id))
+    job = fresh(job)
+    assert (job.state, job.error["option"]) == ("failed", "width")
+    assert len(job.report().select(["models"])[0].rows) == 1 + 80 * 79 // 2
+
+
+def test_a_job_stopped_in_the_queue_never_runs():
+    job = submitted(SLEEP)
+    job.stop()
+    run_job(str(job.id))
+    assert (fresh(job).state, fresh(job).attempts) == ("stopped", 0)
+
+
+def test_stopping_keeps_the_finished_levels():
+    job = submitted(endless_file())
+    with running(job):
+        eventually(lambda: fresh(job).progress["stage"] != "Level 1 of 5000")
+        job.stop()
+    report = fresh(job).report()
+    assert (fresh(job).state, report.complete) == ("stopped", False)
+    assert len(report.select(["models"])[0].rows) > 1
+
+
+def test_a_child_killed_by_the_system_fails_its_job():
+    job = submitted(endless_file())
+    with running(job):
+        children()[0].kill()
+    assert (fresh(job).state, fresh(job).error["cause"]) == ("failed", supervisor.KILLED)
+
+
+def test_a_worker_that_shuts_down_gives_its_job_back(request):
+    request.addfinalizer(supervisor.shutting_down.clear)
+    job = submitted(endless_file())
+    with running(job):
+        supervisor.shutting_down.set()
+    assert (fresh(job).state, fresh(job).attempts) == ("queued", 0)
+
+
+def test_a_worker_given_up_for_dead_can_write_nothing():
+    job = submitted(SLEEP)
+    slow = Job.claim(job.id)
+    Job.objects.update(heartbeat=timezone.now() - timedelta(minutes=1))
+    sweeper.sweep()
+    run_job(str(job.id))
+    slow.end("failed", "{}", "late")
+    assert (fresh(job).state, fresh(job).attempts) == ("finished", 2)
+    assert fresh(job).report().complete
+
+
+@pytest.mark.parametrize(
+    ("silent_for", "changes", "state"),
+    [
+        (1, {}, "running"),
+        (60, {}, "queued"),
+        (60, {"stop_requested": True}, "stopped"),
+        (60, {"attempts": sweeper.MOST_ATTEMPTS}, "failed"),
+    ],
+)
+def test_the_sweeper(silent_for, changes, state):
+    job = Job.claim(submitted(SLEEP).id)
+    Job.objects.update(heartbeat=timezone.now() - timedelta(seconds=silent_for), **changes)
+    sweeper.sweep()
+    assert fresh(job).state == state
+
+
+def test_the_migrations_match_the_models():
+    call_command("makemigrations", check=True, dry_run=True, verbosity=0)

@@ -1,0 +1,69 @@
+import json
+import os
+import subprocess
+
+import pytest
+from typer.testing import CliRunner
+
+from occam.cli.app import app
+from tests.samples import SLEEP, wide_file
+from tests.service import OCCAM
+
+
+@pytest.fixture
+def occam(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "sleep.txt").write_text(SLEEP, "utf-8")
+    (tmp_path / "bad.txt").write_text(SLEEP.replace("60", "6O"), "utf-8")
+    return lambda line: CliRunner().invoke(app, line.split(), catch_exceptions=False)
+
+
+@pytest.mark.parametrize("file_format", ["text", "csv", "json", "html"])
+def test_each_format_echoes_settings_and_names(occam, file_format):
+    done = occam(f"search sleep.txt --models all --format {file_format}")
+    assert (done.exit_code, done.stderr) == (0, "")
+    assert all(text in done.stdout for text in ("IV:DZ:SZ", "Search Width", "Café drinks"))
+
+
+def test_the_suffix_of_the_output_chooses_the_format(occam, tmp_path):
+    assert occam("search sleep.txt --levels 1 --output out.json").stdout == ""
+    assert len(json.loads((tmp_path / "out.json").read_bytes())["blocks"]["models"]["rows"]) == 3
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("bad.txt", 'bad.txt: Line 10: The count "6O" is not a number.\n    no late 0 6O'),
+        ("absent.txt", "absent.txt: No such file"),
+        ("sleep.txt --start IV:QZ", '--start: No variable in use has the abbreviation "Q"'),
+        ("sleep.txt --alpha-threshold 2", "--alpha-threshold: Must be between 0 and 1"),
+        ("sleep.txt --models some", "'some' is not one of"),
+        ("sleep.txt --output sleep.txt", "would overwrite the data"),
+        ("sleep.txt --output no/folder.csv", "a folder that exists"),
+    ],
+)
+def test_bad_input_gives_a_message_and_no_report(occam, line, message):
+    done = occam(f"search {line}")
+    assert done.exit_code
+    assert done.stdout == ""
+    assert message in done.stderr
+
+
+def test_the_report_is_utf8_whatever_the_locale(occam):
+    environment = os.environ | {"PYTHONIOENCODING": "ascii"}
+    done = subprocess.run([*OCCAM, "search", "sleep.txt"], capture_output=True, env=environment)
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert "Café".encode() in done.stdout
+
+
+def test_a_terminal_shows_progress_apart_from_the_report(tmp_path):
+    pty = pytest.importorskip("pty", reason="needs a Unix terminal")
+    (tmp_path / "wide.txt").write_text(wide_file(8, 100))
+    screen, terminal = pty.openpty()
+    command = [*OCCAM, "search", tmp_path / "wide.txt"]
+    environment = os.environ | {"TERM": "xterm", "COLUMNS": "120"}
+    report = subprocess.check_output(command, stderr=terminal, env=environment)
+    os.set_blocking(screen, False)
+    assert b"Level 7 of 7" in os.read(screen, 10**5)
+    assert b"Level 7 of 7" not in report
+    os.close(screen), os.close(terminal)

@@ -1,0 +1,61 @@
+"""The real service, started as a user starts it."""
+
+import re
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+OCCAM = [sys.executable, "-m", "occam"]
+PATIENCE = 120  # seconds; only a hang should ever use it up
+
+
+def eventually(check):
+    deadline = time.monotonic() + PATIENCE
+    while not (outcome := check()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.05)
+    return outcome
+
+
+def has_ended(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE
+    return True
+
+
+class Service:
+    def __init__(self, folder, command=OCCAM):
+        self.folder, self.command = Path(folder), command
+        self.log = self.folder / "log.txt"
+        self.port = 0
+
+    def __enter__(self):
+        arguments = ["serve", "--port", str(self.port), "--data-dir", "data"]
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(
+                [*self.command, *arguments], cwd=self.folder, stdout=log, stderr=log
+            )
+
+        def address():
+            assert self.process.poll() is None, self.log.read_text()
+            return re.search(r"http://127\.0\.0\.1:(\d+)", self.log.read_text())
+
+        found = eventually(address)
+        self.url, self.port = found[0], int(found[1])
+        return self
+
+    def __exit__(self, *_):
+        self.end(signal.SIGTERM)
+
+    def end(self, how):
+        """Signal the service, and wait until it and all that it started are gone."""
+        if self.process.poll() is None:
+            descendants = psutil.Process(self.process.pid).children(recursive=True)
+            self.process.send_signal(how)
+            self.process.wait(PATIENCE)
+            eventually(lambda: all(map(has_ended, descendants)))
