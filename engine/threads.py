@@ -1,6 +1,7 @@
 """Spreading independent pieces of work over the cores."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -10,6 +11,7 @@ Outcome = TypeVar("Outcome")
 
 # Handing work to a thread costs about as much as this many steps of a kernel's inner loop.
 _STEPS_PER_BATCH = 500_000
+_BATCHES_AHEAD = 512  # a level may have millions, and each one queued takes kilobytes
 
 
 def thread_count() -> int:
@@ -31,7 +33,12 @@ def spread(
     # No pool outlives its work, so the process stays safe to fork.
     pool = ThreadPoolExecutor(threads)
     try:
-        yield from pool.map(work, batches)
+        under_way = deque(pool.submit(work, batch) for batch in batches[:_BATCHES_AHEAD])
+        for batch in batches[_BATCHES_AHEAD:]:
+            yield under_way.popleft().result()
+            under_way.append(pool.submit(work, batch))
+        for future in under_way:
+            yield future.result()
     finally:
         pool.shutdown(cancel_futures=True)
 

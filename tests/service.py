@@ -1,5 +1,6 @@
 """The real service, started as a user starts it."""
 
+import os
 import re
 import signal
 import subprocess
@@ -10,7 +11,9 @@ from pathlib import Path
 
 import psutil
 
-OCCAM = [sys.executable, "-m", "occam"]
+# Another installation can be put to the same tests by naming its command.
+_INSTALLED = os.environ.get("OCCAM_TEST_COMMAND")
+OCCAM = [_INSTALLED] if _INSTALLED else [sys.executable, "-m", "occam"]
 PATIENCE = 120  # seconds; only a hang should ever use it up
 
 
@@ -29,8 +32,8 @@ def has_ended(process):
 
 
 class Service:
-    def __init__(self, folder, command=OCCAM):
-        self.folder, self.command = Path(folder), command
+    def __init__(self, folder):
+        self.folder = Path(folder)
         self.log = self.folder / "log.txt"
         self.port = 0
 
@@ -38,7 +41,7 @@ class Service:
         arguments = ["serve", "--port", str(self.port), "--data-dir", "data"]
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
-                [*self.command, *arguments], cwd=self.folder, stdout=log, stderr=log
+                [*OCCAM, *arguments], cwd=self.folder, stdout=log, stderr=log
             )
 
         def address():
