@@ -13,7 +13,7 @@ from engine.data.declarations import find_dv
 from engine.data.header import Header, directive, read_header
 from engine.data.spreadsheet import bare_line, with_plain_rows
 from engine.data.text import error_at, plain_text
-from engine.errors import TooLargeError
+from engine.errors import TooLargeError, shorten
 
 _LARGEST_WEIGHT = 1e100  # far from where squares and sums of weights overflow
 
@@ -71,7 +71,7 @@ def read_occam(content: bytes, name: str, *, function_values: bool = False) -> D
         raise error_at(text, header.data_line, "The weights of the rows under :data sum to 0.")
     rows = [function.scaled(each) if function_values else each for each in rows if each.total]
     return Dataset(
-        name=name,
+        name=shorten(name, 255),
         variables=variables,
         dv=dv,
         training=rows[0],

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
+from engine.arrays import Codes, Floats
 from engine.fitting.decomposition import Decomposition, decompose
 from engine.fitting.junction import Layout
 from engine.fitting.margins import Margins
@@ -15,6 +16,8 @@ from engine.fitting.tree import tilt
 from engine.lattice.sets import union
 from engine.lattice.system import Model
 from engine.threads import each
+
+_CELLS_WORTH_KEEPING = 5000
 
 
 class Entropy(NamedTuple):
@@ -27,7 +30,7 @@ class NeutralFitter:
         self.margins = margins
         self.accuracy = accuracy
         self._loops: dict[Model, Entropy] = {}
-        self._tables = lru_cache(maxsize=2000)(margins.table)
+        self._small_table = cache(margins.table)
 
     def entropies(self, models: Iterable[Model]) -> list[Entropy]:
         decompositions = [decompose(model) for model in models]
@@ -50,8 +53,13 @@ class NeutralFitter:
         )
         return Entropy(bits, all(loop.converged for loop in loops))
 
+    def _table(self, variables: int) -> tuple[Codes, Floats]:
+        """Large tables are kept for one fit only, or a search downward would fill the memory."""
+        small = self.margins.system.size(variables) <= _CELLS_WORTH_KEEPING
+        return self._small_table(variables) if small else self.margins.table(variables)
+
     def _fit(self, loop: Model) -> Entropy:
-        tree = Layout(self.margins, self._tables, loop).tree()
+        tree = Layout(self.margins, cache(self._table), loop).tree()
         fit = np.ones(tree.cliques[:, 1].sum())
         uniform = -tilt(tree, fit, np.ones(len(tree.observed)), fit)
         gain, converged = solve(tree, fit, len(loop), self.accuracy)

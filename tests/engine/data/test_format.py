@@ -28,7 +28,8 @@ def rebinned(field, declared=4):
 
 def test_variables():
     data = read(
-        ":nominal\nid,junk,0\nOut come , 2,2, ZED \n:nominal\nb,5,1,ts1\n:data\n7 y 10\n8 n 9\n9 n .\n9 n 09\n9 n x"
+        ":nominal\nid,junk,0\nOut come , 2,2, ZED \n:nominal\nb,5,1,ts1\n"
+        ":data\n7 y 10\n8 n 9\n9 n .\n9 n 09\n9 n x"
     )
     assert [(v.name, v.abbreviation, v.states) for v in data.variables] == [
         ("Out come", "Zed", ("n", "y")),
