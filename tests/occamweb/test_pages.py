@@ -160,6 +160,18 @@ def test_a_stranger_gets_nothing_from_any_address_of_a_job(client):
     assert "my sleep.txt" in text_of(client.get("/jobs/"))
 
 
+def test_the_list_gives_each_jobs_outcome(client):
+    for text in (SLEEP, SLEEP.replace("60", "6O")):
+        finished(client, send(client, text))
+    send(client)
+    outcomes = re.findall(r'"text">([^<]*)</td>\s*</tr>', text_of(client.get("/jobs/")))
+    assert sorted(outcomes) == [
+        "",
+        "Café drinks and Shift together predict Poor sleep.",
+        'The count "6O" is not a number.',
+    ]
+
+
 def test_posts_need_their_token():
     assert send(Client(enforce_csrf_checks=True)).status_code == 403
 
