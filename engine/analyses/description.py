@@ -79,11 +79,7 @@ def in_words(system: System, model: Model) -> str:
     sentence = (
         f"Associations link {_joined([names(part) for part in related], '; ', '; and ', 'sets')}."
     )
-    if alone:
-        sentence += (
-            f" {names(alone)} {'are' if alone.bit_count() > 1 else 'is'} independent of the rest."
-        )
-    return sentence
+    return sentence + (f" The model takes {names(alone)} as independent." if alone else "")
 
 
 def _listed(names: list[str], last: str = " and ") -> str:

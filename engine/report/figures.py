@@ -19,6 +19,7 @@ _LABEL_STYLE: dict[str, Any] = {
     "ha": "right",
     "va": "center",
     "fontsize": 8,
+    "zorder": 1.5,  # over the lines, and under the points
     "bbox": {"boxstyle": "round,pad=0.1", "color": "white", "alpha": 0.75, "linewidth": 0},
 }
 _matplotlib = threading.Lock()  # its settings are global

@@ -93,7 +93,7 @@ def test_blank_fields_leave_the_files_settings(client):
     [
         ("heart", "by Smoking and Hypertension together; and by Age and Exercise each alone"),
         ("genes", "SNP7 and SNP13 together predict Disease"),
-        ("commute", "Pet is independent of the rest"),
+        ("commute", "The model takes Pet as independent"),
     ],
 )
 def test_each_example_finds_what_was_planted(client, slug, headline):

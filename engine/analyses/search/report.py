@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from engine.analyses.description import data_facts, in_words, variables_table
 from engine.analyses.search.columns import columns_of
+from engine.analyses.search.ranking import TIE
 from engine.analyses.search.result import Kept, SearchResult
 from engine.lattice.names import model_name
 from engine.report.blocks import Block, Column, Fact, Facts, Note, Plot, Point, Report, Table
@@ -111,7 +112,10 @@ def _answer(result: SearchResult, leader: Kept | None) -> Iterator[str]:
 
 def _headline(result: SearchResult, leader: Kept) -> str:
     """That the bottom wins shows only that nothing was found, not that nothing is there."""
-    system = result.plan.system
+    system, scale = result.plan.system, result.scale
+    bottom = scale.criterion("bic", scale.bottom_entropy, scale.bottom_df)
+    if bottom - scale.criterion("bic", leader.entropy, leader.df) > TIE:
+        return "No model kept is worth its complexity: the bottom model has a better dBIC."
     if leader.model != system.bottom:
         return in_words(system, leader.model)
     if system.dv is None:

@@ -166,6 +166,12 @@ def test_results_do_not_depend_on_the_threads(dv, models, monkeypatch):
     assert len(reports) == 1
 
 
+def test_a_model_that_loses_to_the_bottom_is_not_offered_as_the_answer():
+    result = occam.search(read(wide_file(12, 100, dv=0)), direction="down", levels=2)
+    assert result.best("bic").pct_dh > 90
+    assert "Answer,No model kept is worth its complexity" in result.to_csv()
+
+
 def test_progress_offers_the_finished_levels():
     seen = []
     occam.search(read(SLEEP), models="all", levels=3, on_progress=seen.append)
@@ -202,7 +208,11 @@ def test_the_warm_up_leaves_nothing_to_compile():
         (3, "IV:ABZ", "A and B together predict Z."),
         (3, "IV:ABZ:CZ", "Z is predicted by A and B together; and by C alone."),
         (3, "IV:Z", "Z is independent of the IVs."),
-        (None, "AB:BC:Z", "Associations link A and B; and B and C. Z is independent of the rest."),
+        (
+            None,
+            "AB:BC:Z",
+            "Associations link A and B; and B and C. The model takes Z as independent.",
+        ),
         (None, "IVI", "All the variables are independent of each other."),
     ],
 )
