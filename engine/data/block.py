@@ -26,6 +26,7 @@ class Block:
     codes: Codes
     labels: list[list[str]]
     weights: Floats
+    weighted: bool
     offsets: Ints
     stop: int
 
@@ -41,9 +42,7 @@ def read_block(text: bytes, start: int, header: Header) -> Block:
     labels: list[list[str]] = [[] for _ in variables]
     for column, first, last, _ in scan.labels.tolist():
         labels[column].append(text[first:last].decode().replace('""', '"'))
-    block = Block(text, variables, scan.codes, labels, weights, scan.offsets, stop)
-    _check_no_headings(block)
-    return block
+    return Block(text, variables, scan.codes, labels, weights, weighted, scan.offsets, stop)
 
 
 def _scan(
@@ -100,9 +99,12 @@ def _check_widths(text: bytes, widths: Ids, offsets: Ints, header: Header) -> bo
         wanted = f"the other rows have {width}"
     else:
         wanted = f"{declared} variables are declared, and only a count may follow them"
+    offset = int(offsets[odd[0]])
     hint = " Write a missing value as a dot." if found < width else ""
+    if b";" in text[offset : text.index(b"\n", offset)]:
+        hint = " Separate the values with spaces, tabs or commas, not semicolons."
     values = "1 value" if found == 1 else f"{found} values"
-    raise error_at(text, int(offsets[odd[0]]), f"The row has {values}, but {wanted}.{hint}")
+    raise error_at(text, offset, f"The row has {values}, but {wanted}.{hint}")
 
 
 def _weights(text: bytes, scan: scanner.Scan) -> Floats:
@@ -116,15 +118,3 @@ def _weights(text: bytes, scan: scanner.Scan) -> Floats:
         value = shorten(written.split(b"\n", row + 1)[row].decode())
         raise error_at(text, int(scan.offsets[row]), f'The count "{value}" is not a number.')
     return weights
-
-
-def _check_no_headings(block: Block) -> None:
-    """Column headings left above the rows could otherwise pass for a case."""
-    if len(block.weights) < 2 or len(block.variables) < 2:
-        return
-    named = all(
-        labels[0].lower() in (variable.name.lower(), variable.abbreviation.lower())
-        for variable, labels in zip(block.variables, block.labels, strict=True)
-    )
-    if named and block.codes[:, 1:].all():
-        raise block.error(0, "The row holds the columns' headings. Put a # before it.")

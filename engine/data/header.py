@@ -14,6 +14,7 @@ from engine.data.spreadsheet import bare_line
 from engine.errors import DataError, shorten
 
 _DIRECTIVE = re.compile(r":\s*([^\s,;]*)[\s,;]*(.*)")
+_LIKE_A_VARIABLE = re.compile(r"[^,]++,\s*+\d++\s*+,\s*+[012]\s*+,")
 _WITHOUT_EFFECT = frozenset({
     "action", "alpha-cutoff", "break-after-model", "constraint", "datafile", "dump-data", "limit",
     "long-model", "maxiv", "nmaxdh", "no-parse", "optimize", "palpha", "post-model-constraint",
@@ -85,6 +86,13 @@ def read_header(text: bytes) -> Header:
                 f"Line {section.line.number}: the unknown directive "
                 f":{shorten(section.name)} was skipped."
             )
+        if section.name != "nominal":
+            header.notices += [
+                f"Line {line.number} looks like a variable, but was skipped: it stands under "
+                f":{shorten(section.name)}, not :nominal."
+                for line in section.values
+                if _LIKE_A_VARIABLE.match(line.text)
+            ]
     if not header.declarations:
         raise sections[-1].line.error("No variables are declared. List them under :nominal first.")
     header.settings = FileSettings(**settings)

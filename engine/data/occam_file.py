@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from engine import limits
+from engine.data import ambiguities
 from engine.data import function_values as function
 from engine.data.block import read_block
 from engine.data.coding import Rebinned, listing, training_variables
@@ -69,6 +70,11 @@ def read_occam(content: bytes, name: str, *, function_values: bool = False) -> D
             _check_signs(block, directed=dv is not None)
     if not rows[0].total:
         raise error_at(text, header.data_line, "The weights of the rows under :data sum to 0.")
+    if not function_values and rows[0].total < 2:
+        notices.append(
+            f"The weights sum to {rows[0].total:g}, which as a sample size makes dAIC, dBIC and "
+            "the p-values meaningless. If they are proportions, say so with :function-values."
+        )
     rows = [function.scaled(each) if function_values else each for each in rows if each.total]
     return Dataset(
         name=shorten(name, 255),
@@ -83,6 +89,7 @@ def read_occam(content: bytes, name: str, *, function_values: bool = False) -> D
 
 
 def _blocks(text: bytes, header: Header) -> tuple[Rebinned, Rebinned | None]:
+    ambiguities.check_comments(text, header.data_line)
     blocks: list[Rebinned] = []
     at = header.data_line
     while at < len(text):
@@ -93,8 +100,11 @@ def _blocks(text: bytes, header: Header) -> tuple[Rebinned, Rebinned | None]:
             raise error_at(
                 text, at, "Only one :test line may follow :data. Put other directives above :data."
             )
-        blocks.append(Rebinned(read_block(text, end, header)))
-        at = blocks[-1].block.stop
+        block = read_block(text, end, header)
+        ambiguities.check_headings(block)
+        ambiguities.check_columns(block, header)
+        blocks.append(Rebinned(block))
+        at = block.stop
     return blocks[0], blocks[1] if len(blocks) > 1 else None
 
 

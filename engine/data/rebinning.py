@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from engine.errors import shorten
 
 _TEXT = r"[^][(),;]*+"
+_QUOTED_STATE = re.compile(r'(?<![^(,])"([^"]*+)"(?![^),])')
 _EXCLUDE = re.compile(rf"exclude\(({_TEXT})\)", re.IGNORECASE)
 _BIN = re.compile(rf"({_TEXT})\(([^][();]*+)\)")
 _BINS = re.compile(rf"\[{_BIN.pattern}(?:[;,]{_BIN.pattern})*+\]")
@@ -35,7 +36,7 @@ class Rebinning:
 
 def parse_rebinning(text: str) -> Rebinning:
     """A ValueError's message completes the sentence "The rebinning of X …"."""
-    text = _squeeze(text)
+    text = _QUOTED_STATE.sub(r"\1", _squeeze(text))
     if exclude := _EXCLUDE.fullmatch(text):
         if not exclude[1]:
             raise ValueError("has an empty state")

@@ -10,7 +10,6 @@ _SEVERAL_CELLS = re.compile(rb"^[^#;\n]*+;++[^#;\s]", re.MULTILINE)
 _DECIMAL_COMMA = re.compile(rb"(?<=\d),(?=\d)")
 _THOUSANDS = re.compile(rb";[1-9]\d{0,2}(?:\.\d{3})++;*+$", re.MULTILINE)
 _DECIMAL_POINT = re.compile(rb"\.(?:\d{1,2}\b|\d{4})|\b0\.\d")
-_ERROR_CELL = re.compile(rb"\n#(N/A|NULL!|DIV/0!|VALUE!|REF!|NAME\?|NUM!)")
 
 
 def bare_line(line: str) -> str:
@@ -27,13 +26,6 @@ def with_plain_rows(text: bytes, data_line: int) -> bytes:
     short lines with them too, which tells such a file from one with a semicolon in a state.
     Every byte keeps its offset.
     """
-    if text.find(b"#", data_line) >= 0 and (cell := _ERROR_CELL.search(text, data_line)):
-        raise error_at(
-            text,
-            cell.end(),
-            f"The row starts with a spreadsheet's #{cell[1].decode()}, which would hide it as a "
-            "comment. Write a missing value as a dot.",
-        )
     if not _PADDED_WITH_SEMICOLONS.match(text, data_line):
         return text
     rows = text[data_line:]

@@ -70,6 +70,8 @@ def _check_output(output: Path, file: Path) -> None:
     """Before the analysis, which may take hours."""
     if output.exists() and output.samefile(file):
         fail("--output: The report would overwrite the data file.")
+    if output.suffix.lower() in (".xlsx", ".xls", ".pdf", ".docx"):
+        fail(f"--output: A report can be .txt, .csv, .json or .html, but not {output.suffix}.")
     if output.is_dir() or not output.expanduser().parent.is_dir():
         fail(f"--output: {output} must be a file in a folder that exists.")
 

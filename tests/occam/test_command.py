@@ -39,6 +39,7 @@ def test_the_suffix_of_the_output_chooses_the_format(occam, tmp_path):
         ("sleep.txt --alpha-threshold 2", "--alpha-threshold: Must be between 0 and 1"),
         ("sleep.txt --models some", "'some' is not one of"),
         ("sleep.txt --output sleep.txt", "would overwrite the data"),
+        ("sleep.txt --output report.xlsx", "but not .xlsx"),
         ("sleep.txt --output no/folder.csv", "a folder that exists"),
     ],
 )

@@ -113,6 +113,8 @@ def _answer(result: SearchResult, leader: Kept | None) -> Iterator[str]:
 def _headline(result: SearchResult, leader: Kept) -> str:
     """That the bottom wins shows only that nothing was found, not that nothing is there."""
     system, scale = result.plan.system, result.scale
+    if len(result.table) == 1:
+        return "Only the starting model was measured."
     bottom = scale.criterion("bic", scale.bottom_entropy, scale.bottom_df)
     if bottom - scale.criterion("bic", leader.entropy, leader.df) > TIE:
         return "No model kept is worth its complexity: the bottom model has a better dBIC."

@@ -125,7 +125,8 @@ class SearchResult:
         )
 
     def simplest_best(self, criterion: str) -> Kept:
-        return min(self.best(criterion), key=lambda kept: kept.df)
+        """A variable with one state adds no DF, so the number of variables named decides next."""
+        return min(self.best(criterion), key=lambda k: (k.df, sum(map(int.bit_count, k.model))))
 
     @property
     def notices(self) -> list[str]:

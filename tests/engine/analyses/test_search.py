@@ -172,6 +172,16 @@ def test_a_model_that_loses_to_the_bottom_is_not_offered_as_the_answer():
     assert "Answer,No model kept is worth its complexity" in result.to_csv()
 
 
+def test_a_constant_is_not_named_as_a_predictor():
+    rows = [(a, 0, z) for a in (0, 1) for z in (0, 1)]
+    result = occam.search(read(file_of(rows, [2, 1, 2], 2, [30, 5, 7, 28])), models="all")
+    assert (result.best("bic").name, len(result.all_best("bic"))) == ("IV:AC", 3)
+
+
+def test_no_levels_make_no_finding():
+    assert "Only the starting model" in repr(occam.search(read(SLEEP), levels=0))
+
+
 def test_progress_offers_the_finished_levels():
     seen = []
     occam.search(read(SLEEP), models="all", levels=3, on_progress=seen.append)

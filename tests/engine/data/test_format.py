@@ -66,6 +66,8 @@ def test_settings():
         ("exclude(.)", {"1 0": 1, "2 0": 2, "3 1": 4}),
         ("exclude(9)", {"1 0": 1, "2 0": 2, "3 1": 4, ". 1": 8}),
         ("2", {"0": 2}),
+        ('exclude("1")', {"2 0": 2, "3 1": 4, ". 1": 8}),
+        ('[a("1","3")]', {"0": 1, "1": 4}),
         ("[a(1,3)]", {"0": 1, "1": 4}),
         ("[a(*)]", {"0": 3, "1": 12}),
         ("[lo(1,2);hi(3,7)]", {"lo 0": 3, "hi 1": 4}),
@@ -170,6 +172,12 @@ def test_a_fault_is_refused_with_its_line_and_cause(old, new, line, cause):
 def test_a_file_with_nothing_to_analyse(text, cause):
     with pytest.raises(occam.DataError, match=cause):
         read(text)
+
+
+def test_likely_slips_get_a_notice():
+    stray = read(SLEEP.replace("Poor sleep,2,2,z", "Poor sleep,2,2,z\n:verbose\nAge,2,1,a"))
+    assert "Line 7 looks like a variable" in stray.notices[0]
+    assert ":function-values" in read(":nominal\na,2,1,a\n:data\n0 .33\n1 .66").notices[0]
 
 
 def test_many_states_are_read_up_to_the_limit():

@@ -84,6 +84,40 @@ def test_an_accent_is_read_wherever_it_first_appears(start, rows, encoding):
     assert read(text.encode(encoding)).variables[0].states == ("café", "tea")
 
 
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ("\t\t\nlow dose\tm\t1\nhigh dose\tf\t2", '"low dose" could be one state or two'),
+        ("\nGrade 1\tm\t1\nGrade 2\tf\t2", '"Grade 1" could be one state or two'),
+        ("\n0\t0\t1,5\n1\t1\t2,5", '"1,5" could be one state or two'),
+        ("\n1,,0,5\n0,,1,7", "empty cell"),
+        ("\t\t\t\n\t1\t0\t5\n\t0\t1\t7", "empty cell"),
+        ('\n"#1",0,0,5\n2,0,0,9', 'The # of "#1"'),
+        ('\n1,0,"type #1",5\n1,0,"type #2",9', 'The # of "type #1"'),
+        ('\n"#N/A",0,0,5\n2,0,0,9', "The # of #N/A"),
+        ("\n#NV\t0\t0\t5\n2\t0\t0\t9", "The # of #NV"),
+        ("\n#SPILL!,0,0,5\n2,0,0,9", "The # of #SPILL!"),
+        ("\n1;0;0;5\n0;1;1;9", "not semicolons"),
+    ],
+)
+def test_rows_that_would_be_misread(rows, cause):
+    with pytest.raises(occam.DataError, match=f"Line 6: .*{cause}"):
+        read(":nominal\na,9,1,a\nb,9,1,b\nc,9,1,c\n:data" + rows)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "\n0\t0\t0 5\n1\t1\t1 9",
+        "\n0 0 0\t5\n1 1 1\t9",
+        "\n0\t\t0\t0\t5\n1\t\t1\t1\t9",
+        '\t\t\t\n"# one, two"\t\t\t\n0\t0\t0\t5\t"# a, b"\n#NOTE! "c" d\n1\t1\t1\t9',
+    ],
+)
+def test_rows_that_are_only_untidy(rows):
+    assert read(":nominal\na,2,1,a\nb,2,1,b\nc,2,1,c\n:data" + rows).sample_size == 14
+
+
 def test_a_quoted_state_is_one_field():
     data = read(
         ':nominal\na,2,1,a,exclude(New York)\nb,2,1,b\n:data\n"very low" "5"""\n"New York" 6\nx 6'
