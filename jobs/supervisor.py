@@ -33,7 +33,7 @@ def supervise(job: Job) -> None:
     with child_process(child.run, order) as pipe:
         last = watch.until_the_end(pipe)
     report, headline = watch.report, watch.headline
-    if last is None and job.is_wanted():  # the worker is stopping, or has lost the job already
+    if last is None and job.is_wanted():  # the worker is shutting down
         job.release()
     elif last is None:
         job.end(State.STOPPED, report, headline)

@@ -4,7 +4,7 @@ import re
 
 from engine.data.block import Block
 from engine.data.header import Header
-from engine.data.text import error_at
+from engine.data.text import error_at, line_at
 from engine.errors import shorten
 
 _ROWS_SAMPLED = 100
@@ -79,5 +79,4 @@ def check_columns(block: Block, header: Header) -> None:
 
 def _row_text(block: Block, offset: int) -> str:
     """Less its comment and padding, and with a stand-in for each quoted cell."""
-    line = block.text[offset : block.text.index(b"\n", offset)].decode()
-    return _CELL.sub("…", line.partition("#")[0]).rstrip(" \t,")
+    return _CELL.sub("…", line_at(block.text, offset).partition("#")[0]).rstrip(" \t,")

@@ -11,7 +11,7 @@ from engine.data import scanner
 from engine.data.dataset import NUMBER
 from engine.data.declarations import SKIPPED, Declaration
 from engine.data.header import Header
-from engine.data.text import error_at
+from engine.data.text import error_at, line_at
 from engine.errors import DataError, TooLargeError, shorten
 
 _NUMBERS = re.compile(rf"(?:{NUMBER}\n)*+".encode())
@@ -101,7 +101,7 @@ def _check_widths(text: bytes, widths: Ids, offsets: Ints, header: Header) -> bo
         wanted = f"{declared} variables are declared, and only a count may follow them"
     offset = int(offsets[odd[0]])
     hint = " Write a missing value as a dot." if found < width else ""
-    if b";" in text[offset : text.index(b"\n", offset)]:
+    if ";" in line_at(text, offset):
         hint = " Separate the values with spaces, tabs or commas, not semicolons."
     values = "1 value" if found == 1 else f"{found} values"
     raise error_at(text, offset, f"The row has {values}, but {wanted}.{hint}")

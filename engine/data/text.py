@@ -38,11 +38,15 @@ def plain_text(content: bytes) -> bytes:
     return unicodedata.normalize("NFC", text).encode()
 
 
+def line_at(text: bytes, offset: int) -> str:
+    """The line that holds this offset."""
+    start, end = text.rfind(b"\n", 0, offset) + 1, text.find(b"\n", offset)
+    return text[start : end if end >= 0 else None].decode()
+
+
 def error_at(text: bytes, offset: int, cause: str) -> DataError:
     """An error that names and quotes the line holding this offset."""
-    start, end = text.rfind(b"\n", 0, offset) + 1, text.find(b"\n", offset)
-    quote = text[start : end if end >= 0 else None].decode()
-    return DataError(cause, line=text.count(b"\n", 0, offset) + 1, quote=quote)
+    return DataError(cause, line=text.count(b"\n", 0, offset) + 1, quote=line_at(text, offset))
 
 
 def _unpack(content: bytes) -> bytes:

@@ -43,7 +43,7 @@ def run(
     try:
         if output:
             _check_output(output, file)
-        file.open("rb").close()
+        file.open("rb").close()  # a wrong path shouldn't wait for the compiler
         _compile_if_needed()
         with _progress_bar() as on_progress:
             result = analyse(read(file, function_values=function_values), on_progress)

@@ -111,8 +111,8 @@ class _Beam:
 
     def _announcer(self, level: int) -> Callable[[int, int], None]:
         """A function that reports so many of so many models as tried in this level."""
-        finished = self.result(complete=False) if self.levels else None
-        tried = 1 + sum(each.new_models for each in self.levels)
+        so_far = self.result(complete=False)
+        finished, tried = so_far if self.levels else None, so_far.models_tried
         best = self._best_so_far() if self.on_progress is not unwatched else ""
 
         def announce(done: int, total: int) -> None:

@@ -85,7 +85,7 @@ def _leader(result: SearchResult) -> Kept | None:
 
 
 def _answer(result: SearchResult, leader: Kept | None) -> Iterator[str]:
-    tried = 1 + sum(level.new_models for level in result.levels)
+    tried = result.models_tried
     if leader is None:
         yield "Function values have no sample size, so no model can be called the best."
         yield f"The table shows the information in each model kept, out of {tried:,} tried."

@@ -103,6 +103,11 @@ class SearchResult:
         return {kept: self._row(kept, ids) for kept in ordered}
 
     @property
+    def models_tried(self) -> int:
+        """The start included."""
+        return 1 + sum(level.new_models for level in self.levels)
+
+    @property
     def criteria(self) -> list[str]:
         """The criteria by which this search has a best model."""
         counts = not self.data.function_values
