@@ -38,6 +38,7 @@ def run(
     file_format: Format | None,
     output: Path | None,
 ) -> None:
+    file, output = file.expanduser(), output and output.expanduser()
     suffix = output.suffix.lower()[1:] if output else ""
     written_as = file_format or (suffix if suffix in ("csv", "json", "html") else "text")
     try:
@@ -72,7 +73,7 @@ def _check_output(output: Path, file: Path) -> None:
         fail("--output: The report would overwrite the data file.")
     if output.suffix.lower() in (".xlsx", ".xls", ".pdf", ".docx"):
         fail(f"--output: A report can be .txt, .csv, .json or .html, but not {output.suffix}.")
-    if output.is_dir() or not output.expanduser().parent.is_dir():
+    if output.is_dir() or not output.parent.is_dir():
         fail(f"--output: {output} must be a file in a folder that exists.")
 
 

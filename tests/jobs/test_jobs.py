@@ -76,6 +76,7 @@ def test_a_level_that_is_refused_keeps_those_before_it():
     run_job(str(job.id))
     job = fresh(job)
     assert (job.state, job.error["option"]) == ("failed", "width")
+    assert "or more steps" in job.error["cause"]
     assert len(job.report().select(["models"])[0].rows) == 1 + 80 * 79 // 2
 
 

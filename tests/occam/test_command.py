@@ -13,6 +13,7 @@ from tests.service import OCCAM
 @pytest.fixture
 def occam(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("os.path.expanduser", lambda path: path.replace("~", str(tmp_path)))
     (tmp_path / "sleep.txt").write_text(SLEEP, "utf-8")
     (tmp_path / "bad.txt").write_text(SLEEP.replace("60", "6O"), "utf-8")
     return lambda line: CliRunner().invoke(app, line.split(), catch_exceptions=False)
@@ -39,6 +40,7 @@ def test_the_suffix_of_the_output_chooses_the_format(occam, tmp_path):
         ("sleep.txt --alpha-threshold 2", "--alpha-threshold: Must be between 0 and 1"),
         ("sleep.txt --models some", "'some' is not one of"),
         ("sleep.txt --output sleep.txt", "would overwrite the data"),
+        ("sleep.txt --output=~/sleep.txt", "would overwrite the data"),
         ("sleep.txt --output report.xlsx", "but not .xlsx"),
         ("sleep.txt --output no/folder.csv", "a folder that exists"),
     ],

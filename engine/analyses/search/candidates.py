@@ -65,11 +65,13 @@ def _check_count(count: int, level: int, parents: int) -> None:
         return
     size = f"{count:,}" if count < 10**18 else f"over 10^{int((count.bit_length() - 1) * 0.30102)}"
     if parents == 1:
+        work = f"{size} models"
         advice, option = "Search loopless models, or skip some variables with type 0.", "models"
     else:
+        # Counting stops at the limit, and several steps can lead to one model.
+        work = f"{size} or more steps"
         advice, option = f"Lower the width, or set the levels to {level - 1}.", "width"
     raise TooLargeError(
-        f"Level {level} has {size} models to try, and the limit is "
-        f"{limits.MODELS_PER_LEVEL:,}. {advice}",
+        f"Level {level} has {work} to try, and the limit is {limits.MODELS_PER_LEVEL:,}. {advice}",
         option=option,
     )
