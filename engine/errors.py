@@ -11,13 +11,15 @@ class OccamError(ValueError):
     """A fault in the input.
 
     `line` counts from 1, as a text editor does, and `quote` is that line's text. `option` names
-    the setting to change, if it is not the file that is at fault.
+    the setting to change, if it is not the file that is at fault, and `suggestion` is a value of
+    it that would work.
     """
 
     cause: str
     line: int | None = None
     quote: str | None = None
     option: str | None = None
+    suggestion: int | None = None
 
     def __post_init__(self) -> None:
         self.args = (self.cause,)

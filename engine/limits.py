@@ -1,8 +1,14 @@
-"""Sizes past which work is refused. docs/search.md and docs/input-format.md state them."""
+"""Sizes past which work is refused. The page of each analysis in docs/ states them."""
 
 UNPACKED_BYTES = 2**31
-STATES_PER_VARIABLE = 65_000  # codes are 16 bits wide, and test rows need one to spare
+STATES_PER_VARIABLE = 65_000  # codes are 16 bits wide
 STATE_SPACE_DIGITS = 4_000  # Python declines to print much longer integers
 DF_DIGITS = 300  # beyond this, dAIC and dBIC overflow a float
 MODELS_PER_LEVEL = 2_000_000
 LINKS_PER_FIT = 200_000_000  # cells times the components that each is in; four bytes each
+TERMS_PER_RANK = 2_000_000  # in the vectors of a state-based model, written out
+ELEMENTARY_SCREENED = 2_000_000  # components that a state-based step can add
+ELEMENTARY_FITTED = 50_000  # the same, where each must be fitted
+ELEMENTARY_DROPPED = 1_000  # components in a model that a state-based search takes apart
+CELLS_TO_LIST = 10_000_000  # of a neutral fit that is compared with another
+PARAMETERS = 2_000  # that are solved for, for odds ratios or to predict an unseen combination

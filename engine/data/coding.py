@@ -1,16 +1,17 @@
 """From a block as written to rows of final codes: rebinning, dropped rows and cardinalities."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from engine import limits
 from engine.arrays import Codes, Flags, Ints
 from engine.data.block import Block
 from engine.data.dataset import Variable, state_order
 from engine.data.declarations import Declaration
 from engine.data.scanner import recode
-from engine.errors import shorten
+from engine.errors import TooLargeError, shorten
 
 
 @dataclass(eq=False)
@@ -61,8 +62,8 @@ class Rebinned:
     def codes(self, variables: tuple[Variable, ...]) -> Codes:
         codes = np.empty((len(variables), len(self.kept) - self.dropped), np.uint16)
         for variable, place, out in zip(variables, self.active, codes, strict=True):
-            code_of: dict[str | None, int] = {s: code for code, s in enumerate(variable.states)}
-            new_codes = [code_of.get(label, variable.cardinality) for label in self.labels[place]]
+            code_of: dict[str | None, int] = {s: code for code, s in enumerate(variable.labels)}
+            new_codes = [code_of.get(label, 0) for label in self.labels[place]]
             recode(self.column(place), np.array(new_codes, np.uint16), out)
         return codes
 
@@ -86,6 +87,26 @@ def training_variables(training: Rebinned, notices: list[str]) -> tuple[Variable
             )
         variables.append(Variable(declared.name, declared.abbreviation, states))
     return tuple(variables)
+
+
+def with_test_states(
+    variables: tuple[Variable, ...], test: Rebinned, notices: list[str]
+) -> tuple[Variable, ...]:
+    completed = []
+    for place, variable in zip(test.active, variables, strict=True):
+        unseen = tuple(sorted(test.states(place) - set(variable.states), key=state_order))
+        if variable.cardinality + len(unseen) > limits.STATES_PER_VARIABLE:
+            raise TooLargeError(
+                f"{shorten(variable.name)} has over {limits.STATES_PER_VARIABLE:,} states in the "
+                "data and test rows together."
+            )
+        if unseen:
+            notices.append(
+                f"{variable.name} has {listing(unseen)} only in the test rows. "
+                "That counts as unseen, and adds nothing to its cardinality."
+            )
+        completed.append(replace(variable, test_only=unseen))
+    return tuple(completed)
 
 
 def _check_cardinality(training: Rebinned, place: int, declared: Declaration, found: int) -> None:

@@ -12,26 +12,32 @@ MISSING = "."
 
 @dataclass(frozen=True)
 class Variable:
-    """An active variable. A state's code is its place in `states`."""
+    """An active variable. A state's code is its place in `labels`."""
 
     name: str
     abbreviation: str
     states: tuple[str, ...]
+    test_only: tuple[str, ...] = ()
 
     @property
     def cardinality(self) -> int:
         return len(self.states)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.states + self.test_only
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
     """A column of codes for each variable, and a weight for each row.
 
-    In test rows, a state that training never saw has the variable's cardinality as its code.
+    Function values are scaled to sum to 1, and a weight times `scale` is the value again.
     """
 
     codes: Codes
     weights: Floats
+    scale: float = 1.0
 
     def __post_init__(self) -> None:
         self.codes.flags.writeable = False
@@ -62,7 +68,8 @@ class Dataset:
     """Categorical data, ready to analyse.
 
     `dv` is the place of the dependent variable in `variables`, or None in a neutral system.
-    With `function_values` the weights sum to 1, and there is no sample size.
+    With `function_values` the weights sum to 1, there is no sample size, and each listed value
+    was first raised by `added`.
     """
 
     name: str
@@ -71,6 +78,7 @@ class Dataset:
     training: Rows
     test: Rows | None = None
     function_values: bool = False
+    added: float = 0.0
     settings: FileSettings = field(default_factory=FileSettings)
     notices: tuple[str, ...] = ()
 

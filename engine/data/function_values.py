@@ -25,4 +25,4 @@ def raised(blocks: list[Rows], constant: float) -> tuple[list[Rows], float]:
 
 
 def scaled(rows: Rows) -> Rows:
-    return Rows(rows.codes, rows.weights / rows.total)
+    return Rows(rows.codes, rows.weights / rows.total, rows.total)

@@ -8,8 +8,8 @@ from engine import limits
 from engine.data import ambiguities
 from engine.data import function_values as function
 from engine.data.block import read_block
-from engine.data.coding import Rebinned, listing, training_variables
-from engine.data.dataset import Dataset, Rows, Variable
+from engine.data.coding import Rebinned, listing, training_variables, with_test_states
+from engine.data.dataset import Dataset, Rows
 from engine.data.declarations import find_dv
 from engine.data.header import Header, directive, read_header
 from engine.data.spreadsheet import bare_line, with_plain_rows
@@ -51,7 +51,7 @@ def read_occam(content: bytes, name: str, *, function_values: bool = False) -> D
     blocks = [training]
     if test and test.kept.any():
         blocks.append(test)
-        notices += _unseen_notices(test, variables)
+        variables = with_test_states(variables, test, notices)
     for block in blocks:
         _check_magnitudes(block)
     rows = [Rows(block.codes(variables), block.block.weights[block.kept]) for block in blocks]
@@ -61,6 +61,7 @@ def read_occam(content: bytes, name: str, *, function_values: bool = False) -> D
     if not function_values and function.sums_to_one(rows[0]):
         function_values = True
         notices.append("The weights sum to 1, so they are taken as function values, not counts.")
+    added = 0.0
     if function_values and dv is None:
         rows, added = function.raised(rows, header.function_constant or 0.0)
         if added:
@@ -83,6 +84,7 @@ def read_occam(content: bytes, name: str, *, function_values: bool = False) -> D
         training=rows[0],
         test=rows[1] if len(rows) > 1 else None,
         function_values=function_values,
+        added=added,
         settings=header.settings,
         notices=tuple(notices),
     )
@@ -114,15 +116,6 @@ def _rebinning_notices(header: Header) -> list[str]:
         "in two bins. The first bin is used."
         for variable in header.declarations
         if variable.rebinning and variable.rebinning.listed_twice
-    ]
-
-
-def _unseen_notices(test: Rebinned, variables: tuple[Variable, ...]) -> list[str]:
-    return [
-        f"{variable.name} has {listing(sorted(unseen))} only in the test rows. "
-        "That counts as unseen, and adds nothing to its cardinality."
-        for place, variable in zip(test.active, variables, strict=True)
-        if (unseen := test.states(place) - set(variable.states))
     ]
 
 

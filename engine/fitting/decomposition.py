@@ -8,17 +8,22 @@ the sum of the pieces' entropies, less those of the separators.
 from dataclasses import dataclass, field
 
 from engine.lattice.graph import graph_of, islands, restrict
-from engine.lattice.sets import union
-from engine.lattice.system import Model
+from engine.lattice.sets import maximal, union
+from engine.lattice.states.model import Component, StateModel
+from engine.lattice.system import Model, System
 
 
 @dataclass
 class Decomposition:
-    """H = the entropies of the `margins` and of the fitted `loops`, less the `separators`'."""
+    """H = the entropies of the `margins` and of the fitted `loops`, less the `separators`'.
+
+    The `uniform` variables are in no component, which only a state-based model allows.
+    """
 
     margins: list[int] = field(default_factory=list)
-    loops: list[Model] = field(default_factory=list)
+    loops: list[tuple[Component, ...]] = field(default_factory=list)
     separators: list[int] = field(default_factory=list)
+    uniform: int = 0
 
 
 def decompose(model: Model) -> Decomposition:
@@ -33,7 +38,18 @@ def decompose(model: Model) -> Decomposition:
             found.separators.append(separator)
             pending += [restrict(core, island | separator), restrict(core, ~island)]
         else:
-            found.loops.append(core)
+            found.loops.append(tuple(map(Component, core)))
+    return found
+
+
+def decompose_states(system: System, model: StateModel) -> Decomposition:
+    """A pin fixes too little for a separator, so all that is connected to one is fitted at once."""
+    scopes = tuple(each.variables for each in model)
+    pinned = union(each.variables for each in model if each.pins)
+    fitted = [island for island, _ in islands(graph_of(scopes), union(scopes)) if island & pinned]
+    found = decompose(maximal(each for each in scopes if not each & union(fitted)) or (0,))
+    found.loops += [tuple(sorted(c for c in model if c.variables & island)) for island in fitted]
+    found.uniform = system.free & ~union(scopes)
     return found
 
 

@@ -10,7 +10,7 @@ from engine.arrays import Floats, Ids
 from engine.errors import TooLargeError, shorten
 from engine.fitting.counting import conditional_entropy, cross_with_dv, extension_entropies
 from engine.fitting.groups import Grouping
-from engine.fitting.logistic import fit_logistic
+from engine.fitting.logistic import fit_logistic, logistic_tree, number_parts
 from engine.fitting.margins import Margins, packed, places
 from engine.fitting.solver import Accuracy
 from engine.lattice.names import model_name
@@ -34,6 +34,13 @@ class DirectedFit:
     converged: bool
 
 
+def fit_too_large(name: str, links: int) -> TooLargeError:
+    return TooLargeError(
+        f"Fitting {shorten(name, 80)} takes up to {links:,} table entries, and the limit is "
+        f"{limits.LINKS_PER_FIT:,}. Merge states of the DV, or use fewer predictors."
+    )
+
+
 class DirectedFitter:
     def __init__(self, margins: Margins, dv: int, accuracy: Accuracy) -> None:
         self.margins = margins
@@ -48,11 +55,7 @@ class DirectedFitter:
 
     def check_size(self, model: Model) -> None:
         if self.links(model) > limits.LINKS_PER_FIT:
-            raise TooLargeError(
-                f"Fitting {shorten(model_name(self.margins.system, model), 80)} takes up to "
-                f"{self.links(model):,} table entries, and the limit is {limits.LINKS_PER_FIT:,}. "
-                "Merge states of the DV, or use fewer predictors."
-            )
+            raise fit_too_large(model_name(self.margins.system, model), self.links(model))
 
     def fit(self, model: Model) -> DirectedFit:
         """The same numbers for a model, however a search came to it."""
@@ -77,9 +80,9 @@ class DirectedFitter:
             fit = np.full(counts.shape, 1 / self._outcomes)
         matched = [part for part in model if below and part in below.model]
         fresh = [part for part in model if part not in matched]
-        entropy, converged = fit_logistic(
-            sample, examples, counts, packed(fresh + matched), fit, len(fresh), self.accuracy
-        )
+        cells = number_parts(sample, examples, *packed(fresh + matched))
+        tree = logistic_tree(cells, np.full(len(model), -1), counts)
+        entropy, converged = fit_logistic(tree, counts, fit, len(fresh), self.accuracy)
         return DirectedFit(model, examples, counts, fit, entropy, converged)
 
     def extensions(self, predictors: int, ivs: Sequence[int]) -> Iterator[Floats]:

@@ -45,6 +45,18 @@ def refine(codes: Codes, cardinalities: Ints, variables: Ints, grouping: Groupin
 
 
 @kernel
+def split(grouping: Grouping, labels: Ids) -> Grouping:
+    """Split each group by a label for each row, which is −1 or more."""
+    count = len(grouping.first_rows)
+    keys = np.empty(len(labels), np.int64)
+    largest = 0
+    for row in range(len(labels)):
+        keys[row] = grouping.of_row[row] + count * (labels[row] + 1)
+        largest = max(largest, keys[row])
+    return _number_directly(keys, largest + 1) if largest < 8 * len(keys) else _number_by_hash(keys)
+
+
+@kernel
 def _number_directly(keys: Ints, span: int) -> Grouping:
     group_of_key = np.full(span, -1, np.int32)
     of_row = np.empty(len(keys), np.int32)

@@ -1,31 +1,29 @@
 """Laying a neutral loop out as a Tree: its triangulation, and the cells that can have weight."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from engine import limits
-from engine.arrays import Codes, Floats, Ids
+from engine.arrays import Floats, Ids
 from engine.errors import TooLargeError, shorten
+from engine.fitting.cells import Cells
 from engine.fitting.groups import number_together
 from engine.fitting.margins import Margins, places
 from engine.fitting.tree import Tree
 from engine.lattice.graph import graph_of, restrict
-from engine.lattice.names import abbreviations
-from engine.lattice.sets import maximal, members, singles, union
+from engine.lattice.sets import maximal, singles, union
+from engine.lattice.states.model import Component
+from engine.lattice.states.names import component_name, in_order
 from engine.lattice.system import Model, System
 
 _ONE_TABLE = 400  # cells; below this a tree costs more to build than it saves
 
-Tables = Callable[[int], tuple[Codes, Floats]]
+Tables = Callable[[int], tuple[Cells, Floats]]
 
 
 def triangulate(system: System, loop: Model) -> list[tuple[int, int]]:
-    """The cliques of a junction tree, each with its parent's place, parents first.
-
-    Variables are eliminated greedily, smallest table first (Kjærulff 1990). Joining the cliques by
-    their largest overlaps then gives a junction tree (Jensen and Jensen 1994).
-    """
+    """Variables are eliminated greedily, smallest table first (Kjærulff 1990)."""
     if system.size(union(loop)) <= _ONE_TABLE:
         return [(union(loop), -1)]
     graph = graph_of(loop)
@@ -35,7 +33,15 @@ def triangulate(system: System, loop: Model) -> list[tuple[int, int]]:
         eliminated.append(clique := graph.pop(variable))
         for neighbour in singles(clique ^ variable):
             graph[neighbour] = (graph[neighbour] | clique) ^ variable
-    root, *others = maximal(eliminated)
+    return junction_tree(maximal(eliminated))
+
+
+def junction_tree(cliques: Model) -> list[tuple[int, int]]:
+    """The cliques of a chordal graph, each with its parent's place, parents first.
+
+    They are joined by their largest overlaps (Jensen and Jensen 1994).
+    """
+    root, *others = cliques
     tree = [(root, -1)]
     best = {clique: ((clique & root).bit_count(), 0) for clique in others}
     while best:
@@ -46,50 +52,39 @@ def triangulate(system: System, loop: Model) -> list[tuple[int, int]]:
     return tree
 
 
-class _Cells:
-    """Combinations of some variables' states, a column for each."""
-
-    def __init__(self, variables: int, states: Codes) -> None:
-        self.variables = variables
-        self.states = states
-
-    def __len__(self) -> int:
-        return int(self.states.shape[1])
-
-    def on(self, variables: int) -> Codes:
-        return self.states[[self.row(variable) for variable in singles(variables)]]
-
-    def row(self, variable: int) -> int:
-        return (self.variables & (variable - 1)).bit_count()
-
-
 class Layout:
-    """Builds the Tree of one loop."""
+    """Builds the Tree of one loop. `cells` has those of each clique, in the Tree's order."""
 
-    def __init__(self, margins: Margins, tables: Tables, loop: Model) -> None:
+    def __init__(self, margins: Margins, tables: Tables, loop: Sequence[Component]) -> None:
         self._system = margins.system
-        self._cardinalities = margins.sample.cardinalities
+        self._widths = margins.widths
         self._total = margins.total
         self._tables = tables
         self._loop = loop
+        self._whole = tuple(each.variables for each in loop if not each.pins)
+        self._cliques = triangulate(self._system, tuple(each.variables for each in loop))
+        self.cells = [self._possible_cells(clique) for clique, _ in self._cliques]
 
     def tree(self) -> Tree:
-        cliques = triangulate(self._system, self._loop)
-        cells = [self._possible_cells(clique) for clique, _ in cliques]
+        cliques, cells = self._cliques, self.cells
         links: list[list[Ids]] = [[] for _ in cliques]
-        weights = [self._tables(component)[1] for component in self._loop]
-        bounds = np.cumsum([0, *map(len, weights)])
-        for component, first in zip(self._loop, bounds.tolist(), strict=False):
-            home = next(at for at, (clique, _) in enumerate(cliques) if not component & ~clique)
-            links[home].append(first + self._places_in_margin(cells[home], component))
+        weights, bounds = [], [0]
+        for component in self._loop:
+            home = next(at for at, (c, _) in enumerate(cliques) if not component.variables & ~c)
+            of_cell, of_slot = self._slots(cells[home], component)
+            links[home].append(bounds[-1] + of_cell)
+            weights.append(of_slot)
+            bounds.append(bounds[-1] + len(of_slot))
 
-        slots = int(bounds[-1])
+        slots = bounds[-1]
         separators = [(slots, slots + 1)]
         links[0].insert(0, np.full(len(cells[0]), slots, np.int32))
         for at, (clique, parent) in enumerate(cliques[1:], 1):
             shared, slots = clique & cliques[parent][0], separators[-1][1]
             mine, theirs, count = number_together(
-                cells[at].on(shared), cells[parent].on(shared), self._cardinalities[places(shared)]
+                cells[at].on(shared).states,
+                cells[parent].on(shared).states,
+                self._widths[places(shared)],
             )
             links[at].insert(0, slots + mine)
             links[parent].append(slots + theirs)
@@ -103,51 +98,61 @@ class Layout:
         observed = np.zeros(separators[-1][1])
         observed[: bounds[-1] + 1] = np.concatenate([*weights, [self._total]])
         flat = np.concatenate([np.array(listed).T.ravel() for listed in links])
-        return Tree(np.array(layout), flat, bounds, observed)
+        return Tree(np.array(layout), flat, np.array(bounds), observed)
 
-    def _possible_cells(self, clique: int) -> _Cells:
-        """The cells that fall in no empty cell of any component's margin.
+    def _slots(self, cells: Cells, component: Component) -> tuple[Ids, Floats]:
+        """Each cell's slot in a component, and each slot's weight.
+
+        With pins there are two more slots: for matching cells that are empty, and for all the rest.
+        """
+        table, weights = self._tables(component.variables)
+        if not component.pins:
+            return cells.places_in(table, self._widths), weights
+        fixed = table.matching(component)
+        slots = cells.places_in(table.chosen(fixed), self._widths)
+        slots += ~cells.matching(component)
+        return slots, np.concatenate([weights[fixed], [0.0, weights[~fixed].sum()]])
+
+    def _possible_cells(self, clique: int) -> Cells:
+        """The cells that fall in no empty cell of any whole component's margin.
 
         They grow from the widest margin's observed states, a variable at a time, so with sparse
         data they are far fewer than the clique's states.
         """
-        overlaps = restrict(self._loop, clique)
-        widest = max(overlaps, key=self._system.size)
-        cells = _Cells(widest, self._tables(widest)[0])
+        overlaps = restrict(self._whole, clique)
+        cells = self._tables(max(overlaps, key=self._system.size, default=0))[0]
         while cells.variables != clique:
             nearest = max(
                 (each for each in overlaps if each & ~cells.variables),
                 key=lambda each: (each & cells.variables).bit_count(),
+                default=clique,
             )
             variable = singles(nearest & ~cells.variables)[0]
             cells = self._extended(cells, variable, len(overlaps))
             for overlap in restrict(overlaps, cells.variables):
-                if overlap & variable and len(self._tables(overlap)[1]) < self._system.size(
-                    overlap
-                ):
-                    seen = self._places_in_margin(cells, overlap) < len(self._tables(overlap)[1])
-                    cells.states = cells.states.compress(seen, axis=1)
+                table = self._tables(overlap)[0] if overlap & variable else None
+                if table and len(table) < self._system.size(overlap):
+                    cells = cells.chosen(cells.places_in(table, self._widths) < len(table))
         return cells
 
-    def _extended(self, cells: _Cells, variable: int, components: int) -> _Cells:
-        states, variables = self._system.size(variable), cells.variables | variable
-        entries = len(cells) * states * max(components, variables.bit_count())
+    def _extended(self, cells: Cells, variable: int, overlaps: int) -> Cells:
+        system, variables = self._system, cells.variables | variable
+        states, pinned = system.size(variable), len(self._loop) - len(self._whole)
+        entries = len(cells) * states * max(overlaps + pinned, variables.bit_count())
         if entries > limits.LINKS_PER_FIT:
-            names = ":".join(
-                abbreviations(self._system, c) for c in sorted(self._loop, key=members)
+            names = ":".join(component_name(system, each) for each in in_order(system, self._loop))
+            advice = (
+                "Use components with fewer variables, or skip some with type 0."
+                if pinned
+                else "Loopless models have no such limit."
             )
             raise TooLargeError(
-                f"Fitting the loop {shorten(names, 80)} takes at least {entries:,} table entries, "
-                f"and the limit is {limits.LINKS_PER_FIT:,}. Loopless models have no such limit."
+                f"Fitting {shorten(names, 80)} takes at least {entries:,} table entries, "
+                f"and the limit is {limits.LINKS_PER_FIT:,}. {advice}"
             )
         row = cells.row(variable)
         grown = np.empty((len(cells.states) + 1, len(cells), states), np.uint16)
         grown[:row] = cells.states[:row, :, None]
         grown[row] = np.arange(states)
         grown[row + 1 :] = cells.states[row:, :, None]
-        return _Cells(variables, grown.reshape(len(grown), -1))
-
-    def _places_in_margin(self, cells: _Cells, variables: int) -> Ids:
-        """Each cell's place in the margin's table, or a place past its end."""
-        cardinalities = self._cardinalities[places(variables)]
-        return number_together(self._tables(variables)[0], cells.on(variables), cardinalities)[1]
+        return Cells(variables, grown.reshape(len(grown), -1))

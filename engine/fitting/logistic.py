@@ -1,4 +1,4 @@
-"""The kernel that fits a directed model with loops, as a multinomial logistic model."""
+"""The kernels that fit a directed model with loops, as a multinomial logistic model."""
 
 import numpy as np
 
@@ -12,20 +12,12 @@ from engine.fitting.tree import Tree
 
 @kernel
 def fit_logistic(
-    sample: Sample,
-    examples: Ids,
-    counts: Floats,
-    parts: tuple[Ints, Ints],
-    fit: Floats,
-    fresh: int,
-    accuracy: Accuracy,
+    tree: Tree, counts: Floats, fit: Floats, fresh: int, accuracy: Accuracy
 ) -> tuple[float, bool]:
     """Turn `fit` into q(DV | group). Returns H(DV | group) under it, and whether it converged.
 
-    Each group has an example row and its DV counts. `fit` starts as the fit of a model that has
-    all but the first `fresh` of the parts.
+    `fit` starts as the fit of a model that has all but the first `fresh` of the components.
     """
-    tree = _tree(sample, examples, counts, parts[0], parts[1])
     converged = solve(tree, fit.reshape(fit.size), fresh, accuracy)[1]
     nats = lost = 0.0
     for group in range(len(counts)):
@@ -38,26 +30,47 @@ def fit_logistic(
 
 
 @kernel
-def _tree(sample: Sample, examples: Ids, counts: Floats, variables: Ints, bounds: Ints) -> Tree:
-    groups, outcomes = counts.shape
-    width = len(bounds)
-    links = np.empty((groups, outcomes, width), np.int32)
-    slots = np.zeros(width, np.int64)
-    for part in range(width - 1):
+def number_parts(sample: Sample, examples: Ids, variables: Ints, bounds: Ints) -> Ids:
+    """For each part, the cell of its margin in which each of the example rows falls."""
+    cells = np.empty((len(bounds) - 1, len(examples)), np.int32)
+    for part in range(len(cells)):
         chosen = variables[bounds[part] : bounds[part + 1]]
-        states = np.empty((len(chosen), groups), np.uint16)
+        states = np.empty((len(chosen), len(examples)), np.uint16)
         cardinalities = np.empty(len(chosen), np.int64)
         for at in range(len(chosen)):
             cardinalities[at] = sample.cardinalities[chosen[at]]
-            for group in range(groups):
+            for group in range(len(examples)):
                 states[at, group] = sample.codes[chosen[at], examples[group]]
-        of_row, first_rows = refine(
-            states, cardinalities, np.arange(len(chosen)), one_group(groups)
-        )
+        of_row, _ = refine(states, cardinalities, np.arange(len(chosen)), one_group(len(examples)))
+        for group in range(len(examples)):
+            cells[part, group] = of_row[group]
+    return cells
+
+
+@kernel
+def logistic_tree(cells: Ids, targets: Ints, counts: Floats) -> Tree:
+    """Lay out groups with these DV counts, each of which is in one cell of each component.
+
+    A state-based component leaves some groups out, with the cell −1, and may fix only the DV state
+    in `targets`, which is otherwise −1. All that it leaves out shares one more slot.
+    """
+    groups, outcomes = counts.shape
+    width = len(cells) + 1
+    links = np.empty((groups, outcomes, width), np.int32)
+    slots = np.zeros(width, np.int64)
+    for part in range(width - 1):
+        target = targets[part]
+        rest = slots[part] + (cells[part].max() + 1) * (outcomes if target < 0 else 1)
+        slots[part + 1] = rest
         for group in range(groups):
+            cell = cells[part, group]
             for state in range(outcomes):
-                links[group, state, part + 1] = slots[part] + of_row[group] * outcomes + state
-        slots[part + 1] = slots[part] + len(first_rows) * outcomes
+                if cell >= 0 and target < 0:
+                    links[group, state, part + 1] = slots[part] + cell * outcomes + state
+                elif cell >= 0 and target == state:
+                    links[group, state, part + 1] = slots[part] + cell
+                else:
+                    links[group, state, part + 1], slots[part + 1] = rest, rest + 1
 
     observed = np.zeros(slots[-1] + groups)
     for group in range(groups):

@@ -8,6 +8,7 @@ import numpy as np
 from engine.arrays import Codes, Floats, Ints
 from engine.data.dataset import Dataset
 from engine.fitting import counting
+from engine.fitting.cells import Cells
 from engine.fitting.groups import Grouping, one_group, refine
 from engine.lattice.sets import members
 from engine.lattice.system import System
@@ -31,10 +32,14 @@ def packed(sets: Sequence[int]) -> tuple[Ints, Ints]:
 
 
 class Margins:
+    """`widths` has each variable's number of codes, those found only in test rows included."""
+
     def __init__(self, data: Dataset, system: System) -> None:
         self.system = system
         self.total = data.training.total
         self.sample = _sample(data, system)
+        self.widths = np.array([len(variable.labels) for variable in data.variables], np.int64)
+        self.cells = Cells(system.free | system.outcome, self.sample.codes)
         self.rows = len(self.sample.weights)
         self.known: dict[int, float] = {0: 0.0}
 
@@ -60,11 +65,11 @@ class Margins:
         codes, cardinalities, _ = self.sample
         return refine(codes, cardinalities, places(variables), one_group(self.rows))
 
-    def table(self, variables: int) -> tuple[Codes, Floats]:
+    def table(self, variables: int) -> tuple[Cells, Floats]:
         """The combinations of these variables' states that occur, and their weights."""
         of_row, first_rows = self.grouping(variables)
         states = self.sample.codes[np.ix_(places(variables), first_rows)]
-        return states, counting.tally(of_row, len(first_rows), self.sample.weights)
+        return Cells(variables, states), counting.tally(of_row, len(first_rows), self.sample.weights)
 
     @cached_property
     def _no_bitsets(self) -> counting.Bitsets:

@@ -1,19 +1,23 @@
-"""Entropies of neutral models. Each margin is counted, and each loop fitted, once."""
+"""Fits of neutral models. Each margin is counted, and each loop fitted, once."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Codes, Floats
-from engine.fitting.decomposition import Decomposition, decompose
+from engine.arrays import Floats
+from engine.fitting.boundary import cell_weights, vanishing
+from engine.fitting.cells import Cells
+from engine.fitting.decomposition import Decomposition, decompose, decompose_states
+from engine.fitting.joint import Joint
 from engine.fitting.junction import Layout
 from engine.fitting.margins import Margins
 from engine.fitting.solver import Accuracy, solve
-from engine.fitting.tree import tilt
-from engine.lattice.sets import union
+from engine.fitting.tree import Tree, tilt
+from engine.lattice.sets import members, union
+from engine.lattice.states.model import Component, StateModel
 from engine.lattice.system import Model
 from engine.threads import each
 
@@ -29,18 +33,36 @@ class NeutralFitter:
     def __init__(self, margins: Margins, accuracy: Accuracy) -> None:
         self.margins = margins
         self.accuracy = accuracy
-        self._loops: dict[Model, Entropy] = {}
+        self._loops: dict[tuple[Component, ...], Entropy] = {}
         self._small_table = cache(margins.table)
 
     def entropies(self, models: Iterable[Model]) -> list[Entropy]:
-        decompositions = [decompose(model) for model in models]
+        return self._entropies([decompose(model) for model in models])
+
+    def state_entropies(self, models: Iterable[StateModel]) -> list[Entropy]:
+        return self._entropies([decompose_states(self.margins.system, model) for model in models])
+
+    def joint(self, model: StateModel) -> tuple[Joint, Entropy]:
+        """The fitted distribution itself."""
+        system = self.margins.system
+        pieces = decompose_states(system, model)
+        tables = [self._table(margin) for margin in pieces.margins]
+        for place in members(pieces.uniform):
+            states = np.arange(system.cardinalities[place], dtype=np.uint16)
+            tables.append((Cells(1 << place, states[None]), np.ones(len(states))))
+        for loop in pieces.loops:
+            tables += self._fitted_cliques(loop)
+        return Joint(tables, self.margins.widths), self._entropies([pieces])[0]
+
+    def _entropies(self, decompositions: list[Decomposition]) -> list[Entropy]:
         self.margins.prepare(s for each in decompositions for s in each.margins + each.separators)
         loops = sorted(
             {loop for each in decompositions for loop in each.loops} - self._loops.keys()
         )
         # Laying a loop out holds the GIL, so threads gain only where there is much to solve.
-        cells = max((self.margins.system.size(union(loop)) for loop in loops), default=0)
-        self._loops.update(zip(loops, each(self._fit, loops, 50 * cells), strict=True))
+        sizes = (self.margins.system.size(union(c.variables for c in loop)) for loop in loops)
+        found = each(self._loop_entropy, loops, 50 * max(sizes, default=0))
+        self._loops.update(zip(loops, found, strict=True))
         return [self._sum(decomposition) for decomposition in decompositions]
 
     def _sum(self, decomposition: Decomposition) -> Entropy:
@@ -50,17 +72,32 @@ class NeutralFitter:
             [known[margin] for margin in decomposition.margins]
             + [-known[separator] for separator in decomposition.separators]
             + [loop.bits for loop in loops]
+            + [math.log2(self.margins.system.size(decomposition.uniform))]
         )
         return Entropy(bits, all(loop.converged for loop in loops))
 
-    def _table(self, variables: int) -> tuple[Codes, Floats]:
+    def _table(self, variables: int) -> tuple[Cells, Floats]:
         """Large tables are kept for one fit only, or a search downward would fill the memory."""
         small = self.margins.system.size(variables) <= _CELLS_WORTH_KEEPING
         return self._small_table(variables) if small else self.margins.table(variables)
 
-    def _fit(self, loop: Model) -> Entropy:
-        tree = Layout(self.margins, cache(self._table), loop).tree()
+    def _loop_entropy(self, loop: Sequence[Component]) -> Entropy:
+        return self._solved(Layout(self.margins, cache(self._table), loop).tree())[1]
+
+    def _fitted_cliques(self, loop: tuple[Component, ...]) -> Iterator[tuple[Cells, Floats]]:
+        layout = Layout(self.margins, cache(self._table), loop)
+        tree = layout.tree()
+        fit, self._loops[loop] = self._solved(tree)
+        observed = []
+        for cells in layout.cells:
+            table = self._table(cells.variables)[0]
+            observed.append(cells.places_in(table, self.margins.widths) < len(table))
+        weights = cell_weights(tree, fit)
+        weights[vanishing(tree, fit, np.concatenate(observed), self.accuracy)] = 0.0
+        return zip(layout.cells, np.split(weights, tree.cliques[1:, 0]), strict=True)
+
+    def _solved(self, tree: Tree) -> tuple[Floats, Entropy]:
         fit = np.ones(tree.cliques[:, 1].sum())
         uniform = -tilt(tree, fit, np.ones(len(tree.observed)), fit)
-        gain, converged = solve(tree, fit, len(loop), self.accuracy)
-        return Entropy(-(uniform + gain) / (self.margins.total * math.log(2)), converged)
+        gain, converged = solve(tree, fit, len(tree.bounds) - 1, self.accuracy)
+        return fit, Entropy(-(uniform + gain) / (self.margins.total * math.log(2)), converged)

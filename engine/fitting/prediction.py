@@ -47,7 +47,7 @@ class Predictor:
             return Hits(self.percent_correct(fit), cover)
         test, sample, ivs = self._test, self._margins.sample, places(union(fit.model))
         _, groups, _ = number_together(
-            sample.codes[np.ix_(ivs, fit.examples)], test.codes[ivs], sample.cardinalities[ivs] + 1
+            sample.codes[np.ix_(ivs, fit.examples)], test.codes[ivs], self._margins.widths[ivs]
         )
         rules = np.append(self._rules(fit), self._favourites[0])[np.minimum(groups, seen)]
         return Hits(

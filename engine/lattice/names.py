@@ -7,8 +7,9 @@ from engine.errors import OptionError, shorten
 from engine.lattice.sets import maximal, members, singles, union
 from engine.lattice.system import Model, System
 
+STRAY_COLON = "The model has an empty component. Look for a stray colon."
 _INVERSE = re.compile(r"\[([^][]*)\]([^][]*)")
-_MOST_LISTED = 60
+_MOST_LISTED = 300
 
 
 def components(system: System, model: Model) -> list[int]:
@@ -69,7 +70,7 @@ def parse_model(system: System, name: str, notices: list[str]) -> Model:
 
 def _component(system: System, text: str) -> int:
     if not text:
-        raise OptionError("The model has an empty component. Look for a stray colon.")
+        raise OptionError(STRAY_COLON)
     inverse = _INVERSE.fullmatch(text)
     if not inverse:
         return _variables(system, text)
@@ -89,14 +90,18 @@ def _variables(system: System, text: str) -> int:
     for start, stop in pairwise([*starts, len(text)]):
         abbreviation = text[start:stop]
         if abbreviation not in places:
-            raise OptionError(
-                f'No variable in use has the abbreviation "{shorten(abbreviation)}". Each starts '
-                f"with a capital: {_listed(system, system.free | system.outcome)}."
-            )
+            raise unknown_abbreviation(system, abbreviation)
         if found >> places[abbreviation] & 1:
             raise OptionError(f"The component {shorten(text)} has {abbreviation} twice.")
         found |= 1 << places[abbreviation]
     return found
+
+
+def unknown_abbreviation(system: System, abbreviation: str) -> OptionError:
+    return OptionError(
+        f'No variable in use has the abbreviation "{shorten(abbreviation)}". Each starts '
+        f"with a capital: {_listed(system, system.free | system.outcome)}."
+    )
 
 
 def _listed(system: System, variables: int) -> str:

@@ -1,0 +1,1 @@
+"""State-based models, whose components may fix only some cells of a margin."""

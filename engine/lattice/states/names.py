@@ -1,0 +1,110 @@
+"""Writing and reading the names of state-based models, such as IV:A1B2Z:Co{red}Z:Z."""
+
+import re
+from collections.abc import Iterable
+
+from engine.data.coding import listing
+from engine.errors import DataError, OptionError, shorten
+from engine.lattice.names import STRAY_COLON, abbreviations, unknown_abbreviation
+from engine.lattice.sets import members
+from engine.lattice.states.model import Component, StateModel, bottom, top
+from engine.lattice.system import System
+
+_BARE_STATE = re.compile(r"[0-9.]+")
+_BRACED_STATE = re.compile(r"\{([^}]*)\}")
+
+
+def check_abbreviations(system: System) -> None:
+    for variable in system.variables:
+        if any(map(str.isdigit, variable.abbreviation)):
+            raise DataError(
+                f"{shorten(variable.name)} has the abbreviation {shorten(variable.abbreviation)}. "
+                "In a state-based model a digit is a state, so give it one of letters only."
+            )
+
+
+def component_name(system: System, component: Component) -> str:
+    pins, written = dict(component.pins), []
+    for place in members(component.variables):
+        variable = system.variables[place]
+        written.append(variable.abbreviation)
+        if place in pins:
+            label = variable.states[pins[place]]
+            written.append(label if _BARE_STATE.fullmatch(label) else f"{{{label}}}")
+    return "".join(written)
+
+
+def in_order(system: System, components: Iterable[Component]) -> list[Component]:
+    return sorted(components, key=lambda c: (members(c.variables), component_name(system, c)))
+
+
+def state_model_name(system: System, model: StateModel) -> str:
+    keyword = ["IV"] if system.directed and model != top(system) else []
+    return ":".join(keyword + [component_name(system, each) for each in in_order(system, model)])
+
+
+def parse_state_model(system: System, name: str) -> StateModel:
+    name = "".join(name.split())
+    if name.lower() in ("top", "bottom"):
+        return top(system) if name.lower() == "top" else bottom(system)
+    if name.startswith("[") or ":[" in _BRACED_STATE.sub("", name):
+        raise OptionError("A state-based model can't be written in inverse notation.")
+    keyword = "IV:" if system.directed else "IVI:"
+    found: set[Component] = set()
+    rest = name + ":"
+    while rest:
+        if rest.startswith(keyword):
+            found |= frozenset() if system.directed else bottom(system)
+            rest = rest.removeprefix(keyword)
+        else:
+            component, rest = _first_component(system, rest)
+            found.add(component)
+    if system.directed:
+        found.discard(Component(system.free))
+        for component in found:
+            if not component.variables & system.outcome:
+                raise OptionError(
+                    f"The component {shorten(component_name(system, component))} must hold the "
+                    f"DV, {abbreviations(system, system.outcome)}."
+                )
+    return frozenset(found)
+
+
+def _first_component(system: System, text: str) -> tuple[Component, str]:
+    """The text ends in a colon. Also returns what follows the component's own."""
+    places = {variable.abbreviation: place for place, variable in enumerate(system.variables)}
+    if text.startswith(":"):
+        raise OptionError(STRAY_COLON)
+    variables, pins = 0, []
+    while not text.startswith(":"):
+        stop = next(at for at, c in enumerate(text) if at and (c.isupper() or c in ":{.0123456789"))
+        abbreviation, text = text[:stop], text[stop:]
+        if abbreviation not in places:
+            raise unknown_abbreviation(system, abbreviation)
+        place = places[abbreviation]
+        if variables >> place & 1:
+            raise OptionError(f"A component has {abbreviation} twice.")
+        variables |= 1 << place
+        if text[0] in "{.0123456789":
+            state, text = _first_state(system, place, text)
+            pins.append((place, state))
+    return Component(variables, tuple(sorted(pins))), text[1:]
+
+
+def _first_state(system: System, place: int, text: str) -> tuple[int, str]:
+    """A label may itself hold a brace or a colon, so the longest that fits is taken."""
+    variable = system.variables[place]
+    bare = _BARE_STATE.match(text)
+    if bare and bare[0] in variable.states:
+        return variable.states.index(bare[0]), text[bare.end() :]
+    if fitting := [label for label in variable.states if text.startswith(f"{{{label}}}")]:
+        label = max(fitting, key=len)
+        return variable.states.index(label), text[len(label) + 2 :]
+    braced = _BRACED_STATE.match(text)
+    if not bare and not braced:
+        raise OptionError(f"The brace after {variable.abbreviation} is never closed.")
+    typed = bare[0] if bare else braced[1] if braced else ""
+    raise OptionError(
+        f'{variable.abbreviation} ({shorten(variable.name)}) has no state "{shorten(typed)}". '
+        f"Its states are {listing(variable.states, 30)}."
+    )
