@@ -50,3 +50,13 @@ def shorten(text: str, length: int = 40) -> str:
     """The user's text, made fit for a message: short, and with no terminal control codes."""
     shown = "".join(c if c.isprintable() or c == "\t" else "\ufffd" for c in text[:length])
     return shown + "…" if len(text) > length else shown
+
+
+def counted(count: int) -> str:
+    """A number of things to do, which may have thousands of digits."""
+    return f"{count:,}" if count < 10**18 else f"over 10^{int((count.bit_length() - 1) * 0.30102)}"
+
+
+def listing(labels: list[str] | tuple[str, ...], most: int = 8) -> str:
+    shown = ", ".join(f'"{shorten(label)}"' for label in labels[:most])
+    return shown + (f" and {len(labels) - most:,} more" if len(labels) > most else "")

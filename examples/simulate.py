@@ -64,6 +64,17 @@ def commute(rng: np.random.Generator, cases: int = 2500) -> list[Variable]:
     ]
 
 
+def clinic(rng: np.random.Generator, effect_of_age: float, cases: int = 1200) -> list[Variable]:
+    treated, severe, old = (rng.binomial(1, p, cases) for p in (0.5, 0.35, 0.45))
+    recovered = chance(rng, 0.4 + 0.9 * treated - 1.1 * severe + effect_of_age * old)
+    return [
+        ("Treatment", "t", YES_NO, treated),
+        ("Severity", "s", ("mild", "severe"), severe),
+        ("Age", "a", ("18-64", "65+"), old),
+        ("Recovery", "z", YES_NO, recovered),
+    ]
+
+
 def write(name: str, truth: str, variables: list[Variable], held_out: int = 0) -> None:
     lines = [f"# Simulated data, which describes nobody. {truth}", ":nominal"]
     for title, abbreviation, labels, _ in variables:
@@ -81,3 +92,5 @@ if __name__ == "__main__":
     write("heart", "The true model is IV:AZ:SHZ:EZ.", heart(np.random.default_rng(1)), 1000)
     write("genes", "The true model is IV:GNZ.", genes(np.random.default_rng(2)))
     write("commute", "Only Pet is unrelated to the rest.", commute(np.random.default_rng(3)))
+    write("clinicA", "The true model is IV:TZ:SZ.", clinic(np.random.default_rng(4), 0.0))
+    write("clinicB", "The true model is IV:TZ:SZ:AZ.", clinic(np.random.default_rng(5), -0.9))

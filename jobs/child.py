@@ -41,15 +41,14 @@ class News:
 
 
 def run(order: Order, pipe: Connection) -> None:
-    from engine.data.occam_file import read_occam  # loads Numba, which the web process never needs
-
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl+C the worker decides what happens
     threading.Thread(target=_die_with_parent, daemon=True).start()
     reporter = _Reporter(pipe)
     try:
-        data = read_occam(Path(order.path).read_bytes(), order.name, **order.reading)
+        analysis = ANALYSES[order.analysis]
+        data = analysis.read(Path(order.path).read_bytes(), order.name, order.reading)
         reporter.note(Progress("Fitting the first model"))
-        result = ANALYSES[order.analysis].run(data, order.options, reporter.note)
+        result = analysis.run(data, order.options, reporter.note)
         news = News(**_written(result), last=True)
     except OccamError as error:
         news = News(error=error.as_dict(), last=True)

@@ -4,9 +4,9 @@ from base64 import b64encode
 from typing import Any
 
 from engine.assets import ASSETS
-from engine.report.blocks import Plot, Report
-from engine.report.figures import draw
-from engine.report.view import TableView, sections
+from engine.report.blocks import Figure, Report
+from engine.report.figures.drawing import draw
+from engine.report.view import TableView, parts
 
 _ROWS_IN_NOTEBOOK = 60
 
@@ -23,16 +23,14 @@ def to_notebook_html(report: Report) -> str:
 def _render(template: str, report: Report, rows: int | None, **extra: Any) -> str:
     from django.template import Context, Engine  # a bare Engine needs no Django settings
 
-    def parts(keys: Any) -> Any:
-        return sections(report, keys, lambda table: TableView(table, page_size=rows), _inline)
-
-    context = {"report": report, "sections": parts(report.page), "details": parts(report.details)}
+    shown = parts(report, lambda table: TableView(table, page_size=rows), _inline, links={})
+    context = {"report": report, "parts": shown}
     loaded = Engine(dirs=[str(ASSETS / "templates")]).get_template(template)
     return loaded.render(Context(context | extra, use_l10n=False, use_tz=False))
 
 
-def _inline(plot: Plot) -> str:
-    return "data:image/svg+xml;base64," + b64encode(draw(plot, "svg")).decode()
+def _inline(figure: Figure) -> str:
+    return "data:image/svg+xml;base64," + b64encode(draw(figure, "svg")).decode()
 
 
 def _static(name: str) -> str:

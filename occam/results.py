@@ -1,66 +1,28 @@
 """Results as scripts and notebooks use them."""
 
-import os
+from collections.abc import Sequence
 from dataclasses import asdict
-from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
+from engine.analyses.compare import result as compare
+from engine.analyses.fit.measures import ModelFit
 from engine.analyses.search import result as search
-from engine.progress import Result
-from engine.report.blocks import Report
-from engine.report.csv_format import FILE_ENCODING, to_csv
-from engine.report.json_format import to_json
-from engine.report.text_format import to_text
-from occam.html_format import to_html, to_notebook_html
+from engine.errors import OptionError
+from occam.reported import Reported
 
 if TYPE_CHECKING:
     import pandas
 
-Destination = str | os.PathLike[str] | None
+    from engine.analyses.fit import result as fit
+
 Criterion = Literal["bic", "aic", "information", "test"]
-
-
-class Reported:
-    """Each `to_…` method returns the whole report, and also writes it to `path` if one is given."""
-
-    def __init__(self, result: Result) -> None:
-        self._source = result
-
-    @cached_property
-    def _report(self) -> Report:
-        return self._source.report()
-
-    def to_csv(self, path: Destination = None) -> str:
-        """In OCCAM's layout."""
-        return _saved(to_csv(self._report), path, FILE_ENCODING)
-
-    def to_json(self, path: Destination = None) -> str:
-        """With every column, at full precision."""
-        return _saved(to_json(self._report), path)
-
-    def to_html(self, path: Destination = None) -> str:
-        """One page that needs no other file."""
-        return _saved(to_html(self._report), path)
-
-    def to_text(self, path: Destination = None) -> str:
-        return _saved(to_text(self._report), path)
-
-    def __str__(self) -> str:
-        return self.to_text()
-
-    def __repr__(self) -> str:
-        return f"<{self._report.title}: {self._report.headline}>"
-
-    def _repr_html_(self) -> str:
-        return to_notebook_html(self._report)
 
 
 class SearchResult(Reported):
     """The start and every model that the search kept."""
 
     def __init__(self, result: search.SearchResult) -> None:
-        super().__init__(result)
+        super().__init__(result, result.data.name)
         self._result = result
 
     @property
@@ -87,12 +49,57 @@ class SearchResult(Reported):
 
     def to_frame(self) -> "pandas.DataFrame":
         """A row for each model, and a column for each field of `ModelRow` that applies."""
-        import pandas
-
-        return pandas.DataFrame(map(asdict, self.models)).dropna(axis="columns", how="all")
+        return _frame(self.models)
 
 
-def _saved(text: str, path: Destination, encoding: str = "utf-8") -> str:
-    if path is not None:
-        Path(path).expanduser().write_text(text, encoding)
-    return text
+class FitResult(Reported):
+    """Each model's measures. Its rows, odds ratios and the like are in `table`."""
+
+    def __init__(self, result: "fit.FitResult") -> None:
+        super().__init__(result, result.data.name)
+        self._result = result
+
+    @property
+    def models(self) -> list[ModelFit]:
+        """In the order given."""
+        return [each.measures for each in self._result.examined]
+
+    @property
+    def model(self) -> ModelFit:
+        """The first model, which is often the only one."""
+        if not self.models:
+            raise OptionError("No model was fitted.", option="models")
+        return self.models[0]
+
+    @property
+    def notices(self) -> list[str]:
+        return self._result.notices
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """A row for each model, with columns such as `df` and `bottom_lr`."""
+        return _frame(self.models)
+
+
+class CompareResult(Reported):
+    def __init__(self, result: compare.CompareResult) -> None:
+        super().__init__(result, result.name)
+        self._result = result
+
+    @property
+    def pairs(self) -> list[compare.Comparison]:
+        return list(self._result.pairs)
+
+    @property
+    def notices(self) -> list[str]:
+        return list(self._result.notices)
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """A row for each pair, with columns such as `a_name` and `distances_hellinger`."""
+        return _frame(self.pairs)
+
+
+def _frame(rows: Sequence[Any]) -> "pandas.DataFrame":
+    import pandas
+
+    flat = pandas.json_normalize([asdict(row) for row in rows], sep="_")
+    return flat.dropna(axis="columns", how="all")

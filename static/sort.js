@@ -10,7 +10,8 @@ for (const heading of document.querySelectorAll(".sortable th[scope=col]")) {
     heading.ariaSort = before === "descending" ? "ascending" : "descending";
     const sign = before === "descending" ? 1 : -1;
     const text = (row) => row.cells[heading.cellIndex].textContent;
-    const compare = (a, b) => (numeric ? parseFloat(a) - parseFloat(b) : a.localeCompare(b));
+    const value = (cell) => (Number.isNaN(parseFloat(cell)) ? sign * Infinity : parseFloat(cell));
+    const compare = (a, b) => (numeric ? value(a) - value(b) : a.localeCompare(b, "en", { numeric: true }));
     const body = heading.closest("table").tBodies[0];
     body.append(...[...body.rows].sort((a, b) => sign * compare(text(a), text(b))));
   });

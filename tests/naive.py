@@ -110,15 +110,19 @@ def fit(table, model):
 
 
 def _support(table, model):
-    """The facial set, by linear programming (Fienberg and Rinaldo 2012, Ann. Statist. 40)."""
     if table.all() or loopless(model):
         return np.ones(table.shape, bool)
-    cells, states = table.size, np.indices(table.shape).reshape(table.ndim, -1)
+    states = np.indices(table.shape).reshape(table.ndim, -1)
     rows = []
     for component in model:
         key = np.unique(states[sorted(component)], axis=1, return_inverse=True)[1].ravel()
         rows += [key == value for value in range(key.max() + 1)]
-    design = np.array(rows, float)
+    return facial_set(table, np.array(rows, float))
+
+
+def facial_set(table, design):
+    """By linear programming (Fienberg and Rinaldo 2012, Ann. Statist. 40)."""
+    cells = table.size
     # A table u + v with a multiple of these margins, with as many u as possible at their cap of 1.
     solution = linprog(
         np.r_[-np.ones(cells), np.zeros(cells + 1)],

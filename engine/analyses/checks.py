@@ -11,9 +11,12 @@ def one_of(option: str, value: object, accepted: Collection[str]) -> None:
         raise _refusal(option, value, f"one of {', '.join(accepted)}")
 
 
-def whole_number(option: str, value: object, least: int) -> None:
-    if value is not None and not (isinstance(value, Integral) and int(value) >= least):
-        raise _refusal(option, value, f"a whole number, {least} or more")
+def whole_number(option: str, value: object, least: int, most: int | None = None) -> None:
+    if value is None:
+        return
+    if not (isinstance(value, Integral) and least <= int(value) <= (most or int(value))):
+        wanted = f"from {least} to {most:,}" if most else f"{least} or more"
+        raise _refusal(option, value, f"a whole number, {wanted}")
 
 
 def probability(option: str, value: object) -> None:

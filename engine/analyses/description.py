@@ -1,12 +1,52 @@
 """How any report describes the data, and a model in words."""
 
+from typing import TYPE_CHECKING, NamedTuple
+
 from engine.data.dataset import Dataset
 from engine.lattice.sets import members, union
-from engine.lattice.system import Model, System
-from engine.report.blocks import Column, Fact, Facts, Table
+from engine.lattice.states.model import Component, StateModel, free_components
+from engine.lattice.states.names import in_order
+from engine.lattice.system import System
+from engine.report.blocks import Column, Fact, Facts, Fold, Table
+
+if TYPE_CHECKING:
+    from engine.fitting.margins import Margins
 
 _MOST_NAMES = 10
 _MOST_RELATIONS = 6
+
+
+class Entropies(NamedTuple):
+    """Of the training data, in bits. The last two are 0 in a neutral system."""
+
+    data: float
+    ivs: float
+    dv: float
+
+    @classmethod
+    def of(cls, margins: "Margins") -> "Entropies":
+        system = margins.system
+        return cls(
+            data=margins.entropy(system.free | system.outcome),
+            ivs=margins.entropy(system.free) if system.directed else 0.0,
+            dv=margins.entropy(system.outcome),
+        )
+
+
+def echoed(print_settings: bool, print_variables: bool) -> list[str]:
+    """The keys of the blocks that repeat what the user gave."""
+    return ["settings"] * bool(print_settings) + ["variables"] * bool(print_variables)
+
+
+def folded(keys: list[str]) -> list[Fold]:
+    return [Fold(key.capitalize(), [key]) for key in keys]
+
+
+def unconverged_notice(names: list[str]) -> str:
+    return (
+        f"These fits did not converge, so their measures may be slightly off: {', '.join(names)}. "
+        "A larger :ipf-maxit in the file allows more steps."
+    )
 
 
 def data_facts(data: Dataset, entropy: float, of_ivs: float, of_dv: float) -> Facts:
@@ -52,34 +92,53 @@ def variables_table(data: Dataset) -> Table:
     )
 
 
-def in_words(system: System, model: Model) -> str:
+def in_words(system: System, model: StateModel) -> str:
     """Such as "APOE and Education each predict CaseControl." """
-    parts = sorted(model, key=members)
-    alone = union(part for part in parts if part.bit_count() == 1)
-    related = [part for part in parts if part.bit_count() > 1]
-
-    def names(variables: int) -> str:
-        return _listed([system.variables[place].name for place in members(variables)])
-
-    if system.directed:
-        dv = names(system.outcome)
-        if not union(model):
-            return f"{dv} is independent of the IVs."
-        clauses = [f"{names(part)} together" for part in related]
-        if not alone and len(related) == 1:
-            return f"{clauses[0]} predict {dv}."
-        if not related:
-            return f"{names(alone)} {'each predict' if alone.bit_count() > 1 else 'predicts'} {dv}."
-        if alone:
-            clauses.append(names(alone) + (" each alone" if alone.bit_count() > 1 else " alone"))
-        return f"{dv} is predicted by {_joined(clauses, '; by ', '; and by ', 'terms')}."
-
+    free = in_order(system, free_components(model))
+    if system.dv is not None:
+        return _predictions_in_words(system, system.dv, free)
+    related = [each for each in free if each.variables.bit_count() > 1]
     if not related:
         return "All the variables are independent of each other."
-    sentence = (
-        f"Associations link {_joined([names(part) for part in related], '; ', '; and ', 'sets')}."
-    )
-    return sentence + (f" The model takes {names(alone)} as independent." if alone else "")
+    links = _joined([in_prose(system, each) for each in related], "; ", "; and ", "sets")
+    alone = phrases(system, Component(system.free & ~union(each.variables for each in related)))
+    rest = f" The model takes {_listed(alone)} as independent." if alone else ""
+    return f"Associations link {links}.{rest}"
+
+
+def in_prose(system: System, component: Component) -> str:
+    return _listed(phrases(system, component))
+
+
+def phrases(system: System, component: Component) -> list[str]:
+    """Each variable's full name, with its state if it is pinned."""
+    pins, variables = dict(component.pins), system.variables
+    return [
+        variables[place].name
+        + (f" = {variables[place].states[pins[place]]}" if place in pins else "")
+        for place in members(component.variables)
+    ]
+
+
+def _predictions_in_words(system: System, dv: int, free: list[Component]) -> str:
+    outcome = system.variables[dv]
+    alone, clauses = [], []
+    for component in free:
+        names, state = phrases(system, component.without(dv)), component.state(dv)
+        target = "" if state is None else f" (for {outcome.name} = {outcome.states[state]})"
+        if len(names) == 1:
+            alone.append(names[0] + target)
+        elif names:
+            clauses.append(f"{_listed(names)} together{target}")
+    if not alone and not clauses:
+        return f"{outcome.name} is independent of the IVs."
+    if not alone and len(clauses) == 1:
+        return f"{clauses[0]} predict {outcome.name}."
+    if not clauses:
+        return f"{_listed(alone)} {'each predict' if alone[1:] else 'predicts'} {outcome.name}."
+    if alone:
+        clauses.append(_listed(alone) + (" each alone" if alone[1:] else " alone"))
+    return f"{outcome.name} is predicted by {_joined(clauses, '; by ', '; and by ', 'terms')}."
 
 
 def _listed(names: list[str], last: str = " and ") -> str:

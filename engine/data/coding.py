@@ -11,7 +11,7 @@ from engine.data.block import Block
 from engine.data.dataset import Variable, state_order
 from engine.data.declarations import Declaration
 from engine.data.scanner import recode
-from engine.errors import TooLargeError, shorten
+from engine.errors import TooLargeError, listing, shorten
 
 
 @dataclass(eq=False)
@@ -121,8 +121,3 @@ def _check_cardinality(training: Rebinned, place: int, declared: Declaration, fo
         f"{declared.cardinality} declared on line {declared.line}."
         + (f" Earlier rows have {listing(earlier)}." if earlier else ""),
     )
-
-
-def listing(labels: list[str] | tuple[str, ...], most: int = 8) -> str:
-    shown = ", ".join(f'"{shorten(label)}"' for label in labels[:most])
-    return shown + (f" and {len(labels) - most:,} more" if len(labels) > most else "")

@@ -8,13 +8,13 @@ from engine import limits
 from engine.data import ambiguities
 from engine.data import function_values as function
 from engine.data.block import read_block
-from engine.data.coding import Rebinned, listing, training_variables, with_test_states
+from engine.data.coding import Rebinned, training_variables, with_test_states
 from engine.data.dataset import Dataset, Rows
 from engine.data.declarations import find_dv
 from engine.data.header import Header, directive, read_header
 from engine.data.spreadsheet import bare_line, with_plain_rows
 from engine.data.text import error_at, plain_text
-from engine.errors import TooLargeError, shorten
+from engine.errors import TooLargeError, listing, shorten
 
 _LARGEST_WEIGHT = 1e100  # far from where squares and sums of weights overflow
 

@@ -28,7 +28,7 @@ def vanishing(tree: Tree, fit: Floats, observed: Flags, accuracy: Accuracy) -> F
     So the fit is repeated from another start, and small cells that come out differently vanish.
     """
     weights = cell_weights(tree, fit)
-    small = ~observed & (weights < _SMALL * tree.observed[: tree.bounds[1]].sum())
+    small: Flags = ~observed & (weights < _SMALL * tree.observed[: tree.bounds[1]].sum())
     if weights[small].any():
         again = np.ones(len(fit))
         factors = np.random.default_rng(0).uniform(0.5, 2, len(tree.observed))

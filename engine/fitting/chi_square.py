@@ -2,7 +2,7 @@
 
 import math
 
-_NO_EVIDENCE = 1e-7
+NO_EVIDENCE = 1e-7
 _SMALLEST_TRUSTED = 1e-280
 
 
@@ -10,7 +10,7 @@ def log_tail(statistic: float, df: float) -> float:
     """ln P(X > statistic), taken as 0 if there are no degrees of freedom or no evidence."""
     from scipy.special import gammaincc  # slow to import, and not every command needs it
 
-    if df == 0 or statistic < _NO_EVIDENCE:
+    if df == 0 or statistic < NO_EVIDENCE:
         return 0.0
     a, x = df / 2, statistic / 2
     tail = float(gammaincc(a, x))

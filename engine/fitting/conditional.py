@@ -42,7 +42,7 @@ class ClassFit:
 
 
 def cells_of(rows: Cells, component: Component, widths: Ints) -> Ids:
-    """Number the rows by the component's whole variables, with −1 where they lack a pinned state."""
+    """Number the rows by the component's whole variables, or −1 if they lack a pinned state."""
     numbers = rows.grouping(component.whole, widths).of_row if component.whole else np.int32(0)
     return np.where(rows.matching(component), numbers, np.int32(-1))
 
@@ -50,7 +50,7 @@ def cells_of(rows: Cells, component: Component, widths: Ints) -> Ids:
 class ConditionalFitter:
     def __init__(self, margins: Margins, dv: int, accuracy: Accuracy) -> None:
         self.margins = margins
-        self._dv = dv
+        self.dv = dv
         self._accuracy = accuracy
         classes = one_group(margins.rows)
         counts = self._counts(classes)
@@ -75,15 +75,15 @@ class ConditionalFitter:
         rows, widths = self.margins.cells, self.margins.widths
         classes = below.classes
         for component in fresh:
-            classes = split(classes, cells_of(rows, component.without(self._dv), widths))
+            classes = split(classes, cells_of(rows, component.without(self.dv), widths))
         self._check_size(model, len(classes.first_rows))
 
         named = union(each.variables for each in fresh)
         examples, earlier = classes.first_rows, below.classes.of_row[classes.first_rows]
         firsts = Cells(named, rows.states[np.ix_(places(named), examples)])
-        fresh_cells = [cells_of(firsts, each.without(self._dv), widths) for each in fresh]
+        fresh_cells = [cells_of(firsts, each.without(self.dv), widths) for each in fresh]
         cells = np.ascontiguousarray(np.vstack([*fresh_cells, below.cells[:, earlier]]))
-        targets = np.append([dict(each.pins).get(self._dv, -1) for each in fresh], below.targets)
+        targets = np.append([dict(each.pins).get(self.dv, -1) for each in fresh], below.targets)
         counts, fit = self._counts(classes), below.probabilities[earlier]
         tree = logistic_tree(cells, targets, counts)
         entropy, converged = fit_logistic(tree, counts, fit, len(fresh), self._accuracy)
@@ -110,7 +110,7 @@ class ConditionalFitter:
         )
 
     def _counts(self, grouping: Grouping) -> Floats:
-        return cross_with_dv(self.margins.sample, self._dv, grouping, places(0))[1]
+        return cross_with_dv(self.margins.sample, self.dv, grouping, places(0))[1]
 
     def _check_size(self, model: StateModel, classes: int) -> None:
         system = self.margins.system

@@ -13,7 +13,7 @@ from engine.lattice.sets import maximal, members, union
 
 @dataclass(frozen=True, eq=False)
 class _Clique:
-    """`given` is each cell's probability given its separator, and `group` that separator's place."""
+    """Each cell has a place in `separators`, its `group`, and a probability `given` that."""
 
     cells: Cells
     parent: int
@@ -23,7 +23,7 @@ class _Clique:
 
 
 class Joint:
-    """The product of each clique's probabilities given its parent's (Lauritzen 1996, section 4.4)."""
+    """The product of each clique given its parent (Lauritzen 1996, section 4.4)."""
 
     def __init__(self, margins: Iterable[tuple[Cells, Floats]], widths: Ints) -> None:
         self._margins = {c.variables: (c.chosen(w > 0), w[w > 0]) for c, w in margins}

@@ -69,7 +69,9 @@ class Margins:
         """The combinations of these variables' states that occur, and their weights."""
         of_row, first_rows = self.grouping(variables)
         states = self.sample.codes[np.ix_(places(variables), first_rows)]
-        return Cells(variables, states), counting.tally(of_row, len(first_rows), self.sample.weights)
+        return Cells(variables, states), counting.tally(
+            of_row, len(first_rows), self.sample.weights
+        )
 
     @cached_property
     def _no_bitsets(self) -> counting.Bitsets:

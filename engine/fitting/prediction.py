@@ -4,13 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.arrays import Ints
 from engine.data.dataset import Dataset
+from engine.fitting.conditional import ClassFit
 from engine.fitting.directed import DirectedFit
 from engine.fitting.groups import number_together
 from engine.fitting.margins import Margins, places
 from engine.lattice.sets import union
 
-_PROBABILITY_TIE = 1e-7
+PROBABILITY_TIE = 1e-7
 
 
 @dataclass(frozen=True)
@@ -23,20 +25,23 @@ class Hits:
     missed_in_test: float | None = None
 
 
+def favourites(margins: Margins, dv: int) -> Ints:
+    """The DV's states as they win ties: the commoner first, then the first by label."""
+    labels = margins.system.variables[dv].states
+    weights = np.bincount(margins.sample.codes[dv], margins.sample.weights, len(labels))
+    # Rounded, so that the order in which fractional weights were added can't break a tie.
+    shares = (weights / margins.total).round(12)
+    return np.array(sorted(range(len(labels)), key=lambda s: (-shares[s], labels[s])))
+
+
 class Predictor:
     def __init__(self, data: Dataset, margins: Margins, dv: int) -> None:
         self._test = data.test
         self._margins = margins
         self._dv = dv
-        labels = data.variables[dv].states
-        weights = np.bincount(margins.sample.codes[dv], margins.sample.weights, len(labels))
-        # Rounded, so that the order in which fractional weights were added can't break a tie.
-        shares = (weights / margins.total).round(12)
-        self._favourites = np.array(
-            sorted(range(len(labels)), key=lambda s: (-shares[s], labels[s]))
-        )
+        self._favourites = favourites(margins, dv)
 
-    def percent_correct(self, fit: DirectedFit) -> float:
+    def percent_correct(self, fit: DirectedFit | ClassFit) -> float:
         hits = np.take_along_axis(fit.counts, self._rules(fit)[:, None], axis=1)
         return 100 * float(hits.sum()) / self._margins.total
 
@@ -57,9 +62,8 @@ class Predictor:
             100 * float(test.weights[groups >= seen].sum()) / test.total,
         )
 
-    def _rules(self, fit: DirectedFit) -> np.ndarray:
-        """The likeliest DV state. Ties go to the commoner state, then to the first by label."""
+    def _rules(self, fit: DirectedFit | ClassFit) -> np.ndarray:
         ranked = fit.probabilities.T[self._favourites]
-        likeliest = ranked >= ranked.max(axis=0) - _PROBABILITY_TIE
+        likeliest = ranked >= ranked.max(axis=0) - PROBABILITY_TIE
         rules: np.ndarray = self._favourites[likeliest.argmax(axis=0)]
         return rules

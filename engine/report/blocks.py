@@ -2,11 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, ClassVar, Literal, NamedTuple
 
 from engine import __version__
 
-Kind = Literal["text", "model", "integer", "number", "flag"]
+Kind = Literal["text", "state", "name", "model", "integer", "number", "flag"]
+"""A "model" can be fitted to the report's data. A "name" is that of any other model."""
+
+Layout = Literal["Fruchterman-Reingold", "Kamada-Kawai", "Reingold-Tilford", "Sugiyama"]
 
 
 def shown(value: object, number_format: str = ".10g") -> str:
@@ -18,13 +22,14 @@ def shown(value: object, number_format: str = ".10g") -> str:
 
 @dataclass(frozen=True)
 class Note:
-    """Lines of prose. An answer's first line is its headline."""
+    """Lines of prose. An answer's first line is its headline. `model` is one to examine next."""
 
     kind: ClassVar[str] = "note"
     key: str
     lines: Sequence[str]
     tone: Literal["plain", "answer", "notice"] = "plain"
     title: str = ""
+    model: str = ""
 
     def __bool__(self) -> bool:
         return bool(self.lines)
@@ -49,8 +54,21 @@ class Facts:
 
 
 @dataclass(frozen=True)
+class Grid:
+    """Rows of text that OCCAM's CSV has in no regular table. Pages show the numbers otherwise."""
+
+    kind: ClassVar[str] = "grid"
+    key: str
+    title: str
+    rows: Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True)
 class Column:
-    """A hidden column is in JSON only. `starred_by` names a flag that adds an asterisk to this."""
+    """A hidden column is in JSON only. `starred_by` names a flag that adds an asterisk to this.
+
+    A `group` is the caption of this column and those after it, and `absent` stands for None.
+    """
 
     key: str
     label: str
@@ -59,6 +77,8 @@ class Column:
     help: str = ""
     hidden: bool = False
     starred_by: str | None = None
+    group: str = ""
+    absent: str = ""
 
     @property
     def numeric(self) -> bool:
@@ -68,7 +88,9 @@ class Column:
 @dataclass(frozen=True)
 class Table:
     """`headings` is what CSV and text put with the rows: the columns' labels above them, or above
-    and below, or only the title.
+    and below, or only the title, or both title and labels.
+
+    `totals` is a closing row. `file_name` names the table's own download, if its key shouldn't.
     """
 
     kind: ClassVar[str] = "table"
@@ -77,23 +99,39 @@ class Table:
     columns: Sequence[Column]
     rows: Sequence[Sequence[Any]]
     highlighted: Sequence[int] = ()
-    headings: Literal["above", "around", "title"] = "above"
+    headings: Literal["above", "around", "title", "both"] = "above"
     sortable: bool = True
+    totals: Sequence[Any] = ()
+    caption: str = ""
+    file_name: str = ""
 
     def __bool__(self) -> bool:
-        return bool(self.rows)
+        return bool(self.rows or self.totals or self.file_name)
 
-    @property
+    @cached_property
     def visible(self) -> list[Column]:
         return [column for column in self.columns if not column.hidden]
 
+    @cached_property
+    def places(self) -> dict[str, int]:
+        return {column.key: place for place, column in enumerate(self.columns)}
+
     def texts(self, row: Sequence[Any]) -> list[str]:
-        """A row's visible cells, as text."""
-        cells = {column.key: cell for column, cell in zip(self.columns, row, strict=True)}
+        """A row's visible cells, as text. An asterisk follows a number, and precedes a state."""
+        texts = []
+        for column in self.visible:
+            cell = row[self.places[column.key]]
+            text = column.absent if cell is None else shown(cell, column.number_format)
+            if column.starred_by in self.places and row[self.places[column.starred_by]]:
+                text = text + "*" if column.numeric else "*" + text
+            texts.append(text)
+        return texts
+
+    def barred(self, texts: Sequence[str]) -> list[str]:
+        """With a bar before each group of columns, as OCCAM has."""
+        cells = zip(self.visible, texts, strict=True)
         return [
-            shown(cells[column.key], column.number_format)
-            + ("*" if cells.get(column.starred_by or "") else "")
-            for column in self.visible
+            cell for column, text in cells for cell in (["|", text] if column.group else [text])
         ]
 
 
@@ -119,22 +157,71 @@ class Plot:
     path_label: str = ""
 
 
-Block = Note | Facts | Table | Plot
+class Curve(NamedTuple):
+    label: str
+    xs: Sequence[float]
+    ys: Sequence[float]
+
+
+@dataclass(frozen=True)
+class Curves:
+    """Curves in the unit square, over its diagonal."""
+
+    kind: ClassVar[str] = "curves"
+    key: str
+    title: str
+    caption: str
+    x_label: str
+    y_label: str
+    curves: Sequence[Curve]
+
+
+class Node(NamedTuple):
+    label: str
+    role: Literal["variable", "dv", "hyperedge"]
+
+
+@dataclass(frozen=True)
+class Graph:
+    """An edge has the places of two nodes. Sizes are in pixels."""
+
+    kind: ClassVar[str] = "graph"
+    key: str
+    title: str
+    caption: str
+    nodes: Sequence[Node]
+    edges: Sequence[Sequence[int]]
+    layout: Layout
+    width: int
+    height: int
+    font_size: int
+    node_size: int
+    file_name: str
+
+
+Figure = Plot | Curves | Graph
+Block = Note | Facts | Grid | Table | Figure
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Blocks that a page folds away under one title."""
+
+    title: str
+    keys: Sequence[str]
 
 
 @dataclass(frozen=True)
 class Report:
     """Blocks, and two orders to read them in, as lists of keys.
 
-    A page leads with the answer, and folds its `details` away. CSV and text follow `sheet`, which
-    is OCCAM's order.
+    A `page` leads with the answer. CSV and text follow `sheet`, which is OCCAM's order.
     """
 
     analysis: str
     title: str
     blocks: Sequence[Block]
-    page: Sequence[str]
-    details: Sequence[str]
+    page: Sequence[str | Fold]
     sheet: Sequence[str]
     complete: bool = True
     program: str = field(default=f"occamweb {__version__}")
@@ -144,7 +231,30 @@ class Report:
         answers = (b for b in self.blocks if isinstance(b, Note) and b.tone == "answer")
         return next((answer.lines[0] for answer in answers if answer), "")
 
+    @cached_property
+    def by_key(self) -> dict[str, Block]:
+        """Less the empty ones."""
+        return {block.key: block for block in self.blocks if block}
+
+    @cached_property
+    def tables(self) -> dict[str, Table]:
+        return {key: block for key, block in self.by_key.items() if isinstance(block, Table)}
+
+    @cached_property
+    def figures(self) -> dict[str, Figure]:
+        return {key: block for key, block in self.by_key.items() if isinstance(block, Figure)}
+
+    @cached_property
+    def models(self) -> list[str]:
+        """Each name in a column of kind "model", once."""
+        names = (
+            row[place]
+            for table in self.tables.values()
+            for place, column in enumerate(table.columns)
+            if column.kind == "model"
+            for row in table.rows
+        )
+        return list(dict.fromkeys(names))
+
     def select(self, keys: Sequence[str]) -> list[Block]:
-        """These blocks, less the empty ones."""
-        by_key = {block.key: block for block in self.blocks}
-        return [by_key[key] for key in keys if by_key.get(key)]
+        return [self.by_key[key] for key in keys if key in self.by_key]

@@ -1,17 +1,18 @@
-"""Reports as CSV, in OCCAM's layout: one block after another, not one table."""
+"""Reports as CSV: whole in OCCAM's layout, one block after another, or a table at a time."""
 
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator
 
-from engine.report.blocks import Block, Facts, Note, Report, Table
+from engine.report.blocks import Block, Facts, Grid, Note, Report, Table, shown
 
 FILE_ENCODING = "utf-8-sig"  # without the mark, Excel garbles names such as "région"
 
 # Some spreadsheets also end a cell at a semicolon or a tab, whatever the quotes say.
 _FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[-+=@])")
-_PLAIN_NUMBER = re.compile(r"[-+]?[0-9.]+(?:e[-+]?[0-9]+)?")
+_PLAIN_NUMBER = re.compile(r"[-+]?[0-9.]+(?:e[-+]?[0-9]+)?%?")
 
 
 def to_csv(report: Report) -> str:
@@ -21,6 +22,25 @@ def to_csv(report: Report) -> str:
     for block in report.select(report.sheet):
         writer.writerow([])
         writer.writerows([_inert(cell) for cell in row] for row in _rows(block))
+    return text.getvalue()
+
+
+def table_csv(table: Table) -> str:
+    """One line of distinct headings, then the rows at full precision: for R, pandas or Gephi."""
+    stars = {column.starred_by for column in table.visible}
+    columns = [column for column in table.columns if not column.hidden or column.key in stars]
+    repeats = Counter(column.label for column in columns)
+    labels, group = [], ""
+    for column in columns:
+        group = column.group or group
+        labels.append(
+            f"{group} {column.label}".strip() if repeats[column.label] > 1 else column.label
+        )
+    places = [table.places[column.key] for column in columns]
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(_inert, labels))
+    writer.writerows([_inert(shown(row[place], "")) for place in places] for row in table.rows)
     return text.getvalue()
 
 
@@ -35,12 +55,21 @@ def _rows(block: Block) -> Iterator[list[str]]:
             yield from ([block.tone.capitalize(), line] for line in block.lines)
         case Facts():
             yield from ([fact.label, fact.text] for fact in block.facts)
+        case Grid():
+            if block.title:
+                yield [block.title]
+            yield from map(list, block.rows)
         case Table():
-            labels = [column.label for column in block.visible]
+            labels = block.barred([column.label for column in block.visible])
+            if block.headings == "both":
+                yield [block.title]
             yield f"{block.title}:".split(",") if block.headings == "title" else labels
-            yield from map(block.texts, block.rows)
+            for row in [*block.rows, block.totals] if block.totals else block.rows:
+                yield block.barred(block.texts(row))
             if block.headings == "around":
                 yield labels
+            if block.headings == "both" and block.caption:
+                yield [block.caption]
 
 
 def _inert(cell: str) -> str:

@@ -4,7 +4,23 @@ import json
 from dataclasses import fields, is_dataclass
 from typing import Any
 
-from engine.report.blocks import Block, Column, Fact, Facts, Note, Plot, Point, Report, Table
+from engine.report.blocks import (
+    Block,
+    Column,
+    Curve,
+    Curves,
+    Fact,
+    Facts,
+    Fold,
+    Graph,
+    Grid,
+    Node,
+    Note,
+    Plot,
+    Point,
+    Report,
+    Table,
+)
 
 VERSION = 1
 
@@ -20,7 +36,8 @@ def from_json(text: str | bytes) -> Report:
     if (version := whole.pop("version")) != VERSION:
         raise ValueError(f"The report has format {version}, from a later occamweb.")
     blocks = [_read(key, block) for key, block in whole.pop("blocks").items()]
-    return Report(**whole, blocks=blocks)
+    page = [each if isinstance(each, str) else Fold(**each) for each in whole.pop("page")]
+    return Report(**whole, blocks=blocks, page=page)
 
 
 def _fields(value: Any) -> dict[str, Any]:
@@ -35,6 +52,7 @@ def _written(block: Block) -> dict[str, Any]:
     if isinstance(block, Table):
         keys = [column.key for column in block.columns]
         written["rows"] = [dict(zip(keys, row, strict=True)) for row in block.rows]
+        written["totals"] = dict(zip(keys, block.totals, strict=False))
     return written
 
 
@@ -43,9 +61,16 @@ def _read(key: str, block: dict[str, Any]) -> Block:
         case Table.kind:
             columns = [Column(**column) for column in block.pop("columns")]
             rows = [[row[column.key] for column in columns] for row in block.pop("rows")]
-            return Table(key, columns=columns, rows=rows, **block)
+            totals = list(block.pop("totals").values())
+            return Table(key, columns=columns, rows=rows, totals=totals, **block)
         case Facts.kind:
             return Facts(key, facts=[Fact(**fact) for fact in block.pop("facts")], **block)
         case Plot.kind:
             return Plot(key, points=[Point(*point) for point in block.pop("points")], **block)
+        case Curves.kind:
+            return Curves(key, curves=[Curve(*curve) for curve in block.pop("curves")], **block)
+        case Graph.kind:
+            return Graph(key, nodes=[Node(*node) for node in block.pop("nodes")], **block)
+        case Grid.kind:
+            return Grid(key, **block)
     return Note(key, **block)

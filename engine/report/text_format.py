@@ -1,9 +1,10 @@
 """Reports as aligned text, for a terminal."""
 
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import Any
 
-from engine.report.blocks import Block, Facts, Note, Report, Table
+from engine.report.blocks import Block, Facts, Grid, Note, Report, Table
 
 
 def to_text(report: Report) -> str:
@@ -13,7 +14,7 @@ def to_text(report: Report) -> str:
     for table in (block for block in blocks if isinstance(block, Table)):
         labels = _labels(table)
         known = widths.get(labels, list(map(len, labels)))
-        lengths = ([len(text) for text in _texts(table, row)] for row in table.rows)
+        lengths = ([len(text) for text in _texts(table, row)] for row in _rows(table))
         widths[labels] = [max(column) for column in zip(known, *lengths, strict=True)]
     paragraphs = [[f"{report.title} ({report.program})"]]
     paragraphs += [list(_lines(block, widths)) for block in blocks]
@@ -31,17 +32,28 @@ def _lines(block: Block, widths: dict[tuple[str, ...], list[int]]) -> Iterator[s
         case Facts():
             width = max(len(fact.label) for fact in block.facts)
             yield from (f"{fact.label:{width}}  {fact.text}" for fact in block.facts)
+        case Grid():
+            if block.title:
+                yield block.title
+            sizes = [max(map(len, column)) for column in zip_longest(*block.rows, fillvalue="")]
+            yield from ("  ".join(map(str.ljust, row, sizes)).rstrip() for row in block.rows)
         case Table():
-            rows = [_texts(block, row) for row in block.rows]
-            if block.headings == "title":
+            rows = [_texts(block, row) for row in _rows(block)]
+            if block.headings in ("title", "both"):
                 yield f"{block.title}:"
-            else:
+            if block.headings != "title":
                 rows.insert(0, list(_labels(block)))
+            sizes = widths[_labels(block)]
             for row in rows:
-                cells = zip(block.visible, row, widths[_labels(block)], strict=True)
-                yield "  ".join(
-                    t.rjust(w) if c.numeric else t.ljust(w) for c, t, w in cells
-                ).rstrip()
+                cells = zip(block.visible, row, sizes, strict=True)
+                padded = [t.rjust(w) if c.numeric else t.ljust(w) for c, t, w in cells]
+                yield "  ".join(block.barred(padded)).rstrip()
+            if block.headings == "both" and block.caption:
+                yield block.caption
+
+
+def _rows(table: Table) -> Sequence[Sequence[Any]]:
+    return [*table.rows, table.totals] if table.totals else table.rows
 
 
 def _labels(table: Table) -> tuple[str, ...]:

@@ -1,27 +1,39 @@
 """A report as a reader has it before them: each table in some order, and a page at a time."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import Any, NamedTuple
 
-from engine.report.blocks import Block, Column, Plot, Report, Table
+from engine.data.dataset import state_order
+from engine.report.blocks import Block, Column, Figure, Fold, Note, Report, Table
+
+
+class Cell(NamedTuple):
+    column: Column
+    text: str
+    link: str = ""
 
 
 class Row(NamedTuple):
-    cells: list[tuple[Column, str]]
-    highlighted: bool
+    cells: list[Cell]
+    highlighted: bool = False
 
 
 @dataclass(frozen=True)
 class TableView:
-    """`sort` is a column's key; any other text leaves the rows as they are."""
+    """`sort` is a column's key; any other text leaves the rows as they are.
+
+    `links` has an address for some models' names.
+    """
 
     table: Table
     sort: str = ""
     descending: bool = False
     page: int = 1
     page_size: int | None = None
+    links: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def pages(self) -> int:
@@ -35,37 +47,72 @@ class TableView:
     def explained(self) -> list[Column]:
         return [column for column in self.table.visible if column.help]
 
+    @property
+    def groups(self) -> list[tuple[str, int]]:
+        """Each caption above the columns' labels, with the number of columns under it."""
+        columns = self.table.visible
+        starts = [at for at, column in enumerate(columns) if column.group or not at]
+        spans = [(columns[a].group, b - a) for a, b in pairwise([*starts, len(columns)])]
+        return spans if any(caption for caption, _ in spans) else []
+
+    @property
+    def totals(self) -> Row | None:
+        return Row(self._cells(self.table.totals)) if self.table.totals else None
+
     def rows(self) -> Iterator[Row]:
         table = self.table
         places = list(range(len(table.rows)))
-        for at, column in enumerate(table.columns):
-            if column.key == self.sort:
-                cells = [row[at] for row in table.rows]
-                places.sort(key=cells.__getitem__, reverse=self.descending)
+        if self.sort in table.places:
+            at = table.places[self.sort]
+            key: Any = state_order if table.columns[at].kind == "state" else lambda cell: cell
+            cells = {n: key(row[at]) for n, row in enumerate(table.rows) if row[at] is not None}
+            empty = [place for place in places if place not in cells]
+            places = sorted(cells, key=cells.__getitem__, reverse=self.descending) + empty
         size = self.page_size or len(places)
         for place in places[(self.page - 1) * size : self.page * size]:
-            texts = table.texts(table.rows[place])
-            yield Row(list(zip(table.visible, texts, strict=True)), place in table.highlighted)
+            yield Row(self._cells(table.rows[place]), place in table.highlighted)
+
+    def _cells(self, row: Sequence[Any]) -> list[Cell]:
+        return [
+            Cell(column, text, self.links.get(text, "") if column.kind == "model" else "")
+            for column, text in zip(self.table.visible, self.table.texts(row), strict=True)
+        ]
 
 
 @dataclass(frozen=True)
 class Section:
     block: Block
     view: TableView | None = None
-    image: str = ""  # the address of a plot's picture
+    image: str = ""  # the address of a figure's picture
+    link: str = ""  # the address of a note's model
 
 
-def sections(
+@dataclass(frozen=True)
+class Part:
+    """Sections that are folded away under a title, or else one that is in plain sight."""
+
+    title: str
+    sections: list[Section]
+
+    @property
+    def keys(self) -> list[str]:
+        return [section.block.key for section in self.sections]
+
+
+def parts(
     report: Report,
-    keys: Sequence[str],
     view: Callable[[Table], TableView],
-    image: Callable[[Plot], str],
-) -> list[Section]:
-    return [
-        Section(
+    image: Callable[[Figure], str],
+    links: Mapping[str, str],
+) -> list[Part]:
+    def section(block: Block) -> Section:
+        return Section(
             block,
-            view(block) if isinstance(block, Table) else None,
-            image(block) if isinstance(block, Plot) else "",
+            replace(view(block), links=links) if isinstance(block, Table) else None,
+            image(block) if isinstance(block, Figure) else "",
+            links.get(block.model, "") if isinstance(block, Note) else "",
         )
-        for block in report.select(keys)
-    ]
+
+    folds = (each if isinstance(each, Fold) else Fold("", [each]) for each in report.page)
+    found = (Part(fold.title, list(map(section, report.select(fold.keys)))) for fold in folds)
+    return [part for part in found if part.sections]

@@ -5,7 +5,9 @@ from typing import Annotated
 import typer
 
 from engine import __version__
-from occam.cli.search import search
+from occam.cli.compare import compare
+from occam.cli.fit import fit, sb_fit
+from occam.cli.search import sb_search, search
 from occam.cli.serve import serve
 
 app = typer.Typer(
@@ -14,8 +16,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(search)
-app.command()(serve)
+app.command("search")(search)
+app.command("fit")(fit)
+app.command("sb-search")(sb_search)
+app.command("sb-fit")(sb_fit)
+app.command("compare")(compare)
+app.command("serve")(serve)
 
 
 def _show_version(asked: bool) -> None:

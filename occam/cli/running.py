@@ -4,18 +4,18 @@ import io
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import fields
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal, NoReturn
+from typing import Annotated, Any, Literal, NoReturn, get_args
 
 import typer
 
-from engine.data.dataset import Dataset
 from engine.errors import OccamError
 from engine.progress import OnProgress, Progress, unwatched
-from occam.functions import read
-from occam.results import Reported
+from occam.reported import Reported
 
-Format = Literal["text", "csv", "json", "html"]
+Format = Literal["text", "csv", "json", "html", "zip"]
 
 DataFile = Annotated[Path, typer.Argument(help="Data in OCCAM's format; may be zipped or gzipped.")]
 FunctionValues = Annotated[
@@ -23,37 +23,64 @@ FunctionValues = Annotated[
 ]
 FormatOption = Annotated[
     Format | None,
-    typer.Option("--format", help="By default text, or as --output ends."),
+    typer.Option(
+        "--format",
+        help="By default text, or as --output ends. A zip has the CSV, the figures and each table.",
+    ),
 ]
 Output = Annotated[
     Path | None,
     typer.Option("--output", "-o", help="Write the report to this file."),
 ]
+TableOption = Annotated[
+    str | None,
+    typer.Option("--table", metavar="KEY", help="Give only this table, as a plain CSV."),
+]
+PrintSettings = Annotated[bool, typer.Option(help="Echo the settings.")]
+PrintVariables = Annotated[bool, typer.Option(help="Echo the variables.")]
+
+
+def option(explanation: str, default: object = None) -> Any:
+    """`default` describes what an option left at None comes to."""
+    return typer.Option(help=explanation + (f"  [default: {default}]" if default else ""))
+
+
+def flag(name: str, explanation: str) -> Any:
+    return typer.Option(name, help=explanation)
+
+
+def options_among(given: dict[str, Any], options: Any) -> dict[str, Any]:
+    """Those of a command's values that belong to the options dataclass."""
+    found = {field.name: given[field.name] for field in fields(options) if field.name in given}
+    if "columns" in found:
+        found["columns"] = found["columns"].replace(",", " ").split()
+    return found
 
 
 def run(
-    analyse: Callable[[Dataset, OnProgress], Reported],
-    file: Path,
-    function_values: bool,
-    file_format: Format | None,
-    output: Path | None,
+    analyse: Callable[[OnProgress], Reported],
+    files: list[Path],
+    given: dict[str, Any],
+    arguments: tuple[str, ...] = (),
 ) -> None:
-    file, output = file.expanduser(), output and output.expanduser()
+    """`given` has the command's values. `arguments` are the options that have no flag."""
+    files = [file.expanduser() for file in files]
+    output, table = given["output"] and given["output"].expanduser(), given["table"]
     suffix = output.suffix.lower()[1:] if output else ""
-    written_as = file_format or (suffix if suffix in ("csv", "json", "html") else "text")
+    written_as = given["file_format"] or (suffix if suffix in get_args(Format) else "text")
     try:
-        if output:
-            _check_output(output, file)
-        file.open("rb").close()  # a wrong path shouldn't wait for the compiler
+        _check_output(output, files, written_as, table)
+        for file in files:
+            file.open("rb").close()  # a wrong path shouldn't wait for the compiler
         _compile_if_needed()
         with _progress_bar() as on_progress:
-            result = analyse(read(file, function_values=function_values), on_progress)
-        report = getattr(result, f"to_{written_as}")(output)
+            result = analyse(on_progress)
+        write = partial(result.table_csv, table) if table else getattr(result, f"to_{written_as}")
+        report = write(output)
     except OccamError as error:
-        option = f"--{error.option.replace('_', '-')}: " if error.option else ""
-        fail(option + error.cause if option else f"{file}: {error}")
+        fail(_explained(error, files, arguments))
     except OSError as error:
-        fail(f"{error.filename or file}: {error.strerror}.")
+        fail(f"{error.filename or files[0]}: {error.strerror}.")
     except MemoryError:
         fail("This machine has too little memory for the analysis.")
     if not output:
@@ -62,17 +89,37 @@ def run(
         sys.stdout.write(report)
 
 
+def _explained(error: OccamError, files: list[Path], arguments: tuple[str, ...]) -> str:
+    if not error.option:
+        return f"{files[0]}: {error}" if len(files) == 1 else str(error)
+    name = f"--{error.option.replace('_', '-')}"
+    if error.suggestion is not None:
+        return f"{error.cause} Run it with {name} {error.suggestion}."
+    return error.cause if error.option in arguments else f"{name}: {error.cause}"
+
+
 def fail(message: str) -> NoReturn:
     print(f"Error: {message}", file=sys.stderr)
     raise typer.Exit(1)
 
 
-def _check_output(output: Path, file: Path) -> None:
+def _check_output(
+    output: Path | None, files: list[Path], written_as: str, table: str | None
+) -> None:
     """Before the analysis, which may take hours."""
-    if output.exists() and output.samefile(file):
+    if table and written_as not in ("text", "csv"):
+        fail(f"--table: A table alone is always CSV, not {written_as}.")
+    if not output:
+        if written_as == "zip":
+            fail("--format: A zip archive needs --output.")
+        return
+    if output.exists() and any(map(output.samefile, files)):
         fail("--output: The report would overwrite the data file.")
-    if output.suffix.lower() in (".xlsx", ".xls", ".pdf", ".docx"):
-        fail(f"--output: A report can be .txt, .csv, .json or .html, but not {output.suffix}.")
+    if output.suffix.lower() in (".xlsx", ".xls", ".pdf", ".svg", ".png", ".docx"):
+        fail(
+            f"--output: A report can be .txt, .csv, .json, .html or .zip, but not {output.suffix}. "
+            "The zip has the figures."
+        )
     if output.is_dir() or not output.parent.is_dir():
         fail(f"--output: {output} must be a file in a folder that exists.")
 

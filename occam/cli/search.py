@@ -1,76 +1,124 @@
-"""`occam search`."""
+"""`occam search` and `occam sb-search`."""
 
+from collections.abc import Callable
 from typing import Annotated, Any
 
-import typer
-
 from engine.analyses.search import options as defaults
-from engine.analyses.search.options import SearchOptions
+from engine.analyses.search.options import SearchOptions, StateSearchOptions
 from occam import functions
-from occam.cli.running import DataFile, FormatOption, FunctionValues, Output, run
+from occam.cli.running import (
+    DataFile,
+    FormatOption,
+    FunctionValues,
+    Output,
+    PrintSettings,
+    PrintVariables,
+    TableOption,
+    flag,
+    option,
+    options_among,
+    run,
+)
+from occam.results import SearchResult
 
+_EITHER_END = "bottom going up, top going down"
+_USUAL_COLUMNS = ", ".join(SearchOptions.columns)
 
-def _option(explanation: str, default: object = None) -> Any:
-    """`default` describes what an option left at None comes to."""
-    return typer.Option(help=explanation + (f"  [default: {default}]" if default else ""))
+Direction = Annotated[
+    defaults.Direction | None, option("Up adds terms, and down removes them.", "up")
+]
+Start = Annotated[str | None, option("A model's name, top or bottom.", _EITHER_END)]
+Reference = Annotated[
+    defaults.Reference | None, option("The model to measure against.", _EITHER_END)
+]
+Width = Annotated[int | None, option("Models kept per level.", defaults.DEFAULT_WIDTH)]
+Levels = Annotated[int | None, option("Steps beyond the start.", defaults.DEFAULT_LEVELS)]
+SortBy = Annotated[defaults.SortBy, option("The measure by which models are kept.")]
+Prefer = Annotated[
+    defaults.Prefer | None,
+    option("Which values to keep.", "larger; smaller for alpha, unless against top"),
+]
+AlphaThreshold = Annotated[
+    float | None, option("The significance level of a step.", defaults.DEFAULT_ALPHA_THRESHOLD)
+]
+ReportSort = Annotated[defaults.ReportSort, option("The table's order.")]
+ReportOrder = Annotated[defaults.ReportOrder, option("Which end comes first.")]
+AllColumns = Annotated[bool, flag("--all-columns", "Add H and dLR.")]
+Columns = Annotated[str, option("The optional columns to show; also h and dlr.")]
 
 
 def search(
     file: DataFile,
-    models: Annotated[defaults.Models, _option("The models to consider.")] = SearchOptions.models,
-    direction: Annotated[
-        defaults.Direction | None, _option("Up adds terms, and down removes them.", "up")
-    ] = None,
-    start: Annotated[
-        str | None, _option("A model's name, top or bottom.", "bottom going up, top going down")
-    ] = None,
-    reference: Annotated[
-        defaults.Reference | None,
-        _option("The model to measure against.", "bottom going up, top going down"),
-    ] = None,
-    width: Annotated[int | None, _option("Models kept per level.", defaults.DEFAULT_WIDTH)] = None,
-    levels: Annotated[
-        int | None, _option("Steps beyond the start.", defaults.DEFAULT_LEVELS)
-    ] = None,
-    sort_by: Annotated[
-        defaults.SortBy, _option("The measure by which models are kept.")
-    ] = SearchOptions.sort_by,
-    prefer: Annotated[
-        defaults.Prefer | None,
-        _option("Which values to keep.", "larger; smaller for alpha, unless against top"),
-    ] = None,
-    alpha_threshold: Annotated[
-        float | None, _option("The significance level of a step.", defaults.DEFAULT_ALPHA_THRESHOLD)
-    ] = None,
+    models: Annotated[defaults.Models, option("The models to consider.")] = SearchOptions.models,
+    direction: Direction = None,
+    start: Start = None,
+    reference: Reference = None,
+    width: Width = None,
+    levels: Levels = None,
+    sort_by: SortBy = SearchOptions.sort_by,
+    prefer: Prefer = None,
+    alpha_threshold: AlphaThreshold = None,
     function_values: FunctionValues = False,
-    report_sort: Annotated[
-        defaults.ReportSort, _option("The table's order.")
-    ] = SearchOptions.report_sort,
-    report_order: Annotated[
-        defaults.ReportOrder, _option("Which end comes first.")
-    ] = SearchOptions.report_order,
+    report_sort: ReportSort = SearchOptions.report_sort,
+    report_order: ReportOrder = SearchOptions.report_order,
     inverse_notation: Annotated[
-        bool, typer.Option("--inverse-notation", help="Name components by the variables they lack.")
+        bool, flag("--inverse-notation", "Name components by the variables they lack.")
     ] = False,
-    all_columns: Annotated[bool, typer.Option("--all-columns", help="Add H and dLR.")] = False,
-    columns: Annotated[str, _option("The optional columns to show; also h and dlr.")] = ", ".join(
-        SearchOptions.columns
-    ),
-    print_settings: Annotated[bool, _option("Echo the settings.")] = True,
-    print_variables: Annotated[bool, _option("Echo the variables.")] = True,
+    all_columns: AllColumns = False,
+    columns: Columns = _USUAL_COLUMNS,
+    print_settings: PrintSettings = True,
+    print_variables: PrintVariables = True,
     file_format: FormatOption = None,
+    table: TableOption = None,
     output: Output = None,
 ) -> None:
     """Search for the simplest model that explains the data.
 
     An option that you leave out takes the file's own setting, if it has one.
     """
-    given = {key: value for key, value in locals().items() if key in SearchOptions.__annotations__}
-    given["columns"] = columns.replace(",", " ").split()
+    _search(functions.search, locals())
+
+
+def sb_search(
+    file: DataFile,
+    models: Annotated[defaults.StateModels, option("The models to consider.")] = "loopless",
+    max_order: Annotated[
+        int | None,
+        option("The most variables besides the DV that a new component may name.", "no limit"),
+    ] = None,
+    direction: Direction = None,
+    start: Start = None,
+    reference: Reference = None,
+    width: Width = None,
+    levels: Levels = None,
+    sort_by: SortBy = SearchOptions.sort_by,
+    prefer: Prefer = None,
+    alpha_threshold: AlphaThreshold = None,
+    function_values: FunctionValues = False,
+    report_sort: ReportSort = SearchOptions.report_sort,
+    report_order: ReportOrder = SearchOptions.report_order,
+    all_columns: AllColumns = False,
+    columns: Columns = _USUAL_COLUMNS,
+    print_settings: PrintSettings = True,
+    print_variables: PrintVariables = True,
+    file_format: FormatOption = None,
+    table: TableOption = None,
+    output: Output = None,
+) -> None:
+    """Search for the particular states that matter.
+
+    An option that you leave out takes the file's own setting, if it has one.
+    """
+    _search(functions.sb_search, locals())
+
+
+def _search(function: Callable[..., SearchResult], given: dict[str, Any]) -> None:
     run(
-        lambda data, on_progress: functions.search(data, on_progress=on_progress, **given),
-        file,
-        function_values,
-        file_format,
-        output,
+        lambda on_progress: function(
+            functions.read(given["file"], function_values=given["function_values"]),
+            on_progress=on_progress,
+            **options_among(given, StateSearchOptions),
+        ),
+        [given["file"]],
+        given,
     )

@@ -1,4 +1,4 @@
-"""The Search form."""
+"""The forms of Search and SB-Search."""
 
 from typing import Any, ClassVar
 
@@ -6,8 +6,7 @@ from django import forms
 
 from engine.analyses.search import options as defaults
 from engine.analyses.search.options import SearchOptions
-from engine.errors import OptionError
-from occamweb.forms.base import AnalysisForm, checkbox, choice
+from occamweb.forms.base import DatasetForm, checkbox, choice, exact_text, number
 
 _MEASURES = {"bic": "dBIC", "aic": "dAIC", "information": "Information", "alpha": "Alpha"}
 _OUR_WORD = {"default": "", "starting": "start", "pct_correct_data": "pct-correct"}
@@ -26,12 +25,35 @@ _COLUMN_OF_FIELD = {
 }
 
 
-def _number(placeholder: float, **attributes: object) -> forms.NumberInput:
-    """The default is only a placeholder, so that the file's own setting applies."""
-    return forms.NumberInput({"placeholder": placeholder, **attributes})
+def width_field() -> forms.IntegerField:
+    return forms.IntegerField(
+        label="Search Width",
+        help_text=f"Models kept at each level. Blank: the file's, else {defaults.DEFAULT_WIDTH}.",
+        required=False,
+        widget=number(defaults.DEFAULT_WIDTH, min=1),
+    )
 
 
-class SearchForm(AnalysisForm):
+def levels_field() -> forms.IntegerField:
+    return forms.IntegerField(
+        label="Search Levels",
+        help_text=f"Steps beyond the start. Blank: the file's, else {defaults.DEFAULT_LEVELS}.",
+        required=False,
+        widget=number(defaults.DEFAULT_LEVELS, min=0),
+    )
+
+
+def models_field() -> forms.ChoiceField:
+    return choice(
+        "Models to Consider",
+        "Loopless is quickest, and picks out the variables that matter. All also tells separate "
+        "effects from joint ones.",
+        {"loopless": "Loopless", "all": "All", "disjoint": "Disjoint", "chain": "Chain"},
+        SearchOptions.models,
+    )
+
+
+class SearchForm(DatasetForm):
     analysis = "search"
     field_of_option: ClassVar = {
         "models": "searchtype",
@@ -46,7 +68,11 @@ class SearchForm(AnalysisForm):
         "report_sort": "sortreportby",
         "report_order": "sortdir",
     }
-    layout: ClassVar = {
+    our_words: ClassVar = {
+        **dict.fromkeys(["direction", "reference", "sort_by", "report_sort"], _OUR_WORD),
+        "prefer": _PREFER,
+    }
+    parts: ClassVar = {
         "main": ("searchtype", "searchwidth", "searchlevels"),
         "search": (
             "model",
@@ -62,31 +88,13 @@ class SearchForm(AnalysisForm):
         "output": ("inversenotation", "format", "printoptions", "skipnominal"),
     }
 
-    searchtype = choice(
-        "Models to Consider",
-        "Loopless is quickest, and picks out the variables that matter. All also tells separate "
-        "effects from joint ones.",
-        {"loopless": "Loopless", "all": "All", "disjoint": "Disjoint", "chain": "Chain"},
-        SearchOptions.models,
-    )
-    searchwidth = forms.IntegerField(
-        label="Search Width",
-        help_text=f"Models kept at each level. Blank: the file's, else {defaults.DEFAULT_WIDTH}.",
-        required=False,
-        widget=_number(defaults.DEFAULT_WIDTH, min=1),
-    )
-    searchlevels = forms.IntegerField(
-        label="Search Levels",
-        help_text=f"Steps beyond the start. Blank: the file's, else {defaults.DEFAULT_LEVELS}.",
-        required=False,
-        widget=_number(defaults.DEFAULT_LEVELS, min=0),
-    )
-    model = forms.CharField(
-        label="Starting Model",
-        help_text="A name such as IV:AZ, or top or bottom. Blank: the file's, else bottom going "
-        "up and top going down.",
-        required=False,
-        widget=forms.TextInput({"spellcheck": "false", "autocapitalize": "off"}),
+    searchtype = models_field()
+    searchwidth = width_field()
+    searchlevels = levels_field()
+    model = exact_text(
+        "Starting Model",
+        "A name such as IV:AZ, or top or bottom. Blank: the file's, else bottom going up and top "
+        "going down.",
     )
     searchdir = choice(
         "Search Direction",
@@ -145,32 +153,43 @@ class SearchForm(AnalysisForm):
             help_text="The significance level that earns a step its asterisk. Blank: the file's, "
             f"else {defaults.DEFAULT_ALPHA_THRESHOLD}.",
             required=False,
-            widget=_number(defaults.DEFAULT_ALPHA_THRESHOLD, min=0, max=1),
+            widget=number(defaults.DEFAULT_ALPHA_THRESHOLD, min=0, max=1),
         )
-
-    def clean(self) -> None:
-        super().clean()
-        for option, value in self._chosen().items():
-            try:
-                SearchOptions(**{option: value})
-            except OptionError as error:
-                self.add_error(self.field_of_option[option], error.cause)
 
     def options(self) -> dict[str, Any]:
         typed = self.cleaned_data
-        return self._chosen() | {
-            "inverse_notation": typed["inversenotation"],
+        return super().options() | {
+            "inverse_notation": typed.get("inversenotation", False),
             "columns": [column for field, column in _COLUMN_OF_FIELD.items() if typed[field]],
-            "print_settings": typed["printoptions"],
-            "print_variables": typed["printoptions"] and not typed["skipnominal"],
         }
 
-    def _chosen(self) -> dict[str, Any]:
-        chosen = {}
-        for option, field in self.field_of_option.items():
-            value: Any = self.cleaned_data.get(field)
-            if isinstance(self.fields[field], forms.ChoiceField):
-                value = (_PREFER if option == "prefer" else _OUR_WORD).get(value, value)
-            if value not in (None, ""):
-                chosen[option] = value
-        return chosen
+
+class StateSearchForm(SearchForm):
+    analysis = "sb-search"
+    field_of_option: ClassVar = SearchForm.field_of_option | {"max_order": "maxorder"}
+    parts: ClassVar = SearchForm.parts | {
+        "main": ("searchtype", "maxorder", "searchwidth", "searchlevels"),
+        "output": ("format", "printoptions", "skipnominal"),
+    }
+
+    searchtype = choice(
+        "Models to Consider",
+        "All adds one combination of states at each level. Loopless and disjoint also widen "
+        "components to whole variables.",
+        {"loopless": "Loopless", "all": "All", "disjoint": "Disjoint"},
+        SearchOptions.models,
+    )
+    maxorder = forms.IntegerField(
+        label="Maximum Order",
+        help_text="The most variables besides the DV that a new component may name.",
+        required=False,
+        widget=number("No limit", min=1),
+    )
+    model = exact_text(
+        "Starting Model",
+        "A name such as IV:A1Z:Z, or top or bottom. Blank: the file's, else bottom going up and "
+        "top going down.",
+    )
+    show_h = checkbox("H", "Entropy of the fit.", True)
+    show_dlr = checkbox("dLR", "Likelihood-ratio chi-square.", True)
+    inversenotation = None  # type: ignore[assignment]  # how Django drops an inherited field

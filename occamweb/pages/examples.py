@@ -4,27 +4,27 @@ from django.core.files.base import ContentFile
 from django.http import Http404, HttpRequest, HttpResponse
 from django.views.decorators.http import require_POST, require_safe
 
+from engine.data.pairs import pack_pair
 from jobs.models import Upload
-from occamweb.examples import EXAMPLES, Example
+from occamweb.examples import EXAMPLES, example_path
 from occamweb.owners import ensure_owner
 from occamweb.pages.analyses import FORMS, submit_or_show
 
 
 @require_POST
 def run(request: HttpRequest, slug: str) -> HttpResponse:
-    example = _example(slug)
-    content = ContentFile(example.path.read_bytes())
-    upload = Upload.store(ensure_owner(request), example.path.name, content)
+    if slug not in EXAMPLES:
+        raise Http404
+    example = EXAMPLES[slug]
+    files = [(path.name, path.read_bytes()) for path in map(example_path, example.files)]
+    name, content = pack_pair(*files) if len(files) > 1 else files[0]
+    upload = Upload.store(ensure_owner(request), name, ContentFile(content))
     form = FORMS[example.analysis].with_defaults(request, upload, **example.settings)
     return submit_or_show(request, form)
 
 
 @require_safe
-def download(request: HttpRequest, slug: str) -> HttpResponse:
-    return HttpResponse(_example(slug).path.read_bytes(), "text/plain; charset=utf-8")
-
-
-def _example(slug: str) -> Example:
-    if slug not in EXAMPLES:
+def download(request: HttpRequest, stem: str) -> HttpResponse:
+    if not any(stem in example.files for example in EXAMPLES.values()):
         raise Http404
-    return EXAMPLES[slug]
+    return HttpResponse(example_path(stem).read_bytes(), "text/plain; charset=utf-8")

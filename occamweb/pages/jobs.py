@@ -12,8 +12,9 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
-from engine.report.blocks import Plot, Report, Table
-from engine.report.view import TableView, sections
+from engine.analyses.registry import ANALYSES
+from engine.report.blocks import Figure, Report, Table
+from engine.report.view import TableView, parts
 from jobs.models import Job
 from occamweb.owners import own_job, own_jobs
 from occamweb.pages.analyses import FORMS, show_form
@@ -71,15 +72,17 @@ def _report_context(request: HttpRequest, job: Job, report: Report) -> dict[str,
         descending = asked.get("order") == "descending"
         return TableView(table, asked.get("sort", ""), descending, page, ROWS_PER_PAGE)
 
-    def image(plot: Plot) -> str:
-        return reverse("job-figure", args=[job.id, plot.key, "svg"])
+    def image(figure: Figure) -> str:
+        return reverse("job-figure", args=[job.id, figure.key, "svg"])
 
+    examined = report.models if ANALYSES[job.analysis].examined_by else []
+    links = {name: reverse("job-fit", args=[job.id, n]) for n, name in enumerate(examined, 1)}
+    download = request.GET.get("download")
     return {
         "report": report,
-        "sections": sections(report, report.page, view, image),
-        "details": sections(report, report.details, view, image),
+        "parts": parts(report, view, image, links),
         "unfolded": request.GET.get("table"),
-        "download": request.GET.get("download") == "csv",
+        "download": download if download in ("csv", "zip") else None,
         "served": True,
     }
 

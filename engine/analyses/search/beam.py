@@ -1,66 +1,97 @@
-"""The beam search: propose each level's neighbours, score them, and keep the best."""
+"""The beam search: from level to level, keep the best neighbours and link them to their parents."""
 
 import math
-from collections.abc import Callable
-from itertools import islice
-
-import numpy as np
+from collections.abc import Callable, Collection
+from typing import Any, NamedTuple, Protocol
 
 from engine import limits
-from engine.analyses.search.candidates import Candidates
+from engine.analyses.description import Entropies
 from engine.analyses.search.measures import Scale
 from engine.analyses.search.options import SearchOptions
-from engine.analyses.search.plan import make_plan
-from engine.analyses.search.ranking import TIE, Score, shortlist, tiers, tolerance
-from engine.analyses.search.result import Entropies, Kept, Level, SearchResult
-from engine.analyses.search.scoring import Fitted, scorer_for
-from engine.arrays import Floats
+from engine.analyses.search.plan import Plan
+from engine.analyses.search.ranking import TIE, tiers
+from engine.analyses.search.result import Kept, Level, SearchResult
+from engine.analyses.search.scoring import Fitted
 from engine.data.dataset import Dataset
 from engine.errors import TooLargeError
 from engine.fitting.chi_square import log_tail
 from engine.fitting.margins import Margins
-from engine.lattice.freedom import degrees_of_freedom
-from engine.lattice.names import model_name
 from engine.progress import OnProgress, Progress, unwatched
 
+Announce = Callable[[int, int], None]
+"""Reports so many of so many models as tried in this level."""
 
-def search(
-    data: Dataset, options: SearchOptions, on_progress: OnProgress = unwatched
+
+class Chosen(NamedTuple):
+    fitted: Fitted[Any]
+    df: int
+    parents: list[int]  # their places in the level before
+
+
+class Walker(Protocol):
+    """What differs between variable-based and state-based models."""
+
+    @property
+    def unconverged(self) -> Collection[Any]: ...
+
+    def fit(self, models: list[Any]) -> list[Fitted[Any]]: ...
+
+    def step(
+        self, scale: Scale, parents: list[Kept], level: int, announce: Announce
+    ) -> tuple[int, list[Chosen]]:
+        """The number of new models, and the best of them in order."""
+
+
+def run_beam(
+    data: Dataset,
+    options: SearchOptions,
+    plan: Plan,
+    margins: Margins,
+    walker: Walker,
+    on_progress: OnProgress,
 ) -> SearchResult:
-    beam = _Beam(data, options, on_progress)
-    while len(beam.levels) < beam.plan.levels and beam.kept:
+    beam = _Beam(data, options, plan, margins, walker, on_progress)
+    while len(beam.levels) < plan.levels and beam.kept:
         beam.advance()
     return beam.result(complete=True)
 
 
-class _Beam:
-    def __init__(self, data: Dataset, options: SearchOptions, on_progress: OnProgress) -> None:
-        self.data, self.options, self.on_progress = data, options, on_progress
-        self.plan = plan = make_plan(data, options)
-        self.system = system = plan.system
-        self.steps = plan.steps()
-        margins = Margins(data, system)
-        self.scorer = scorer_for(data, plan, self.steps, margins)
-
-        ends = list(dict.fromkeys([system.bottom, plan.start, plan.reference]))
-        fitted = dict(zip(ends, self.scorer.fit(ends), strict=True))
-        self.entropies = Entropies(
-            data=margins.entropy(system.free | system.outcome),
-            ivs=margins.entropy(system.free) if system.directed else 0.0,
-            dv=margins.entropy(system.outcome),
+def check_dfs(scale: Scale, dfs: list[int]) -> None:
+    if max(max(dfs), scale.reference_df) - scale.bottom_df > 10**limits.DF_DIGITS:
+        raise TooLargeError(
+            f"Models near the top have over 10^{limits.DF_DIGITS} degrees of freedom. Search "
+            "up from the bottom, with the bottom as reference, or skip some variables."
         )
+
+
+class _Beam:
+    def __init__(
+        self,
+        data: Dataset,
+        options: SearchOptions,
+        plan: Plan,
+        margins: Margins,
+        walker: Walker,
+        on_progress: OnProgress,
+    ) -> None:
+        self.data, self.options, self.plan = data, options, plan
+        self.walker, self.on_progress = walker, on_progress
+        notation = plan.notation
+        ends = list(dict.fromkeys([notation.bottom, plan.start, plan.reference]))
+        fitted = dict(zip(ends, walker.fit(ends), strict=True))
+        self.entropies = Entropies.of(margins)
         self.scale = Scale(
             sample_size=margins.total,
-            bottom_entropy=fitted[system.bottom].entropy,
-            bottom_df=degrees_of_freedom(system, system.bottom),
+            bottom_entropy=fitted[notation.bottom].entropy,
+            bottom_df=notation.df(notation.bottom),
             top_entropy=self.entropies.data - self.entropies.ivs,
             reference_entropy=fitted[plan.reference].entropy,
-            reference_df=degrees_of_freedom(system, plan.reference),
+            reference_df=notation.df(plan.reference),
         )
-        start, df = fitted[plan.start], degrees_of_freedom(system, plan.start)
-        self._check_dfs([df])
+        start, df = fitted[plan.start], notation.df(plan.start)
+        check_dfs(self.scale, [df])
         self.start = Kept(plan.start, 0, start.entropy, df, start.hits, None, 0.0, True)
-        self.kept, self.fitted = [self.start], [start]
+        self.kept = [self.start]
         self.levels: list[Level] = []
         self.best = self.start
 
@@ -68,24 +99,12 @@ class _Beam:
         level = len(self.levels) + 1
         announce = self._announcer(level)
         announce(0, 1)
-        candidates = Candidates(self.steps, [parent.model for parent in self.kept], level)
-        dfs = [
-            parent.df + change
-            for parent, moves in zip(self.kept, candidates.moves, strict=True)
-            for change in self.steps.df_changes(parent.model, moves)
+        count, chosen = self.walker.step(self.scale, self.kept, level, announce)
+        self.kept = [
+            self._linked(fitted, df, [self.kept[place] for place in parents])
+            for fitted, df, parents in chosen
         ]
-        kept: list[Kept] = []
-        if dfs:
-            self._check_dfs(dfs)
-            scores = self._score(candidates, announce)
-            chosen = self._choose(candidates, scores, dfs)
-            models = [candidates.model(number) for number in chosen]
-            self.fitted = self.scorer.keep(models, scores[chosen].tolist())
-            for number, fitted in zip(chosen, self.fitted, strict=True):
-                parents = [self.kept[place] for place in candidates.keep(number)]
-                kept.append(self._linked(fitted, dfs[number], parents))
-        self.kept = kept
-        self.levels.append(Level(len(candidates), tuple(kept)))
+        self.levels.append(Level(count, tuple(self.kept)))
 
     def result(self, complete: bool) -> SearchResult:
         return SearchResult(
@@ -96,21 +115,11 @@ class _Beam:
             scale=self.scale,
             start=self.start,
             levels=tuple(self.levels),
-            unconverged=frozenset(self.scorer.unconverged),
+            unconverged=frozenset(self.walker.unconverged),
             complete=complete,
         )
 
-    def _score(self, candidates: Candidates, announce: Callable[[int, int], None]) -> Floats:
-        batches, done = [], 0
-        for parent, moves in zip(self.fitted, candidates.moves, strict=True):
-            for batch in self.scorer.score(parent, moves) if moves else ():
-                batches.append(batch)
-                done += len(batch)
-                announce(done, len(candidates))
-        return np.concatenate(batches)
-
-    def _announcer(self, level: int) -> Callable[[int, int], None]:
-        """A function that reports so many of so many models as tried in this level."""
+    def _announcer(self, level: int) -> Announce:
         so_far = self.result(complete=False)
         finished, tried = so_far if self.levels else None, so_far.models_tried
         best = self._best_so_far() if self.on_progress is not unwatched else ""
@@ -129,32 +138,9 @@ class _Beam:
             [self.best, *self.kept],
             key=lambda kept: self.scale.exactly(measure, kept.entropy, kept.df),
         )
-        return model_name(self.system, self.best.model, self.options.inverse_notation)
+        return self.plan.notation.name(self.best.model, self.options.inverse_notation)
 
-    def _choose(self, candidates: Candidates, scores: Floats, dfs: list[int]) -> list[int]:
-        """The numbers of the best candidates, in order. Only those that tie are given names."""
-        measure, width, within = self.plan.sort_by, self.plan.width, tolerance(self.plan.sort_by)
-        sign = 1 if self.plan.prefer_larger else -1
-        rough = scores if measure == "pct-correct" else self.scale.roughly(measure, scores, dfs)
-
-        def exact(number: int) -> Score:
-            if measure in ("bic", "aic"):
-                return sign * self.scale.criterion(measure, scores[number], dfs[number])
-            return sign * float(rough[number])
-
-        def by_name(tied: list[int]) -> list[int]:
-            if len(tied) == 1:
-                return tied
-            return sorted(
-                tied, key=lambda number: model_name(self.system, candidates.model(number))
-            )
-
-        ranked = tiers(shortlist(sign * rough, width, within), exact, within)
-        return list(
-            islice((number for tied in ranked for number in by_name(tied)), min(width, len(dfs)))
-        )
-
-    def _linked(self, fitted: Fitted, df: int, parents: list[Kept]) -> Kept:
+    def _linked(self, fitted: Fitted[Any], df: int, parents: list[Kept]) -> Kept:
         """Give a model its progenitor, and its asterisk if a justified step leads from one."""
         log_p = {
             parent: log_tail(
@@ -177,10 +163,3 @@ class _Beam:
             step_p=math.exp(log_p[progenitor]),
             asterisk=bool(earning),
         )
-
-    def _check_dfs(self, dfs: list[int]) -> None:
-        if max(max(dfs), self.scale.reference_df) - self.scale.bottom_df > 10**limits.DF_DIGITS:
-            raise TooLargeError(
-                f"Models near the top have over 10^{limits.DF_DIGITS} degrees of freedom. Search "
-                "up from the bottom, with the bottom as reference, or skip some variables."
-            )

@@ -5,7 +5,7 @@ from itertools import accumulate
 from typing import Any
 
 from engine import limits
-from engine.errors import TooLargeError
+from engine.errors import TooLargeError, counted
 from engine.lattice.neighbours import Steps
 from engine.lattice.system import Model
 
@@ -63,7 +63,7 @@ class Candidates:
 def _check_count(count: int, level: int, parents: int) -> None:
     if count <= limits.MODELS_PER_LEVEL:
         return
-    size = f"{count:,}" if count < 10**18 else f"over 10^{int((count.bit_length() - 1) * 0.30102)}"
+    size = counted(count)
     if parents == 1:
         work = f"{size} models"
         advice, option = "Search loopless models, or skip some variables with type 0.", "models"

@@ -16,7 +16,8 @@ _COLUMNS = (
     )),
     Column("name", "MODEL", "model", help=(
         "Each component, between colons, lists variables that are related. "
-        "IV stands for all the IVs, and IVI for variables that stand alone."
+        "IV stands for all the IVs, and IVI for variables that stand alone. In a state-based "
+        "model, A1 is the state 1 of A."
     )),
     Column("level", "Level", "integer", help="Steps from the starting model."),
     Column("h", "H", "number", ".4f", help="The entropy of the model's fit, in bits."),

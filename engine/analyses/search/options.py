@@ -1,4 +1,4 @@
-"""Search's options, with their defaults and checks."""
+"""The options of Search and SB-Search, with their defaults and checks."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from engine.analyses import checks
 from engine.errors import OptionError
 
 Models = Literal["all", "loopless", "disjoint", "chain"]
+StateModels = Literal["all", "loopless", "disjoint"]
 Direction = Literal["up", "down"]
 Reference = Literal["bottom", "top", "start"]
 SortBy = Literal["bic", "aic", "information", "alpha", "pct-correct"]
@@ -72,3 +73,13 @@ class SearchOptions:
             raise OptionError("Must be a model's name, top or bottom.", option="start")
         for column in self.columns:
             checks.one_of("columns", column, EXTRA_COLUMNS + USUAL_COLUMNS)
+
+
+@dataclass(frozen=True)
+class StateSearchOptions(SearchOptions):
+    max_order: int | None = None
+
+    def __post_init__(self) -> None:
+        checks.one_of("models", str(self.models), get_args(StateModels))
+        checks.whole_number("max_order", self.max_order, 1)
+        super().__post_init__()

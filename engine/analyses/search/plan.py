@@ -1,15 +1,18 @@
 """Settling what a search will do, from the user's options, the file's and the defaults."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from engine.analyses.search import options as defaults
-from engine.analyses.search.options import SearchOptions
+from engine.analyses.search.options import SearchOptions, StateSearchOptions
 from engine.data.dataset import Dataset
 from engine.errors import DataError, OptionError, shorten
-from engine.lattice.names import model_name, parse_model
-from engine.lattice.neighbours import Steps, steps_for
-from engine.lattice.system import Model, System
+from engine.lattice.neighbours import steps_for
+from engine.lattice.notation import Notation, StateBased, VariableBased
+from engine.lattice.states.model import StateModel
+from engine.lattice.states.moves import is_of_class
+from engine.lattice.system import System
 
 Value = TypeVar("Value")
 
@@ -18,11 +21,13 @@ _NEED_SAMPLE_SIZE = ("bic", "aic", "alpha")
 
 @dataclass(frozen=True)
 class Plan:
-    system: System
+    """`start` and `reference` are models of the notation's kind."""
+
+    notation: Notation[Any]
     models: str
     up: bool
-    start: Model
-    reference: Model
+    start: Any
+    reference: Any
     width: int
     levels: int
     sort_by: str
@@ -30,28 +35,59 @@ class Plan:
     alpha_threshold: float
     report_sort: str
     notices: tuple[str, ...]
+    max_order: int | None = None
 
-    def steps(self) -> Steps[Any]:
-        return steps_for(self.system, self.models, self.up)
+    @property
+    def system(self) -> System:
+        return self.notation.system
 
 
 def make_plan(data: Dataset, options: SearchOptions) -> Plan:
-    system, file = System.of(data), data.settings
+    system = System.of(data)
+    admits = steps_for(system, options.models, up=True).admits
+    return _plan(
+        data, options, VariableBased(system), lambda start: start if admits(start) else None
+    )
+
+
+def make_state_plan(data: Dataset, options: StateSearchOptions) -> Plan:
+    system = System.of(data)
+    notation = StateBased(system)
+
+    def admitted(typed: StateModel) -> StateModel | None:
+        start = typed | notation.bottom
+        if not is_of_class(system, start, options.models):
+            return None
+        return notation.top if notation.df(start) == data.state_space - 1 else start
+
+    plan = _plan(data, options, notation, admitted)
+    if options.max_order == 1 and not system.directed:
+        raise OptionError("Must be 2 or more in a neutral system.", option="max_order")
+    if options.max_order and not plan.up:
+        return replace(plan, notices=(*plan.notices, "The maximum order applies only going up."))
+    return replace(plan, max_order=options.max_order and int(options.max_order))
+
+
+def _plan(
+    data: Dataset, options: SearchOptions, notation: Notation[Any], admitted: Callable[[Any], Any]
+) -> Plan:
+    """`admitted` gives a start as it is searched from, or None if it is of another class."""
+    system, file = notation.system, data.settings
     notices: list[str] = []
     up = (options.direction or file.direction or "up") == "up"
     levels = _first(options.levels, file.levels, defaults.DEFAULT_LEVELS)
-    end = system.bottom if up else system.top
+    end = notation.bottom if up else notation.top
     if options.models == "chain":
         _check_chain(system, options, notices)
         start, levels = end, min(levels, 1)
     else:
-        start = _start(data, steps_for(system, options.models, up), options, notices) or end
-    named = {"bottom": system.bottom, "top": system.top, "start": start, None: end}
+        start = _start(data, notation, admitted, options, notices) or end
+    named = {"bottom": notation.bottom, "top": notation.top, "start": start, None: end}
     reference = named[options.reference or file.reference]
     sort_by = _usable("sort_by", options.sort_by, data, notices)
-    smaller = sort_by == "alpha" and reference != system.top
+    smaller = sort_by == "alpha" and reference != notation.top
     return Plan(
-        system=system,
+        notation=notation,
         models=options.models,
         up=up,
         start=start,
@@ -73,18 +109,22 @@ def _first(given: Value | None, in_file: Value | None, default: Value) -> Value:
 
 
 def _start(
-    data: Dataset, steps: Steps[Any], options: SearchOptions, notices: list[str]
-) -> Model | None:
+    data: Dataset,
+    notation: Notation[Any],
+    admitted: Callable[[Any], Any],
+    options: SearchOptions,
+    notices: list[str],
+) -> Any:
     given = (options.start or "").strip()
     in_file = not given or given.lower() == "default"
     name = data.settings.model if in_file else given
     if name is None or name.lower() == "default":
         return None
     try:
-        start = parse_model(steps.system, name, notices)
-        if not steps.admits(start):
+        typed = notation.parse(name, notices)
+        if not (start := admitted(typed)):
             raise OptionError(
-                f"The starting model {shorten(model_name(steps.system, start), 80)} is not "
+                f"The starting model {shorten(notation.name(typed), 80)} is not "
                 f"{options.models}. Search all models, or choose another start."
             )
     except OptionError as error:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
+from itertools import chain, islice
 from typing import TypeVar
 
 import numpy as np
@@ -31,6 +32,19 @@ def tiers(
         if stop == len(ranked) or ranked[start][0] - ranked[stop][0] > within:
             yield [item for _, _, item in sorted(ranked[start:stop], key=lambda each: each[1])]
             start = stop
+
+
+def first_few(
+    items: Iterable[Item],
+    count: int,
+    score: Callable[[Item], Score],
+    within: float,
+    name: Callable[[Item], str],
+) -> list[Item]:
+    """The best, with ties in the order of their names. Only those that tie are given names."""
+    listed = list(items)
+    ranked = (sorted(t, key=name) if len(t) > 1 else t for t in tiers(listed, score, within))
+    return list(islice(chain.from_iterable(ranked), min(count, len(listed))))
 
 
 def shortlist(rough_scores: Floats, width: int, within: float) -> list[int]:

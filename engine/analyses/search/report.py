@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from engine.analyses.description import data_facts, in_words, variables_table
+from engine.analyses.description import data_facts, echoed, folded, in_words, variables_table
 from engine.analyses.search.columns import columns_of
 from engine.analyses.search.ranking import TIE
 from engine.analyses.search.result import Kept, SearchResult
-from engine.lattice.names import model_name
-from engine.report.blocks import Block, Column, Fact, Facts, Note, Plot, Point, Report, Table
+from engine.report.blocks import Block, Column, Fact, Facts, Fold, Note, Plot, Point, Report, Table
 
 _MEASURES = {
     "bic": "dBIC",
@@ -35,7 +34,12 @@ def search_report(result: SearchResult) -> Report:
     leader = _leader(result)
     order = list(result.table)
     blocks: list[Block] = [
-        Note("answer", tuple(_answer(result, leader)), "answer"),
+        Note(
+            "answer",
+            tuple(_answer(result, leader)),
+            "answer",
+            model=result.table[leader].name if leader else "",
+        ),
         Note("notices", tuple(result.notices), "notice"),
         _plot(result, leader),
         _best_models(result),
@@ -63,18 +67,15 @@ def search_report(result: SearchResult) -> Report:
         ),
         Note("test_warning", (_TEST_WARNING,) if "test" in result.criteria else ()),
     ]
-    echoed = {
-        "settings": result.options.print_settings,
-        "variables": result.options.print_variables,
-    }
-    echo = [key for key, wanted in echoed.items() if wanted]
+    echo = echoed(result.options.print_settings, result.options.print_variables)
     best = [f"best_{by}" for by in result.criteria]
+    state_based = result.plan.notation.state_based
+    details = [*folded(["data", *echo]), Fold("Searching levels", ["levels"])]
     return Report(
-        analysis="search",
-        title=f"Search of {result.data.name}",
+        analysis="sb-search" if state_based else "search",
+        title=f"{'SB-Search' if state_based else 'Search'} of {result.data.name}",
         blocks=blocks,
-        page=["answer", "notices", "plot", "best", "test_warning", "models"],
-        details=["data", *echo, "levels"],
+        page=["answer", "notices", "plot", "best", "test_warning", "models", *details],
         sheet=["answer", *echo, "notices", "data", "levels", "models", *best, "test_warning"],
         complete=result.complete,
     )
@@ -118,20 +119,33 @@ def _headline(result: SearchResult, leader: Kept) -> str:
     bottom = scale.criterion("bic", scale.bottom_entropy, scale.bottom_df)
     if bottom - scale.criterion("bic", leader.entropy, leader.df) > TIE:
         return "No model kept is worth its complexity: the bottom model has a better dBIC."
-    if leader.model != system.bottom:
-        return in_words(system, leader.model)
+    if leader.model != result.plan.notation.bottom:
+        return _in_words(result, leader)
     if system.dv is None:
         return "The search found no association that is worth its complexity."
     dv = system.variables[system.dv].name
     return f"The search found no predictor of {dv} that is worth its complexity."
 
 
+def _in_words(result: SearchResult, kept: Kept) -> str:
+    return in_words(result.plan.system, result.plan.notation.components(kept.model))
+
+
 def _advice(result: SearchResult, leader: Kept) -> Iterator[str]:
     plan, system = result.plan, result.plan.system
-    end = system.top if plan.up else system.bottom
+    end = plan.notation.top if plan.up else plan.notation.bottom
     if 0 < leader.level == plan.levels and leader.model != end and plan.models != "chain":
         yield "It lies at the last level searched, so more levels may find a better model."
-    if plan.models == "loopless" and system.directed and system.free.bit_count() > 1:
+    one_component = plan.models == "loopless" and system.directed and system.free.bit_count() > 1
+    if plan.notation.state_based:
+        if one_component:
+            yield "A loopless search finds one component. Search all models to find several."
+        if result.models_tried > result.scale.sample_size and leader.model != plan.notation.bottom:
+            yield (
+                "More models were tried than there are cases, so some components may fit by "
+                "chance. dBIC doesn't allow for that; test data does."
+            )
+    elif one_component:
         yield (
             "A loopless search picks the predictors, and always takes them together. "
             "Search all models to learn which of them interact."
@@ -163,7 +177,7 @@ def _best_models(result: SearchResult) -> Table:
                 label(by),
                 result.table[kept].id,
                 result.table[kept].name,
-                in_words(result.plan.system, kept.model),
+                _in_words(result, kept),
             )
             for by in result.criteria
             for kept in result.best(by)
@@ -213,8 +227,8 @@ def _settings(result: SearchResult) -> Facts:
             Fact("Data File", result.data.name),
             Fact("Models to Consider", plan.models),
             Fact("Search Direction", "up" if plan.up else "down"),
-            Fact("Starting Model", model_name(plan.system, plan.start)),
-            Fact("Reference Model", model_name(plan.system, plan.reference)),
+            Fact("Starting Model", plan.notation.name(plan.start)),
+            Fact("Reference Model", plan.notation.name(plan.reference)),
             Fact("Search Width", plan.width),
             Fact("Search Levels", plan.levels),
             Fact("Search Sorted By", _MEASURES[plan.sort_by]),
@@ -222,7 +236,9 @@ def _settings(result: SearchResult) -> Facts:
             Fact("Alpha Threshold", plan.alpha_threshold),
             Fact("Report Sorted By", _MEASURES[plan.report_sort]),
             Fact("Report Order", options.report_order),
-            Fact("Model Names", "inverse notation" if options.inverse_notation else "plain"),
+            Fact("Maximum Order", plan.max_order or "none")
+            if plan.notation.state_based
+            else Fact("Model Names", "inverse notation" if options.inverse_notation else "plain"),
         ),
     )
 

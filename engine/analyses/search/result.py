@@ -3,17 +3,17 @@
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from engine.analyses import checks
+from engine.analyses.description import Entropies, unconverged_notice
 from engine.analyses.search.measures import Scale, share
 from engine.analyses.search.options import SearchOptions
 from engine.analyses.search.plan import Plan
 from engine.analyses.search.ranking import Score, tiers, tolerance
 from engine.data.dataset import Dataset
 from engine.errors import OptionError
-from engine.lattice.names import model_name
-from engine.lattice.system import Model
+from engine.lattice.states.model import free_components
 from engine.report.blocks import Report
 
 if TYPE_CHECKING:
@@ -22,19 +22,11 @@ if TYPE_CHECKING:
 CRITERIA = ("bic", "aic", "information", "test")
 
 
-class Entropies(NamedTuple):
-    """Of the training data, in bits. The last two are 0 in a neutral system."""
-
-    data: float
-    ivs: float
-    dv: float
-
-
 @dataclass(frozen=True, eq=False)
 class Kept:
     """A model in the beam. `entropy` leaves out H(IVs), as the Scale's entropies do."""
 
-    model: Model
+    model: Any  # of the kind that the plan's notation has
     level: int
     entropy: float
     df: int
@@ -86,7 +78,7 @@ class SearchResult:
     scale: Scale
     start: Kept
     levels: tuple[Level, ...]
-    unconverged: frozenset[Model]
+    unconverged: frozenset[Any]
     complete: bool
 
     @cached_property
@@ -131,16 +123,19 @@ class SearchResult:
 
     def simplest_best(self, criterion: str) -> Kept:
         """A variable with one state adds no DF, so the number of variables named decides next."""
-        return min(self.best(criterion), key=lambda k: (k.df, sum(map(int.bit_count, k.model))))
+
+        def size(kept: Kept) -> tuple[int, int]:
+            free = free_components(self.plan.notation.components(kept.model))
+            return kept.df, sum(each.variables.bit_count() for each in free)
+
+        return min(self.best(criterion), key=size)
 
     @property
     def notices(self) -> list[str]:
         notices = [*self.data.notices, *self.plan.notices]
         if self.unconverged:
-            names = sorted(model_name(self.plan.system, model) for model in self.unconverged)
             notices.append(
-                "These fits did not converge, so their measures may be slightly off: "
-                f"{', '.join(names)}. A larger :ipf-maxit in the file allows more steps."
+                unconverged_notice(sorted(map(self.plan.notation.name, self.unconverged)))
             )
         return notices
 
@@ -163,7 +158,7 @@ class SearchResult:
         explained = max(0.0, scale.bottom_entropy - kept.entropy)
         return ModelRow(
             id=ids[kept],
-            name=model_name(self.plan.system, kept.model, self.options.inverse_notation),
+            name=self.plan.notation.name(kept.model, self.options.inverse_notation),
             level=kept.level,
             h=self.entropies.ivs + kept.entropy,
             ddf=abs(kept.df - scale.reference_df),

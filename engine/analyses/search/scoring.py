@@ -7,7 +7,7 @@ models, and is added only when a result is reported.
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Generic
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from engine.fitting.prediction import Hits, Predictor
 from engine.fitting.solver import Accuracy
 from engine.lattice.graph import graph_of, islands, restrict
 from engine.lattice.neighbours import Bond, Steps
+from engine.lattice.notation import Kind
 from engine.lattice.sets import singles, union
 from engine.lattice.system import Model
 from engine.threads import each, spread
@@ -30,8 +31,8 @@ _MOVES_PER_BATCH = 500
 
 
 @dataclass(frozen=True, eq=False)
-class Fitted:
-    model: Model
+class Fitted(Generic[Kind]):
+    model: Kind
     entropy: float
     hits: Hits | None = None
     fit: DirectedFit | None = None
@@ -43,13 +44,13 @@ class Scorer(ABC):
         self.unconverged: set[Model] = set()
 
     @abstractmethod
-    def fit(self, models: list[Model]) -> list[Fitted]: ...
+    def fit(self, models: list[Model]) -> list[Fitted[Model]]: ...
 
     @abstractmethod
-    def score(self, parent: Fitted, moves: list[Any]) -> Iterator[Floats]:
+    def score(self, parent: Fitted[Model], moves: list[Any]) -> Iterator[Floats]:
         """In batches, the entropy after each move; or its %C(Data), when ranking by that."""
 
-    def keep(self, models: list[Model], scores: list[float]) -> list[Fitted]:
+    def keep(self, models: list[Model], scores: list[float]) -> list[Fitted[Model]]:
         return self.fit(models)
 
 
@@ -61,14 +62,14 @@ class DirectedScorer(Scorer):
         self._by_hits = plan.sort_by == "pct-correct"
         self._extending = plan.models == "loopless" and plan.up and not self._by_hits
 
-    def fit(self, models: list[Model]) -> list[Fitted]:
-        def work(model: Model) -> Fitted:
+    def fit(self, models: list[Model]) -> list[Fitted[Model]]:
+        def work(model: Model) -> Fitted[Model]:
             fit = self._noted(self._fitter.fit(model))
             return Fitted(model, fit.entropy, self._predictor.hits(fit), fit)
 
         return list(each(work, models, self._steps_each(models[0])))
 
-    def score(self, parent: Fitted, moves: list[Any]) -> Iterator[Floats]:
+    def score(self, parent: Fitted[Model], moves: list[Any]) -> Iterator[Floats]:
         fitter, predictors = self._fitter, union(parent.model)
         if self._extending:
             return fitter.extensions(predictors, moves)
@@ -102,7 +103,7 @@ class NeutralScorer(Scorer):
         super().__init__(steps)
         self.fitter = fitter
 
-    def fit(self, models: list[Model]) -> list[Fitted]:
+    def fit(self, models: list[Model]) -> list[Fitted[Model]]:
         found = list(zip(models, self.fitter.entropies(models), strict=True))
         self.unconverged.update(model for model, entropy in found if not entropy.converged)
         return [Fitted(model, entropy.bits) for model, entropy in found]
@@ -115,7 +116,7 @@ class LooplessScorer(NeutralScorer):
         super().__init__(steps, fitter)
         self._information: dict[Bond, float] = {}
 
-    def score(self, parent: Fitted, moves: list[Bond]) -> Iterator[Floats]:
+    def score(self, parent: Fitted[Model], moves: list[Bond]) -> Iterator[Floats]:
         yield parent.entropy - self.steps.sign * self.information(moves)
 
     def information(self, bonds: Sequence[Bond]) -> Floats:
@@ -127,14 +128,14 @@ class LooplessScorer(NeutralScorer):
             known[a, b, given] = (h[a | given] + h[b | given]) - (h[a | b | given] + h[given])
         return np.fromiter(map(known.__getitem__, bonds), np.float64, len(bonds))
 
-    def keep(self, models: list[Model], scores: list[float]) -> list[Fitted]:
+    def keep(self, models: list[Model], scores: list[float]) -> list[Fitted[Model]]:
         return [Fitted(model, score) for model, score in zip(models, scores, strict=True)]
 
 
 class ChainScorer(LooplessScorer):
     """A chain's H is bottom's, less the mutual information of each of its pairs."""
 
-    def score(self, parent: Fitted, moves: list[Any]) -> Iterator[Floats]:
+    def score(self, parent: Fitted[Model], moves: list[Any]) -> Iterator[Floats]:
         pairs = list(set().union(*moves))
         bonds = [(a, b, 0) for a, b in map(singles, pairs)]
         shared = dict(zip(pairs, self.information(bonds).tolist(), strict=True))
@@ -152,7 +153,7 @@ class TermScorer(NeutralScorer):
         super().__init__(steps, fitter)
         self._changes: dict[tuple[int, Model], float] = {}
 
-    def score(self, parent: Fitted, moves: list[int]) -> Iterator[Floats]:
+    def score(self, parent: Fitted[Model], moves: list[int]) -> Iterator[Floats]:
         regions = _Regions(parent.model)
         for start in range(0, len(moves), _MOVES_PER_BATCH):
             local = [

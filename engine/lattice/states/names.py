@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from engine.data.coding import listing
-from engine.errors import DataError, OptionError, shorten
+from engine.errors import DataError, OptionError, listing, shorten
 from engine.lattice.names import STRAY_COLON, abbreviations, unknown_abbreviation
 from engine.lattice.sets import members
 from engine.lattice.states.model import Component, StateModel, bottom, top

@@ -19,7 +19,7 @@ from operator import mul
 from typing import NamedTuple
 
 from engine import limits
-from engine.errors import TooLargeError
+from engine.errors import TooLargeError, counted
 from engine.lattice.sets import members, union
 from engine.lattice.states.basis import Basis, Vector
 from engine.lattice.states.model import Component, StateModel
@@ -159,6 +159,6 @@ class Spans:
 def _check_terms(count: int) -> None:
     if count > limits.TERMS_PER_RANK:
         raise TooLargeError(
-            f"Finding a model's degrees of freedom takes at least {count:,} terms, and the limit "
-            f"is {limits.TERMS_PER_RANK:,}. Use components with fewer variables."
+            f"Finding a model's degrees of freedom takes at least {counted(count)} terms, and the "
+            f"limit is {limits.TERMS_PER_RANK:,}. Use components with fewer variables."
         )

@@ -8,6 +8,7 @@ from engine.analyses.search.plan import make_plan
 from engine.analyses.search.scoring import scorer_for
 from engine.fitting.margins import Margins
 from engine.lattice.freedom import degrees_of_freedom
+from engine.lattice.neighbours import steps_for
 from tests.engine.models import random_model
 from tests.samples import read, wide_file
 
@@ -20,7 +21,7 @@ def test_a_random_walk(seed, dv, models, direction):
     rng = np.random.default_rng(seed)
     data = read(wide_file(8, 300, dv, states=2, seed=seed))
     plan = make_plan(data, SearchOptions(models=models, direction=direction))
-    system, steps = plan.system, plan.steps()
+    system, steps = plan.system, steps_for(plan.system, models, plan.up)
     scorer, afresh = (scorer_for(data, plan, steps, Margins(data, system)) for _ in range(2))
     start = random_model(rng, system, 8) if models == "all" else plan.start
     (parent,) = scorer.fit([start])

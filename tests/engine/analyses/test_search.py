@@ -9,6 +9,7 @@ from engine.analyses.description import in_words
 from engine.compiled import KERNELS
 from engine.fitting import solver
 from engine.lattice.names import parse_model
+from engine.lattice.states.model import state_model
 from tests.engine.models import system_of
 from tests.samples import SLEEP, file_of, read, wide_file
 
@@ -228,4 +229,4 @@ def test_the_warm_up_leaves_nothing_to_compile():
 )
 def test_models_in_words(dv, name, words):
     system = system_of([2] * 4, dv, "ABCZ")
-    assert in_words(system, parse_model(system, name, [])) == words
+    assert in_words(system, state_model(system, parse_model(system, name, []))) == words

@@ -8,7 +8,7 @@ import pytest
 
 import occam
 from engine.report.csv_format import to_csv
-from engine.report.figures import draw
+from engine.report.figures.drawing import draw
 from engine.report.json_format import from_json, to_json
 from tests.samples import SLEEP, read, wide_file
 

@@ -1,0 +1,1 @@
+"""Compare: how far apart the best models of two files are."""

@@ -1,0 +1,146 @@
+"""Distances between the fits of two files, whose cells are matched by abbreviation and label."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine import limits
+from engine.analyses.compare.result import Distances
+from engine.arrays import Floats
+from engine.data.dataset import Dataset
+from engine.errors import TooLargeError, counted, shorten
+from engine.fitting.cells import Cells
+from engine.fitting.conditional import ConditionalFitter
+from engine.fitting.extrapolation import predictions
+from engine.fitting.joint import Joint
+from engine.fitting.margins import Margins
+from engine.fitting.neutral import NeutralFitter
+from engine.fitting.solver import Accuracy
+from engine.lattice.sets import members
+from engine.lattice.states.model import StateModel
+from engine.lattice.system import System
+
+_DECIMALS = 12  # so that equal fits are at distance 0
+
+
+class Side:
+    """One file of a pair. The other's states are added to its labels, as test rows' would be."""
+
+    def __init__(self, data: Dataset, other: Dataset, model: StateModel) -> None:
+        theirs = {variable.abbreviation: variable.states for variable in other.variables}
+        variables = tuple(
+            replace(v, test_only=tuple(sorted(set(theirs[v.abbreviation]) - set(v.states))))
+            for v in data.variables
+        )
+        for variable in variables:
+            if len(variable.labels) > limits.STATES_PER_VARIABLE:
+                raise TooLargeError(
+                    f"{shorten(variable.name)} has over {limits.STATES_PER_VARIABLE:,} states in "
+                    "the two files together."
+                )
+        data = replace(data, variables=variables, test=None)
+        self.system, self.model = System.of(data), model
+        self.margins = Margins(data, self.system)
+        self.accuracy = Accuracy.wanted(data.settings, self.margins.total)
+
+    def adopt(self, cells: Cells, source: "Side") -> Cells:
+        """The other file's cells, in this one's order of variables and codes."""
+        places = {v.abbreviation: place for place, v in enumerate(self.system.variables)}
+        columns = {}
+        for place, states in zip(members(cells.variables), cells.states, strict=True):
+            variable = source.system.variables[place]
+            own = places[variable.abbreviation]
+            codes = {label: code for code, label in enumerate(self.system.variables[own].labels)}
+            columns[own] = np.array([codes[label] for label in variable.labels], np.uint16)[states]
+        states = np.array([columns[own] for own in sorted(columns)], np.uint16)
+        return Cells(sum(1 << own for own in columns), states.reshape(len(columns), len(cells)))
+
+
+def neutral_distances(selected: Side, other: Side) -> Distances:
+    first, second = _joint(selected), _joint(other)
+    cells = first.support()[0]
+    u, v = np.exp(first.logs(cells)), np.exp(second.logs(other.adopt(cells, selected)))
+    cells, probabilities = second.support()
+    rest = probabilities[np.isneginf(first.logs(selected.adopt(cells, other)))]
+    return _between(u, v, rest)
+
+
+def _joint(side: Side) -> Joint:
+    joint = NeutralFitter(side.margins, side.accuracy).joint(side.model)[0]
+    limit = min(limits.CELLS_TO_LIST, limits.LINKS_PER_FIT // len(side.system.variables))
+    if not (size := joint.size()) <= limit:
+        count = counted(int(size) if math.isfinite(size) else 10**308)
+        raise TooLargeError(f"A fit has {count} cells to list, and the limit is {limit:,}.")
+    return joint
+
+
+@dataclass(frozen=True, eq=False)
+class _Cases:
+    """A file's combinations of all the IVs, and their weights."""
+
+    side: Side
+    cells: Cells
+    weights: Floats
+
+
+class DirectedPair:
+    def __init__(self, selected: Side, other: Side) -> None:
+        self._files = [
+            _Cases(side, *side.margins.table(side.system.free)) for side in (selected, other)
+        ]
+        self._fitters = {
+            side: ConditionalFitter(side.margins, side.system.dv or 0, side.accuracy)
+            for side in (selected, other)
+        }
+        self._fits = {side: fitter.limit(side.model) for side, fitter in self._fitters.items()}
+        first, second = self._files
+        self._in_first = selected.adopt(second.cells, other).places_in(
+            first.cells, selected.margins.widths
+        )
+        self._shared = self._in_first < len(first.cells)
+
+    def distances(self) -> Distances:
+        u, own = (
+            file.weights[:, None] / file.weights.sum() * self._predicted(file.side, file)
+            for file in self._files
+        )
+        v = np.zeros_like(u)
+        v[self._in_first[self._shared]] = own[self._shared]
+        return _between(u.ravel(), v.ravel(), own[~self._shared].ravel())
+
+    def overlap(self) -> float:
+        first, second = (file.weights for file in self._files)
+        shared = first[self._in_first[self._shared]].sum() + second[self._shared].sum()
+        return float(shared / (first.sum() + second.sum()))
+
+    def prediction_distance(self) -> float:
+        apart = total = 0.0
+        for file in self._files:
+            u, v = (self._predicted(side, file) for side in self._fitters)
+            apart += file.weights @ np.abs(u - v).sum(axis=1) / 2
+            total += file.weights.sum()
+        return round(float(apart / total), _DECIMALS)
+
+    def _predicted(self, side: Side, file: _Cases) -> Floats:
+        """With a column for each of the two files' DV states, in the order of their labels."""
+        cells = side.adopt(file.cells, file.side)
+        found = predictions(self._fitters[side], self._fits[side], cells)
+        dv = side.system.variables[side.system.dv or 0]
+        order = sorted(range(len(dv.labels)), key=dv.labels.__getitem__)
+        return np.pad(found, ((0, 0), (0, len(dv.test_only))))[:, order]
+
+
+def _between(u: Floats, v: Floats, rest: Floats) -> Distances:
+    """`rest` has v in the further cells where u is 0."""
+    gaps = np.abs(np.append(u - v, rest))
+    both = (u > 0) & (v > 0)
+    found = (
+        gaps.sum(),
+        math.sqrt(np.sum(gaps**2)),
+        math.sqrt((np.sum((np.sqrt(u) - np.sqrt(v)) ** 2) + rest.sum()) / 2),
+        np.sum(u[both] * np.log2(u[both] / v[both])),
+        gaps.max(),
+    )
+    rounded = [round(float(each), _DECIMALS) + 0.0 for each in found]
+    return Distances(*[*rounded, float(u[~both].sum())])

@@ -1,0 +1,227 @@
+"""Compare's result as a Report."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from engine.analyses.compare.result import CompareResult, Comparison
+from engine.analyses.description import folded
+from engine.errors import shorten
+from engine.report.blocks import Block, Column, Fact, Facts, Note, Report, Table
+
+_SELECTIONS = {
+    "min-h": ("min(H)", "h_model"),
+    "max-df": ("max(DF)", "df_model"),
+    "min-daic": ("min(dAIC)", "aic"),
+    "min-dbic": ("min(dBIC)", "bic"),
+}
+_STATISTICS = (
+    Column("df_data", "DF(data)", "integer", help="The degrees of freedom of the top model."),
+    Column("df_model", "DF(model)", "integer", help="All the model's degrees of freedom."),
+    Column("h_data", "H(data)", "number", ".8g", help="The entropy of the data, in bits."),
+    Column("h_model", "H(model)", "number", ".8g", help="The entropy of the model's fit."),
+    Column("aic", "dAIC(model)", "number", ".8g", help="Against the bottom. Larger is better."),
+    Column("bic", "dBIC(model)", "number", ".8g", help="The same, charging more for complexity."),
+)
+_DISTANCES = (
+    Column("absolute", "Absolute dist", "number", ".8g", help=(
+        "The sum of the cells' differences: 0 for equal fits, 2 for fits with no cell in common."
+    )),
+    Column("euclidean", "Euclidean dist", "number", ".8g", help=(
+        "The root of the sum of their squares."
+    )),
+    Column("hellinger", "Hellinger dist", "number", ".8g", help="From 0 to 1."),
+    Column("kullback_leibler", "Kullback-Leibler dist", "number", ".8g", help=(
+        "In bits, from the selected model to the other, over cells that both give a probability."
+    )),
+    Column("maximum", "Maximum dist", "number", ".8g", help="The largest difference in a cell."),
+)  # fmt: skip
+_PREDICTION_COLUMNS = (
+    Column("pair", "Pair"),
+    Column("prediction_distance", "Distance between predictions", "number", ".4f", help=(
+        "The mean, over both files' cases, of the probability that the two models place "
+        "differently: 0 if they always agree, 1 if they never do."
+    )),
+    Column("overlap", "Share of cases in common", "number", ".4f", help=(
+        "The share of cases whose combination of all the IVs occurs in both files."
+    )),
+)  # fmt: skip
+
+
+def compare_report(result: CompareResult) -> Report:
+    directed = [pair for pair in result.pairs if pair.overlap is not None]
+    statistics, distances = _columns(result)
+    echo = ["settings"] if result.options.print_settings else []
+    blocks: list[Block] = [
+        Note("answer", tuple(_answer(result)), "answer"),
+        Table(
+            "predictions",
+            "Predictions",
+            _PREDICTION_COLUMNS,
+            [(pair.name, pair.prediction_distance, pair.overlap) for pair in directed],
+        ),
+        Note("notices", result.notices, "notice"),
+        _models(result, statistics),
+        _distances(result, distances),
+        _pairs(result, statistics, distances),
+        Note("left_out", () if distances[3].hidden else tuple(_left_out(result))),
+        Note("prediction_lines", tuple(map(_prediction_line, directed))),
+        _settings(result),
+    ]
+    return Report(
+        "compare",
+        f"Compare of {result.name}",
+        blocks,
+        page=["answer", "notices", "predictions", "models", "distances", "left_out", *folded(echo)],
+        sheet=["answer", *echo, "notices", "pairs", "left_out", "prediction_lines"],
+        complete=len(result.pairs) == result.count,
+    )
+
+
+def _columns(result: CompareResult) -> tuple[list[Column], list[Column]]:
+    options = result.options
+    wanted = {each.replace("-", "_") for each in options.columns} | {_SELECTIONS[options.select][1]}
+    statistics, distances = (
+        [replace(c, hidden=not options.all_columns and c.key not in wanted) for c in group]
+        for group in (_STATISTICS, _DISTANCES)
+    )
+    return statistics, distances
+
+
+def _answer(result: CompareResult) -> Iterator[str]:
+    pairs = result.pairs
+    if result.count == 1:
+        yield f"{_difference(pairs[0]) or 'Each file has its best model'}."
+        for each in (pairs[0].a, pairs[0].b):
+            yield f"{each.file}, {shorten(each.name, 80)}: {each.meaning}"
+        return
+    same = sum(_parts(pair.a.name) == _parts(pair.b.name) for pair in pairs)
+    yield f"Both files have the same best model in {same} of {len(pairs)} pairs."
+    furthest = max(pairs, key=lambda pair: _share_apart(pair) or 0.0)
+    if _share_apart(furthest):
+        yield f"The pair furthest apart is {furthest.name}. {_difference(furthest)}."
+    if len(pairs) < result.count:
+        yield f"Incomplete: only {len(pairs)} of {result.count} pairs were finished."
+
+
+def _share_apart(pair: Comparison) -> float | None:
+    if pair.overlap is None and pair.distances:
+        return pair.distances.absolute / 2
+    return pair.prediction_distance
+
+
+def _difference(pair: Comparison) -> str:
+    if (share := _share_apart(pair)) is None:
+        return ""
+    if pair.overlap is None:
+        return f"The two fits place {share:.1%} of their probability differently"
+    return f"The two models' predictions differ by {100 * share:.1f} percentage points on average"
+
+
+def _parts(name: str) -> set[frozenset[str]]:
+    """Files that declare their variables in different orders spell one model two ways."""
+    spaced = "".join(f" {letter}" if letter.isupper() else letter for letter in name)
+    return {frozenset(part.split()) for part in spaced.split(":")}
+
+
+def _models(result: CompareResult, statistics: list[Column]) -> Table:
+    columns = [
+        Column("pair", "Pair"),
+        Column("side", "Side", "state"),
+        Column("file", "File"),
+        Column("name", "Model", "name"),
+        *statistics,
+        Column("meaning", "In words"),
+    ]
+    rows = [
+        (pair.name, side, *(getattr(model, column.key) for column in columns[2:]))
+        for pair in result.pairs
+        for side, model in (("A", pair.a), ("B", pair.b))
+    ]
+    return Table("models", "Best models", columns, rows)
+
+
+def _distances(result: CompareResult, distances: list[Column]) -> Table:
+    selection = Column(
+        "selected",
+        _SELECTIONS[result.options.select][0],
+        "state",
+        help="The model selected, which sets the direction of the Kullback-Leibler distance.",
+    )
+    caption = (
+        "With a DV, these mostly measure whether the two files hold the same combinations of IVs. "
+        "The distance between predictions compares the models."
+    )
+    return Table(
+        "distances",
+        "Distances between the fitted distributions",
+        [Column("pair", "Pair"), selection, *distances],
+        [(pair.name, pair.selected, *_measured(pair)) for pair in result.pairs],
+        caption=caption if any(pair.overlap is not None for pair in result.pairs) else "",
+    )
+
+
+def _pairs(result: CompareResult, statistics: list[Column], distances: list[Column]) -> Table:
+    """OCCAM's one table."""
+    columns = [
+        Column("pair", "pair name"),
+        Column("model_a", "model(A)", "name"),
+        Column("model_b", "model(B)", "name"),
+        Column("selected", _SELECTIONS[result.options.select][0]),
+        *(
+            replace(each, key=f"{each.key}_{side.lower()}", label=f"{each.label[:-1]}({side}))")
+            for each in statistics
+            for side in "AB"
+        ),
+        *(replace(each, label=f"{each.label}(model(A) : model(B))") for each in distances),
+    ]
+    rows = [
+        (
+            pair.name,
+            pair.a.name,
+            pair.b.name,
+            pair.selected,
+            *(getattr(model, each.key) for each in statistics for model in (pair.a, pair.b)),
+            *_measured(pair),
+        )
+        for pair in result.pairs
+    ]
+    return Table("pairs", "Pairs", columns, rows)
+
+
+def _measured(pair: Comparison) -> list[float | None]:
+    return [getattr(pair.distances, column.key, None) for column in _DISTANCES]
+
+
+def _left_out(result: CompareResult) -> Iterator[str]:
+    for pair in result.pairs:
+        if pair.distances and pair.distances.left_out:
+            yield (
+                f"{pair.name}: the Kullback-Leibler distance leaves out "
+                f"{100 * pair.distances.left_out:.4g}% of model {pair.selected}'s probability. "
+                "The other model gives those cells none; the true divergence is infinite."
+            )
+
+
+def _prediction_line(pair: Comparison) -> str:
+    distance = "unknown" if pair.prediction_distance is None else f"{pair.prediction_distance:.6g}"
+    return (
+        f"{pair.name}: the distance between predictions is {distance}; the share of cases whose IV "
+        f"combination is in both files is {pair.overlap:.6g}."
+    )
+
+
+def _settings(result: CompareResult) -> Facts:
+    options, own = result.options, "each file's or else the default"
+    return Facts(
+        "settings",
+        "Settings",
+        (
+            Fact("Data File", result.name),
+            Fact("Models to Consider", options.models),
+            Fact("Search Direction", "up" if options.models == "chain" else options.direction),
+            Fact("Search Width", own if options.width is None else int(options.width)),
+            Fact("Search Levels", own if options.levels is None else int(options.levels)),
+            Fact("Search Sorted By", f"d{options.sort_by.upper()}"),
+            Fact("Selection Function", _SELECTIONS[options.select][0]),
+        ),
+    )

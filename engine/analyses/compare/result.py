@@ -1,0 +1,67 @@
+"""What Compare found."""
+
+from dataclasses import dataclass
+
+from engine.analyses.compare.options import CompareOptions
+from engine.report.blocks import Report
+
+
+@dataclass(frozen=True)
+class BestModel:
+    """One file's best model. `aic` and `bic` are against the bottom."""
+
+    file: str
+    name: str
+    meaning: str
+    df_data: int
+    df_model: int
+    h_data: float
+    h_model: float
+    aic: float
+    bic: float
+
+
+@dataclass(frozen=True)
+class Distances:
+    """Between two fitted distributions; docs/compare.md defines each.
+
+    `left_out` is the share of the selected fit that the Kullback-Leibler sum has to leave out.
+    """
+
+    absolute: float
+    euclidean: float
+    hellinger: float
+    kullback_leibler: float
+    maximum: float
+    left_out: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`selected` is "A" or "B". `distances` is None if the state space is too large to list.
+
+    The last two need a DV: the mean distance between the models' predictions, and the share of
+    cases whose combination of IVs is in both files.
+    """
+
+    name: str
+    a: BestModel
+    b: BestModel
+    selected: str
+    distances: Distances | None
+    prediction_distance: float | None = None
+    overlap: float | None = None
+
+
+@dataclass(frozen=True)
+class CompareResult:
+    name: str
+    options: CompareOptions
+    count: int
+    pairs: tuple[Comparison, ...] = ()
+    notices: tuple[str, ...] = ()
+
+    def report(self) -> Report:
+        from engine.analyses.compare.report import compare_report  # which imports this module
+
+        return compare_report(self)

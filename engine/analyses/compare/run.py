@@ -1,0 +1,111 @@
+"""Searching both files of each pair, and measuring how far apart their best models are."""
+
+from dataclasses import replace
+
+from engine.analyses.compare.distances import DirectedPair, Side, neutral_distances
+from engine.analyses.compare.options import CompareOptions
+from engine.analyses.compare.result import BestModel, CompareResult, Comparison
+from engine.analyses.description import in_words
+from engine.analyses.search.options import SearchOptions
+from engine.analyses.search.walker import search
+from engine.data.dataset import Dataset
+from engine.data.pairs import Pair, Pairs, naming
+from engine.errors import TooLargeError
+from engine.lattice.states.model import StateModel
+from engine.progress import OnProgress, Progress, unwatched
+
+_TIE = 1e-9
+
+
+def compare(
+    pairs: Pairs, options: CompareOptions, on_progress: OnProgress = unwatched
+) -> CompareResult:
+    result = CompareResult(pairs.name, options, len(pairs.pairs))
+    for pair in pairs.pairs:
+        notices: list[str] = []
+        comparison = _compare_pair(pair, result, on_progress, notices)
+        result = replace(
+            result, pairs=(*result.pairs, comparison), notices=(*result.notices, *notices)
+        )
+    return result
+
+
+def _compare_pair(
+    pair: Pair, so_far: CompareResult, on_progress: OnProgress, notices: list[str]
+) -> Comparison:
+    done, options = len(so_far.pairs), so_far.options
+
+    def report(fraction: float, *facts: tuple[str, str]) -> None:
+        stage = f"Pair {done + 1} of {so_far.count}"
+        on_progress(
+            Progress(stage, (done + fraction) / so_far.count, facts, so_far if done else None)
+        )
+
+    def best(data: Dataset, begun: float) -> tuple[BestModel, StateModel]:
+        def relay(now: Progress) -> None:
+            report(
+                begun + 0.45 * now.fraction, ("File", data.name), ("Search", now.stage), *now.facts
+            )
+
+        report(begun, ("File", data.name))
+        with naming(data.name):
+            return _best(data, options, unwatched if on_progress is unwatched else relay, notices)
+
+    (a, a_model), (b, b_model) = best(pair.a, 0.0), best(pair.b, 0.45)
+    report(0.9, ("Measuring", pair.name))
+    selected = "B" if _merit(b, options.select) - _merit(a, options.select) > _TIE else "A"
+    sides = [Side(pair.a, pair.b, a_model), Side(pair.b, pair.a, b_model)]
+    if selected == "B":
+        sides.reverse()
+    found = Comparison(pair.name, a, b, selected, None)
+    try:
+        if pair.a.dv is None:
+            return replace(found, distances=neutral_distances(*sides))
+        directed = DirectedPair(*sides)
+        found = replace(found, distances=directed.distances(), overlap=directed.overlap())
+        return replace(found, prediction_distance=directed.prediction_distance())
+    except TooLargeError as error:
+        lacking = "no distance between predictions" if found.distances else "no distances"
+        notices.append(f"{pair.name} has {lacking}. {error.cause}")
+        return found
+
+
+def _best(
+    data: Dataset, options: CompareOptions, on_progress: OnProgress, notices: list[str]
+) -> tuple[BestModel, StateModel]:
+    chain = options.models == "chain"
+    up = chain or options.direction == "up"
+    settings = SearchOptions(
+        models=options.models,
+        direction="up" if up else "down",
+        start=None if chain else "bottom" if up else "top",
+        reference="bottom",
+        width=options.width,
+        levels=options.levels,
+        sort_by=options.sort_by,
+    )
+    found = search(replace(data, test=None), settings, on_progress)
+    notices += [f"{data.name}: {notice}" for notice in found.notices]
+    kept = min(found.best(options.sort_by), key=lambda each: (each.df, found.table[each].name))
+    row, model = found.table[kept], found.plan.notation.components(kept.model)
+    return BestModel(
+        file=data.name,
+        name=row.name,
+        meaning=in_words(found.plan.system, model),
+        df_data=data.state_space - 1,
+        df_model=kept.df,
+        h_data=found.entropies.data,
+        h_model=row.h,
+        aic=row.aic or 0.0,
+        bic=row.bic or 0.0,
+    ), model
+
+
+def _merit(model: BestModel, select: str) -> float:
+    merits = {
+        "min-h": -model.h_model,
+        "max-df": model.df_model,
+        "min-daic": -model.aic,
+        "min-dbic": -model.bic,
+    }
+    return merits[select]

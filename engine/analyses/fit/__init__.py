@@ -1,0 +1,1 @@
+"""Fit and SB-Fit: examining given models."""

@@ -1,0 +1,132 @@
+"""A directed model's table: each combination of its predictors, with its fit and its rule."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.analyses.fit.observed import Observed
+from engine.analyses.fit.plan import Outcome
+from engine.arrays import Flags, Floats, Ints
+from engine.fitting.cells import Cells
+from engine.fitting.conditional import ClassFit, ConditionalFitter
+from engine.fitting.prediction import PROBABILITY_TIE, favourites
+from engine.lattice.sets import union
+
+
+class Confusion(NamedTuple):
+    tn: float
+    fp: float
+    fn: float
+    tp: float
+
+    def statistics(self) -> dict[str, float | None]:
+        tn, fp, fn, tp = self
+        ratios = {
+            "correct": (tn + tp, tn + fp + fn + tp),
+            "sensitivity": (tp, fn + tp),
+            "specificity": (tn, tn + fp),
+            "precision": (tp, fp + tp),
+            "negative_predictive_value": (tn, tn + fn),
+            "f1": (2 * tp, 2 * tp + fp + fn),
+        }
+        return {key: part / whole if whole else None for key, (part, whole) in ratios.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class Conditional:
+    """Arrays have a row for each of the `rows`, and a column for each DV state.
+
+    `test` also has columns for states found only in test rows. An unseen row has zeros in `fitted`,
+    and in `predicted` the default model's probabilities or else the `margin`.
+    """
+
+    name: str
+    fit: ClassFit
+    rows: Cells
+    training: Floats
+    test: Floats | None
+    fitted: Floats
+    predicted: Floats
+    margin: Floats
+    rules: Ints
+    starred: Flags
+    default_rule: int
+
+    @cached_property
+    def sizes(self) -> Floats:
+        sizes: Floats = self.training.sum(axis=1)
+        return sizes
+
+    def correct(self, counts: Floats) -> Floats:
+        """Each row's weight in the state of its rule."""
+        return np.take_along_axis(counts, self.rules[:, None], axis=1)[:, 0]
+
+    def percent_correct(self, counts: Floats) -> float:
+        return float(100 * self.correct(counts).sum() / counts.sum())
+
+    def confusion(self, counts: Floats, negative: int) -> Confusion:
+        """Predicting the wrong positive state is still a true positive."""
+        negatives, positives = counts[:, negative], np.delete(counts, negative, axis=1).sum(axis=1)
+        no = self.rules == negative
+        cells = (negatives[no], negatives[~no], positives[no], positives[~no])
+        return Confusion(*(float(cell.sum()) for cell in cells))
+
+
+class Tabulator:
+    def __init__(self, fitter: ConditionalFitter, observed: Observed, outcome: Outcome) -> None:
+        self._fitter = fitter
+        self._margins = fitter.margins
+        self._observed = observed
+        self._outcome = outcome
+        self._favourites = favourites(fitter.margins, fitter.dv)
+
+    def table(self, name: str, fit: ClassFit, default: ClassFit | None = None) -> Conditional:
+        observed, dv = self._observed, self._fitter.dv
+        blocks = [observed.training, *filter(None, [observed.test])]
+        rows = observed.combinations(self._predictors(fit, default), *blocks)
+        outcomes = fit.counts.shape[1]
+        training = observed.frequencies(rows, observed.training, dv)[:, :outcomes]
+        fitted = self._probabilities(fit, rows)
+        backup = self._probabilities(default, rows) if default else np.zeros_like(fitted)
+        margin = training.sum(axis=1) @ fitted / training.sum()
+        seen = fitted.any(axis=1)
+        predicted = np.where(backup.any(axis=1, keepdims=True), backup, margin)
+        predicted[seen] = fitted[seen]
+
+        if self._outcome.threshold is None:
+            likeliest = _likeliest(fitted)
+            left = _likeliest(np.where(likeliest, backup, -1.0))
+            rules = self._favourites[left[:, self._favourites].argmax(axis=1)]
+            starred, default_rule = ~seen | (likeliest.sum(axis=1) > 1), self._favourites[0]
+        else:
+            rules, tied = self._by_threshold(predicted)
+            starred, default_rule = ~seen | tied, self._by_threshold(margin[None])[0][0]
+        test = observed.frequencies(rows, observed.test, dv) if observed.test else None
+        return Conditional(
+            name, fit, rows, training, test, fitted, predicted, margin, rules, starred, default_rule
+        )
+
+    def _predictors(self, *fits: ClassFit | None) -> int:
+        named = union(each.variables for fit in fits if fit for each in fit.model)
+        return named & self._margins.system.free
+
+    def _probabilities(self, fit: ClassFit, rows: Cells) -> Floats:
+        """Zeros where the model has not seen the row's states."""
+        whole = self._fitter.by_predictors(fit)
+        seen = self._margins.cells.on(self._predictors(fit)).chosen(whole.examples)
+        found = rows.places_in(seen, self._margins.widths)
+        return np.vstack([whole.probabilities, np.zeros(fit.counts.shape[1])])[found]
+
+    def _by_threshold(self, probabilities: Floats) -> tuple[Ints, Flags]:
+        """The rules, and which rows lie at the threshold itself: those are not above it."""
+        positive, threshold = self._outcome.positive or 0, self._outcome.threshold or 0.0
+        excess = probabilities[:, positive] - threshold
+        tie = PROBABILITY_TIE * min(threshold, 1 - threshold)
+        return np.where(excess > tie, positive, 1 - positive), np.abs(excess) <= tie
+
+
+def _likeliest(probabilities: Floats) -> Flags:
+    likeliest: Flags = probabilities >= probabilities.max(axis=1, keepdims=True) - PROBABILITY_TIE
+    return likeliest

@@ -1,0 +1,144 @@
+"""Examining a model of a neutral system."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from engine.analyses.fit.measures import Divergences, without_noise
+from engine.analyses.fit.observed import Cases, Observed
+from engine.analyses.fit.options import FitOptions
+from engine.arrays import Floats
+from engine.fitting.cells import Cells
+from engine.fitting.joint import Joint
+from engine.fitting.neutral import NeutralFitter
+from engine.lattice.notation import Notation
+from engine.lattice.sets import members, singles, union
+from engine.lattice.states.model import Component
+from engine.lattice.states.names import in_order
+
+_LIFT_TIE = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class CellTable:
+    """The observed cells of a margin. `size` is that of all the block's cases.
+
+    The model's probabilities, and those under independence, are natural logarithms: among hundreds
+    of variables they are too small for a float, though their ratio is not.
+    """
+
+    cells: Cells
+    size: float
+    observed: Floats
+    independent: Floats
+    calculated: Floats | None
+
+
+class Twins(NamedTuple):
+    component: Component
+    training: CellTable
+    test: CellTable | None
+
+
+class Dyad(NamedTuple):
+    """A relation of two variables, and its observed cell of greatest lift."""
+
+    component: Component
+    transmission: float
+    entropies: tuple[float, ...]
+    lift: float
+    cell: Cells
+    frequency: float
+
+
+@dataclass(frozen=True, eq=False)
+class NeutralDetail:
+    """`related` is the model with its IVI variables summed out, and `whole` the model itself."""
+
+    dyads: tuple[Dyad, ...]
+    alone: tuple[Twins, ...]
+    relations: tuple[Twins, ...]
+    related: Twins | None
+    whole: Twins | None
+
+
+class NeutralExaminer:
+    def __init__(
+        self,
+        fitter: NeutralFitter,
+        observed: Observed,
+        notation: Notation[Any],
+        options: FitOptions,
+    ) -> None:
+        self._fitter = fitter
+        self._margins = margins = fitter.margins
+        self._observed = observed
+        self._notation = notation
+        self._options = options
+        self._shares: list[Floats] = [
+            np.bincount(column, margins.sample.weights, width) / margins.total
+            for column, width in zip(margins.sample.codes, margins.widths.tolist(), strict=True)
+        ]
+
+    def examine(self, model: Any, notices: list[str]) -> tuple[Divergences, NeutralDetail]:
+        system, options = self._margins.system, self._options
+        components = self._notation.components(model)
+        joint, entropy = self._fitter.joint(components)
+        relations = in_order(system, (c for c in components if c.variables.bit_count() > 1))
+        related = union(each.variables for each in relations)
+        alone = singles(system.free ^ related)
+        combined = len(relations) > 1 or any(each.pins for each in relations)
+        tables = tuple(self._twins(each) for each in relations)
+        detail = NeutralDetail(
+            dyads=tuple(
+                self._dyad(each, table)
+                for each, table, _ in tables
+                if not each.pins and each.variables.bit_count() == 2
+            ),
+            alone=tuple(self._twins(Component(each)) for each in alone if options.ivi_tables),
+            relations=tables,
+            related=self._twins(Component(related), joint) if combined and alone else None,
+            whole=self._twins(Component(system.free), joint)
+            if options.full_table or (combined and not alone)
+            else None,
+        )
+        from_bottom = joint.mean_lift(self._shares) - 1
+        return Divergences(
+            entropy.bits, self._from_top(joint), from_bottom, entropy.converged
+        ), detail
+
+    def _from_top(self, joint: Joint) -> float:
+        """Σ (p − q)²/q over all cells is Σ p²/q − 1, which needs only the observed ones."""
+        cells, weights = self._margins.table(self._margins.system.free)
+        with np.errstate(over="ignore"):
+            terms = np.exp(2 * np.log(weights / self._margins.total) - joint.logs(cells))
+            return float(terms.sum()) - 1
+
+    def _twins(self, component: Component, joint: Joint | None = None) -> Twins:
+        observed, margin = self._observed, joint.on(component.variables) if joint else None
+        test = self._table(component, observed.test, margin) if observed.test else None
+        return Twins(component, self._table(component, observed.training, margin), test)
+
+    def _table(self, component: Component, block: Cases, joint: Joint | None) -> CellTable:
+        cells = self._observed.combinations(component.variables, block)
+        shares = self._observed.frequencies(cells, block)[:, 0] / block.total
+        fixed = cells.matching(component)
+        cells, independent = cells.chosen(fixed), np.zeros(np.count_nonzero(fixed))
+        with np.errstate(divide="ignore"):
+            for place, states in zip(members(cells.variables), cells.states, strict=True):
+                independent += np.log(self._shares[place])[states]
+        calculated = joint.logs(cells) if joint else None
+        return CellTable(cells, block.total, shares[fixed], independent, calculated)
+
+    def _dyad(self, component: Component, table: CellTable) -> Dyad:
+        entropies = tuple(map(self._margins.entropy, singles(component.variables)))
+        shared = without_noise(math.fsum(entropies) - self._margins.entropy(component.variables))
+        lifts = np.exp(np.log(table.observed) - table.independent)
+        shares = np.where(lifts >= lifts.max() * (1 - _LIFT_TIE), table.observed, 0.0)
+        best = np.flatnonzero(shares >= shares.max() * (1 - _LIFT_TIE))[:1]
+        frequency = table.observed[best].item() * table.size
+        return Dyad(
+            component, shared, entropies, lifts[best].item(), table.cells.chosen(best), frequency
+        )

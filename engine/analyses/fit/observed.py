@@ -1,0 +1,57 @@
+"""The combinations of states that occur in the data, in the order that tables list them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.data.dataset import Dataset, Rows, state_order
+from engine.fitting.cells import Cells
+from engine.lattice.sets import members
+
+
+@dataclass(frozen=True, eq=False)
+class Cases:
+    """Rows of positive weight. Function values are as they were before scaling."""
+
+    cells: Cells
+    weights: Floats
+
+    @classmethod
+    def of(cls, rows: Rows) -> "Cases":
+        every = Cells((1 << len(rows.codes)) - 1, rows.codes)
+        kept = rows.weights > 0
+        return cls(every if kept.all() else every.chosen(kept), rows.weights[kept] * rows.scale)
+
+    @property
+    def total(self) -> float:
+        return float(self.weights.sum())
+
+
+class Observed:
+    def __init__(self, data: Dataset, widths: Ints) -> None:
+        self.training = Cases.of(data.training)
+        self.test = Cases.of(data.test) if data.test else None
+        self._widths = widths
+        self._ranks = [
+            np.argsort(sorted(range(len(labels)), key=lambda code: state_order(labels[code])))
+            for labels in (variable.labels for variable in data.variables)
+        ]
+
+    def combinations(self, variables: int, *blocks: Cases) -> Cells:
+        """Those that occur in any of the blocks, with the leftmost variable changing slowest."""
+        states = np.hstack([block.cells.on(variables).states for block in blocks])
+        cells = Cells(variables, states)
+        cells = cells.chosen(cells.grouping(variables, self._widths).first_rows)
+        keys = [
+            self._ranks[v][row] for v, row in zip(members(variables), cells.states, strict=True)
+        ]
+        return cells.chosen(np.lexsort(keys[::-1])) if keys else cells
+
+    def frequencies(self, rows: Cells, block: Cases, dv: int | None = None) -> Floats:
+        """The block's weight in each row, with a column for each of the DV's labels."""
+        columns = 1 if dv is None else int(self._widths[dv])
+        slots = block.cells.places_in(rows, self._widths).astype(np.int64) * columns
+        slots += 0 if dv is None else block.cells.states[dv]
+        counts = np.bincount(slots, block.weights, len(rows) * columns)
+        return counts.astype(np.float64).reshape(len(rows), columns)

@@ -1,0 +1,1 @@
+"""A Fit's result as a Report."""

@@ -1,0 +1,86 @@
+"""The chapter of a directed model."""
+
+from collections.abc import Iterator
+
+from engine import limits
+from engine.analyses.fit.conditional import Conditional
+from engine.analyses.fit.directed import DirectedDetail
+from engine.analyses.fit.measures import ModelFit
+from engine.analyses.fit.report import risks
+from engine.analyses.fit.report.chapter import Chapter
+from engine.analyses.fit.report.conditional import conditional_table, default_table
+from engine.analyses.fit.report.performance import add_confusion, add_test_summary
+from engine.analyses.fit.result import FitResult
+from engine.analyses.search.measures import share
+from engine.report.blocks import Fold, Note
+
+
+def findings(result: FitResult, detail: DirectedDetail) -> Chapter:
+    """For the page only."""
+    system, positive = result.plan.notation.system, result.plan.outcome.positive
+    chapter = Chapter()
+    if not result.data.function_values:
+        chapter.add(risks.risk_table(system, detail, positive), sheet=False)
+    if detail.logistic and positive is not None:
+        chapter.add(risks.odds_table(system, detail.logistic, positive), sheet=False)
+    elif positive is not None and detail.table.fit.model and not result.data.function_values:
+        why = f"This model is too large for odds ratios. The limit is {limits.ODDS_RATIOS} terms."
+        chapter.add(Note("no_odds_ratios", (why,)), sheet=False)
+    if detail.curves:
+        chapter.add(risks.roc_figure(detail), sheet=False)
+        points = risks.roc_table(detail)
+        chapter.add(points, page=False, sheet=False)
+        chapter.page.append(Fold(points.title, [points.key]))
+    return chapter
+
+
+def tables(result: FitResult, detail: DirectedDetail) -> Chapter:
+    chapter = _rules(result, detail.table, detail.default, fitted=True)
+    for number, table in enumerate(detail.components, 1):
+        own = _rules(result, table, None, fitted=result.plan.notation.state_based)
+        chapter.extend(own, f"component{number}_{{}}", fold=f"One component alone: {table.name}")
+    return chapter
+
+
+def answer(result: FitResult, fit: ModelFit, detail: DirectedDetail) -> Iterator[str]:
+    table, outcome, entropies = detail.table, result.plan.outcome, result.entropies
+    dv = result.data.variables[result.data.dv or 0]
+    removed = share(entropies.ivs + entropies.dv - fit.h, entropies.dv)
+    yield f"It removes {removed:z.1%} of the uncertainty about {dv.name}."
+    tested = (
+        "" if fit.pct_correct_test is None else f", and {fit.pct_correct_test:.1f}% in the test"
+    )
+    always = table.training[:, table.default_rule].sum() / table.sizes.sum()
+    yield (
+        f"Its rules get {fit.pct_correct:.1f}% of the cases right{tested}. Always predicting "
+        f"{dv.states[table.default_rule]} gets {always:.1%}."
+    )
+    if fit.auc is not None:
+        tested = "" if fit.auc_test is None else f", and {fit.auc_test:.3f} in the test"
+        yield f"AUC is {fit.auc:.3f}{tested}."
+    if outcome.positive is None:
+        return
+    positive = f"{dv.name} = {dv.states[outcome.positive]}"
+    if outcome.threshold is not None:
+        yield f"The rules predict {positive} where its risk is above {outcome.threshold:g}."
+    elif len(set(table.rules.tolist())) == 1 and (fit.auc or 0) > 0.5:
+        yield (
+            f"Every rule says {dv.states[table.rules[0]]}. To tell the rows apart, set a threshold "
+            f"near the overall risk of {positive}, which is {table.margin[outcome.positive]:.3g}."
+        )
+
+
+def _rules(
+    result: FitResult, table: Conditional, default: Conditional | None, fitted: bool
+) -> Chapter:
+    system, outcome = result.plan.notation.system, result.plan.outcome
+    chapter = Chapter()
+    counts = not result.data.function_values
+    chapter.add(conditional_table(system, table, outcome.values, counts, fitted))
+    if table.test is not None:
+        add_test_summary(chapter, table, table.test)
+    if default:
+        chapter.add(default_table(system, default))
+    if outcome.negative is not None:
+        add_confusion(chapter, system.variables[system.dv or 0], table, outcome.negative)
+    return chapter

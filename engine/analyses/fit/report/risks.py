@@ -1,0 +1,139 @@
+"""What OCCAM leaves its users to work out: risks, odds ratios and the ROC curve."""
+
+import numpy as np
+
+from engine.analyses.description import phrases
+from engine.analyses.fit.directed import DirectedDetail
+from engine.analyses.fit.intervals import Logistic, Z, two_sided_p, wilson
+from engine.analyses.fit.report.columns import Columns
+from engine.lattice.states.model import Component, free_components
+from engine.lattice.system import System
+from engine.report.blocks import Column, Curve, Curves, Table
+
+_NOT_ESTIMABLE = "not estimable"
+
+
+def risk_table(system: System, detail: DirectedDetail, positive: int | None) -> Table:
+    """A line for each seen row; with no positive state, a line for each of its DV states."""
+    table, dv = detail.table, system.variables[system.dv or 0]
+    shown = np.arange(dv.cardinality) if positive is None else np.array([positive])
+    seen = np.flatnonzero(table.sizes)
+    rows, states = np.repeat(seen, len(shown)), np.tile(shown, len(seen))
+    cases, events = table.sizes[rows], table.training[rows, states]
+    outcome = dv.name if positive is None else f"{dv.name} = {dv.states[positive]}"
+
+    columns = Columns()
+    columns.add_states(system, table.rows.chosen(rows), full_names=True)
+    if positive is None:
+        columns.add(Column("outcome", dv.name, "state"), [dv.states[each] for each in states])
+    columns.add(Column("cases", "Cases", "number", group="Observed"), cases)
+    columns.add(Column("events", "With outcome", "number"), events)
+    columns.add(
+        _percent("risk", "Risk %", "The share of the row's cases with the outcome."),
+        100 * events / cases,
+    )
+    lower, upper = wilson(events, cases)
+    wilson_help = "Under Observed, Wilson's interval, from the row's own cases."
+    columns.add(_percent("lower", "95% from", wilson_help), 100 * lower)
+    columns.add(_percent("upper", "95% to"), 100 * upper)
+    free = free_components(table.fit.model)
+    if len(free) > 1 or any(each.pins for each in free) or not table.fit.model:
+        fitted = _percent("fitted", "Risk %", "Under Model, the risk that the model fits.", "Model")
+        columns.add(fitted, 100 * table.fitted[rows, states])
+        if regression := detail.logistic:
+            wald_help = (
+                "Under Model, Wald's interval on the log-odds, which draws on all the rows. "
+                "There is none where the fit is 0 or 100%."
+            )
+            columns.add(
+                _percent("fitted_lower", "95% from", wald_help), 100 * regression.lower[rows]
+            )
+            columns.add(_percent("fitted_upper", "95% to"), 100 * regression.upper[rows])
+    columns.add(
+        Column("rule", "Predicted", "state", group="Rule"),
+        [dv.states[each] for each in table.rules[rows]],
+    )
+    return columns.table(
+        "risks",
+        f"Risk of {outcome}" if positive is not None else f"Risk of each state of {outcome}",
+    )
+
+
+def odds_table(system: System, regression: Logistic, positive: int) -> Table:
+    def words(pins: tuple[tuple[int, int], ...]) -> list[str]:
+        return phrases(system, Component(sum(1 << place for place, _ in pins), pins))
+
+    dv, terms = system.variables[system.dv or 0], regression.terms
+    logs = np.array([term.log_odds_ratio for term in terms], np.float64)
+    errors = np.array([term.error for term in terms], np.float64)
+    columns = Columns()
+    baseline = "(baseline odds)"
+    columns.add(Column("term", "Term"), [" × ".join(words(t.states)) or baseline for t in terms])
+    if any(term.references for term in terms):
+        columns.add(Column("against", "Against"), ["; ".join(words(t.references)) for t in terms])
+    with np.errstate(over="ignore"):
+        ratio = Column("odds_ratio", "Odds ratio", "number", "#.4g", absent=_NOT_ESTIMABLE)
+        columns.add(ratio, np.exp(logs))
+        columns.add(Column("lower", "95% from", "number", "#.4g"), np.exp(logs - Z * errors))
+        columns.add(Column("upper", "95% to", "number", "#.4g"), np.exp(logs + Z * errors))
+    columns.add(Column("p", "p", "number", ".3g"), map(two_sided_p, logs, errors))
+    columns.add(Column("log_odds_ratio", "Log odds ratio", "number", hidden=True), logs)
+    columns.add(Column("standard_error", "Standard error", "number", hidden=True), errors)
+
+    caption = "A term multiplies the baseline odds of the cases that have all its states."
+    if any(len(term.references) > 1 for term in terms):
+        caption += (
+            " One with × is an interaction: it comes on top of its parts, whose own ratios hold "
+            "when the other variables are in the states under Against."
+        )
+    if np.isnan(logs).any():
+        caption += (
+            " A term is not estimable if the data lacks its cases, or if they all have one outcome "
+            "(separation)."
+        )
+    caption += " Intervals and p-values are Wald's, and don't allow for a search for the model."
+    title = f"Odds ratios for {dv.name} = {dv.states[positive]}"
+    return columns.table("odds_ratios", title, caption=caption, sortable=False)
+
+
+def roc_figure(detail: DirectedDetail) -> Curves:
+    return Curves(
+        "roc",
+        "ROC curve",
+        caption="Each corner is a threshold on the model's risk. AUC, the area under the curve, is "
+        "the chance that a case with the outcome is given a higher risk than one without.",
+        x_label="False positive rate (1 − specificity)",
+        y_label="Sensitivity",
+        curves=[
+            Curve(
+                f"{rows.capitalize()}: AUC {curve.area:.3f}",
+                curve.false_positive_rates.tolist(),
+                curve.sensitivities.tolist(),
+            )
+            for rows, curve in detail.curves.items()
+        ],
+    )
+
+
+def roc_table(detail: DirectedDetail) -> Table:
+    return Table(
+        "thresholds",
+        "Points of the ROC curve",
+        (
+            Column("data", "Data"),
+            Column("risk", "Positive at this risk or more", "number", "#.4g"),
+            Column("sensitivity", "Sensitivity", "number", ".4f"),
+            Column("specificity", "Specificity", "number", ".4f"),
+        ),
+        [
+            (rows.capitalize(), risk, sensitivity, 1 - rate)
+            for rows, (risks, rates, sensitivities) in detail.curves.items()
+            for risk, rate, sensitivity in zip(
+                risks.tolist(), rates[1:].tolist(), sensitivities[1:].tolist(), strict=True
+            )
+        ],
+    )
+
+
+def _percent(key: str, label: str, explanation: str = "", group: str = "") -> Column:
+    return Column(key, label, "number", ".2f", help=explanation, group=group)

@@ -1,0 +1,123 @@
+"""The whole report: the data once, and then a chapter for each model."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from engine.analyses.description import data_facts, echoed, folded, in_words, variables_table
+from engine.analyses.fit.directed import DirectedDetail
+from engine.analyses.fit.measures import ModelFit
+from engine.analyses.fit.report import directed, neutral
+from engine.analyses.fit.report.chapter import Chapter
+from engine.analyses.fit.report.columns import Columns
+from engine.analyses.fit.report.hypergraph import hypergraph
+from engine.analyses.fit.report.measures import measure_facts, measure_grids, reference_table
+from engine.analyses.fit.result import Examined, FitResult
+from engine.errors import shorten
+from engine.report.blocks import Column, Fact, Facts, Note, Report, Table
+
+_SUMMARY_COLUMNS = (
+    Column("name", "Model", "name"),
+    Column("df", "DF", "integer", help="The model's degrees of freedom."),
+    Column("h", "H", "number", ".6f", help="The entropy of its fit, in bits."),
+    Column("information", "Information %", "number", ".3f", help=(
+        "The share of the data's structure that it captures."
+    )),
+    Column("pct_correct", "%C(Data)", "number", ".3f", help="Percent predicted correctly."),
+    Column("pct_correct_test", "%C(Test)", "number", ".3f", help="The same in the test data."),
+    Column("auc", "AUC", "number", ".4f", help="The area under the ROC curve."),
+    Column("auc_test", "AUC (test)", "number", ".4f", help="The same in the test data."),
+)  # fmt: skip
+
+
+def fit_report(result: FitResult) -> Report:
+    options, plan = result.options, result.plan
+    several = len(plan.models) != 1
+    echo = echoed(options.print_settings, options.print_variables)
+    whole = Chapter(
+        [
+            Note("overview", tuple(_overview(result)) if several else (), "answer"),
+            Note("notices", tuple(result.notices), "notice"),
+            _summary([each.measures for each in result.examined]),
+            data_facts(result.data, *result.entropies),
+            variables_table(result.data),
+            _settings(result),
+        ],
+        page=["overview", "notices", "models"] if several else [],
+        sheet=["overview", *echo, "notices", "data"],
+    )
+    examined = [None] * len(plan.models) if options.graph_only else result.examined
+    for number, (model, found) in enumerate(zip(plan.models, examined, strict=False), 1):
+        whole.extend(_chapter(result, model, found), f"{{}}_{number}" if number > 1 else "{}")
+    if not several:
+        whole.page.insert(1, "notices")
+    whole.page += folded(["data", *echo]) if plan.models else ["data", *folded(echo)]
+    analysis, title = ("sb-fit", "SB-Fit") if plan.notation.state_based else ("fit", "Fit")
+    title = f"{title} of {result.data.name}"
+    return Report(analysis, title, whole.blocks, whole.page, whole.sheet, result.complete)
+
+
+def _chapter(result: FitResult, model: Any, examined: Examined | None) -> Chapter:
+    notation = result.plan.notation
+    system, components, name = notation.system, notation.components(model), notation.name(model)
+    lines = [in_words(system, components), f"The model is {shorten(name, 200)}."]
+    graph, chapter = hypergraph(system, components, name, result.options), Chapter()
+    if examined is None:
+        chapter.add(Note("answer", lines, "answer"))
+        chapter.extend(graph)
+        return chapter
+
+    fit, detail = examined.measures, examined.detail
+    if isinstance(detail, DirectedDetail):
+        first, *more = directed.answer(result, fit, detail)
+        findings, tables = directed.findings(result, detail), directed.tables(result, detail)
+    else:
+        first, *more = neutral.answer(result, fit, detail)
+        findings, tables = neutral.findings(result, detail), neutral.tables(result, detail)
+    lines[1] += f" {first}"
+    chapter.add(Note("answer", [*lines, " ".join(more)] if more else lines, "answer"))
+    chapter.add(*measure_grids(system, components, fit), page=False)
+    chapter.extend(Chapter(graph.blocks, graph.page))
+    chapter.extend(findings)
+    chapter.add(measure_facts(fit), reference_table(fit), sheet=False)
+    chapter.extend(tables)
+    chapter.sheet += graph.sheet
+    return chapter
+
+
+def _overview(result: FitResult) -> Iterator[str]:
+    count = len(result.plan.models)
+    if not count:
+        yield "No model was named, so here are only the data's statistics."
+        yield f"Name a model, such as {result.plan.notation.name(result.plan.notation.bottom)}."
+    elif result.complete:
+        yield f"{count} models, each with its own report below."
+    else:
+        yield f"Incomplete: only {len(result.examined)} of {count} models were fitted."
+
+
+def _summary(fits: list[ModelFit]) -> Table:
+    columns = Columns()
+    for column in _SUMMARY_COLUMNS:
+        cells = [getattr(fit, column.key) for fit in fits]
+        if any(cell is not None for cell in cells):
+            columns.add(column, cells)
+    return columns.table("models", "Models")
+
+
+def _settings(result: FitResult) -> Facts:
+    plan, options = result.plan, result.options
+    facts = [
+        Fact("Data File", result.data.name),
+        Fact("Models to Fit", " ".join(map(plan.notation.name, plan.models))),
+    ]
+    if result.data.dv is not None:
+        states, outcome = result.data.variables[result.data.dv].states, plan.outcome
+        if plan.default_model is not None:
+            facts.append(Fact("Default Model", plan.notation.name(plan.default_model)))
+        if outcome.negative is not None:
+            facts.append(Fact("Negative DV State", states[outcome.negative]))
+        if outcome.threshold is not None:
+            facts.append(Fact("Threshold", float(outcome.threshold)))
+    if options.graph:
+        facts.append(Fact("Graph Layout", options.layout))
+    return Facts("settings", "Settings", facts)

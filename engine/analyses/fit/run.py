@@ -1,0 +1,104 @@
+"""Fitting each model in turn."""
+
+from dataclasses import replace
+from typing import Any
+
+from engine.analyses.description import Entropies, unconverged_notice
+from engine.analyses.fit.conditional import Conditional
+from engine.analyses.fit.directed import DirectedDetail, DirectedExaminer
+from engine.analyses.fit.measures import ModelFit, reference_test, without_noise
+from engine.analyses.fit.neutral import NeutralExaminer
+from engine.analyses.fit.observed import Observed
+from engine.analyses.fit.options import FitOptions
+from engine.analyses.fit.plan import make_plan
+from engine.analyses.fit.result import Examined, FitResult
+from engine.analyses.search.measures import share
+from engine.data.dataset import Dataset
+from engine.errors import shorten
+from engine.fitting.conditional import ConditionalFitter
+from engine.fitting.margins import Margins
+from engine.fitting.neutral import NeutralFitter
+from engine.fitting.solver import Accuracy
+from engine.lattice.notation import Notation, StateBased, VariableBased
+from engine.lattice.sets import singles
+from engine.lattice.system import System
+from engine.progress import OnProgress, Progress, unwatched
+
+
+def fit(data: Dataset, options: FitOptions, on_progress: OnProgress = unwatched) -> FitResult:
+    return _fit(data, options, VariableBased(System.of(data)), on_progress)
+
+
+def sb_fit(data: Dataset, options: FitOptions, on_progress: OnProgress = unwatched) -> FitResult:
+    return _fit(data, options, StateBased(System.of(data)), on_progress)
+
+
+def _fit(
+    data: Dataset, options: FitOptions, notation: Notation[Any], on_progress: OnProgress
+) -> FitResult:
+    plan = make_plan(data, options, notation)
+    margins = Margins(data, notation.system)
+    result = FitResult(data, options, plan, Entropies.of(margins))
+    if result.complete:
+        return result
+    observed = Observed(data, margins.widths)
+    accuracy = Accuracy.wanted(data.settings, margins.total)
+    examiner: DirectedExaminer | NeutralExaminer
+    if data.dv is None:
+        examiner = NeutralExaminer(NeutralFitter(margins, accuracy), observed, notation, options)
+        bottom = sum(map(margins.entropy, singles(notation.system.free)))
+    else:
+        fitter = ConditionalFitter(margins, data.dv, accuracy)
+        examiner = DirectedExaminer(fitter, observed, plan, counts=not data.function_values)
+        bottom = result.entropies.ivs + result.entropies.dv
+    for done, model in enumerate(plan.models):
+        stage = f"Model {done + 1} of {len(plan.models)}"
+        facts = (("Fitting", notation.name(model)),)
+        on_progress(Progress(stage, done / len(plan.models), facts, result if done else None))
+        examined = _examine(result, examiner, model, bottom)
+        result = replace(result, examined=(*result.examined, examined))
+    return result
+
+
+def _examine(
+    result: FitResult, examiner: DirectedExaminer | NeutralExaminer, model: Any, bottom: float
+) -> Examined:
+    notation, size, top = result.plan.notation, result.data.sample_size, result.entropies.data
+    name, df = notation.name(model), notation.df(model)
+    notices: list[str] = []
+    found, detail = examiner.examine(model, notices)
+    captured, missed = bottom - found.entropy, without_noise(found.entropy - top)
+    against_bottom = None
+    if notation.contains(model, notation.bottom):
+        captured = without_noise(captured)
+        added = df - notation.df(notation.bottom)
+        against_bottom = reference_test(added, captured, found.from_bottom, size)
+    else:
+        notices.append(
+            f"{shorten(name, 80)} does not contain the bottom model, so it is not tested against "
+            "it, and its information can be negative."
+        )
+    if not found.converged:
+        notices.append(unconverged_notice([name]))
+    measures = ModelFit(
+        name=name,
+        df=df,
+        loops=notation.has_loops(model),
+        h=found.entropy,
+        information=100 * min(1.0, share(captured, bottom - top)),
+        transmission=missed,
+        top=reference_test(result.data.state_space - 1 - df, missed, found.from_top, size),
+        bottom=against_bottom,
+    )
+    if isinstance(detail, DirectedDetail):
+        areas = {rows: curve.area for rows, curve in detail.curves.items()}
+        measures = _with_hits(measures, detail.table)
+        measures = replace(measures, auc=areas.get("training"), auc_test=areas.get("test"))
+    return Examined(measures, detail, tuple(notices))
+
+
+def _with_hits(measures: ModelFit, table: Conditional) -> ModelFit:
+    tested = None if table.test is None else table.percent_correct(table.test)
+    return replace(
+        measures, pct_correct=table.percent_correct(table.training), pct_correct_test=tested
+    )

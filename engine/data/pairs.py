@@ -1,0 +1,120 @@
+"""Pairs of data files, as Compare takes them."""
+
+import io
+import unicodedata
+import zipfile
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
+
+from engine.data import archive
+from engine.data.dataset import Dataset
+from engine.errors import DataError, OccamError, listing, shorten
+
+_ONE_PAIR = b"occamweb: one pair"
+
+
+@dataclass(frozen=True)
+class Pair:
+    name: str
+    a: Dataset
+    b: Dataset
+
+    @classmethod
+    def of(cls, a: Dataset, b: Dataset) -> "Pair":
+        return cls(f"{PurePosixPath(a.name).stem} and {PurePosixPath(b.name).stem}", a, b)
+
+    def __post_init__(self) -> None:
+        files = f"{shorten(self.a.name, 80)} and {shorten(self.b.name, 80)}"
+        own, other = ({v.abbreviation for v in data.variables} for data in (self.a, self.b))
+        if own != other:
+            raise DataError(
+                f"{files} must use the same variables, but only one of them has the abbreviation "
+                f"{listing(sorted(own ^ other))}."
+            )
+        dvs = ["none" if d.dv is None else d.variables[d.dv].abbreviation for d in (self.a, self.b)]
+        if dvs[0] != dvs[1]:
+            raise DataError(f"{files} must have the same DV, but have {dvs[0]} and {dvs[1]}.")
+        for data in (self.a, self.b):
+            if data.function_values:
+                raise DataError(
+                    f"{shorten(data.name, 80)} holds function values. Compare needs counts, "
+                    "to choose models by dBIC or dAIC."
+                )
+
+
+@dataclass(frozen=True)
+class Pairs:
+    name: str
+    pairs: tuple[Pair, ...]
+
+
+def pack_pair(a: tuple[str, bytes], b: tuple[str, bytes]) -> tuple[str, bytes]:
+    """Two named files as a named archive that is read as one pair, whatever their names."""
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as both:
+        both.comment = _ONE_PAIR
+        for folder, (name, content) in (("A", a), ("B", b)):
+            both.writestr(f"{folder}/{name.lstrip('.') or 'data'}", content)
+    return f"{shorten(a[0], 120)} and {shorten(b[0], 120)}", packed.getvalue()
+
+
+def read_pairs(content: bytes, name: str) -> Pairs:
+    if not archive.is_zip(content):
+        raise DataError("The file is not a zip archive. Give a zip of pairs, or two data files.")
+    with archive.opened(content) as (packed, entries):
+        if not entries:
+            raise DataError("The archive has no data files.")
+        unpacked = 0
+
+        def read(entry: zipfile.ZipInfo) -> Dataset:
+            from engine.data.occam_file import read_occam  # loads Numba; packing needs none
+
+            nonlocal unpacked
+            with naming(_path(entry).name):
+                text = archive.unpack(archive.read_entry(packed, entry))
+                archive.check_size(unpacked := unpacked + len(text))
+                return read_occam(text, _path(entry).name)
+
+        entries.sort(key=lambda entry: str(_path(entry)))
+        if packed.comment == _ONE_PAIR and len(entries) == 2:
+            pairs = [Pair.of(*map(read, entries))]
+        else:
+            pairs = [Pair(key, read(a), read(b)) for key, (a, b) in _partners(entries).items()]
+    return Pairs(shorten(name, 255), tuple(pairs))
+
+
+@contextmanager
+def naming(file: str) -> Iterator[None]:
+    """Say which file of several an error is about."""
+    try:
+        yield
+    except OccamError as error:
+        raise replace(error, cause=f"In {shorten(file, 80)}: {error.cause}") from None
+
+
+def _path(entry: zipfile.ZipInfo) -> PurePosixPath:
+    return PurePosixPath(unicodedata.normalize("NFC", entry.filename.replace("\\", "/")))
+
+
+def _partners(entries: list[zipfile.ZipInfo]) -> dict[str, list[zipfile.ZipInfo]]:
+    """Folders count only where the files' own names don't pair them off."""
+
+    def grouped(key: Callable[[PurePosixPath], str]) -> dict[str, list[zipfile.ZipInfo]]:
+        groups = defaultdict(list)
+        for entry in entries:
+            groups[key(_path(entry))].append(entry)
+        return groups
+
+    by_name = grouped(lambda path: path.stem[:-1])
+    by_path = grouped(lambda path: str(path.parent / path.stem)[:-1])
+    for groups in (by_name, by_path):
+        if all(len(group) == 2 for group in groups.values()):
+            return groups
+    odd = [str(_path(entry)) for group in by_name.values() if len(group) != 2 for entry in group]
+    raise DataError(
+        "Each file needs exactly one partner, whose name differs only in the last character before "
+        f"the suffix, as with eastA.txt and eastB.txt. That fails for {listing(odd)}."
+    )

@@ -1,0 +1,1 @@
+"""Figures as SVG or PDF. Only `drawing` is quick to import."""

@@ -1,0 +1,45 @@
+"""A report as one archive: OCCAM's CSV, each figure, and each table alone."""
+
+import io
+import re
+import zipfile
+
+from engine.report.blocks import Figure, Report, Table
+from engine.report.csv_format import FILE_ENCODING, table_csv, to_csv
+from engine.report.figures.drawing import draw
+
+_UNFIT_FOR_FILES = re.compile(r'[\x00-\x1f\\/:*?"<>|]')
+_LONGEST_STEM = 100
+
+
+def file_stem(name: str) -> str:
+    """A model's name, as files can have it."""
+    return _UNFIT_FOR_FILES.sub("_", name)[:_LONGEST_STEM]
+
+
+def download_name(block: Table | Figure, stem: str) -> str:
+    """Less its suffix. `stem` is that of the data file."""
+    return getattr(block, "file_name", "") or f"{stem}-{block.key}"
+
+
+def table_bytes(table: Table) -> bytes:
+    """Gephi would take a byte order mark for part of the first heading."""
+    return table_csv(table).encode("utf-8" if table.file_name else FILE_ENCODING)
+
+
+def to_zip(report: Report, stem: str) -> bytes:
+    stem = file_stem(stem)
+    files = {f"{stem}.csv": to_csv(report).encode(FILE_ENCODING)}
+
+    def add(name: str, key: str, content: bytes) -> None:
+        files[f"{key}-{name}" if name in files else name] = content
+
+    for key, figure in report.figures.items():
+        add(f"{download_name(figure, stem)}.pdf", key, draw(figure, "pdf"))
+    for key, table in report.tables.items():
+        add(f"{table.file_name or f'tables/{key}'}.csv", key, table_bytes(table))
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return packed.getvalue()

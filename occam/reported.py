@@ -1,0 +1,103 @@
+"""What every result can do: give its report in each format, and its tables and figures."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from engine.analyses import checks
+from engine.errors import OptionError
+from engine.progress import Result
+from engine.report.blocks import Report, Table
+from engine.report.csv_format import FILE_ENCODING, table_csv, to_csv
+from engine.report.figures.drawing import draw
+from engine.report.json_format import to_json
+from engine.report.text_format import to_text
+from engine.report.zip_format import table_bytes, to_zip
+from occam.html_format import to_html, to_notebook_html
+
+if TYPE_CHECKING:
+    import pandas
+
+Destination = str | os.PathLike[str] | None
+
+
+class Reported:
+    """Each `to_…` method returns the whole report, and also writes it to `path` if one is given."""
+
+    def __init__(self, result: Result, file_name: str) -> None:
+        self._stem = Path(file_name.removesuffix(".gz")).stem
+        self._source = result
+
+    @cached_property
+    def _report(self) -> Report:
+        return self._source.report()
+
+    def to_csv(self, path: Destination = None) -> str:
+        """In OCCAM's layout."""
+        return _saved(to_csv(self._report), path, FILE_ENCODING)
+
+    def to_json(self, path: Destination = None) -> str:
+        """With every column, at full precision."""
+        return _saved(to_json(self._report), path)
+
+    def to_html(self, path: Destination = None) -> str:
+        """One page that needs no other file."""
+        return _saved(to_html(self._report), path)
+
+    def to_text(self, path: Destination = None) -> str:
+        return _saved(to_text(self._report), path)
+
+    def to_zip(self, path: Destination = None) -> bytes:
+        """The CSV, each figure as PDF, and each table as a plain CSV."""
+        return _saved_bytes(to_zip(self._report, self._stem), path)
+
+    @property
+    def tables(self) -> dict[str, str]:
+        """The key and the title of each table in the report."""
+        return {key: table.title for key, table in self._report.tables.items()}
+
+    def table(self, key: str) -> "pandas.DataFrame":
+        """One table at full precision, without its totals. Its columns are named as in JSON."""
+        import pandas
+
+        table = self._table(key)
+        return pandas.DataFrame(list(table.rows), columns=[column.key for column in table.columns])
+
+    def table_csv(self, key: str, path: Destination = None) -> str:
+        """One table as a plain CSV, with the report's headings."""
+        _saved_bytes(table_bytes(self._table(key)), path)
+        return table_csv(self._table(key))
+
+    def save_figure(self, key: str, path: str | os.PathLike[str]) -> None:
+        """Save a figure such as "graph", "roc" or "plot" as SVG or PDF, as the path ends."""
+        checks.one_of("figure", key, self._report.figures)
+        suffix = Path(path).suffix.lower()
+        if suffix not in (".svg", ".pdf"):
+            raise OptionError("A figure's file must end in .svg or .pdf.", option="path")
+        _saved_bytes(draw(self._report.figures[key], "svg" if suffix == ".svg" else "pdf"), path)
+
+    def _table(self, key: str) -> Table:
+        checks.one_of("table", key, self._report.tables)
+        return self._report.tables[key]
+
+    def __str__(self) -> str:
+        return self.to_text()
+
+    def __repr__(self) -> str:
+        return f"<{self._report.title}: {self._report.headline}>"
+
+    def _repr_html_(self) -> str:
+        return to_notebook_html(self._report)
+
+
+def _saved(text: str, path: Destination, encoding: str = "utf-8") -> str:
+    if path is not None:
+        Path(path).expanduser().write_text(text, encoding)
+    return text
+
+
+def _saved_bytes(content: bytes, path: Destination) -> bytes:
+    if path is not None:
+        Path(path).expanduser().write_bytes(content)
+    return content

@@ -1,0 +1,116 @@
+"""The Compare form."""
+
+from typing import Any, ClassVar
+
+from django.core.files import File
+from django.core.files.base import ContentFile
+
+from engine.analyses.compare.options import CompareOptions
+from engine.data.pairs import pack_pair
+from occamweb.forms.base import AnalysisForm, checkbox, choice, data_file
+from occamweb.forms.search import levels_field, models_field, width_field
+
+_SELECTIONS = {
+    "min(H)": "min-h",
+    "max(DF)": "max-df",
+    "min(dAIC)": "min-daic",
+    "min(dBIC)": "min-dbic",
+}
+_COLUMNS = {
+    "DF(data)": ("df-data", "Degrees of freedom of the top."),
+    "H(data)": ("h-data", "Entropy of the data."),
+    "dAIC(model)": ("aic", "Fit less a light charge for complexity."),
+    "dBIC(model)": ("bic", "Fit less a heavier charge."),
+    "DF(model)": ("df-model", "Degrees of freedom."),
+    "H(model)": ("h-model", "Entropy of the fit."),
+    "Absolute dist": ("absolute", "Sum of the cells' differences."),
+    "Euclidean dist": ("euclidean", "Root of the sum of their squares."),
+    "Maximum dist": ("maximum", "The largest of them."),
+    "Hellinger dist": ("hellinger", "Between the probabilities' roots."),
+    "Kullback-Leibler dist": ("kullback-leibler", "From the selected model to the other."),
+}
+
+
+class CompareForm(AnalysisForm):
+    analysis = "compare"
+    field_of_option: ClassVar = {
+        "models": "type",
+        "direction": "direction",
+        "width": "width",
+        "levels": "levels",
+        "sort_by": "sort by",
+        "select": "selection function",
+    }
+    our_words: ClassVar = {
+        "direction": {"bottom up": "up", "top down": "down"},
+        "sort_by": {"BIC": "bic", "AIC": "aic"},
+        "select": _SELECTIONS,
+    }
+    parts: ClassVar = {
+        "second": ("second",),
+        "main": ("type", "width", "levels"),
+        "search": ("direction", "sort by", "selection function"),
+        "of_data": tuple(name for name in _COLUMNS if "(data)" in name),
+        "of_model": tuple(name for name in _COLUMNS if "(model)" in name),
+        "distances": tuple(name for name in _COLUMNS if "dist" in name),
+        "output": ("format", "printoptions"),
+    }
+
+    data = data_file(
+        "Data File (zipped datafile pairs)",
+        "A zip in which the names of a pair differ in their last character, as eastA.txt and "
+        "eastB.txt do. Or the first of two plain files.",
+    )
+    second = data_file("Second File", "Only if the first is a plain file.")
+    type = models_field()
+    width = width_field()
+    levels = levels_field()
+    direction = choice(
+        "Starting Model and Search Direction",
+        "Models are measured against the bottom either way.",
+        {"bottom up": "Bottom, up", "top down": "Top, down"},
+        "bottom up",
+    )
+    format = checkbox(
+        "Return data in spreadsheet format", "Download the CSV as soon as the job finishes."
+    )
+
+    def new_file(self) -> "File[bytes] | None":
+        first, second = super().new_file(), self.cleaned_data.get("second")
+        if second and first:
+            name, content = pack_pair(
+                (first.name or "", first.read()), (second.name, second.read())
+            )
+        elif second and self.kept:
+            with self.kept.file.open("rb") as kept:
+                name, content = pack_pair(
+                    (self.kept.name, kept.read()), (second.name, second.read())
+                )
+        else:
+            return first
+        return ContentFile(content, name)
+
+    def options(self) -> dict[str, Any]:
+        columns = [column for name, (column, _) in _COLUMNS.items() if self.cleaned_data[name]]
+        return super().options() | {"columns": columns}
+
+
+# These names are OCCAM's, and can't be those of attributes.
+CompareForm.base_fields |= {
+    "sort by": choice(
+        "During Search, Sort By",
+        "The measure by which a model is best.",
+        {"BIC": "dBIC", "AIC": "dAIC"},
+        "BIC",
+    ),
+    "selection function": choice(
+        "Pairwise selection function",
+        "Picks the model from which the Kullback-Leibler distance is taken.",
+        {name: name for name in _SELECTIONS},
+        "min(H)",
+    ),
+    **{
+        name: checkbox(name, explanation, column in CompareOptions.columns)
+        for name, (column, explanation) in _COLUMNS.items()
+    },
+}
