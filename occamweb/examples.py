@@ -68,7 +68,7 @@ EXAMPLES = {
             ("genes",),
             "Which genotypes carry the risk?",
             "Every state and pair of states of twenty SNPs.",
-            {"searchtype": "all", "maxorder": "2"},
+            {"searchtype": "all", "maxorder": "2", "searchlevels": "3"},
         ),
         Example(
             "heart-states",

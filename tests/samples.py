@@ -1,5 +1,8 @@
 """Data files that the tests make."""
 
+import io
+import re
+import zipfile
 from string import ascii_lowercase
 
 import numpy as np
@@ -87,3 +90,16 @@ def wide_file(variables, rows, dv=None, states=3, seed=0):
 def endless_file():
     """A search of all models, for many levels, that runs until it is stopped."""
     return wide_file(60, 3000).replace(":data", ":search-levels 5000\n:data")
+
+
+def lettered(text):
+    """With abbreviations of letters only, as state-based models need."""
+    return re.sub(r"(?m)^(v.*,[a-z])(\d+)$", lambda m: m[1] + ascii_lowercase[int(m[2])], text)
+
+
+def zipped(files):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return packed.getvalue()

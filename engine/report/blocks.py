@@ -68,6 +68,7 @@ class Column:
     """A hidden column is in JSON only. `starred_by` names a flag that adds an asterisk to this.
 
     A `group` is the caption of this column and those after it, and `absent` stands for None.
+    A page uses `page_format`, if there is one, where a CSV has more digits than the eye can take.
     """
 
     key: str
@@ -79,6 +80,7 @@ class Column:
     starred_by: str | None = None
     group: str = ""
     absent: str = ""
+    page_format: str = ""
 
     @property
     def numeric(self) -> bool:
@@ -116,12 +118,13 @@ class Table:
     def places(self) -> dict[str, int]:
         return {column.key: place for place, column in enumerate(self.columns)}
 
-    def texts(self, row: Sequence[Any]) -> list[str]:
+    def texts(self, row: Sequence[Any], page: bool = False) -> list[str]:
         """A row's visible cells, as text. An asterisk follows a number, and precedes a state."""
         texts = []
         for column in self.visible:
             cell = row[self.places[column.key]]
-            text = column.absent if cell is None else shown(cell, column.number_format)
+            number_format = (page and column.page_format) or column.number_format
+            text = column.absent if cell is None else shown(cell, number_format)
             if column.starred_by in self.places and row[self.places[column.starred_by]]:
                 text = text + "*" if column.numeric else "*" + text
             texts.append(text)

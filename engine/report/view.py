@@ -75,7 +75,9 @@ class TableView:
     def _cells(self, row: Sequence[Any]) -> list[Cell]:
         return [
             Cell(column, text, self.links.get(text, "") if column.kind == "model" else "")
-            for column, text in zip(self.table.visible, self.table.texts(row), strict=True)
+            for column, text in zip(
+                self.table.visible, self.table.texts(row, page=True), strict=True
+            )
         ]
 
 

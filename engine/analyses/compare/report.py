@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from engine.analyses.compare.result import CompareResult, Comparison
 from engine.analyses.description import folded
@@ -14,26 +15,25 @@ _SELECTIONS = {
     "min-daic": ("min(dAIC)", "aic"),
     "min-dbic": ("min(dBIC)", "bic"),
 }
+_measure = partial(Column, kind="number", number_format=".8g", page_format=".4f")
 _STATISTICS = (
     Column("df_data", "DF(data)", "integer", help="The degrees of freedom of the top model."),
     Column("df_model", "DF(model)", "integer", help="All the model's degrees of freedom."),
-    Column("h_data", "H(data)", "number", ".8g", help="The entropy of the data, in bits."),
-    Column("h_model", "H(model)", "number", ".8g", help="The entropy of the model's fit."),
-    Column("aic", "dAIC(model)", "number", ".8g", help="Against the bottom. Larger is better."),
-    Column("bic", "dBIC(model)", "number", ".8g", help="The same, charging more for complexity."),
+    _measure("h_data", "H(data)", help="The entropy of the data, in bits."),
+    _measure("h_model", "H(model)", help="The entropy of the model's fit."),
+    _measure("aic", "dAIC(model)", help="Against the bottom. Larger is better."),
+    _measure("bic", "dBIC(model)", help="The same, charging more for complexity."),
 )
 _DISTANCES = (
-    Column("absolute", "Absolute dist", "number", ".8g", help=(
+    _measure("absolute", "Absolute dist", help=(
         "The sum of the cells' differences: 0 for equal fits, 2 for fits with no cell in common."
     )),
-    Column("euclidean", "Euclidean dist", "number", ".8g", help=(
-        "The root of the sum of their squares."
-    )),
-    Column("hellinger", "Hellinger dist", "number", ".8g", help="From 0 to 1."),
-    Column("kullback_leibler", "Kullback-Leibler dist", "number", ".8g", help=(
+    _measure("euclidean", "Euclidean dist", help="The root of the sum of their squares."),
+    _measure("hellinger", "Hellinger dist", help="From 0 to 1."),
+    _measure("kullback_leibler", "Kullback-Leibler dist", help=(
         "In bits, from the selected model to the other, over cells that both give a probability."
     )),
-    Column("maximum", "Maximum dist", "number", ".8g", help="The largest difference in a cell."),
+    _measure("maximum", "Maximum dist", help="The largest difference in a cell."),
 )  # fmt: skip
 _PREDICTION_COLUMNS = (
     Column("pair", "Pair"),

@@ -1,11 +1,13 @@
 """A search's result as a Report."""
 
+import math
 from collections.abc import Iterable, Iterator
 
 from engine.analyses.description import data_facts, echoed, folded, in_words, variables_table
 from engine.analyses.search.columns import columns_of
 from engine.analyses.search.ranking import TIE
 from engine.analyses.search.result import Kept, SearchResult
+from engine.fitting.chi_square import log_tail
 from engine.report.blocks import Block, Column, Fact, Facts, Fold, Note, Plot, Point, Report, Table
 
 _MEASURES = {
@@ -140,16 +142,21 @@ def _advice(result: SearchResult, leader: Kept) -> Iterator[str]:
     if plan.notation.state_based:
         if one_component:
             yield "A loopless search finds one component. Search all models to find several."
-        if result.models_tried > result.scale.sample_size and leader.model != plan.notation.bottom:
+        if plan.up and leader.level and _passing_by_chance(result) >= 0.5:
             yield (
-                "More models were tried than there are cases, so some components may fit by "
-                "chance. dBIC doesn't allow for that; test data does."
+                "Among so many components, some improve dBIC by chance. Trust those that gain far "
+                "more than the rest, or that hold up in test data."
             )
     elif one_component:
         yield (
             "A loopless search picks the predictors, and always takes them together. "
             "Search all models to learn which of them interact."
         )
+
+
+def _passing_by_chance(result: SearchResult) -> float:
+    """How many of the first level's models would beat their parent if all were noise."""
+    return result.levels[0].new_models * math.exp(log_tail(result.scale.penalty("bic"), 1))
 
 
 def _best_title(result: SearchResult, criterion: str) -> str:

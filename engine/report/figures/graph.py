@@ -98,7 +98,14 @@ def _placed(positions: Floats, radii: Floats, size: Floats) -> tuple[Floats, Flo
     margin = radii.max() + _GAP
     inner = np.maximum(size - 2 * margin, 1)
     first, second = np.triu_indices(len(positions), 1)
-    distances = np.hypot(*((shares[first] - shares[second]) * inner).T)
-    wanted = (radii[first] + radii[second] + _GAP) / np.maximum(distances, 1e-9)
-    inner *= min(wanted.max(initial=1), _MOST_GROWTH)
+    gaps = ((shares[first] - shares[second]) * inner) ** 2
+    wanted = (radii[first] + radii[second] + _GAP) ** 2
+
+    def growth(axes: Floats) -> Floats:
+        """The least stretch along these axes that parts all the circles."""
+        squares = (wanted - gaps @ (1 - axes)) / np.maximum(gaps @ axes, 1e-9)
+        return np.where(axes, math.sqrt(squares.max(initial=1)), 1.0)
+
+    least = min(map(growth, np.array([[1.0, 0], [0, 1], [1, 1]])), key=lambda each: each.sum())
+    inner *= np.minimum(least, _MOST_GROWTH)
     return margin + shares * inner, inner + 2 * margin

@@ -40,7 +40,7 @@ def _draw_points(axes: Axes, plot: Plot) -> None:
     if plot.path:
         path_x, path_y = [xs[at] for at in plot.path], [ys[at] for at in plot.path]
         axes.plot(path_x, path_y, "o-", color=ORANGE, markersize=5, linewidth=2)
-        label = shorten(plot.path_label, 80)
+        label = shorten(plot.path_label, 60)
         axes.plot(path_x[0], path_y[0], "*", color=ORANGE, markersize=15, label=label)
         axes.legend(loc="lower left", bbox_to_anchor=(-0.02, 1), frameon=False, handletextpad=0.1)
 

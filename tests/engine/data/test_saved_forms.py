@@ -5,24 +5,15 @@ import gzip
 import io
 import re
 import unicodedata
-import zipfile
 
 import pytest
 
 import occam
 from engine import limits
-from tests.samples import SLEEP, read
+from tests.samples import SLEEP, read, zipped
 
 CLEAN = SLEEP.replace("Shift,3,1,s", "Shift,3,1,s,[day(day);other(late,night)] # merged, for now")
 CLEAN = CLEAN.replace(" 57\n", " 57.5\n").replace("survey", "survey, of nobody")
-
-
-def zipped(files):
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return packed.getvalue()
 
 
 def sheet(delimiter, split_declarations, split_rows=True, quoting=csv.QUOTE_MINIMAL):

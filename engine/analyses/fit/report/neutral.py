@@ -1,6 +1,8 @@
 """The chapter of a neutral model."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -23,26 +25,21 @@ _HELP = {
     "calculated": "Its probability under the model.",
     "residual": "Calc.Prob. less Obs.Prob.",
     "independent": "Its probability if the variables were independent.",
-    "lift": "How many times likelier than under independence: Calc., or else Obs., over Ind.",
+    "lift": "How many times likelier the cell is than it would be under independence.",
 }
+_measure = partial(Column, kind="number", number_format=".6g", page_format=".4f")
 _DYAD_COLUMNS = (
     Column("relation", "Relation", "name"),
-    Column("t", "T", "number", ".6g", group="Strength", help=(
-        "The information that the two variables share, in bits."
-    )),
-    Column("h1", "H(1)", "number", ".6g", help="The entropy of the first variable."),
-    Column("h2", "H(2)", "number", ".6g", help="The entropy of the second."),
-    Column("t_share", "T/Tmax", "number", ".6g", help="T as a share of the smaller entropy."),
-    Column("pct_dh1", "%DH(1|2)", "number", ".3f", help=(
-        "How much of the uncertainty about the first variable the second removes, in percent."
-    )),
-    Column("pct_dh2", "%DH(2|1)", "number", ".3f", help="The same, the other way round."),
-    Column("lift", "Max.Lift", "number", ".6g", group="Most lifted cell", help=(
-        "The greatest ratio of a cell's share to its share under independence."
-    )),
+    _measure("t", "T", group="Strength", help="The information that the two share, in bits."),
+    _measure("h1", "H(1)", help="The entropy of the first variable."),
+    _measure("h2", "H(2)", help="The entropy of the second."),
+    _measure("t_share", "T/Tmax", help="T as a share of the smaller entropy."),
+    _measure("pct_dh1", "%DH(1|2)", help="Percent of the first's entropy that the second removes."),
+    _measure("pct_dh2", "%DH(2|1)", help="The same, the other way round."),
+    _measure("lift", "Max.Lift", group="Most lifted cell", help=_HELP["lift"]),
     Column("state", "State", "state"),
-    Column("freq", "Freq.", "number", ".8g"),
-)  # fmt: skip
+    Column("freq", "Freq.", "number", ".8g", page_format=".2f"),
+)
 
 
 def findings(result: FitResult, detail: NeutralDetail) -> Chapter:
@@ -94,11 +91,17 @@ def _cell_table(
 
     def add(key: str, label: str, group: str, probabilities: Floats) -> None:
         total = probabilities.sum()
-        columns.add(_number(key, f"{label}.Prob.", group), probabilities, total)
+        columns.add(
+            _number(key, f"{label}.Prob.", _digits(probabilities, 5), group), probabilities, total
+        )
         frequencies = probabilities * table.size - added
         if added:  # or a value of 0 would come back as 1e-16
             frequencies[np.abs(frequencies) < _EXACT_FIT * abs(added)] = 0.0
-        columns.add(_number(f"{key}_freq", f"{label}.Freq."), frequencies, total * table.size)
+        columns.add(
+            _number(f"{key}_freq", f"{label}.Freq.", _digits(np.abs(frequencies), 2)),
+            frequencies,
+            total * table.size,
+        )
 
     add("observed", "Obs", "Data", table.observed)
     lifted, totals = np.log(table.observed), []
@@ -107,7 +110,9 @@ def _cell_table(
         add("calculated", "Calc", "Model", calculated)
         overall = _residuals(calculated.sum(keepdims=True), table.observed.sum(keepdims=True))[0]
         columns.add(
-            _number("residual", "Residual"), _residuals(calculated, table.observed), overall
+            _number("residual", "Residual", _digits(table.observed, 5)),
+            _residuals(calculated, table.observed),
+            overall,
         )
         totals.append(calculated.sum())
     if lifts:
@@ -115,11 +120,22 @@ def _cell_table(
         totals.append(np.exp(table.independent).sum())
         with np.errstate(over="ignore", invalid="ignore"):
             overall = np.exp(np.logaddexp.reduce(lifted) - np.logaddexp.reduce(table.independent))
-            lift = Column("lift", "Lift", "number", ".8g", _HELP["lift"], absent="undefined")
-            columns.add(lift, np.exp(lifted - table.independent), overall)
+            each = np.exp(lifted - table.independent)
+            columns.add(
+                replace(_number("lift", "Lift", _digits(each, 3)), absent="undefined"),
+                each,
+                overall,
+            )
     short = min(totals, default=1) < 1 - _EXACT_FIT
     caption = "Not every cell is listed, so the probabilities can total less than 1."
     return columns.table(key, title, headings="both", caption=caption if short else "")
+
+
+def _digits(numbers: Floats, decimals: int) -> str:
+    """One format for a column on the page, so that its numbers line up."""
+    sizes = numbers[np.isfinite(numbers) & (numbers > 0)]
+    plain = not len(sizes) or (sizes.min() >= 10.0**-decimals and sizes.max() < 1e9)
+    return f".{decimals}f" if plain else ".3e"
 
 
 def _residuals(calculated: Floats, observed: Floats) -> Floats:
@@ -128,8 +144,10 @@ def _residuals(calculated: Floats, observed: Floats) -> Floats:
     )
 
 
-def _number(key: str, label: str, group: str = "") -> Column:
-    return Column(key, label, "number", ".8g", help=_HELP.get(key, ""), group=group)
+def _number(key: str, label: str, page_format: str, group: str = "") -> Column:
+    return Column(
+        key, label, "number", ".8g", _HELP.get(key, ""), group=group, page_format=page_format
+    )
 
 
 def _dyad_row(system: System, dyad: Dyad) -> tuple[object, ...]:
