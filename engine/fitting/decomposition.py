@@ -8,7 +8,7 @@ the sum of the pieces' entropies, less those of the separators.
 from dataclasses import dataclass, field
 
 from engine.lattice.graph import graph_of, islands, restrict
-from engine.lattice.sets import maximal, union
+from engine.lattice.sets import maximal, overlap, union
 from engine.lattice.states.model import Component, StateModel
 from engine.lattice.system import Model, System
 
@@ -56,11 +56,8 @@ def decompose_states(system: System, model: StateModel) -> Decomposition:
 def _peel(model: Model, found: Decomposition) -> Model:
     """Take off the loopless fringe: components with variables that no other component has."""
     while len(model) > 1:
-        seen = shared = 0
-        for component in model:
-            shared |= seen & component
-            seen |= component
-        if shared == seen:
+        shared = overlap(model)
+        if shared == union(model):
             break
         for component in model:
             if component & ~shared:

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 
-from engine.lattice.sets import maximal, members, union
+from engine.lattice.sets import maximal, members, overlap, union
 from engine.lattice.system import Model, System
 
 
@@ -26,11 +26,13 @@ def _sum_over_terms(system: System, model: Model) -> int:
 
     A part of 100 variables has too many subsets to list. Instead take each variable in turn: the
     terms either lack it, or are it joined to a term of the parts that hold it. A single part's
-    sum is its number of states.
+    sum is its number of states, and a part that overlaps no other adds that less 1.
     """
-    total = 0
-    pending = Counter({model: 1})
-    for place in members(union(model)):
+    shared = overlap(model)
+    total = sum(system.size(part) - 1 for part in model if not part & shared)
+    linked = tuple(part for part in model if part & shared)
+    pending = Counter({linked: 1})
+    for place in members(union(linked)):
         variable = 1 << place
         remaining: Counter[Model] = Counter()
         for parts, times in pending.items():

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from engine.lattice.sets import maximal, singles, union
+from engine.lattice.sets import maximal, overlap, singles, union
 from engine.lattice.system import Model
 
 Graph = dict[int, int]
@@ -39,10 +39,7 @@ def restrict(model: Model, variables: int) -> Model:
 def is_loopless(model: Model) -> bool:
     """Graham's reduction: drop variables found in one part only, and parts within another."""
     while len(model) > 1:
-        seen = shared = 0
-        for part in model:
-            shared |= seen & part
-            seen |= part
+        shared = overlap(model)
         if shared == union(model):
             return False
         model = restrict(model, shared)

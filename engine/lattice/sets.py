@@ -28,6 +28,15 @@ def union(sets: Iterable[int]) -> int:
     return reduce(or_, sets, 0)
 
 
+def overlap(sets: Iterable[int]) -> int:
+    """The variables that are in two or more of the sets."""
+    seen = shared = 0
+    for each in sets:
+        shared |= seen & each
+        seen |= each
+    return shared
+
+
 def within_any(variables: int, sets: Iterable[int]) -> bool:
     return any(variables & other == variables for other in sets)
 

@@ -1,12 +1,13 @@
 import json
 import os
 import subprocess
+import zipfile
 
 import pytest
 from typer.testing import CliRunner
 
 from occam.cli.app import app
-from tests.samples import SLEEP, wide_file
+from tests.samples import SLEEP, wide_file, zipped
 from tests.service import OCCAM
 
 
@@ -49,6 +50,52 @@ def test_bad_input_gives_a_message_and_no_report(occam, line, message):
     done = occam(f"search {line}")
     assert done.exit_code
     assert done.stdout == ""
+    assert message in done.stderr
+
+
+@pytest.mark.parametrize("file_format", ["text", "csv", "json", "html"])
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("fit sleep.txt IV:DZ:SZ IV:DZ --negative-state 0 --gephi", "Sensitivity"),
+        ("sb-fit sleep.txt IV:S{night}Z:Z --layout sugiyama", "Shift = night predicts"),
+        ("sb-search sleep.txt --models all --max-order 1", "IV:D{no}Z:S{day}Z:Z"),
+        ("compare pairs.zip --all-columns", "Hellinger"),
+        ("compare sleep.txt sleep.txt", "differ by 0.0 percentage points"),
+    ],
+)
+def test_each_analysis_in_each_format(occam, tmp_path, line, expected, file_format):
+    (tmp_path / "pairs.zip").write_bytes(zipped({"xA.txt": SLEEP, "xB.txt": SLEEP}))
+    done = occam(f"{line} --format {file_format}")
+    assert (done.exit_code, done.stderr) == (0, "")
+    assert expected in done.stdout
+
+
+def test_one_table_and_a_zip_of_all(occam, tmp_path):
+    table = occam("fit sleep.txt IV:DZ --table odds_ratios").stdout
+    assert table.startswith("Term,Against,Odds ratio,")
+    occam("fit sleep.txt IV:DZ -o all.zip")
+    with zipfile.ZipFile(tmp_path / "all.zip") as archive:
+        assert {"sleep.csv", "IV_DZ.pdf", "sleep-roc.pdf"} <= set(archive.namelist())
+        assert archive.read("tables/odds_ratios.csv").decode("utf-8-sig") == table
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("fit sleep.txt IV:QZ", 'Error: No variable in use has the abbreviation "Q"'),
+        ("fit sleep.txt IV:DZ --table risk", "--table: Must be one of"),
+        ("fit sleep.txt IV:DZ --format zip", "needs --output"),
+        ("sb-search wide.txt", "Run it with --max-order 4."),
+        ("compare sleep.txt", "sleep.txt: The file is not a zip archive"),
+        ("compare sleep.txt bad.txt", "Error: Line 10: In bad.txt: The count"),
+        ("compare bad.txt sleep.txt -o sleep.txt", "would overwrite the data"),
+    ],
+)
+def test_other_commands_explain_bad_input(occam, tmp_path, line, message):
+    (tmp_path / "wide.txt").write_text(wide_file(20, 50, dv=0))
+    done = occam(line)
+    assert (done.exit_code, done.stdout) == (1, "")
     assert message in done.stderr
 
 

@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 import occam
-from engine.analyses.search.options import SearchOptions
-from occam.cli.search import search as search_command
+from engine.analyses.registry import ANALYSES
+from occam.cli.app import app
+from occam.functions import FitKeywords
 from tests.samples import SLEEP
 
 
@@ -63,11 +64,30 @@ def test_an_error_survives_the_way_back_from_another_process():
     assert str(pickle.loads(pickle.dumps(error))) == "Line 3: Wrong.\n    x"
 
 
-@pytest.mark.parametrize("function", [occam.search, search_command])
-def test_every_option_is_offered_with_its_default(function):
-    offered = inspect.signature(function).parameters
-    for option in dataclasses.fields(SearchOptions):
-        assert offered[option.name].default == option.default or option.name == "columns"
+@pytest.mark.parametrize("analysis", ANALYSES)
+def test_every_option_is_offered_with_its_default(analysis):
+    (command,) = (each.callback for each in app.registered_commands if each.name == analysis)
+    for function in (command, getattr(occam, analysis.replace("-", "_"))):
+        offered = {k: v.default for k, v in inspect.signature(function).parameters.items()}
+        for option in dataclasses.fields(ANALYSES[analysis].options):
+            if "options" in offered and option.name not in offered:
+                assert option.name in FitKeywords.__annotations__
+            elif (analysis, option.name) != ("sb-search", "inverse_notation"):
+                assert offered[option.name] == option.default or isinstance(option.default, tuple)
+
+
+def test_tables_and_figures(data, tmp_path):
+    result = occam.fit(data, occam.search(data, models="all").best().name)
+    assert result.tables["odds_ratios"] == "Odds ratios for Poor sleep = 1"
+    assert result.table("risks").cases.sum() == 468
+    result.save_figure("roc", tmp_path / "roc.PDF")
+    assert (tmp_path / "roc.PDF").read_bytes().startswith(b"%PDF")
+    with pytest.raises(occam.OptionError, match=r"table: Must be one of .*risks"):
+        result.table("risk")
+    with pytest.raises(occam.OptionError, match=r"\.svg or \.pdf"):
+        result.save_figure("graph", tmp_path / "graph.png")
+    frame = occam.compare(data, tmp_path / "sleep.txt").to_frame()
+    assert (frame.a_name[0], frame.distances_hellinger[0]) == ("DSZ", 0)
 
 
 def test_importing_loads_nothing_heavy():

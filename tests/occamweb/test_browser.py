@@ -7,8 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 import occam
-from tests.samples import SLEEP, endless_file, read, wide_file
-from tests.service import Service
+from tests.samples import SLEEP, endless_file, read, wide_file, zipped
+from tests.service import PATIENCE, Service
 
 ANSWER = "Café drinks and Shift each predict Poor sleep."
 
@@ -20,15 +20,20 @@ def site(browser, tmp_path_factory):
     assert "Traceback" not in service.log.read_text()
 
 
+def attach(page, label, text, name="test.txt"):
+    content = text if isinstance(text, bytes) else text.encode()
+    file = {"name": name, "mimeType": "text/plain", "buffer": content}
+    page.get_by_label(label).set_input_files(file)
+
+
 def choose(page, site, text):
     page.goto(site)
-    file = {"name": "test.txt", "mimeType": "text/plain", "buffer": text.encode()}
-    page.get_by_label("Data File").set_input_files(file)
+    attach(page, "Data File", text)
     page.get_by_label("Models to Consider").select_option("All")
 
 
-def send(page):
-    page.get_by_role("button", name="Search", exact=True).click()
+def send(page, title="Search"):
+    page.get_by_role("button", name=title, exact=True).click()
 
 
 def models_shown(page):
@@ -60,6 +65,90 @@ def test_from_upload_to_csv(page, site):
     page.get_by_label("Search Levels").fill("1")
     send(page)
     expect(models_shown(page)).to_have_count(3)
+
+
+def downloaded(page, link):
+    with page.expect_download() as download:
+        link.click()
+    return download.value.suggested_filename, download.value.path().read_bytes()
+
+
+def test_from_search_to_fit_and_on_to_a_threshold(page, site):
+    choose(page, site, SLEEP)
+    send(page)
+    page.locator("#models").get_by_role("link", name="IV:DZ:SZ", exact=True).click()
+    expect(page.locator("h1")).to_have_text("Fit of test.txt")
+    expect(page.locator("#answer h2")).to_have_text(ANSWER)
+    expect(page.locator("#odds_ratios")).to_contain_text("Shift = night")
+    page.wait_for_function(
+        "[...document.querySelectorAll('figure img')].filter(i => i.naturalWidth).length == 2"
+    )
+    name, content = downloaded(page, page.locator("#graph").get_by_role("link", name="PDF"))
+    assert (name, content[:4]) == ("IV_DZ_SZ.pdf", b"%PDF")
+    name, content = downloaded(page, page.locator("#risks").get_by_role("link", name="This table"))
+    assert content.decode("utf-8-sig") == occam.fit(read(SLEEP), "IV:DZ:SZ").table_csv("risks")
+    page.locator("#risks").get_by_role("link", name="Cases", exact=True).click()
+    expect(page.locator("#risks tbody tr").first).to_contain_text("90")
+
+    page.get_by_role("link", name="Change settings and run again").click()
+    expect(page.get_by_label("Model to Fit")).to_have_value("IV:DZ:SZ")
+    page.get_by_label("Threshold").fill("0.2")
+    send(page, "Fit")
+    expect(page.locator("#answer")).to_contain_text("where its risk is above 0.2")
+    expect(page.locator("#confusion")).to_be_visible()
+
+
+@pytest.mark.parametrize(("title", "right"), [("Fit", "IV:DZ"), ("SB-Fit", "IV:D{yes}Z:Z")])
+def test_a_wrong_name_is_put_right_and_two_models_are_fitted(page, site, title, right):
+    page.goto(site)
+    page.get_by_role("link", name=title, exact=True).click()
+    attach(page, "Data File", SLEEP)
+    page.get_by_label("Model to Fit").fill("IV:QZ")
+    send(page, title)
+    expect(page.get_by_role("alert")).to_contain_text(re.compile(r'"Q".*S \(Shift\)'))
+    page.get_by_label("Model to Fit").fill(f"{right}\nIV : SZ : Z")
+    send(page, title)
+    expect(page.locator("#models td.name").first).to_have_text(right)
+    expect(page.locator("#answer_2 h2")).to_have_text("Shift predicts Poor sleep.")
+
+
+def test_a_refused_state_based_search_offers_one_that_works(page, site):
+    page.goto(f"{site}/sb-search/")
+    attach(page, "Data File", wide_file(20, 100, dv=5))
+    send(page, "SB-Search")
+    expect(page.get_by_role("alert")).to_contain_text("824,633,720,829 components")
+    page.get_by_role("button", name="Run with Maximum Order 4").click()
+    page.get_by_role("link", name="Examine this model").click(timeout=PATIENCE * 1000)
+    expect(page.locator("h1")).to_have_text("SB-Fit of test.txt")
+    expect(page.locator("#risks")).to_be_visible()
+
+
+def test_compare_takes_two_files_or_a_zip(page, site):
+    page.goto(f"{site}/compare/")
+    attach(page, "Data File", SLEEP, "men.txt")
+    attach(page, "Second File", SLEEP.replace(" 80", " 20"), "a few women.txt")
+    send(page, "Compare")
+    expect(page.locator("#answer h2")).to_contain_text("predictions differ by")
+    expect(page.locator("#predictions")).to_contain_text("men and a few women")
+    page.get_by_role("link", name="Change settings and run again").click()
+    attach(page, "Data File", zipped(dict.fromkeys(["xA", "xB", "yA", "yB"], SLEEP)), "pairs.zip")
+    page.get_by_text("Report settings").click()
+    page.get_by_label("Hellinger dist").check()
+    send(page, "Compare")
+    expect(page.locator("#answer h2")).to_contain_text("the same best model in 2 of 2 pairs")
+    expect(page.locator("#distances thead")).to_contain_text("Hellinger dist")
+
+
+@pytest.mark.parametrize("form", ["fit", "sb-search", "sb-fit", "compare"])
+def test_each_form_and_report_fits_a_phone(browser, site, form):
+    with browser.new_context(viewport={"width": 360, "height": 700}) as phone:
+        page = phone.new_page()
+        page.goto(f"{site}/{form}/")
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        page.get_by_role("button", name="Try it").first.click()
+        expect(page.locator("#answer")).to_be_visible()
+        page.wait_for_load_state()
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
 def test_an_example_is_one_click(page, site):

@@ -1,32 +1,17 @@
-"""The pages through their addresses. The test plays the worker's part."""
+"""The Search form, and the pages that all analyses share."""
 
-import html
 import re
 
 import pytest
-from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
 from jobs.models import Job, Upload
-from jobs.tasks import run_job
-from occamweb.examples import EXAMPLES
+from occamweb.examples import EXAMPLES, example_path
 from occamweb.urls import urlpatterns
+from tests.occamweb.pages import finished, send, text_of
 from tests.samples import SLEEP, wide_file
 
 pytestmark = pytest.mark.django_db
-
-
-def send(client, text=SLEEP, name="my sleep.txt", **fields):
-    return client.post("/search/", {"data": SimpleUploadedFile(name, text.encode()), **fields})
-
-
-def finished(client, response):
-    run_job(re.search(r"/jobs/([\w-]+)/", response.url)[1])
-    return client.get(response.url)
-
-
-def text_of(response):
-    return html.unescape(response.content.decode())
 
 
 def test_the_form_has_occams_labels(client):
@@ -94,11 +79,17 @@ def test_blank_fields_leave_the_files_settings(client):
         ("heart", "by Smoking and Hypertension together; and by Age and Exercise each alone"),
         ("genes", "SNP7 and SNP13 together predict Disease"),
         ("commute", "The model takes Pet as independent"),
+        ("heart-fit", "Smoking = yes × Hypertension = yes"),
+        ("commute-fit", "Relation DS: Distance and Satisfaction"),
+        ("genes-states", "by SNP7 = AA and SNP13 = AA together"),
+        ("heart-states", "by Smoking = yes and Hypertension = yes together"),
+        ("clinics", "clinicB.txt, IV:TZ:SZ:AZ"),
     ],
 )
 def test_each_example_finds_what_was_planted(client, slug, headline):
     assert headline in text_of(finished(client, client.post(f"/examples/{slug}/")))
-    assert client.get(f"/examples/{slug}.txt").content == EXAMPLES[slug].path.read_bytes()
+    for stem in EXAMPLES[slug].files:
+        assert client.get(f"/examples/{stem}.txt").content == example_path(stem).read_bytes()
 
 
 def test_a_wrong_field_keeps_the_upload_and_what_was_typed(client):
@@ -145,12 +136,14 @@ def test_long_tables_are_sorted_and_paged(client):
 def test_a_stranger_gets_nothing_from_any_address_of_a_job(client):
     finished(client, send(client))
     job, newcomer, other_user = Job.objects.get(), Client(), Client()
+    Job.objects.update(error={"cause": "Too wide.", "option": "width", "suggestion": 2})
     send(other_user, name="other.txt")
     routes = [str(pattern.pattern) for pattern in urlpatterns if "job_id" in str(pattern.pattern)]
     for route in routes:
-        address = "/" + route.replace("<uuid:job_id>", str(job.id)).replace("<slug:key>", "plot")
-        address = address.replace("<slug:suffix>", "svg" if "figures" in route else "csv")
-        method = "post" if "stop" in route else "get"
+        key, suffix = ("plot", "svg") if "figures" in route else ("models", "csv")
+        values = {"job_id": str(job.id), "key": key, "suffix": suffix, "number": "1"}
+        address = "/" + re.sub(r"<\w+:(\w+)>", r"{\1}", route).format(**values)
+        method = "post" if "stop" in route or "suggested" in route else "get"
         assert getattr(client, method)(address).status_code in (200, 302)
         for stranger in (newcomer, other_user):
             assert getattr(stranger, method)(address).status_code == 404

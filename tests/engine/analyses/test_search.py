@@ -207,6 +207,12 @@ def test_the_warm_up_leaves_nothing_to_compile():
         for models in ("all", "loopless", "disjoint", "chain"):
             for direction in ("up", "down"):
                 occam.search(read(text), models=models, direction=direction, levels=2, width=1)
+            if models != "chain":
+                occam.sb_search(read(text), models=models, max_order=2, levels=3, width=1)
+        for name in ("top", "bottom"):
+            occam.fit(read(text), name, full_table=True).to_csv()
+        occam.compare(read(text), read(text), models="all", levels=9)
+    occam.sb_search(read(SLEEP), direction="down", sort_by="pct-correct")
     occam.search(read(wide_file(4, 40), function_values=True), models="all")
     assert [list(kernel.signatures) for kernel in KERNELS] == before
 
