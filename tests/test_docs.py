@@ -4,8 +4,9 @@ import re
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
-import occam
+from occam.cli.app import app
 from tests.samples import read
 
 ROOT = Path(__file__).parent.parent
@@ -29,8 +30,29 @@ def test_the_example_file_is_read():
     assert (data.variables[0].states, data.sample_size) == (("old", "young"), 2)
 
 
-def test_the_search_example_quotes_real_rows():
-    report = occam.search(occam.read(ROOT / "examples/heart.txt"), models="all").to_csv()
-    rows = [set(line.split(",")) for line in report.splitlines()]
-    for quoted in code_blocks("docs/search.md")[0][1].splitlines():
-        assert any(set(quoted.split()) <= row for row in rows)
+def first_command(page):
+    """The text and the HTML of the first command that the page quotes."""
+    line = re.search(
+        r"`occam ([a-z-]+ examples/.*?)(?: -o \S+)?`", (ROOT / page).read_text("utf-8")
+    )
+    return [
+        CliRunner().invoke(app, [*line[1].split(), "--format", each]).stdout
+        for each in ("text", "html")
+    ]
+
+
+@pytest.mark.parametrize("page", ["search", "state-based", "compare"])
+def test_an_example_quotes_real_lines(page, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    lines = [set(line.split()) for line in first_command(f"docs/{page}.md")[0].splitlines()]
+    for quoted in code_blocks(f"docs/{page}.md")[0][1].splitlines():
+        assert any(set(quoted.split()) <= line for line in lines)
+
+
+def test_the_fit_example_quotes_real_odds_ratios(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    rows = first_command("docs/fit.md")[1].split("<tr>")
+    quoted = re.findall(r"^\| (\w+ = .*) \|$", (ROOT / "docs/fit.md").read_text("utf-8"), re.M)
+    assert quoted
+    for line in quoted:
+        assert any(all(f">{cell}<" in row for cell in line.split(" | ")) for row in rows)

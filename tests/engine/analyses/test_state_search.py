@@ -10,7 +10,7 @@ def test_a_loopless_path_widens_its_one_component_up_to_the_top():
     assert [(row.name, row.ddf) for row in rows] == [
         ("IV:Z", 0),
         ("IV:D{yes}S{night}Z:Z", 1),
-        ("IV:DS{night}Z:Z", 2),
+        ("IV:D{yes}SZ:Z", 3),
         ("DSZ", 5),
     ]
 
@@ -18,7 +18,12 @@ def test_a_loopless_path_widens_its_one_component_up_to_the_top():
 @pytest.mark.parametrize(
     ("text", "options", "message", "suggestion"),
     [
-        (wide_file(19, 50, dv=0), {}, "206,158,430,205 components.*order of 4 would leave 813,969", 4),
+        (
+            wide_file(19, 50, dv=0),
+            {},
+            "206,158,430,205 components.*order of 4 would leave 813,969",
+            4,
+        ),
         (wide_file(19, 50, dv=0), {"max_order": 6}, "order of 4", 4),
         (wide_file(19, 50, dv=0), {"prefer": "smaller"}, "limit is 100,000", 3),
         (wide_file(12, 50), {}, "16,777,179 components", 4),

@@ -4,9 +4,9 @@ import math
 import os
 from functools import cache
 
+import mpmath
 import numpy as np
 import pytest
-from scipy.stats import chi2
 
 import occam
 from engine.analyses.state_search import walker
@@ -37,7 +37,9 @@ class Twin:
             named = [frozenset(v for each in model for v in scope(each))]
             return naive.percent_correct(self.table, self.fit(model), named, space.dv)[0]
         if measure == "alpha":
-            return chi2.logsf(abs(gain), abs(ddf)) if ddf and abs(gain) >= 1e-7 else 0.0
+            if not ddf or abs(gain) < 1e-7:
+                return 0.0
+            return float(mpmath.log(mpmath.gammainc(abs(ddf) / 2, abs(gain) / 2, regularized=True)))
         if measure == "information":
             whole = self.entropy(space.bottom) - self.entropy(space.top)
             share = (
