@@ -11,6 +11,7 @@ from engine.arrays import Floats
 from engine.fitting.boundary import cell_weights, vanishing
 from engine.fitting.cells import Cells
 from engine.fitting.decomposition import Decomposition, decompose, decompose_states
+from engine.fitting.dense import head_start
 from engine.fitting.joint import Joint
 from engine.fitting.junction import Layout
 from engine.fitting.margins import Margins
@@ -99,5 +100,7 @@ class NeutralFitter:
     def _solved(self, tree: Tree) -> tuple[Floats, Entropy]:
         fit = np.ones(tree.cliques[:, 1].sum())
         uniform = -tilt(tree, fit, np.ones(len(tree.observed)), fit)
-        gain, converged = solve(tree, fit, len(tree.bounds) - 1, self.accuracy)
-        return fit, Entropy(-(uniform + gain) / (self.margins.total * math.log(2)), converged)
+        ahead = head_start(tree, fit, self.accuracy)
+        gain, converged = solve(tree, fit, 0 if ahead else len(tree.bounds) - 1, self.accuracy)
+        bits = -(uniform + ahead + gain) / (self.margins.total * math.log(2))
+        return fit, Entropy(bits, converged)

@@ -43,7 +43,7 @@ def solve(tree: Tree, fit: Floats, fresh: int, accuracy: Accuracy) -> tuple[floa
     """
     observed, slots, components = tree.observed, tree.bounds[-1], len(tree.bounds) - 1
     fitted, variances = np.empty(len(observed)), np.empty(len(observed))
-    noise = _ROUNDING * observed[: tree.bounds[1]].sum() * components
+    noise = rounding(tree)
     gain = _scale_to_margins(tree, fit, fresh)
     direction, last_gap = np.zeros(slots), np.inf
     for step in range(accuracy.steps + 1):
@@ -60,13 +60,19 @@ def solve(tree: Tree, fit: Floats, fresh: int, accuracy: Accuracy) -> tuple[floa
             if not creeping:
                 direction[:] = 0.0
             _newton_direction(tree, fit, fitted, variances, gap, direction)
-            gained, whole = _step_along(tree, fit, direction, noise)
+            gained, whole = step_along(tree, fit, direction, noise)
             gain += gained
             if not whole:
                 gain += _scale_to_margins(tree, fit, components)
             elif creeping and gap < _NEARLY_THERE:
-                gain += _follow(tree, fit, direction)
+                gain += follow(tree, fit, direction)
     return gain, False
+
+
+@kernel
+def rounding(tree: Tree) -> float:
+    """The error that rounding alone leaves in the margins."""
+    return float(_ROUNDING * tree.observed[: tree.bounds[1]].sum() * (len(tree.bounds) - 1))
 
 
 @kernel
@@ -135,7 +141,7 @@ def _newton_direction(
 
 
 @kernel
-def _step_along(tree: Tree, fit: Floats, direction: Floats, noise: float) -> tuple[float, bool]:
+def step_along(tree: Tree, fit: Floats, direction: Floats, noise: float) -> tuple[float, bool]:
     """Take the longest of the step, its half, its quarter … that loses no likelihood.
 
     Returns the gain, and whether the whole step was taken.
@@ -153,7 +159,7 @@ def _step_along(tree: Tree, fit: Floats, direction: Floats, noise: float) -> tup
 
 
 @kernel
-def _follow(tree: Tree, fit: Floats, direction: Floats) -> float:
+def follow(tree: Tree, fit: Floats, direction: Floats) -> float:
     """Go on in ever longer steps, while they gain."""
     total = 0.0
     for length in (2.0, 4.0, 8.0):

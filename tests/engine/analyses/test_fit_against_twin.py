@@ -99,3 +99,17 @@ def test_a_directed_models_rows(seed):
             assert ours == pytest.approx(
                 naive.percent_correct(table, q, [named], space.dv, judged)[0]
             )
+
+
+@pytest.mark.parametrize("seed", range(SEEDS // 5))
+def test_models_of_many_small_components(seed):
+    """These are fitted on the whole Hessian."""
+    rng = np.random.default_rng(seed)
+    space = Space((3, 2, 3, int(rng.integers(2, 4))), [None, 3][seed % 2])
+    table = random_table(rng, space.shape, int(rng.choice([30, 200, 10**6])))
+    model = space.bottom | set(map(tuple, rng.permutation(space.elementary())[:26].tolist()))
+    result = occam.sb_fit(read(table_file(table, space.dv)), space.name(model))
+    q = space.fit(table, model)
+    assert result.model.h == pytest.approx(naive.entropy(q), abs=1e-10)
+    assert result.model.top.x2 == pytest.approx(pearson(table, q), abs=1e-5)
+    assert not result.notices
