@@ -4,6 +4,10 @@ Such components overlap so much that conjugate gradients crawl, yet each has onl
 the Hessian is small enough to factor. The usual solver then confirms the result, or finishes it.
 """
 
+import threading
+from functools import cache
+from typing import Any
+
 import numpy as np
 
 from engine.arrays import Floats
@@ -14,16 +18,32 @@ _LEAST_COMPONENTS = 24
 _MOST_SLOTS_EACH = 4
 _MOST_ENTRIES = 20_000_000
 _STEPS = 60
+_blas_lock = threading.Lock()  # the limit on threads is global
 
 
 def head_start(tree: Tree, fit: Floats, accuracy: Accuracy) -> float:
     """Improve a fit of one clique in place, if it is of that kind. Returns the gain."""
     components, slots = len(tree.bounds) - 1, int(tree.bounds[-1])
-    many = _LEAST_COMPONENTS <= components and slots <= _MOST_SLOTS_EACH * components
+    many = components >= _LEAST_COMPONENTS and slots <= _MOST_SLOTS_EACH * components
     if not many or len(tree.cliques) > 1 or max(len(fit), slots) * slots > _MOST_ENTRIES:
         return 0.0
-    from scipy.linalg import lapack  # slow to import, and seldom needed
+    # NumPy and SciPy each have a pool of threads, and on matrices this small they only fight.
+    with _blas_lock, _blas().limit(limits=1):
+        return _newton(tree, fit, accuracy)
 
+
+@cache
+def _blas() -> Any:
+    import scipy.linalg  # noqa: F401  # slow to import, but must be loaded to be found
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def _newton(tree: Tree, fit: Floats, accuracy: Accuracy) -> float:
+    from scipy.linalg import lapack
+
+    slots = int(tree.bounds[-1])
     links = tree.links.reshape(len(fit), -1)
     groups = links[:, 0] - slots
     starts = np.flatnonzero(np.diff(groups, prepend=-1))
