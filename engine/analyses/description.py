@@ -1,8 +1,9 @@
 """How any report describes the data, and a model in words."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from engine.data.dataset import Dataset
+from engine.lattice.notation import Notation
 from engine.lattice.sets import members, union
 from engine.lattice.states.model import Component, StateModel, free_components
 from engine.lattice.states.names import in_order
@@ -104,6 +105,17 @@ def in_words(system: System, model: StateModel) -> str:
     alone = phrases(system, Component(system.free & ~union(each.variables for each in related)))
     rest = f" The model takes {_listed(alone)} as independent." if alone else ""
     return f"Associations link {links}.{rest}"
+
+
+def best_in_words(notation: Notation[Any], model: Any) -> str:
+    """That the bottom wins shows only that nothing was found, not that nothing is there."""
+    system = notation.system
+    if model != notation.bottom:
+        return in_words(system, notation.components(model))
+    if system.dv is None:
+        return "The search found no association that is worth its complexity."
+    dv = system.variables[system.dv].name
+    return f"The search found no predictor of {dv} that is worth its complexity."
 
 
 def in_prose(system: System, component: Component) -> str:

@@ -5,20 +5,24 @@ from itertools import permutations
 import numpy as np
 
 from engine import limits
-from engine.arrays import Flags, Floats, Ids
+from engine.arrays import Flags, Floats, Ints
 from engine.errors import TooLargeError
 from engine.fitting.cells import Cells
 from engine.fitting.conditional import ClassFit, ConditionalFitter
 from engine.fitting.parameters import Parameters, can_solve
+from engine.lattice.states.model import Component
 
 _APART = 1e-6
+_CLEARLY_APART = 1e-3
 
 
-def predictions(fitter: ConditionalFitter, fit: ClassFit, cases: Cells) -> Floats:
-    """q(DV | case), from the limit of a fit whose components have no pins.
+def predictions(
+    fitter: ConditionalFitter, fit: ClassFit, cases: Cells, fallback: Floats | None = None
+) -> Floats:
+    """q(DV | case), from the limit of a fit.
 
     An unseen combination is predicted from the fitted parameters wherever the training data
-    determines the result, and otherwise gets the DV's training distribution.
+    determines the result. Otherwise it gets its row of `fallback`, or the DV's overall shares.
     """
     margins, widths = fitter.margins, fitter.margins.widths
     whole = fitter.by_predictors(fit)
@@ -27,36 +31,62 @@ def predictions(fitter: ConditionalFitter, fit: ClassFit, cases: Cells) -> Float
     of_case, firsts = cases.grouping(predictors, widths)
     asked = cases.on(predictors).chosen(firsts)
     found = asked.places_in(seen, widths)
+    outcomes = whole.counts.shape[1]
+    predicted = np.vstack([whole.probabilities, np.zeros(outcomes)])[found]
+
+    slots = _Slots(fitter, fit)
+    unseen = np.flatnonzero(found == len(seen))
+    own = slots.of(asked.chosen(unseen))
+    known = (own >= 0).all(axis=1)
+    if known.any() and outcomes > 1:
+        solved = _LogOdds(slots.of(seen), slots.free, whole.probabilities)
+        for row, each in zip(unseen[known], own[known], strict=True):
+            predicted[row] = solved.probabilities(each)
     overall = whole.counts.sum(axis=0) / margins.total
-    predicted = np.vstack([whole.probabilities, overall])[found]
+    determined = predicted.sum(axis=1, keepdims=True)[of_case] > 0
+    return np.where(determined, predicted[of_case], overall if fallback is None else fallback)
 
-    tables = [margins.table(each.variables & predictors)[0] for each in sorted(fit.model)]
-    sizes = np.array(list(map(len, tables)))
 
-    def slots(cells: Cells) -> Ids:
-        return np.array([cells.places_in(table, widths) for table in tables]).T
+class _Slots:
+    """The observed cells of each component's IVs, after slot 0, which is for cases left out.
 
-    open_rows = np.flatnonzero((found == len(seen)) & (slots(asked) < sizes).all(axis=1))
-    if len(open_rows) and len(overall) > 1:
-        offsets = np.cumsum(sizes) - sizes
-        solved = _LogOdds(slots(seen) + offsets, int(sizes.sum()), whole.probabilities)
-        for row, own in zip(open_rows, slots(asked)[open_rows] + offsets, strict=True):
-            if (determined := solved.probabilities(own)) is not None:
-                predicted[row] = determined
-    result: Floats = predicted[of_case]
-    return result
+    `free` says which of a slot's DV states have a parameter.
+    """
+
+    def __init__(self, fitter: ConditionalFitter, fit: ClassFit) -> None:
+        self._widths = fitter.margins.widths
+        self._parts: list[tuple[Component, Cells, int]] = []
+        states = np.arange(fit.counts.shape[1])
+        free = [np.zeros((1, len(states)), np.bool_)]
+        for component in sorted(fit.model):
+            part, target = component.without(fitter.dv), component.state(fitter.dv)
+            table = fitter.margins.table(part.variables)[0]
+            table = table.chosen(table.matching(part))
+            self._parts.append((part, table, sum(map(len, free))))
+            free.append(
+                np.tile(states > 0 if target is None else states == target, (len(table), 1))
+            )
+        self.free: Flags = np.vstack(free)
+
+    def of(self, cases: Cells) -> Ints:
+        """Each case's slot in each component: 0 if it lacks a pin, and −1 if its cell is unseen."""
+        slots = np.zeros((len(cases), len(self._parts)), np.int64)
+        for column, (part, table, first) in zip(slots.T, self._parts, strict=True):
+            found = cases.places_in(table, self._widths)
+            column[:] = np.where(found < len(table), first + found, -1) * cases.matching(part)
+        return slots
 
 
 class _LogOdds:
-    """A parameter for each slot and each DV state but the first.
+    """The parameters of the slots.
 
     Where the fit has zeros, some contrasts between two states tend to −∞. So does any sum of those
     with positive coefficients, and no other contrast must (Farkas's lemma).
     """
 
-    def __init__(self, slots: Ids, count: int, probabilities: Floats) -> None:
-        self._shape = count, probabilities.shape[1]
-        parameters = count * (self._shape[1] - 1)
+    def __init__(self, slots: Ints, free: Flags, probabilities: Floats) -> None:
+        self._free = free
+        parameters = int(free.sum())
         if not can_solve(probabilities.size, parameters):
             raise TooLargeError(
                 f"Predicting unseen combinations means solving for {parameters:,} parameters in "
@@ -64,12 +94,12 @@ class _LogOdds:
                 f"and {limits.LINKS_PER_FIT // 4:,} for the product."
             )
         likeliest = probabilities.argmax(axis=1)
-        rows, states = np.nonzero(np.arange(self._shape[1]) != likeliest[:, None])
-        contrasts = np.zeros((len(rows), *self._shape))
-        each = np.arange(len(rows))[:, None]
-        contrasts[each, slots[rows], states[:, None]] = 1
-        contrasts[each, slots[rows], likeliest[rows, None]] = -1
-        design = contrasts[:, :, 1:].reshape(len(rows), parameters)
+        rows, states = np.nonzero(np.arange(free.shape[1]) != likeliest[:, None])
+        numbers = np.where(free, np.cumsum(free).reshape(free.shape), 0)
+        contrasts, each = np.zeros((len(rows), 1 + parameters)), np.arange(len(rows))[:, None]
+        contrasts[each, numbers[slots[rows], states[:, None]]] = 1
+        contrasts[each, numbers[slots[rows], likeliest[rows, None]]] = -1
+        design = contrasts[:, 1:]
         odds = probabilities[rows, states] / probabilities[rows, likeliest[rows]]
         live = odds > 0
         solved = Parameters(design[live], np.log(odds[live]), odds[live] / (1 + odds[live]) ** 2)
@@ -77,32 +107,40 @@ class _LogOdds:
         self._drifts = self._by_slot(solved.undetermined)
         self._falling = np.unique((design[~live] @ solved.undetermined).round(12), axis=0).T
         self._known: dict[bytes, bool] = {}
+        self._walls = np.empty((0, len(self._falling)))
 
-    def probabilities(self, slots: Ids) -> Floats | None:
+    def probabilities(self, slots: Ints) -> Floats:
+        """Zeros if they are not determined."""
         drifts, logs = self._drifts[slots].sum(axis=0), self._values[slots].sum(axis=0)
         possible: Flags = np.ones(len(logs), np.bool_)
         for state, rival in permutations(range(len(logs)), 2):
             if possible[state] and self._falls(drifts[state] - drifts[rival]):
                 possible[state] = False
         if not possible.any() or np.abs(drifts[possible] - drifts[possible][0]).sum() > _APART:
-            return None
+            return np.zeros(len(logs))
         weights = np.exp(np.where(possible, logs - logs[possible].max(), -np.inf))
         shares: Floats = weights / weights.sum()
         return shares
 
     def _by_slot(self, columns: Floats) -> Floats:
-        count, outcomes = self._shape
-        return np.pad(
-            columns.reshape(count, outcomes - 1, columns.shape[1]), ((0, 0), (1, 0), (0, 0))
-        )
+        spread = np.zeros((*self._free.shape, columns.shape[1]))
+        spread[self._free] = columns
+        return spread
 
     def _falls(self, drift: Floats) -> bool:
         if not self._falling.size or np.linalg.norm(drift) < _APART:
+            return False
+        if (self._walls @ drift > _APART).any():
             return False
         from scipy.optimize import nnls  # slow to import, and seldom needed
 
         key = (drift.round(9) + 0.0).tobytes()
         if key not in self._known:
             weights = nnls(self._falling, drift, maxiter=100 * self._falling.shape[1])[0]
-            self._known[key] = bool(np.linalg.norm(self._falling @ weights - drift) < _APART)
+            # What is left over is a wall with all the falling contrasts behind it, and this before.
+            left = drift - self._falling @ weights
+            distance = float(np.linalg.norm(left))
+            self._known[key] = distance < _APART
+            if distance > _CLEARLY_APART:
+                self._walls = np.vstack([self._walls, left / distance])
         return self._known[key]

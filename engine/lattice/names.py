@@ -8,6 +8,7 @@ from engine.lattice.sets import maximal, members, singles, union
 from engine.lattice.system import Model, System
 
 STRAY_COLON = "The model has an empty component. Look for a stray colon."
+_STATES_ELSEWHERE = " Models that name states belong in SB-Fit and SB-Search."
 _INVERSE = re.compile(r"\[([^][]*)\]([^][]*)")
 _MOST_LISTED = 300
 
@@ -90,17 +91,18 @@ def _variables(system: System, text: str) -> int:
     for start, stop in pairwise([*starts, len(text)]):
         abbreviation = text[start:stop]
         if abbreviation not in places:
-            raise unknown_abbreviation(system, abbreviation)
+            pinned = re.split(r"[{.0-9]", abbreviation)[0] in places
+            raise unknown_abbreviation(system, abbreviation, _STATES_ELSEWHERE * pinned)
         if found >> places[abbreviation] & 1:
             raise OptionError(f"The component {shorten(text)} has {abbreviation} twice.")
         found |= 1 << places[abbreviation]
     return found
 
 
-def unknown_abbreviation(system: System, abbreviation: str) -> OptionError:
+def unknown_abbreviation(system: System, abbreviation: str, hint: str) -> OptionError:
     return OptionError(
         f'No variable in use has the abbreviation "{shorten(abbreviation)}". Each starts '
-        f"with a capital: {_listed(system, system.free | system.outcome)}."
+        f"with a capital: {_listed(system, system.free | system.outcome)}.{hint}"
     )
 
 

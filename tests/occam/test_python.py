@@ -79,7 +79,7 @@ def test_every_option_is_offered_with_its_default(analysis):
 def test_tables_and_figures(data, tmp_path):
     result = occam.fit(data, occam.search(data, models="all").best().name)
     assert result.tables["odds_ratios"] == "Odds ratios for Poor sleep = 1"
-    assert result.table("risks").cases.sum() == 468
+    assert result.table("risks")["count"].sum() == 468
     result.save_figure("roc", tmp_path / "roc.PDF")
     assert (tmp_path / "roc.PDF").read_bytes().startswith(b"%PDF")
     with pytest.raises(occam.OptionError, match=r"table: Must be one of .*risks"):

@@ -78,7 +78,7 @@ def test_from_search_to_fit_and_on_to_a_threshold(page, site):
     send(page)
     page.locator("#models").get_by_role("link", name="IV:DZ:SZ", exact=True).click()
     expect(page.locator("h1")).to_have_text("Fit of test.txt")
-    expect(page.locator("#answer h2")).to_have_text(ANSWER)
+    expect(page.locator("#answer h2")).to_have_text(f"The model says: {ANSWER}")
     expect(page.locator("#odds_ratios")).to_contain_text("Shift = night")
     page.wait_for_function(
         "[...document.querySelectorAll('figure img')].filter(i => i.naturalWidth).length == 2"
@@ -87,7 +87,7 @@ def test_from_search_to_fit_and_on_to_a_threshold(page, site):
     assert (name, content[:4]) == ("IV_DZ_SZ.pdf", b"%PDF")
     name, content = downloaded(page, page.locator("#risks").get_by_role("link", name="This table"))
     assert content.decode("utf-8-sig") == occam.fit(read(SLEEP), "IV:DZ:SZ").table_csv("risks")
-    page.locator("#risks").get_by_role("link", name="Cases", exact=True).click()
+    page.locator("#risks").get_by_role("link", name="Count", exact=True).click()
     expect(page.locator("#risks tbody tr").first).to_contain_text("90")
 
     page.get_by_role("link", name="Change settings and run again").click()
@@ -109,7 +109,7 @@ def test_a_wrong_name_is_put_right_and_two_models_are_fitted(page, site, title, 
     page.get_by_label("Model to Fit").fill(f"{right}\nIV : SZ : Z")
     send(page, title)
     expect(page.locator("#models td.name").first).to_have_text(right)
-    expect(page.locator("#answer_2 h2")).to_have_text("Shift predicts Poor sleep.")
+    expect(page.locator("#answer_2 h2")).to_have_text("The model says: Shift predicts Poor sleep.")
 
 
 def test_a_refused_state_based_search_offers_one_that_works(page, site):

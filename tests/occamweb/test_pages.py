@@ -83,7 +83,7 @@ def test_blank_fields_leave_the_files_settings(client):
         ("commute-fit", "Relation DS: Distance and Satisfaction"),
         ("genes-states", "by SNP7 = AA and SNP13 = AA together"),
         ("heart-states", "by Smoking = yes and Hypertension = yes together"),
-        ("clinics", "clinicB.txt, IV:TZ:SZ:AZ"),
+        ("clinics", "clinicB.txt (1,200 cases), IV:TZ:SZ:AZ"),
     ],
 )
 def test_each_example_finds_what_was_planted(client, slug, headline):

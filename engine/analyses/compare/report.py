@@ -37,7 +37,7 @@ _DISTANCES = (
 )  # fmt: skip
 _PREDICTION_COLUMNS = (
     Column("pair", "Pair"),
-    Column("prediction_distance", "Distance between predictions", "number", ".4f", help=(
+    Column("prediction_distance", "Distance between predictions", "number", "#.4g", help=(
         "The mean, over both files' cases, of the probability that the two models place "
         "differently: 0 if they always agree, 1 if they never do."
     )),
@@ -92,7 +92,8 @@ def _answer(result: CompareResult) -> Iterator[str]:
     if result.count == 1:
         yield f"{_difference(pairs[0]) or 'Each file has its best model'}."
         for each in (pairs[0].a, pairs[0].b):
-            yield f"{each.file}, {shorten(each.name, 80)}: {each.meaning}"
+            file = f"{each.file} ({each.sample_size:,.10g} cases)"
+            yield f"{file}, {shorten(each.name, 80)}: {each.meaning}"
         return
     same = sum(_parts(pair.a.name) == _parts(pair.b.name) for pair in pairs)
     yield f"Both files have the same best model in {same} of {len(pairs)} pairs."
@@ -112,9 +113,10 @@ def _share_apart(pair: Comparison) -> float | None:
 def _difference(pair: Comparison) -> str:
     if (share := _share_apart(pair)) is None:
         return ""
+    percent = f"{100 * share:{'.2g' if 0 < share < 0.01 else '.1f'}}"
     if pair.overlap is None:
-        return f"The two fits place {share:.1%} of their probability differently"
-    return f"The two models' predictions differ by {100 * share:.1f} percentage points on average"
+        return f"The two fits place {percent}% of their probability differently"
+    return f"The two models' predictions differ by {percent} percentage points on average"
 
 
 def _parts(name: str) -> set[frozenset[str]]:
@@ -128,6 +130,7 @@ def _models(result: CompareResult, statistics: list[Column]) -> Table:
         Column("pair", "Pair"),
         Column("side", "Side", "state"),
         Column("file", "File"),
+        Column("sample_size", "Sample size", "number", help="Larger samples bear larger models."),
         Column("name", "Model", "name"),
         *statistics,
         Column("meaning", "In words"),

@@ -11,6 +11,7 @@ class BestModel:
     """One file's best model. `aic` and `bic` are against the bottom."""
 
     file: str
+    sample_size: float
     name: str
     meaning: str
     df_data: int

@@ -1,16 +1,17 @@
 """Searching both files of each pair, and measuring how far apart their best models are."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from engine.analyses.compare.distances import DirectedPair, Side, neutral_distances
 from engine.analyses.compare.options import CompareOptions
 from engine.analyses.compare.result import BestModel, CompareResult, Comparison
-from engine.analyses.description import in_words
+from engine.analyses.description import best_in_words
 from engine.analyses.search.options import SearchOptions
 from engine.analyses.search.walker import search
 from engine.data.dataset import Dataset
 from engine.data.pairs import Pair, Pairs, naming
-from engine.errors import TooLargeError
+from engine.errors import TooLargeError, listing
 from engine.lattice.states.model import StateModel
 from engine.progress import OnProgress, Progress, unwatched
 
@@ -22,7 +23,7 @@ def compare(
 ) -> CompareResult:
     result = CompareResult(pairs.name, options, len(pairs.pairs))
     for pair in pairs.pairs:
-        notices: list[str] = []
+        notices = list(_recodings(pair))
         comparison = _compare_pair(pair, result, on_progress, notices)
         result = replace(
             result, pairs=(*result.pairs, comparison), notices=(*result.notices, *notices)
@@ -90,8 +91,9 @@ def _best(
     row, model = found.table[kept], found.plan.notation.components(kept.model)
     return BestModel(
         file=data.name,
+        sample_size=data.training.total,
         name=row.name,
-        meaning=in_words(found.plan.system, model),
+        meaning=best_in_words(found.plan.notation, kept.model),
         df_data=data.state_space - 1,
         df_model=kept.df,
         h_data=found.entropies.data,
@@ -99,6 +101,19 @@ def _best(
         aic=row.aic or 0.0,
         bic=row.bic or 0.0,
     ), model
+
+
+def _recodings(pair: Pair) -> Iterator[str]:
+    """Where each file has states that the other lacks, they may be one thing under two labels."""
+    in_b = {variable.abbreviation: variable.states for variable in pair.b.variables}
+    for variable in pair.a.variables:
+        a, b = set(variable.states), set(in_b[variable.abbreviation])
+        if a - b and b - a:
+            yield (
+                f"{variable.name} has {listing(sorted(a - b))} only in {pair.a.name}, and "
+                f"{listing(sorted(b - a))} only in {pair.b.name}. If those mean the same, rebin "
+                "them to the same labels, or the distances are too large."
+            )
 
 
 def _merit(model: BestModel, select: str) -> float:

@@ -99,10 +99,10 @@ class Tabulator:
             likeliest = _likeliest(fitted)
             left = _likeliest(np.where(likeliest, backup, -1.0))
             rules = self._favourites[left[:, self._favourites].argmax(axis=1)]
-            starred, default_rule = ~seen | (likeliest.sum(axis=1) > 1), self._favourites[0]
+            tied = likeliest.sum(axis=1) > 1
         else:
             rules, tied = self._by_threshold(predicted)
-            starred, default_rule = ~seen | tied, self._by_threshold(margin[None])[0][0]
+        starred, default_rule = ~seen | tied, self._favourites[0]
         test = observed.frequencies(rows, observed.test, dv) if observed.test else None
         return Conditional(
             name, fit, rows, training, test, fitted, predicted, margin, rules, starred, default_rule

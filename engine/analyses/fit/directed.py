@@ -12,8 +12,9 @@ from engine.analyses.fit.observed import Observed
 from engine.analyses.fit.plan import FitPlan
 from engine.analyses.fit.roc import Roc, roc_curve
 from engine.arrays import Floats
-from engine.errors import shorten
+from engine.errors import TooLargeError, shorten
 from engine.fitting.conditional import ConditionalFitter
+from engine.fitting.extrapolation import predictions
 from engine.lattice.states.model import free_components, top
 from engine.lattice.states.names import in_order
 
@@ -23,6 +24,7 @@ class DirectedDetail:
     """`components` has the table of each predicting component alone, if there are several.
 
     `curves` has the ROC curve of the "training" rows and of the "test" rows, where there is one.
+    They rank rows by `extended`, where unseen rows' risks come from the parameters if they can.
     """
 
     table: Conditional
@@ -30,6 +32,7 @@ class DirectedDetail:
     components: tuple[Conditional, ...]
     logistic: Logistic | None
     curves: dict[str, Roc]
+    extended: Floats
 
 
 class DirectedExaminer:
@@ -48,20 +51,30 @@ class DirectedExaminer:
         table = self._table(model, default)
         free = in_order(notation.system, free_components(notation.components(model)))
         alone = [self._table(notation.with_only(each)) for each in free] if len(free) > 1 else []
-        curves, regression = {}, None
+        curves, regression, extended = {}, None, self._extended(table, notices)
         if positive is not None:
             for rows, counts in (("training", table.training), ("test", table.test)):
-                if counts is not None and (curve := roc_curve(table.predicted, counts, positive)):
+                if counts is not None and (curve := roc_curve(extended, counts, positive)):
                     curves[rows] = curve
-            regression = logistic(self._fitter.margins, table, positive) if self._counts else None
+            if self._counts and notation.contains(model, notation.bottom):
+                regression = logistic(self._fitter.margins, table, positive)
         fits = [each.fit for each in (table, default, *alone) if each]
-        detail = DirectedDetail(table, default, tuple(alone), regression, curves)
+        detail = DirectedDetail(table, default, tuple(alone), regression, curves, extended)
         return self._divergences(table, all(fit.converged for fit in fits)), detail
 
     def _table(self, model: Any, default: Conditional | None = None) -> Conditional:
         notation = self._plan.notation
         fit = self._fitter.limit(notation.components(model))
         return self._tabulator.table(notation.name(model), fit, default.fit if default else None)
+
+    def _extended(self, table: Conditional, notices: list[str]) -> Floats:
+        if table.sizes.all() or self._plan.outcome.positive is None:
+            return table.predicted
+        try:
+            return predictions(self._fitter, table.fit, table.rows, table.predicted)
+        except TooLargeError as error:
+            notices.append(f"Unseen test rows all take the default's probabilities. {error.cause}")
+            return table.predicted
 
     def _default(self, model: Any, notices: list[str]) -> Conditional | None:
         notation, default = self._plan.notation, self._plan.default_model

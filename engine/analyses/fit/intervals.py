@@ -96,11 +96,13 @@ def two_sided_p(value: float, error: float) -> float:
 
 
 def _references(margins: Margins) -> list[int]:
-    """Each variable's first state that has cases and doesn't stand for missing."""
-    references = []
-    for variable, column in zip(margins.system.variables, margins.sample.codes, strict=True):
-        occurring = np.flatnonzero(np.bincount(column)).tolist()
-        references.append(min(occurring, key=lambda state: variable.states[state] == MISSING))
+    """Each variable's first state that is not missing, and has both outcomes if any does."""
+    codes, cardinalities, _ = margins.sample
+    outcomes, references = codes[margins.system.dv or 0], []
+    for variable, column, k in zip(margins.system.variables, codes, cardinalities, strict=True):
+        found = sum(np.bincount(column[outcomes == each], minlength=k) > 0 for each in (0, 1))
+        missing = np.array(variable.states) == MISSING
+        references.append(int(np.argmax(np.where(missing, np.minimum(found, 0.5), found))))
     return references
 
 

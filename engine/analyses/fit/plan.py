@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from engine.analyses.fit.options import FitOptions
-from engine.data.dataset import NUMBER, Dataset, Variable
+from engine.data.dataset import MISSING, NUMBER, Dataset, Variable
 from engine.errors import DataError, OptionError, listing, shorten
 from engine.lattice.notation import AnyModel, Notation
 
@@ -82,7 +82,16 @@ def _outcome(data: Dataset, place: int, options: FitOptions, notices: list[str])
         elif options.threshold is not None:
             raise OptionError(unknown, option="negative_state")
         else:
-            notices.append(f"{unknown} So there are no confusion matrices.")
+            notices.append(
+                f"{unknown} So there are no confusion matrices, and the option is unused."
+            )
+    if MISSING in dv.labels:
+        notices.append(
+            f'{name} is missing (".") in some rows, which counts as an outcome of its own, and as '
+            "positive in a confusion matrix. To leave those rows out, rebin it with exclude(.)."
+        )
+    elif dv.test_only and (negative is not None or options.threshold is not None):
+        notices.append(f"Confusion matrices count {listing(dv.test_only)} of {name} as positive.")
     positive = None
     if dv.cardinality == 2:
         positive = 1 - (_likely_negative(data, place) if negative is None else negative)

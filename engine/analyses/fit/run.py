@@ -76,7 +76,8 @@ def _examine(
     else:
         notices.append(
             f"{shorten(name, 80)} does not contain the bottom model, so it is not tested against "
-            "it, and its information can be negative."
+            "it, has no odds ratios, and can have negative information. "
+            f"To avoid that, add {notation.name(notation.bottom).removeprefix('IV:')}."
         )
     if not found.converged:
         notices.append(unconverged_notice([name]))

@@ -3,7 +3,14 @@
 import math
 from collections.abc import Iterable, Iterator
 
-from engine.analyses.description import data_facts, echoed, folded, in_words, variables_table
+from engine.analyses.description import (
+    best_in_words,
+    data_facts,
+    echoed,
+    folded,
+    in_words,
+    variables_table,
+)
 from engine.analyses.search.columns import columns_of
 from engine.analyses.search.ranking import TIE
 from engine.analyses.search.result import Kept, SearchResult
@@ -114,19 +121,13 @@ def _answer(result: SearchResult, leader: Kept | None) -> Iterator[str]:
 
 
 def _headline(result: SearchResult, leader: Kept) -> str:
-    """That the bottom wins shows only that nothing was found, not that nothing is there."""
-    system, scale = result.plan.system, result.scale
+    scale = result.scale
     if len(result.table) == 1:
         return "Only the starting model was measured."
     bottom = scale.criterion("bic", scale.bottom_entropy, scale.bottom_df)
     if bottom - scale.criterion("bic", leader.entropy, leader.df) > TIE:
         return "No model kept is worth its complexity: the bottom model has a better dBIC."
-    if leader.model != result.plan.notation.bottom:
-        return _in_words(result, leader)
-    if system.dv is None:
-        return "The search found no association that is worth its complexity."
-    dv = system.variables[system.dv].name
-    return f"The search found no predictor of {dv} that is worth its complexity."
+    return best_in_words(result.plan.notation, leader.model)
 
 
 def _in_words(result: SearchResult, kept: Kept) -> str:

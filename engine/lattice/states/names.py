@@ -79,7 +79,9 @@ def _first_component(system: System, text: str) -> tuple[Component, str]:
         stop = next(at for at, c in enumerate(text) if at and (c.isupper() or c in ":{.0123456789"))
         abbreviation, text = text[:stop], text[stop:]
         if abbreviation not in places:
-            raise unknown_abbreviation(system, abbreviation)
+            known = (v.abbreviation + label for v in system.variables for label in v.states)
+            hint = " A state that is a word goes in braces: Co{red}." * (abbreviation in known)
+            raise unknown_abbreviation(system, abbreviation, hint)
         place = places[abbreviation]
         if variables >> place & 1:
             raise OptionError(f"A component has {abbreviation} twice.")

@@ -24,7 +24,7 @@ _COLOURS = {"variable": ("#e6f1f8", BLUE), "dv": ("#fdf0e5", ORANGE), "hyperedge
 
 
 def graph_figure(graph: Graph) -> Figure:
-    labels = [textwrap.fill(shorten(node.label, 56), _LETTERS_PER_LINE) for node in graph.nodes]
+    labels = [_wrapped(node.label) for node in graph.nodes]
     radius = max(graph.node_size / 2, *(_radius_for(label, graph.font_size) for label in labels))
     radii = np.array([_DOT if node.role == "hyperedge" else radius for node in graph.nodes])
     centres, size = _placed(_layout(graph), radii, np.array([graph.width, graph.height], float))
@@ -40,6 +40,12 @@ def graph_figure(graph: Graph) -> Figure:
         if label:
             axes.text(x, y, label, ha="center", va="center", fontsize=0.75 * graph.font_size)
     return figure
+
+
+def _wrapped(label: str) -> str:
+    short = shorten(label, 56)
+    broken = max(map(len, short.split()), default=0) > 1.5 * _LETTERS_PER_LINE
+    return textwrap.fill(short, _LETTERS_PER_LINE, break_long_words=broken)
 
 
 def _radius_for(label: str, font_size: int) -> float:

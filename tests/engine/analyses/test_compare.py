@@ -178,3 +178,8 @@ def test_the_limit_on_size_is_for_all_files_together(monkeypatch):
     monkeypatch.setattr(limits, "UNPACKED_BYTES", 3 * len(SLEEP))
     with pytest.raises(occam.TooLargeError, match="unpacks to more"):
         read_pairs(zipped(dict.fromkeys(["xA", "xB", "yA", "yB"], SLEEP)), "pairs.zip")
+
+
+def test_labels_that_may_mean_the_same_get_a_notice():
+    result = occam.compare(read(SLEEP), read(SLEEP.replace("late", "Late")))
+    assert result.notices[0].startswith('Shift has "late" only in test.txt, and "Late" only in')

@@ -48,7 +48,6 @@ def regression(frame, terms):
         (occam.fit, "IV:ABD:BCD:ACD", 14),
         (occam.sb_fit, "IV:A2D:B1C2D:D", 3),
         (occam.sb_fit, "IV:A0D:A1D:A2D:B1CD0:D", 6),
-        (occam.sb_fit, "IV:A1D:B1D", 2),
     ],
 )
 def test_odds_ratios_and_fitted_risks_match_statsmodels(seed, function, name, terms):
@@ -69,8 +68,8 @@ def test_observed_risks_have_wilsons_interval():
     risks = occam.fit(data_of(cohort(0, cases=60)), "top").table("risks")
     assert (risks.events == 0).any()
     for row in risks.itertuples():
-        interval = binomtest(int(row.events), int(row.cases)).proportion_ci(method="wilson")
-        expected = (row.events / row.cases, interval.low, interval.high)
+        interval = binomtest(int(row.events), int(row.count)).proportion_ci(method="wilson")
+        expected = (row.events / row.count, interval.low, interval.high)
         assert (row.risk, row.lower, row.upper) == pytest.approx([100 * x for x in expected])
 
 
@@ -119,18 +118,50 @@ def test_missing_is_not_the_reference():
     assert odds.against.tolist() == ["", "Shift = day", "Shift = day"]
 
 
-@pytest.mark.parametrize("name", ["IV:AD:BD", "IV:AD:BCD", "top"])
+@pytest.mark.parametrize("name", ["IV:AD:BD", "IV:AD:BCD", "IV:A2D:B1C2D1:D", "IV:ABD"])
 def test_auc_is_mann_and_whitneys_statistic(name):
-    """The test rows include a combination that training lacks, which gets the overall risk."""
+    """Training lacks a combination. Only the last model can't predict it, and gives the mean."""
     frame, test = cohort(3).query("not (A == 2 and B == 1)"), cohort(4, cases=400)
-    result = occam.fit(data_of(frame, test), name)
-    table = result.table("conditional")
-    table["risk"] = table["fitted:1"].where(table.freq > 0, 100 * frame.D.mean()).round(7)
-    ivs = [name for name in "ABC" if name in table]
+    result = occam.sb_fit(data_of(frame, test), name)
+    terms = result.table("odds_ratios").dropna().term
+    theirs = regression(frame, terms)
     for cases, auc in ((frame, result.model.auc), (test, result.model.auc_test)):
-        scored = cases.merge(table.astype(dict.fromkeys(ivs, int)), on=ivs)
-        yes, no = scored.risk[scored.D == 1], scored.risk[scored.D == 0]
+        risks = theirs.predict(indicators(cases, terms)).round(9)
+        if name == "IV:ABD":
+            risks[(cases.A == 2) & (cases.B == 1)] = frame.D.mean()
+        yes, no = risks[cases.D == 1], risks[cases.D == 0]
         assert auc == pytest.approx(mannwhitneyu(yes, no).statistic / len(yes) / len(no))
+    assert "Training lacks the combination of" in result.to_text()
+
+
+def test_a_state_with_one_outcome_is_not_the_reference():
+    rows = [[dose, ill] for dose in range(3) for ill in (0, 1)]
+    result = occam.fit(read(file_of(rows, [3, 2], 1, [50, 0, 40, 10, 20, 30])), "AB")
+    odds = result.table("odds_ratios").set_index("term")
+    assert (odds.against["v0 = 2"], odds.odds_ratio["v0 = 2"]) == ("v0 = 1", pytest.approx(6))
+
+
+def test_a_model_with_no_baseline_has_no_odds_ratios():
+    result = occam.sb_fit(read(SLEEP), "IV:D{yes}Z")
+    assert "odds_ratios" not in result.tables
+    assert result.notices[0].endswith("To avoid that, add Z.")
+
+
+def test_a_rare_risk_keeps_its_digits():
+    data = read(file_of([[0, 0], [0, 1], [1, 0], [1, 1]], [2, 2], 1, [499_998, 2, 499_992, 8]))
+    assert ">0.00040<" in occam.fit(data, "AB").to_html()
+
+
+def test_the_answer_gives_the_evidence_and_an_honest_baseline():
+    data = read(file_of([[0, 0], [0, 1], [1, 0], [1, 1]], [2, 2], 1, [80, 20, 80, 20]))
+    text = occam.fit(data, "AB", threshold=0.1).to_text()
+    assert "The model says: v0 predicts v1." in text
+    assert "(p = 1 against independence)" in text
+    assert "get 20.0% of the cases right. Always predicting 0 gets 80.0%" in text
+
+
+def test_a_missing_outcome_is_pointed_out():
+    assert "exclude(.)" in occam.fit(read(SLEEP + ":test\nno day .\n"), "IV:DZ").notices[-1]
 
 
 def test_a_threshold_moves_the_rules_along_the_roc_curve():

@@ -107,7 +107,7 @@ def test_names_are_made_canonical(typed, canonical):
         ("IV:B10", "must hold the DV"),
         ("IV::Z", "stray colon"),
         ("IV:[B]Z", "inverse notation"),
-        ("IV:CoredZ", r'abbreviation "Cored"'),
+        ("IV:CoredZ", r'abbreviation "Cored".*goes in braces'),
     ],
 )
 def test_a_wrong_name_says_why(typed, message):

@@ -1,6 +1,9 @@
 """The chapter of a directed model."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
 
 from engine import limits
 from engine.analyses.fit.conditional import Conditional
@@ -9,13 +12,14 @@ from engine.analyses.fit.measures import ModelFit
 from engine.analyses.fit.report import risks
 from engine.analyses.fit.report.chapter import Chapter
 from engine.analyses.fit.report.conditional import conditional_table, default_table
+from engine.analyses.fit.report.measures import significance
 from engine.analyses.fit.report.performance import add_confusion, add_test_summary
 from engine.analyses.fit.result import FitResult
 from engine.analyses.search.measures import share
 from engine.report.blocks import Fold, Note
 
 
-def findings(result: FitResult, detail: DirectedDetail) -> Chapter:
+def findings(result: FitResult, fit: ModelFit, detail: DirectedDetail) -> Chapter:
     """For the page only."""
     system, positive = result.plan.notation.system, result.plan.outcome.positive
     chapter = Chapter()
@@ -23,7 +27,7 @@ def findings(result: FitResult, detail: DirectedDetail) -> Chapter:
         chapter.add(risks.risk_table(system, detail, positive), sheet=False)
     if detail.logistic and positive is not None:
         chapter.add(risks.odds_table(system, detail.logistic, positive), sheet=False)
-    elif positive is not None and detail.table.fit.model and not result.data.function_values:
+    elif positive is not None and fit.bottom and not result.data.function_values:
         why = f"This model is too large for odds ratios. The limit is {limits.ODDS_RATIOS} terms."
         chapter.add(Note("no_odds_ratios", (why,)), sheet=False)
     if detail.curves:
@@ -46,7 +50,7 @@ def answer(result: FitResult, fit: ModelFit, detail: DirectedDetail) -> Iterator
     table, outcome, entropies = detail.table, result.plan.outcome, result.entropies
     dv = result.data.variables[result.data.dv or 0]
     removed = share(entropies.ivs + entropies.dv - fit.h, entropies.dv)
-    yield f"It removes {removed:z.1%} of the uncertainty about {dv.name}."
+    yield f"It removes {removed:z.1%} of the uncertainty about {dv.name}{significance(fit)}."
     tested = (
         "" if fit.pct_correct_test is None else f", and {fit.pct_correct_test:.1f}% in the test"
     )
@@ -58,6 +62,7 @@ def answer(result: FitResult, fit: ModelFit, detail: DirectedDetail) -> Iterator
     if fit.auc is not None:
         tested = "" if fit.auc_test is None else f", and {fit.auc_test:.3f} in the test"
         yield f"AUC is {fit.auc:.3f}{tested}."
+    yield from _unseen(detail, by_threshold=outcome.threshold is not None)
     if outcome.positive is None:
         return
     positive = f"{dv.name} = {dv.states[outcome.positive]}"
@@ -68,6 +73,18 @@ def answer(result: FitResult, fit: ModelFit, detail: DirectedDetail) -> Iterator
             f"Every rule says {dv.states[table.rules[0]]}. To tell the rows apart, set a threshold "
             f"near the overall risk of {positive}, which is {table.margin[outcome.positive]:.3g}."
         )
+
+
+def _unseen(detail: DirectedDetail, by_threshold: bool) -> Iterator[str]:
+    table = detail.table
+    if table.test is None or not (unseen := table.test[table.sizes == 0].sum() / table.test.sum()):
+        return
+    yield f"Training lacks the combination of {unseen:.1%} of the test cases, which get a default."
+    if not by_threshold and not np.array_equal(detail.extended, table.predicted):
+        own = (detail.extended != table.predicted).any(axis=1)
+        rules = np.where(own, detail.extended.argmax(axis=1), table.rules)
+        right = replace(table, rules=rules).percent_correct(table.test)
+        yield f"With those predicted from the model's parameters, {right:.1f}% would be right."
 
 
 def _rules(

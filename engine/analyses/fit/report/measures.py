@@ -25,6 +25,13 @@ _REFERENCE_COLUMNS = (
 )  # fmt: skip
 
 
+def significance(fit: ModelFit) -> str:
+    """A clause with the p-value against the bottom, if there is one."""
+    if not fit.bottom or not fit.bottom.ddf or (alpha := fit.bottom.lr_alpha) is None:
+        return ""
+    return f" (p {'< 0.001' if alpha < 0.001 else f'= {alpha:.2g}'} against independence)"
+
+
 def measure_facts(fit: ModelFit) -> Facts:
     return Facts("measures", "Measures", (Fact("Model", fit.name), *_facts(fit)))
 

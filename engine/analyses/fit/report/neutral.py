@@ -11,6 +11,7 @@ from engine.analyses.fit.measures import ModelFit
 from engine.analyses.fit.neutral import CellTable, Dyad, NeutralDetail, Twins
 from engine.analyses.fit.report.chapter import Chapter
 from engine.analyses.fit.report.columns import Columns
+from engine.analyses.fit.report.measures import significance
 from engine.analyses.fit.result import FitResult
 from engine.analyses.search.measures import share
 from engine.arrays import Floats
@@ -67,7 +68,7 @@ def tables(result: FitResult, detail: NeutralDetail) -> Chapter:
 
 
 def answer(result: FitResult, fit: ModelFit, detail: NeutralDetail) -> Iterator[str]:
-    yield f"It captures {fit.information:z.1f}% of the structure in the data."
+    yield f"It captures {fit.information:z.1f}% of the structure in the data{significance(fit)}."
 
 
 def _twins(

@@ -1,5 +1,7 @@
 """What OCCAM leaves its users to work out: risks, odds ratios and the ROC curve."""
 
+import math
+
 import numpy as np
 
 from engine.analyses.description import phrases
@@ -21,24 +23,29 @@ def risk_table(system: System, detail: DirectedDetail, positive: int | None) -> 
     rows, states = np.repeat(seen, len(shown)), np.tile(shown, len(seen))
     cases, events = table.sizes[rows], table.training[rows, states]
     outcome = dv.name if positive is None else f"{dv.name} = {dv.states[positive]}"
+    rarest = table.margin[shown][table.margin[shown] > 0].min(initial=1)
+    decimals = max(2, -math.floor(math.log10(rarest)))
+
+    def percent(key: str, label: str, explanation: str = "", group: str = "") -> Column:
+        return Column(key, label, "number", f".{decimals}f", help=explanation, group=group)
 
     columns = Columns()
     columns.add_states(system, table.rows.chosen(rows), full_names=True)
     if positive is None:
         columns.add(Column("outcome", dv.name, "state"), [dv.states[each] for each in states])
-    columns.add(Column("cases", "Cases", "number", group="Observed"), cases)
+    columns.add(Column("count", "Count", "number", group="Observed"), cases)
     columns.add(Column("events", "With outcome", "number"), events)
     columns.add(
-        _percent("risk", "Risk %", "The share of the row's cases with the outcome."),
+        percent("risk", "Risk %", "The share of the row's cases with the outcome."),
         100 * events / cases,
     )
     lower, upper = wilson(events, cases)
     wilson_help = "Under Observed, Wilson's interval, from the row's own cases."
-    columns.add(_percent("lower", "95% from", wilson_help), 100 * lower)
-    columns.add(_percent("upper", "95% to"), 100 * upper)
+    columns.add(percent("lower", "95% from", wilson_help), 100 * lower)
+    columns.add(percent("upper", "95% to"), 100 * upper)
     free = free_components(table.fit.model)
     if len(free) > 1 or any(each.pins for each in free) or not table.fit.model:
-        fitted = _percent("fitted", "Risk %", "Under Model, the risk that the model fits.", "Model")
+        fitted = percent("fitted", "Risk %", "Under Model, the risk that the model fits.", "Model")
         columns.add(fitted, 100 * table.fitted[rows, states])
         if regression := detail.logistic:
             wald_help = (
@@ -46,9 +53,9 @@ def risk_table(system: System, detail: DirectedDetail, positive: int | None) -> 
                 "There is none where the fit is 0 or 100%."
             )
             columns.add(
-                _percent("fitted_lower", "95% from", wald_help), 100 * regression.lower[rows]
+                percent("fitted_lower", "95% from", wald_help), 100 * regression.lower[rows]
             )
-            columns.add(_percent("fitted_upper", "95% to"), 100 * regression.upper[rows])
+            columns.add(percent("fitted_upper", "95% to"), 100 * regression.upper[rows])
     columns.add(
         Column("rule", "Predicted", "state", group="Rule"),
         [dv.states[each] for each in table.rules[rows]],
@@ -80,7 +87,7 @@ def odds_table(system: System, regression: Logistic, positive: int) -> Table:
     columns.add(Column("log_odds_ratio", "Log odds ratio", "number", hidden=True), logs)
     columns.add(Column("standard_error", "Standard error", "number", hidden=True), errors)
 
-    caption = "A term multiplies the baseline odds of the cases that have all its states."
+    caption = "A term multiplies the odds of the cases that have all its states, other terms equal."
     if any(len(term.references) > 1 for term in terms):
         caption += (
             " One with × is an interaction: it comes on top of its parts, whose own ratios hold "
@@ -88,8 +95,8 @@ def odds_table(system: System, regression: Logistic, positive: int) -> Table:
         )
     if np.isnan(logs).any():
         caption += (
-            " A term is not estimable if the data lacks its cases, or if they all have one outcome "
-            "(separation)."
+            " A term is not estimable if its cases, or those it is compared with, are absent or "
+            "all have one outcome (separation)."
         )
     caption += " Intervals and p-values are Wald's, and don't allow for a search for the model."
     title = f"Odds ratios for {dv.name} = {dv.states[positive]}"
@@ -133,7 +140,3 @@ def roc_table(detail: DirectedDetail) -> Table:
             )
         ],
     )
-
-
-def _percent(key: str, label: str, explanation: str = "", group: str = "") -> Column:
-    return Column(key, label, "number", ".2f", help=explanation, group=group)

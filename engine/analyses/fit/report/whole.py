@@ -59,7 +59,10 @@ def fit_report(result: FitResult) -> Report:
 def _chapter(result: FitResult, model: Any, examined: Examined | None) -> Chapter:
     notation = result.plan.notation
     system, components, name = notation.system, notation.components(model), notation.name(model)
-    lines = [in_words(system, components), f"The model is {shorten(name, 200)}."]
+    lines = [
+        f"The model says: {in_words(system, components)}",
+        f"Its name is {shorten(name, 200)}.",
+    ]
     graph, chapter = hypergraph(system, components, name, result.options), Chapter()
     if examined is None:
         chapter.add(Note("answer", lines, "answer"))
@@ -69,7 +72,7 @@ def _chapter(result: FitResult, model: Any, examined: Examined | None) -> Chapte
     fit, detail = examined.measures, examined.detail
     if isinstance(detail, DirectedDetail):
         first, *more = directed.answer(result, fit, detail)
-        findings, tables = directed.findings(result, detail), directed.tables(result, detail)
+        findings, tables = directed.findings(result, fit, detail), directed.tables(result, detail)
     else:
         first, *more = neutral.answer(result, fit, detail)
         findings, tables = neutral.findings(result, detail), neutral.tables(result, detail)
