@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from engine.fitting.margins import Margins
 
 _MOST_NAMES = 10
-_MOST_RELATIONS = 6
+_MOST_RELATIONS = 7
 
 
 class Entropies(NamedTuple):

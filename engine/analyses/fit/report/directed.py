@@ -18,6 +18,8 @@ from engine.analyses.fit.result import FitResult
 from engine.analyses.search.measures import share
 from engine.report.blocks import Fold, Note
 
+_ROWS_AT_A_GLANCE = 30  # a longer table of risks would bury the odds ratios
+
 
 def findings(result: FitResult, fit: ModelFit, detail: DirectedDetail) -> Chapter:
     """For the page only."""
@@ -35,6 +37,8 @@ def findings(result: FitResult, fit: ModelFit, detail: DirectedDetail) -> Chapte
         points = risks.roc_table(detail)
         chapter.add(points, page=False, sheet=False)
         chapter.page.append(Fold(points.title, [points.key]))
+    if "risks" in chapter.page and np.count_nonzero(detail.table.sizes) > _ROWS_AT_A_GLANCE:
+        chapter.page.append(chapter.page.pop(0))
     return chapter
 
 
