@@ -13,3 +13,6 @@ ELEMENTARY_DROPPED = 500  # components in a model that a state-based search take
 CELLS_TO_LIST = 10_000_000  # of a neutral fit that is compared with another
 PARAMETERS = 2_000  # that are solved for, to predict an unseen combination
 ODDS_RATIOS = 500
+ENTRIES_TO_SEPARATE = 200_000_000  # over all the problems that a fit's zeros pose for that
+TABLE_ENTRIES = 10_000_000  # rows times DV states, in a conditional table
+RISKS = 200_000  # lines, for a DV of three or more states

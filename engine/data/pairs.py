@@ -102,14 +102,13 @@ def _path(entry: zipfile.ZipInfo) -> PurePosixPath:
 def _partners(entries: list[zipfile.ZipInfo]) -> dict[str, list[zipfile.ZipInfo]]:
     """Folders count only where the files' own names don't pair them off."""
 
-    def grouped(key: Callable[[PurePosixPath], str]) -> dict[str, list[zipfile.ZipInfo]]:
+    def grouped(name: Callable[[PurePosixPath], str]) -> dict[str, list[zipfile.ZipInfo]]:
         groups = defaultdict(list)
-        for entry in entries:
-            groups[key(_path(entry))].append(entry)
+        for entry in sorted(entries, key=lambda each: name(_path(each))):
+            groups[name(_path(entry).parent / _path(entry).stem)[:-1]].append(entry)
         return groups
 
-    by_name = grouped(lambda path: path.stem[:-1])
-    by_path = grouped(lambda path: str(path.parent / path.stem)[:-1])
+    by_name, by_path = grouped(lambda path: path.name), grouped(str)
     for groups in (by_name, by_path):
         if all(len(group) == 2 for group in groups.values()):
             return groups

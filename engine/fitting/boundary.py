@@ -1,8 +1,11 @@
 """Telling the cells of a fit whose limit is zero from those that are merely small."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from engine.arrays import Flags, Floats
+from engine.fitting.dense import head_start
 from engine.fitting.solver import Accuracy, solve
 from engine.fitting.tree import Tree, spread_weight, tilt
 
@@ -21,18 +24,34 @@ def cell_weights(tree: Tree, fit: Floats) -> Floats:
     return fit * fitted[np.concatenate(separators)]
 
 
-def vanishing(tree: Tree, fit: Floats, observed: Flags, accuracy: Accuracy) -> Flags:
+def vanishing(
+    tree: Tree, fit: Floats, observed: Flags, evened: Callable[[], Tree], accuracy: Accuracy
+) -> Flags:
     """The cells on their way to zero, which no observed cell is.
 
-    They stop wherever the solver happened to leave them, while all others have one right value.
-    So the fit is repeated from another start, and small cells that come out differently vanish.
+    Which they are depends only on where the data is zero, so `evened` gives the same tree with the
+    same weight in each observed row. There, vanishing cells stop wherever the solver happens to
+    leave them, while all others have one right value. So it is fitted from two starts, and small
+    cells that come out differently vanish.
     """
     weights = cell_weights(tree, fit)
-    small: Flags = ~observed & (weights < _SMALL * tree.observed[: tree.bounds[1]].sum())
+    small: Flags = ~observed & _small(tree, weights)
     if weights[small].any():
-        again = np.ones(len(fit))
-        factors = np.random.default_rng(0).uniform(0.5, 2, len(tree.observed))
-        tilt(tree, again, factors, again)
-        solve(tree, again, len(tree.bounds) - 1, accuracy)
-        small &= np.abs(cell_weights(tree, again) - weights) >= _AGREEMENT * weights
+        even, rng = evened(), np.random.default_rng(0)
+        first, second = (_refitted(even, len(fit), rng, accuracy) for _ in range(2))
+        small &= _small(even, first) & (np.abs(first - second) >= _AGREEMENT * first)
     return small
+
+
+def _small(tree: Tree, weights: Floats) -> Flags:
+    small: Flags = weights < _SMALL * tree.observed[: tree.bounds[1]].sum()
+    return small
+
+
+def _refitted(tree: Tree, cells: int, rng: np.random.Generator, accuracy: Accuracy) -> Floats:
+    fit = np.ones(cells)
+    tilt(tree, fit, rng.uniform(0.8, 1.25, len(tree.observed)), fit)
+    total = tree.observed[: tree.bounds[1]].sum()
+    accuracy = Accuracy(float(_SMALL * total / 1000), accuracy.steps)
+    solve(tree, fit, 0 if head_start(tree, fit, accuracy) else len(tree.bounds) - 1, accuracy)
+    return cell_weights(tree, fit)

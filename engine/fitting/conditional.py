@@ -6,6 +6,7 @@ of a few pinned components has a few dozen classes, however many variables it na
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -97,7 +98,9 @@ class ConditionalFitter:
         if not model:
             return fit
         tree = logistic_tree(fit.cells, fit.targets, fit.counts)
-        gone = vanishing(tree, fit.probabilities.ravel(), fit.counts.ravel() > 0, self._accuracy)
+        observed = fit.counts > 0
+        evened = partial(logistic_tree, fit.cells, fit.targets, observed.astype(np.float64))
+        gone = vanishing(tree, fit.probabilities.ravel(), observed.ravel(), evened, self._accuracy)
         left = np.where(gone.reshape(fit.counts.shape), 0.0, fit.probabilities)
         return replace(fit, probabilities=left / left.sum(axis=1, keepdims=True))
 

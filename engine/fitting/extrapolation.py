@@ -136,6 +136,11 @@ class _LogOdds:
 
         key = (drift.round(9) + 0.0).tobytes()
         if key not in self._known:
+            if len(self._known) * self._falling.size > limits.ENTRIES_TO_SEPARATE:
+                raise TooLargeError(
+                    f"A fit has {self._falling.shape[1]:,} kinds of zero, too many to work out "
+                    "what they imply for unseen combinations."
+                )
             weights = nnls(self._falling, drift, maxiter=100 * self._falling.shape[1])[0]
             # What is left over is a wall with all the falling contrasts behind it, and this before.
             left = drift - self._falling @ weights

@@ -58,7 +58,6 @@ class Layout:
     def __init__(self, margins: Margins, tables: Tables, loop: Sequence[Component]) -> None:
         self._system = margins.system
         self._widths = margins.widths
-        self._total = margins.total
         self._tables = tables
         self._loop = loop
         self._whole = tuple(each.variables for each in loop if not each.pins)
@@ -96,7 +95,7 @@ class Layout:
             first_cell += len(own)
             first_link += len(own) * len(listed)
         observed = np.zeros(separators[-1][1])
-        observed[: bounds[-1] + 1] = np.concatenate([*weights, [self._total]])
+        observed[: bounds[-1] + 1] = np.concatenate([*weights, [weights[0].sum()]])
         flat = np.concatenate([np.array(listed).T.ravel() for listed in links])
         return Tree(np.array(layout), flat, np.array(bounds), observed)
 

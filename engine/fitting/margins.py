@@ -65,13 +65,16 @@ class Margins:
         codes, cardinalities, _ = self.sample
         return refine(codes, cardinalities, places(variables), one_group(self.rows))
 
-    def table(self, variables: int) -> tuple[Cells, Floats]:
-        """The combinations of these variables' states that occur, and their weights."""
+    def table(self, variables: int, weighted: bool = True) -> tuple[Cells, Floats]:
+        """The combinations of these variables' states that occur, and their weights or rows."""
         of_row, first_rows = self.grouping(variables)
         states = self.sample.codes[np.ix_(places(variables), first_rows)]
-        return Cells(variables, states), counting.tally(
-            of_row, len(first_rows), self.sample.weights
+        weights = (
+            counting.tally(of_row, len(first_rows), self.sample.weights)
+            if weighted
+            else np.bincount(of_row).astype(np.float64)
         )
+        return Cells(variables, states), weights
 
     @cached_property
     def _no_bitsets(self) -> counting.Bitsets:

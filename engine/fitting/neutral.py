@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -93,8 +93,14 @@ class NeutralFitter:
         for cells in layout.cells:
             table = self._table(cells.variables)[0]
             observed.append(cells.places_in(table, self.margins.widths) < len(table))
+
+        def evened() -> Tree:
+            return Layout(
+                self.margins, cache(partial(self.margins.table, weighted=False)), loop
+            ).tree()
+
         weights = cell_weights(tree, fit)
-        weights[vanishing(tree, fit, np.concatenate(observed), self.accuracy)] = 0.0
+        weights[vanishing(tree, fit, np.concatenate(observed), evened, self.accuracy)] = 0.0
         return zip(layout.cells, np.split(weights, tree.cliques[1:, 0]), strict=True)
 
     def _solved(self, tree: Tree) -> tuple[Floats, Entropy]:

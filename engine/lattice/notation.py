@@ -95,7 +95,7 @@ class StateBased(Notation[StateModel]):
         return model
 
     def df(self, model: StateModel) -> int:
-        return Spans.suiting(self.system, model).of(model).df
+        return Spans.suiting(self.system, model).df(model)
 
     def has_loops(self, model: StateModel) -> bool:
         return states.Items(self.system).has_loops(model)

@@ -12,7 +12,7 @@ FILE_ENCODING = "utf-8-sig"  # without the mark, Excel garbles names such as "rÃ
 
 # Some spreadsheets also end a cell at a semicolon or a tab, whatever the quotes say.
 _FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[-+=@])")
-_PLAIN_NUMBER = re.compile(r"[-+]?[0-9.]+(?:e[-+]?[0-9]+)?%?")
+_HARMLESS = re.compile(r"[-+]+|[-+]?[0-9.]+(?:e[-+]?[0-9]+)?%?")
 
 
 def to_csv(report: Report) -> str:
@@ -74,4 +74,4 @@ def _rows(block: Block) -> Iterator[list[str]]:
 
 def _inert(cell: str) -> str:
     """Keep a spreadsheet from running the user's text as a formula."""
-    return cell if _PLAIN_NUMBER.fullmatch(cell) else _FORMULA.sub(r"\1'", cell)
+    return cell if _HARMLESS.fullmatch(cell) else _FORMULA.sub(r"\1'", cell)

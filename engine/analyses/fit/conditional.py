@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine import limits
 from engine.analyses.fit.observed import Observed
 from engine.analyses.fit.plan import Outcome
 from engine.arrays import Flags, Floats, Ints
+from engine.errors import TooLargeError, shorten
 from engine.fitting.cells import Cells
 from engine.fitting.conditional import ClassFit, ConditionalFitter
 from engine.fitting.prediction import PROBABILITY_TIE, favourites
@@ -87,6 +89,12 @@ class Tabulator:
         blocks = [observed.training, *filter(None, [observed.test])]
         rows = observed.combinations(self._predictors(fit, default), *blocks)
         outcomes = fit.counts.shape[1]
+        if len(rows) * int(self._margins.widths[dv]) > limits.TABLE_ENTRIES:
+            raise TooLargeError(
+                f"The table of {shorten(name, 80)} has {len(rows):,} rows for each of {outcomes:,} "
+                f"DV states, and the limit is {limits.TABLE_ENTRIES:,} in all. Merge states of the "
+                "DV, or use fewer predictors."
+            )
         training = observed.frequencies(rows, observed.training, dv)[:, :outcomes]
         fitted = self._probabilities(fit, rows)
         backup = self._probabilities(default, rows) if default else np.zeros_like(fitted)

@@ -13,9 +13,9 @@ from engine.analyses.fit.plan import FitPlan
 from engine.analyses.fit.roc import Roc, roc_curve
 from engine.arrays import Floats
 from engine.errors import TooLargeError, shorten
-from engine.fitting.conditional import ConditionalFitter
+from engine.fitting.conditional import ClassFit, ConditionalFitter
 from engine.fitting.extrapolation import predictions
-from engine.lattice.states.model import free_components, top
+from engine.lattice.states.model import free_components
 from engine.lattice.states.names import in_order
 
 
@@ -43,7 +43,6 @@ class DirectedExaminer:
         self._plan = plan
         self._counts = counts
         self._tabulator = Tabulator(fitter, observed, plan.outcome)
-        self._top = fitter.fit(top(plan.notation.system))
 
     def examine(self, model: Any, notices: list[str]) -> tuple[Divergences, DirectedDetail]:
         notation, positive = self._plan.notation, self._plan.outcome.positive
@@ -89,18 +88,28 @@ class DirectedExaminer:
         return None
 
     def _divergences(self, table: Conditional, converged: bool) -> Divergences:
-        fit, data, margins = table.fit, self._top, self._fitter.margins
-        expected = fit.probabilities[fit.classes.of_row[data.classes.first_rows]]
-        fitted = fit.counts.sum(axis=1, keepdims=True) * fit.probabilities
+        fit, margins = table.fit, self._fitter.margins
+        sizes = fit.counts.sum(axis=1, keepdims=True)
+        overall = fit.counts.sum(axis=0) / margins.total
+        squares = (sizes * (fit.probabilities - overall) ** 2).sum(axis=0)
         return Divergences(
             entropy=margins.entropy(margins.system.free) + fit.entropy,
-            from_top=_pearson(data.counts, expected) / margins.total,
-            from_bottom=_pearson(fitted, fit.counts.sum(axis=0) / margins.total) / margins.total,
+            from_top=self._from_top(fit),
+            from_bottom=float(np.sum(squares[overall > 0] / overall[overall > 0])) / margins.total,
             converged=converged,
         )
 
-
-def _pearson(counts: Floats, probabilities: Floats) -> float:
-    expected = counts.sum(axis=1, keepdims=True) * probabilities
-    possible = expected > 0
-    return float(np.sum((counts - expected)[possible] ** 2 / expected[possible]))
+    def _from_top(self, fit: ClassFit) -> float:
+        """Σ (p − q)²/q over all cells is Σ p²/q − 1, which needs only the observed ones."""
+        margins = self._fitter.margins
+        codes, _, weights = margins.sample
+        cells, cases = (
+            margins.grouping(margins.cells.variables),
+            margins.grouping(margins.system.free),
+        )
+        rows, counts = cells.first_rows, np.bincount(cells.of_row, weights)
+        expected = np.bincount(cases.of_row, weights)[cases.of_row[rows]]
+        expected = (
+            expected * fit.probabilities[fit.classes.of_row[rows], codes[self._fitter.dv, rows]]
+        )
+        return float(np.sum(counts * (counts / expected - 1))) / margins.total

@@ -59,7 +59,7 @@ def reference_test(ddf: int, bits: float, pearson: float, size: float | None) ->
     if size is None:
         return ReferenceTest(ddf)
     lr = 2 * size * math.log(2) * without_noise(bits) if ddf else 0.0
-    x2 = size * without_noise(pearson) if lr else 0.0
+    x2 = size * without_noise(pearson) if ddf else 0.0
     if not math.isfinite(x2):
         return ReferenceTest(ddf, lr, _alpha(lr, ddf))
     return ReferenceTest(ddf, lr, _alpha(lr, ddf), x2, _alpha(x2, ddf))

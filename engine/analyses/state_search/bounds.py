@@ -18,6 +18,7 @@ from engine.compiled import kernel
 from engine.fitting.counting import Sample
 
 _NOISE = 1e-11  # of the total weight; fits stop ten times closer than this
+_NO_GAIN = 2e-8  # cases; moving so few changes no score by as much as a tie allows
 
 
 class Classes(NamedTuple):
@@ -80,7 +81,7 @@ def gain_bounds(classes: Classes, scopes: Ints, outcomes: int, observed: Floats)
                     tables[used, 2], tables[used, 3] = outside * (1 - share), outside * share
                     excess -= inside * share
                     entry, used = earlier[entry], used + 1
-                fits = abs(excess) <= noise
+                fits = abs(excess) <= min(noise, _NO_GAIN)
                 bounds[number] = 0.0 if fits else _divergence(tables, used, excess, noise)
                 number += 1
     return bounds
@@ -94,6 +95,9 @@ def _divergence(tables: Floats, used: int, excess: float, noise: float) -> float
     is out of room, and the rest is spread over the room that is left.
     """
     source, amount = int(excess > 0), abs(excess) - noise
+    unmoved = 100 * noise  # the most that moving the noise too could add
+    if amount <= 0:
+        return unmoved
     room = variance = 0.0
     stretch = np.inf
     for at in range(used):
@@ -113,7 +117,7 @@ def _divergence(tables: Floats, used: int, excess: float, noise: float) -> float
             change = -moved if entry % 2 == source else moved
             if tables[at, entry] + change > 0:
                 nats += (tables[at, entry] + change) * np.log1p(change / tables[at, entry])
-    return max(nats, 0.0) + 100 * noise  # the most that the part left unmoved could add
+    return max(nats, 0.0) + unmoved
 
 
 @kernel

@@ -56,7 +56,7 @@ def narrowings(system: System, model: StateModel) -> Iterator[StateModel]:
 def omissions(spans: Spans, model: StateModel) -> Iterator[StateModel]:
     """Rewrite the model in independent elementary components, and leave out each in turn."""
     system, base = spans.system, bottom(spans.system)
-    _check_omissions(spans.of(model).df - spans.of(base).df)
+    _check_omissions(spans.df(model) - spans.df(base))
     elementary = Elementary(system, _scopes_within(system, model))
     ordered = sorted(
         map(elementary.component, range(len(elementary))),

@@ -49,15 +49,11 @@ def parse_state_model(system: System, name: str) -> StateModel:
     if name.startswith("[") or ":[" in _BRACED_STATE.sub("", name):
         raise OptionError("A state-based model can't be written in inverse notation.")
     keyword = "IV:" if system.directed else "IVI:"
-    found: set[Component] = set()
-    rest = name + ":"
+    rest = (name + ":").removeprefix(keyword)
+    found = set(bottom(system) if rest != name + ":" and not system.directed else ())
     while rest:
-        if rest.startswith(keyword):
-            found |= frozenset() if system.directed else bottom(system)
-            rest = rest.removeprefix(keyword)
-        else:
-            component, rest = _first_component(system, rest)
-            found.add(component)
+        component, rest = _first_component(system, rest)
+        found.add(component)
     if system.directed:
         found.discard(Component(system.free))
         for component in found:

@@ -63,11 +63,14 @@ class Spans:
             rank += times * len(basis)
             for pivot in basis.pivots:
                 fingerprint += weight * self._point(0, pivot) * self._row_at_point(basis, pivot)
-        ivs = self.system.size(self.system.free) if self.system.directed else 0
-        return Span(ivs + rank - 1, fingerprint % _PRIME)
+        return Span(self._df(rank), fingerprint % _PRIME)
+
+    def df(self, model: StateModel) -> int:
+        families = self._split(self._with_total(model)).items()
+        return self._df(sum(times * len(self._basis(family)) for family, (times, _) in families))
 
     def contains(self, model: StateModel, other: StateModel) -> bool:
-        return self.of(model | other).df == self.of(model).df
+        return self.df(model | other) == self.df(model)
 
     def basis(self, model: StateModel) -> Basis:
         return self._basis(self._with_total(model))
@@ -86,6 +89,9 @@ class Spans:
         for monomial, times in basis.tails.get(pivot, {}).items():
             value += self._point(1, monomial) * times.numerator * pow(times.denominator, -1, _PRIME)
         return value
+
+    def _df(self, rank: int) -> int:
+        return rank - 1 + (self.system.size(self.system.free) if self.system.directed else 0)
 
     def _with_total(self, model: StateModel) -> StateModel:
         return model if self.system.directed else model | {Component(0)}

@@ -183,3 +183,21 @@ def test_the_limit_on_size_is_for_all_files_together(monkeypatch):
 def test_labels_that_may_mean_the_same_get_a_notice():
     result = occam.compare(read(SLEEP), read(SLEEP.replace("late", "Late")))
     assert result.notices[0].startswith('Shift has "late" only in test.txt, and "Late" only in')
+
+
+def test_folders_do_not_decide_which_file_is_a():
+    (pair,) = read_pairs(zipped({"x/eB.txt": SLEEP, "y/eA.txt": SLEEP}), "pairs.zip").pairs
+    assert pair.a.name == "eA.txt"
+
+
+def test_too_much_work_on_zeros_costs_only_the_predictions(monkeypatch):
+    monkeypatch.setattr(limits, "ENTRIES_TO_SEPARATE", -1)
+    table = random_table(np.random.default_rng(0), (3, 3, 2), 20_000)
+    sparse = table.copy()
+    sparse[2, 2], sparse[2, :, 0] = 0, 0
+    result = occam.compare(
+        read(table_file(sparse, 2)), read(table_file(table, 2)), models="all", levels=2
+    )
+    assert result.pairs[0].distances.absolute > 0
+    assert result.pairs[0].prediction_distance is None
+    assert "no distance between predictions" in result.notices[0]

@@ -6,6 +6,7 @@ import math
 import pytest
 
 import occam
+from engine import limits
 from engine.report.csv_format import to_csv
 from engine.report.json_format import from_json, to_json
 from tests.samples import SLEEP, file_of, lettered, read, wide_file
@@ -244,3 +245,36 @@ def test_a_table_alone_is_a_plain_csv():
     assert len(set(header)) == len(header)
     assert [row[0] for row in rows] == ["0", "0", "1", "1", "'=7"]
     assert float(rows[0][header.index("p(margin)")]) == result.table("conditional").p_margin[0]
+
+
+def test_a_dv_whose_second_state_is_only_in_the_test():
+    data = read(file_of([[0, 0], [1, 0]], [2, 1], 1, [5, 3], test=[[1, 1], [1, 1]]))
+    assert ",B=not0,|,FN=,2.000,TP=,0.000,AP=,2.000" in lines(
+        occam.fit(data, "AB", negative_state=0)
+    )
+
+
+@pytest.mark.parametrize("scale", [1, 1e-10])
+def test_an_empty_cell_among_light_rows_is_not_taken_for_a_zero(scale):
+    rows = [[a, b, z] for a in range(3) for b in range(2) for z in range(2)]
+    weights = [20, 5, 10, 30, 25, 8, 12, 20, 3 * scale, 0, 2 * scale, 4 * scale]
+    text = file_of(rows, [3, 2, 2], 2, weights)
+    assert 5 < occam.fit(read(text), "IV:AC:BC").table("conditional")["fitted:1"][4] < 30
+    cells = occam.fit(read(text.replace("2,2,c", "2,1,c") + ":test\n2 0 1\n"), "AB:AC:BC")
+    assert cells.table("cells_test").calculated[0] > 0
+
+
+def test_size_is_judged_by_the_model_and_not_by_the_top(monkeypatch):
+    data = read(wide_file(8, 2000, dv=0))
+    monkeypatch.setattr(limits, "LINKS_PER_FIT", 1000)
+    monkeypatch.setattr(limits, "TABLE_ENTRIES", 30)
+    monkeypatch.setattr(limits, "RISKS", 20)
+    assert "risks" in occam.fit(data, "IV:AB").tables
+    assert "too large for a table of risks" in occam.fit(data, "IV:ABC").to_html()
+    with pytest.raises(occam.TooLargeError, match="IV:ABCD has 27 rows for each of 3 DV states"):
+        occam.fit(data, "IV:ABCD")
+
+
+def test_signs_as_states_stay_as_they_are():
+    result = occam.fit(read(SLEEP.replace("\nno ", "\n- ").replace("\nyes ", "\n+ ")), "IV:DZ")
+    assert [line[:3] for line in result.table_csv("risks").splitlines()[1:]] == ["+,2", "-,2"]

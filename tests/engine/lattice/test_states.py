@@ -118,3 +118,8 @@ def test_a_wrong_name_says_why(typed, message):
 def test_an_abbreviation_with_a_digit_is_refused():
     with pytest.raises(occam.DataError, match="size has the abbreviation B2"):
         notation_of(WORDS.replace("1,b", "1,b2"))
+
+
+def test_only_a_leading_iv_is_the_keyword():
+    notation = notation_of(WORDS.replace("1,b", "1,i").replace("2,z", "2,v"))
+    assert notation.name(notation.parse("IV:IV:V", [])) == "IV:IV:V"

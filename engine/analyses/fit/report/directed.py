@@ -25,7 +25,10 @@ def findings(result: FitResult, fit: ModelFit, detail: DirectedDetail) -> Chapte
     """For the page only."""
     system, positive = result.plan.notation.system, result.plan.outcome.positive
     chapter = Chapter()
-    if not result.data.function_values:
+    if positive is None and detail.table.training.size > limits.RISKS:
+        why = f"This model is too large for a table of risks. The limit is {limits.RISKS:,} lines."
+        chapter.add(Note("no_risks", (why,)), sheet=False)
+    elif not result.data.function_values:
         chapter.add(risks.risk_table(system, detail, positive), sheet=False)
     if detail.logistic and positive is not None:
         chapter.add(risks.odds_table(system, detail.logistic, positive), sheet=False)

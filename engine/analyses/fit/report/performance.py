@@ -50,7 +50,9 @@ def add_confusion(chapter: Chapter, dv: Variable, table: Conditional, negative: 
 
     no = f"{dv.name} = {label}"
     yes = (
-        f"{dv.name} = {dv.states[1 - negative]}" if len(dv.labels) == 2 else f"{dv.name} ≠ {label}"
+        f"{dv.name} = {dv.states[1 - negative]}"
+        if dv.cardinality == len(dv.labels) == 2
+        else f"{dv.name} ≠ {label}"
     )
     matrix = Table(
         "confusion",
