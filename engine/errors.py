@@ -1,6 +1,8 @@
 """The one family of exceptions for anything that the user can put right."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 _LONGEST_QUOTE = 160
@@ -60,3 +62,12 @@ def counted(count: int) -> str:
 def listing(labels: list[str] | tuple[str, ...], most: int = 8) -> str:
     shown = ", ".join(f'"{shorten(label)}"' for label in labels[:most])
     return shown + (f" and {len(labels) - most:,} more" if len(labels) > most else "")
+
+
+@contextmanager
+def naming(file: str) -> Iterator[None]:
+    """Say which file of several an error is about."""
+    try:
+        yield
+    except OccamError as error:
+        raise replace(error, cause=f"In {shorten(file, 80)}: {error.cause}") from None

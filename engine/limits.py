@@ -1,6 +1,7 @@
 """Sizes past which work is refused. The page of each analysis in docs/ states them."""
 
 UNPACKED_BYTES = 2**31
+VARIABLES = 100_000
 STATES_PER_VARIABLE = 65_000  # codes are 16 bits wide
 STATE_SPACE_DIGITS = 4_000  # Python declines to print much longer integers
 DF_DIGITS = 300  # beyond this, dAIC and dBIC overflow a float

@@ -2,30 +2,42 @@
 
 import multiprocessing
 import os
+import shutil
 import signal
+import sys
 import threading
 import time
 import traceback
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any
 
+import psutil
+
+from engine import limits
 from engine.analyses.registry import ANALYSES
-from engine.errors import OccamError, TooLargeError
+from engine.errors import OccamError, TooLargeError, shorten
 from engine.progress import Progress, Result
 from engine.report.json_format import to_json
+from jobs import sources
 
 _SECONDS_BETWEEN_NEWS = 0.1
+_RESERVED_BY_THREADS = 2**28  # for each core: stacks and arenas count as data, though untouched
 
 
 @dataclass(frozen=True)
 class Order:
+    """A limit of 0 leaves the engine's own."""
+
     analysis: str
-    path: str
-    name: str
+    source: sources.Source
     reading: dict[str, Any]
     options: dict[str, Any]
+    scratch: str
+    unpacked_bytes: int
+    variables: int
+    memory_bytes: int
 
 
 @dataclass(frozen=True)
@@ -33,6 +45,8 @@ class News:
     """A message to the supervisor. A report is complete only in the last one, with no error."""
 
     progress: dict[str, Any] | None = None
+    lines: list[str] = field(default_factory=list)
+    parsed: list[sources.Parsed] = field(default_factory=list)
     report: str = ""
     headline: str = ""
     error: dict[str, Any] | None = None
@@ -42,27 +56,54 @@ class News:
 
 def run(order: Order, pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl+C the worker decides what happens
-    threading.Thread(target=_die_with_parent, daemon=True).start()
+    threading.Thread(target=_die_with_parent, args=[order.scratch], daemon=True).start()
     reporter = _Reporter(pipe)
     try:
+        _apply_limits(order)
         analysis = ANALYSES[order.analysis]
-        data = analysis.read(Path(order.path).read_bytes(), order.name, order.reading)
+        data = sources.read(
+            order.source, analysis, order.reading, Path(order.scratch), reporter.parsed
+        )
         reporter.note(Progress("Fitting the first model"))
-        result = analysis.run(data, order.options, reporter.note)
-        news = News(**_written(result), last=True)
+        news = News(**_written(analysis.run(data, order.options, reporter.note)))
     except OccamError as error:
-        news = News(error=error.as_dict(), last=True)
+        news = News(error=error.as_dict())
     except MemoryError:
-        news = News(error=TooLargeError("The analysis ran out of memory.").as_dict(), last=True)
-    except Exception:
-        news = News(crash=traceback.format_exc(), last=True)
+        news = News(error=TooLargeError(out_of_memory(order.memory_bytes)).as_dict())
+    except Exception as error:
+        news = News(crash=without_data(error))
     reporter.finish(news)
 
 
-def _die_with_parent() -> None:
-    """A killed worker would otherwise leave its child computing for nobody."""
+def out_of_memory(limit: int) -> str:
+    if not limit:
+        return "The analysis ran out of memory."
+    return f"The job needed more memory than the limit of {limit / 1e6:,g} MB."
+
+
+def without_data(error: BaseException) -> str:
+    """A traceback for the log, less the message, which may quote the user's data."""
+    return "".join(traceback.format_tb(error.__traceback__)) + type(error).__qualname__
+
+
+def _apply_limits(order: Order) -> None:
+    limits.UNPACKED_BYTES = order.unpacked_bytes or limits.UNPACKED_BYTES
+    limits.VARIABLES = order.variables or limits.VARIABLES
+    if order.memory_bytes and sys.platform == "linux":
+        import resource
+
+        # The supervisor watches resident memory. This stops what would grow between two looks.
+        reserved = psutil.Process().memory_info().data + _RESERVED_BY_THREADS * (
+            os.cpu_count() or 1
+        )
+        resource.setrlimit(resource.RLIMIT_DATA, (order.memory_bytes + reserved,) * 2)
+
+
+def _die_with_parent(scratch: str) -> None:
+    """A killed worker would otherwise leave its child computing, and its data lying about."""
     if parent := multiprocessing.parent_process():
         wait([parent.sentinel])
+        shutil.rmtree(scratch, ignore_errors=True)
         os._exit(1)
 
 
@@ -75,22 +116,31 @@ class _Reporter:
     """Passes on the latest progress from a thread, so that a long kernel holds nothing back."""
 
     def __init__(self, pipe: Connection) -> None:
+        self.parsed: list[sources.Parsed] = []
         self._pipe = pipe
         self._latest = Progress("Reading the data")
+        self._lines: list[str] = []
         self._sent: Progress | None = None
         self._done = threading.Event()
         self._thread = threading.Thread(target=self._keep_sending, daemon=True)
         self._thread.start()
 
     def note(self, progress: Progress) -> None:
+        if progress.stage != self._latest.stage:
+            self._end_stage()
         self._latest = progress
 
     def finish(self, news: News) -> None:
         self._done.set()
         self._thread.join()
+        self._end_stage()
         if news.error or news.crash:
             self._send_latest()
-        self._pipe.send(news)
+        self._pipe.send(replace(news, lines=self._lines, parsed=self.parsed, last=True))
+
+    def _end_stage(self) -> None:
+        facts = "".join(f"; {label}: {shorten(value, 80)}" for label, value in self._latest.facts)
+        self._lines.append(self._latest.stage + facts)
 
     def _keep_sending(self) -> None:
         pause = _SECONDS_BETWEEN_NEWS
@@ -106,5 +156,6 @@ class _Reporter:
             return
         shown = {"stage": now.stage, "fraction": now.fraction, "facts": now.facts}
         unsent = now.finished if not before or now.finished is not before.finished else None
-        self._pipe.send(News(shown, **(_written(unsent) if unsent else {})))
+        lines = [self._lines.pop(0) for _ in range(len(self._lines))]
+        self._pipe.send(News(shown, lines, self.parsed[:], **(_written(unsent) if unsent else {})))
         self._sent = now

@@ -1,12 +1,15 @@
 """Starting and ending child processes from a worker's threads."""
 
 import multiprocessing
+import os
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, wait
 from typing import Any
+
+import psutil
 
 if sys.platform == "win32":
     _context = multiprocessing.get_context("spawn")
@@ -19,15 +22,17 @@ _bookkeeping = threading.Lock()
 
 
 @contextmanager
-def child_process(target: Callable[..., object], *arguments: Any) -> Iterator[Connection]:
-    """Run `target(*arguments, pipe)`, and yield the pipe's other end. Leaving kills the child."""
+def child_process(
+    target: Callable[..., object], *arguments: Any
+) -> Iterator[tuple[Connection, int]]:
+    """Run `target(*arguments, pipe)`, and yield the other end and the pid. Leaving kills it."""
     ours, theirs = _context.Pipe(duplex=False)
     process = _context.Process(target=target, args=(*arguments, theirs), daemon=True)
     with ours:
         with theirs, _bookkeeping:
             process.start()
         try:
-            yield ours
+            yield ours, process.pid or 0
         finally:
             with _bookkeeping:
                 if process.is_alive():
@@ -42,3 +47,38 @@ def start_fork_server() -> None:
     """Wait until the kernels are compiled and loaded, which the first job would otherwise do."""
     with child_process(id):
         pass
+
+
+class Gauge:
+    """What a child uses. It may end at any moment, and then uses nothing."""
+
+    def __init__(self, pid: int) -> None:
+        self._process: psutil.Process | None = None
+        with suppress(psutil.Error):
+            self._process = psutil.Process(pid)
+            self._process.cpu_percent()
+
+    def cpu(self) -> float:
+        """In percent of one core, since the last call."""
+        with suppress(psutil.Error):
+            return self._process.cpu_percent() if self._process else 0.0
+        return 0.0
+
+    def cpu_seconds(self) -> float:
+        with suppress(psutil.Error):
+            return float(sum(self._process.cpu_times()[:2])) if self._process else 0.0
+        return 0.0
+
+    def memory(self) -> int:
+        with suppress(psutil.Error):
+            return int(self._process.memory_info().rss) if self._process else 0
+        return 0
+
+    def lower_priority(self) -> None:
+        """Linux has a priority for each thread, which the threads that it starts inherit."""
+        if self._process and sys.platform != "win32":
+            with suppress(psutil.Error):
+                threads = self._process.threads() if sys.platform == "linux" else []
+                for each in [self._process.pid, *(thread.id for thread in threads)]:
+                    with suppress(OSError):
+                        os.setpriority(os.PRIO_PROCESS, each, 19)

@@ -1,40 +1,69 @@
 """Seeing one claimed job through: its child's news go to the row, and a stop goes to the child."""
 
 import logging
+import tempfile
 import threading
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
+from django.conf import settings
+from django.db import Error, connection
+
 from engine.errors import OccamError
-from jobs import child
+from jobs import child, scheduling
+from jobs.limits import MEGABYTE
 from jobs.models.job import Job, State
-from jobs.processes import child_process
+from jobs.parsed_copies import source_of, store_parsed
+from jobs.processes import Gauge, child_process
+from jobs.sources import Parsed
 
 logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.1
-HEARTBEAT_SECONDS = 2
+BEAT_SECONDS = 0.3
 CRASHED = "The analysis failed through a fault in occamweb. The server's log has the details."
 KILLED = "The analysis was ended by the system, probably because it ran out of memory."
+_MOST_LINES = 200
 
 shutting_down = threading.Event()
 
 
-def supervise(job: Job) -> None:
-    order = child.Order(
+def supervise(job: Job, on_room: Callable[[], None]) -> None:
+    """`on_room` is called when the job turns out to be long, and leaves room for a quick one."""
+    watch = _Watch(job, on_room)
+    try:
+        with tempfile.TemporaryDirectory(prefix="occamweb-") as scratch:
+            with child_process(child.run, _order(job, scratch)) as (pipe, pid):
+                last = watch.until_the_end(pipe, Gauge(pid))
+            _end(job, watch, last)
+            store_parsed(job, watch.parsed)
+    finally:
+        if watch.has_slot:
+            scheduling.long_slots().release()
+
+
+def _order(job: Job, scratch: str) -> child.Order:
+    limits = settings.LIMITS
+    return child.Order(
         job.analysis,
-        job.upload.file.path,
-        job.upload.name,
+        source_of(job, job.upload),
         job.request["reading"],
         job.request["options"],
+        scratch,
+        unpacked_bytes=int(limits.unpacked_mb * MEGABYTE),
+        variables=int(limits.variables),
+        memory_bytes=int(limits.job_memory_mb * MEGABYTE),
     )
-    watch = _Watch(job)
-    with child_process(child.run, order) as pipe:
-        last = watch.until_the_end(pipe)
+
+
+def _end(job: Job, watch: "_Watch", last: child.News | None) -> None:
     report, headline = watch.report, watch.headline
-    if last is None and job.is_wanted():  # the worker is shutting down
-        job.release()
+    if last is None and job.is_wanted():
+        why = "its worker shut down" if shutting_down.is_set() else "to wait its turn as a long job"
+        job.release(long=job.long, lines=[*job.lines, f"Put back in the queue: {why}"])
     elif last is None:
         job.end(State.STOPPED, report, headline)
     elif last.crash:
@@ -45,26 +74,70 @@ def supervise(job: Job) -> None:
 
 
 class _Watch:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, on_room: Callable[[], None]) -> None:
         self._job = job
+        self._on_room = on_room
+        self._progress: dict[str, Any] = {}
+        self._began = self._beaten = time.monotonic()
+        self.has_slot = job.long
         self.report = self.headline = ""
+        self.parsed: list[Parsed] = []
 
-    def until_the_end(self, pipe: Connection) -> child.News | None:
+    def until_the_end(self, pipe: Connection, gauge: Gauge) -> child.News | None:
         """The child's last news, or None if it must be interrupted."""
-        progress: dict[str, Any] = {}
-        beaten = time.monotonic()
-        while self._job.is_wanted() and not shutting_down.is_set():
+        if self.has_slot:
+            gauge.lower_priority()
+        while not shutting_down.is_set():
             try:
                 news: child.News = pipe.recv() if pipe.poll(POLL_SECONDS) else child.News()
             except (EOFError, OSError):
                 # A signal to the whole service reaches the child a moment before the worker.
                 killed = child.News(error=OccamError(KILLED).as_dict())
                 return None if shutting_down.wait(1) else killed
-            if news.report:
-                self.report, self.headline = news.report, news.headline
+            self._hear(news)
             if news.last:
                 return news
-            if news.progress or time.monotonic() - beaten > HEARTBEAT_SECONDS:
-                progress, beaten = news.progress or progress, time.monotonic()
-                self._job.beat(progress)
+            if cause := self._past_limit(gauge):
+                with suppress(EOFError, OSError):  # a level finished just now is on its way
+                    if pipe.poll(2 * POLL_SECONDS):
+                        self._hear(pipe.recv())
+                return child.News(error=OccamError(cause).as_dict())
+            try:
+                if not self._may_go_on(gauge):
+                    return None
+            except Error:  # the database may be restarting, which needn't cost a day's work
+                connection.close()
         return None
+
+    def _hear(self, news: child.News) -> None:
+        self._progress = news.progress or self._progress
+        self.parsed = news.parsed or self.parsed
+        self._job.lines = [*self._job.lines, *news.lines][-_MOST_LINES:]
+        if news.report:
+            self.report, self.headline = news.report, news.headline
+
+    def _past_limit(self, gauge: Gauge) -> str:
+        limits = settings.LIMITS
+        if 0 < limits.job_seconds < time.monotonic() - self._began:
+            return f"The job ran past the time limit of {limits.job_seconds:,g} seconds."
+        if 0 < (most := int(limits.job_memory_mb * MEGABYTE)) < gauge.memory():
+            return child.out_of_memory(most)
+        return ""
+
+    def _may_go_on(self, gauge: Gauge) -> bool:
+        job, now = self._job, time.monotonic()
+        if not job.is_wanted():
+            return False
+        if not self.has_slot and scheduling.is_long(now - self._began, gauge.cpu_seconds()):
+            self.has_slot = scheduling.take_long_slot(job)
+            job.long = True
+            if not self.has_slot:
+                return False
+            gauge.lower_priority()
+            job.beat(long=True)
+            self._on_room()
+        if now - self._beaten > BEAT_SECONDS:
+            usage = {"cpu": gauge.cpu(), "memory": gauge.memory()}
+            job.beat(progress=self._progress | usage, lines=job.lines)
+            self._beaten = now
+        return True

@@ -1,25 +1,26 @@
-"""Recovering jobs whose worker died, or whose message was lost."""
+"""Recovering jobs whose worker died, making up for lost messages, and deleting what has expired."""
 
 import logging
 import time
 from datetime import timedelta
+from pathlib import Path
 
-from django.db import DatabaseError, close_old_connections
-from django.db.models import Q
+from django.db import close_old_connections
 from django.db.models.functions import Now
 
 from engine.errors import OccamError
+from jobs.erasing import erase_expired
 from jobs.models.job import Job, State
 from jobs.supervisor import shutting_down
-from jobs.tasks import run_job
+from jobs.tasks import call_for_work
 
 logger = logging.getLogger(__name__)
 
-SILENCE = timedelta(seconds=15)  # several heartbeats
-RESEND_AFTER = timedelta(seconds=60)
+SILENCE = timedelta(seconds=15)  # many heartbeats
 MOST_ATTEMPTS = 3
 GAVE_UP = f"The server stopped unexpectedly {MOST_ATTEMPTS} times while it ran this job."
-_SECONDS_BETWEEN_SWEEPS = 3
+_SECONDS_BETWEEN_SWEEPS = 2
+_SECONDS_BETWEEN_ERASURES = 3600
 
 
 def sweep() -> None:
@@ -28,28 +29,26 @@ def sweep() -> None:
     silent.filter(attempts__gte=MOST_ATTEMPTS).update(
         state=State.FAILED, token=None, ended=Now(), error=OccamError(GAVE_UP).as_dict()
     )
-    silent.update(state=State.QUEUED, token=None, sent=None, progress={})
-
-    unsent = Job.objects.filter(Q(sent=None) | Q(sent__lt=Now() - RESEND_AFTER), state=State.QUEUED)
-    for job_id in list(unsent.order_by("created").values_list("id", flat=True)):
-        if unsent.filter(id=job_id).update(sent=Now()):
-            run_job.delay(str(job_id))
+    silent.update(state=State.QUEUED, token=None, progress={})
 
 
-def forget_messages() -> None:
-    """Have every queued job sent again, because the broker starts empty."""
-    Job.objects.filter(state=State.QUEUED).update(sent=None)
-
-
-def keep_sweeping() -> None:
-    last = time.time()
+def keep_sweeping(health_file: Path | None = None) -> None:
+    """`health_file` is touched after each sweep that succeeds."""
+    last, erased = time.time(), 0.0
     while not shutting_down.is_set():
-        # After a laptop wakes, every heartbeat looks old until its worker has had a turn.
-        just_woke, last = time.time() - last > SILENCE.total_seconds() / 2, time.time()
+        # After a laptop wakes or the database returns, every heartbeat looks old for a moment.
+        just_woke = time.time() - last > SILENCE.total_seconds() / 2
         try:
             if not just_woke:
                 sweep()
-        except DatabaseError:
+            call_for_work()
+            last = time.time()
+            if last - erased > _SECONDS_BETWEEN_ERASURES:
+                erased = last
+                erase_expired()
+            if health_file:
+                health_file.touch()
+        except Exception:  # nothing else would recover lost jobs, so this thread must live on
             logger.exception("The sweep failed, and will be tried again.")
         close_old_connections()
         shutting_down.wait(_SECONDS_BETWEEN_SWEEPS)

@@ -1,42 +1,66 @@
-"""Submitting jobs, and the one Celery task that runs them all."""
+"""The Celery tasks. A message names no job: it tells a worker to look for one, so a message that is
+repeated does no harm, and the sweeper makes up for one that is lost.
+"""
 
-from typing import Any
+import logging
+from collections.abc import Callable
+from functools import wraps
 
+from celery import Task
 from celery.signals import worker_shutting_down
-from django.db import transaction
-from django.db.models.functions import Now
+from django.db import close_old_connections, connection, transaction
+from kombu.exceptions import OperationalError
 
+from jobs import scheduling
 from jobs.celery import app
-from jobs.models.job import REQUEST_VERSION, Job
-from jobs.models.upload import Upload
+from jobs.models import Mail
+from jobs.sending import send_next
 from jobs.supervisor import shutting_down, supervise
 
+logger = logging.getLogger(__name__)
 
-def submit(
-    upload: Upload,
-    analysis: str,
-    reading: dict[str, Any],
-    options: dict[str, Any],
-    typed: dict[str, Any],
-) -> Job:
-    request = {"version": REQUEST_VERSION, "reading": reading, "options": options}
-    job = Job.objects.create(
-        owner=upload.owner,
-        upload=upload,
-        analysis=analysis,
-        request=request,
-        typed=typed,
-        sent=Now(),
-    )
-    transaction.on_commit(lambda: run_job.delay(str(job.id)))
-    return job
+
+def _with_fresh_connection(work: Callable[[], None]) -> Callable[[], None]:
+    @wraps(work)
+    def task() -> None:
+        if not connection.in_atomic_block:
+            close_old_connections()
+        if not shutting_down.is_set():
+            work()
+
+    return task
 
 
 @app.task
-def run_job(job_id: str) -> None:
-    """A second copy of the message finds the job claimed, and does nothing."""
-    if not shutting_down.is_set() and (job := Job.claim(job_id)):
-        supervise(job)
+@_with_fresh_connection
+def run_job() -> None:
+    if job := scheduling.claim_next():
+        supervise(job, on_room=call_for_work)
+        call_for_work()
+
+
+@app.task
+@_with_fresh_connection
+def send_mail() -> None:
+    while not shutting_down.is_set() and send_next():
+        pass
+
+
+def call_for_work() -> None:
+    if any(scheduling.claimable(long).exists() for long in (False, True)):
+        call(run_job)
+    if Mail.due().exists():
+        call(send_mail)
+
+
+def call(task: "Task[[], None]") -> None:
+    def send() -> None:
+        try:
+            task.apply_async(retry=False)
+        except OperationalError:
+            logger.warning("The broker can't be reached. The sweeper will call a worker later.")
+
+    transaction.on_commit(send)
 
 
 @worker_shutting_down.connect

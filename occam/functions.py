@@ -19,7 +19,8 @@ from engine.analyses.search.options import (
     StateModels,
 )
 from engine.data.dataset import Dataset
-from engine.data.pairs import Pair, Pairs, naming, read_pairs
+from engine.data.pairs import Pairs, read_pairs
+from engine.errors import naming
 from engine.progress import OnProgress, unwatched
 from engine.report.blocks import Layout
 from occam.results import CompareResult, FitResult, SearchResult
@@ -98,6 +99,7 @@ def sb_search(
     *,
     models: StateModels = "loopless",
     max_order: int | None = None,
+    reference_model: str | None = None,
     direction: Direction | None = None,
     start: str | None = None,
     reference: Reference | None = None,
@@ -175,8 +177,7 @@ def compare(
         name: value for name, value in locals().items() if name in CompareOptions.__annotations__
     }
     if b is not None:
-        pair = Pair.of(_dataset(a), _dataset(b))
-        pairs = Pairs(f"{pair.a.name} and {pair.b.name}", (pair,))
+        pairs = Pairs.of(_dataset(a), _dataset(b))
     elif isinstance(a, Dataset):
         raise TypeError("compare takes two datasets, or the path of a zip archive")
     else:

@@ -1,30 +1,116 @@
-"""Who may see what: jobs and uploads belong to the browser that made them."""
+"""Who may see what: jobs and uploads belong to the browser that made them, or to its account."""
 
-from uuid import UUID, uuid4
+import ipaddress
+from contextlib import suppress
+from typing import Any
+from uuid import UUID, uuid5
 
+from django.contrib.auth.middleware import AuthenticationMiddleware
+from django.contrib.auth.models import AnonymousUser
+from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
+from django.utils.crypto import salted_hmac
+from django.utils.functional import SimpleLazyObject
 
-from jobs.models import Job, Owner, Upload
+from jobs.models import Job, Mail, Owner, Proof, Upload
+from jobs.submitting import release
 
 _KEY = "owner"
+_SET_ASIDE = "anonymous owner"
+_SCRIPTS = UUID("6f0c2a0e-6d0b-4a55-9d53-7b1f6a8c1e42")
+
+
+class OwnerMiddleware(AuthenticationMiddleware):
+    """`request.user` is the session's owner.
+
+    Django's own login would change the CSRF token at a browser's first job, and so spoil the forms
+    open in its other tabs.
+    """
+
+    def process_request(self, request: Any) -> None:
+        def find() -> Owner | AnonymousUser:
+            key = request.session.get(_KEY)
+            return (key and Owner.objects.filter(id=key).first()) or AnonymousUser()
+
+        request.user = SimpleLazyObject(find)
+
+
+def client_party(request: HttpRequest) -> str:
+    """The client's address, hashed. With IPv6, one customer has a whole /64."""
+    address = request.META.get("REMOTE_ADDR", "")
+    with suppress(ValueError):
+        if not (parsed := ipaddress.IPv6Address(address)).ipv4_mapped:
+            address = str(int(parsed) >> 64)
+    return salted_hmac("party", address).hexdigest()
+
+
+def current_owner(request: HttpRequest) -> Owner | None:
+    return request.user if isinstance(request.user, Owner) else None
 
 
 def ensure_owner(request: HttpRequest) -> Owner:
-    owner, _ = Owner.objects.get_or_create(id=request.session.get(_KEY) or uuid4())
-    request.session[_KEY] = str(owner.id)  # which also renews the cookie
+    owner = current_owner(request) or Owner.objects.create(party=client_party(request))
+    if not getattr(request, "is_script", False):
+        request.session[_KEY] = str(owner.id)  # which also renews the cookie
+    request.user = owner
     return owner
 
 
+def act_as_script(request: Any, owner: Owner | None) -> None:
+    """Set any browser's session aside. With no token's owner, scripts at one address share one."""
+    if not owner:
+        party = client_party(request)
+        fields = {"party": party, "is_shared": True}
+        owner = Owner.objects.get_or_create(id=uuid5(_SCRIPTS, party), defaults=fields)[0]
+    request.user, request.is_script = owner, True
+
+
 def own_jobs(request: HttpRequest) -> QuerySet[Job]:
-    return Job.objects.filter(owner=request.session.get(_KEY)).select_related("upload")
+    owner = current_owner(request)
+    return Job.objects.filter(owner=owner and owner.id).select_related("upload__first", "mail")
 
 
 def own_uploads(request: HttpRequest) -> QuerySet[Upload]:
-    return Upload.objects.filter(owner=request.session.get(_KEY))
+    owner = current_owner(request)
+    return Upload.objects.filter(owner=owner and owner.id, owner__is_shared=False).select_related(
+        "first"
+    )
 
 
 def own_job(request: HttpRequest, job_id: UUID) -> Job:
     """To a stranger, a job doesn't exist."""
     return get_object_or_404(own_jobs(request), id=job_id)
+
+
+def visible_jobs(request: HttpRequest) -> QuerySet[Job]:
+    """Staff see and kill all jobs, but can't run, share or delete them here."""
+    return (
+        Job.objects.select_related("upload", "owner")
+        if request.user.is_staff
+        else own_jobs(request)
+    )
+
+
+def sign_in(request: HttpRequest, proof: Proof) -> None:
+    """This browser's earlier jobs join the account only if it asked for the link itself."""
+    account, earlier = Owner.account(proof.email), current_owner(request)
+    if earlier and not earlier.email and earlier.id == proof.asker_id:
+        with transaction.atomic():
+            release(Mail.objects.filter(job__owner=earlier, address=proof.email))
+            for rows in (earlier.jobs, earlier.uploads):
+                rows.update(owner=account)
+            earlier.proofs.update(asker=account)
+            earlier.tokens.all().delete()  # whoever made them didn't prove this address
+    elif earlier and not earlier.email:
+        request.session[_SET_ASIDE] = str(earlier.id)
+    request.session.cycle_key()
+    request.session[_KEY] = str(account.id)
+
+
+def sign_out(request: HttpRequest) -> None:
+    earlier = request.session.get(_SET_ASIDE)
+    request.session.flush()
+    if earlier:
+        request.session[_KEY] = earlier

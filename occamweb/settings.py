@@ -1,68 +1,107 @@
-"""Settings for the embedded service: SQLite, an in-memory broker, and files in one folder."""
+"""Django's settings, all from the environment. docs/deployment.md lists the variables."""
 
-import hashlib
+import os
 from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
 
-import environ
 from platformdirs import user_data_path
 
 from engine.assets import ASSETS
-from occamweb.secret import stored_secret
+from jobs.limits import Limits
+from occamweb import deployment
+from occamweb.deployment import env
 
-env = environ.Env()
+PRODUCTION: bool = env.bool("OCCAM_PRODUCTION", False)
+if PRODUCTION:
+    deployment.check_production()
 
 DATA_DIR = Path(env.str("OCCAM_DATA_DIR", "") or user_data_path("occamweb")).expanduser().resolve()
 DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
 
-SECRET_KEY = stored_secret(DATA_DIR)
+_particular = deployment.production() if PRODUCTION else deployment.embedded(DATA_DIR)
+globals().update(_particular)
+SITE_URL: str = _particular["SITE_URL"]
+DATABASES: dict[str, Any] = _particular["DATABASES"]
+
+LIMITS: Limits = Limits.from_environment(PRODUCTION)
+_cores = os.cpu_count() or 1
+LONG_JOBS: int = max(1, env.int("OCCAM_LONG_JOBS", max(2, _cores // 2) if PRODUCTION else 6))
+LONG_JOBS_EACH: int = max(1, env.int("OCCAM_LONG_JOBS_EACH", 2 if PRODUCTION else 4))
+QUICK_JOBS: int = max(3, env.int("OCCAM_QUICK_JOBS", 6))
+WEB_THREADS: int = max(4, env.int("OCCAM_WEB_THREADS", 24))
+
 DEBUG = False
-ALLOWED_HOSTS = ["127.0.0.1", "localhost"]
 ROOT_URLCONF = "occamweb.urls"
 TIME_ZONE = "UTC"
 USE_I18N = False
 
-INSTALLED_APPS = ["django.contrib.sessions", "django.contrib.staticfiles", "django_htmx", "jobs"]
+INSTALLED_APPS = [
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django_htmx",
+    "ninja",
+    "jobs",
+]
 MIDDLEWARE = [
+    "occamweb.guards.health",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "occamweb.guards.request_rate",
+    "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
+    "occamweb.owners.OwnerMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
 TEMPLATES = [
-    {"BACKEND": "django.template.backends.django.DjangoTemplates", "DIRS": [ASSETS / "templates"]}
-]
-
-DATABASES = {
-    "default": {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": DATA_DIR / "occamweb.sqlite3",
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS / "templates"],
+        "APP_DIRS": True,
         "OPTIONS": {
-            # Without IMMEDIATE, writers in several threads fail at once instead of waiting.
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 20,
-            "init_command": "PRAGMA journal_mode=WAL;PRAGMA synchronous=NORMAL",
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
         },
+    }
+]
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'self'"],
+        "img-src": ["'self'", "data:"],
+        "object-src": ["'none'"],
+        "base-uri": ["'none'"],
+        "form-action": ["'self'"],
+        "frame-ancestors": ["'none'"],
     }
 }
 
+AUTH_USER_MODEL = "jobs.Owner"
 # The session is a browser's only claim to its jobs, so it lasts as long as browsers allow.
 SESSION_COOKIE_AGE = 400 * 24 * 3600
-# Browsers share cookies between ports, and two sites on one machine would overwrite each other's.
-SESSION_COOKIE_NAME = "occamweb-" + hashlib.sha256(SECRET_KEY.encode()).hexdigest()[:8]
+
+DEFAULT_FROM_EMAIL = env.str("OCCAM_MAIL_FROM", "") or f"occamweb@{urlsplit(SITE_URL).hostname}"
+EMAIL_TIMEOUT = 20
 
 MEDIA_ROOT = DATA_DIR / "files"
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
-MAX_UPLOAD_BYTES = 10**9
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True
 
-CELERY_BROKER_URL = "memory://localhost/"
-CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0.02}
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_WORKER_ENABLE_PREFETCH_COUNT_REDUCTION = False
 CELERY_TASK_IGNORE_RESULT = True
 # With early acknowledgement, a short job can wait out a long one beside an idle thread.
 CELERY_TASK_ACKS_LATE = True
@@ -74,8 +113,13 @@ CELERY_WORKER_REDIRECT_STDOUTS = False
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "formatters": {
+        "plain": {
+            "class": "occamweb.logs.Discreet",
+            "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
+        }
+    },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"level": "ERROR"}, "waitress.queue": {"level": "ERROR"}},
+    "loggers": {"django": {"level": "ERROR", "handlers": []}, "waitress.queue": {"level": "ERROR"}},
 }

@@ -1,7 +1,16 @@
-from django.urls import path
+from django.contrib import admin
+from django.urls import include, path
 from django.views.generic import RedirectView
 
-from occamweb.pages import analyses, downloads, examples, jobs, next_steps
+from occamweb.api.routes import api
+from occamweb.old_protocol.views import weboccam
+from occamweb.pages import account, analyses, downloads, examples, jobs, lists, next_steps, reports
+
+_report_files = [
+    path("report.<slug:suffix>", downloads.report),
+    path("tables/<slug:key>.csv", downloads.table),
+    path("figures/<slug:key>.<slug:suffix>", downloads.figure),
+]
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="search"), name="home"),
@@ -11,16 +20,31 @@ urlpatterns = [
     ),
     path("examples/<slug:slug>/", examples.run, name="run-example"),
     path("examples/<slug:stem>.txt", examples.download, name="example"),
-    path("jobs/", jobs.listing, name="jobs"),
+    path("jobs/", lists.log, name="jobs"),
+    path("jobs/active/", lists.manage, name="manage"),
     path("jobs/<uuid:job_id>/", jobs.detail, name="job"),
     path("jobs/<uuid:job_id>/progress/", jobs.progress, name="job-progress"),
     path("jobs/<uuid:job_id>/stop/", jobs.stop, name="job-stop"),
     path("jobs/<uuid:job_id>/again/", jobs.again, name="job-again"),
+    path("jobs/<uuid:job_id>/share/", jobs.share, name="job-share"),
+    path("jobs/<uuid:job_id>/confirm/", jobs.confirm_again, name="job-confirm"),
+    path("jobs/<uuid:job_id>/delete/", jobs.delete, name="job-delete"),
     path("jobs/<uuid:job_id>/suggested/", next_steps.suggested, name="job-suggested"),
     path("jobs/<uuid:job_id>/fit/<int:number>/", next_steps.fit, name="job-fit"),
-    path("jobs/<uuid:job_id>/tables/<slug:key>.csv", downloads.table, name="job-table"),
-    path("jobs/<uuid:job_id>/report.<slug:suffix>", downloads.report, name="job-report"),
-    path(
-        "jobs/<uuid:job_id>/figures/<slug:key>.<slug:suffix>", downloads.figure, name="job-figure"
-    ),
+    path("jobs/<uuid:job_id>/", include(_report_files)),
+    path("shared/<slug:token>/", reports.shared, name="shared"),
+    path("shared/<slug:token>/", include(_report_files)),
+    path("data/", lists.datasets, name="datasets"),
+    path("data/<uuid:upload_id>/delete/", lists.delete_dataset, name="dataset-delete"),
+    path("account/", account.account, name="account"),
+    path("account/sign-in/", account.sign_in, name="sign-in"),
+    path("account/sign-out/", account.sign_out, name="sign-out"),
+    path("account/delete/", account.delete, name="account-delete"),
+    path("account/tokens/<uuid:token_id>/revoke/", account.revoke, name="token-revoke"),
+    path("prove/<str:token>/", account.prove, name="prove"),
+    path("limits/", account.limits, name="limits"),
+    path("weboccam.cgi", weboccam),
+    path("api/v1/", api.urls),
+    path("admin/login/", RedirectView.as_view(pattern_name="sign-in")),
+    path("admin/", admin.site.urls),
 ]

@@ -2,7 +2,7 @@
 for (const input of document.querySelectorAll("input[data-max-bytes]")) {
   input.addEventListener("change", () => {
     const limit = Number(input.dataset.maxBytes);
-    const over = input.files[0]?.size > limit;
+    const over = limit > 0 && input.files[0]?.size > limit;
     input.setCustomValidity(over ? `The limit is ${limit.toLocaleString("en")} bytes. Zip the file.` : "");
     input.reportValidity();
   });

@@ -1,4 +1,5 @@
 import os
+from dataclasses import replace
 
 import pytest
 from hypothesis import settings
@@ -15,6 +16,14 @@ def _compiled_kernels():
     from engine.analyses.warm_up import warm_up
 
     warm_up()
+
+
+@pytest.fixture
+def limit(settings):
+    def change(**limits):
+        settings.LIMITS = replace(settings.LIMITS, **limits)
+
+    return change
 
 
 @pytest.hookimpl(wrapper=True)

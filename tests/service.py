@@ -14,7 +14,7 @@ import psutil
 # Another installation can be put to the same tests by naming its command.
 _INSTALLED = os.environ.get("OCCAM_TEST_COMMAND")
 OCCAM = [_INSTALLED] if _INSTALLED else [sys.executable, "-m", "occam"]
-PATIENCE = 120  # seconds; only a hang should ever use it up
+PATIENCE = 60  # seconds; only a hang should ever use it up
 
 
 def eventually(check):
@@ -32,7 +32,8 @@ def has_ended(process):
 
 
 class Service:
-    def __init__(self, folder):
+    def __init__(self, folder, **environment):
+        self.environment = os.environ | environment
         self.folder = Path(folder)
         self.log = self.folder / "log.txt"
         self.port = 0
@@ -41,7 +42,7 @@ class Service:
         arguments = ["serve", "--port", str(self.port), "--data-dir", "data"]
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
-                [*OCCAM, *arguments], cwd=self.folder, stdout=log, stderr=log
+                [*OCCAM, *arguments], cwd=self.folder, stdout=log, stderr=log, env=self.environment
             )
 
         def address():
@@ -62,3 +63,12 @@ class Service:
             self.process.send_signal(how)
             self.process.wait(PATIENCE)
             eventually(lambda: all(map(has_ended, descendants)))
+
+    def children(self):
+        return analyses_under(self.process.pid)
+
+
+def analyses_under(pid):
+    """The children of a worker's fork server."""
+    helpers = psutil.Process(pid).children()
+    return [child for helper in helpers for child in helper.children() if not has_ended(child)]

@@ -1,6 +1,5 @@
 """The analyses by name. Looking one up loads no kernels; running it does."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any
@@ -16,7 +15,7 @@ class Analysis:
     """`examined_by` is the analysis to which the models in its report lead."""
 
     title: str
-    options: Callable[..., Any]
+    options: type[Any]
     function: str
     reader: str = "engine.data.occam_file:read_occam"
     examined_by: str | None = None

@@ -5,7 +5,7 @@ from itertools import product
 from engine.analyses.registry import ANALYSES
 from engine.compiled import cache_folder
 from engine.data.occam_file import read_occam
-from engine.data.pairs import Pair, Pairs
+from engine.data.pairs import Pairs
 from engine.progress import unwatched
 
 
@@ -22,5 +22,5 @@ def warm_up() -> None:
             ANALYSES["search"].run(data, {"models": models, "levels": 12}, unwatched).report()
         ANALYSES["sb-search"].run(data, {"models": "all", "levels": 2}, unwatched)
         ANALYSES["sb-fit"].run(data, {"models": ["A1B1Z:AZ:Z"]}, unwatched).report()
-        ANALYSES["compare"].run(Pairs("", (Pair.of(data, data),)), {}, unwatched).report()
+        ANALYSES["compare"].run(Pairs.of(data, data), {}, unwatched).report()
     (cache_folder() / "complete").touch()

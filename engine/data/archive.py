@@ -8,12 +8,12 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import PurePosixPath
-from typing import IO
 
 from engine import limits
 from engine.errors import DataError, OccamError, TooLargeError, shorten
 
 SAVE_AS_TEXT = "Save it as plain text, in UTF-8."
+_SURELY_SMALL = 2**25
 
 
 def is_zip(content: bytes) -> bool:
@@ -49,7 +49,7 @@ def opened(content: bytes) -> Iterator[tuple[zipfile.ZipFile, list[zipfile.ZipIn
 def read_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
     check_size(entry.file_size)
     with _explained(), archive.open(entry) as stream:
-        return _read_within_limit(stream)
+        return stream.read(entry.file_size)
 
 
 def check_size(unpacked: int) -> None:
@@ -86,9 +86,13 @@ def _counts(name: str) -> bool:
     return not name.endswith("/") and not any(p.startswith(".") or p in added for p in parts)
 
 
-def _read_within_limit(stream: IO[bytes] | gzip.GzipFile) -> bytes:
-    unpacked = io.BytesIO()
+def _read_within_limit(stream: gzip.GzipFile) -> bytes:
+    """A large file is measured before it is kept, so that refusing one takes little memory."""
+    start = stream.read(_SURELY_SMALL)
+    check_size(size := len(start))
+    if size < _SURELY_SMALL:
+        return start
     while chunk := stream.read(2**20):
-        unpacked.write(chunk)
-        check_size(unpacked.tell())
-    return unpacked.getvalue()
+        check_size(size := size + len(chunk))
+    stream.seek(0)
+    return stream.read(size)

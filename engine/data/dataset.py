@@ -52,6 +52,7 @@ class Rows:
 class FileSettings:
     """Defaults that the file sets. An option given by the user beats them."""
 
+    action: str | None = None
     levels: int | None = None
     width: int | None = None
     model: str | None = None

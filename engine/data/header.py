@@ -16,7 +16,7 @@ from engine.errors import DataError, shorten
 _DIRECTIVE = re.compile(r":\s*([^\s,;]*)[\s,;]*(.*)")
 _LIKE_A_VARIABLE = re.compile(r"[^,]++,\s*+\d++\s*+,\s*+[012]\s*+,")
 _WITHOUT_EFFECT = frozenset({
-    "action", "alpha-cutoff", "break-after-model", "constraint", "datafile", "dump-data", "limit",
+    "alpha-cutoff", "break-after-model", "constraint", "datafile", "dump-data", "limit",
     "long-model", "maxiv", "nmaxdh", "no-parse", "optimize", "palpha", "post-model-constraint",
     "re-bin", "res", "res-confband", "res-sorted", "res-table", "sort", "title", "verbose",
     "zero-value",
@@ -79,6 +79,8 @@ def read_header(text: bytes) -> Header:
             settings[setting] = _value(section, parse, wanted)
             if setting == "model":
                 settings["model_line"] = section.values[0].number
+        elif section.name == "action":  # only `occ` heeds it
+            settings["action"] = " ".join(line.text for line in section.values).lower()
         elif section.name == "test":
             raise section.line.error(":test must come after :data and its rows.")
         elif section.name not in _WITHOUT_EFFECT:

@@ -20,10 +20,19 @@ _LARGEST_WEIGHT = 1e100  # far from where squares and sums of weights overflow
 
 
 def read_occam(content: bytes, name: str, *, function_values: bool = False) -> Dataset:
-    text = plain_text(content)
+    return read_text(plain_text(content), name, function_values=function_values)
+
+
+def read_text(text: bytes, name: str, *, function_values: bool = False) -> Dataset:
+    """From UTF-8 with LF line ends."""
     if not text.endswith(b"\n"):
         text += b"\n"
     header = read_header(text)
+    if len(header.declarations) > limits.VARIABLES:
+        raise TooLargeError(
+            f"The file declares {len(header.declarations):,} variables, and the limit is "
+            f"{limits.VARIABLES:,}."
+        )
     active = [variable for variable in header.declarations if variable.active]
     if not active:
         raise header.declarations[0].error(

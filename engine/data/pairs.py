@@ -1,19 +1,15 @@
 """Pairs of data files, as Compare takes them."""
 
-import io
 import unicodedata
 import zipfile
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from engine.data import archive
 from engine.data.dataset import Dataset
-from engine.errors import DataError, OccamError, listing, shorten
-
-_ONE_PAIR = b"occamweb: one pair"
+from engine.errors import DataError, listing, naming, shorten
 
 
 @dataclass(frozen=True)
@@ -21,10 +17,6 @@ class Pair:
     name: str
     a: Dataset
     b: Dataset
-
-    @classmethod
-    def of(cls, a: Dataset, b: Dataset) -> "Pair":
-        return cls(f"{PurePosixPath(a.name).stem} and {PurePosixPath(b.name).stem}", a, b)
 
     def __post_init__(self) -> None:
         files = f"{shorten(self.a.name, 80)} and {shorten(self.b.name, 80)}"
@@ -50,15 +42,10 @@ class Pairs:
     name: str
     pairs: tuple[Pair, ...]
 
-
-def pack_pair(a: tuple[str, bytes], b: tuple[str, bytes]) -> tuple[str, bytes]:
-    """Two named files as a named archive that is read as one pair, whatever their names."""
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w") as both:
-        both.comment = _ONE_PAIR
-        for folder, (name, content) in (("A", a), ("B", b)):
-            both.writestr(f"{folder}/{name.lstrip('.') or 'data'}", content)
-    return f"{shorten(a[0], 120)} and {shorten(b[0], 120)}", packed.getvalue()
+    @classmethod
+    def of(cls, a: Dataset, b: Dataset) -> "Pairs":
+        name = f"{PurePosixPath(a.name).stem} and {PurePosixPath(b.name).stem}"
+        return cls(f"{a.name} and {b.name}", (Pair(name, a, b),))
 
 
 def read_pairs(content: bytes, name: str) -> Pairs:
@@ -70,7 +57,7 @@ def read_pairs(content: bytes, name: str) -> Pairs:
         unpacked = 0
 
         def read(entry: zipfile.ZipInfo) -> Dataset:
-            from engine.data.occam_file import read_occam  # loads Numba; packing needs none
+            from engine.data.occam_file import read_occam  # loads Numba
 
             nonlocal unpacked
             with naming(_path(entry).name):
@@ -78,21 +65,8 @@ def read_pairs(content: bytes, name: str) -> Pairs:
                 archive.check_size(unpacked := unpacked + len(text))
                 return read_occam(text, _path(entry).name)
 
-        entries.sort(key=lambda entry: str(_path(entry)))
-        if packed.comment == _ONE_PAIR and len(entries) == 2:
-            pairs = [Pair.of(*map(read, entries))]
-        else:
-            pairs = [Pair(key, read(a), read(b)) for key, (a, b) in _partners(entries).items()]
+        pairs = [Pair(key, read(a), read(b)) for key, (a, b) in _partners(entries).items()]
     return Pairs(shorten(name, 255), tuple(pairs))
-
-
-@contextmanager
-def naming(file: str) -> Iterator[None]:
-    """Say which file of several an error is about."""
-    try:
-        yield
-    except OccamError as error:
-        raise replace(error, cause=f"In {shorten(file, 80)}: {error.cause}") from None
 
 
 def _path(entry: zipfile.ZipInfo) -> PurePosixPath:

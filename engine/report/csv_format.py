@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from engine.report.blocks import Block, Facts, Grid, Note, Report, Table, shown
 
@@ -15,10 +15,12 @@ _FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[-+=@])")
 _HARMLESS = re.compile(r"[-+]+|[-+]?[0-9.]+(?:e[-+]?[0-9]+)?%?")
 
 
-def to_csv(report: Report) -> str:
+def to_csv(report: Report, heading: Sequence[Sequence[str]] = ()) -> str:
+    """`heading` has further lines to put under the title."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow([_inert(report.title), report.program])
+    writer.writerows(map(_inert, row) for row in heading)
     for block in report.select(report.sheet):
         writer.writerow([])
         writer.writerows([_inert(cell) for cell in row] for row in _rows(block))

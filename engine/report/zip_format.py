@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from collections.abc import Callable
 
 from engine.report.blocks import Figure, Report, Table
 from engine.report.csv_format import FILE_ENCODING, table_csv, to_csv
@@ -14,7 +15,7 @@ _LONGEST_STEM = 100
 
 def file_stem(name: str) -> str:
     """A model's name, as files can have it."""
-    return _UNFIT_FOR_FILES.sub("_", name)[:_LONGEST_STEM]
+    return _UNFIT_FOR_FILES.sub("_", name).lstrip(".")[:_LONGEST_STEM]
 
 
 def download_name(block: Table | Figure, stem: str) -> str:
@@ -27,19 +28,35 @@ def table_bytes(table: Table) -> bytes:
     return table_csv(table).encode("utf-8" if table.file_name else FILE_ENCODING)
 
 
+def graph_files(report: Report) -> dict[str, bytes]:
+    """The files that OCCAM gives beside its CSV: each model's graph, and Gephi's tables."""
+    return _files(report, "", lambda block: bool(getattr(block, "file_name", "")))
+
+
 def to_zip(report: Report, stem: str) -> bytes:
     stem = file_stem(stem)
-    files = {f"{stem}.csv": to_csv(report).encode(FILE_ENCODING)}
+    whole = {f"{stem}.csv": to_csv(report).encode(FILE_ENCODING)}
+    return zipped(whole | _files(report, stem, lambda _: True))
 
-    def add(name: str, key: str, content: bytes) -> None:
-        files[f"{key}-{name}" if name in files else name] = content
 
-    for key, figure in report.figures.items():
-        add(f"{download_name(figure, stem)}.pdf", key, draw(figure, "pdf"))
-    for key, table in report.tables.items():
-        add(f"{table.file_name or f'tables/{key}'}.csv", key, table_bytes(table))
+def zipped(files: dict[str, bytes]) -> bytes:
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in files.items():
             archive.writestr(name, content)
     return packed.getvalue()
+
+
+def _files(report: Report, stem: str, wanted: Callable[[Table | Figure], bool]) -> dict[str, bytes]:
+    files: dict[str, bytes] = {}
+
+    def add(name: str, key: str, content: bytes) -> None:
+        files[f"{key}-{name}" if name in files else name] = content
+
+    for key, figure in report.figures.items():
+        if wanted(figure):
+            add(f"{download_name(figure, stem)}.pdf", key, draw(figure, "pdf"))
+    for key, table in report.tables.items():
+        if wanted(table):
+            add(f"{table.file_name or f'tables/{key}'}.csv", key, table_bytes(table))
+    return files

@@ -1,5 +1,9 @@
+from jobs.models.counter import Counter
 from jobs.models.job import Job
+from jobs.models.mail import Mail
 from jobs.models.owner import Owner
+from jobs.models.proof import Proof
+from jobs.models.token import Token
 from jobs.models.upload import Upload
 
-__all__ = ["Job", "Owner", "Upload"]
+__all__ = ["Counter", "Job", "Mail", "Owner", "Proof", "Token", "Upload"]

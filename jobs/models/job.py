@@ -1,3 +1,4 @@
+import secrets
 import uuid
 from typing import Any
 
@@ -5,6 +6,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import models
 from django.db.models.functions import Now
+from django.utils import timezone
 
 from engine.analyses.registry import ANALYSES
 from engine.report.blocks import Report
@@ -23,15 +25,18 @@ class State(models.TextChoices):
     FAILED = "failed"
 
 
+ACTIVE = (State.QUEUED, State.RUNNING)
+
+
 class Job(models.Model):
-    """One run of an analysis. This row is the truth; a Celery message is only a hint to look at it.
+    """One run of an analysis. This row is the truth; a Celery message is a hint to look for one.
 
     Every change of state is one conditional UPDATE, whose row count says who won. A worker holds
     the job by a token, so one that was given up for dead can no longer write to it.
     """
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
-    owner = models.ForeignKey(Owner, models.CASCADE, related_name="jobs")
+    owner = models.ForeignKey(Owner, models.RESTRICT, related_name="jobs")
     upload = models.ForeignKey(Upload, models.RESTRICT, related_name="jobs")
     analysis = models.CharField(max_length=40)
     request = models.JSONField(help_text="version, reading and options")
@@ -41,13 +46,16 @@ class Job(models.Model):
     token = models.UUIDField(null=True)
     attempts = models.PositiveSmallIntegerField(default=0)
     stop_requested = models.BooleanField(default=False)
-    progress = models.JSONField(default=dict)
+    long = models.BooleanField(default=False, help_text="known to outlast a quick job")
+    progress = models.JSONField(default=dict, help_text="stage, fraction, facts, cpu and memory")
+    lines = models.JSONField(default=list, help_text="the stages that it went through")
     error = models.JSONField(null=True, help_text="an OccamError's fields")
     headline = models.TextField(blank=True)
-    report_file = models.FileField(blank=True)
+    report_file = models.FileField(blank=True, max_length=200)
+    report_size = models.BigIntegerField(default=0)
+    share = models.CharField(max_length=43, blank=True, db_index=True)
 
     created = models.DateTimeField(db_default=Now())
-    sent = models.DateTimeField(null=True)
     started = models.DateTimeField(null=True)
     heartbeat = models.DateTimeField(null=True)
     ended = models.DateTimeField(null=True)
@@ -56,11 +64,34 @@ class Job(models.Model):
         ordering = ("-created",)
 
     def __str__(self) -> str:
-        return f"{ANALYSES[self.analysis].title} of {self.upload.name}"
+        return f"{ANALYSES[self.analysis].title} of {self.upload.title}"
 
     @property
     def active(self) -> bool:
-        return self.state in (State.QUEUED, State.RUNNING)
+        return self.state in ACTIVE
+
+    @property
+    def seconds(self) -> float:
+        """For which it has run, in its latest attempt."""
+        began = self.started if self.state != State.QUEUED else None
+        return ((self.ended or timezone.now()) - began).total_seconds() if began else 0.0
+
+    @property
+    def duration(self) -> str:
+        if (seconds := self.seconds) < 60:
+            return f"{seconds:.{2 if self.ended and seconds < 10 else 0}f} s"
+        hours, minutes = divmod(int(seconds // 60), 60)
+        return f"{hours} h {minutes} min" if hours else f"{minutes} min {int(seconds % 60)} s"
+
+    @property
+    def settings(self) -> list[tuple[str, str]]:
+        """As the command line names them, less those that are off."""
+        given = self.request["reading"] | self.request["options"]
+        return [
+            (name.replace("_", "-"), ", ".join(value) if isinstance(value, list) else str(value))
+            for name, value in given.items()
+            if value is not False and value not in (None, [])
+        ]
 
     def report(self) -> Report | None:
         if not self.report_file:
@@ -68,33 +99,49 @@ class Job(models.Model):
         with self.report_file.open("rb") as file:
             return from_json(file.read())
 
+    @property
+    def place_in_queue(self) -> int:
+        """Among jobs of its own length, since quick jobs never wait for long ones."""
+        waiting = Job.objects.filter(state=State.QUEUED, long=self.long)
+        return waiting.filter(created__lt=self.created).count() + 1
+
     def stop(self) -> None:
         row = Job.objects.filter(id=self.id)
         if not row.filter(state=State.QUEUED).update(state=State.STOPPED, ended=Now()):
             row.filter(state=State.RUNNING).update(stop_requested=True)
 
+    def shared(self) -> str:
+        """The token of its share link, which is made if there is none."""
+        Job.objects.filter(id=self.id, share="").update(share=secrets.token_urlsafe(32))
+        self.refresh_from_db(fields=["share"])
+        return self.share
+
     @classmethod
-    def claim(cls, job_id: str) -> "Job | None":
+    def claim(cls, job_id: uuid.UUID, long: bool = False) -> "Job | None":
         token = uuid.uuid4()
-        cls.objects.filter(id=job_id, state=State.QUEUED).update(
+        won = cls.objects.filter(id=job_id, state=State.QUEUED, long=long).update(
             state=State.RUNNING,
             token=token,
             attempts=models.F("attempts") + 1,
             started=Now(),
             heartbeat=Now(),
         )
-        return cls.objects.select_related("upload").filter(id=job_id, token=token).first()
+        return (
+            cls.objects.select_related("upload").filter(id=job_id, token=token).first()
+            if won
+            else None
+        )
 
     def is_wanted(self) -> bool:
         return self._held().filter(stop_requested=False).exists()
 
-    def beat(self, progress: dict[str, Any]) -> None:
-        self._held().update(heartbeat=Now(), progress=progress)
+    def beat(self, **changes: Any) -> None:
+        self._held().update(heartbeat=Now(), **changes)
 
-    def release(self) -> None:
+    def release(self, **changes: Any) -> None:
         """Give the job back, through no fault of its own."""
         self._held().update(
-            state=State.QUEUED, token=None, sent=None, progress={}, attempts=self.attempts - 1
+            state=State.QUEUED, token=None, progress={}, attempts=self.attempts - 1, **changes
         )
 
     def end(
@@ -105,9 +152,17 @@ class Job(models.Model):
         error: dict[str, Any] | None = None,
     ) -> None:
         name = f"reports/{self.id}-{self.token}.json"
-        stored = default_storage.save(name, ContentFile(report.encode())) if report else ""
+        content = ContentFile(report.encode())
+        stored = default_storage.save(name, content) if report else ""
         won = self._held().update(
-            state=state, token=None, ended=Now(), report_file=stored, headline=headline, error=error
+            state=state,
+            token=None,
+            ended=Now(),
+            report_file=stored,
+            report_size=content.size,
+            headline=headline,
+            error=error,
+            lines=self.lines,
         )
         if stored and not won:
             default_storage.delete(stored)

@@ -1,31 +1,98 @@
+import hashlib
 import uuid
+from datetime import datetime, timedelta
 from pathlib import PurePosixPath
 
+from django.conf import settings
 from django.core.files import File
 from django.db import models
+from django.db.models.functions import Now
+from django.utils import timezone
 
+from engine.errors import shorten
 from jobs.models.owner import Owner
 
 
+class Kind(models.TextChoices):
+    FILE = "file", "Data file"
+    ROWS = "rows", "Cached rows"
+    JOINED = "joined", "Declarations with cached rows"
+    PAIR = "pair", "Two data files"
+
+
 class Upload(models.Model):
-    """A data file, byte for byte. It is stored under its id, so its name is only ever text."""
+    """A file, byte for byte. It is stored under its id, so its name is only ever text.
+
+    Declarations are `JOINED` to the `first` upload's rows and the `second`'s test rows. A `PAIR`
+    has no file of its own.
+    """
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
-    owner = models.ForeignKey(Owner, models.CASCADE, related_name="uploads")
+    owner = models.ForeignKey(Owner, models.RESTRICT, related_name="uploads")
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.FILE)
     name = models.CharField(max_length=255)
-    file = models.FileField(upload_to="uploads")
+    file = models.FileField(upload_to="uploads", blank=True)
+    size = models.BigIntegerField(default=0)
+    digest = models.CharField(max_length=64, blank=True)
+    first = models.ForeignKey("self", models.RESTRICT, null=True, related_name="as_first")
+    second = models.ForeignKey("self", models.RESTRICT, null=True, related_name="as_second")
+    cached_name = models.CharField(
+        max_length=255,
+        blank=True,
+        db_index=True,
+        help_text="of cached rows; only its digest, if a script holds it as a key",
+    )
+
+    summary = models.JSONField(null=True, help_text="its cases and variables, once it was read")
+    parsed = models.FileField(blank=True, help_text="a cache, which may be deleted")
+    parsed_as = models.CharField(max_length=200, blank=True)
     created = models.DateTimeField(auto_now_add=True)
+    used = models.DateTimeField(default=timezone.now, db_index=True)
+
+    class Meta:
+        ordering = ("-created",)
 
     def __str__(self) -> str:
-        return self.name
+        joined = f" with {self.name}" if self.kind == Kind.JOINED else ""
+        return f"{self.title}{joined} ({self.created:%d %b %Y, %H:%M})"
 
     @classmethod
-    def store(cls, owner: Owner, name: str, content: "File[bytes]") -> "Upload":
-        upload = cls(owner=owner, name=name)
+    def store(cls, owner: Owner, name: str, content: "File[bytes]", **fields: object) -> "Upload":
+        """A file that the owner has already, under that name, is not stored again."""
+        found = hashlib.sha256()
+        for chunk in content.chunks():
+            found.update(chunk)
+        fields |= {"owner": owner, "name": shorten(name, 200), "digest": found.hexdigest()}
+        upload = cls(size=content.size, **fields)
+        if not owner.is_shared and (
+            same := cls.objects.filter(kind=upload.kind).filter(**fields).first()
+        ):
+            return same
         upload.file.save(str(upload.id), content)
         return upload
 
     @property
+    def title(self) -> str:
+        return self.first.name if self.first and self.kind == Kind.JOINED else self.name
+
+    @property
     def stem(self) -> str:
         """What downloads are named after."""
-        return PurePosixPath(self.name.removesuffix(".gz")).stem.replace(" ", "_")
+        return PurePosixPath(self.title.removesuffix(".gz")).stem.replace(" ", "_")
+
+    @property
+    def parts(self) -> list["Upload"]:
+        return [part for part in (self.first, self.second) if part]
+
+    @property
+    def expires(self) -> datetime | None:
+        days = settings.LIMITS.retention_days
+        return self.used + timedelta(days) if days and not self.owner.email else None
+
+    def touch(self) -> None:
+        """Count this as a use, of its parts too."""
+        if timezone.now() - self.used > timedelta(hours=1):
+            self.used = timezone.now()
+            Upload.objects.filter(id=self.id).update(used=Now())
+        for part in self.parts:
+            part.touch()

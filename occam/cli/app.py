@@ -8,7 +8,7 @@ from engine import __version__
 from occam.cli.compare import compare
 from occam.cli.fit import fit, sb_fit
 from occam.cli.search import sb_search, search
-from occam.cli.serve import serve
+from occam.cli.serve import manage, serve, web, worker
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -22,6 +22,11 @@ app.command("sb-search")(sb_search)
 app.command("sb-fit")(sb_fit)
 app.command("compare")(compare)
 app.command("serve")(serve)
+app.command("web")(web)
+app.command("worker")(worker)
+app.command("manage", context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(
+    manage
+)
 
 
 def _show_version(asked: bool) -> None:

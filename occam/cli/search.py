@@ -86,6 +86,9 @@ def sb_search(
         int | None,
         option("The most variables besides the DV that a new component may name.", "no limit"),
     ] = None,
+    reference_model: Annotated[
+        str | None, option("Any model to measure against, in place of --reference.")
+    ] = None,
     direction: Direction = None,
     start: Start = None,
     reference: Reference = None,

@@ -1,4 +1,4 @@
-"""`occam serve`."""
+"""The commands that start and manage the service."""
 
 import os
 from pathlib import Path
@@ -6,11 +6,13 @@ from typing import Annotated
 
 import typer
 
-from occam.cli.running import fail
+from occam.cli.running import fail, option
+
+Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")]
 
 
 def serve(
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
+    port: Port = 8000,
     data_dir: Annotated[
         Path | None,
         typer.Option(
@@ -22,9 +24,34 @@ def serve(
     """Serve the site on this machine, with its own database and worker."""
     if data_dir:
         os.environ["OCCAM_DATA_DIR"] = str(data_dir)
-    from occamweb.embedded import StartError, run
+    _start("embedded", port)
+
+
+def web(
+    host: Annotated[str, option("The address to listen on.")] = "127.0.0.1", port: Port = 8000
+) -> None:
+    """Run a web process of a shared site, as the environment describes it."""
+    _start("web", host, port)
+
+
+def worker(
+    health_file: Annotated[
+        Path | None, option("A file to touch every few seconds while all is well.")
+    ] = None,
+) -> None:
+    """Run a worker of a shared site, as the environment describes it."""
+    _start("worker", health_file)
+
+
+def manage(context: typer.Context) -> None:
+    """Run a Django command on the site, such as: check --deploy, or staff ADDRESS."""
+    _start("manage", context.args)
+
+
+def _start(name: str, *arguments: object) -> None:
+    from occamweb import serving
 
     try:
-        run(port)
-    except StartError as error:
+        getattr(serving, name)(*arguments)
+    except serving.StartError as error:
         fail(str(error))

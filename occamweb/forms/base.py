@@ -1,48 +1,31 @@
-"""What the forms of all analyses share: the data file, and the way to a job and back."""
+"""What the forms of all analyses share: the data, the mail, and the way to a job and back."""
 
 from typing import Any, ClassVar
 
 from django import forms
-from django.conf import settings
-from django.core.files import File
+from django.db import IntegrityError
 from django.http import HttpRequest
 
 from engine.analyses.registry import ANALYSES
 from engine.errors import OccamError, OptionError
 from jobs.models import Job, Upload
-from jobs.tasks import submit
+from jobs.models.upload import Kind
+from jobs.submitting import store, submit
+from occamweb.forms.fields import checkbox, data_file
 from occamweb.owners import ensure_owner, own_uploads
 
-
-def checkbox(label: str, explanation: str = "", ticked: bool = False) -> forms.BooleanField:
-    return forms.BooleanField(label=label, help_text=explanation, initial=ticked, required=False)
+_SOURCES = ("upload", "second_upload", "cached", "refr", "testrefr")
 
 
-def choice(
-    label: str, explanation: str, choices: dict[str, str], initial: str = ""
-) -> forms.ChoiceField:
-    return forms.ChoiceField(
-        label=label, help_text=explanation, choices=choices, initial=initial, required=False
+def earlier_file(label: str) -> forms.ModelChoiceField:  # type: ignore[type-arg]
+    return forms.ModelChoiceField(
+        Upload.objects.none(),
+        label=label,
+        help_text="It is not sent or read again. A file chosen above comes first.",
+        required=False,
+        empty_label="None",
+        error_messages={"invalid_choice": "The earlier file is not available. Choose it again."},
     )
-
-
-def number(placeholder: float | str, **attributes: object) -> forms.NumberInput:
-    """The default is only a placeholder, so that the file's own setting applies."""
-    return forms.NumberInput({"placeholder": placeholder, **attributes})
-
-
-def exact_text(label: str, explanation: str, rows: int = 1) -> forms.CharField:
-    """For names of models and states, which a phone must not correct."""
-    attributes = {"spellcheck": "false", "autocapitalize": "off"}
-    widget = (
-        forms.Textarea({"rows": rows, **attributes}) if rows > 1 else forms.TextInput(attributes)
-    )
-    return forms.CharField(label=label, help_text=explanation, required=False, widget=widget)
-
-
-def data_file(label: str, explanation: str) -> forms.FileField:
-    widget = forms.FileInput({"data-max-bytes": settings.MAX_UPLOAD_BYTES})
-    return forms.FileField(label=label, help_text=explanation, required=False, widget=widget)
 
 
 class _BoundField(forms.BoundField):
@@ -64,36 +47,50 @@ class Group(list[forms.BoundField]):
 
 
 class AnalysisForm(forms.Form):
+    """`refusal` is a limit that it ran into, and `failed` the job whose error it shows."""
+
     analysis: ClassVar[str]
     field_of_option: ClassVar[dict[str, str]]  # for options that one field gives
     our_words: ClassVar[dict[str, dict[str, str]]] = {}  # for an option, OCCAM's values and ours
     parts: ClassVar[dict[str, tuple[str, ...]]]  # the fields in each part of the page
+    takes: ClassVar[tuple[Kind, ...]] = (Kind.FILE, Kind.JOINED)
     bound_field_class = _BoundField
 
     data = data_file(  # type: ignore[assignment]  # Django moves fields out of the class
         "Data File", "Variables and rows in OCCAM's format: a text file, which may be zipped."
     )
-    upload = forms.ModelChoiceField(
-        Upload.objects.none(),
-        required=False,
-        widget=forms.HiddenInput,
-        error_messages={"invalid_choice": "The earlier file is not available. Choose it again."},
-    )
+    upload = earlier_file("Or an earlier file")
     format = checkbox("Return data in CSV format", "Download the CSV as soon as the job finishes.")
     printoptions = checkbox("Print option settings", "List the settings in the report.", True)
+    batchOutput = forms.EmailField(
+        label="Run in Background, Email Results To",
+        help_text="The CSV and any graphs, with a link to the report. You can close the page.",
+        required=False,
+        max_length=254,
+    )
+    emailSubject = forms.CharField(
+        label="Subject line for email",
+        help_text="Blank: the file's name.",
+        required=False,
+        max_length=200,
+    )
 
-    def __init__(self, request: HttpRequest, values: Any = None, files: Any = None) -> None:
-        super().__init__(values, files, label_suffix="")
+    def __init__(
+        self, request: HttpRequest, values: Any = None, files: Any = None, initial: Any = None
+    ) -> None:
+        super().__init__(values, files, initial=initial, label_suffix="")
         self.request = request
         self.kept: Upload | None = None
+        self.cached_names: list[list[str]] = []
+        self.refusal: OccamError | None = None
         self.failed: Job | None = None
         self.quote = ""  # the line of the file that an error is about
-        self.fields["upload"].queryset = own_uploads(request)  # type: ignore[attr-defined]
+        self.offer_earlier_files()
 
     @classmethod
     def refilled(cls, request: HttpRequest, job: Job) -> "AnalysisForm":
         """As the job was submitted, and with what was wrong beside its field."""
-        form = cls(request, job.typed | {"upload": job.upload_id})
+        form = cls(request, (job.typed or cls.defaults()) | {"upload": job.upload_id})
         form.full_clean()
         if job.error and not job.report_file:
             error = OccamError(**job.error)
@@ -105,17 +102,20 @@ class AnalysisForm(forms.Form):
         return form
 
     @classmethod
-    def with_defaults(cls, request: HttpRequest, upload: Upload, **changes: Any) -> "AnalysisForm":
-        values = {name: field.initial for name, field in cls.base_fields.items()}
-        return cls(request, values | changes | {"upload": upload.id})
+    def defaults(cls) -> dict[str, Any]:
+        return {name: field.initial for name, field in cls.base_fields.items()}
 
-    @property
-    def file_field(self) -> forms.BoundField:
-        return self["data"]
+    @classmethod
+    def with_defaults(cls, request: HttpRequest, upload: Upload, **changes: Any) -> "AnalysisForm":
+        return cls(request, cls.defaults() | changes | {"upload": upload.id})
 
     @property
     def groups(self) -> dict[str, Group]:
-        return {part: Group(self[name] for name in names) for part, names in self.parts.items()}
+        parts = self.parts | {
+            "source": self.source_fields(),
+            "mail": ("batchOutput", "emailSubject"),
+        }
+        return {part: Group(self[name] for name in names) for part, names in parts.items()}
 
     @property
     def suggestion(self) -> str:
@@ -130,13 +130,46 @@ class AnalysisForm(forms.Form):
         """The suffix of the report to download as soon as the job finishes."""
         return "csv" if self.cleaned_data["format"] else None
 
+    def offer_earlier_files(self) -> None:
+        self.earlier = own_uploads(self.request).filter(kind__in=self.takes)
+        for field in self.fields.values():
+            if isinstance(field, forms.ModelChoiceField):
+                field.queryset = self.earlier
+
+    def source_fields(self) -> tuple[str, ...]:
+        return ("data", "upload") if self.earlier.exists() else ("data",)
+
     def clean(self) -> None:
-        self._clean_file()
+        """Keep a new file even if another field is wrong, so that it needn't be sent again."""
+        stale = self.errors.pop("upload", None)
+        try:
+            self.kept = self.source()
+        except OccamError as error:
+            self._refuse(error, "data")
+        self.offer_earlier_files()  # a first file has made the browser an owner
+        if self.kept:
+            self.show_instead(**dict.fromkeys(_SOURCES) | {"upload": self.kept.id})
+        elif not self.errors.keys() & {"data", "decls", *_SOURCES}:
+            self.add_error("data", stale or "Choose a data file, or try an example.")
         for option, value in self.chosen().items():
             try:
                 ANALYSES[self.analysis].options(**{option: value})
             except OptionError as error:
                 self.add_error(self.field_of_option[option], error.cause)
+
+    def show_instead(self, **values: object) -> None:
+        """Change what the form shows if it comes back."""
+        sent: Any = self.data  # the values, though a field has the same name
+        vars(self)["data"] = {name: sent[name] for name in sent} | values
+
+    def source(self) -> Upload | None:
+        return self.new_or_earlier("data", "upload")
+
+    def new_or_earlier(self, new: str, earlier: str) -> Upload | None:
+        if file := self.cleaned_data.get(new):
+            return store(ensure_owner(self.request), file)
+        upload: Upload | None = self.cleaned_data.get(earlier)
+        return upload
 
     def chosen(self) -> dict[str, Any]:
         """The options of `field_of_option`, less those left blank."""
@@ -155,46 +188,25 @@ class AnalysisForm(forms.Form):
     def reading(self) -> dict[str, Any]:
         return {}
 
-    def new_file(self) -> "File[bytes] | None":
-        file: File[bytes] | None = self.cleaned_data.get("data")
-        return file
-
-    def submit(self) -> Job:
-        assert self.kept, "only a valid form can be submitted"
+    def submit(self) -> Job | None:
+        """None if the form has errors, or is refused."""
+        if not self.is_valid() or not self.kept:
+            return None
         ensure_owner(self.request)
         typed = {
             name: self.cleaned_data[name]
             for name, field in self.fields.items()
-            if name != "upload" and not isinstance(field, forms.FileField)
+            if name not in _SOURCES and not isinstance(field, forms.FileField)
         }
-        return submit(self.kept, self.analysis, self.reading(), self.options(), typed)
+        mail = typed["batchOutput"], typed["emailSubject"]
+        try:
+            return submit(self.kept, self.analysis, self.reading(), self.options(), typed, *mail)
+        except OccamError as error:
+            self._refuse(error, None)
+        except IntegrityError:
+            self.add_error("data", "The file was deleted just now. Choose it again.")
+        return None
 
-    def _clean_file(self) -> None:
-        """Keep a new file even if another field is wrong, so that it needn't be sent again."""
-        self.kept = self.cleaned_data.get("upload")
-        stale, file = self.errors.pop("upload", None), self.new_file()
-        if file and file.size > settings.MAX_UPLOAD_BYTES:
-            self.add_error(
-                "data", f"The limit is {settings.MAX_UPLOAD_BYTES:,} bytes. Zip the file."
-            )
-        elif file:
-            self.kept = Upload.store(ensure_owner(self.request), file.name or "", file)
-        elif not self.kept and "data" not in self.errors:
-            self.add_error("data", stale or "Choose a data file, or try an example.")
-
-
-class DatasetForm(AnalysisForm):
-    """For an analysis of one file."""
-
-    functionvalues = checkbox(
-        "Weights are function values", "The last column holds a function's values, not counts."
-    )
-    skipnominal = checkbox("(but don't print variable definitions)")
-
-    def options(self) -> dict[str, Any]:
-        typed = self.cleaned_data
-        listed = typed["printoptions"] and not typed["skipnominal"]
-        return super().options() | {"print_variables": listed}
-
-    def reading(self) -> dict[str, Any]:
-        return {"function_values": self.cleaned_data["functionvalues"]}
+    def _refuse(self, error: OccamError, field: str | None) -> None:
+        self.refusal = error
+        self.add_error(field, error.cause)

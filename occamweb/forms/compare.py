@@ -2,12 +2,13 @@
 
 from typing import Any, ClassVar
 
-from django.core.files import File
-from django.core.files.base import ContentFile
-
 from engine.analyses.compare.options import CompareOptions
-from engine.data.pairs import pack_pair
-from occamweb.forms.base import AnalysisForm, checkbox, choice, data_file
+from engine.errors import DataError
+from jobs.models import Upload
+from jobs.models.upload import Kind
+from jobs.submitting import pair
+from occamweb.forms.base import AnalysisForm, earlier_file
+from occamweb.forms.fields import checkbox, choice, data_file
 from occamweb.forms.search import levels_field, models_field, width_field
 
 _SELECTIONS = {
@@ -33,6 +34,7 @@ _COLUMNS = {
 
 class CompareForm(AnalysisForm):
     analysis = "compare"
+    takes = (Kind.FILE, Kind.JOINED, Kind.PAIR)
     field_of_option: ClassVar = {
         "models": "type",
         "direction": "direction",
@@ -47,7 +49,6 @@ class CompareForm(AnalysisForm):
         "select": _SELECTIONS,
     }
     parts: ClassVar = {
-        "second": ("second",),
         "main": ("type", "width", "levels"),
         "search": ("direction", "sort by", "selection function"),
         "of_data": tuple(name for name in _COLUMNS if "(data)" in name),
@@ -62,6 +63,7 @@ class CompareForm(AnalysisForm):
         "eastB.txt do. Or the first of two plain files.",
     )
     second = data_file("Second File", "Only if the first is a plain file.")
+    second_upload = earlier_file("Or an earlier second file")
     type = models_field()
     width = width_field()
     levels = levels_field()
@@ -75,20 +77,15 @@ class CompareForm(AnalysisForm):
         "Return data in spreadsheet format", "Download the CSV as soon as the job finishes."
     )
 
-    def new_file(self) -> "File[bytes] | None":
-        first, second = super().new_file(), self.cleaned_data.get("second")
-        if second and first:
-            name, content = pack_pair(
-                (first.name or "", first.read()), (second.name, second.read())
-            )
-        elif second and self.kept:
-            with self.kept.file.open("rb") as kept:
-                name, content = pack_pair(
-                    (self.kept.name, kept.read()), (second.name, second.read())
-                )
-        else:
-            return first
-        return ContentFile(content, name)
+    def source_fields(self) -> tuple[str, ...]:
+        first = super().source_fields()
+        return (*first, "second", "second_upload") if "upload" in first else (*first, "second")
+
+    def source(self) -> Upload | None:
+        first, second = super().source(), self.new_or_earlier("second", "second_upload")
+        if first and second and Kind.PAIR in (first.kind, second.kind):
+            raise DataError("One of the two is a pair already. Choose a plain file.")
+        return pair(first.owner, first, second) if first and second else first
 
     def options(self) -> dict[str, Any]:
         columns = [column for name, (column, _) in _COLUMNS.items() if self.cleaned_data[name]]

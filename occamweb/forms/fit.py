@@ -6,7 +6,8 @@ from django import forms
 
 from engine.analyses.fit.options import FitOptions
 from engine.report.blocks import Layout
-from occamweb.forms.base import DatasetForm, checkbox, choice, exact_text, number
+from occamweb.forms.dataset import DatasetForm
+from occamweb.forms.fields import checkbox, choice, exact_text, number
 
 _SEVERAL = "Several may be given, a line each. Blank: the file's."
 

@@ -6,7 +6,8 @@ from django import forms
 
 from engine.analyses.search import options as defaults
 from engine.analyses.search.options import SearchOptions
-from occamweb.forms.base import DatasetForm, checkbox, choice, exact_text, number
+from occamweb.forms.dataset import DatasetForm
+from occamweb.forms.fields import checkbox, choice, exact_text, number
 
 _MEASURES = {"bic": "dBIC", "aic": "dAIC", "information": "Information", "alpha": "Alpha"}
 _OUR_WORD = {"default": "", "starting": "start", "pct_correct_data": "pct-correct"}
@@ -166,12 +167,19 @@ class SearchForm(DatasetForm):
 
 class StateSearchForm(SearchForm):
     analysis = "sb-search"
-    field_of_option: ClassVar = SearchForm.field_of_option | {"max_order": "maxorder"}
+    field_of_option: ClassVar = SearchForm.field_of_option | {
+        "max_order": "maxorder",
+        "reference_model": "specificrefmodel",
+    }
     parts: ClassVar = SearchForm.parts | {
         "main": ("searchtype", "maxorder", "searchwidth", "searchlevels"),
+        "search": (*SearchForm.parts["search"], "specificrefmodel"),
         "output": ("format", "printoptions", "skipnominal"),
     }
 
+    specificrefmodel = exact_text(
+        "Specific Reference Model", "Any model to measure against, in place of the Reference Model."
+    )
     searchtype = choice(
         "Models to Consider",
         "All adds one combination of states at each level. Loopless and disjoint also widen "

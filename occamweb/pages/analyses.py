@@ -1,11 +1,17 @@
 """The page of each analysis's form."""
 
+from typing import Any
+
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
 from engine.analyses.registry import ANALYSES
+from engine.errors import OccamError, TooLargeError
+from jobs.quotas import QuotaError
 from occamweb.examples import EXAMPLES
 from occamweb.forms.base import AnalysisForm
 from occamweb.forms.compare import CompareForm
@@ -14,23 +20,45 @@ from occamweb.forms.search import SearchForm, StateSearchForm
 
 _FORMS: list[type[AnalysisForm]] = [SearchForm, FitForm, StateSearchForm, StateFitForm, CompareForm]
 FORMS = {form.analysis: form for form in _FORMS}
+_FROM_ADDRESS = ("model", "upload", "cached", "refr", "testrefr")
 
 
+@never_cache
 @require_http_methods(["GET", "HEAD", "POST"])
 def form_page(request: HttpRequest, analysis: str) -> HttpResponse:
     if request.method != "POST":
-        return show_form(request, FORMS[analysis](request))
+        initial = {name: request.GET[name] for name in _FROM_ADDRESS if name in request.GET}
+        return show_form(request, FORMS[analysis](request, initial=initial))
     return submit_or_show(request, FORMS[analysis](request, request.POST, request.FILES))
 
 
 def submit_or_show(request: HttpRequest, form: AnalysisForm) -> HttpResponse:
-    if not form.is_valid():
-        return show_form(request, form, status=400)
+    if not (job := form.submit()):
+        return show_form(request, form, status_of(form.refusal))
     query = {"download": form.download} if form.download else None
-    return redirect(reverse("job", args=[form.submit().id], query=query))
+    return redirect(reverse("job", args=[job.id], query=query))
 
 
-def show_form(request: HttpRequest, form: AnalysisForm, status: int = 200) -> HttpResponse:
-    examples = [example for example in EXAMPLES.values() if example.analysis == form.analysis]
-    context = {"form": form, "title": ANALYSES[form.analysis].title, "examples": examples}
+def show_form(
+    request: HttpRequest,
+    form: AnalysisForm,
+    status: int = 200,
+    context: dict[str, Any] | None = None,
+) -> HttpResponse:
+    context = (context or {}) | {
+        "form": form,
+        "title": ANALYSES[form.analysis].title,
+        "examples": [each for each in EXAMPLES.values() if each.analysis == form.analysis],
+        "limits": settings.LIMITS,
+    }
     return render(request, f"analyses/{form.analysis}.html", context, status=status)
+
+
+def status_of(refusal: OccamError | None) -> int:
+    return (
+        429
+        if isinstance(refusal, QuotaError)
+        else 413
+        if isinstance(refusal, TooLargeError)
+        else 400
+    )

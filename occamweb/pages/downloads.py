@@ -1,6 +1,6 @@
-"""A job's report, figures and tables as files."""
+"""A job's report, figures and tables as files. `job` has its id, or the token of its share link."""
 
-from uuid import UUID
+from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.utils.http import content_disposition_header
@@ -10,8 +10,9 @@ from django.views.decorators.http import require_safe
 from engine.report.csv_format import FILE_ENCODING, to_csv
 from engine.report.figures.drawing import draw
 from engine.report.json_format import to_json
-from engine.report.zip_format import download_name, table_bytes, to_zip
-from occamweb.owners import own_job
+from engine.report.zip_format import download_name, file_stem, table_bytes, to_zip
+from jobs.models import Job
+from occamweb.pages.reports import readable_job
 
 _TYPES = {
     "csv": "text/csv; charset=utf-8",
@@ -24,39 +25,41 @@ _TYPES = {
 
 @require_safe
 @never_cache
-def report(request: HttpRequest, job_id: UUID, suffix: str) -> HttpResponse:
-    job = own_job(request, job_id)
+def report(request: HttpRequest, suffix: str, **job: Any) -> HttpResponse:
+    return report_file(readable_job(request, **job), suffix)
+
+
+def report_file(job: Job, suffix: str) -> HttpResponse:
     found = job.report()
     if not found or suffix not in ("csv", "json", "zip"):
         raise Http404
     if suffix == "zip":
-        return _attachment(to_zip(found, job.upload.stem), job.upload.stem, suffix)
+        return attachment(to_zip(found, job.upload.stem), job.upload.stem, suffix)
     content = to_csv(found).encode(FILE_ENCODING) if suffix == "csv" else to_json(found).encode()
-    return _attachment(content, job.upload.stem, suffix)
+    return attachment(content, job.upload.stem, suffix)
 
 
 @require_safe
 @never_cache
-def figure(request: HttpRequest, job_id: UUID, key: str, suffix: str) -> HttpResponse:
-    job = own_job(request, job_id)
-    found = job.report()
+def figure(request: HttpRequest, key: str, suffix: str, **job: Any) -> HttpResponse:
+    found = (source := readable_job(request, **job)).report()
     if not found or key not in found.figures or suffix not in ("svg", "pdf"):
         raise Http404
     content = draw(found.figures[key], "svg" if suffix == "svg" else "pdf")
-    return _attachment(content, download_name(found.figures[key], job.upload.stem), suffix)
+    return attachment(content, download_name(found.figures[key], source.upload.stem), suffix)
 
 
 @require_safe
 @never_cache
-def table(request: HttpRequest, job_id: UUID, key: str) -> HttpResponse:
-    job = own_job(request, job_id)
-    found = job.report()
+def table(request: HttpRequest, key: str, **job: Any) -> HttpResponse:
+    found = (source := readable_job(request, **job)).report()
     if not found or key not in found.tables:
         raise Http404
-    name = download_name(found.tables[key], job.upload.stem)
-    return _attachment(table_bytes(found.tables[key]), name, "csv")
+    name = download_name(found.tables[key], source.upload.stem)
+    return attachment(table_bytes(found.tables[key]), name, "csv")
 
 
-def _attachment(content: bytes, stem: str, suffix: str) -> HttpResponse:
-    disposition = content_disposition_header(True, f"{stem}.{suffix}") or ""
-    return HttpResponse(content, _TYPES[suffix], headers={"Content-Disposition": disposition})
+def attachment(content: bytes, stem: str, suffix: str, content_type: str = "") -> HttpResponse:
+    disposition = content_disposition_header(True, f"{file_stem(stem)}.{suffix}") or ""
+    headers = {"Content-Disposition": disposition}
+    return HttpResponse(content, content_type or _TYPES[suffix], headers=headers)

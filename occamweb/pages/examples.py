@@ -4,11 +4,12 @@ from django.core.files.base import ContentFile
 from django.http import Http404, HttpRequest, HttpResponse
 from django.views.decorators.http import require_POST, require_safe
 
-from engine.data.pairs import pack_pair
-from jobs.models import Upload
+from engine.errors import OccamError
+from jobs.submitting import pair, store
 from occamweb.examples import EXAMPLES, example_path
+from occamweb.guards import error_line
 from occamweb.owners import ensure_owner
-from occamweb.pages.analyses import FORMS, submit_or_show
+from occamweb.pages.analyses import FORMS, status_of, submit_or_show
 
 
 @require_POST
@@ -16,9 +17,13 @@ def run(request: HttpRequest, slug: str) -> HttpResponse:
     if slug not in EXAMPLES:
         raise Http404
     example = EXAMPLES[slug]
-    files = [(path.name, path.read_bytes()) for path in map(example_path, example.files)]
-    name, content = pack_pair(*files) if len(files) > 1 else files[0]
-    upload = Upload.store(ensure_owner(request), name, ContentFile(content))
+    owner = ensure_owner(request)
+    files = [ContentFile(path.read_bytes(), path.name) for path in map(example_path, example.files)]
+    try:
+        upload, *second = (store(owner, file) for file in files)
+    except OccamError as error:
+        return error_line(error.cause, status_of(error))
+    upload = pair(owner, upload, *second) if second else upload
     form = FORMS[example.analysis].with_defaults(request, upload, **example.settings)
     return submit_or_show(request, form)
 

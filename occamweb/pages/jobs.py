@@ -1,61 +1,64 @@
-"""A job's page, from the queue to its report, and the list of a browser's jobs."""
+"""A job's page, from the queue to its report, and what its owner can do with it."""
 
 from typing import Any
 from uuid import UUID
 
-from django.core.paginator import Paginator
+from django.conf import settings
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_POST, require_safe
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
-from engine.analyses.registry import ANALYSES
-from engine.report.blocks import Figure, Report, Table
-from engine.report.view import TableView, parts
-from jobs.models import Job
+from jobs import quotas
+from jobs.erasing import erase_jobs
+from jobs.models import Job, Proof
+from jobs.models.mail import Fate
+from jobs.submitting import ask_to_confirm
+from jobs.tasks import call_for_work
 from occamweb.owners import own_job, own_jobs
 from occamweb.pages.analyses import FORMS, show_form
-
-ROWS_PER_PAGE = 100
-
-
-@require_safe
-@never_cache
-def listing(request: HttpRequest) -> HttpResponse:
-    page = Paginator(own_jobs(request), ROWS_PER_PAGE).get_page(request.GET.get("page"))
-    return render(request, "jobs/list.html", {"page": page})
+from occamweb.pages.reports import readable_job, report_context
 
 
 @require_safe
 @never_cache
 def detail(request: HttpRequest, job_id: UUID) -> HttpResponse:
-    job = own_job(request, job_id)
-    context: dict[str, Any] = {"job": job, "duration": _duration(job)}
+    job = readable_job(request, job_id)
+    owned = job.owner_id == request.user.pk
+    context = _progress_context(job) | {"owned": owned}
+    if owned:
+        job.upload.touch()
+        context["proof"] = hasattr(job, "mail") and Proof.live().filter(job=job).first()
+        context["share"] = job.share and settings.SITE_URL + reverse("shared", args=[job.share])
     if job.active:
         return render(request, "jobs/running.html", context)
     if report := job.report():
-        return render(request, "jobs/report.html", context | _report_context(request, job, report))
-    if job.error:
-        return show_form(request, FORMS[job.analysis].refilled(request, job))
+        return render(
+            request, "jobs/report.html", context | report_context(request, job, report, owned)
+        )
+    if job.error and owned:
+        return show_form(request, FORMS[job.analysis].refilled(request, job), context=context)
     return render(request, "jobs/stopped.html", context)
 
 
 @require_safe
 @never_cache
 def progress(request: HttpRequest, job_id: UUID) -> HttpResponse:
-    job = own_job(request, job_id)
+    job = readable_job(request, job_id)
     if not job.active:
         return HttpResponseClientRefresh()
-    return render(request, "jobs/progress.html", {"job": job, "duration": _duration(job)})
+    return render(request, "jobs/progress.html", _progress_context(job))
 
 
 @require_POST
 def stop(request: HttpRequest, job_id: UUID) -> HttpResponse:
-    own_job(request, job_id).stop()
-    return redirect("job", job_id)
+    readable_job(request, job_id).stop()
+    call_for_work()
+    return redirect("manage") if "from_list" in request.POST else redirect("job", job_id)
 
 
 @require_safe
@@ -65,33 +68,48 @@ def again(request: HttpRequest, job_id: UUID) -> HttpResponse:
     return show_form(request, FORMS[job.analysis].refilled(request, job))
 
 
-def _report_context(request: HttpRequest, job: Job, report: Report) -> dict[str, Any]:
-    def view(table: Table) -> TableView:
-        asked: Any = request.GET if request.GET.get("table") == table.key else {}
-        page = Paginator(table.rows, ROWS_PER_PAGE).get_page(asked.get("page")).number
-        descending = asked.get("order") == "descending"
-        return TableView(table, asked.get("sort", ""), descending, page, ROWS_PER_PAGE)
-
-    def image(figure: Figure) -> str:
-        return reverse("job-figure", args=[job.id, figure.key, "svg"])
-
-    examined = report.models if ANALYSES[job.analysis].examined_by else []
-    links = {name: reverse("job-fit", args=[job.id, n]) for n, name in enumerate(examined, 1)}
-    download = request.GET.get("download")
-    return {
-        "report": report,
-        "parts": parts(report, view, image, links),
-        "unfolded": request.GET.get("table"),
-        "download": download if download in ("csv", "zip") else None,
-        "served": True,
-    }
+@require_POST
+def share(request: HttpRequest, job_id: UUID) -> HttpResponse:
+    job = own_job(request, job_id)
+    if "withdraw" in request.POST:
+        own_jobs(request).filter(id=job_id).update(share="")
+        messages.success(request, "The link no longer works.")
+    else:
+        job.shared()
+    return redirect("job", job_id)
 
 
-def _duration(job: Job) -> str:
-    if not job.started:
-        return ""
-    seconds = ((job.ended or timezone.now()) - job.started).total_seconds()
-    if seconds < 60:
-        return f"{seconds:.{2 if job.ended and seconds < 10 else 0}f} s"
-    hours, minutes = divmod(int(seconds // 60), 60)
-    return f"{hours} h {minutes} min" if hours else f"{minutes} min {int(seconds % 60)} s"
+@require_POST
+def confirm_again(request: HttpRequest, job_id: UUID) -> HttpResponse:
+    job = own_job(request, job_id)
+    if hasattr(job, "mail") and job.mail.fate == Fate.HELD:
+        try:
+            quotas.check_mail(job.owner.party)
+            if not ask_to_confirm(job, job.mail.address):
+                messages.error(
+                    request, "That address has had too many links. Try again in an hour."
+                )
+        except quotas.QuotaError as error:
+            messages.error(request, error.cause)
+    return redirect("job", job_id)
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@never_cache
+def delete(request: HttpRequest, job_id: UUID) -> HttpResponse:
+    job = own_job(request, job_id)
+    if request.method != "POST":
+        context = {
+            "name": job,
+            "effect": "Its report, its share link and any unsent mail go too. The data stays.",
+        }
+        return render(request, "delete.html", context)
+    erase_jobs(Job.objects.filter(id=job.id))
+    messages.success(request, "The job was deleted.")
+    return redirect("jobs")
+
+
+def _progress_context(job: Job) -> dict[str, Any]:
+    """A young job is looked at often, so that a quick one's report comes at once."""
+    age = (timezone.now() - job.created).total_seconds()
+    return {"job": job, "pause": int(1000 * min(1.0, max(0.04, age / 4)))}

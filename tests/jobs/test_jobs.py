@@ -13,7 +13,8 @@ from django.utils import timezone
 
 from jobs import supervisor, sweeper
 from jobs.models import Job, Owner, Upload
-from jobs.tasks import run_job, submit
+from jobs.submitting import submit
+from jobs.tasks import run_job
 from tests.samples import SLEEP, endless_file, wide_file
 from tests.service import eventually
 
@@ -37,7 +38,7 @@ def children():
 @contextmanager
 def running(job):
     def work():
-        run_job(str(job.id))
+        run_job()
         connection.close()
 
     worker = threading.Thread(target=work, daemon=True)
@@ -50,8 +51,8 @@ def running(job):
 
 def test_a_message_delivered_twice_runs_once():
     job = submitted(SLEEP)
-    run_job(str(job.id))
-    run_job(str(job.id))
+    run_job()
+    run_job()
     job = fresh(job)
     assert (job.state, job.attempts) == ("finished", 1)
     assert job.report().headline == job.headline == "Café drinks and Shift each predict Poor sleep."
@@ -59,21 +60,23 @@ def test_a_message_delivered_twice_runs_once():
 
 def test_bad_input_fails_with_its_line():
     job = submitted(SLEEP.replace("60", "6O"))
-    run_job(str(job.id))
+    run_job()
     job = fresh(job)
     assert (job.state, job.error["line"], job.report()) == ("failed", 10, None)
 
 
 def test_a_crash_goes_to_the_log_and_not_to_the_user(caplog):
     job = submitted(SLEEP, no_such_option=1)
-    run_job(str(job.id))
+    run_job()
     assert fresh(job).error["cause"] == supervisor.CRASHED
-    assert "no_such_option" in caplog.text
+    assert "registry.py" in caplog.text
+    assert "TypeError" in caplog.text
+    assert "no_such_option" not in caplog.text  # a message may quote the user's data
 
 
 def test_a_level_that_is_refused_keeps_those_before_it():
     job = submitted(wide_file(80, 50), width=5000, levels=2)
-    run_job(str(job.id))
+    run_job()
     job = fresh(job)
     assert (job.state, job.error["option"]) == ("failed", "width")
     assert "or more steps" in job.error["cause"]
@@ -83,7 +86,7 @@ def test_a_level_that_is_refused_keeps_those_before_it():
 def test_a_job_stopped_in_the_queue_never_runs():
     job = submitted(SLEEP)
     job.stop()
-    run_job(str(job.id))
+    run_job()
     assert (fresh(job).state, fresh(job).attempts) == ("stopped", 0)
 
 
@@ -117,7 +120,7 @@ def test_a_worker_given_up_for_dead_can_write_nothing():
     slow = Job.claim(job.id)
     Job.objects.update(heartbeat=timezone.now() - timedelta(minutes=1))
     sweeper.sweep()
-    run_job(str(job.id))
+    run_job()
     slow.end("failed", "{}", "late")
     assert (fresh(job).state, fresh(job).attempts) == ("finished", 2)
     assert fresh(job).report().complete

@@ -4,6 +4,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.mail_server import MailServer
 from tests.service import PATIENCE
 
 
@@ -21,9 +22,20 @@ def browser():
 
 
 @pytest.fixture
+def smtp(settings):
+    server = MailServer()
+    server.start()
+    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+    settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", server.port
+    yield server
+    server.stop()
+
+
+@pytest.fixture
 def page(browser):
     with browser.new_context() as context:
         page, errors = context.new_page(), []
         page.on("pageerror", lambda error: errors.append(error))
+        page.on("console", lambda said: "Security Policy" in said.text and errors.append(said.text))
         yield page
         assert not errors

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 import occam
 from tests.samples import SLEEP, endless_file, read, wide_file, zipped
-from tests.service import PATIENCE, Service
+from tests.service import PATIENCE, Service, eventually
 
 ANSWER = "Café drinks and Shift each predict Poor sleep."
 
@@ -47,7 +47,7 @@ def test_from_upload_to_csv(page, site):
     send(page)
     expect(page.locator("#answer h2")).to_have_text(ANSWER)
     expect(page.locator("tr.highlighted td.model")).to_have_text("IV:DZ:SZ")
-    page.wait_for_function("document.querySelector('figure img').naturalWidth > 0")
+    expect(page.locator("figure img")).not_to_have_js_property("naturalWidth", 0)
     with page.expect_download() as download:
         page.get_by_role("link", name="Download CSV").click()
     assert download.value.suggested_filename == "test.csv"
@@ -80,9 +80,8 @@ def test_from_search_to_fit_and_on_to_a_threshold(page, site):
     expect(page.locator("h1")).to_have_text("Fit of test.txt")
     expect(page.locator("#answer h2")).to_have_text(f"The model says: {ANSWER}")
     expect(page.locator("#odds_ratios")).to_contain_text("Shift = night")
-    page.wait_for_function(
-        "[...document.querySelectorAll('figure img')].filter(i => i.naturalWidth).length == 2"
-    )
+    for figure in ("#graph", "#roc"):
+        expect(page.locator(f"{figure} img")).not_to_have_js_property("naturalWidth", 0)
     name, content = downloaded(page, page.locator("#graph").get_by_role("link", name="PDF"))
     assert (name, content[:4]) == ("IV_DZ_SZ.pdf", b"%PDF")
     name, content = downloaded(page, page.locator("#risks").get_by_role("link", name="This table"))
@@ -126,7 +125,7 @@ def test_a_refused_state_based_search_offers_one_that_works(page, site):
 def test_compare_takes_two_files_or_a_zip(page, site):
     page.goto(f"{site}/compare/")
     attach(page, "Data File", SLEEP, "men.txt")
-    attach(page, "Second File", SLEEP.replace(" 80", " 20"), "a few women.txt")
+    attach(page, re.compile("^Second File"), SLEEP.replace(" 80", " 20"), "a few women.txt")
     send(page, "Compare")
     expect(page.locator("#answer h2")).to_contain_text("predictions differ by")
     expect(page.locator("#predictions")).to_contain_text("men and a few women")
@@ -149,6 +148,61 @@ def test_each_form_and_report_fits_a_phone(browser, site, form):
         expect(page.locator("#answer")).to_be_visible()
         page.wait_for_load_state()
         assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_kill_from_manage_jobs_and_read_the_log(page, site):
+    choose(page, site, endless_file())
+    send(page)
+    page.get_by_role("link", name="Manage Jobs").click()
+    expect(page.locator("#active tbody")).to_contain_text(re.compile(r"Level \d\d+ of"))
+    page.get_by_role("button", name="Kill").click()
+    expect(page.locator("#active")).to_contain_text("Nothing is queued or running")
+    page.get_by_role("navigation").get_by_role("link", name="Show Log").click()
+    page.get_by_text("Settings and progress").click()
+    expect(page.locator(".entry pre")).to_contain_text("Level 2 of 5000; Models tried")
+
+
+def test_cached_rows_take_new_declarations(page, site):
+    declarations, rows = SLEEP.split(":data\n")
+    page.goto(site)
+    page.get_by_role("link", name="Cached Data Mode").click()
+    attach(page, "Variable Declarations File", declarations, "first.txt")
+    attach(page, "Data File", rows, "my rows.txt")
+    send(page)
+    expect(page.get_by_text("Cached Data Name: my_rows_")).to_be_visible()
+    page.get_by_role("link", name="Change settings and run again").click()
+    page.get_by_role("link", name="Use these rows with other declarations").click()
+    attach(page, "Variable Declarations File", declarations.replace("3,1", "3,0"), "second.txt")
+    send(page)
+    expect(page.locator("#answer h2")).to_have_text("Café drinks predicts Poor sleep.")
+    page.get_by_role("link", name="Data", exact=True).click()
+    expect(page.locator(".entry").first).to_contain_text("Poor sleep (Z, 2 states, DV)")
+    page.locator(".entry").first.get_by_role("link", name="Fit", exact=True).click()
+    page.get_by_label("Model to Fit").fill("DZ")
+    send(page, "Fit")
+    expect(page.locator("h1")).to_have_text("Fit of my rows.txt")
+
+
+def test_with_no_mail_server_links_are_printed_and_mail_is_written(page, tmp_path):
+    with Service(tmp_path) as service:
+        choose(page, service.url, SLEEP)
+        page.get_by_text("Email the results").click()
+        page.get_by_label("Email Results To").fill("me@example.org")
+        send(page)
+        expect(page.locator("#mail")).to_contain_text("Held until me@example.org is confirmed")
+        page.goto(eventually(lambda: re.search(r"http\S+/prove/\S+", service.log.read_text()))[0])
+        page.get_by_role("button", name="Send the results").click()
+        expect(page.locator("footer")).to_contain_text("Signed in as me@example.org")
+        eventually(lambda: "/shared/" in service.log.read_text())
+        assert any("test.csv" in each.read_text() for each in (tmp_path / "data/mail").iterdir())
+
+
+def test_the_apis_page_needs_no_other_host(page, site):
+    requested = []
+    page.on("request", lambda request: requested.append(request.url))
+    page.goto(f"{site}/api/v1/docs")
+    expect(page.get_by_text("Submit Job")).to_be_visible()
+    assert all(url.startswith((site, "data:")) for url in requested)
 
 
 def test_an_example_is_one_click(page, site):

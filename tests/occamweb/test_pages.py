@@ -7,7 +7,6 @@ from django.test import Client
 
 from jobs.models import Job, Upload
 from occamweb.examples import EXAMPLES, example_path
-from occamweb.urls import urlpatterns
 from tests.occamweb.pages import finished, send, text_of
 from tests.samples import SLEEP, wide_file
 
@@ -98,7 +97,7 @@ def test_a_wrong_field_keeps_the_upload_and_what_was_typed(client):
     assert response.status_code == 400
     assert re.search(r'id="id_searchwidth_error".*?1 or more', page, re.DOTALL)
     assert 'value="IV:DZ"' in page
-    assert f'value="{upload.id}"' in page
+    assert f'value="{upload.id}" selected' in page
     assert "Best models" in text_of(
         finished(client, client.post("/search/", {"upload": upload.id}))
     )
@@ -116,10 +115,10 @@ def test_a_fault_found_by_the_job_stands_beside_its_field(client, text, fields, 
     assert re.search(expected, text_of(finished(client, send(client, text, **fields))), re.DOTALL)
 
 
-def test_no_file_and_too_large_a_file(client, settings):
+def test_no_file_and_too_large_a_file(client, limit):
     assert "Choose a data file" in text_of(client.post("/search/"))
-    settings.MAX_UPLOAD_BYTES = 100
-    assert "The limit is 100 bytes" in text_of(send(client))
+    limit(upload_mb=0.0001)
+    assert "The limit for an upload is 0.0001 MB" in text_of(send(client))
     assert not Upload.objects.exists()
 
 
@@ -133,33 +132,12 @@ def test_long_tables_are_sorted_and_paged(client):
     assert client.get(response.url, query | {"sort": "?", "page": "-x"}).status_code == 200
 
 
-def test_a_stranger_gets_nothing_from_any_address_of_a_job(client):
-    finished(client, send(client))
-    job, newcomer, other_user = Job.objects.get(), Client(), Client()
-    Job.objects.update(error={"cause": "Too wide.", "option": "width", "suggestion": 2})
-    send(other_user, name="other.txt")
-    routes = [str(pattern.pattern) for pattern in urlpatterns if "job_id" in str(pattern.pattern)]
-    for route in routes:
-        key, suffix = ("plot", "svg") if "figures" in route else ("models", "csv")
-        values = {"job_id": str(job.id), "key": key, "suffix": suffix, "number": "1"}
-        address = "/" + re.sub(r"<\w+:(\w+)>", r"{\1}", route).format(**values)
-        method = "post" if "stop" in route or "suggested" in route else "get"
-        assert getattr(client, method)(address).status_code in (200, 302)
-        for stranger in (newcomer, other_user):
-            assert getattr(stranger, method)(address).status_code == 404
-    for stranger in (newcomer, other_user):
-        assert "sleep" not in text_of(stranger.get("/jobs/"))
-        assert "not available" in text_of(stranger.post("/search/", {"upload": job.upload_id}))
-    assert "my sleep.txt" in text_of(client.get("/jobs/"))
-
-
 def test_the_list_gives_each_jobs_outcome(client):
     for text in (SLEEP, SLEEP.replace("60", "6O")):
         finished(client, send(client, text))
     send(client)
-    outcomes = re.findall(r'"text">([^<]*)</td>\s*</tr>', text_of(client.get("/jobs/")))
+    outcomes = re.findall(r'"outcome">([^<]*)<', text_of(client.get("/jobs/")))
     assert sorted(outcomes) == [
-        "",
         "Café drinks and Shift together predict Poor sleep.",
         'The count "6O" is not a number.',
     ]

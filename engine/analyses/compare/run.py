@@ -10,8 +10,8 @@ from engine.analyses.description import best_in_words
 from engine.analyses.search.options import SearchOptions
 from engine.analyses.search.walker import search
 from engine.data.dataset import Dataset
-from engine.data.pairs import Pair, Pairs, naming
-from engine.errors import TooLargeError, listing
+from engine.data.pairs import Pair, Pairs
+from engine.errors import TooLargeError, listing, naming
 from engine.lattice.states.model import StateModel
 from engine.progress import OnProgress, Progress, unwatched
 

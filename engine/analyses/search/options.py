@@ -78,6 +78,7 @@ class SearchOptions:
 @dataclass(frozen=True)
 class StateSearchOptions(SearchOptions):
     max_order: int | None = None
+    reference_model: str | None = None
 
     def __post_init__(self) -> None:
         checks.one_of("models", str(self.models), get_args(StateModels))

@@ -61,6 +61,14 @@ def make_state_plan(data: Dataset, options: StateSearchOptions) -> Plan:
         return notation.top if notation.df(start) == data.state_space - 1 else start
 
     plan = _plan(data, options, notation, admitted)
+    if options.reference_model:
+        try:
+            typed = notation.parse(str(options.reference_model), [])
+        except OptionError as error:
+            raise OptionError(error.cause, option="reference_model") from None
+        plan = replace(plan, reference=typed if typed == notation.top else typed | notation.bottom)
+        if not options.prefer:
+            plan = replace(plan, prefer_larger=plan.sort_by != "alpha" or typed == notation.top)
     if options.max_order == 1 and not system.directed:
         raise OptionError("Must be 2 or more in a neutral system.", option="max_order")
     if options.max_order and not plan.up:

@@ -47,7 +47,8 @@ def sb_search(
 def can_screen(plan: Plan) -> bool:
     """Bounds on the gain help only where, for equal DF, a better fit always ranks higher."""
     if plan.sort_by == "alpha":
-        return plan.prefer_larger == bool(plan.reference == plan.notation.top)
+        nested = plan.reference in (plan.notation.top, plan.notation.bottom, plan.start)
+        return nested and plan.prefer_larger == bool(plan.reference == plan.notation.top)
     return plan.prefer_larger and plan.sort_by != "pct-correct"
 
 

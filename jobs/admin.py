@@ -1,0 +1,78 @@
+"""Django's admin, for staff. Rows change only through actions, which delete files with rows."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.auth.models import Group
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from jobs.erasing import erase_jobs, erase_owner, erase_upload
+from jobs.models import Job, Mail, Owner, Upload
+from jobs.models.mail import Fate
+
+admin.site.unregister(Group)
+admin.site.site_header = admin.site.site_title = "occamweb"
+
+
+class _ReadOnly(admin.ModelAdmin):  # type: ignore[type-arg]  # not generic at run time
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        return self.list_display
+
+    def has_add_permission(self, *_: Any, **__: Any) -> bool:
+        return False
+
+    has_change_permission = has_delete_permission = has_add_permission
+
+
+@admin.register(Job)
+class JobAdmin(_ReadOnly):
+    list_display = ("id", "owner", "analysis", "state", "attempts", "created", "started", "ended")
+    list_filter = ("state", "analysis")
+    search_fields = ("owner__email",)
+    actions = ("kill", "erase")
+
+    @admin.action(description="Kill")
+    def kill(self, request: HttpRequest, jobs: QuerySet[Job]) -> None:
+        for job in jobs:
+            job.stop()
+
+    @admin.action(description="Delete for good, with their reports")
+    def erase(self, request: HttpRequest, jobs: QuerySet[Job]) -> None:
+        erase_jobs(jobs)
+
+
+@admin.register(Upload)
+class UploadAdmin(_ReadOnly):
+    list_display = ("id", "owner", "kind", "size", "created", "used")
+    search_fields = ("owner__email",)
+    actions = ("erase",)
+
+    @admin.action(description="Delete for good, with their jobs")
+    def erase(self, request: HttpRequest, uploads: QuerySet[Upload]) -> None:
+        for upload in uploads:
+            erase_upload(upload)
+
+
+@admin.register(Owner)
+class OwnerAdmin(_ReadOnly):
+    list_display = ("id", "email", "is_staff", "created")
+    search_fields = ("email",)
+    actions = ("erase",)
+
+    @admin.action(description="Delete for good, with all their data and jobs")
+    def erase(self, request: HttpRequest, owners: QuerySet[Owner]) -> None:
+        for owner in owners:
+            erase_owner(owner)
+
+
+@admin.register(Mail)
+class MailAdmin(_ReadOnly):
+    list_display = ("id", "address", "fate", "attempts", "problem", "sent")
+    list_filter = ("fate",)
+    search_fields = ("address",)
+    actions = ("retry",)
+
+    @admin.action(description="Try those that failed again")
+    def retry(self, request: HttpRequest, mail: QuerySet[Mail]) -> None:
+        mail.filter(fate=Fate.FAILED).update(fate=Fate.WAITING, first_try=None)

@@ -1,0 +1,34 @@
+import hashlib
+import secrets
+import uuid
+
+from django.db import models
+
+from jobs.models.owner import Owner
+
+
+def digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+class Token(models.Model):
+    """Lets a script act as its owner. The secret is shown once, and only its digest is kept."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    owner = models.ForeignKey(Owner, models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=80)
+    digest = models.CharField(max_length=64, unique=True)
+    created = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @classmethod
+    def issue(cls, owner: Owner, name: str) -> str:
+        secret = "occam_" + secrets.token_urlsafe(32)
+        cls.objects.create(owner=owner, name=name, digest=digest(secret))
+        return secret
+
+    @staticmethod
+    def owner_of(secret: str) -> Owner | None:
+        return Owner.objects.filter(tokens__digest=digest(secret)).first()

@@ -1,0 +1,64 @@
+"""Handing mail to the mail server, and noting its fate."""
+
+import logging
+import re
+import smtplib
+from typing import Any
+
+from django.core.mail import EmailMessage
+from django.core.mail.backends import filebased
+
+from jobs.letters import letter
+from jobs.models import Mail
+
+logger = logging.getLogger(__name__)
+
+_TOO_LARGE = 552
+
+
+def send_next() -> bool:
+    """Returns whether to go on: there was one to send, and the server is up."""
+    if not (mail := Mail.claim()):
+        return False
+    try:
+        _send(mail)
+    except smtplib.SMTPRecipientsRefused as error:
+        _note_refusal(mail, max(code for code, _ in error.recipients.values()))
+    except smtplib.SMTPDataError as error:
+        _note_refusal(mail, error.smtp_code)
+    except OSError as error:
+        logger.warning(
+            "Mail %s was not sent, and will be tried again: %s", mail.id, type(error).__name__
+        )
+        mail.mark_unsent("The mail server can't be reached, or takes no mail.", for_good=False)
+        return False
+    except Exception:
+        logger.exception("Mail %s could not be written.", mail.id)
+        mail.mark_unsent("It failed through a fault in occamweb.", for_good=False)
+    else:
+        mail.mark_sent()
+    return True
+
+
+def _note_refusal(mail: Mail, code: int) -> None:
+    mail.mark_unsent(f"The mail server refused it, with code {code}.", for_good=code >= 500)
+
+
+def _send(mail: Mail) -> None:
+    try:
+        letter(mail).send()
+    except smtplib.SMTPResponseException as error:
+        if error.smtp_code != _TOO_LARGE:
+            raise
+        letter(mail, attach=False).send()
+
+
+class FolderBackend(filebased.EmailBackend):
+    """For the embedded service with no mail server: write each message, and print its link."""
+
+    def write_message(self, message: EmailMessage) -> Any:
+        super().write_message(message)
+        link = re.search(r"^http\S+/(prove|shared)/\S+$", str(message.body), re.M)
+        print(
+            f"Mail to {message.to[0]} is in {self.file_path}. {link[0] if link else ''}", flush=True
+        )

@@ -1,0 +1,101 @@
+"""`occ`, which takes the flags of OCCAM's own command line."""
+
+import io
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from engine.errors import OccamError, OptionError, shorten
+from occam import functions
+
+USAGE = """\
+usage: occ [options] datafile
+  -a, --action=search|fit           search by default
+  -L, --search-levels=N             3 by default
+  -w, --optimize-search-width=N     3 by default
+  -m, --short-model=MODEL           the model to fit
+  -I, --ipf-maxit=N
+  -i, --ipf-maxdev=X
+Any other directive of a data file can be given as --name=value. The file's own come first.
+Search takes all models, up from the bottom, by information. The occam command can do more."""
+_DIRECTIVES = {
+    "-a": "action",
+    "-L": "search-levels",
+    "-w": "optimize-search-width",
+    "-m": "short-model",
+    "-I": "ipf-maxit",
+    "-i": "ipf-maxdev",
+}
+_DEFAULTS = {"action": "search", "search-levels": "3", "optimize-search-width": "3"}
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    sys.exit(run(sys.argv[1:]))
+
+
+def run(arguments: list[str]) -> int:
+    """Errors go to standard output too, where OCCAM's scripts look for them."""
+    began, directives, files = time.monotonic(), dict(_DEFAULTS), []
+    for name, value in _parsed(iter(arguments)):
+        if name is None:
+            files.append(value)
+        else:
+            directives[name] = value
+    if "help" in directives or len(files) != 1:
+        print(USAGE)
+        return int("help" not in directives)
+    try:
+        print(_report(Path(files[0]), directives))
+    except OccamError as error:
+        print(f"ERROR: {error}")
+        return 1
+    except OSError as error:
+        print(f"ERROR: {error.filename}: {error.strerror}.")
+        return 1
+    print(f"Elapsed time: {time.monotonic() - began:.3f} seconds")
+    return 0
+
+
+def _parsed(arguments: Iterator[str]) -> Iterator[tuple[str | None, str]]:
+    """Each directive with its value, and each file with None."""
+    for argument in arguments:
+        if argument.startswith("--"):
+            name, _, value = argument[2:].partition("=")
+            yield name, value or (next(arguments, "") if name in _DIRECTIVES.values() else "")
+        elif argument[:2] in _DIRECTIVES:
+            yield _DIRECTIVES[argument[:2]], argument[2:] or next(arguments, "")
+        elif argument.startswith("-"):
+            print(f"Notice: The unknown flag {shorten(argument)} was skipped.")
+        else:
+            yield None, argument
+
+
+def _report(file: Path, directives: dict[str, str]) -> str:
+    from engine.data.parts import Part, read_parts  # loads Numba
+
+    # Of a directive that is repeated, the last holds. So the flags go first.
+    flags = "".join(
+        f":{name} {value}".replace("\n", " ") + "\n" for name, value in directives.items()
+    )
+    parts = [Part("the flags", flags.encode()), Part(file.name, file.read_bytes())]
+    data = read_parts(parts, file.name)
+    if data.settings.action == "fit":
+        if not data.settings.model:
+            raise OptionError("A fit needs a model. Give one with -m.")
+        return functions.fit(data, data.settings.model, full_table=True, graph=False).to_text()
+    if data.settings.action != "search":
+        raise OptionError(
+            f'The action must be search or fit, not "{shorten(data.settings.action or "")}".'
+        )
+    return functions.search(
+        data,
+        models="all",
+        direction="up",
+        start="bottom",
+        reference="bottom",
+        sort_by="information",
+        columns=["h", "dlr", "alpha", "aic", "bic", "inc-alpha"],
+    ).to_text()

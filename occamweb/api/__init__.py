@@ -1,0 +1,1 @@
+"""The JSON API, for scripts that hold a token."""

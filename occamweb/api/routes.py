@@ -1,0 +1,186 @@
+"""The API's operations. Every analysis in the registry is served alike."""
+
+import json
+from dataclasses import fields
+from typing import Any, Literal
+from uuid import UUID
+
+import pydantic
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from ninja import File, NinjaAPI, Status, UploadedFile, errors
+from ninja.pagination import paginate
+from ninja.security import HttpBearer
+
+from engine import __version__
+from engine.analyses import checks
+from engine.analyses.registry import ANALYSES
+from engine.errors import OccamError, OptionError
+from jobs import submitting
+from jobs.erasing import erase_jobs, erase_upload
+from jobs.models import Job, Owner, Token, Upload
+from jobs.models.upload import Kind
+from jobs.tasks import call_for_work
+from occamweb.api.schemas import AnalysisOut, JobIn, JobOut, UploadOut
+from occamweb.owners import act_as_script, ensure_owner, own_job, own_jobs, own_uploads
+from occamweb.pages.analyses import status_of
+from occamweb.pages.downloads import report_file
+
+
+class BearerToken(HttpBearer):
+    def authenticate(self, request: HttpRequest, token: str) -> Owner | None:
+        if owner := Token.owner_of(token):
+            act_as_script(request, owner)
+        return owner
+
+
+api = NinjaAPI(
+    title="occamweb",
+    version=__version__,
+    description="Make a token on the Account page. Upload a file, submit a job, poll it, and "
+    "download its report. An error is an object with a `cause`.",
+    auth=BearerToken(),
+    urls_namespace="api",
+)
+
+
+@api.exception_handler(OccamError)
+def _refused(request: HttpRequest, error: Any) -> HttpResponse:
+    return api.create_response(request, error.as_dict(), status=status_of(error))
+
+
+@api.exception_handler(errors.ValidationError)
+def _invalid(request: HttpRequest, error: Any) -> HttpResponse:
+    return _refused(request, _option_error(error.errors[0]))
+
+
+@api.exception_handler(errors.HttpError)
+def _rejected(request: HttpRequest, error: Any) -> HttpResponse:
+    return api.create_response(request, {"cause": f"{error}."}, status=error.status_code)
+
+
+@api.exception_handler(errors.AuthenticationError)
+def _unknown(request: HttpRequest, error: Any) -> HttpResponse:
+    cause = "Send a token from the Account page, as Authorization: Bearer TOKEN."
+    return api.create_response(request, {"cause": cause}, status=401)
+
+
+@api.exception_handler(Http404)
+def _not_found(request: HttpRequest, error: Any) -> HttpResponse:
+    return api.create_response(request, {"cause": "You have nothing at this address."}, status=404)
+
+
+@api.get("/analyses", response=list[AnalysisOut], auth=None)
+def list_analyses(request: HttpRequest) -> list[dict[str, Any]]:
+    return [
+        {
+            "name": name,
+            "title": each.title,
+            "options": pydantic.TypeAdapter(each.options).json_schema(),
+        }
+        for name, each in ANALYSES.items()
+    ]
+
+
+@api.post("/uploads", response={201: UploadOut})
+def upload_file(request: HttpRequest, file: File[UploadedFile]) -> Any:
+    return Status(201, submitting.store(ensure_owner(request), file))
+
+
+@api.get("/uploads", response=list[UploadOut])
+@paginate
+def list_uploads(request: HttpRequest) -> Any:
+    return own_uploads(request).exclude(kind=Kind.ROWS).select_related("owner")
+
+
+@api.delete("/uploads/{uuid:upload_id}", response={204: None})
+def delete_upload(request: HttpRequest, upload_id: UUID) -> None:
+    """With every job that was made from it."""
+    erase_upload(_upload(request, upload_id))
+
+
+@api.post("/jobs", response={201: JobOut})
+def submit_job(request: HttpRequest, job: JobIn) -> Any:
+    checks.one_of("analysis", job.analysis, ANALYSES)
+    options, upload = _checked(job), _upload(request, job.upload)
+    if job.second_upload:
+        second = _upload(request, job.second_upload)
+        if job.analysis != "compare" or Kind.PAIR in (upload.kind, second.kind):
+            raise OptionError(
+                "Only compare takes a second file, after a plain one.", option="second_upload"
+            )
+        upload = submitting.pair(upload.owner, upload, second)
+    if job.function_values and job.analysis == "compare":
+        raise OptionError("Compare needs counts.", option="function_values")
+    try:
+        if job.email:
+            validate_email(job.email)
+    except ValidationError:
+        raise OptionError("Must be an email address.", option="email") from None
+    reading = {"function_values": True} if job.function_values else {}
+    return Status(
+        201, submitting.submit(upload, job.analysis, reading, options, {}, job.email, job.subject)
+    )
+
+
+@api.get("/jobs", response=list[JobOut])
+@paginate
+def list_jobs(request: HttpRequest) -> Any:
+    return own_jobs(request)
+
+
+@api.get("/jobs/{uuid:job_id}", response=JobOut)
+def get_job(request: HttpRequest, job_id: UUID) -> Job:
+    return own_job(request, job_id)
+
+
+@api.get("/jobs/{uuid:job_id}/report.{suffix}")
+def download_report(
+    request: HttpRequest, job_id: UUID, suffix: Literal["csv", "json", "zip"]
+) -> HttpResponse:
+    if not (job := own_job(request, job_id)).report_file:
+        raise errors.HttpError(409, f"The job is {job.state}, and has no report")
+    job.upload.touch()
+    return report_file(job, suffix)
+
+
+@api.post("/jobs/{uuid:job_id}/kill", response=JobOut)
+def kill_job(request: HttpRequest, job_id: UUID) -> Job:
+    """What is finished is kept, as an incomplete report."""
+    own_job(request, job_id).stop()
+    call_for_work()
+    return own_job(request, job_id)
+
+
+@api.delete("/jobs/{uuid:job_id}", response={204: None})
+def delete_job(request: HttpRequest, job_id: UUID) -> None:
+    erase_jobs(Job.objects.filter(id=own_job(request, job_id).id))
+
+
+def _upload(request: HttpRequest, upload_id: UUID) -> Upload:
+    return get_object_or_404(own_uploads(request).exclude(kind=Kind.ROWS), id=upload_id)
+
+
+def _checked(job: JobIn) -> dict[str, Any]:
+    kind: Any = ANALYSES[job.analysis].options
+    for name in job.options:
+        checks.one_of("options", name, [field.name for field in fields(kind)])
+    adapter = pydantic.TypeAdapter(kind)
+    try:
+        whole = adapter.dump_python(
+            adapter.validate_json(json.dumps(job.options), strict=True), mode="json"
+        )
+    except pydantic.ValidationError as error:
+        raise _option_error(error.errors()[0]) from None
+    if "\\u0000" in json.dumps(whole):  # PostgreSQL can't store it
+        raise OptionError("Must be text without a NUL.", option="options")
+    return {name: whole[name] for name in job.options}
+
+
+def _option_error(found: Any) -> OccamError:
+    if isinstance(own := found.get("ctx", {}).get("error"), OccamError):
+        return own
+    names = [part for part in found["loc"] if isinstance(part, str)]
+    return OptionError(f"{found['msg']}.", option=names[-1] if names else None)

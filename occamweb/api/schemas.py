@@ -1,0 +1,93 @@
+"""What the API takes and gives."""
+
+from datetime import datetime
+from typing import Any, Literal
+from uuid import UUID
+
+from ninja import Field, Schema
+from pydantic import ConfigDict
+
+from jobs.models import Job
+from jobs.models.job import State
+
+
+class Problem(Schema):
+    cause: str
+    line: int | None = None
+    quote: str | None = None
+    option: str | None = None
+    suggestion: int | None = None
+
+
+class AnalysisOut(Schema):
+    name: str
+    title: str
+    options: dict[str, Any] = Field(description="A JSON Schema")
+
+
+class UploadOut(Schema):
+    id: UUID
+    name: str
+    size: int
+    created: datetime
+    expires: datetime | None
+    summary: dict[str, Any] | None = Field(
+        description="Its cases and variables, once a job has read it"
+    )
+
+
+class JobIn(Schema):
+    model_config = ConfigDict(extra="forbid")
+
+    analysis: str = Field(examples=["search"])
+    upload: UUID
+    second_upload: UUID | None = Field(
+        None, description="For compare, if the first is a plain file"
+    )
+    options: dict[str, Any] = Field({}, examples=[{"models": "all"}])
+    function_values: bool = False
+    email: str = Field("", max_length=254, examples=[""])
+    subject: str = Field("", max_length=200, examples=[""])
+
+
+class MailOut(Schema):
+    address: str
+    fate: Literal["held", "waiting", "sent", "failed"]
+    problem: str
+    sent: datetime | None
+
+
+class JobOut(Schema):
+    id: UUID
+    analysis: str
+    upload_id: UUID
+    state: State
+    place_in_queue: int | None
+    progress: dict[str, Any]
+    headline: str
+    error: Problem | None
+    has_report: bool = Field(
+        description="A job that was killed or failed may have an incomplete one"
+    )
+    created: datetime
+    started: datetime | None
+    ended: datetime | None
+    mail: MailOut | None
+    confirmation_code: str | None = Field(description="For the recipient of held mail to enter")
+
+    @staticmethod
+    def resolve_place_in_queue(job: Job) -> int | None:
+        return job.place_in_queue if job.state == State.QUEUED else None
+
+    @staticmethod
+    def resolve_has_report(job: Job) -> bool:
+        return bool(job.report_file)
+
+    @staticmethod
+    def resolve_mail(job: Job) -> object:
+        return getattr(job, "mail", None)
+
+    @staticmethod
+    def resolve_confirmation_code(job: Job) -> str | None:
+        held = hasattr(job, "mail") and job.mail.fate == "held" and hasattr(job, "proof")
+        return job.proof.code if held else None

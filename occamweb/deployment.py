@@ -1,0 +1,95 @@
+"""The settings that differ between the embedded service and production."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import environ
+from django.core.exceptions import ImproperlyConfigured
+
+from occamweb.secret import stored_secret
+
+env = environ.Env()
+
+_LOOPBACK = ["127.0.0.1", "localhost"]
+_NEEDED = {
+    "OCCAM_SECRET_KEY": "50 or more random characters, as from: openssl rand -hex 32",
+    "OCCAM_URL": "the site's address, such as https://occam.example.edu",
+    "OCCAM_DATABASE_URL": "such as postgres://occam:password@localhost/occam",
+    "OCCAM_REDIS_URL": "such as redis://localhost:6379/0",
+    "OCCAM_EMAIL_URL": "such as smtp+tls://user:password@smtp.example.edu:587",
+    "OCCAM_DATA_DIR": "a folder that the web and worker processes all share",
+}
+
+
+def embedded(folder: Path) -> dict[str, Any]:
+    secret = stored_secret(folder)
+    database = {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": folder / "occamweb.sqlite3",
+        "OPTIONS": {
+            # Without IMMEDIATE, writers in several threads fail at once instead of waiting.
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 20,
+            "init_command": "PRAGMA journal_mode=WAL;PRAGMA synchronous=NORMAL",
+        },
+    }
+    return {
+        "SECRET_KEY": secret,
+        "SITE_URL": env.str("OCCAM_EMBEDDED_URL", "http://127.0.0.1:8000"),
+        "ALLOWED_HOSTS": _LOOPBACK,
+        "DATABASES": {"default": database},
+        # Browsers share cookies between ports, and two sites would overwrite each other's.
+        "SESSION_COOKIE_NAME": "occamweb-" + hashlib.sha256(secret.encode()).hexdigest()[:8],
+        "CELERY_BROKER_URL": "memory://localhost/",
+        "CELERY_BROKER_TRANSPORT_OPTIONS": {"polling_interval": 0.02},
+        "EMAIL_BACKEND": "jobs.sending.FolderBackend",
+        "EMAIL_FILE_PATH": folder / "mail",
+        **(_mail_server() if env.str("OCCAM_EMAIL_URL", "") else {}),
+    }
+
+
+def check_production() -> None:
+    missing = [name for name in _NEEDED if not env.str(name, "")]
+    if len(set(secret := env.str("OCCAM_SECRET_KEY", ""))) < 8 or len(secret) < 50:
+        missing.append("OCCAM_SECRET_KEY")
+    if missing:
+        lines = (f"  {name}: {_NEEDED[name]}" for name in dict.fromkeys(missing))
+        raise ImproperlyConfigured("\n".join(["Set these environment variables:", *lines]))
+    url = urlsplit(env.str("OCCAM_URL"))
+    local = url.scheme == "http" and url.hostname in _LOOPBACK
+    if not (local or (url.scheme == "https" and url.hostname)) or url.path.strip("/"):
+        raise ImproperlyConfigured(
+            "OCCAM_URL must be https:// and a host name, with no path. For a trial on this "
+            "machine, it may be http://localhost:8000."
+        )
+
+
+def production() -> dict[str, Any]:
+    url = env.str("OCCAM_URL").rstrip("/")
+    secure = url.startswith("https:")
+    database = env.db_url("OCCAM_DATABASE_URL") | {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
+    database["OPTIONS"] = {"connect_timeout": 5} | database.get("OPTIONS", {})
+    return {
+        "SECRET_KEY": env.str("OCCAM_SECRET_KEY"),
+        "SITE_URL": url,
+        "ALLOWED_HOSTS": [urlsplit(url).hostname],
+        "CSRF_TRUSTED_ORIGINS": [url],
+        "DATABASES": {"default": database},
+        "CELERY_BROKER_URL": env.str("OCCAM_REDIS_URL"),
+        # An upload mustn't wait for a broker that is down: the job's row is enough.
+        "CELERY_BROKER_TRANSPORT_OPTIONS": {"socket_connect_timeout": 2, "max_retries": 0},
+        "SESSION_COOKIE_SECURE": secure,
+        "CSRF_COOKIE_SECURE": secure,
+        "SECURE_SSL_REDIRECT": secure,
+        "SECURE_HSTS_SECONDS": 365 * 24 * 3600 * secure,
+        "SECURE_HSTS_INCLUDE_SUBDOMAINS": True,
+        "SECURE_HSTS_PRELOAD": True,
+        **_mail_server(),
+    }
+
+
+def _mail_server() -> dict[str, Any]:
+    config: dict[str, Any] = env.email_url("OCCAM_EMAIL_URL")
+    return config | {"EMAIL_PORT": config["EMAIL_PORT"] or 25}

@@ -1,0 +1,15 @@
+"""The small forms of signing in and of tokens."""
+
+from django import forms
+
+
+class SignInForm(forms.Form):
+    email = forms.EmailField(
+        label="Show Log for",
+        help_text="Your email address. It gets a link that signs you in, with no password.",
+        max_length=254,
+    )
+
+
+class TokenForm(forms.Form):
+    name = forms.CharField(label="Name of a new token", help_text="What it is for.", max_length=80)

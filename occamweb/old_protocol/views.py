@@ -1,0 +1,140 @@
+"""The old protocol's one address. It needs no CSRF token, having no browser's authority."""
+
+from csp.decorators import csp
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.loader import render_to_string
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.csrf import csrf_exempt
+
+from engine.errors import OccamError, shorten
+from engine.report import standalone
+from engine.report.csv_format import to_csv
+from engine.report.zip_format import file_stem, graph_files, zipped
+from jobs import supervisor
+from jobs.erasing import erase_jobs, erase_upload
+from jobs.models import Job, Proof, Token, Upload
+from jobs.models.job import State
+from jobs.models.mail import Fate
+from jobs.models.upload import Kind
+from occamweb.cached import find_rows
+from occamweb.forms.base import AnalysisForm
+from occamweb.guards import error_line
+from occamweb.old_protocol import waiting
+from occamweb.old_protocol.fields import ANALYSIS_OF_ACTION, translated
+from occamweb.owners import act_as_script, ensure_owner
+from occamweb.pages.analyses import FORMS, status_of
+from occamweb.pages.downloads import attachment
+
+_PAGES = {"": "home", "log": "jobs", "jobcontrol": "manage"}
+_NO_SCRIPTS = {
+    "default-src": ["'none'"],
+    "img-src": ["data:"],
+    "style-src": ["'unsafe-inline'"],
+    "frame-ancestors": ["'none'"],
+}
+
+
+@csrf_exempt
+@never_cache
+@csp(_NO_SCRIPTS)
+def weboccam(request: HttpRequest) -> HttpResponse:
+    sent = {name: str(values[name]) for values in (request.GET, request.POST) for name in values}
+    action = sent.get("action", "")
+    if request.method in ("GET", "HEAD") and (page := (_PAGES | ANALYSIS_OF_ACTION).get(action)):
+        # A kill link's pid is dropped here, with all else that a form doesn't start from.
+        query = {name: sent[name] for name in ("model", "cached") if sent.get(name)}
+        return redirect(reverse(page, query=query))
+    if request.method != "POST" or action not in (*ANALYSIS_OF_ACTION, "deletecached"):
+        if action in ("log", "jobcontrol"):
+            return error_line(
+                "Logs and jobs are private. Use the site, or the API with a token.", 403
+            )
+        return error_line(f'The action "{shorten(action)}" is unknown.', 400)
+
+    kind, _, secret = request.headers.get("Authorization", "").partition(" ")
+    owner = Token.owner_of(secret) if kind == "Bearer" else None
+    if kind == "Bearer" and not owner:
+        return error_line("The token is unknown, or was revoked.", 401)
+    act_as_script(request, owner)
+    if action == "deletecached":
+        return _delete_cached(request, sent.get("refr", ""))
+    form = FORMS[ANALYSIS_OF_ACTION[action]](request, translated(sent), request.FILES)
+    if sent.get("batchOutput", "").strip():
+        return _accepted(form, job) if (job := form.submit()) else _refused(form)
+    with waiting.seat(ensure_owner(request).party) as seated:
+        if not seated:
+            return error_line("Too many scripts are waiting. Try again, or use the API.", 503)
+        if not (job := form.submit()):
+            return _refused(form)
+        try:
+            return _reply(form, waiting.ended(request, job))
+        finally:
+            if job.owner.is_shared:  # nobody could ever ask for it again
+                erase_jobs(Job.objects.filter(id=job.id))
+                _forget(form.kept)
+
+
+def _delete_cached(request: HttpRequest, name: str) -> HttpResponse:
+    if not (rows := find_rows(ensure_owner(request), name.strip())):
+        return error_line("There are no cached rows of that name.", 404)
+    erase_upload(rows)
+    return HttpResponse("The cached rows were deleted.\n", "text/plain")
+
+
+def _refused(form: AnalysisForm) -> HttpResponse:
+    _forget(form.kept)
+    causes = [
+        f"{name}: {error}" if name in form.fields else str(error)
+        for name, errors in form.errors.items()
+        for error in errors
+    ]
+    return _error(form, " ".join(causes), status_of(form.refusal))
+
+
+def _forget(upload: Upload | None) -> None:
+    """All but cached rows, which the script has a name for."""
+    if upload and upload.owner.is_shared and upload.kind != Kind.ROWS:
+        parts = upload.parts
+        erase_upload(upload)
+        for part in parts:
+            _forget(part)
+
+
+def _error(form: AnalysisForm, cause: str, status: int) -> HttpResponse:
+    """Rows that were cached all the same are named, or the script could never delete them."""
+    return error_line("\n".join([cause, *map("\t".join, form.cached_names)]), status)
+
+
+def _accepted(form: AnalysisForm, job: Job) -> HttpResponse:
+    context = {"job": job, "proof": Proof.objects.filter(job=job).first(), "form": form}
+    if job.mail.fate == Fate.HELD and not context["proof"] and job.owner.is_shared:
+        erase_jobs(Job.objects.filter(id=job.id))  # it has no page on which to ask for a new link
+        _forget(form.kept)
+        cause = (
+            "That address has had too many confirmations. Try again in an hour, or send a token."
+        )
+        return _error(form, cause, 429)
+    return HttpResponse(render_to_string("old_protocol/accepted.html", context))
+
+
+def _reply(form: AnalysisForm, job: Job | None) -> HttpResponse:
+    if job and job.error:
+        error = OccamError(**job.error)
+        error.option = form.field_of_option.get(error.option or "")
+        return _error(form, str(error), 500 if error.cause == supervisor.CRASHED else 400)
+    if not job or job.state != State.FINISHED or not (report := job.report()):
+        return _error(form, "The job was killed.", 409)
+    if not form.download:
+        context = standalone.context(report) | {"heading": form.cached_names}
+        return HttpResponse(render_to_string("report/standalone.html", context))
+    subject = form.cleaned_data["emailSubject"]
+    heading = [["\t".join(line)] for line in form.cached_names] + [
+        ["Subject line:", subject]
+    ] * bool(subject)
+    stem = file_stem(job.upload.stem)
+    content = f"{to_csv(report, heading)}\nRun time: {job.seconds:.3f} seconds\n".encode()
+    if form.download == "zip":
+        content = zipped({f"{stem}.csv": content, **graph_files(report)})
+    return attachment(content, stem, form.download, "application/octet-stream")

@@ -1,0 +1,57 @@
+"""A report as a page, for its owner or for whoever has its share link."""
+
+from typing import Any
+from uuid import UUID
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from engine.analyses.registry import ANALYSES
+from engine.report.blocks import Report, Table
+from engine.report.view import TableView, parts
+from jobs.models import Job
+from occamweb.owners import visible_jobs
+
+ROWS_PER_PAGE = 100
+
+
+def readable_job(request: HttpRequest, job_id: UUID | None = None, token: str = "") -> Job:
+    if job_id:
+        return get_object_or_404(visible_jobs(request), id=job_id)
+    return get_object_or_404(Job.objects.exclude(share="").exclude(report_file=""), share=token)
+
+
+@require_safe
+@never_cache
+def shared(request: HttpRequest, token: str) -> HttpResponse:
+    job = readable_job(request, token=token)
+    report = job.report()
+    assert report, "only a job with a report is found"
+    response = render(request, "jobs/shared.html", report_context(request, job, report, False))
+    response["X-Robots-Tag"] = "noindex"
+    return response
+
+
+def report_context(request: HttpRequest, job: Job, report: Report, owned: bool) -> dict[str, Any]:
+    """The report's files are under the address of its page."""
+
+    def view(table: Table) -> TableView:
+        asked: Any = request.GET if request.GET.get("table") == table.key else {}
+        page = Paginator(table.rows, ROWS_PER_PAGE).get_page(asked.get("page")).number
+        descending = asked.get("order") == "descending"
+        return TableView(table, asked.get("sort", ""), descending, page, ROWS_PER_PAGE)
+
+    examined = report.models if owned and ANALYSES[job.analysis].examined_by else []
+    links = {name: reverse("job-fit", args=[job.id, n]) for n, name in enumerate(examined, 1)}
+    download = request.GET.get("download")
+    return {
+        "report": report,
+        "parts": parts(report, view, lambda f: f"{request.path}figures/{f.key}.svg", links),
+        "unfolded": request.GET.get("table"),
+        "download": download if download in ("csv", "zip") else None,
+        "served": request.path,
+    }

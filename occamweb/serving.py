@@ -1,0 +1,151 @@
+"""Starting the service: whole in one process, or as the web and worker processes of production."""
+
+import os
+import signal
+import socket
+import sys
+import threading
+import time
+import warnings
+from pathlib import Path
+from typing import Any
+
+import django
+from celery.exceptions import SecurityWarning
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import call_command, execute_from_command_line
+from django.core.wsgi import get_wsgi_application
+from django.db import OperationalError, connection
+from waitress.server import create_server
+
+_LOOPBACK = "127.0.0.1"
+_FILES_IN_A_FORM = 3
+_MIGRATION_LOCK = 0x0CCA
+_SECONDS_FOR_DATABASE = 30
+
+
+class StartError(Exception):
+    """Something that whoever starts the service can put right."""
+
+
+def embedded(port: int) -> None:
+    """Web and sweeper in threads, and the worker in the main one."""
+    listener = _listen(_LOOPBACK, port)
+    os.environ["OCCAM_EMBEDDED_URL"] = f"http://{_LOOPBACK}:{listener.getsockname()[1]}"
+    _set_up(production=False)
+    _migrate()
+    _load_kernels()
+    threading.Thread(target=_web_server(listener).run, daemon=True).start()
+    print(
+        f"Data folder: {settings.DATA_DIR}\nServing at {settings.SITE_URL}/ (Ctrl+C stops)",
+        flush=True,
+    )
+    _work(None)
+
+
+def web(host: str, port: int) -> None:
+    _set_up(production=True)
+    listener = _listen(host, port)
+    _migrate()
+    server = _web_server(listener)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # waitress then finishes its requests
+    print(f"Serving {settings.SITE_URL}/ on {host}, port {listener.getsockname()[1]}", flush=True)
+    server.run()
+
+
+def worker(health_file: Path | None) -> None:
+    _set_up(production=True)
+    _migrate()
+    _load_kernels()
+    print("Waiting for jobs.", flush=True)
+    _work(health_file)
+
+
+def manage(arguments: list[str]) -> None:
+    """For the service that the environment describes."""
+    _set_up(production=bool(os.environ.get("OCCAM_DATABASE_URL")))
+    execute_from_command_line(["occam manage", *arguments])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=1024
+        )
+    except OSError as error:
+        reason = os.strerror(error.errno or 0)
+        raise StartError(f"Can't use port {port}: {reason}. Choose another with --port.") from None
+
+
+def _set_up(production: bool) -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "occamweb.settings"
+    os.environ["OCCAM_PRODUCTION"] = str(production)
+    os.umask(0o077)  # the database holds sessions and results, in a folder that may be shared
+    try:
+        django.setup()
+    except OSError as error:
+        advice = (
+            "Set OCCAM_DATA_DIR to another folder."
+            if production
+            else "Choose another folder with --data-dir."
+        )
+        raise StartError(f"Can't use {error.filename}: {error.strerror}. {advice}") from None
+    except (ImproperlyConfigured, ValueError) as error:
+        raise StartError(str(error)) from None
+
+
+def _migrate() -> None:
+    """Every process does, one at a time, so they can start in any order."""
+    deadline = time.monotonic() + _SECONDS_FOR_DATABASE
+    while connection.connection is None:
+        try:
+            connection.ensure_connection()
+        except OperationalError as error:
+            if time.monotonic() > deadline:
+                raise StartError(f"Can't reach the database: {error}") from None
+            time.sleep(1)
+    if connection.vendor == "postgresql":
+        connection.cursor().execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
+    call_command("migrate", verbosity=0)
+    connection.close()  # which releases the lock
+
+
+def _load_kernels() -> None:
+    from jobs import processes  # this and the like need Django set up
+
+    print("Loading the kernels. The first start compiles them, in about half a minute.", flush=True)
+    processes.start_fork_server()
+
+
+def _web_server(listener: socket.socket) -> Any:
+    proxy = os.environ.get("OCCAM_TRUSTED_PROXY", _LOOPBACK) if settings.PRODUCTION else ""
+    forwarding: dict[str, Any] = {
+        "trusted_proxy": proxy,
+        "trusted_proxy_count": int(os.environ.get("OCCAM_PROXY_COUNT") or 1),
+        "trusted_proxy_headers": {"x-forwarded-for", "x-forwarded-proto"},
+    }
+    largest = settings.LIMITS.upload_mb * _FILES_IN_A_FORM or 1e7
+    return create_server(
+        get_wsgi_application(),
+        sockets=[listener],
+        threads=settings.WEB_THREADS,
+        connection_limit=900,
+        asyncore_use_poll=True,
+        channel_request_lookahead=1,  # so that a waiting script is seen to hang up
+        max_request_body_size=int((largest + 3) * 1e6),  # with room for the other fields
+        **(forwarding if proxy else {}),
+    )
+
+
+def _work(health_file: Path | None) -> None:
+    from jobs import sweeper
+    from jobs.celery import app
+
+    threading.Thread(target=sweeper.keep_sweeping, args=[health_file], daemon=True).start()
+    # Celery warns root about pickled messages, and this worker takes only JSON.
+    warnings.simplefilter("ignore", SecurityWarning)
+    # Threads, because the processes of a prefork pool may not start children.
+    pool = ["--pool=threads", f"--concurrency={settings.LONG_JOBS + settings.QUICK_JOBS}"]
+    alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+    app.worker_main(["--quiet", "worker", "--loglevel=WARNING", *pool, *alone])

@@ -1,0 +1,124 @@
+"""Whatever fails, every accepted job ends with one result and its mail, and leaves no child."""
+
+import signal
+from itertools import count
+
+import pytest
+import redis
+
+from tests.mail_server import attachments, body
+from tests.production import Production
+from tests.samples import endless_file
+from tests.service import eventually
+from tests.visitor import Visitor
+
+_users = count()
+
+
+@pytest.fixture(scope="module")
+def site():
+    with Production() as production:
+        yield production
+
+
+@pytest.fixture
+def user(site):
+    visitor = Visitor(site)
+    visitor.address = f"user{next(_users)}@example.org"
+    yield visitor.sign_in(visitor.address)
+    eventually(lambda: not site.children())
+    assert site.query("SELECT 1 FROM jobs_job WHERE state IN ('queued', 'running')") == []
+
+
+def mailed(user, subject, *text):
+    return user.search(*text, batchOutput=user.address, emailSubject=subject)
+
+
+def assert_one_result_and_mail(site, user, job, subject):
+    assert "Download CSV" in user.ended(job)
+    assert "data.csv" in attachments(site.mail.awaited(user.address, subject))
+    user.page_with(job, "Sent to")
+    assert len(site.mail.to(user.address, subject)) == 1
+    assert len(list((site.folder / "data/files/reports").glob(job.split("/")[2] + "*"))) == 1
+
+
+def attempts(site, job):
+    return site.query(f"SELECT attempts FROM jobs_job WHERE id = '{job.split('/')[2]}'")[0][0]
+
+
+def stop_once_it_has_a_level(user, job):
+    user.page_with(job, r"Level ([2-9]|\d\d+) of")
+    user.submit(job + "stop/")
+
+
+def test_a_worker_is_killed_mid_job(site, user):
+    job = mailed(user, "killed", endless_file())
+    victim = eventually(lambda: [name for name in ("worker1", "worker2") if site.children(name)])[0]
+    site.end(victim, how=signal.SIGKILL)
+    eventually(lambda: attempts(site, job) == 2)
+    stop_once_it_has_a_level(user, job)
+    site.start(victim)
+    assert_one_result_and_mail(site, user, job, "killed")
+
+
+def test_redis_restarts_with_its_queue_lost(site, user):
+    site.end("worker1", "worker2")
+    queued = mailed(user, "queued")
+    assert redis.Redis(port=site.ports["redis"]).llen("celery")
+    site.end("redis", how=signal.SIGKILL)
+    meanwhile = mailed(user, "meanwhile")
+    site.start("redis", "worker1", "worker2")
+    assert_one_result_and_mail(site, user, queued, "queued")
+    assert_one_result_and_mail(site, user, meanwhile, "meanwhile")
+
+
+def test_redis_and_the_database_restart_under_a_running_job(site, user):
+    running = mailed(user, "running", endless_file())
+    user.page_with(running, "Level")
+    site.end("redis", how=signal.SIGKILL)
+    site.end("db")
+    assert user.get("/health/").status_code == 503
+    site.start("db", "redis")
+    assert_one_result_and_mail(site, user, mailed(user, "later"), "later")
+    stop_once_it_has_a_level(user, running)
+    assert_one_result_and_mail(site, user, running, "running")
+    assert attempts(site, running) == 1
+
+
+def test_the_whole_service_restarts(site, user):
+    done, running = user.search(), mailed(user, "running", endless_file())
+    user.ended(done)
+    user.page_with(running, "Level")
+    site.end("worker1", "worker2")
+    queued = mailed(user, "queued")
+    site.end("web", "redis", "db")
+    site.start("db", "redis", "web", "worker1", "worker2")
+    stop_once_it_has_a_level(user, running)
+    assert "Download CSV" in user.get(done).text
+    assert_one_result_and_mail(site, user, running, "running")
+    assert_one_result_and_mail(site, user, queued, "queued")
+    assert "its worker shut down" in user.get("/jobs/").text
+
+
+def test_every_message_is_delivered_several_times(site, user):
+    site.end("worker1", "worker2")
+    job, broker = mailed(user, "copies"), redis.Redis(port=site.ports["redis"])
+    broker.rpush("celery", *broker.lrange("celery", 0, -1) * 5)
+    site.start("worker1", "worker2")
+    assert_one_result_and_mail(site, user, job, "copies")
+    assert attempts(site, job) == 1
+
+
+def test_the_mail_server_is_down_for_a_while(site, user):
+    site.mail.stop()
+    good, bad = mailed(user, "good"), mailed(user, "bad", ":nominal\nx,2,1,a\n:data\n0 many\n")
+    user.page_with("/jobs/", "Not yet sent to .*, after 2 tries")
+    site.mail.start()
+    assert_one_result_and_mail(site, user, good, "good")
+    assert 'Line 4: The count "many"' in body(site.mail.awaited(user.address, "bad"))
+    user.page_with(bad, "Sent to")
+
+
+def test_the_logs_hold_no_secret_and_no_address(site):
+    secrets = [site.environment["OCCAM_SECRET_KEY"], site.environment["POSTGRES_PASSWORD"]]
+    assert [text for text in (*secrets, "example.org", "Café") if text in site.logs()] == []

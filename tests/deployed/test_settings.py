@@ -1,0 +1,97 @@
+import logging
+import os
+import secrets
+import subprocess
+
+import pytest
+
+from occamweb.logs import Discreet
+from tests.production import ROOT, Production, composed
+from tests.service import OCCAM, eventually
+from tests.visitor import Visitor
+
+SETTINGS = {
+    "OCCAM_SECRET_KEY": secrets.token_hex(32),
+    "OCCAM_URL": "https://occam.example.edu",
+    "OCCAM_DATABASE_URL": "postgres://occam@127.0.0.1:1/occam",
+    "OCCAM_REDIS_URL": "redis://127.0.0.1:1/0",
+    "OCCAM_EMAIL_URL": "smtp://127.0.0.1:1",
+}
+
+
+def occam(folder, *arguments, **changes):
+    environment = os.environ | SETTINGS | {"OCCAM_DATA_DIR": str(folder)} | changes
+    return subprocess.run([*OCCAM, *arguments], env=environment, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("command", ["web", "worker"])
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("OCCAM_SECRET_KEY", ""),
+        ("OCCAM_SECRET_KEY", "x" * 60),
+        ("OCCAM_URL", ""),
+        ("OCCAM_URL", "http://occam.example.edu"),
+        ("OCCAM_JOB_SECONDS", "a day"),
+    ],
+)
+def test_production_refuses_to_start_unless_it_is_set_up(tmp_path, command, name, value):
+    done = occam(tmp_path, command, **{name: value})
+    assert done.returncode == 1
+    assert name in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def test_production_passes_djangos_checks(tmp_path):
+    done = occam(tmp_path, "manage", "check", "--deploy", "--fail-level", "WARNING")
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_the_containers_are_checked_unprivileged_and_private(tmp_path):
+    services = composed(tmp_path, {"POSTGRES_PASSWORD": "secret"})
+    assert all(each["healthcheck"]["test"] for each in services.values())
+    assert [name for name, each in services.items() if "ports" in each] == ["web"]
+    assert "127.0.0.1" in str(services["web"]["ports"])
+    assert "\nUSER occam\n" in (ROOT / "Dockerfile").read_text()
+
+
+def test_behind_a_proxy_with_tls():
+    with Production(OCCAM_URL="https://occam.example.edu", OCCAM_ACTIVE_JOBS="1") as site:
+        for service, process in (("web", "web"), ("worker", "worker1")):
+            eventually(lambda service=service, process=process: site.is_healthy(service, process))
+        assert Visitor(site).get("/search/", allow_redirects=False).status_code == 400
+        host = {"Host": "occam.example.edu"}
+        plain = Visitor(site).get("/search/", headers=host, allow_redirects=False)
+        assert plain.headers["Location"] == "https://occam.example.edu/search/"
+        proxied = host | {"X-Forwarded-Proto": "https"}
+        page = Visitor(site).get("/search/", headers=proxied)
+        assert "default-src 'self'" in page.headers["Content-Security-Policy"]
+        assert "max-age=31536000" in page.headers["Strict-Transport-Security"]
+        assert "Secure" in page.headers["Set-Cookie"]
+
+        site.end("worker1", "worker2")
+        fields = {
+            "data": {"action": "search", "batchOutput": "me@example.org"},
+            "files": {"data": "x"},
+        }
+        statuses = [
+            Visitor(site)
+            .post("/weboccam.cgi", headers=proxied | {"X-Forwarded-For": chain}, **fields)
+            .status_code
+            for chain in ("192.0.2.1", "192.0.2.9, 192.0.2.1", "192.0.2.2")
+        ]
+        assert statuses == [200, 429, 200]
+
+
+def test_a_log_record_has_no_link_and_no_message_of_an_exception():
+    error = KeyError("a patient")
+    record = logging.LogRecord(
+        "django.request",
+        40,
+        "",
+        0,
+        "Error: %s",
+        ("/shared/SECRET/report.csv",),
+        (KeyError, error, None),
+    )
+    assert Discreet().format(record) == "Error: /shared/…/report.csv\nKeyError"

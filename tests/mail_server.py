@@ -1,0 +1,65 @@
+"""An SMTP server on loopback, which keeps what it is sent."""
+
+import email
+import email.policy
+import re
+import socket
+
+from aiosmtpd.controller import Controller
+
+from tests.service import eventually
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+class MailServer:
+    def __init__(self):
+        self.port, self.received = free_port(), []
+        self.largest = None
+        self._running = None
+
+    def start(self):
+        self._running = Controller(self, hostname="127.0.0.1", port=self.port)
+        self._running.start()
+
+    def stop(self):
+        if self._running:
+            self._running.stop()
+        self._running = None
+
+    async def handle_RCPT(self, server, session, envelope, address, options):  # noqa: N802
+        if address.startswith("nobody@"):
+            return "550 No such user"
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
+
+    async def handle_DATA(self, server, session, envelope):  # noqa: N802
+        if self.largest and len(envelope.content) > self.largest:
+            return "552 Too large"
+        message = email.message_from_bytes(envelope.content, policy=email.policy.default)
+        self.received += [(address, message) for address in envelope.rcpt_tos]
+        return "250 OK"
+
+    def to(self, address, subject=""):
+        return [m for to, m in self.received if to == address and subject in m["Subject"]]
+
+    def awaited(self, address, subject=""):
+        return eventually(lambda: self.to(address, subject))[-1]
+
+
+def body(message):
+    return message.get_body().get_content()
+
+
+def link(message):
+    """Its path."""
+    return re.search(r"https?://[^/\s]+(/(?:prove|shared)/\S+)", body(message))[1]
+
+
+def attachments(message):
+    return {
+        part.get_filename(): part.get_payload(decode=True) for part in message.iter_attachments()
+    }

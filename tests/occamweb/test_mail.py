@@ -1,0 +1,153 @@
+"""Mail, through a real SMTP server."""
+
+import re
+
+import pytest
+from django.test import Client
+
+from jobs.models import Job, Mail, Proof, Upload
+from tests.mail_server import attachments, body, link
+from tests.occamweb.pages import finished, send, sign_in, text_of, work
+from tests.samples import SLEEP, zipped
+
+pytestmark = pytest.mark.django_db
+ME = "me@example.org"
+
+
+@pytest.mark.parametrize(
+    ("form", "fields", "names"),
+    [
+        ("search", {}, []),
+        ("sb-search", {}, []),
+        ("fit", {"model": "IV:DZ", "gfx": "on"}, ["IV_DZ.pdf"]),
+        ("sb-fit", {"model": "DSZ", "gephi": "on"}, ["DSZ.nodes_table.csv", "DSZ.edges_table.csv"]),
+        ("compare", {"text": zipped({"xA": SLEEP, "xB": SLEEP})}, []),
+    ],
+)
+def test_every_analysis_is_mailed(client, smtp, form, fields, names):
+    job = send(sign_in(client, smtp), form=form, batchOutput=ME, emailSubject="Run 7", **fields).url
+    work()
+    (message,) = smtp.to(ME, "Results")
+    assert message["Subject"] == "OCCAM Results: Run 7"
+    files = attachments(message)
+    assert list(files) == ["my_sleep.csv", *names]
+    assert (
+        files["my_sleep.csv"].replace(b"Subject line:,Run 7\n", b"")
+        == client.get(job + "report.csv").content
+    )
+    assert Job.objects.get().headline in text_of(Client().get(link(message)))
+    assert f"Sent to {ME}" in text_of(client.get("/jobs/"))
+
+
+@pytest.mark.parametrize("whose_limit", ["ours", "the server's"])
+def test_a_result_too_large_to_attach_comes_as_the_link(client, smtp, limit, whose_limit):
+    sign_in(client, smtp)
+    if whose_limit == "ours":
+        limit(attachment_mb=0.0005)
+    else:
+        smtp.largest = 1500
+    finished(client, send(client, batchOutput=ME))
+    (message,) = smtp.to(ME, "OCCAM Results: my_sleep.csv")
+    assert (attachments(message), "too large to attach" in body(message)) == ({}, True)
+    assert Client().get(link(message) + "report.csv").status_code == 200
+
+
+def test_a_refused_address_shows_in_the_log(client, smtp):
+    job = send(client, batchOutput="nobody@example.org").url
+    work()
+    assert "refused it, with code 550" in text_of(client.get(job))
+    Mail.objects.filter(fate="held").update(fate="waiting")
+    work()
+    assert "Could not be sent to nobody@example.org" in text_of(client.get("/jobs/"))
+
+
+def test_an_unproved_address_gets_no_text_of_the_senders(client, smtp):
+    text = SLEEP.replace("Shift", "BUY-NOW")
+    for each in (text, text.replace("60", "BUY-NOW")):
+        send(client, each, "BUY-NOW.txt", batchOutput=ME, emailSubject="BUY-NOW")
+    work()
+    first, second = smtp.to(ME)
+    assert "BUY" not in first.as_string() + text_of(Client().get(link(first)))
+    assert body(first).replace(link(first), "") == body(second).replace(link(second), "")
+
+
+def test_another_browser_needs_the_code_and_gains_only_that_mail(client, smtp):
+    job = send(client, batchOutput=ME).url
+    send(client, batchOutput=ME)
+    work()
+    code = re.search(r"<code>(\d{6})</code>", text_of(client.get(job)))[1]
+    address, recipient = link(smtp.to(ME)[0]), Client()
+    assert recipient.post(address).status_code == 400
+    assert "Confirmed" in text_of(recipient.post(address, {"code": f" {code[:3]} {code[3:]}"}))
+    work()
+    assert len(smtp.to(ME, "OCCAM Results")) == 1
+    assert recipient.get(job).status_code == 404
+    assert "Signed in" not in text_of(client.get(job)) + text_of(recipient.get("/jobs/"))
+
+
+def test_five_wrong_codes_spoil_the_link_and_a_new_one_can_be_sent(client, smtp):
+    job = send(client, batchOutput=ME).url
+    work()
+    address, code = link(smtp.awaited(ME)), Proof.objects.get().code
+    assert [Client().post(address, {"code": "x"}).status_code for _ in range(5)] == [400] * 5
+    assert Client().post(address, {"code": code}).status_code == 404
+    client.post(job + "confirm/")
+    work()
+    assert client.post(link(smtp.awaited(ME))).url == job
+    work()
+    assert len(smtp.to(ME, "OCCAM Results")) == 1
+
+
+def test_proof_holds_for_one_browser_and_one_address(client, smtp):
+    sign_in(client, smtp)
+    send(Client(), batchOutput=ME)
+    send(client, batchOutput="colleague@example.org")
+    work()
+    assert not [message for _, message in smtp.received if "OCCAM Results" in message["Subject"]]
+    client.post(link(smtp.awaited("colleague@example.org")))
+    work()
+    assert smtp.to("colleague@example.org", "OCCAM Results")
+    assert f"Signed in as {ME}" in text_of(client.get("/jobs/"))
+
+
+def test_links_to_one_address_are_limited_but_its_jobs_still_run(smtp, limit):
+    limit(links_per_hour=2)
+    clients = [Client() for _ in range(3)]
+    pages = [text_of(finished(each, send(each, batchOutput=ME))) for each in clients]
+    assert len(smtp.to(ME)) == 2
+    assert "Best models" in pages[-1]
+    assert "no valid link" in pages[-1]
+    sign_in(clients[-1], smtp)
+    work()
+    assert len(smtp.to(ME, "OCCAM Results")) == 1
+    statuses = [Client().post("/account/sign-in/", {"email": ME}).status_code for _ in range(2)]
+    assert statuses == [200, 429]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "=1+1",
+        "a\r\nBcc: other@example.org",
+        "<b>x</b>",
+        "../../x",
+        'é"; name="x.exe',
+        "a\u2028b\x1b",
+    ],
+)
+def test_subjects_and_names_stay_text(client, smtp, text):
+    job = send(sign_in(client, smtp), batchOutput=ME, emailSubject=text).url
+    Upload.objects.update(name=f"{text}.txt"[:200])
+    work()
+    assert {address for address, _ in smtp.received} == {ME}
+    (message,) = smtp.to(ME, "OCCAM Results")
+    assert (message["Bcc"], message.get_body().get_content_type()) == (None, "text/plain")
+    ((name, content),) = attachments(message).items()
+    assert re.fullmatch(r"[^/\\\r\n.][^/\\\r\n]*\.csv", name)
+    assert b",=" not in content
+    assert re.fullmatch(
+        r"attachment; filename[^\r\n/]*\.csv\"?",
+        client.get(job + "report.csv")["Content-Disposition"],
+    )
+    for page in (job, "/jobs/", "/data/", "/search/", job + "delete/"):
+        assert "<b>x" not in client.get(page).content.decode()

@@ -1,0 +1,178 @@
+"""Cached data, earlier uploads, quotas, deleting and expiry."""
+
+import gzip
+from datetime import timedelta
+
+import pytest
+from django.test import Client
+from django.utils import timezone
+
+import occam
+from jobs.erasing import erase_expired
+from jobs.models import Job, Owner, Upload
+from tests.occamweb.pages import file_named, finished, send, sign_in, stored_files, text_of, work
+from tests.samples import SLEEP, read, zipped
+
+pytestmark = pytest.mark.django_db(transaction=True)
+DECLARATIONS, ROWS = SLEEP.split(":data\n")
+TEST = "no day 0 3\nyes dawn 1 2\n"
+
+
+def send_parts(client, form="search", decls=DECLARATIONS, **parts):
+    files = {k: file_named(f"my {k}.txt", v) for k, v in parts.items() if k in ("data", "test")}
+    fields = {"cached": "true", "decls": file_named("decls.txt", decls), "printoptions": "y"}
+    return client.post(f"/{form}/", fields | parts | files)
+
+
+def cached_name(stem):
+    return Upload.objects.get(name=stem).cached_name
+
+
+@pytest.mark.parametrize("form", ["search", "fit", "sb-search", "sb-fit"])
+def test_parts_give_what_the_whole_file_gives(client, form):
+    model = {"model": "DSZ"} if "fit" in form else {}
+    parts = {"data": gzip.compress(f"# rows\r\n:data\r\n{ROWS}".encode("utf-16")), "test": TEST}
+    whole = send(client, f"{SLEEP}:test\n{TEST}", "my data.txt", form, printoptions="y", **model)
+    uploaded = send_parts(client, form, **parts, **model)
+    names = {"testrefr": cached_name("my test.txt")}
+    names["refr"] = Upload.objects.get(kind="rows", name="my data.txt").cached_name
+    named = send_parts(client, form, **names, **model)
+    assert names["refr"] in text_of(finished(client, named))
+    reports = {client.get(each.url + "report.csv").content for each in (whole, uploaded, named)}
+    assert len(reports) == 1
+    assert b"Sample Size (test),5" in reports.pop()
+    assert Upload.objects.count() == 4
+
+
+@pytest.mark.parametrize(
+    ("parts", "message"),
+    [
+        ({"data": ROWS.replace("60", "6O")}, "Line 3: In my data.txt: The count"),
+        ({"data": ":data\n" + ROWS, "test": "# held out\nno day 1 x\n"}, "Line 2: In my test.txt:"),
+        ({"data": ROWS, "decls": DECLARATIONS.replace("3,1", "3,9")}, "Line 4: In decls.txt:"),
+        ({"refr": "unknown.txt"}, "no cached rows of that name"),
+        ({"data": ROWS, "refr": "x.txt"}, "but not both"),
+        ({}, "Choose a data file, or give a cached data name"),
+    ],
+)
+def test_a_fault_names_its_part(client, parts, message):
+    response = send_parts(client, **parts)
+    assert message in text_of(
+        finished(client, response) if response.status_code == 302 else response
+    )
+
+
+def test_a_cached_name_works_only_for_its_owner(client):
+    send_parts(client, data=ROWS)
+    name = cached_name("my data.txt")
+    assert "no cached rows" in text_of(send_parts(Client(), refr=name))
+    fields = {"action": "search", "cached": "true", "refr": name}
+    reply = client.post("/weboccam.cgi", fields | {"decls": file_named("d.txt", DECLARATIONS)})
+    assert reply.status_code == 400
+
+
+def test_an_earlier_upload_is_not_parsed_again_unless_its_copy_is_lost(client):
+    text = SLEEP.replace(":data", ":search-levels 1\n:data") + f":test\n{TEST}"
+    finished(client, send(client, text, "test.txt"))
+    upload = Upload.objects.get()
+    original, path = upload.file.read(), upload.file.path
+    for content, lose_copy in ((b"spoiled", False), (original, True)):
+        with open(path, "wb") as file:  # noqa: PTH123
+            file.write(content)
+        if lose_copy:
+            upload.parsed.storage.delete(upload.parsed.name)
+        fields = {"upload": upload.id, "model": "IV:SZ", "printoptions": "y"}
+        response = client.post("/fit/", fields)
+        work()
+        expected = occam.fit(read(text), "IV:SZ", graph=False).to_csv()
+        assert client.get(response.url + "report.csv").content.decode("utf-8-sig") == expected
+
+
+def test_a_parsed_copy_is_used_only_for_the_same_reading(client):
+    finished(client, send(client))
+    again = finished(client, send(client, functionvalues="y"))
+    assert "Function values have no sample size" in text_of(again)
+    for _ in range(2):
+        pairs = send(client, zipped({"xA": SLEEP, "xB": SLEEP}), "pairs.zip", "compare")
+        assert "differ by 0.0" in text_of(finished(client, pairs))
+    as_one = client.post("/search/", {"upload": Upload.objects.get(name="pairs.zip").id})
+    assert "exactly one data file" in text_of(finished(client, as_one))
+
+
+def test_compare_takes_two_earlier_uploads(client):
+    send(client), send_parts(client, data=ROWS)
+    first, second = (Upload.objects.get(kind=kind).id for kind in ("file", "joined"))
+    page = text_of(
+        finished(client, client.post("/compare/", {"upload": first, "second_upload": second}))
+    )
+    assert "Compare of my sleep.txt and my data.txt" in page
+    assert "differ by 0.0" in page
+
+
+def test_deleting_takes_the_files_too(client):
+    before = stored_files()
+    job = send(client).url
+    send_parts(client, data=ROWS, test=TEST)
+    work()
+    assert client.get(job + "delete/").status_code == 200
+    assert Job.objects.count() == 2
+    client.post(job + "delete/")
+    client.post(f"/data/{Upload.objects.get(name='my data.txt').id}/delete/")
+    assert sorted(Upload.objects.values_list("name", flat=True)) == ["my sleep.txt", "my test.txt"]
+    assert not Job.objects.exists()
+    assert len(stored_files() - before) == 3
+    client.post("/account/delete/")
+    assert (stored_files(), Owner.objects.count()) == (before, 0)
+
+
+def test_only_what_no_account_owns_and_nobody_uses_expires(client, smtp, limit):
+    limit(retention_days=30)
+    users = {name: Client() for name in ("idle", "viewed", "account", "running")}
+    sign_in(users["account"], smtp)
+    jobs = {name: send(user, name=name).url for name, user in users.items()}
+    work()
+    Job.objects.filter(upload__name="running").update(state="running")
+    assert "Unless it is used, this is deleted on" in text_of(users["idle"].get(jobs["idle"]))
+    assert "after 30 days without use" in text_of(client.get("/search/"))
+    assert "kept until you delete it" in text_of(users["account"].get("/data/"))
+    Upload.objects.update(used=timezone.now() - timedelta(31))
+    users["viewed"].get(jobs["viewed"])
+    limit(retention_days=0)
+    erase_expired()
+    assert Upload.objects.count() == 4
+    limit(retention_days=30)
+    files = stored_files()
+    erase_expired()
+    assert set(Upload.objects.values_list("name", flat=True)) == {"viewed", "account", "running"}
+    assert len(files - stored_files()) == 3
+
+
+@pytest.mark.parametrize(
+    ("limits", "message"),
+    [
+        ({"active_jobs": 1}, "1 jobs queued or running, for everyone at your network address"),
+        ({"storage_mb": 0.0004}, "The limit for stored data is 0.0004 MB"),
+        ({"jobs_per_minute": 1}, "1 uploads a minute"),
+        ({"mails_per_day": 1}, "1 emails a day"),
+    ],
+)
+def test_quotas_count_for_each_client_address(limit, limits, message, monkeypatch):
+    monkeypatch.setattr(timezone, "now", lambda now=timezone.now(): now)  # noqa: B008
+    limit(**limits)
+    assert send(Client(), batchOutput="me@example.org").status_code == 302
+    refused = send(Client(), batchOutput="me@example.org")
+    assert (refused.status_code, message in text_of(refused)) == (429, True)
+    assert send(Client(REMOTE_ADDR="192.0.2.7"), batchOutput="me@example.org").status_code == 302
+
+
+def test_the_rate_of_requests(client, limit):
+    limit(requests_per_minute=3)
+    replies = [client.get("/limits/") for _ in range(8)]
+    assert replies[0].status_code == 200
+    assert "ERROR: The limit is 3 requests a minute.\n" in map(text_of, replies)
+    assert client.get("/health/").status_code == 200
+
+
+def test_too_many_variables(client, limit):
+    limit(variables=2)
+    assert "declares 3 variables, and the limit is 2" in text_of(finished(client, send(client)))

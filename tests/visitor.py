@@ -1,0 +1,42 @@
+"""A browser without JavaScript, over real HTTP."""
+
+import re
+
+import requests
+
+from tests.mail_server import link
+from tests.samples import SLEEP
+from tests.service import PATIENCE, eventually
+
+
+class Visitor(requests.Session):
+    def __init__(self, site):
+        super().__init__()
+        self.site, self.trust_env = site, False
+
+    def request(self, method, url, **options):
+        return super().request(method, self.site.url + url, **{"timeout": PATIENCE} | options)
+
+    def submit(self, path, files=None, **fields):
+        if "csrftoken" not in self.cookies:
+            self.get("/account/")
+        fields["csrfmiddlewaretoken"] = self.cookies["csrftoken"]
+        return self.post(path, data=fields, files=files, allow_redirects=False)
+
+    def search(self, text=SLEEP, **fields):
+        """The job's path."""
+        reply = self.submit("/search/", {"data": ("data.txt", text)}, searchtype="all", **fields)
+        assert reply.status_code == 302, reply.text
+        return reply.headers["Location"]
+
+    def sign_in(self, address):
+        self.submit("/account/sign-in/", email=address)
+        assert self.submit(link(self.site.mail.awaited(address, "Sign in"))).status_code == 302
+        return self
+
+    def page_with(self, path, pattern):
+        return eventually(lambda: re.search(pattern, text := self.get(path).text) and text)
+
+    def ended(self, job):
+        eventually(lambda: "HX-Refresh" in self.get(job + "progress/").headers)
+        return self.get(job).text
