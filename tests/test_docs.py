@@ -1,13 +1,19 @@
 """The manual's examples are true."""
 
+import os
 import re
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
+from jobs.limits import Limits
 from occam.cli.app import app
 from tests.samples import read
+from tests.service import PATIENCE, Service
+from tests.visitor import Visitor
 
 ROOT = Path(__file__).parent.parent
 
@@ -56,3 +62,35 @@ def test_the_fit_example_quotes_real_odds_ratios(monkeypatch):
     assert quoted
     for line in quoted:
         assert any(all(f">{cell}<" in row for cell in line.split(" | ")) for row in rows)
+
+
+def test_the_scripts_for_the_site_run(tmp_path):
+    if not shutil.which("curl"):
+        pytest.skip("needs curl")
+    with Service(tmp_path) as site:
+        token = re.search(
+            r'id="secret">(.*?)<', Visitor(site).submit("/account/", name="docs").text
+        )
+        environment = {"PATH": os.environ["PATH"], "SITE": site.url, "TOKEN": token[1]}
+        for _, script in code_blocks("docs/api.md"):
+            printed = subprocess.check_output(
+                ["bash", "-ec", script], cwd=ROOT, env=environment, timeout=PATIENCE
+            )
+            assert b"IV:AZ:SHZ:EZ" in printed
+
+
+def test_the_documented_limits_are_the_defaults():
+    rows = re.findall(
+        r"^\| `OCCAM_(\w+)`( †)? \|.* \| ([\d,]+) \|$",
+        (ROOT / "docs/deployment.md").read_text("utf-8"),
+        re.M,
+    )
+    documented = {
+        name.lower(): (bool(embedded), float(value.replace(",", "")))
+        for name, embedded, value in rows
+    }
+    for name, value in vars(Limits.from_environment(production=True)).items():
+        assert documented[name] == (
+            bool(getattr(Limits.from_environment(production=False), name)),
+            value,
+        )

@@ -102,7 +102,7 @@ class Job(models.Model):
     @property
     def place_in_queue(self) -> int:
         """Among jobs of its own length, since quick jobs never wait for long ones."""
-        waiting = Job.objects.filter(state=State.QUEUED, long=self.long)
+        waiting = Job.objects.filter(state=State.QUEUED, long=self.long).exclude(id=self.id)
         return waiting.filter(created__lt=self.created).count() + 1
 
     def stop(self) -> None:

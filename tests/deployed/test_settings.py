@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from occamweb.logs import Discreet
-from tests.production import ROOT, Production, composed
+from tests.production import ROOT, Production, composed, program
 from tests.service import OCCAM, eventually
 from tests.visitor import Visitor
 
@@ -95,3 +95,30 @@ def test_a_log_record_has_no_link_and_no_message_of_an_exception():
         (KeyError, error, None),
     )
     assert Discreet().format(record) == "Error: /shared/…/report.csv\nKeyError"
+
+
+def test_a_backup_restores_into_an_empty_site():
+    same = {"OCCAM_SECRET_KEY": secrets.token_hex(32)}
+    with Production(**same) as old:
+        user = Visitor(old)
+        job = user.search()
+        user.ended(job)
+        report, database = (
+            user.get(job + "report.csv").content,
+            old.environment["OCCAM_DATABASE_URL"],
+        )
+        dump = subprocess.check_output([program("pg_dump"), "-Fc", database])
+        files = subprocess.check_output(
+            ["tar", "-C", old.folder / "data", "--exclude=files/parsed", "-c", "files"]
+        )
+    with Production(**same) as new:
+        new.end("web", "worker1", "worker2")
+        restore = [program("pg_restore"), "--clean", "-d", new.environment["OCCAM_DATABASE_URL"]]
+        subprocess.run(restore, input=dump, check=True)
+        subprocess.run(["tar", "-C", new.folder / "data", "-x"], input=files, check=True)
+        new.start("web", "worker1")
+        user.site = new
+        assert user.get(job + "report.csv").content == report
+        assert "Odds ratios" in user.ended(
+            user.get(job + "fit/1/", allow_redirects=False).headers["Location"]
+        )

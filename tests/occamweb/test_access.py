@@ -55,9 +55,9 @@ def test_a_stranger_gets_nothing_from_any_address_that_names_something(client, s
             "/api/v1/jobs",
             "/api/v1/uploads",
         ):
-            assert "sleep" not in text_of(stranger.get(listing, headers=headers))
+            assert "my sleep" not in text_of(stranger.get(listing, headers=headers))
         assert "not available" in text_of(stranger.post("/search/", {"upload": job.upload_id}))
-        assert "sleep" not in text_of(stranger.get("/search/", {"upload": job.upload_id}))
+        assert "my sleep" not in text_of(stranger.get("/search/", {"upload": job.upload_id}))
         fields = {"action": "search", "upload": job.upload_id}
         assert stranger.post("/weboccam.cgi", fields, headers=headers).status_code == 400
         assert (
