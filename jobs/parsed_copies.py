@@ -1,14 +1,36 @@
 """The parsed copies of uploads, which are kept beside them."""
 
+import shutil
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from django.core.files import File
 from django.core.files.storage import default_storage
 
 from engine import __version__
 from jobs.models import Job, Upload
 from jobs.sources import Parsed, Source
+
+
+@contextmanager
+def scratch_folder(job: Job) -> Iterator[Path]:
+    """Where the child writes. It is among the stored files, so that keeping a copy is a rename."""
+    folder = Path(default_storage.path(f"scratch/{job.token}"))
+    folder.mkdir(mode=0o700, parents=True)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def erase_abandoned_scratch() -> None:
+    """A machine that lost power leaves its folders behind."""
+    folders = list(Path(default_storage.path("scratch")).glob("*"))
+    held = set(map(str, Job.objects.exclude(token=None).values_list("token", flat=True)))
+    for folder in folders:
+        if folder.name not in held:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def source_of(job: Job, upload: Upload) -> Source:
@@ -24,12 +46,14 @@ def source_of(job: Job, upload: Upload) -> Source:
 
 
 def store_parsed(job: Job, copies: list[Parsed]) -> None:
+    """Those that were stored before are passed over."""
     for upload_id, path, summary in copies:
         row = Upload.objects.filter(id=upload_id)
-        if (old := row.values_list("parsed", flat=True).first()) is None:
+        if not Path(path).exists() or (old := row.values_list("parsed", flat=True).first()) is None:
             continue
-        with Path(path).open("rb") as file:
-            new = default_storage.save(f"parsed/{uuid.uuid4()}", File(file))
+        new = f"parsed/{uuid.uuid4()}"
+        Path(default_storage.path(new)).parent.mkdir(mode=0o700, exist_ok=True)
+        Path(path).replace(default_storage.path(new))
         won = row.filter(parsed=old).update(parsed=new, parsed_as=_manner(job), summary=summary)
         if unused := old if won else new:
             default_storage.delete(unused)

@@ -1,7 +1,6 @@
 """Seeing one claimed job through: its child's news go to the row, and a stop goes to the child."""
 
 import logging
-import tempfile
 import threading
 import time
 from collections.abc import Callable
@@ -16,7 +15,7 @@ from engine.errors import OccamError
 from jobs import child, scheduling
 from jobs.limits import MEGABYTE
 from jobs.models.job import Job, State
-from jobs.parsed_copies import source_of, store_parsed
+from jobs.parsed_copies import scratch_folder, source_of, store_parsed
 from jobs.processes import Gauge, child_process
 from jobs.sources import Parsed
 
@@ -35,11 +34,11 @@ def supervise(job: Job, on_room: Callable[[], None]) -> None:
     """`on_room` is called when the job turns out to be long, and leaves room for a quick one."""
     watch = _Watch(job, on_room)
     try:
-        with tempfile.TemporaryDirectory(prefix="occamweb-") as scratch:
-            with child_process(child.run, _order(job, scratch)) as (pipe, pid):
+        with scratch_folder(job) as scratch:
+            with child_process(child.run, _order(job, str(scratch))) as (pipe, pid):
                 last = watch.until_the_end(pipe, Gauge(pid))
-            _end(job, watch, last)
             store_parsed(job, watch.parsed)
+        _end(job, watch, last)
     finally:
         if watch.has_slot:
             scheduling.long_slots().release()
@@ -137,6 +136,7 @@ class _Watch:
             job.beat(long=True)
             self._on_room()
         if now - self._beaten > BEAT_SECONDS:
+            store_parsed(job, self.parsed)
             usage = {"cpu": gauge.cpu(), "memory": gauge.memory()}
             job.beat(progress=self._progress | usage, lines=job.lines)
             self._beaten = now

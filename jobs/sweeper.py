@@ -11,6 +11,7 @@ from django.db.models.functions import Now
 from engine.errors import OccamError
 from jobs.erasing import erase_expired
 from jobs.models.job import Job, State
+from jobs.parsed_copies import erase_abandoned_scratch
 from jobs.supervisor import shutting_down
 from jobs.tasks import call_for_work
 
@@ -46,6 +47,7 @@ def keep_sweeping(health_file: Path | None = None) -> None:
             if last - erased > _SECONDS_BETWEEN_ERASURES:
                 erased = last
                 erase_expired()
+                erase_abandoned_scratch()
             if health_file:
                 health_file.touch()
         except Exception:  # nothing else would recover lost jobs, so this thread must live on

@@ -36,6 +36,9 @@ class Owner(AbstractBaseUser):
         fresh = uuid.uuid4()
         return cls.objects.get_or_create(email=email, defaults={"id": fresh, "party": fresh.hex})[0]
 
+    def has_usable_password(self) -> bool:
+        return False
+
     def has_perm(self, *_: object) -> bool:
         return self.is_staff
 

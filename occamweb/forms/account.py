@@ -5,8 +5,8 @@ from django import forms
 
 class SignInForm(forms.Form):
     email = forms.EmailField(
-        label="Show Log for",
-        help_text="Your email address. It gets a link that signs you in, with no password.",
+        label="Email address",
+        help_text="Your address gets a link that signs you in, with no password.",
         max_length=254,
     )
 

@@ -46,7 +46,10 @@ def figure(request: HttpRequest, key: str, suffix: str, **job: Any) -> HttpRespo
     if not found or key not in found.figures or suffix not in ("svg", "pdf"):
         raise Http404
     content = draw(found.figures[key], "svg" if suffix == "svg" else "pdf")
-    return attachment(content, download_name(found.figures[key], source.upload.stem), suffix)
+    response = attachment(content, download_name(found.figures[key], source.upload.stem), suffix)
+    # Some browsers hold an image to its own policy, and an SVG's colours are inline styles.
+    response["Content-Security-Policy"] = "default-src 'none'; style-src 'unsafe-inline'"
+    return response
 
 
 @require_safe

@@ -24,7 +24,9 @@ _PER_PAGE = 50
 def log(request: HttpRequest) -> HttpResponse:
     jobs = own_jobs(request).select_related("upload__owner")
     page = Paginator(jobs, _PER_PAGE).get_page(request.GET.get("page"))
-    return render(request, "jobs/log.html", {"page": page, "sign_in": SignInForm(label_suffix="")})
+    form = SignInForm(label_suffix="")
+    form.fields["email"].label = "Show Log for"
+    return render(request, "jobs/log.html", {"page": page, "sign_in": form})
 
 
 @require_safe

@@ -109,7 +109,7 @@ def test_a_backup_restores_into_an_empty_site():
         )
         dump = subprocess.check_output([program("pg_dump"), "-Fc", database])
         files = subprocess.check_output(
-            ["tar", "-C", old.folder / "data", "--exclude=files/parsed", "-c", "files"]
+            ["tar", "-C", old.folder / "data", "-c", "files/uploads", "files/reports"]
         )
     with Production(**same) as new:
         new.end("web", "worker1", "worker2")

@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from jobs import supervisor, sweeper
 from jobs.models import Job, Owner, Upload
+from jobs.parsed_copies import erase_abandoned_scratch
 from jobs.submitting import submit
 from jobs.tasks import run_job
 from tests.samples import SLEEP, endless_file, wide_file
@@ -144,3 +145,14 @@ def test_the_sweeper(silent_for, changes, state):
 
 def test_the_migrations_match_the_models():
     call_command("makemigrations", check=True, dry_run=True, verbosity=0)
+
+
+def test_a_running_job_shares_its_parsed_copy_and_keeps_its_scratch_folder(settings):
+    job, abandoned = submitted(endless_file()), settings.MEDIA_ROOT / "scratch" / "abandoned"
+    abandoned.mkdir(parents=True)
+    with running(job):
+        assert eventually(lambda: Upload.objects.get().summary)["count"] == 60
+        erase_abandoned_scratch()
+        assert [each.name for each in abandoned.parent.iterdir()] == [str(fresh(job).token)]
+        job.stop()
+    assert not list(abandoned.parent.iterdir())
