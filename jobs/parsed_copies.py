@@ -10,6 +10,7 @@ from django.core.files.storage import default_storage
 
 from engine import __version__
 from jobs.models import Job, Upload
+from jobs.models.upload import Kind
 from jobs.sources import Parsed, Source
 
 
@@ -57,6 +58,11 @@ def store_parsed(job: Job, copies: list[Parsed]) -> None:
         won = row.filter(parsed=old).update(parsed=new, parsed_as=_manner(job), summary=summary)
         if unused := old if won else new:
             default_storage.delete(unused)
+        # Each new file of declarations would otherwise cost another copy of the rows.
+        rivals = Upload.objects.filter(kind=Kind.JOINED, first__in=row.values("first"))
+        for rival in rivals.exclude(id=upload_id).exclude(parsed=""):
+            Upload.objects.filter(id=rival.id, parsed=rival.parsed.name).update(parsed="")
+            rival.parsed.delete(save=False)
 
 
 def _manner(job: Job) -> str:

@@ -1,42 +1,46 @@
-"""Which job a worker takes next, so that long jobs never keep a quick one waiting.
+"""Which job a worker takes next, so that long jobs don't keep a quick one waiting.
 
 Nobody knows beforehand how long a job will take. Each starts as a quick one. One that outlasts that
 goes on, at a low priority, only if its worker has a slot for long jobs; otherwise it goes back to
-the queue to wait for one. A worker has more threads than slots, and one owner never gets them all.
+the queue to wait for one. A worker has more threads than slots, and users take turns at both.
 """
 
 import threading
-from functools import cache
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
 from typing import Any
+from uuid import UUID
 
 from django.conf import settings
-from django.db.models import Count, QuerySet
+from django.db import connection, transaction
+from django.db.models import Count, Max, QuerySet
+from django.db.models.functions import Now
 
 from jobs.models import Job
 from jobs.models.job import State
 
 QUICK_SECONDS = 5.0
-_EACH_OWNER = 2  # quick jobs at once
-_CANDIDATES = 10  # others may claim the first few meanwhile
+_CLAIM_LOCK = 0x0CCB
+_RECENT = timedelta(minutes=10)
+
+_lock = threading.Lock()
+_is_long: dict[UUID | None, bool] = {}  # of each job on this worker, by its token
 
 
-@cache
-def long_slots() -> threading.BoundedSemaphore:
-    return threading.BoundedSemaphore(settings.LONG_JOBS)
-
-
-def claim_next() -> Job | None:
-    """A job that is `long` holds a slot, which the caller must release."""
-    if long_slots().acquire(blocking=False):
-        job = None
-        try:
-            job = _claim(long=True)
-        finally:
-            if not job:
-                long_slots().release()
+@contextmanager
+def next_job() -> Iterator[Job | None]:
+    job = None
+    try:
+        with _one_at_a_time():
+            job = (_has_long_slot() and _claim(long=True)) or _claim(long=False)
+            if job:
+                _is_long[job.token] = job.long
+        yield job
+    finally:
         if job:
-            return job
-    return _claim(long=False)
+            with _lock:
+                _is_long.pop(job.token, None)
 
 
 def is_long(seconds: float, cpu_seconds: float) -> bool:
@@ -45,24 +49,59 @@ def is_long(seconds: float, cpu_seconds: float) -> bool:
 
 
 def take_long_slot(job: Job) -> bool:
-    waiting = claimable(long=True).exists()  # and they were first
-    if waiting or _busy(True).filter(owner=job.owner_id).exists():
-        return False
-    return long_slots().acquire(blocking=False)
+    with _one_at_a_time():
+        waiting = claimable(long=True).exists()  # and they were first
+        if waiting or not _has_long_slot() or _busy(True).filter(owner=job.owner_id).exists():
+            return False
+        job.beat(long=True)
+        _is_long[job.token] = True
+        return True
 
 
 def claimable(long: bool) -> QuerySet[Job]:
     queued = Job.objects.filter(state=State.QUEUED, long=long)
-    return queued.exclude(owner__in=_busy(long).values("owner")).order_by("created")
+    return queued.exclude(owner__in=_busy(long).values("owner"))
+
+
+@contextmanager
+def _one_at_a_time() -> Iterator[None]:
+    """Among all workers, or two could each give an owner its last place. SQLite has one writer."""
+    with _lock, transaction.atomic():
+        if connection.vendor == "postgresql":
+            connection.cursor().execute("SELECT pg_advisory_xact_lock(%s)", [_CLAIM_LOCK])
+        yield
+
+
+def _has_long_slot() -> bool:
+    return bool(sum(_is_long.values()) < settings.LONG_JOBS)
 
 
 def _claim(long: bool) -> Job | None:
-    ids = claimable(long).values_list("id", flat=True)[:_CANDIDATES]
-    return next(filter(None, (Job.claim(job_id, long) for job_id in ids)), None)
+    """The oldest job of whoever was served longest ago: by client address, and then by owner."""
+    waiting = list(claimable(long).values_list("owner__party", "owner", "created", "id"))
+    if not waiting:
+        return None
+    started = Job.objects.filter(owner__party__in={party for party, *_ in waiting})
+    if long:
+        started = started.filter(long=True, started__isnull=False).exclude(state=State.QUEUED)
+    else:
+        started = started.filter(started__gt=Now() - _RECENT)
+    served: dict[Any, float] = {}
+    for party, owner, last in started.values_list("owner__party", "owner").annotate(Max("started")):
+        served[owner], served[party] = last.timestamp(), max(served.get(party, 0), last.timestamp())
+
+    def turn(job: tuple[str, UUID, datetime, UUID]) -> tuple[float, float, datetime]:
+        return served.get(job[0], 0), served.get(job[1], 0), job[2]
+
+    return Job.claim(min(waiting, key=turn)[3], long)
 
 
 def _busy(long: bool) -> QuerySet[Any, Any]:
-    """The owners who run as many jobs of this length as they may."""
-    most = settings.LONG_JOBS_EACH if long else _EACH_OWNER
+    """The owners who run as many jobs of this length as they may.
+
+    A second quick job is allowed only while half of this worker's threads for those are free.
+    """
+    crowded = 2 * list(_is_long.values()).count(False) >= settings.QUICK_JOBS
+    most = settings.LONG_JOBS_EACH if long else 1 if crowded else 2
     running = Job.objects.filter(state=State.RUNNING, long=long).order_by().values("owner")
     return running.annotate(count=Count("id")).filter(count__gte=most)

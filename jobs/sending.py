@@ -46,7 +46,12 @@ def _note_refusal(mail: Mail, code: int) -> None:
 
 def _send(mail: Mail) -> None:
     try:
-        letter(mail).send()
+        whole = letter(mail)
+    except Exception:
+        logger.exception("Mail %s goes without its attachments.", mail.id)
+        whole = letter(mail, attach=False)
+    try:
+        whole.send()
     except smtplib.SMTPResponseException as error:
         if error.smtp_code != _TOO_LARGE:
             raise

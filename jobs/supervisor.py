@@ -33,15 +33,11 @@ shutting_down = threading.Event()
 def supervise(job: Job, on_room: Callable[[], None]) -> None:
     """`on_room` is called when the job turns out to be long, and leaves room for a quick one."""
     watch = _Watch(job, on_room)
-    try:
-        with scratch_folder(job) as scratch:
-            with child_process(child.run, _order(job, str(scratch))) as (pipe, pid):
-                last = watch.until_the_end(pipe, Gauge(pid))
-            store_parsed(job, watch.parsed)
-        _end(job, watch, last)
-    finally:
-        if watch.has_slot:
-            scheduling.long_slots().release()
+    with scratch_folder(job) as scratch:
+        with child_process(child.run, _order(job, str(scratch))) as (pipe, pid):
+            last = watch.until_the_end(pipe, Gauge(pid))
+        store_parsed(job, watch.parsed)
+    _end(job, watch, last)
 
 
 def _order(job: Job, scratch: str) -> child.Order:
@@ -78,13 +74,12 @@ class _Watch:
         self._on_room = on_room
         self._progress: dict[str, Any] = {}
         self._began = self._beaten = time.monotonic()
-        self.has_slot = job.long
         self.report = self.headline = ""
         self.parsed: list[Parsed] = []
 
     def until_the_end(self, pipe: Connection, gauge: Gauge) -> child.News | None:
         """The child's last news, or None if it must be interrupted."""
-        if self.has_slot:
+        if self._job.long:
             gauge.lower_priority()
         while not shutting_down.is_set():
             try:
@@ -127,13 +122,11 @@ class _Watch:
         job, now = self._job, time.monotonic()
         if not job.is_wanted():
             return False
-        if not self.has_slot and scheduling.is_long(now - self._began, gauge.cpu_seconds()):
-            self.has_slot = scheduling.take_long_slot(job)
-            job.long = True
-            if not self.has_slot:
+        if not job.long and scheduling.is_long(now - self._began, gauge.cpu_seconds()):
+            has_slot, job.long = scheduling.take_long_slot(job), True
+            if not has_slot:
                 return False
             gauge.lower_priority()
-            job.beat(long=True)
             self._on_room()
         if now - self._beaten > BEAT_SECONDS:
             store_parsed(job, self.parsed)

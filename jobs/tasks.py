@@ -3,6 +3,7 @@ repeated does no harm, and the sweeper makes up for one that is lost.
 """
 
 import logging
+import threading
 from collections.abc import Callable
 from functools import wraps
 
@@ -18,6 +19,7 @@ from jobs.sending import send_next
 from jobs.supervisor import shutting_down, supervise
 
 logger = logging.getLogger(__name__)
+_sending = threading.Lock()
 
 
 def _with_fresh_connection(work: Callable[[], None]) -> Callable[[], None]:
@@ -34,16 +36,23 @@ def _with_fresh_connection(work: Callable[[], None]) -> Callable[[], None]:
 @app.task
 @_with_fresh_connection
 def run_job() -> None:
-    if job := scheduling.claim_next():
+    with scheduling.next_job() as job:
+        if not job:
+            return
         supervise(job, on_room=call_for_work)
-        call_for_work()
+    call_for_work()
 
 
 @app.task
 @_with_fresh_connection
 def send_mail() -> None:
-    while not shutting_down.is_set() and send_next():
-        pass
+    """One thread at a time, or a mail server that hangs would take them all from the jobs."""
+    if _sending.acquire(blocking=False):
+        try:
+            while not shutting_down.is_set() and send_next():
+                pass
+        finally:
+            _sending.release()
 
 
 def call_for_work() -> None:

@@ -114,3 +114,9 @@ def sign_out(request: HttpRequest) -> None:
     request.session.flush()
     if earlier:
         request.session[_KEY] = earlier
+
+
+def all_owners(request: HttpRequest) -> QuerySet[Owner]:
+    """The browser's own, and any that it set aside to sign in."""
+    keys = (key for key in (_KEY, _SET_ASIDE) if key in request.session)
+    return Owner.objects.filter(id__in=[request.session[key] for key in keys])

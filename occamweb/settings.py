@@ -26,9 +26,9 @@ DATABASES: dict[str, Any] = _particular["DATABASES"]
 
 LIMITS: Limits = Limits.from_environment(PRODUCTION)
 _cores = os.cpu_count() or 1
-LONG_JOBS: int = max(1, env.int("OCCAM_LONG_JOBS", max(2, _cores // 2) if PRODUCTION else 6))
+LONG_JOBS: int = max(1, env.int("OCCAM_LONG_JOBS", max(3, _cores // 2) if PRODUCTION else 6))
 LONG_JOBS_EACH: int = max(1, env.int("OCCAM_LONG_JOBS_EACH", 2 if PRODUCTION else 4))
-QUICK_JOBS: int = max(3, env.int("OCCAM_QUICK_JOBS", 6))
+QUICK_JOBS: int = max(3, env.int("OCCAM_QUICK_JOBS", 12))
 WEB_THREADS: int = max(4, env.int("OCCAM_WEB_THREADS", 24))
 
 DEBUG = False

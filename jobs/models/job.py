@@ -56,7 +56,7 @@ class Job(models.Model):
     share = models.CharField(max_length=43, blank=True, db_index=True)
 
     created = models.DateTimeField(db_default=Now())
-    started = models.DateTimeField(null=True)
+    started = models.DateTimeField(null=True, db_index=True)
     heartbeat = models.DateTimeField(null=True)
     ended = models.DateTimeField(null=True)
 
@@ -101,7 +101,7 @@ class Job(models.Model):
 
     @property
     def place_in_queue(self) -> int:
-        """Among jobs of its own length, since quick jobs never wait for long ones."""
+        """By age, among jobs of its own length. Users take turns, so it may start sooner."""
         waiting = Job.objects.filter(state=State.QUEUED, long=self.long).exclude(id=self.id)
         return waiting.filter(created__lt=self.created).count() + 1
 

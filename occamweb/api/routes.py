@@ -8,10 +8,11 @@ from uuid import UUID
 import pydantic
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
+from django.db import IntegrityError
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
-from ninja import File, NinjaAPI, Status, UploadedFile, errors
-from ninja.pagination import paginate
+from ninja import Field, File, NinjaAPI, Schema, Status, UploadedFile, errors
+from ninja.pagination import LimitOffsetPagination, paginate
 from ninja.security import HttpBearer
 
 from engine import __version__
@@ -34,6 +35,12 @@ class BearerToken(HttpBearer):
         if owner := Token.owner_of(token):
             act_as_script(request, owner)
         return owner
+
+
+class Pages(LimitOffsetPagination):
+    class Input(Schema):
+        limit: int = Field(100, ge=1, le=1000)
+        offset: int = Field(0, ge=0, le=10**9)
 
 
 api = NinjaAPI(
@@ -67,6 +74,7 @@ def _unknown(request: HttpRequest, error: Any) -> HttpResponse:
     return api.create_response(request, {"cause": cause}, status=401)
 
 
+@api.exception_handler(IntegrityError)  # the upload was deleted just now
 @api.exception_handler(Http404)
 def _not_found(request: HttpRequest, error: Any) -> HttpResponse:
     return api.create_response(request, {"cause": "You have nothing at this address."}, status=404)
@@ -90,7 +98,7 @@ def upload_file(request: HttpRequest, file: File[UploadedFile]) -> Any:
 
 
 @api.get("/uploads", response=list[UploadOut])
-@paginate
+@paginate(Pages)
 def list_uploads(request: HttpRequest) -> Any:
     return own_uploads(request).exclude(kind=Kind.ROWS).select_related("owner")
 
@@ -126,7 +134,7 @@ def submit_job(request: HttpRequest, job: JobIn) -> Any:
 
 
 @api.get("/jobs", response=list[JobOut])
-@paginate
+@paginate(Pages)
 def list_jobs(request: HttpRequest) -> Any:
     return own_jobs(request)
 

@@ -81,6 +81,7 @@ class AnalysisForm(forms.Form):
         super().__init__(values, files, initial=initial, label_suffix="")
         self.request = request
         self.kept: Upload | None = None
+        self.stored: list[Upload] = []
         self.cached_names: list[list[str]] = []
         self.refusal: OccamError | None = None
         self.failed: Job | None = None
@@ -167,9 +168,13 @@ class AnalysisForm(forms.Form):
 
     def new_or_earlier(self, new: str, earlier: str) -> Upload | None:
         if file := self.cleaned_data.get(new):
-            return store(ensure_owner(self.request), file)
+            return self.store(file)
         upload: Upload | None = self.cleaned_data.get(earlier)
         return upload
+
+    def store(self, file: Any, **fields: object) -> Upload:
+        self.stored.append(store(ensure_owner(self.request), file, **fields))
+        return self.stored[-1]
 
     def chosen(self) -> dict[str, Any]:
         """The options of `field_of_option`, less those left blank."""

@@ -6,7 +6,6 @@ from django import forms
 
 from jobs.models import Upload
 from jobs.models.upload import Kind
-from jobs.submitting import store
 from occamweb.cached import cache_rows, find_rows
 from occamweb.forms.base import AnalysisForm
 from occamweb.forms.fields import checkbox, data_file, exact_text
@@ -47,8 +46,7 @@ class DatasetForm(AnalysisForm):
         rows = [self._rows(*part) for part in _PARTS]
         if self.errors.keys() & {"decls", "data", "refr", "test", "testrefr"}:
             return None
-        owner = ensure_owner(self.request)
-        return store(owner, typed["decls"], kind=Kind.JOINED, first=rows[0], second=rows[1])
+        return self.store(typed["decls"], kind=Kind.JOINED, first=rows[0], second=rows[1])
 
     def options(self) -> dict[str, Any]:
         typed = self.cleaned_data

@@ -1,7 +1,9 @@
 """The old protocol's one address. It needs no CSRF token, having no browser's authority."""
 
 from csp.decorators import csp
+from django.core.exceptions import BadRequest, SuspiciousOperation
 from django.http import HttpRequest, HttpResponse
+from django.http.multipartparser import MultiPartParserError
 from django.shortcuts import redirect
 from django.template.loader import render_to_string
 from django.urls import reverse
@@ -14,10 +16,9 @@ from engine.report.csv_format import to_csv
 from engine.report.zip_format import file_stem, graph_files, zipped
 from jobs import supervisor
 from jobs.erasing import erase_jobs, erase_upload
-from jobs.models import Job, Proof, Token, Upload
+from jobs.models import Job, Proof, Token
 from jobs.models.job import State
 from jobs.models.mail import Fate
-from jobs.models.upload import Kind
 from occamweb.cached import find_rows
 from occamweb.forms.base import AnalysisForm
 from occamweb.guards import error_line
@@ -40,7 +41,12 @@ _NO_SCRIPTS = {
 @never_cache
 @csp(_NO_SCRIPTS)
 def weboccam(request: HttpRequest) -> HttpResponse:
-    sent = {name: str(values[name]) for values in (request.GET, request.POST) for name in values}
+    try:
+        sent = {name: str(each[name]) for each in (request.GET, request.POST) for name in each}
+    except (MultiPartParserError, SuspiciousOperation, BadRequest):
+        return error_line(
+            "The request is not a form that can be read, or has too many fields.", 400
+        )
     action = sent.get("action", "")
     if request.method in ("GET", "HEAD") and (page := (_PAGES | ANALYSIS_OF_ACTION).get(action)):
         # A kill link's pid is dropped here, with all else that a form doesn't start from.
@@ -71,20 +77,21 @@ def weboccam(request: HttpRequest) -> HttpResponse:
         try:
             return _reply(form, waiting.ended(request, job))
         finally:
+            job.stop()  # if the script hung up
             if job.owner.is_shared:  # nobody could ever ask for it again
                 erase_jobs(Job.objects.filter(id=job.id))
-                _forget(form.kept)
+                _forget(form)
 
 
 def _delete_cached(request: HttpRequest, name: str) -> HttpResponse:
-    if not (rows := find_rows(ensure_owner(request), name.strip())):
+    if not (rows := find_rows(ensure_owner(request), shorten(name.strip(), 255))):
         return error_line("There are no cached rows of that name.", 404)
     erase_upload(rows)
     return HttpResponse("The cached rows were deleted.\n", "text/plain")
 
 
 def _refused(form: AnalysisForm) -> HttpResponse:
-    _forget(form.kept)
+    _forget(form)
     causes = [
         f"{name}: {error}" if name in form.fields else str(error)
         for name, errors in form.errors.items()
@@ -93,13 +100,11 @@ def _refused(form: AnalysisForm) -> HttpResponse:
     return _error(form, " ".join(causes), status_of(form.refusal))
 
 
-def _forget(upload: Upload | None) -> None:
-    """All but cached rows, which the script has a name for."""
-    if upload and upload.owner.is_shared and upload.kind != Kind.ROWS:
-        parts = upload.parts
-        erase_upload(upload)
-        for part in parts:
-            _forget(part)
+def _forget(form: AnalysisForm) -> None:
+    """What a script with no token sent, less cached rows, which it has a name for."""
+    for upload in form.stored:
+        if upload.owner.is_shared:
+            erase_upload(upload)
 
 
 def _error(form: AnalysisForm, cause: str, status: int) -> HttpResponse:
@@ -111,7 +116,7 @@ def _accepted(form: AnalysisForm, job: Job) -> HttpResponse:
     context = {"job": job, "proof": Proof.objects.filter(job=job).first(), "form": form}
     if job.mail.fate == Fate.HELD and not context["proof"] and job.owner.is_shared:
         erase_jobs(Job.objects.filter(id=job.id))  # it has no page on which to ask for a new link
-        _forget(form.kept)
+        _forget(form)
         cause = (
             "That address has had too many confirmations. Try again in an hour, or send a token."
         )

@@ -100,7 +100,7 @@ def delete(request: HttpRequest) -> HttpResponse:
     if request.method != "POST":
         effect = "All your data, jobs, reports and tokens go, and any account."
         return render(request, "delete.html", {"name": "everything", "effect": effect})
-    if owner := owners.current_owner(request):
+    for owner in owners.all_owners(request):
         erase_owner(owner)
     owners.sign_out(request)
     messages.success(request, "Everything of yours was deleted.")

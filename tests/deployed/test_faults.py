@@ -6,10 +6,10 @@ from itertools import count
 import pytest
 import redis
 
-from tests.mail_server import attachments, body
+from tests.mail_server import MailServer, attachments, body
 from tests.production import Production
 from tests.samples import endless_file
-from tests.service import eventually
+from tests.service import Service, eventually
 from tests.visitor import Visitor
 
 _users = count()
@@ -117,6 +117,28 @@ def test_the_mail_server_is_down_for_a_while(site, user):
     assert_one_result_and_mail(site, user, good, "good")
     assert 'Line 4: The count "many"' in body(site.mail.awaited(user.address, "bad"))
     user.page_with(bad, "Sent to")
+
+
+def test_the_embedded_service_is_killed_while_its_mail_server_is_down(tmp_path):
+    mail = MailServer()
+    mail.start()
+    with Service(tmp_path, OCCAM_EMAIL_URL=f"smtp://127.0.0.1:{mail.port}") as site:
+        site.mail, user = mail, Visitor(site)
+        user.address = "me@example.org"
+        user.sign_in(user.address)
+        mail.stop()
+        done, running = mailed(user, "done"), mailed(user, "running", endless_file())
+        user.page_with(done, "Not yet sent")
+        user.page_with(running, "Level")
+        site.end(signal.SIGKILL)
+    mail.start()
+    with site:
+        eventually(site.children)
+        stop_once_it_has_a_level(user, running)
+        assert_one_result_and_mail(site, user, done, "done")
+        assert_one_result_and_mail(site, user, running, "running")
+        assert not site.children()
+    mail.stop()
 
 
 def test_the_logs_hold_no_secret_and_no_address(site):

@@ -20,7 +20,7 @@ SETTINGS = {
     "OCCAM_JOB_MEMORY_MB": "500",
     "OCCAM_UNPACKED_MB": "1000",
     "OCCAM_LONG_JOBS": "1",
-    "OCCAM_QUICK_JOBS": "3",
+    "OCCAM_QUICK_JOBS": "4",
     "OCCAM_WEB_THREADS": "6",
 }
 

@@ -80,3 +80,7 @@ def test_a_browsers_cookie_is_no_token(client, api):
     assert client.get("/api/v1/jobs").status_code == 401
     assert "sessionid" not in api.cookies
     assert "/api/v1/jobs/{job_id}/kill" in Client().get("/api/v1/openapi.json").json()["paths"]
+
+
+def test_a_page_past_all_reason_is_refused(api):
+    assert api.get("/api/v1/jobs", {"offset": 10**30}).json()["option"] == "offset"

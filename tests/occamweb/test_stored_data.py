@@ -10,7 +10,17 @@ from django.utils import timezone
 import occam
 from jobs.erasing import erase_expired
 from jobs.models import Job, Owner, Upload
-from tests.occamweb.pages import file_named, finished, send, sign_in, stored_files, text_of, work
+from tests.mail_server import link
+from tests.occamweb.pages import (
+    file_named,
+    finished,
+    send,
+    sign_in,
+    stored_files,
+    text_of,
+    token_of,
+    work,
+)
 from tests.samples import SLEEP, read, zipped
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -176,3 +186,35 @@ def test_the_rate_of_requests(client, limit):
 def test_too_many_variables(client, limit):
     limit(variables=2)
     assert "declares 3 variables, and the limit is 2" in text_of(finished(client, send(client)))
+
+
+def test_cached_rows_have_one_parsed_copy_whatever_the_declarations(client):
+    before = stored_files()
+    for title in ("One", "Two", "Three"):
+        finished(client, send_parts(client, decls=f"# {title}\n{DECLARATIONS}", data=ROWS))
+    assert len([path for path in stored_files() - before if "parsed" in path.parts]) == 1
+
+
+def test_a_refused_script_leaves_nothing(client, limit):
+    limit(upload_mb=0.001)
+    files = {"data": file_named("a.txt", SLEEP), "second": file_named("b.txt", SLEEP * 9)}
+    assert client.post("/weboccam.cgi?action=compare", files).status_code == 413
+    assert not Upload.objects.exists()
+    broken = client.generic("POST", "/weboccam.cgi", b"x", "multipart/form-data")
+    assert (broken.status_code, text_of(broken)[:6]) == (400, "ERROR:")
+
+
+def test_a_script_with_a_token_that_hangs_up_stops_its_job(client):
+    fields = {"action": "search", "data": file_named("a.txt", SLEEP)}
+    gone = {"waitress.client_disconnected": lambda: True}
+    client.post("/weboccam.cgi", fields, headers=token_of(client), **gone)
+    assert Job.objects.get().state == "stopped"
+
+
+def test_deleting_everything_includes_what_was_set_aside(client, smtp):
+    send(client)
+    Client().post("/account/sign-in/", {"email": "me@example.org"})
+    work()
+    client.post(link(smtp.awaited("me@example.org")))
+    client.post("/account/delete/")
+    assert not Upload.objects.exists()
