@@ -52,7 +52,6 @@ class Rows:
 class FileSettings:
     """Defaults that the file sets. An option given by the user beats them."""
 
-    action: str | None = None
     levels: int | None = None
     width: int | None = None
     model: str | None = None
@@ -62,6 +61,7 @@ class FileSettings:
     alpha_threshold: float | None = None
     largest_gap: float | None = None
     most_steps: float | None = None
+    action: str | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -56,7 +56,7 @@ def test_settings():
         ":search-direction DOWN\n:reference-model default\n:alpha-threshold .01\n:ipf-maxit 500\n"
         ":title\nMy study\n:action search\n:colour\nblue\n" + SLEEP
     )
-    assert data.settings == FileSettings(0, 4, "IV:DZ", 6, "down", None, 0.01, None, 500)
+    assert data.settings == FileSettings(0, 4, "IV:DZ", 6, "down", None, 0.01, None, 500, "search")
     assert data.notices == ("Line 14: the unknown directive :colour was skipped.",)
 
 
