@@ -153,6 +153,7 @@ def test_each_form_and_report_fits_a_phone(browser, site, form):
 def test_kill_from_manage_jobs_and_read_the_log(page, site):
     choose(page, site, endless_file())
     send(page)
+    expect(page.locator("h2")).to_contain_text("Level")
     page.get_by_role("link", name="Manage Jobs").click()
     expect(page.locator("#active tbody")).to_contain_text(re.compile(r"Level \d\d+ of"))
     page.get_by_role("button", name="Kill").click()
@@ -169,6 +170,7 @@ def test_cached_rows_take_new_declarations(page, site):
     attach(page, "Variable Declarations File", declarations, "first.txt")
     attach(page, "Data File", rows, "my rows.txt")
     send(page)
+    expect(page.locator("#answer")).to_be_visible()
     expect(page.get_by_text("Cached Data Name: my_rows_")).to_be_visible()
     page.get_by_role("link", name="Change settings and run again").click()
     page.get_by_role("link", name="Use these rows with other declarations").click()
@@ -189,6 +191,7 @@ def test_with_no_mail_server_links_are_printed_and_mail_is_written(page, tmp_pat
         page.get_by_text("Email the results").click()
         page.get_by_label("Email Results To").fill("me@example.org")
         send(page)
+        expect(page.locator("#answer")).to_be_visible()  # until then the page may reload itself
         expect(page.locator("#mail")).to_contain_text("Held until me@example.org is confirmed")
         page.goto(eventually(lambda: re.search(r"http\S+/prove/\S+", service.log.read_text()))[0])
         page.get_by_role("button", name="Send the results").click()
