@@ -57,11 +57,8 @@ class DatasetForm(AnalysisForm):
         return {"function_values": self.cleaned_data["functionvalues"]}
 
     def _rows(self, file_field: str, name_field: str, label: str) -> Upload | None:
-        file, name, rows = (
-            self.cleaned_data.get(file_field),
-            self.cleaned_data.get(name_field),
-            None,
-        )
+        file, name = self.cleaned_data.get(file_field), self.cleaned_data.get(name_field)
+        rows = None
         if file and name:
             self.add_error(name_field, "Give a file or a cached name, but not both.")
         elif file:

@@ -15,7 +15,7 @@ from engine.report import standalone
 from engine.report.csv_format import to_csv
 from engine.report.zip_format import file_stem, graph_files, zipped
 from jobs import supervisor
-from jobs.erasing import erase_jobs, erase_upload
+from jobs.erasing import erase_upload
 from jobs.models import Job, Proof, Token
 from jobs.models.job import State
 from jobs.models.mail import Fate
@@ -78,9 +78,7 @@ def weboccam(request: HttpRequest) -> HttpResponse:
             return _reply(form, waiting.ended(request, job))
         finally:
             job.stop()  # if the script hung up
-            if job.owner.is_shared:  # nobody could ever ask for it again
-                erase_jobs(Job.objects.filter(id=job.id))
-                _forget(form)
+            _forget(form)  # nobody could ever ask for it again
 
 
 def _delete_cached(request: HttpRequest, name: str) -> HttpResponse:
@@ -101,7 +99,7 @@ def _refused(form: AnalysisForm) -> HttpResponse:
 
 
 def _forget(form: AnalysisForm) -> None:
-    """What a script with no token sent, less cached rows, which it has a name for."""
+    """What a script with no token sent, and so its job. Cached rows stay: it has their name."""
     for upload in form.stored:
         if upload.owner.is_shared:
             erase_upload(upload)
@@ -115,8 +113,7 @@ def _error(form: AnalysisForm, cause: str, status: int) -> HttpResponse:
 def _accepted(form: AnalysisForm, job: Job) -> HttpResponse:
     context = {"job": job, "proof": Proof.objects.filter(job=job).first(), "form": form}
     if job.mail.fate == Fate.HELD and not context["proof"] and job.owner.is_shared:
-        erase_jobs(Job.objects.filter(id=job.id))  # it has no page on which to ask for a new link
-        _forget(form)
+        _forget(form)  # it has no page on which to ask for a new link
         cause = (
             "That address has had too many confirmations. Try again in an hour, or send a token."
         )
