@@ -1,17 +1,23 @@
 """Deleting jobs and data with their files, on request or when they expire."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import timedelta
+from pathlib import Path
 
 from django.conf import settings
 from django.contrib.sessions.models import Session
 from django.core.files.storage import default_storage
 from django.db import transaction
+from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
+from django.utils import timezone
 
 from jobs.models import Counter, Job, Owner, Proof, Upload
 from jobs.models.job import ACTIVE
+
+_TIME_TO_CLAIM = timedelta(days=1)  # also covers restoring the files before the database
 
 
 def erase_jobs(jobs: QuerySet[Job]) -> None:
@@ -54,6 +60,25 @@ def erase_expired() -> None:
             erase_upload(upload)
         idle = Owner.objects.filter(email=None, uploads=None, jobs=None, tokens=None, proofs=None)
         idle.filter(is_shared=False, created__lt=long_ago).delete()
+
+
+def erase_unclaimed_files() -> None:
+    """A crash between writing a file and its row, or between deleting them, leaves the file.
+
+    Files older than the database are spared: a service started on the wrong one must lose nothing.
+    """
+    since = min(MigrationRecorder.Migration.objects.values_list("applied", flat=True))
+    until = timezone.now() - _TIME_TO_CLAIM
+    for folder, rows, field in (
+        ("uploads", Upload.objects, "file"),
+        ("parsed", Upload.objects, "parsed"),
+        ("reports", Job.objects, "report_file"),
+    ):
+        stored = {f"{folder}/{path.name}" for path in Path(default_storage.path(folder)).glob("*")}
+        for name in stored.difference(rows.values_list(field, flat=True)):
+            with suppress(FileNotFoundError):  # another worker was sooner
+                if since < default_storage.get_modified_time(name) < until:
+                    default_storage.delete(name)
 
 
 def _delete(names: Iterable[str]) -> None:
