@@ -1,10 +1,11 @@
 """One search by pyoccam, in a process of its own: peer.py FILE KIND LEVELS WIDTH.
 
-Prints pyoccam's report, and then the seconds taken to read the file and search.
+Prints pyoccam's report, the process's status, and the seconds taken to read the file and search.
 """
 
 import sys
 import time
+from pathlib import Path
 
 import pyoccam
 
@@ -14,4 +15,4 @@ if __name__ == "__main__":
     manager = pyoccam.VBMManager()
     manager.init_from_command_line(["occam", file])
     report = manager.generate_search_report(kind, int(levels), int(width))
-    print(f"{report}\n{time.perf_counter() - began}")
+    print(report, Path("/proc/self/status").read_text(), time.perf_counter() - began, sep="\n")

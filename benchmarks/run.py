@@ -1,69 +1,80 @@
-"""Time occamweb on each workload, and pyoccam beside it: python -m benchmarks.run [--no-peer]."""
+"""Print the tables of docs/performance.md: python -m benchmarks.run [TABLE ...] [--only WORK]."""
 
 import argparse
 import re
-import statistics
 import subprocess
 import sys
-import time
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
-import occam
-from benchmarks.simulate import Shape
-from engine.analyses.search.options import Models
+from benchmarks.measure import Measured, floor, measure, peak_megabytes
+from benchmarks.workloads import WORKLOADS, Workload
 from engine.analyses.warm_up import warm_up
-from engine.threads import thread_count
 
 HERE = Path(__file__).parent
 PEER = "pyoccam==0.9.5"
-WIDTH = 3
-RUNS = 5
+GROWN = ("screen", "directed loops", "neutral loopless", "long file")
+
+Rows = Iterator[list[str]]
 
 
-@dataclass(frozen=True)
-class Workload:
-    """`occam_seconds` is OCCAM 3.4.0's time on data of this shape, as docs/performance.md explains.
-
-    pyoccam is slower than OCCAM, and gets through only `peer_levels` in about a minute.
-    """
-
-    name: str
-    shape: Shape
-    models: Models
-    levels: int
-    occam_seconds: float
-    peer_levels: int
-
-
-WORKLOADS = (
-    Workload("screen", Shape("wide-225", 20_000, 225, True), "loopless", 5, 17.6, 2),
-    Workload("directed loops", Shape("survey-30", 10_000, 30, True), "all", 7, 58, 4),
-    Workload("neutral loops", Shape("neutral-11", 10_000, 11, False), "all", 6, 27, 6),
-)
+def speed(works: list[Workload], folder: Path) -> Rows:
+    yield ["Work", "Models", "Time", "Memory", "Against OCCAM", "Goal", "One thread", "Floor"]
+    for work in works:
+        file = work.shape.file(folder)
+        ours, alone = measure(work, file), measure(work, file, threads=1)
+        if ours.csv != alone.csv:
+            sys.exit(f"{work.name}: the report depends on the number of threads.")
+        yield [
+            work.name,
+            f"{ours.models:,}",
+            *_costs(ours),
+            f"{work.occam_seconds / ours.seconds:,.0f}×" if work.occam_seconds else "",
+            f"{work.goal:,}×" if work.occam_seconds else f"{work.goal} s",
+            _time(alone.seconds),
+            _time(floor(work, file, ours.models)) if work.columns_read else "",
+        ]
 
 
-def ours(file: Path, models: Models, levels: int) -> tuple[float, occam.SearchResult]:
-    """The median time to read, search and write the CSV. Nothing is cached between runs."""
-    times = []
-    for _ in range(RUNS):
-        began = time.perf_counter()
-        result = occam.search(occam.read(file), models=models, levels=levels, width=WIDTH)
-        result.to_csv()
-        times.append(time.perf_counter() - began)
-    return statistics.median(times), result
+def growth(works: list[Workload], folder: Path) -> Rows:
+    aspects = ("rows", "variables", "width")
+    yield ["Work", *(f"10× the {aspect}" for aspect in aspects)]
+    for work in (each for each in works if each.name in GROWN):
+        plain, *grown = (
+            measure(each, each.shape.file(folder)) for each in [work, *map(work.times_ten, aspects)]
+        )
+        yield [work.name] + [
+            f"{each.seconds / plain.seconds:.1f}× time, "
+            f"{each.megabytes / plain.megabytes:.1f}× memory"
+            for each in grown
+        ]
 
 
-def peer(python: Path, file: Path, models: Models, levels: int) -> tuple[float, str]:
-    """pyoccam's time, and its best model by dBIC."""
-    kind = "full-up" if models == "all" else "loopless-up"
-    command = [str(part) for part in (python, HERE / "peer.py", file, kind, levels, WIDTH)]
+def peer(works: list[Workload], folder: Path) -> Rows:
+    python = _install_peer()
+    yield ["Work", "Levels", "Time", "Memory", "pyoccam's time", "pyoccam's memory", "Ratio"]
+    for work in (replace(each, levels=each.peer_levels) for each in works if each.peer_levels):
+        file = work.shape.file(folder)
+        ours, theirs = measure(work, file), _run_peer(python, work, file)
+        if ours.best != theirs.best:
+            sys.exit(f"{work.name}: the best model is {ours.best}, but pyoccam's {theirs.best}.")
+        ratio = f"{theirs.seconds / ours.seconds:,.0f}×"
+        yield [work.name, str(work.levels), *_costs(ours), *_costs(theirs), ratio]
+
+
+def _run_peer(python: Path, work: Workload, file: Path) -> Measured:
+    kind = "full-up" if work.models == "all" else "loopless-up"
+    command = [
+        str(part) for part in (python, HERE / "peer.py", file, kind, work.levels, work.width)
+    ]
     printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     best = re.search(r"by dBIC:\s+\d+\*?\s+(\S+)", printed)
-    return float(printed.split()[-1]), best[1] if best else "none"
+    seconds = float(printed.split()[-1])
+    return Measured(seconds, peak_megabytes(printed), 0, best[1] if best else "none", "")
 
 
-def install_peer() -> Path:
+def _install_peer() -> Path:
     """In an environment of its own: it is under the GPL, and is only ever run as a program."""
     python = HERE / ".peer" / "bin" / "python"
     if not python.exists():
@@ -72,36 +83,36 @@ def install_peer() -> Path:
     return python
 
 
-def main() -> int:
+def _costs(measured: Measured) -> list[str]:
+    return [_time(measured.seconds), f"{measured.megabytes:,.0f} MB"]
+
+
+def _time(seconds: float) -> str:
+    return f"{1000 * seconds:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"
+
+
+TABLES: dict[str, Callable[[list[Workload], Path], Rows]] = {
+    table.__name__: table for table in (speed, growth, peer)
+}
+
+
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--no-peer", action="store_true", help="leave out pyoccam's three minutes")
+    parser.add_argument("tables", nargs="*", help=f"any of {', '.join(TABLES)}; by default all")
+    parser.add_argument("--only", action="append", choices=[work.name for work in WORKLOADS])
     parser.add_argument("--data", type=Path, default=HERE / "data", help="where the files are kept")
     arguments = parser.parse_args()
-    python = None if arguments.no_peer else install_peer()
+    if unknown := set(arguments.tables) - set(TABLES):
+        parser.error(f"There is no table {unknown.pop()}.")
+    works = [work for work in WORKLOADS if work.name in (arguments.only or [work.name])]
     warm_up()
-
-    columns = ["Work", "Levels", "occamweb", "OCCAM", "Ratio"]
-    if python:
-        columns += ["Levels", "occamweb", "pyoccam", "Ratio", "Same best model"]
-    print(f"{thread_count()} threads\n\n| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
-    agreed = True
-    for work in WORKLOADS:
-        file = work.shape.file(arguments.data)
-        seconds = ours(file, work.models, work.levels)[0]
-        cells = [work.name, *_compared(work.levels, seconds, work.occam_seconds)]
-        if python:
-            seconds, result = ours(file, work.models, work.peer_levels)
-            theirs, best = peer(python, file, work.models, work.peer_levels)
-            same = best == result.best("bic").name
-            agreed &= same
-            cells += [*_compared(work.peer_levels, seconds, theirs), "yes" if same else "NO"]
-        print(f"| {' | '.join(cells)} |", flush=True)
-    return 0 if agreed else 1
-
-
-def _compared(levels: int, ours: float, theirs: float) -> list[str]:
-    return [str(levels), f"{1000 * ours:.0f} ms", f"{theirs:.1f} s", f"{theirs / ours:,.0f}×"]
+    for name in arguments.tables or TABLES:
+        rows = TABLES[name](works, arguments.data)
+        headings = next(rows)
+        print(f"\n| {' | '.join(headings)} |\n{'|---' * len(headings)}|")
+        for row in rows:
+            print(f"| {' | '.join(row)} |", flush=True)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 STATES = 3
-_ABBREVIATIONS = ["".join(pair) for pair in product("abcdefghjklmnopqrstu", repeat=2)]
+_ABBREVIATIONS = ["".join(letters) for letters in product("abcdefghjklmnopqrstu", repeat=3)]
+
+Column = NDArray[np.uint8]
 
 
 @dataclass(frozen=True)
@@ -18,46 +20,48 @@ class Shape:
     name: str
     rows: int
     variables: int
-    directed: bool
+    directed: bool = True
 
     def file(self, folder: Path) -> Path:
+        """A file of this name that is already in the folder is used as it is."""
         path = folder / f"{self.name}.txt"
         if not path.exists():
             folder.mkdir(parents=True, exist_ok=True)
-            path.write_text(self._text())
+            path.write_bytes(self._text())
         return path
 
-    def _text(self) -> str:
+    def _text(self) -> bytes:
         rng = np.random.default_rng(self.rows + self.variables)
-        columns: list[NDArray[np.int64]] = []
+        columns: list[Column] = []
         for _ in range(self.variables):
             columns.append(_dependent_on(columns[-3:], self.rows, rng))
         declared = [f"v{i},{STATES},1,{_ABBREVIATIONS[i]}" for i in range(self.variables)]
         if self.directed:
             columns.append(_outcome(columns, rng))
             declared.append("outcome,2,2,z")
-        rows = (" ".join(row) for row in np.array(columns).T.astype(str).tolist())
-        return "\n".join([":nominal", *declared, ":no-frequency", ":data", *rows, ""])
+        rows = np.full((self.rows, 2 * len(columns)), ord(" "), np.uint8)
+        rows[:, ::2] = np.array(columns).T + ord("0")
+        rows[:, -1] = ord("\n")
+        header = "\n".join([":nominal", *declared, ":no-frequency", ":data", ""])
+        return header.encode() + rows.tobytes()
 
 
-def _dependent_on(
-    recent: list[NDArray[np.int64]], rows: int, rng: np.random.Generator
-) -> NDArray[np.int64]:
+def _dependent_on(recent: list[Column], rows: int, rng: np.random.Generator) -> Column:
     """A variable whose log-odds depend on up to two of the recent ones."""
     odds = np.exp(rng.normal(0, 0.3, STATES)) * np.ones((rows, 1))
     for parent in rng.permutation(len(recent))[:2]:
         odds *= np.exp(rng.normal(0, 0.7, (STATES, STATES)))[recent[parent]]
     cumulative = odds.cumsum(axis=1)
-    states: NDArray[np.int64] = (cumulative < rng.random((rows, 1)) * cumulative[:, -1:]).sum(
-        axis=1
-    )
+    below = cumulative < rng.random((rows, 1)) * cumulative[:, -1:]
+    states: Column = below.sum(axis=1, dtype=np.uint8)
     return states
 
 
-def _outcome(columns: list[NDArray[np.int64]], rng: np.random.Generator) -> NDArray[np.int64]:
+def _outcome(columns: list[Column], rng: np.random.Generator) -> Column:
     """Up to eight main effects, and two interactions among them."""
     causes = [columns[at] for at in rng.permutation(len(columns))[:8]]
     effects = [rng.normal(0, 0.6, STATES)[cause] for cause in causes]
     effects += [rng.normal(0, 0.6, (STATES, STATES))[causes[at], causes[at + 1]] for at in (0, 2)]
     log_odds = np.sum(effects, axis=0)
-    return np.where(rng.logistic(size=len(log_odds)) < log_odds - log_odds.mean(), 1, 0)
+    above = rng.logistic(size=len(log_odds)) < log_odds - log_odds.mean()
+    return np.asarray(above, np.uint8)
