@@ -15,7 +15,6 @@ from engine.arrays import Floats, Ids, Ints
 from engine.fitting.boundary import vanishing
 from engine.fitting.cells import Cells
 from engine.fitting.counting import cross_with_dv
-from engine.fitting.dense import head_start
 from engine.fitting.directed import DirectedFit, fit_too_large
 from engine.fitting.groups import Grouping, one_group, split
 from engine.fitting.logistic import fit_logistic, logistic_tree
@@ -88,8 +87,7 @@ class ConditionalFitter:
         targets = np.append([dict(each.pins).get(self.dv, -1) for each in fresh], below.targets)
         counts, fit = self._counts(classes), below.probabilities[earlier]
         tree = logistic_tree(cells, targets, counts)
-        unmatched = 0 if head_start(tree, fit.ravel(), self._accuracy) else len(fresh)
-        entropy, converged = fit_logistic(tree, counts, fit, unmatched, self._accuracy)
+        entropy, converged = fit_logistic(tree, counts, fit, len(fresh), self._accuracy)
         return ClassFit(model, classes, cells, targets, counts, fit, entropy, converged)
 
     def limit(self, model: StateModel) -> ClassFit:

@@ -99,6 +99,11 @@ class Layout:
         flat = np.concatenate([np.array(listed).T.ravel() for listed in links])
         return Tree(np.array(layout), flat, np.array(bounds), observed)
 
+    def counts(self, clique: int) -> Floats:
+        """The cases in each cell of the clique with this place."""
+        table, weights = self._tables(self.cells[clique].variables)
+        return np.append(weights, 0.0)[self.cells[clique].places_in(table, self._widths)]
+
     def _slots(self, cells: Cells, component: Component) -> tuple[Ids, Floats]:
         """Each cell's slot in a component, and each slot's weight.
 

@@ -1,4 +1,4 @@
-"""The kernels that fit a directed model with loops, as a multinomial logistic model."""
+"""Fitting a directed model with loops, as a multinomial logistic model."""
 
 import numpy as np
 
@@ -6,11 +6,11 @@ from engine.arrays import Floats, Ids, Ints
 from engine.compiled import kernel
 from engine.fitting.counting import Sample
 from engine.fitting.groups import one_group, refine
-from engine.fitting.solver import Accuracy, solve
+from engine.fitting.settling import fit_table
+from engine.fitting.solver import Accuracy
 from engine.fitting.tree import Tree
 
 
-@kernel
 def fit_logistic(
     tree: Tree, counts: Floats, fit: Floats, fresh: int, accuracy: Accuracy
 ) -> tuple[float, bool]:
@@ -18,7 +18,13 @@ def fit_logistic(
 
     `fit` starts as the fit of a model that has all but the first `fresh` of the components.
     """
-    converged = solve(tree, fit.reshape(fit.size), fresh, accuracy)[1]
+    converged = fit_table(tree, counts.reshape(-1), fit.reshape(-1), fresh, accuracy)
+    return cross_entropy(counts, fit), converged
+
+
+@kernel
+def cross_entropy(counts: Floats, fit: Floats) -> float:
+    """In bits a case. At the maximum of the likelihood, that is the fit's own entropy."""
     nats = lost = 0.0
     for group in range(len(counts)):
         for state in range(counts.shape[1]):
@@ -26,7 +32,7 @@ def fit_logistic(
                 term = -counts[group, state] * np.log(fit[group, state]) - lost
                 lost = ((nats + term) - nats) - term
                 nats += term
-    return float(nats / (counts.sum() * np.log(2.0))), converged
+    return float(nats / (counts.sum() * np.log(2.0)))
 
 
 @kernel

@@ -11,10 +11,11 @@ from engine.arrays import Floats
 from engine.fitting.boundary import cell_weights, vanishing
 from engine.fitting.cells import Cells
 from engine.fitting.decomposition import Decomposition, decompose, decompose_states
-from engine.fitting.dense import head_start
 from engine.fitting.joint import Joint
 from engine.fitting.junction import Layout
+from engine.fitting.logistic import cross_entropy
 from engine.fitting.margins import Margins
+from engine.fitting.settling import fit_table
 from engine.fitting.solver import Accuracy, solve
 from engine.fitting.tree import Tree, tilt
 from engine.lattice.sets import members, union
@@ -83,16 +84,14 @@ class NeutralFitter:
         return self._small_table(variables) if small else self.margins.table(variables)
 
     def _loop_entropy(self, loop: Sequence[Component]) -> Entropy:
-        return self._solved(Layout(self.margins, cache(self._table), loop).tree())[1]
+        layout = Layout(self.margins, cache(self._table), loop)
+        return self._solved(layout, layout.tree())[1]
 
     def _fitted_cliques(self, loop: tuple[Component, ...]) -> Iterator[tuple[Cells, Floats]]:
         layout = Layout(self.margins, cache(self._table), loop)
         tree = layout.tree()
-        fit, self._loops[loop] = self._solved(tree)
-        observed = []
-        for cells in layout.cells:
-            table = self._table(cells.variables)[0]
-            observed.append(cells.places_in(table, self.margins.widths) < len(table))
+        fit, self._loops[loop] = self._solved(layout, tree)
+        observed = np.concatenate([layout.counts(at) > 0 for at in range(len(layout.cells))])
 
         def evened() -> Tree:
             return Layout(
@@ -100,13 +99,15 @@ class NeutralFitter:
             ).tree()
 
         weights = cell_weights(tree, fit)
-        weights[vanishing(tree, fit, np.concatenate(observed), evened, self.accuracy)] = 0.0
+        weights[vanishing(tree, fit, observed, evened, self.accuracy)] = 0.0
         return zip(layout.cells, np.split(weights, tree.cliques[1:, 0]), strict=True)
 
-    def _solved(self, tree: Tree) -> tuple[Floats, Entropy]:
-        fit = np.ones(tree.cliques[:, 1].sum())
+    def _solved(self, layout: Layout, tree: Tree) -> tuple[Floats, Entropy]:
+        fit, components = np.ones(tree.cliques[:, 1].sum()), len(tree.bounds) - 1
         uniform = -tilt(tree, fit, np.ones(len(tree.observed)), fit)
-        ahead = head_start(tree, fit, self.accuracy)
-        gain, converged = solve(tree, fit, 0 if ahead else len(tree.bounds) - 1, self.accuracy)
-        bits = -(uniform + ahead + gain) / (self.margins.total * math.log(2))
-        return fit, Entropy(bits, converged)
+        if len(layout.cells) == 1:
+            counts = layout.counts(0)
+            converged = fit_table(tree, counts, fit, components, self.accuracy)
+            return fit, Entropy(cross_entropy(counts[None], fit[None]), converged)
+        gain, converged = solve(tree, fit, components, self.accuracy)
+        return fit, Entropy(-(uniform + gain) / (self.margins.total * math.log(2)), converged)
