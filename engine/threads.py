@@ -3,15 +3,17 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
+from itertools import islice
+from queue import SimpleQueue
+from threading import Thread
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 # Handing work to a thread costs about as much as this many steps of a kernel's inner loop.
-_STEPS_PER_BATCH = 500_000
-_BATCHES_AHEAD = 512  # a level may have millions, and each one queued takes kilobytes
+_STEPS_PER_BATCH = 1_000_000
 
 
 def thread_count() -> int:
@@ -25,22 +27,35 @@ def spread(
 ) -> Iterator[Outcome]:
     """Yield `work` of each batch of the items, in order, whatever the number of threads."""
     size = max(1, _STEPS_PER_BATCH // max(1, steps_each))
-    batches = [items[start : start + size] for start in range(0, len(items), size)]
-    threads = min(thread_count(), len(batches))
-    if threads < 2:
-        yield from map(work, batches)
-        return
-    # No pool outlives its work, so the process stays safe to fork.
-    pool = ThreadPoolExecutor(threads)
+    starts = range(0, len(items), size)
+    unclaimed = iter(starts)
+    finished: SimpleQueue[tuple[int, Future[Outcome]]] = SimpleQueue()
+
+    def take(most: int | None) -> None:
+        for start in islice(unclaimed, most):
+            outcome: Future[Outcome] = Future()
+            try:
+                outcome.set_result(work(items[start : start + size]))
+            except Exception as error:  # raised in its turn
+                outcome.set_exception(error)
+            finished.put((start, outcome))
+
+    # The caller works too, so a helper that is slow to wake delays nothing. None outlives the
+    # work, so the process stays safe to fork.
+    helpers = [Thread(target=take, args=[None]) for _ in starts[1 : thread_count()]]
+    for helper in helpers:
+        helper.start()
     try:
-        under_way = deque(pool.submit(work, batch) for batch in batches[:_BATCHES_AHEAD])
-        for batch in batches[_BATCHES_AHEAD:]:
-            yield under_way.popleft().result()
-            under_way.append(pool.submit(work, batch))
-        for future in under_way:
-            yield future.result()
+        early: dict[int, Future[Outcome]] = {}
+        for start in starts:
+            while start not in early:
+                take(1 if finished.empty() else 0)
+                early.update([finished.get()])
+            yield early.pop(start).result()
     finally:
-        pool.shutdown(cancel_futures=True)
+        deque(unclaimed, maxlen=0)
+        for helper in helpers:
+            helper.join()
 
 
 def each(

@@ -1,7 +1,17 @@
-"""The `occam` command. Each job's process imports this again, so it imports nothing at its top."""
+"""The `occam` command. Each job's process imports this again, so it imports little at its top."""
+
+import atexit
+import gc
+
+
+def collect_rarely() -> None:
+    """Searching Numba's modules for garbage, as they load and at exit, takes 0.3 seconds."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def main() -> None:
+    collect_rarely()
     from occam.cli.app import app
 
     app(prog_name="occam")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from engine.errors import OccamError, OptionError, shorten
 from occam import functions
+from occam.__main__ import collect_rarely
 
 USAGE = """\
 usage: occ [options] datafile
@@ -31,6 +32,7 @@ _DEFAULTS = {"action": "search", "search-levels": "3", "optimize-search-width": 
 
 
 def main() -> None:
+    collect_rarely()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     sys.exit(run(sys.argv[1:]))

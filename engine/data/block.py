@@ -19,11 +19,15 @@ _NUMBERS = re.compile(rf"(?:{NUMBER}\n)*+".encode())
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """A column for each variable that isn't skipped. `stop` is the offset after the last row."""
+    """A column for each variable that isn't skipped. `stop` is the offset after the last row.
+
+    `room` is the flat array that `codes` lies in.
+    """
 
     text: bytes
     variables: list[Declaration]
     codes: Codes
+    room: Codes
     labels: list[list[str]]
     weights: Floats
     weighted: bool
@@ -42,7 +46,8 @@ def read_block(text: bytes, start: int, header: Header) -> Block:
     labels: list[list[str]] = [[] for _ in variables]
     for column, first, last, _ in scan.labels.tolist():
         labels[column].append(text[first:last].decode().replace('""', '"'))
-    return Block(text, variables, scan.codes, labels, weights, weighted, scan.offsets, stop)
+    codes, room = scan.codes[:, : len(weights)], scan.codes.reshape(-1)
+    return Block(text, variables, codes, room, labels, weights, weighted, scan.offsets, stop)
 
 
 def _scan(
@@ -75,7 +80,7 @@ def _scan(
             )
         if labels + len(variables) < most_labels:
             return scanner.Scan(
-                scan.codes[:, :rows],
+                scan.codes,
                 scan.widths[:rows],
                 scan.offsets[:rows],
                 found,

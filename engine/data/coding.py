@@ -1,5 +1,6 @@
 """From a block as written to rows of final codes: rebinning, dropped rows and cardinalities."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -59,8 +60,11 @@ class Rebinned:
             labels = [labels[code] for code in np.flatnonzero(np.bincount(self.column(place)))]
         return {label for label in labels if label is not None}
 
-    def codes(self, variables: tuple[Variable, ...]) -> Codes:
-        codes = np.empty((len(variables), len(self.kept) - self.dropped), np.uint16)
+    def take_codes(self, variables: tuple[Variable, ...]) -> Codes:
+        """The final codes overwrite the block's own, which may be most of the memory in use."""
+        shape = len(variables), len(self.kept) - self.dropped
+        room, size = self.block.room, math.prod(shape)
+        codes = (room[:size] if 2 * size > len(room) else np.empty(size, np.uint16)).reshape(shape)
         for variable, place, out in zip(variables, self.active, codes, strict=True):
             code_of: dict[str | None, int] = {s: code for code, s in enumerate(variable.labels)}
             new_codes = [code_of.get(label, 0) for label in self.labels[place]]

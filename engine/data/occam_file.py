@@ -63,7 +63,7 @@ def read_text(text: bytes, name: str, *, function_values: bool = False) -> Datas
         variables = with_test_states(variables, test, notices)
     for block in blocks:
         _check_magnitudes(block)
-    rows = [Rows(block.codes(variables), block.block.weights[block.kept]) for block in blocks]
+    rows = [Rows(block.take_codes(variables), block.block.weights[block.kept]) for block in blocks]
     function_values |= header.function_values or (
         dv is None and header.function_constant is not None
     )

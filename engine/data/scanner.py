@@ -40,7 +40,7 @@ def scan_rows(text: Bytes, start: int, columns: Ints, scan: Scan) -> tuple[int, 
     """
     codes, widths, offsets, labels, weight_text = scan
     states = np.zeros(len(codes), np.int64)
-    one_byte = np.full((len(codes), 256), _NO_CODE, np.uint16)  # most states are one character
+    one_byte = np.full((len(columns), 256), _NO_CODE, np.uint16)  # most states are one character
     table = np.full(2 * len(labels), -1, np.int32)
     rows = label_count = weight_bytes = 0
     at = start
@@ -57,6 +57,15 @@ def scan_rows(text: Bytes, start: int, columns: Ints, scan: Scan) -> tuple[int, 
 
         field = 0
         while at < last:
+            # The commonest field by far: a character that its column had before, and a separator.
+            while field < len(columns) and at < last:
+                code = one_byte[np.uintp(field), text[np.uintp(at)]]
+                if code == _NO_CODE or _MEANING[text[np.uintp(at + 1)]] != _SEPARATOR:
+                    break
+                codes[np.uintp(columns[np.uintp(field)]), np.uintp(rows)] = code
+                at, field = at + 2, field + 1
+            if at >= last:
+                break
             byte = text[np.uintp(at)]
             if _MEANING[byte] != _TEXT:
                 if _MEANING[byte] == _END:
@@ -76,7 +85,7 @@ def scan_rows(text: Bytes, start: int, columns: Ints, scan: Scan) -> tuple[int, 
 
             if field < len(columns) and columns[np.uintp(field)] != SKIPPED:
                 column = np.uintp(columns[np.uintp(field)])
-                code = one_byte[column, text[np.uintp(first)]]
+                code = one_byte[np.uintp(field), text[np.uintp(first)]]
                 if code == _NO_CODE or stop - first > 1:
                     slot = _find(text, first, stop, columns[field], table, labels)
                     if table[slot] < 0:
@@ -90,7 +99,7 @@ def scan_rows(text: Bytes, start: int, columns: Ints, scan: Scan) -> tuple[int, 
                         states[column] += 1
                     code = np.uint16(labels[table[slot], CODE])
                     if stop - first == 1:
-                        one_byte[column, text[first]] = code
+                        one_byte[field, text[first]] = code
                 codes[column, np.uintp(rows)] = code
             elif field == len(columns):
                 for offset in range(first, stop):
@@ -162,5 +171,6 @@ def _find(text: Bytes, first: int, stop: int, column: int, table: Ids, labels: I
 
 @kernel
 def recode(column: Codes, new_codes: Codes, out: Codes) -> None:
+    """`out` may overlap the column, if it starts no later."""
     for row in range(len(out)):
         out[row] = new_codes[column[row]]

@@ -22,6 +22,7 @@ def plain_text(content: bytes) -> bytes:
     ).best()
     if match is None or "\0" in (text := str(match)):
         raise DataError(f"The file is not text in UTF-8, UTF-16 or Windows-1252. {SAVE_AS_TEXT}")
+    del match  # it holds the text, which may be half a gigabyte
     if text.startswith("{\\rtf"):
         raise DataError(f"The file is rich text (RTF). {SAVE_AS_TEXT}", line=1)
     for invisible, replacement in _INVISIBLE.items():

@@ -55,6 +55,15 @@ def _popcount(word: np.uint64) -> np.uint64:
 
 
 @kernel
+def shared_rows(these: Bits, this: int, those: Bits, that: int) -> float:
+    """How many rows are in both of two bitsets."""
+    count = np.uint64(0)
+    for at in range(these.shape[1]):
+        count += _popcount(these[this, at] & those[that, at])
+    return float(count)
+
+
+@kernel
 def _count_by_bitsets(bitsets: Bitsets, cardinalities: Ints, variables: Ints, cells: int) -> Floats:
     """Run through the cells like an odometer, keeping the AND of each prefix of the variables."""
     words, last = bitsets.words, len(variables) - 1
@@ -68,10 +77,7 @@ def _count_by_bitsets(bitsets: Bitsets, cardinalities: Ints, variables: Ints, ce
             for at in range(words.shape[1]):
                 prefixes[depth + 1, at] = prefixes[depth, at] & words[state, at]
         state = bitsets.first[variables[last]] + states[last]
-        count = np.uint64(0)
-        for at in range(words.shape[1]):
-            count += _popcount(prefixes[last, at] & words[state, at])
-        counts[cell] = count
+        counts[cell] = shared_rows(prefixes, last, words, state)
         changed = last
         while changed > 0 and states[changed] + 1 == cardinalities[variables[changed]]:
             states[changed] = 0
@@ -133,40 +139,8 @@ def cross_with_dv(sample: Sample, dv: int, grouping: Grouping, added: Ints) -> t
     """Split the groups by the added IVs. Returns a row of each new group, and its DV counts."""
     codes, cardinalities, weights = sample
     outcomes, rows = cardinalities[dv], len(weights)
-    if len(added) != 1 or len(grouping.first_rows) * cardinalities[added[0]] > 2 * rows:
-        of_row, first_rows = refine(codes, cardinalities, added, grouping)
-        counts = np.zeros((len(first_rows), outcomes))
-        for row in range(rows):
-            counts[np.uintp(of_row[row]), codes[dv, row]] += weights[row]
-        return first_rows, counts
-
-    # One more variable is one pass, into a table from which the empty groups are then dropped.
-    of_row, column, outcome, states = (
-        grouping.of_row,
-        codes[added[0]],
-        codes[dv],
-        cardinalities[added[0]],
-    )
-    examples = np.full(len(grouping.first_rows) * states, -1, np.int32)
-    counts = np.zeros((len(examples), outcomes))
+    of_row, first_rows = refine(codes, cardinalities, added, grouping)
+    counts, outcome = np.zeros((len(first_rows), outcomes)), codes[dv]
     for row in range(rows):
-        group = np.uintp(of_row[row] * states + column[row])
-        counts[group, outcome[row]] += weights[row]
-        examples[group] = row
-    count = 0
-    for place in range(len(examples)):
-        if examples[place] >= 0:
-            examples[count] = examples[place]
-            for state in range(outcomes):
-                counts[count, state] = counts[place, state]
-            count += 1
-    return examples[:count], counts[:count]
-
-
-@kernel
-def extension_entropies(sample: Sample, dv: int, grouping: Grouping, ivs: Ints) -> Floats:
-    """H(DV | the groups and one more IV), for each of the IVs."""
-    found = np.empty(len(ivs))
-    for at in range(len(ivs)):
-        found[at] = conditional_entropy(cross_with_dv(sample, dv, grouping, ivs[at : at + 1])[1])
-    return found
+        counts[np.uintp(of_row[row]), outcome[row]] += weights[row]
+    return first_rows, counts

@@ -6,15 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine import limits
-from engine.arrays import Floats, Ids
+from engine.arrays import Floats, Ids, Ints
 from engine.errors import TooLargeError, shorten
-from engine.fitting.counting import conditional_entropy, cross_with_dv, extension_entropies
+from engine.fitting.counting import conditional_entropy, cross_with_dv
+from engine.fitting.gains import entering_gains, joining_gains
 from engine.fitting.groups import Grouping
 from engine.fitting.logistic import fit_logistic, logistic_tree, number_parts
 from engine.fitting.margins import Margins, packed, places
 from engine.fitting.solver import Accuracy
+from engine.fitting.strata import Strata, extension_entropies
 from engine.lattice.names import model_name
-from engine.lattice.sets import union
+from engine.lattice.sets import members, union
 from engine.lattice.system import Model
 from engine.threads import spread
 
@@ -89,9 +91,46 @@ class DirectedFitter:
         """In batches, H(DV | the predictors and one more IV) for each of the IVs."""
         margins = self.margins
         self.check_size((predictors | max(ivs, key=margins.system.size),))
-        grouping = margins.grouping(predictors)
+        strata = margins.strata(predictors, self.dv)
 
         def work(batch: Sequence[int]) -> Floats:
-            return extension_entropies(margins.sample, self.dv, grouping, packed(batch)[0])
+            return extension_entropies(margins.sample, margins.bitsets, strata, _places(batch))
 
-        return spread(work, ivs, margins.rows)
+        return spread(work, ivs, _counting_steps(margins, strata))
+
+    def gain_bounds(self, fit: DirectedFit, parts: Sequence[int]) -> Floats:
+        """The most that each part could add to the log-likelihood, in nats.
+
+        A part is either one IV that the fit lacks, or some of its predictors.
+        """
+        margins, predictors = self.margins, union(fit.model)
+        sample, bounds = margins.sample, np.full(len(parts), np.inf)
+        if not fit.converged:
+            return bounds
+        strata, own = margins.strata(predictors, self.dv), members(predictors)
+        states = sample.codes[np.ix_(places(predictors), fit.examples)]
+
+        def entering(batch: Sequence[int]) -> None:
+            ivs = _places([parts[at] for at in batch])
+            bounds[batch] = entering_gains(sample, margins.bitsets, strata, fit.probabilities, ivs)
+
+        def joining(batch: Sequence[int]) -> None:
+            inside = np.array([[parts[at] >> place & 1 for place in own] for at in batch])
+            bounds[batch] = joining_gains(
+                states, sample.cardinalities[own], fit.counts, fit.probabilities, inside
+            )
+
+        new = [at for at, part in enumerate(parts) if not part & predictors]
+        old = [at for at, part in enumerate(parts) if part & predictors]
+        list(spread(entering, new, _counting_steps(margins, strata)))
+        list(spread(joining, old, states.size + 4 * fit.counts.size))
+        return bounds
+
+
+def _counting_steps(margins: Margins, strata: Strata) -> int:
+    """About what it costs to count one variable against them."""
+    return 20 * len(strata.sizes) + (strata.words.size // 2 or margins.rows)
+
+
+def _places(ivs: Sequence[int]) -> Ints:
+    return np.array([iv.bit_length() - 1 for iv in ivs], np.int64)

@@ -60,7 +60,7 @@ class Layout:
         self._widths = margins.widths
         self._tables = tables
         self._loop = loop
-        self._whole = tuple(each.variables for each in loop if not each.pins)
+        self._whole = maximal(each.variables for each in loop if not each.pins)
         self._cliques = triangulate(self._system, tuple(each.variables for each in loop))
         self.cells = [self._possible_cells(clique) for clique, _ in self._cliques]
 
@@ -141,7 +141,7 @@ class Layout:
 
     def _extended(self, cells: Cells, variable: int, overlaps: int) -> Cells:
         system, variables = self._system, cells.variables | variable
-        states, pinned = system.size(variable), len(self._loop) - len(self._whole)
+        states, pinned = system.size(variable), sum(bool(each.pins) for each in self._loop)
         entries = len(cells) * states * max(overlaps + pinned, variables.bit_count())
         if entries > limits.LINKS_PER_FIT:
             names = ":".join(component_name(system, each) for each in in_order(system, self._loop))

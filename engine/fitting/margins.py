@@ -1,7 +1,7 @@
 """A dataset's margins and their entropies, each computed once."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
@@ -10,11 +10,13 @@ from engine.data.dataset import Dataset
 from engine.fitting import counting
 from engine.fitting.cells import Cells
 from engine.fitting.groups import Grouping, one_group, refine
+from engine.fitting.strata import Strata, stratify
 from engine.lattice.sets import members
 from engine.lattice.system import System
 from engine.threads import spread
 
 _MOST_STATES_IN_BITSETS = 16  # they then take no more memory than the column
+_GROUPINGS_KEPT = 8  # a kept model's serves its fit, and then its children's
 
 
 def places(variables: int) -> Ints:
@@ -37,11 +39,11 @@ class Margins:
     def __init__(self, data: Dataset, system: System) -> None:
         self.system = system
         self.total = data.training.total
-        self.sample = _sample(data, system)
+        self.sample, self.known = _sample(data, system)
         self.widths = np.array([len(variable.labels) for variable in data.variables], np.int64)
         self.cells = Cells(system.free | system.outcome, self.sample.codes)
         self.rows = len(self.sample.weights)
-        self.known: dict[int, float] = {0: 0.0}
+        self.grouping = lru_cache(_GROUPINGS_KEPT)(partial(_grouping, self.sample))
 
     def entropy(self, variables: int) -> float:
         self.prepare([variables])
@@ -53,17 +55,13 @@ class Margins:
         if not missing:
             return
         small = any(self.system.size(each) <= counting.BITSET_CELLS for each in missing[:50])
-        bitsets = self._bitsets if small and len(missing) > 4 else self._no_bitsets
+        bitsets = self.bitsets if small and len(missing) > 4 else self._no_bitsets
 
         def work(batch: Sequence[int]) -> Floats:
             return counting.entropies(self.sample, bitsets, *packed(batch))
 
         found = np.concatenate(list(spread(work, missing, self.rows)))
         self.known.update(zip(missing, found.tolist(), strict=True))
-
-    def grouping(self, variables: int) -> Grouping:
-        codes, cardinalities, _ = self.sample
-        return refine(codes, cardinalities, places(variables), one_group(self.rows))
 
     def table(self, variables: int, weighted: bool = True) -> tuple[Cells, Floats]:
         """The combinations of these variables' states that occur, and their weights or rows."""
@@ -76,12 +74,15 @@ class Margins:
         )
         return Cells(variables, states), weights
 
+    def strata(self, variables: int, target: int) -> Strata:
+        return stratify(self.sample, self.bitsets, self.grouping(variables), target)
+
     @cached_property
     def _no_bitsets(self) -> counting.Bitsets:
         return counting.Bitsets(np.empty((0, 0), np.uint64), np.full(len(self.sample.codes), -1))
 
     @cached_property
-    def _bitsets(self) -> counting.Bitsets:
+    def bitsets(self) -> counting.Bitsets:
         codes, cardinalities, weights = self.sample
         if (weights != 1).any():
             return self._no_bitsets
@@ -94,19 +95,28 @@ class Margins:
         return bitsets
 
 
-def _sample(data: Dataset, system: System) -> counting.Sample:
-    """Drop rows of weight 0, and merge equal rows where that pays."""
+def _grouping(sample: counting.Sample, variables: int) -> Grouping:
+    codes, cardinalities, weights = sample
+    return refine(codes, cardinalities, places(variables), one_group(len(weights)))
+
+
+def _sample(data: Dataset, system: System) -> tuple[counting.Sample, dict[int, float]]:
+    """Drop rows of weight 0, and merge equal rows where that pays.
+
+    Finding those is most of the work of the two widest margins, so their entropies come along.
+    """
     codes, weights = data.training.codes, data.training.weights
     cardinalities = np.array(system.cardinalities, np.int64)
     if not weights.all():
         codes, weights = _frozen(codes.compress(weights > 0, axis=1), weights[weights > 0])
-    of_row, first_rows = refine(
-        codes, cardinalities, np.arange(len(codes)), one_group(len(weights))
-    )
-    if len(first_rows) <= len(weights) // 3:
-        merged = counting.tally(of_row, len(first_rows), weights)
-        codes, weights = _frozen(codes.take(first_rows, axis=1), merged)
-    return counting.Sample(codes, cardinalities, weights)
+    grouping, known = one_group(len(weights)), {0: 0.0}
+    for added in (system.free, system.outcome):
+        grouping = refine(codes, cardinalities, places(added), grouping)
+        merged = counting.tally(grouping.of_row, len(grouping.first_rows), weights)
+        known[system.free | added] = counting.conditional_entropy(merged[None])
+    if len(merged) <= len(weights) // 3:
+        codes, weights = _frozen(codes.take(grouping.first_rows, axis=1), merged)
+    return counting.Sample(codes, cardinalities, weights), known
 
 
 def _frozen(codes: Codes, weights: Floats) -> tuple[Codes, Floats]:

@@ -24,6 +24,7 @@ from engine.lattice.system import Model
 from engine.threads import each
 
 _CELLS_WORTH_KEEPING = 5000
+_LOOPS_KEPT = 100
 
 
 class Entropy(NamedTuple):
@@ -37,6 +38,7 @@ class NeutralFitter:
         self.accuracy = accuracy
         self._loops: dict[tuple[Component, ...], Entropy] = {}
         self._small_table = cache(margins.table)
+        self._loop_tables: dict[tuple[Component, ...], list[tuple[Cells, Floats]]] = {}
 
     def entropies(self, models: Iterable[Model]) -> list[Entropy]:
         return self._entropies([decompose(model) for model in models])
@@ -55,6 +57,20 @@ class NeutralFitter:
         for loop in pieces.loops:
             tables += self._fitted_cliques(loop)
         return Joint(tables, self.margins.widths), self._entropies([pieces])[0]
+
+    def clique_tables(self, model: Model) -> dict[int, tuple[Cells, Floats]] | None:
+        """The fit's margins on the cliques of a triangulation. None if it doesn't converge."""
+        pieces = decompose(model)
+        tables = [self._table(margin) for margin in pieces.margins]
+        for loop in pieces.loops:
+            # Put last, so that the first is the one longest unused.
+            self._loop_tables[loop] = self._loop_tables.pop(loop, None) or self._tables_of(loop)
+            tables += self._loop_tables[loop]
+            if len(self._loop_tables) > _LOOPS_KEPT:
+                del self._loop_tables[next(iter(self._loop_tables))]
+            if not self._loops[loop].converged:
+                return None
+        return {cells.variables: (cells, weights) for cells, weights in tables}
 
     def _entropies(self, decompositions: list[Decomposition]) -> list[Entropy]:
         self.margins.prepare(s for each in decompositions for s in each.margins + each.separators)
@@ -86,6 +102,13 @@ class NeutralFitter:
     def _loop_entropy(self, loop: Sequence[Component]) -> Entropy:
         layout = Layout(self.margins, cache(self._table), loop)
         return self._solved(layout, layout.tree())[1]
+
+    def _tables_of(self, loop: tuple[Component, ...]) -> list[tuple[Cells, Floats]]:
+        layout = Layout(self.margins, cache(self._table), loop)
+        tree = layout.tree()
+        fit, self._loops[loop] = self._solved(layout, tree)
+        weights = np.split(cell_weights(tree, fit), tree.cliques[1:, 0])
+        return list(zip(layout.cells, weights, strict=True))
 
     def _fitted_cliques(self, loop: tuple[Component, ...]) -> Iterator[tuple[Cells, Floats]]:
         layout = Layout(self.margins, cache(self._table), loop)

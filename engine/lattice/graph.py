@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from engine.lattice.sets import maximal, overlap, singles, union
+from engine.lattice.sets import overlap, singles, union, within_any
 from engine.lattice.system import Model
 
 Graph = dict[int, int]
@@ -33,7 +33,12 @@ def islands(graph: Graph, within: int) -> Iterator[tuple[int, int]]:
 
 
 def restrict(model: Model, variables: int) -> Model:
-    return maximal(shared for part in model if (shared := part & variables))
+    """A part that loses no variable can't come to lie within another."""
+    kept = [part for part in model if part and not part & ~variables]
+    for cut in sorted({part & variables for part in model if part & ~variables}, reverse=True):
+        if cut and not within_any(cut, kept):
+            kept.append(cut)
+    return tuple(sorted(kept, reverse=True))
 
 
 def is_loopless(model: Model) -> bool:

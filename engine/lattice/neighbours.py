@@ -6,8 +6,10 @@ scored by itself, and a model is built from it only when needed.
 
 import math
 from abc import ABC, abstractmethod
+from bisect import bisect
 from collections.abc import Hashable, Iterable, Sequence
-from itertools import combinations, pairwise, permutations
+from functools import cache, partial
+from itertools import combinations, compress, pairwise, permutations, product
 from typing import Any, Generic, TypeVar
 
 from engine.lattice.freedom import degrees_of_freedom, per_term, term_freedom
@@ -44,6 +46,10 @@ class Steps(ABC, Generic[Move]):
     @abstractmethod
     def df_changes(self, model: Model, moves: Sequence[Move]) -> list[int]: ...
 
+    def added(self, move: Move) -> int:
+        """The part that a move up adds, in classes where it is just one."""
+        raise NotImplementedError
+
     def contested(self, parents: list[Model], moves: list[list[Move]]) -> list[Iterable[int]]:
         """For each parent, the places of moves that might lead where another parent's do."""
         return [range(len(each)) for each in moves]
@@ -58,7 +64,8 @@ class AllModels(Steps[int]):
     def __init__(self, system: System, up: bool) -> None:
         super().__init__(system, up)
         self._origins: dict[Model, tuple[list[int], int]] = {}
-        self._df_changes: dict[int, int] = {}
+        scale = self.sign * per_term(system)
+        self._df_change = cache(lambda term: scale * term_freedom(system, term))
 
     def moves(self, model: Model) -> list[int]:
         if not self.up:
@@ -72,6 +79,9 @@ class AllModels(Steps[int]):
             for count, part in enumerate(model, 1):
                 terms = _terms_after_adding(terms, part, model[:count])
         return terms
+
+    def added(self, move: int) -> int:
+        return move
 
     def keep(self, model: Model, move: int, among: list[int]) -> None:
         if self.up:
@@ -87,10 +97,7 @@ class AllModels(Steps[int]):
         )
 
     def df_changes(self, model: Model, moves: Sequence[int]) -> list[int]:
-        known, scale = self._df_changes, self.sign * per_term(self.system)
-        for term in set(moves) - known.keys():
-            known[term] = scale * term_freedom(self.system, term)
-        return [known[term] for term in moves]
+        return list(map(self._df_change, moves))
 
     def contested(self, parents: list[Model], moves: list[list[int]]) -> list[Iterable[int]]:
         if not self.up:
@@ -134,13 +141,18 @@ class OnePredictor(Steps[int]):
         before = per_term(self.system) * size(model[0])
         return [(before * size(iv) if self.up else before // size(iv)) - before for iv in moves]
 
+    def contested(self, parents: list[Model], moves: list[list[int]]) -> list[Iterable[int]]:
+        # Two parents meet only by way of an IV that one has and the other lacks.
+        varies = union(part ^ parents[0][0] for (part,) in parents)
+        return [[at for at, iv in enumerate(each) if iv & varies] for each in moves]
+
 
 class BondSteps(Steps[Bond]):
     """Classes in which a step swaps the parts AS and BS for ABS, or the reverse."""
 
     def __init__(self, system: System, up: bool) -> None:
         super().__init__(system, up)
-        self._df_changes: dict[Bond, int] = {}
+        self._df_change = cache(partial(_bond_freedom, system, self.sign * per_term(system)))
 
     def apply(self, model: Model, move: Bond) -> Model:
         a, b, given = move
@@ -152,12 +164,16 @@ class BondSteps(Steps[Bond]):
             others += [part for part in {a | given, b | given} if not within_any(part, others)]
         return maximal(others) if self.system.directed else tuple(sorted(others, reverse=True))
 
+    def added(self, move: Bond) -> int:
+        return union(move)
+
     def df_changes(self, model: Model, moves: Sequence[Bond]) -> list[int]:
-        known, size, scale = self._df_changes, self.system.size, self.sign * per_term(self.system)
-        for move in set(moves).difference(known):
-            a, b, given = move
-            known[move] = scale * (size(a) - 1) * (size(b) - 1 if b else 1) * size(given)
-        return [known[move] for move in moves]
+        return list(map(self._df_change, moves))
+
+
+def _bond_freedom(system: System, scale: int, bond: Bond) -> int:
+    a, b, given = map(system.size, bond)
+    return scale * (a - 1) * (b - 1 if bond[1] else 1) * given
 
 
 class Chordal(BondSteps):
@@ -181,8 +197,8 @@ class Chordal(BondSteps):
         for whole, _ in islands(graph, self.system.free):
             apart = [b for b in variables if not b & whole]
             for a in singles(whole):
-                found += [(a, b, 0) for b in apart if b > a]
-                for island, border in islands(graph, whole & ~graph[a]):
+                found += product((a,), apart[bisect(apart, a) :], (0,))
+                for island, border in islands(graph, whole & ~graph[a]) if whole > 2 * a else ():
                     partners = island & -a  # those declared after a
                     for neighbour in singles(border):
                         partners &= graph[neighbour]
@@ -203,7 +219,12 @@ class Chordal(BondSteps):
         # Two parents meet only by way of an edge that one has and the other lacks.
         first, *others = (graph_of(parent) for parent in parents)
         varies = {a: union(graph[a] ^ near for graph in others) for a, near in first.items()}
-        return [[at for at, (a, b, _) in enumerate(each) if varies[a] & b] for each in moves]
+        edges = [(a, b) for a, near in varies.items() for b in singles(near & -a)]
+        places: list[Iterable[int]] = []
+        for graph, own in zip([first, *others], moves, strict=True):
+            bonds = {(a, b, graph[a] & graph[b] & ~(a | b)) for a, b in edges}
+            places.append(list(compress(range(len(own)), map(bonds.__contains__, own))))
+        return places
 
 
 class Disjoint(BondSteps):

@@ -38,7 +38,7 @@ def overlap(sets: Iterable[int]) -> int:
 
 
 def within_any(variables: int, sets: Iterable[int]) -> bool:
-    return any(variables & other == variables for other in sets)
+    return variables in map(variables.__and__, sets)
 
 
 def maximal(sets: Iterable[int]) -> tuple[int, ...]:

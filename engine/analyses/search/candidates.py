@@ -55,6 +55,13 @@ class Candidates:
         self._steps.keep(model, move, self._all_moves[parent])
         return self._parents_of.get(model, [parent])
 
+    def by_parent(self, numbers: list[int]) -> dict[int, list[Any]]:
+        """These candidates' moves, under their parents' places."""
+        moves: dict[int, list[Any]] = {}
+        for parent, move in map(self._locate, numbers):
+            moves.setdefault(parent, []).append(move)
+        return moves
+
     def _locate(self, number: int) -> tuple[int, Any]:
         parent = bisect_right(self._firsts, number) - 1
         return parent, self.moves[parent][number - self._firsts[parent]]

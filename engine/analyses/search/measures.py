@@ -10,6 +10,7 @@ from engine.arrays import Floats
 from engine.fitting.chi_square import log_tail
 
 _NO_RANGE = 1e-12  # bits
+_DF_IN_FLOATS = 10_000  # rounding then stays a thousand times below a tie
 
 
 @dataclass(frozen=True)
@@ -33,11 +34,12 @@ class Scale:
     def penalty(self, criterion: str) -> float:
         return 2.0 if criterion == "aic" else math.log(self.sample_size)
 
-    def criterion(self, criterion: str, entropy: float, df: int) -> Fraction:
-        """dAIC or dBIC. As a fraction, so that a huge DF can't swallow a difference in G."""
-        return Fraction(self.gain(entropy)) - (df - self.reference_df) * Fraction(
-            self.penalty(criterion)
-        )
+    def criterion(self, criterion: str, entropy: float, df: int) -> Fraction | float:
+        """dAIC or dBIC. A fraction where a huge DF would swallow a difference in G."""
+        added, penalty = df - self.reference_df, self.penalty(criterion)
+        if abs(added) <= _DF_IN_FLOATS:
+            return float(self.gain(entropy) - added * penalty)
+        return Fraction(self.gain(entropy)) - added * Fraction(penalty)
 
     def log_alpha(self, entropy: float, df: int) -> float:
         return log_tail(abs(self.gain(entropy)), abs(df - self.reference_df))
@@ -54,15 +56,15 @@ class Scale:
             return self.criterion(measure, entropy, df)
         return self.log_alpha(entropy, df) if measure == "alpha" else self.information(entropy)
 
-    def roughly(self, measure: str, entropies: Floats, dfs: list[int]) -> Floats:
-        """`exactly` for many models at once, to within rounding."""
+    def roughly(self, measure: str, entropies: Floats, added: Floats) -> Floats:
+        """`exactly` for many models, to within rounding. `added` is DF less the reference's."""
         if measure in ("bic", "aic"):
-            added = np.array([df - self.reference_df for df in dfs], np.float64)
             return self.statistic(1) * (self.reference_entropy - entropies) - added * self.penalty(
                 measure
             )
         if measure == "alpha":
-            return np.array(list(map(self.log_alpha, entropies.tolist(), dfs)))
+            gains = np.abs(self.statistic(1) * (self.reference_entropy - entropies))
+            return np.array(list(map(log_tail, gains.tolist(), np.abs(added).tolist())))
         per_bit = share(1, self.bottom_entropy - self.top_entropy)
         return np.clip((self.bottom_entropy - entropies) * per_bit, 0, 1)
 

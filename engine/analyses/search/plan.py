@@ -42,6 +42,15 @@ class Plan:
         return self.notation.system
 
 
+def can_screen(plan: Plan) -> bool:
+    """Bounds on the gain help only where, for equal DF, a better fit always ranks higher."""
+    if plan.sort_by == "alpha":
+        if plan.prefer_larger:
+            return plan.reference in (plan.notation.top, None if plan.up else plan.start)
+        return plan.reference in (plan.notation.bottom, plan.start if plan.up else None)
+    return plan.prefer_larger and plan.sort_by != "pct-correct"
+
+
 def make_plan(data: Dataset, options: SearchOptions) -> Plan:
     system = System.of(data)
     admits = steps_for(system, options.models, up=True).admits

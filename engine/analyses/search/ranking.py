@@ -49,9 +49,13 @@ def first_few(
 
 def shortlist(rough_scores: Floats, width: int, within: float) -> list[int]:
     """The places of all that could be among the best `width`, given ties and rounding."""
-    if len(rough_scores) <= width:
-        return list(range(len(rough_scores)))
-    last = np.partition(rough_scores, -width)[-width]
-    rounding = 1e-14 * np.abs(rough_scores).max()
-    places: list[int] = np.flatnonzero(rough_scores >= last - 2 * within - rounding).tolist()
+    least = cutoff(rough_scores, width, within, np.abs(rough_scores).max())
+    places: list[int] = np.flatnonzero(rough_scores >= least).tolist()
     return places
+
+
+def cutoff(rough_scores: Floats, width: int, within: float, largest: float) -> float:
+    """Below this no score is among the best `width`. Rounding grows with the `largest` score."""
+    if len(rough_scores) < width:
+        return -np.inf
+    return float(np.partition(rough_scores, -width)[-width] - 2 * within - 1e-14 * largest)

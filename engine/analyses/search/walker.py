@@ -1,19 +1,24 @@
 """Taking a variable-based Search from one level to the next."""
 
-import numpy as np
+from typing import Any
 
 from engine.analyses.search.beam import Announce, Chosen, check_dfs, run_beam
 from engine.analyses.search.candidates import Candidates
+from engine.analyses.search.contest import Contest
+from engine.analyses.search.directed_scoring import DirectedScorer
 from engine.analyses.search.measures import Scale
+from engine.analyses.search.neutral_scoring import ChainScorer, LooplessScorer, TermScorer
 from engine.analyses.search.options import SearchOptions
 from engine.analyses.search.plan import Plan, make_plan
-from engine.analyses.search.ranking import Score, first_few, shortlist, tolerance
 from engine.analyses.search.result import Kept, SearchResult
-from engine.analyses.search.scoring import Fitted, scorer_for
-from engine.arrays import Floats
+from engine.analyses.search.scoring import Fitted, Scorer
 from engine.data.dataset import Dataset
+from engine.fitting.directed import DirectedFitter
 from engine.fitting.margins import Margins
-from engine.lattice.neighbours import steps_for
+from engine.fitting.neutral import NeutralFitter
+from engine.fitting.prediction import Predictor
+from engine.fitting.solver import Accuracy
+from engine.lattice.neighbours import Steps, steps_for
 from engine.lattice.system import Model
 from engine.progress import OnProgress, unwatched
 
@@ -41,20 +46,20 @@ class VariableWalker:
         self, scale: Scale, parents: list[Kept], level: int, announce: Announce
     ) -> tuple[int, list[Chosen]]:
         candidates = Candidates(self._steps, [parent.model for parent in parents], level)
-        dfs = [
-            parent.df + change
-            for parent, moves in zip(parents, candidates.moves, strict=True)
-            for change in self._steps.df_changes(parent.model, moves)
-        ]
-        if not dfs:
+        if not len(candidates):
             return 0, []
-        check_dfs(scale, dfs)
-        scores = self._score(parents, candidates, announce)
-        chosen = self._choose(scale, candidates, scores, dfs)
+        added: list[int] = []  # DF, less the reference's
+        for parent, moves in zip(parents, candidates.moves, strict=True):
+            before = parent.df - scale.reference_df
+            added += [before + change for change in self._steps.df_changes(parent.model, moves)]
+        check_dfs(scale, [scale.reference_df + max(added)])
+        fits = [self._fitted[parent.model] for parent in parents]
+        contest = Contest(self._plan, scale, self._scorer, fits, candidates, added, announce)
+        chosen, scores = contest.winners(), contest.scores
         models = [candidates.model(number) for number in chosen]
         fitted = self._remembered(self._scorer.keep(models, scores[chosen].tolist()))
         return len(candidates), [
-            Chosen(fit, dfs[number], candidates.keep(number))
+            Chosen(fit, scale.reference_df + added[number], candidates.keep(number))
             for number, fit in zip(chosen, fitted, strict=True)
         ]
 
@@ -63,36 +68,11 @@ class VariableWalker:
         self._fitted = {each.model: each for each in fitted}
         return fitted
 
-    def _score(self, parents: list[Kept], candidates: Candidates, announce: Announce) -> Floats:
-        batches, done = [], 0
-        for parent, moves in zip(parents, candidates.moves, strict=True):
-            for batch in self._scorer.score(self._fitted[parent.model], moves) if moves else ():
-                batches.append(batch)
-                done += len(batch)
-                announce(done, len(candidates))
-        return np.concatenate(batches)
 
-    def _choose(
-        self, scale: Scale, candidates: Candidates, scores: Floats, dfs: list[int]
-    ) -> list[int]:
-        """The numbers of the best candidates, in order."""
-        plan = self._plan
-        measure, within, sign = (
-            plan.sort_by,
-            tolerance(plan.sort_by),
-            1 if plan.prefer_larger else -1,
-        )
-        rough = scores if measure == "pct-correct" else scale.roughly(measure, scores, dfs)
-
-        def exact(number: int) -> Score:
-            if measure in ("bic", "aic"):
-                return sign * scale.criterion(measure, scores[number], dfs[number])
-            return sign * float(rough[number])
-
-        return first_few(
-            shortlist(sign * rough, plan.width, within),
-            plan.width,
-            exact,
-            within,
-            lambda number: plan.notation.name(candidates.model(number)),
-        )
+def scorer_for(data: Dataset, plan: Plan, steps: Steps[Any], margins: Margins) -> Scorer:
+    accuracy = Accuracy.wanted(data.settings, margins.total)
+    if data.dv is not None:
+        fitter = DirectedFitter(margins, data.dv, accuracy)
+        return DirectedScorer(plan, steps, fitter, Predictor(data, margins, data.dv))
+    kinds: dict[str, type[TermScorer | LooplessScorer]] = {"all": TermScorer, "chain": ChainScorer}
+    return kinds.get(plan.models, LooplessScorer)(steps, NeutralFitter(margins, accuracy))

@@ -12,7 +12,7 @@ import numpy as np
 from engine.analyses.search.beam import Announce, Chosen, run_beam
 from engine.analyses.search.measures import Scale
 from engine.analyses.search.options import StateSearchOptions
-from engine.analyses.search.plan import Plan, make_state_plan
+from engine.analyses.search.plan import Plan, can_screen, make_state_plan
 from engine.analyses.search.ranking import Score, first_few, tolerance
 from engine.analyses.search.result import Kept, SearchResult
 from engine.analyses.search.scoring import Fitted
@@ -42,14 +42,6 @@ def sb_search(
     plan = make_state_plan(data, options)
     margins = Margins(data, plan.system)
     return run_beam(data, options, plan, margins, StateWalker(data, plan, margins), on_progress)
-
-
-def can_screen(plan: Plan) -> bool:
-    """Bounds on the gain help only where, for equal DF, a better fit always ranks higher."""
-    if plan.sort_by == "alpha":
-        nested = plan.reference in (plan.notation.top, plan.notation.bottom, plan.start)
-        return nested and plan.prefer_larger == bool(plan.reference == plan.notation.top)
-    return plan.prefer_larger and plan.sort_by != "pct-correct"
 
 
 @dataclass(frozen=True)

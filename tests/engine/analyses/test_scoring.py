@@ -5,7 +5,7 @@ import pytest
 
 from engine.analyses.search.options import SearchOptions
 from engine.analyses.search.plan import make_plan
-from engine.analyses.search.scoring import scorer_for
+from engine.analyses.search.walker import scorer_for
 from engine.fitting.margins import Margins
 from engine.lattice.freedom import degrees_of_freedom
 from engine.lattice.neighbours import steps_for
@@ -29,7 +29,9 @@ def test_a_random_walk(seed, dv, models, direction):
         if not (moves := steps.moves(parent.model)):
             break
         reached = [steps.apply(parent.model, move) for move in moves]
-        scores = np.concatenate(list(scorer.score(parent, moves)))
+        scores = np.concatenate(list(scorer.score([(parent, moves)])))
+        floors = scorer.floors(parent, moves)
+        assert floors is None or (floors <= scores).all()
         assert scores == pytest.approx([fit.entropy for fit in afresh.fit(reached)], abs=1e-10)
         before = degrees_of_freedom(system, parent.model)
         assert steps.df_changes(parent.model, moves) == [

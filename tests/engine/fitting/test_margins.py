@@ -3,8 +3,8 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from engine.fitting.counting import extension_entropies
 from engine.fitting.margins import Margins, places
+from engine.fitting.strata import extension_entropies
 from engine.lattice.sets import members
 from engine.lattice.system import System
 from tests import naive
@@ -52,8 +52,9 @@ def test_margins_with_more_states_than_one_key_holds():
 def test_one_more_variable_by_refinement(seed, weighted):
     margins, rows, weights = sample(seed, 10, weighted, most_states=[3, 9][seed % 2])
     dv, others = 9, 0b111110000
-    for known in (0, 0b1, 0b1111):
-        found = extension_entropies(margins.sample, dv, margins.grouping(known), places(others))
+    for known in (0, 0b1, 0b11, 0b1111):
+        strata = margins.strata(known, dv)
+        found = extension_entropies(margins.sample, margins.bitsets, strata, places(others))
         expected = [
             counted_entropy(rows, weights, known | 1 << iv | 1 << dv)
             - counted_entropy(rows, weights, known | 1 << iv)
