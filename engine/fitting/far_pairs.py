@@ -101,7 +101,7 @@ def _linked(tables: dict[int, tuple[Cells, Floats]], widths: Ints) -> list[_Cliq
         mine, theirs, count = number_together(
             cells.on(shared).states, others.on(shared).states, widths[places(shared)]
         )
-        sizes = np.bincount(mine, weights, count)
+        sizes = np.asarray(np.bincount(mine, weights, count), np.float64)
         cliques.append(_Clique(cells, weights, variables ^ shared, mine, theirs, sizes))
         if parent >= 0:
             cliques[parent].children.append(cliques[-1])

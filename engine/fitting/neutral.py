@@ -64,7 +64,7 @@ class NeutralFitter:
         tables = [self._table(margin) for margin in pieces.margins]
         for loop in pieces.loops:
             # Put last, so that the first is the one longest unused.
-            self._loop_tables[loop] = self._loop_tables.pop(loop, None) or self._tables_of(loop)
+            self._loop_tables[loop] = self._loop_tables.pop(loop, []) or self._tables_of(loop)
             tables += self._loop_tables[loop]
             if len(self._loop_tables) > _LOOPS_KEPT:
                 del self._loop_tables[next(iter(self._loop_tables))]
