@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 import occam
 from benchmarks.workloads import Workload
+from engine.analyses.warm_up import warm_up
+from engine.threads import thread_count
 
 RUNS = 5
 
@@ -20,12 +22,12 @@ class Measured(NamedTuple):
     megabytes: float
     models: int
     best: str
-    csv: str
+    seconds_alone: float = 0.0  # on one thread
 
 
-def measure(work: Workload, file: Path, threads: int | None = None) -> Measured:
+def measure(work: Workload, file: Path) -> Measured:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as child:
-        return child.submit(_measure, work, file, threads).result()
+        return child.submit(_measure, work, file).result()
 
 
 def floor(work: Workload, file: Path, models: int) -> float:
@@ -42,27 +44,35 @@ def peak_megabytes(status: str) -> float:
     return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1024
 
 
-def _measure(work: Workload, file: Path, threads: int | None) -> Measured:
-    """The median time to read, search and write the CSV. Nothing is cached between runs."""
-    from engine.analyses.warm_up import warm_up
+def _measure(work: Workload, file: Path) -> Measured:
+    """The median time to read, search and write the CSV. Nothing is cached between runs.
 
-    if threads:
-        os.environ["OCCAM_THREADS"] = str(threads)
+    Runs on all cores and on one take turns, since a shared machine's speed drifts.
+    """
     warm_up()
-    runs = [_run(work, file) for _ in range(RUNS)]
-    return runs[-1]._replace(seconds=statistics.median(run.seconds for run in runs))
+    times: dict[int, list[float]] = {thread_count(): [], 1: []}
+    reports = set()
+    for threads in list(times) * RUNS:
+        os.environ["OCCAM_THREADS"] = str(threads)
+        seconds, best, csv = _run(work, file)
+        times[threads].append(seconds)
+        reports.add(csv)
+    if len(reports) > 1 or "did not converge" in csv:
+        raise RuntimeError(f"{work.name}: the runs' reports differ, or a fit did not converge.")
+    return Measured(
+        seconds=statistics.median(times[max(times)]),
+        megabytes=peak_megabytes(Path("/proc/self/status").read_text()),
+        models=int(re.findall(r"(\d+) total models", csv)[-1]),
+        best=best,
+        seconds_alone=statistics.median(times[1]),
+    )
 
 
-def _run(work: Workload, file: Path) -> Measured:
+def _run(work: Workload, file: Path) -> tuple[float, str, str]:
     began = time.perf_counter()
     if work.state_based:
         result = occam.sb_search(occam.read(file), **work.options)
     else:
         result = occam.search(occam.read(file), **work.options)
     csv = result.to_csv()
-    seconds = time.perf_counter() - began
-    if "did not converge" in csv:
-        raise RuntimeError(f"{work.name}: {result.notices}")
-    models = int(re.findall(r"(\d+) total models", csv)[-1])
-    megabytes = peak_megabytes(Path("/proc/self/status").read_text())
-    return Measured(seconds, megabytes, models, result.best("bic").name, csv)
+    return time.perf_counter() - began, result.best("bic").name, csv

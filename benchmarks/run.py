@@ -20,19 +20,17 @@ Rows = Iterator[list[str]]
 
 
 def speed(works: list[Workload], folder: Path) -> Rows:
-    yield ["Work", "Models", "Time", "Memory", "Against OCCAM", "Goal", "One thread", "Floor"]
+    yield ["Work", "Models", "Time", "Memory", "Against OCCAM", "Goal", "Threads' gain", "Floor"]
     for work in works:
         file = work.shape.file(folder)
-        ours, alone = measure(work, file), measure(work, file, threads=1)
-        if ours.csv != alone.csv:
-            sys.exit(f"{work.name}: the report depends on the number of threads.")
+        ours = measure(work, file)
         yield [
             work.name,
             f"{ours.models:,}",
             *_costs(ours),
             f"{work.occam_seconds / ours.seconds:,.0f}×" if work.occam_seconds else "",
             f"{work.goal:,}×" if work.occam_seconds else f"{work.goal} s",
-            _time(alone.seconds),
+            f"{ours.seconds_alone / ours.seconds:.1f}×",
             _time(floor(work, file, ours.models)) if work.columns_read else "",
         ]
 
@@ -71,7 +69,7 @@ def _run_peer(python: Path, work: Workload, file: Path) -> Measured:
     printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     best = re.search(r"by dBIC:\s+\d+\*?\s+(\S+)", printed)
     seconds = float(printed.split()[-1])
-    return Measured(seconds, peak_megabytes(printed), 0, best[1] if best else "none", "")
+    return Measured(seconds, peak_megabytes(printed), 0, best[1] if best else "none")
 
 
 def _install_peer() -> Path:

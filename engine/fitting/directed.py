@@ -129,7 +129,7 @@ class DirectedFitter:
 
 def _counting_steps(margins: Margins, strata: Strata) -> int:
     """About what it costs to count one variable against them."""
-    return 20 * len(strata.sizes) + (strata.words.size // 2 or margins.rows)
+    return 20 * strata.number + (strata.words.size // 2 or margins.rows)
 
 
 def _places(ivs: Sequence[int]) -> Ints:

@@ -20,29 +20,32 @@ from engine.fitting.groups import Grouping
 class Strata(NamedTuple):
     """Some groups, each split by the states of a target variable, empty strata included.
 
-    `words` has each stratum's rows as a bitset, if they are few and the sample has bitsets.
+    If their `number` is small and the sample has bitsets, `words` and `sizes` have each one's rows.
     """
 
     grouping: Grouping
     target: int
+    number: int
     of_row: Ids
-    sizes: Floats
     words: Bits
+    sizes: Floats
 
 
 @kernel
 def stratify(sample: Sample, bitsets: Bitsets, grouping: Grouping, target: int) -> Strata:
-    column, states, weights = sample.codes[target], sample.cardinalities[target], sample.weights
-    of_row, sizes = np.empty(len(column), np.int32), np.zeros(len(grouping.first_rows) * states)
+    column, states = sample.codes[target], sample.cardinalities[target]
+    of_row, count = np.empty(len(column), np.int32), len(grouping.first_rows) * states
     for row in range(len(of_row)):
         of_row[row] = grouping.of_row[row] * states + column[row]
-    few = bitsets.words.size > 0 and len(sizes) <= BITSET_CELLS
-    words = np.zeros((len(sizes) if few else 0, bitsets.words.shape[1]), np.uint64)
-    for row in range(len(of_row)):
-        sizes[np.uint32(of_row[row])] += weights[row]
-        if few:
+    few = bitsets.words.size > 0 and count <= BITSET_CELLS
+    words = np.zeros((count if few else 0, bitsets.words.shape[1]), np.uint64)
+    if few:
+        for row in range(len(of_row)):
             words[np.uint32(of_row[row]), row >> 6] |= np.uint64(1) << np.uint64(row & 63)
-    return Strata(grouping, target, of_row, sizes, words)
+    sizes = np.zeros(len(words))
+    for stratum in range(len(words)):
+        sizes[stratum] = shared_rows(words, stratum, words, stratum)
+    return Strata(grouping, target, count, of_row, words, sizes)
 
 
 @kernel
@@ -51,7 +54,7 @@ def split_counts(sample: Sample, bitsets: Bitsets, strata: Strata, variable: int
     states, first, count = (
         sample.cardinalities[variable],
         bitsets.first[variable],
-        len(strata.sizes),
+        strata.number,
     )
     counts = np.zeros((states, count))
     if first >= 0 and len(strata.words) and count * (states - 1) <= 2 * BITSET_CELLS:
