@@ -13,7 +13,7 @@ _INVISIBLE = {"\r\n": "\n", "\r": "\n", "\u00a0": " ", "\ufeff": "", "\u200b": "
 def plain_text(content: bytes) -> bytes:
     # Rows of codes are no prose to judge. Sampling one byte makes the first valid encoding win.
     match = from_bytes(
-        unpack(content),
+        content := unpack(content),
         cp_isolation=["utf_8", "utf_16", "cp1252"],
         steps=1,
         chunk_size=1,
@@ -25,9 +25,11 @@ def plain_text(content: bytes) -> bytes:
     del match  # it holds the text, which may be half a gigabyte
     if text.startswith("{\\rtf"):
         raise DataError(f"The file is rich text (RTF). {SAVE_AS_TEXT}", line=1)
-    for invisible, replacement in _INVISIBLE.items():
-        if invisible[0] in text:
-            text = text.replace(invisible, replacement)
+    invisibles = [each for each in _INVISIBLE if each[0] in text]
+    if not invisibles and text.isascii() and len(text) == len(content):
+        return content  # encoding would only make a copy
+    for invisible in invisibles:
+        text = text.replace(invisible, _INVISIBLE[invisible])
     return unicodedata.normalize("NFC", text).encode()
 
 

@@ -95,20 +95,34 @@ def tally(of_row: Ids, count: int, weights: Floats) -> Floats:
 
 
 @kernel
+def run_lengths(keys: Ints, step: int) -> Floats:
+    """How many of the sorted keys fall in each multiple of the step that has any."""
+    lengths, count, stop = np.zeros(len(keys)), 0, 0
+    for key in keys:
+        if key >= stop:
+            count, stop = count + 1, key - key % step + step
+        lengths[count - 1] += 1
+    return lengths[:count]
+
+
+@kernel
 def conditional_entropy(counts: Floats) -> float:
     """The entropy of a table's columns, given its rows.
 
     The sum is compensated (Kahan 1965), so that the order of the cells can't break a tie.
     """
-    total = nats = lost = 0.0
+    total = nats = lost = ratio = log = 0.0
     for row in range(len(counts)):
         size = 0.0
         for column in range(counts.shape[1]):
             size += counts[row, column]
         total += size
         for column in range(counts.shape[1]):
-            if 0 < counts[row, column] < size:
-                term = counts[row, column] * np.log(size / counts[row, column]) - lost
+            count = counts[row, column]
+            if 0 < count < size:
+                if size / count != ratio:  # in a wide margin, most cells have one case
+                    ratio, log = size / count, np.log(size / count)
+                term = count * log - lost
                 lost = ((nats + term) - nats) - term
                 nats += term
     return float(nats / (total * np.log(2.0)))

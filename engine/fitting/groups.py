@@ -10,6 +10,8 @@ import numpy as np
 from engine.arrays import Codes, Ids, Ints
 from engine.compiled import kernel
 
+_BLOCK = 2048  # rows whose keys stay in the nearest cache
+
 
 class Grouping(NamedTuple):
     """Groups are numbered as they first appear."""
@@ -42,6 +44,19 @@ def refine(codes: Codes, cardinalities: Ints, variables: Ints, grouping: Groupin
             taken += 1
         grouping = _number_directly(keys, span) if span <= 8 * rows else _number_by_hash(keys)
     return grouping
+
+
+@kernel
+def pack(codes: Codes, cardinalities: Ints, variables: Ints) -> Ints:
+    """Each row's place among all combinations of the variables, whose number must fit in a word."""
+    keys = np.zeros(codes.shape[1], np.int64)
+    for start in range(0, len(keys), _BLOCK):
+        block = keys[start : start + _BLOCK]
+        for variable in variables:
+            column, states = codes[variable, start : start + _BLOCK], cardinalities[variable]
+            for row in range(len(block)):
+                block[row] = block[row] * states + column[row]
+    return keys
 
 
 @kernel

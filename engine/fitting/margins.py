@@ -9,7 +9,7 @@ from engine.arrays import Codes, Floats, Ints
 from engine.data.dataset import Dataset
 from engine.fitting import counting
 from engine.fitting.cells import Cells
-from engine.fitting.groups import Grouping, one_group, refine
+from engine.fitting.groups import Grouping, one_group, pack, refine
 from engine.fitting.strata import Strata, stratify
 from engine.lattice.sets import members
 from engine.lattice.system import System
@@ -109,7 +109,18 @@ def _sample(data: Dataset, system: System) -> tuple[counting.Sample, dict[int, f
     cardinalities = np.array(system.cardinalities, np.int64)
     if not weights.all():
         codes, weights = _frozen(codes.compress(weights > 0, axis=1), weights[weights > 0])
-    grouping, known = one_group(len(weights)), {0: 0.0}
+    known = {0: 0.0}
+    if (weights == 1).all() and len(weights) < system.size(system.free | system.outcome) < 2**62:
+        # Sorting keeps to the processor's caches, where numbering a million rows can't.
+        order = np.append(places(system.free), places(system.outcome))
+        keys = pack(codes, cardinalities, order)
+        keys.sort()
+        for added in (0, system.outcome):
+            runs = counting.run_lengths(keys, system.size(system.outcome ^ added))
+            known[system.free | added] = counting.conditional_entropy(runs[None])
+        if len(runs) > len(weights) // 3:
+            return counting.Sample(codes, cardinalities, weights), known
+    grouping = one_group(len(weights))
     for added in (system.free, system.outcome):
         grouping = refine(codes, cardinalities, places(added), grouping)
         merged = counting.tally(grouping.of_row, len(grouping.first_rows), weights)

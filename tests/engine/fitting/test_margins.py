@@ -61,3 +61,14 @@ def test_one_more_variable_by_refinement(seed, weighted):
             for iv in members(others)
         ]
         assert found == pytest.approx(expected, abs=1e-12)
+
+
+@pytest.mark.parametrize("cases", [30, 600])  # few enough to be sorted, and enough to be merged
+@pytest.mark.parametrize("dv", [0, 2, 4])
+def test_the_widest_margins(dv, cases):
+    rows = np.random.default_rng(dv).integers([2, 3, 3, 2, 4], size=(cases, 5))
+    data = read(file_of(rows, [2, 3, 3, 2, 4], dv))
+    margins = Margins(data, System.of(data))
+    for variables in (31, 31 ^ 1 << dv):
+        expected = counted_entropy(rows, np.ones(cases), variables)
+        assert margins.known[variables] == pytest.approx(expected, abs=1e-12)
