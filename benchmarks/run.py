@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from benchmarks import spreadsheets
 from benchmarks.measure import Measured, floor, measure, peak_megabytes
 from benchmarks.workloads import WORKLOADS, Workload
 from engine.analyses.warm_up import warm_up
@@ -61,6 +62,12 @@ def peer(works: list[Workload], folder: Path) -> Rows:
         yield [work.name, str(work.levels), *_costs(ours), *_costs(theirs), ratio]
 
 
+def spreadsheet(_: list[Workload], folder: Path) -> Rows:
+    yield ["Work", "Time", "Against", "Its time", "Ratio", "Goal"]
+    for work, ours, rival, theirs, goal in spreadsheets.comparisons(folder):
+        yield [work, _time(ours), rival, _time(theirs), f"{ours / theirs:.1f}×", f"{goal}×"]
+
+
 def _run_peer(python: Path, work: Workload, file: Path) -> Measured:
     kind = "full-up" if work.models == "all" else "loopless-up"
     command = [
@@ -90,7 +97,7 @@ def _time(seconds: float) -> str:
 
 
 TABLES: dict[str, Callable[[list[Workload], Path], Rows]] = {
-    table.__name__: table for table in (speed, growth, peer)
+    table.__name__: table for table in (speed, growth, peer, spreadsheet)
 }
 
 

@@ -2,13 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from engine.report.blocks import Report
 
 
 class Result(Protocol):
     def report(self) -> Report: ...
+
+
+class Attachment(NamedTuple):
+    """A file that some results give by `attachment()`. It may hold cases, so it is never shared."""
+
+    name: str
+    content: bytes
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,9 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future
+from contextvars import ContextVar
 from itertools import islice
 from queue import SimpleQueue
 from threading import Thread
@@ -16,7 +17,12 @@ Outcome = TypeVar("Outcome")
 _STEPS_PER_BATCH = 1_000_000
 
 
+_share: ContextVar[int] = ContextVar("share", default=0)  # of the threads, within spread work
+
+
 def thread_count() -> int:
+    if share := _share.get():
+        return share
     if chosen := os.environ.get("OCCAM_THREADS"):
         return max(1, int(chosen))
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -28,21 +34,24 @@ def spread(
     """Yield `work` of each batch of the items, in order, whatever the number of threads."""
     size = max(1, _STEPS_PER_BATCH // max(1, steps_each))
     starts = range(0, len(items), size)
-    unclaimed = iter(starts)
+    unclaimed, threads = iter(starts), thread_count()
     finished: SimpleQueue[tuple[int, Future[Outcome]]] = SimpleQueue()
 
     def take(most: int | None) -> None:
         for start in islice(unclaimed, most):
             outcome: Future[Outcome] = Future()
+            outer = _share.set(max(1, threads // len(starts)))
             try:
                 outcome.set_result(work(items[start : start + size]))
             except Exception as error:  # raised in its turn
                 outcome.set_exception(error)
+            finally:
+                _share.reset(outer)
             finished.put((start, outcome))
 
     # The caller works too, so a helper that is slow to wake delays nothing. None outlives the
     # work, so the process stays safe to fork.
-    helpers = [Thread(target=take, args=[None]) for _ in starts[1 : thread_count()]]
+    helpers = [Thread(target=take, args=[None]) for _ in starts[1:threads]]
     for helper in helpers:
         helper.start()
     try:
@@ -60,7 +69,7 @@ def spread(
 
 def each(
     work: Callable[[Item], Outcome], items: Sequence[Item], steps_each: int
-) -> Iterator[Outcome]:
+) -> Generator[Outcome, None, None]:
     """Yield `work` of each item, in order, computed on all cores."""
     for outcomes in spread(lambda batch: [work(item) for item in batch], items, steps_each):
         yield from outcomes

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import pandas
 from numpy.typing import NDArray
 
 Column = NDArray[np.int64]
@@ -75,6 +76,27 @@ def clinic(rng: np.random.Generator, effect_of_age: float, cases: int = 1200) ->
     ]
 
 
+def cohort(rng: np.random.Generator, cases: int, first_id: int = 1) -> pandas.DataFrame:
+    """As a spreadsheet would have it. Glucose, BMI and family history raise the risk."""
+    age, family = rng.integers(30, 80, cases), rng.binomial(1, 0.3, cases)
+    bmi = rng.lognormal(3.3, 0.16, cases).round(1)
+    glucose = (rng.lognormal(1.65, 0.13, cases) + 0.03 * (bmi - 27)).round(1)
+    risk = -1.7 + 1.2 * (glucose - 5.3) + 0.13 * (bmi - 27) + 1.0 * family
+    table = pandas.DataFrame({
+        "id": [f"P{number:04}" for number in range(first_id, first_id + cases)],
+        "age": age,
+        "sex": rng.choice(["female", "male"], cases),
+        "bmi": bmi,
+        "glucose": glucose,
+        "smoking": rng.choice(["never", "former", "current"], cases, p=[0.55, 0.25, 0.2]),
+        "family history": np.array(YES_NO)[family],
+        "diabetes": np.array(YES_NO)[chance(rng, risk)],
+    })  # fmt: skip
+    for name, share in (("bmi", 0.03), ("smoking", 0.05), ("diabetes", 0.01)):
+        table[name] = table[name].mask(rng.random(cases) < share)
+    return table
+
+
 def write(name: str, truth: str, variables: list[Variable], held_out: int = 0) -> None:
     lines = [f"# Simulated data, which describes nobody. {truth}", ":nominal"]
     for title, abbreviation, labels, _ in variables:
@@ -94,3 +116,7 @@ if __name__ == "__main__":
     write("commute", "Only Pet is unrelated to the rest.", commute(np.random.default_rng(3)))
     write("clinicA", "The true model is IV:TZ:SZ.", clinic(np.random.default_rng(4), 0.0))
     write("clinicB", "The true model is IV:TZ:SZ:AZ.", clinic(np.random.default_rng(5), -0.9))
+    here = Path(__file__).parent
+    cohort(np.random.default_rng(6), 1200).to_csv(here / "cohort.csv", index=False)
+    newcomers = cohort(np.random.default_rng(7), 40, 2001).drop(columns="diabetes")
+    newcomers.to_csv(here / "newcomers.csv", index=False)

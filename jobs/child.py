@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 import traceback
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
@@ -18,7 +19,7 @@ import psutil
 from engine import limits
 from engine.analyses.registry import ANALYSES
 from engine.errors import OccamError, TooLargeError, shorten
-from engine.progress import Progress, Result
+from engine.progress import Attachment, Progress, Result
 from engine.report.json_format import to_json
 from jobs import sources
 
@@ -49,6 +50,7 @@ class News:
     parsed: list[sources.Parsed] = field(default_factory=list)
     report: str = ""
     headline: str = ""
+    attachment: Attachment | None = None
     error: dict[str, Any] | None = None
     crash: str = ""
     last: bool = False
@@ -65,7 +67,9 @@ def run(order: Order, pipe: Connection) -> None:
             order.source, analysis, order.reading, Path(order.scratch), reporter.parsed
         )
         reporter.note(Progress("Fitting the first model"))
-        news = News(**_written(analysis.run(data, order.options, reporter.note)))
+        result = analysis.run(data, order.options, reporter.note)
+        attachment = result.attachment() if hasattr(result, "attachment") else None
+        news = News(**_written(result), attachment=attachment)
     except OccamError as error:
         news = News(error=error.as_dict())
     except MemoryError:
@@ -146,7 +150,8 @@ class _Reporter:
         pause = _SECONDS_BETWEEN_NEWS
         while not self._done.wait(pause):
             began = time.monotonic()
-            self._send_latest()
+            with suppress(BrokenPipeError):  # the worker died, and this process is about to
+                self._send_latest()
             # A long table takes a while to write, and that mustn't crowd out the analysis.
             pause = max(_SECONDS_BETWEEN_NEWS, 5 * (time.monotonic() - began))
 

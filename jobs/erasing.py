@@ -17,15 +17,16 @@ from django.utils import timezone
 from jobs.models import Counter, Job, Owner, Proof, Upload
 from jobs.models.job import ACTIVE
 
+_FILES_OF_JOB = ("report_file", "attachment")
 _TIME_TO_CLAIM = timedelta(days=1)  # also covers restoring the files before the database
 
 
 def erase_jobs(jobs: QuerySet[Job]) -> None:
     """A running job's worker finds its row gone, and kills the child."""
     with transaction.atomic():
-        files = dict(jobs.select_for_update(of=["self"]).values_list("id", "report_file"))
-        Job.objects.filter(id__in=files).delete()
-        transaction.on_commit(lambda: _delete(files.values()))
+        rows = list(jobs.select_for_update(of=["self"]).values_list("id", *_FILES_OF_JOB))
+        Job.objects.filter(id__in=[row[0] for row in rows]).delete()
+        transaction.on_commit(lambda: _delete(name for row in rows for name in row[1:]))
 
 
 def erase_upload(upload: Upload) -> None:
@@ -69,13 +70,13 @@ def erase_unclaimed_files() -> None:
     """
     since = min(MigrationRecorder.Migration.objects.values_list("applied", flat=True))
     until = timezone.now() - _TIME_TO_CLAIM
-    for folder, rows, field in (
-        ("uploads", Upload.objects, "file"),
-        ("parsed", Upload.objects, "parsed"),
-        ("reports", Job.objects, "report_file"),
+    for folder, rows, fields in (
+        ("uploads", Upload.objects, ["file"]),
+        ("parsed", Upload.objects, ["parsed"]),
+        ("reports", Job.objects, _FILES_OF_JOB),
     ):
         stored = {f"{folder}/{path.name}" for path in Path(default_storage.path(folder)).glob("*")}
-        for name in stored.difference(rows.values_list(field, flat=True)):
+        for name in stored.difference(*(rows.values_list(field, flat=True) for field in fields)):
             with suppress(FileNotFoundError):  # another worker was sooner
                 if since < default_storage.get_modified_time(name) < until:
                     default_storage.delete(name)

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from django.core.files.storage import default_storage
 
-from engine import __version__
 from jobs.models import Job, Upload
 from jobs.models.upload import Kind
 from jobs.sources import Parsed, Source
@@ -34,28 +33,28 @@ def erase_abandoned_scratch() -> None:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def source_of(job: Job, upload: Upload) -> Source:
+def source_of(upload: Upload) -> Source:
     return Source(
         id=str(upload.id),
         kind=upload.kind,
         name=upload.name,
         path=upload.file.path if upload.file else "",
-        parts=tuple(source_of(job, part) for part in upload.parts),
+        parts=tuple(source_of(part) for part in upload.parts),
         cache=upload.parsed.path if upload.parsed else "",
-        is_parsed=bool(upload.parsed) and upload.parsed_as == _manner(job),
+        manner=upload.parsed_as,
     )
 
 
-def store_parsed(job: Job, copies: list[Parsed]) -> None:
+def store_parsed(copies: list[Parsed]) -> None:
     """Those that were stored before are passed over."""
-    for upload_id, path, summary in copies:
+    for upload_id, path, manner, summary in copies:
         row = Upload.objects.filter(id=upload_id)
         if not Path(path).exists() or (old := row.values_list("parsed", flat=True).first()) is None:
             continue
         new = f"parsed/{uuid.uuid4()}"
         Path(default_storage.path(new)).parent.mkdir(mode=0o700, exist_ok=True)
         Path(path).replace(default_storage.path(new))
-        won = row.filter(parsed=old).update(parsed=new, parsed_as=_manner(job), summary=summary)
+        won = row.filter(parsed=old).update(parsed=new, parsed_as=manner, summary=summary)
         if unused := old if won else new:
             default_storage.delete(unused)
         # Each new file of declarations would otherwise cost another copy of the rows.
@@ -63,7 +62,3 @@ def store_parsed(job: Job, copies: list[Parsed]) -> None:
         for rival in rivals.exclude(id=upload_id).exclude(parsed=""):
             Upload.objects.filter(id=rival.id, parsed=rival.parsed.name).update(parsed="")
             rival.parsed.delete(save=False)
-
-
-def _manner(job: Job) -> str:
-    return f"{__version__} {bool(job.request['reading'].get('function_values'))}"

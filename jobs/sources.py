@@ -1,23 +1,29 @@
 """How the child process comes by a job's data. It parses an upload only if that wasn't done yet."""
 
+import hashlib
 import zipfile
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from engine.analyses.registry import ANALYSES, Analysis
+from engine import __version__
+from engine.analyses.registry import Analysis
 from engine.data import parsed
 from engine.data.dataset import Dataset
+from engine.data.formats import read_file
 from engine.data.pairs import Pairs
-from engine.errors import DataError, naming
+from engine.data.recipe import Recipe
+from engine.data.tables.table import DataTable, Raw
+from engine.errors import naming
 
 _MOST_VARIABLES = 1000
 
 
 @dataclass(frozen=True)
 class Source:
-    """An upload, as files on this machine. `cache` is where a parsed copy is, if `is_parsed`."""
+    """An upload, as files on this machine. `cache` is a parsed copy, read in `manner`."""
 
     id: str
     kind: str
@@ -25,7 +31,7 @@ class Source:
     path: str
     parts: tuple["Source", ...]
     cache: str
-    is_parsed: bool
+    manner: str
 
 
 class Parsed(NamedTuple):
@@ -33,45 +39,74 @@ class Parsed(NamedTuple):
 
     id: str
     path: str
+    manner: str
     summary: dict[str, Any]
 
 
 def read(
     source: Source, analysis: Analysis, reading: dict[str, Any], scratch: Path, fresh: list[Parsed]
-) -> Dataset | Pairs:
-    wants_pairs = analysis.reader != ANALYSES["search"].reader
+) -> Any:
+    """What the analysis takes. `reading` may have `function_values` and a `recipe`."""
+    recipe, function_values = recipe_in(reading), bool(reading.get("function_values"))
+
+    def cached(own: Source, manner: str, parse: Callable[[], Raw | Pairs]) -> Raw | Pairs:
+        if own.cache and own.manner == manner:
+            with suppress(OSError, ValueError, zipfile.BadZipFile):  # a cache may be lost
+                return parsed.load(Path(own.cache))
+        data = parse()
+        if not isinstance(data, Pairs) or not any(pair.a.origin for pair in data.pairs):
+            with suppress(OSError):  # or have no room
+                parsed.save(data, scratch / own.id)
+                fresh.append(Parsed(own.id, str(scratch / own.id), manner, _summary(data)))
+        return data
+
+    def file(own: Source, how: Recipe) -> Raw | Pairs:
+        def parse() -> Raw:
+            if own.kind == "joined":
+                return _joined(own, function_values)
+            return read_file(Path(own.path).read_bytes(), own.name, how, function_values)
+
+        return cached(own, manner_of(how, function_values), parse)
+
+    def zipped() -> Pairs:
+        from engine.analyses.inputs import zipped_pairs  # loads Numba
+
+        return zipped_pairs(Path(source.path).read_bytes(), source.name, recipe)
+
     if source.kind == "pair":
-        if not wants_pairs:
-            raise DataError("This is a pair of files, which only Compare takes.")
-        both: list[Any] = []
-        for part in source.parts:
+        files = []
+        for part, how in zip(source.parts, (recipe, recipe.for_new_cases), strict=True):
             with naming(part.name):
-                both.append(read(part, ANALYSES["search"], reading, scratch, fresh))
-        return Pairs.of(both[0], both[1])
-    if source.is_parsed:
-        with suppress(OSError, ValueError, zipfile.BadZipFile):  # a cache may be lost
-            if isinstance(cached := parsed.load(Path(source.cache)), Pairs) == wants_pairs:
-                return cached
-    data: Dataset | Pairs
-    if source.kind == "joined" and not wants_pairs:
-        data = _joined(source, reading)
+                files.append(file(part, how))
+    elif analysis.takes == "pairs":
+        files = [cached(source, f"{__version__} pairs", zipped) if recipe.is_blank else zipped()]
     else:
-        data = analysis.read(Path(source.path).read_bytes(), source.name, reading)
-    with suppress(OSError):  # or have no room
-        parsed.save(data, scratch / source.id)
-        fresh.append(Parsed(source.id, str(scratch / source.id), _summary(data)))
-    return data
+        files = [file(source, recipe)]
+    return analysis.input(files, recipe)
 
 
-def _joined(source: Source, reading: dict[str, Any]) -> Dataset:
+def recipe_in(reading: dict[str, Any]) -> Recipe:
+    return Recipe.of(reading.get("recipe", {}))
+
+
+def manner_of(recipe: Recipe, function_values: bool) -> str:
+    """All that a parsed copy depends on, besides the file."""
+    digest = hashlib.sha256(repr(recipe.reading).encode()).hexdigest()
+    return f"{__version__} {function_values} {digest}"
+
+
+def _joined(source: Source, function_values: bool) -> Dataset:
     from engine.data.parts import Part, read_parts  # loads Numba, which the web process never needs
 
     files = zip([source, *source.parts], (b"", b":data", b":test"), strict=False)
     parts = [Part(each.name, Path(each.path).read_bytes(), opening) for each, opening in files]
-    return read_parts(parts, source.parts[0].name, **reading)
+    return read_parts(parts, source.parts[0].name, function_values=function_values)
 
 
-def _summary(data: Dataset | Pairs) -> dict[str, Any]:
+def _summary(data: Raw | Pairs) -> dict[str, Any]:
+    if isinstance(data, DataTable):
+        columns = [{"name": name} for name in list(data.columns)[:_MOST_VARIABLES]]
+        return {"rows": len(data), "count": len(data.columns), "variables": columns}
     if isinstance(data, Pairs):
         return _summary(data.pairs[0].a) | {"cases": None, "pairs": len(data.pairs)}
     variables = [

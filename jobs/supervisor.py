@@ -36,7 +36,7 @@ def supervise(job: Job, on_room: Callable[[], None]) -> None:
     with scratch_folder(job) as scratch:
         with child_process(child.run, _order(job, str(scratch))) as (pipe, pid):
             last = watch.until_the_end(pipe, Gauge(pid))
-        store_parsed(job, watch.parsed)
+        store_parsed(watch.parsed)
     _end(job, watch, last)
 
 
@@ -44,7 +44,7 @@ def _order(job: Job, scratch: str) -> child.Order:
     limits = settings.LIMITS
     return child.Order(
         job.analysis,
-        source_of(job, job.upload),
+        source_of(job.upload),
         job.request["reading"],
         job.request["options"],
         scratch,
@@ -65,7 +65,13 @@ def _end(job: Job, watch: "_Watch", last: child.News | None) -> None:
         logger.error("Job %s crashed:\n%s", job.id, last.crash)
         job.end(State.FAILED, report, headline, OccamError(CRASHED).as_dict())
     else:
-        job.end(State.FAILED if last.error else State.FINISHED, report, headline, last.error)
+        job.end(
+            State.FAILED if last.error else State.FINISHED,
+            report,
+            headline,
+            last.error,
+            last.attachment,
+        )
 
 
 class _Watch:
@@ -129,7 +135,7 @@ class _Watch:
             gauge.lower_priority()
             self._on_room()
         if now - self._beaten > BEAT_SECONDS:
-            store_parsed(job, self.parsed)
+            store_parsed(self.parsed)
             usage = {"cpu": gauge.cpu(), "memory": gauge.memory()}
             job.beat(progress=self._progress | usage, lines=job.lines)
             self._beaten = now

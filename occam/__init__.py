@@ -5,6 +5,10 @@ result = occam.search(data, models="all")
 occam.fit(data, result.best("bic").name).table("odds_ratios")
 """
 
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
 from engine import __version__
 from engine.analyses.compare.result import BestModel, Comparison, Distances
 from engine.analyses.fit.measures import ModelFit, ReferenceTest
@@ -12,8 +16,11 @@ from engine.analyses.search.result import ModelRow
 from engine.data.dataset import Dataset
 from engine.errors import DataError, OccamError, OptionError, TooLargeError
 from engine.progress import Progress
-from occam.functions import compare, fit, read, sb_fit, sb_search, search
-from occam.results import CompareResult, FitResult, SearchResult
+from occam.functions import check, compare, convert, fit, sb_fit, sb_search, search, validate
+from occam.models import Model, PredictionResult
+from occam.models import predict_cases as predict
+from occam.reading import read
+from occam.results import CompareResult, FitResult, SearchResult, ValidationResult
 
 __all__ = [
     "BestModel",
@@ -23,19 +30,37 @@ __all__ = [
     "Dataset",
     "Distances",
     "FitResult",
+    "Model",
     "ModelFit",
     "ModelRow",
     "OccamError",
     "OptionError",
+    "PredictionResult",
     "Progress",
     "ReferenceTest",
     "SearchResult",
     "TooLargeError",
+    "ValidationResult",
     "__version__",
+    "check",
     "compare",
+    "convert",
     "fit",
+    "predict",
     "read",
     "sb_fit",
     "sb_search",
     "search",
+    "validate",
 ]
+
+if TYPE_CHECKING:
+    from occam.classifier import RAClassifier as RAClassifier
+else:
+
+    def __getattr__(name: str) -> object:
+        if name != "RAClassifier":
+            raise AttributeError(f"module 'occam' has no attribute {name!r}")
+        if not find_spec("sklearn"):
+            raise ImportError("RAClassifier needs scikit-learn: pip install scikit-learn")
+        return import_module("occam.classifier").RAClassifier

@@ -1,7 +1,8 @@
 """The public functions. They load the kernels when called, so that importing `occam` is quick."""
 
-import os
 from collections.abc import Sequence
+from dataclasses import fields, replace
+from os import PathLike
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
@@ -18,14 +19,15 @@ from engine.analyses.search.options import (
     SortBy,
     StateModels,
 )
+from engine.analyses.validate.options import FoldMethod
 from engine.data.dataset import Dataset
-from engine.data.pairs import Pairs, read_pairs
-from engine.errors import naming
+from engine.data.recipe import Recipe
+from engine.errors import OptionError, naming
 from engine.progress import OnProgress, unwatched
 from engine.report.blocks import Layout
-from occam.results import CompareResult, FitResult, SearchResult
-
-File = str | os.PathLike[str]
+from occam.reading import RecipeKeywords, Source, raw_of, recipe_of
+from occam.reported import Destination, Reported, saved_text
+from occam.results import CompareResult, FitResult, SearchResult, ValidationResult
 
 
 class FitKeywords(TypedDict, total=False):
@@ -48,18 +50,6 @@ class FitKeywords(TypedDict, total=False):
     node_size: int
     print_settings: bool
     print_variables: bool
-
-
-def read(path: File, *, function_values: bool = False) -> Dataset:
-    """Read a file in OCCAM's format, plain, zipped or gzipped.
-
-    With `function_values`, the weights are the values of a function and not counts.
-    Raises `DataError`, with the line and the cause, if the file can't be read in exactly one way.
-    """
-    from engine.data.occam_file import read_occam
-
-    file = Path(path).expanduser()
-    return read_occam(file.read_bytes(), file.name, function_values=function_values)
 
 
 def search(
@@ -154,8 +144,8 @@ def sb_fit(
 
 
 def compare(
-    a: File | Dataset,
-    b: File | Dataset | None = None,
+    a: Source,
+    b: Source | None = None,
     *,
     models: Models = CompareOptions.models,
     direction: Direction = CompareOptions.direction,
@@ -167,26 +157,82 @@ def compare(
     columns: Sequence[str] = CompareOptions.columns,
     print_settings: bool = True,
     on_progress: OnProgress = unwatched,
+    **recipe: Unpack[RecipeKeywords],
 ) -> CompareResult:
     """Find the best model of each of two samples, and measure how far apart they are.
 
-    Give two datasets or files, or the path of a zip archive of pairs such as eastA.txt and
-    eastB.txt. The keywords are the options of `occam compare`.
+    Give two datasets, files or DataFrames, or the path of a zip archive of pairs such as eastA.txt
+    and eastB.txt. The keywords are the options of `occam compare`, and those of `read`. Bins are
+    cut on both samples together.
     """
     given = {
         name: value for name, value in locals().items() if name in CompareOptions.__annotations__
     }
+    from engine.analyses import inputs
+    from engine.data.pairs import Pairs
+
+    whole = recipe_of(recipe)
+    if isinstance(a, Dataset) and a.origin and not recipe:
+        whole = a.origin.study.asked
     if b is not None:
-        pairs = Pairs.of(_dataset(a), _dataset(b))
-    elif isinstance(a, Dataset):
-        raise TypeError("compare takes two datasets, or the path of a zip archive")
+        pairs = Pairs.of(*inputs.prepared_alike(_named_raw(a, whole), _named_raw(b, whole), whole))
+    elif isinstance(a, str | PathLike):
+        pairs = inputs.zipped_pairs(Path(a).expanduser().read_bytes(), Path(a).name, whole)
     else:
-        pairs = read_pairs(Path(a).expanduser().read_bytes(), Path(a).name)
+        raise TypeError("compare takes two datasets, or the path of a zip archive")
     result: Any = ANALYSES["compare"].run(pairs, given, on_progress)
     return CompareResult(result)
 
 
-def _run(analysis: str, data: Dataset, on_progress: OnProgress, **options: Any) -> Any:
+def validate(
+    data: Dataset,
+    model: str | None = None,
+    *,
+    state_based: bool = False,
+    folds: int | None = None,
+    fold_method: FoldMethod | None = None,
+    group: str | None = None,
+    permutations: int = 0,
+    seed: int | None = None,
+    on_progress: OnProgress = unwatched,
+    **options: Any,
+) -> ValidationResult:
+    """Cross-validate a search, redoing its bins and its choice in each fold; or one fixed `model`.
+
+    `options` are those of `search`, or with a model those of `fit`. `group` and `seed` replace the
+    recipe's own. With `permutations`, the outcome is shuffled so many times for a p-value.
+    """
+    changes = {
+        name: value for name, value in (("group", group), ("seed", seed)) if value is not None
+    }
+    if changes and isinstance(data, Dataset):
+        asked = data.origin.study.asked if data.origin else Recipe(seed=data.seed)
+        whole = replace(asked, **changes)  # type: ignore[arg-type]
+        data = ANALYSES["validate"].input([raw_of(data, whole)], whole)
+    analysis = "sb-" * state_based + ("fit" if model else "search")
+    known = {each.name for each in fields(ANALYSES[analysis].options)} - {"models" if model else ""}
+    if unfit := sorted(options.keys() - known):
+        raise OptionError(f"This doesn't apply to a {ANALYSES[analysis].title}.", option=unfit[0])
+    procedure = {"analysis": analysis, "options": options | ({"models": [model]} if model else {})}
+    settings = {"folds": folds, "fold_method": fold_method, "permutations": permutations}
+    return ValidationResult(_run("validate", data, on_progress, **procedure, **settings))
+
+
+def check(source: Source, **recipe: Unpack[RecipeKeywords]) -> Reported:
+    """A report of each column's role, abbreviation and states, and of the checks before fitting."""
+    whole, analysis = recipe_of(recipe), ANALYSES["check"]
+    result: Any = analysis.run(analysis.input([raw_of(source, whole)], whole), {}, unwatched)
+    return Reported(result, result.table.name)
+
+
+def convert(data: Dataset, path: Destination = None) -> str:
+    """The data in OCCAM's format, which is also written to `path` if one is given."""
+    from engine.data.preparing.occam_text import occam_text
+
+    return saved_text(occam_text(data), path)
+
+
+def _run(analysis: str, /, data: Dataset, on_progress: OnProgress, **options: Any) -> Any:
     if not isinstance(data, Dataset):
         raise TypeError(f"data must be a Dataset from occam.read(), not {type(data).__name__}")
     return ANALYSES[analysis].run(data, options, on_progress)
@@ -196,8 +242,8 @@ def _names(models: str | Sequence[str]) -> list[str]:
     return [models] if isinstance(models, str) else list(models)
 
 
-def _dataset(source: File | Dataset) -> Dataset:
-    if isinstance(source, Dataset):
-        return source
+def _named_raw(source: Source, recipe: Recipe) -> Any:
+    if not isinstance(source, str | PathLike):
+        return raw_of(source, recipe)
     with naming(Path(source).name):
-        return read(source)
+        return raw_of(source, recipe)

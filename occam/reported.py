@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from engine.analyses import checks
 from engine.errors import OptionError
 from engine.progress import Result
-from engine.report.blocks import Report, Table
+from engine.report.blocks import Note, Report, Table
 from engine.report.csv_format import FILE_ENCODING, table_csv, to_csv
 from engine.report.figures.drawing import draw
 from engine.report.json_format import to_json
@@ -35,22 +35,37 @@ class Reported:
 
     def to_csv(self, path: Destination = None) -> str:
         """In OCCAM's layout."""
-        return _saved(to_csv(self._report), path, FILE_ENCODING)
+        return saved_text(to_csv(self._report), path, FILE_ENCODING)
 
     def to_json(self, path: Destination = None) -> str:
         """With every column, at full precision."""
-        return _saved(to_json(self._report), path)
+        return saved_text(to_json(self._report), path)
 
     def to_html(self, path: Destination = None) -> str:
         """One page that needs no other file."""
-        return _saved(to_html(self._report), path)
+        return saved_text(to_html(self._report), path)
 
     def to_text(self, path: Destination = None) -> str:
-        return _saved(to_text(self._report), path)
+        return saved_text(to_text(self._report), path)
 
     def to_zip(self, path: Destination = None) -> bytes:
         """The CSV, each figure as PDF, and each table as a plain CSV."""
-        return _saved_bytes(to_zip(self._report, self._stem), path)
+        return saved_bytes(to_zip(self._report, self._stem), path)
+
+    @property
+    def summary(self) -> list[str]:
+        """The report's answer in words, and its notices."""
+        notes = (block for block in self._report.blocks if isinstance(block, Note))
+        return [line for note in notes if note.tone != "plain" for line in note.lines]
+
+    @property
+    def methods(self) -> str:
+        """A paragraph for a paper, and then the works that it cites."""
+        note = self._report.by_key.get("methods")
+        return "\n\n".join(note.lines) + "\n" if isinstance(note, Note) else ""
+
+    def to_methods(self, path: Destination = None) -> str:
+        return saved_text(self.methods, path)
 
     @property
     def tables(self) -> dict[str, str]:
@@ -66,7 +81,7 @@ class Reported:
 
     def table_csv(self, key: str, path: Destination = None) -> str:
         """One table as a plain CSV, with the report's headings."""
-        _saved_bytes(table_bytes(self._table(key)), path)
+        saved_bytes(table_bytes(self._table(key)), path)
         return table_csv(self._table(key))
 
     def save_figure(self, key: str, path: str | os.PathLike[str]) -> None:
@@ -75,7 +90,7 @@ class Reported:
         suffix = Path(path).suffix.lower()
         if suffix not in (".svg", ".pdf"):
             raise OptionError("A figure's file must end in .svg or .pdf.", option="path")
-        _saved_bytes(draw(self._report.figures[key], "svg" if suffix == ".svg" else "pdf"), path)
+        saved_bytes(draw(self._report.figures[key], "svg" if suffix == ".svg" else "pdf"), path)
 
     def _table(self, key: str) -> Table:
         checks.one_of("table", key, self._report.tables)
@@ -91,13 +106,13 @@ class Reported:
         return to_notebook_html(self._report)
 
 
-def _saved(text: str, path: Destination, encoding: str = "utf-8") -> str:
+def saved_text(text: str, path: Destination, encoding: str = "utf-8") -> str:
     if path is not None:
         Path(path).expanduser().write_text(text, encoding)
     return text
 
 
-def _saved_bytes(content: bytes, path: Destination) -> bytes:
+def saved_bytes(content: bytes, path: Destination) -> bytes:
     if path is not None:
         Path(path).expanduser().write_bytes(content)
     return content

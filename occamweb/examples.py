@@ -16,8 +16,8 @@ class Example:
     settings: dict[str, str] = field(default_factory=dict)
 
 
-def example_path(stem: str) -> Path:
-    return ASSETS / "examples" / f"{stem}.txt"
+def example_path(name: str) -> Path:
+    return ASSETS / "examples" / name
 
 
 EXAMPLES = {
@@ -26,7 +26,7 @@ EXAMPLES = {
         Example(
             "heart",
             "search",
-            ("heart",),
+            ("heart.txt",),
             "What predicts heart disease?",
             "Eight risk factors in 3,000 patients, with 1,000 more held out as a test.",
             {"searchtype": "all"},
@@ -34,22 +34,38 @@ EXAMPLES = {
         Example(
             "genes",
             "search",
-            ("genes",),
+            ("genes.txt",),
             "Two genes that act only together",
             "Twenty SNPs in 1,500 people. The pair that matters is weak one at a time.",
         ),
         Example(
             "commute",
             "search",
-            ("commute",),
+            ("commute.txt",),
             "How do survey answers hang together?",
             "Six questions about travel to work, with no outcome singled out.",
             {"searchtype": "all", "searchlevels": "10"},
         ),
         Example(
+            "cohort",
+            "search",
+            ("cohort.csv",),
+            "From a raw spreadsheet",
+            "Numbers, words and blanks for 1,200 people. See it prepared, and then searched.",
+            {"searchtype": "all"},
+        ),
+        Example(
+            "heart-validate",
+            "validate",
+            ("heart.txt",),
+            "Does the heart model hold up?",
+            "The search is repeated in seven folds, and then on 1,000 test patients.",
+            {"searchtype": "all"},
+        ),
+        Example(
             "heart-fit",
             "fit",
-            ("heart",),
+            ("heart.txt",),
             "The risk of heart disease",
             "Risks, odds ratios and the ROC curve of the model that Search finds.",
             {"model": "IV:AZ:SHZ:EZ", "negativeDVforConfusion": "no", "fullVarNames": "on"},
@@ -57,7 +73,7 @@ EXAMPLES = {
         Example(
             "commute-fit",
             "fit",
-            ("commute",),
+            ("commute.txt",),
             "A model with no outcome",
             "Which answers about travel to work occur together more than chance would have it.",
             {"model": "HD:HV:HC:DV:DS:VC:P", "fullVarNames": "on"},
@@ -65,7 +81,7 @@ EXAMPLES = {
         Example(
             "genes-states",
             "sb-search",
-            ("genes",),
+            ("genes.txt",),
             "Which genotypes carry the risk?",
             "Every state and pair of states of twenty SNPs.",
             {"searchtype": "all", "maxorder": "2", "searchlevels": "3"},
@@ -73,7 +89,7 @@ EXAMPLES = {
         Example(
             "heart-states",
             "sb-fit",
-            ("heart",),
+            ("heart.txt",),
             "One combination that matters",
             "Smoking with hypertension as a single term, beside age and exercise.",
             {"model": "IV:AZ:S{yes}H{yes}Z:EZ:Z", "fullVarNames": "on"},
@@ -81,7 +97,7 @@ EXAMPLES = {
         Example(
             "clinics",
             "compare",
-            ("clinicA", "clinicB"),
+            ("clinicA.txt", "clinicB.txt"),
             "Do two clinics share a model?",
             "Recovery in 1,200 patients each. Age matters at only one of them.",
             {"type": "all"},

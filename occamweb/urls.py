@@ -4,7 +4,18 @@ from django.views.generic import RedirectView
 
 from occamweb.api.routes import api
 from occamweb.old_protocol.views import weboccam
-from occamweb.pages import account, analyses, downloads, examples, jobs, lists, next_steps, reports
+from occamweb.pages import (
+    account,
+    analyses,
+    downloads,
+    examples,
+    jobs,
+    lists,
+    next_steps,
+    preparation,
+    reports,
+    rows,
+)
 
 _report_files = [
     path("report.<slug:suffix>", downloads.report),
@@ -19,7 +30,7 @@ urlpatterns = [
         for name in analyses.FORMS
     ),
     path("examples/<slug:slug>/", examples.run, name="run-example"),
-    path("examples/<slug:stem>.txt", examples.download, name="example"),
+    path("examples/<str:name>", examples.download, name="example"),
     path("jobs/", lists.log, name="jobs"),
     path("jobs/active/", lists.manage, name="manage"),
     path("jobs/<uuid:job_id>/", jobs.detail, name="job"),
@@ -31,10 +42,18 @@ urlpatterns = [
     path("jobs/<uuid:job_id>/delete/", jobs.delete, name="job-delete"),
     path("jobs/<uuid:job_id>/suggested/", next_steps.suggested, name="job-suggested"),
     path("jobs/<uuid:job_id>/fit/<int:number>/", next_steps.fit, name="job-fit"),
+    path("jobs/<uuid:job_id>/validate/", next_steps.validate, name="job-validate"),
+    path("jobs/<uuid:job_id>/make/<slug:analysis>/", next_steps.make_file, name="job-make"),
+    path("jobs/<uuid:job_id>/variable/", next_steps.variable, name="job-variable"),
+    path("jobs/<uuid:job_id>/prepare/", preparation.save, name="job-prepare"),
+    path("jobs/<uuid:job_id>/count/", rows.count, name="job-count"),
+    path("jobs/<uuid:job_id>/rows/", rows.tick, name="job-rows"),
+    path("jobs/<uuid:job_id>/file", downloads.file, name="job-file"),
     path("jobs/<uuid:job_id>/", include(_report_files)),
     path("shared/<slug:token>/", reports.shared, name="shared"),
     path("shared/<slug:token>/", include(_report_files)),
     path("data/", lists.datasets, name="datasets"),
+    path("data/<uuid:upload_id>/prepare/", preparation.start, name="dataset-prepare"),
     path("data/<uuid:upload_id>/delete/", lists.delete_dataset, name="dataset-delete"),
     path("account/", account.account, name="account"),
     path("account/sign-in/", account.sign_in, name="sign-in"),

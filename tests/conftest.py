@@ -28,9 +28,10 @@ def limit(settings):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
-    """CI installs all that the tests need, so there a skip is a failure."""
+    """CI installs all that the tests need but the reference cases, so other skips are failures."""
     report = yield
-    if report.skipped and os.environ.get("OCCAM_TESTS_MUST_RUN"):
+    must_run = report.skipped and "reference cases" not in report.longrepr[2]
+    if must_run and os.environ.get("OCCAM_TESTS_MUST_RUN"):
         report.outcome = "failed"
         report.longrepr = f"Not allowed to skip: {report.longrepr[2]}"
     return report

@@ -6,6 +6,7 @@ import zipfile
 from string import ascii_lowercase
 
 import numpy as np
+import pandas
 
 from engine.data.occam_file import read_occam
 
@@ -103,3 +104,22 @@ def zipped(files):
         for name, text in files.items():
             archive.writestr(name, text)
     return packed.getvalue()
+
+
+def cohort(rows=300, seed=0):
+    """A table with numbers, words and blanks, in which dose and smoking predict illness."""
+    rng = np.random.default_rng(seed)
+    dose, smoking = rng.normal(5, 2, rows).round(1), rng.choice(["never", "now and then"], rows)
+    risk = 0.9 * (dose - 5) + 1.6 * (smoking != "never") - 1
+    frame = pandas.DataFrame(
+        {
+            "id": [f"P{number:05}" for number in range(rows)],
+            "dose": dose,
+            "age": rng.integers(20, 80, rows),
+            "smoking": smoking,
+            "site": rng.choice(["north", "south", "east", "west"], rows),
+            "ill": np.where(rng.logistic(size=rows) < risk, "yes", "no"),
+        }
+    )
+    frame.loc[::29, "dose"] = None
+    return frame

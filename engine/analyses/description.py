@@ -3,12 +3,14 @@
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from engine.data.dataset import Dataset
+from engine.data.preparing.findings import FEW_CASES
+from engine.errors import counted, shorten
 from engine.lattice.notation import Notation
 from engine.lattice.sets import members, union
 from engine.lattice.states.model import Component, StateModel, free_components
 from engine.lattice.states.names import in_order
 from engine.lattice.system import System
-from engine.report.blocks import Column, Fact, Facts, Fold, Table
+from engine.report.blocks import Column, Fact, Facts, Fold, Note, Table
 
 if TYPE_CHECKING:
     from engine.fitting.margins import Margins
@@ -50,6 +52,18 @@ def unconverged_notice(names: list[str]) -> str:
     )
 
 
+def thin_cells(data: Dataset, name: str, model: StateModel) -> Note:
+    """A warning, if the model's largest table has few cases for each cell."""
+    system = System.of(data)
+    cells = max((system.size(each.whole) for each in free_components(model)), default=0)
+    thin = not data.function_values and cells * FEW_CASES > data.training.total
+    warning = (
+        f"{shorten(name, 80)} has a component of {counted(cells)} cells, which is under "
+        f"{FEW_CASES} cases for each. Its p-values and predictions may be unreliable."
+    )
+    return Note("thin_cells", (warning,) * thin, "notice")
+
+
 def data_facts(data: Dataset, entropy: float, of_ivs: float, of_dv: float) -> Facts:
     facts = [Fact("State Space Size", data.state_space)]
     if not data.function_values:
@@ -85,9 +99,17 @@ def variables_table(data: Dataset) -> Table:
             Column("name", "Name"),
             Column("cardinality", "Cardinality", "integer"),
             Column("states", "States"),
+            Column("labels", "The DV's states", hidden=True),
         ),
         tuple(
-            (role(place), v.abbreviation, v.name, v.cardinality, _listed(list(v.states), ", "))
+            (
+                role(place),
+                v.abbreviation,
+                v.name,
+                v.cardinality,
+                _listed(list(v.states), ", "),
+                v.states * (place == data.dv),
+            )
             for place, v in enumerate(data.variables)
         ),
     )

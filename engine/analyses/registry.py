@@ -1,49 +1,99 @@
 """The analyses by name. Looking one up loads no kernels; running it does."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any
 
 from engine.analyses.compare.options import CompareOptions
 from engine.analyses.fit.options import FitOptions
+from engine.analyses.predicting.options import ExportOptions, Procedure
 from engine.analyses.search.options import SearchOptions, StateSearchOptions
+from engine.analyses.validate.options import ValidateOptions
+from engine.data.recipe import Recipe
 from engine.progress import OnProgress, Result
 
 
 @dataclass(frozen=True)
+class NoOptions:
+    pass
+
+
+@dataclass(frozen=True)
+class CheckOptions:
+    """With `propose`, an outcome and a group are guessed from the table."""
+
+    propose: bool = False
+
+
+@dataclass(frozen=True)
 class Analysis:
-    """`examined_by` is the analysis to which the models in its report lead."""
+    """`function` and `learner` are named from within this package, and `takes` within `inputs`.
+
+    `examined_by` is the analysis to which the models in its report lead. One with a `learner` can
+    predict, and it `chooses` if the data decides which model it gives.
+    """
 
     title: str
     options: type[Any]
     function: str
-    reader: str = "engine.data.occam_file:read_occam"
+    takes: str = "one_dataset"
     examined_by: str | None = None
+    learner: str = ""
+    chooses: bool = False
 
-    def read(self, content: bytes, name: str, reading: dict[str, Any]) -> Any:
-        return resolve_name(self.reader)(content, name, **reading)
+    def input(self, files: Sequence[Any], recipe: Recipe) -> Any:
+        return _found(f"inputs:{self.takes}")(files, recipe)
 
     def run(self, data: Any, options: dict[str, Any], on_progress: OnProgress) -> Result:
-        result: Result = resolve_name(self.function)(data, self.options(**options), on_progress)
+        result: Result = _found(self.function)(data, self.options(**options), on_progress)
         return result
+
+    def learn(self, data: Any, options: dict[str, Any]) -> Any:
+        return _found(self.learner)(data, self.options(**options))
+
+
+def _found(name: str) -> Any:
+    return resolve_name(f"engine.analyses.{name}")
 
 
 ANALYSES = {
     "search": Analysis(
-        "Search", SearchOptions, "engine.analyses.search.walker:search", examined_by="fit"
+        "Search",
+        SearchOptions,
+        "search.walker:search",
+        examined_by="fit",
+        learner="predicting.log_linear:by_search",
+        chooses=True,
     ),
-    "fit": Analysis("Fit", FitOptions, "engine.analyses.fit.run:fit"),
+    "fit": Analysis("Fit", FitOptions, "fit.run:fit", learner="predicting.log_linear:by_fit"),
     "sb-search": Analysis(
         "SB-Search",
         StateSearchOptions,
-        "engine.analyses.state_search.walker:sb_search",
+        "state_search.walker:sb_search",
         examined_by="sb-fit",
+        learner="predicting.log_linear:by_sb_search",
+        chooses=True,
     ),
-    "sb-fit": Analysis("SB-Fit", FitOptions, "engine.analyses.fit.run:sb_fit"),
-    "compare": Analysis(
-        "Compare",
-        CompareOptions,
-        "engine.analyses.compare.run:compare",
-        reader="engine.data.pairs:read_pairs",
+    "sb-fit": Analysis(
+        "SB-Fit", FitOptions, "fit.run:sb_fit", learner="predicting.log_linear:by_sb_fit"
     ),
+    "compare": Analysis("Compare", CompareOptions, "compare.run:compare", takes="pairs"),
+    "check": Analysis("Preparation", CheckOptions, "check.run:check", takes="unprepared"),
+    "validate": Analysis("Validation", ValidateOptions, "validate.run:validate"),
+    "predict": Analysis(
+        "Prediction", Procedure, "predicting.predict:predict", takes="with_new_cases"
+    ),
+    "convert": Analysis("Conversion", NoOptions, "files:convert"),
+    "save-model": Analysis("Saved model", Procedure, "files:save_model"),
+    "export": Analysis("Export to R", ExportOptions, "files:export"),
 }
+LEARNERS = [name for name, analysis in ANALYSES.items() if analysis.learner]
+
+
+def examiner_of(analysis: str, options: dict[str, Any]) -> str | None:
+    """The analysis that examines the models in this one's report."""
+    if analysis != "validate":
+        return ANALYSES[analysis].examined_by
+    validated: str = options.get("analysis", ValidateOptions.analysis)
+    return ANALYSES[validated].examined_by if ANALYSES[validated].chooses else validated

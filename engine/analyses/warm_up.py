@@ -4,8 +4,10 @@ from itertools import product
 
 from engine.analyses.registry import ANALYSES
 from engine.compiled import cache_folder
+from engine.data.formats import read_file
 from engine.data.occam_file import read_occam
 from engine.data.pairs import Pairs
+from engine.data.recipe import Reading
 from engine.progress import unwatched
 
 
@@ -23,4 +25,6 @@ def warm_up() -> None:
         ANALYSES["sb-search"].run(data, {"models": "all", "levels": 2}, unwatched)
         ANALYSES["sb-fit"].run(data, {"models": ["A1B1Z:AZ:Z"]}, unwatched).report()
         ANALYSES["compare"].run(Pairs.of(data, data), {}, unwatched).report()
+    ANALYSES["validate"].run(data, {"folds": 2, "options": {"models": "all"}}, unwatched).report()
+    read_file(b"a,b\n1,x\n", "warm-up.csv", Reading())
     (cache_folder() / "complete").touch()

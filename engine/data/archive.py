@@ -13,6 +13,15 @@ from engine import limits
 from engine.errors import DataError, OccamError, TooLargeError, shorten
 
 SAVE_AS_TEXT = "Save it as plain text, in UTF-8."
+FAULTS = (
+    EOFError,
+    OSError,
+    RuntimeError,  # zipfile's word for a password or an unknown method of compression
+    ValueError,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
 _SURELY_SMALL = 2**25
 
 
@@ -21,12 +30,15 @@ def is_zip(content: bytes) -> bool:
 
 
 def unpack(content: bytes) -> bytes:
-    """The one file inside, or the content itself if it isn't packed."""
+    """The one file inside, or the content itself if it isn't packed or is a workbook."""
     if content.startswith(b"\x1f\x8b"):
         with _explained(), gzip.open(io.BytesIO(content)) as stream:
             return _read_within_limit(stream)
     if not is_zip(content):
         return content
+    with _explained():
+        if is_document(zipfile.ZipFile(io.BytesIO(content))):
+            return content
     with opened(content) as (archive, files):
         if len(files) != 1:
             names = ", ".join(shorten(entry.filename) for entry in files[:5])
@@ -41,9 +53,17 @@ def opened(content: bytes) -> Iterator[tuple[zipfile.ZipFile, list[zipfile.ZipIn
     with _explained():
         archive = zipfile.ZipFile(io.BytesIO(content))
     with archive:
-        if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
-            raise DataError(f"The file is a workbook or an office document. {SAVE_AS_TEXT}")
-        yield archive, [entry for entry in archive.infolist() if _counts(entry.filename)]
+        if is_document(archive):
+            raise DataError("The file is a workbook or an office document, not an archive.")
+        yield archive, users_files(archive)
+
+
+def is_document(archive: zipfile.ZipFile) -> bool:
+    return bool({"[Content_Types].xml", "mimetype"} & set(archive.namelist()))
+
+
+def users_files(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
+    return [entry for entry in archive.infolist() if _counts(entry.filename)]
 
 
 def read_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
@@ -63,15 +83,7 @@ def _explained() -> Iterator[None]:
         yield
     except OccamError:
         raise
-    except (
-        EOFError,
-        OSError,
-        RuntimeError,  # zipfile's word for a password or an unknown method of compression
-        ValueError,
-        lzma.LZMAError,
-        zipfile.BadZipFile,
-        zlib.error,
-    ) as error:
+    except FAULTS as error:
         raise DataError(
             "The archive can't be unpacked: it is damaged, has a password, "
             "or is compressed in an unusual way."

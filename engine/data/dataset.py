@@ -2,12 +2,20 @@
 
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
+from engine import limits
 from engine.arrays import Codes, Floats
+from engine.errors import TooLargeError
+
+if TYPE_CHECKING:
+    from engine.data.preparing.coding import Origin
 
 NUMBER = r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
 MISSING = "."
+DEFAULT_SEED = 1
 
 
 @dataclass(frozen=True)
@@ -70,7 +78,8 @@ class Dataset:
 
     `dv` is the place of the dependent variable in `variables`, or None in a neutral system.
     With `function_values` the weights sum to 1, there is no sample size, and each listed value
-    was first raised by `added`.
+    was first raised by `added`. `seed` is for all that is done with it at random. Data that a
+    recipe made has an `origin`.
     """
 
     name: str
@@ -82,6 +91,8 @@ class Dataset:
     added: float = 0.0
     settings: FileSettings = field(default_factory=FileSettings)
     notices: tuple[str, ...] = ()
+    seed: int = DEFAULT_SEED
+    origin: "Origin | None" = None
 
     @property
     def sample_size(self) -> float | None:
@@ -95,6 +106,13 @@ class Dataset:
         size = "function values" if self.function_values else f"{self.training.total:,.10g} cases"
         system = "neutral" if self.dv is None else f"DV {self.variables[self.dv].name}"
         return f"<Dataset {self.name}: {len(self.variables)} variables, {size}, {system}>"
+
+
+def check_state_space(variables: Iterable[Variable], advice: str) -> None:
+    if sum(math.log10(variable.cardinality) for variable in variables) > limits.STATE_SPACE_DIGITS:
+        raise TooLargeError(
+            f"The state space is larger than 10^{limits.STATE_SPACE_DIGITS}. {advice}"
+        )
 
 
 def state_order(label: str) -> tuple[int, float, str]:

@@ -1,7 +1,5 @@
 """Reading a file in OCCAM's input format, as docs/input-format.md describes it."""
 
-import math
-
 import numpy as np
 
 from engine import limits
@@ -9,7 +7,7 @@ from engine.data import ambiguities
 from engine.data import function_values as function
 from engine.data.block import read_block
 from engine.data.coding import Rebinned, training_variables, with_test_states
-from engine.data.dataset import Dataset, Rows
+from engine.data.dataset import Dataset, Rows, check_state_space
 from engine.data.declarations import find_dv
 from engine.data.header import Header, directive, read_header
 from engine.data.spreadsheet import bare_line, with_plain_rows
@@ -51,11 +49,7 @@ def read_text(text: bytes, name: str, *, function_values: bool = False) -> Datas
                 f"Rebinning dropped {block.dropped:,} of {len(block.kept):,} {kind} rows."
             )
     variables = training_variables(training, notices)
-    if sum(math.log10(variable.cardinality) for variable in variables) > limits.STATE_SPACE_DIGITS:
-        raise TooLargeError(
-            f"The state space is larger than 10^{limits.STATE_SPACE_DIGITS}. "
-            "Skip some variables with type 0."
-        )
+    check_state_space(variables, "Skip some variables with type 0.")
 
     blocks = [training]
     if test and test.kept.any():

@@ -9,6 +9,9 @@ from pathlib import PurePosixPath
 
 from engine.data import archive
 from engine.data.dataset import Dataset
+from engine.data.formats import read_file
+from engine.data.recipe import Reading
+from engine.data.tables.table import Raw
 from engine.errors import DataError, listing, naming, shorten
 
 
@@ -48,7 +51,12 @@ class Pairs:
         return cls(f"{a.name} and {b.name}", (Pair(name, a, b),))
 
 
-def read_pairs(content: bytes, name: str) -> Pairs:
+def read_pairs(
+    content: bytes,
+    name: str,
+    reading: Reading,
+    prepare: Callable[[Raw, Raw], tuple[Dataset, Dataset]],
+) -> Pairs:
     if not archive.is_zip(content):
         raise DataError("The file is not a zip archive. Give a zip of pairs, or two data files.")
     with archive.opened(content) as (packed, entries):
@@ -56,16 +64,16 @@ def read_pairs(content: bytes, name: str) -> Pairs:
             raise DataError("The archive has no data files.")
         unpacked = 0
 
-        def read(entry: zipfile.ZipInfo) -> Dataset:
-            from engine.data.occam_file import read_occam  # loads Numba
-
+        def read(entry: zipfile.ZipInfo) -> Raw:
             nonlocal unpacked
             with naming(_path(entry).name):
                 text = archive.unpack(archive.read_entry(packed, entry))
                 archive.check_size(unpacked := unpacked + len(text))
-                return read_occam(text, _path(entry).name)
+                return read_file(text, _path(entry).name, reading)
 
-        pairs = [Pair(key, read(a), read(b)) for key, (a, b) in _partners(entries).items()]
+        pairs = [
+            Pair(key, *prepare(read(a), read(b))) for key, (a, b) in _partners(entries).items()
+        ]
     return Pairs(shorten(name, 255), tuple(pairs))
 
 

@@ -1,7 +1,9 @@
 """Parsed data in a file of its own: a cache, which only this version of the program need read."""
 
 import json
-from dataclasses import asdict, fields
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +11,11 @@ import numpy as np
 
 from engine.data.dataset import Dataset, FileSettings, Rows, Variable
 from engine.data.pairs import Pair, Pairs
+from engine.data.tables.columns import Column, Numbers, Words
+from engine.data.tables.table import DataTable, Raw
 
 
-def save(data: Dataset | Pairs, path: Path) -> None:
+def save(data: Raw | Pairs, path: Path) -> None:
     arrays: dict[str, Any] = {}
 
     def written(value: Any) -> Any:
@@ -20,14 +24,22 @@ def save(data: Dataset | Pairs, path: Path) -> None:
             return key
         if isinstance(value, Variable | FileSettings):
             return asdict(value)
-        return {field.name: getattr(value, field.name) for field in fields(value)}
+        found = {field.name: getattr(value, field.name) for field in fields(value)}
+        return found | {"labels": _as_array(value.labels)} if isinstance(value, Words) else found
 
-    outline = json.dumps(data, default=written)
+    outline = _as_array(data, written)
     with path.open("wb") as file:
-        np.savez(file, outline=np.frombuffer(outline.encode(), np.uint8), **arrays)
+        np.savez(file, outline=outline, **arrays)
 
 
-def load(path: Path) -> Dataset | Pairs:
+def load(path: Path) -> Raw | Pairs:
+    with opened(path) as data:
+        return replace(data, columns=dict(data.columns)) if isinstance(data, DataTable) else data
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Raw | Pairs]:
+    """A table's columns are read only as they are asked for."""
     with np.load(path, allow_pickle=False) as arrays:
 
         def rows(saved: dict[str, Any]) -> Rows:
@@ -48,7 +60,36 @@ def load(path: Path) -> Dataset | Pairs:
             return Dataset(**saved | typed)
 
         outline = json.loads(arrays["outline"].tobytes())
-        if "pairs" not in outline:
-            return dataset(outline)
-        pairs = (Pair(p["name"], dataset(p["a"]), dataset(p["b"])) for p in outline["pairs"])
-        return Pairs(outline["name"], tuple(pairs))
+        if "columns" in outline:
+            columns, lines = _Columns(outline["columns"], arrays), arrays[outline["lines"]]
+            yield DataTable(outline["name"], columns, lines, tuple(outline["notices"]))
+        elif "pairs" in outline:
+            pairs = (Pair(p["name"], dataset(p["a"]), dataset(p["b"])) for p in outline["pairs"])
+            yield Pairs(outline["name"], tuple(pairs))
+        else:
+            yield dataset(outline)
+
+
+def _as_array(value: Any, default: Callable[[Any], Any] | None = None) -> np.ndarray:
+    return np.frombuffer(json.dumps(value, default=default).encode(), np.uint8)
+
+
+class _Columns(Mapping[str, Column]):
+    def __init__(self, saved: dict[str, Any], arrays: Any) -> None:
+        self._saved, self._arrays = saved, arrays
+
+    def __getitem__(self, name: str) -> Column:
+        saved, arrays = self._saved[name], self._arrays
+        if "values" in saved:
+            return Numbers(arrays[saved["values"]])
+        labels = tuple(json.loads(arrays[saved["labels"]].tobytes()))
+        return Words(arrays[saved["codes"]], labels, saved["ordered"])
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._saved
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._saved)
+
+    def __len__(self) -> int:
+        return len(self._saved)

@@ -168,7 +168,7 @@ class Curve(NamedTuple):
 
 @dataclass(frozen=True)
 class Curves:
-    """Curves in the unit square, over its diagonal."""
+    """Curves in the unit square, over its diagonal. If `marked`, each point is drawn too."""
 
     kind: ClassVar[str] = "curves"
     key: str
@@ -177,6 +177,23 @@ class Curves:
     x_label: str
     y_label: str
     curves: Sequence[Curve]
+    marked: bool = False
+
+
+@dataclass(frozen=True)
+class Histogram:
+    """With one value marked against it."""
+
+    kind: ClassVar[str] = "histogram"
+    key: str
+    title: str
+    caption: str
+    x_label: str
+    y_label: str
+    edges: Sequence[float]
+    counts: Sequence[int]
+    mark: float
+    mark_label: str
 
 
 class Node(NamedTuple):
@@ -202,7 +219,7 @@ class Graph:
     file_name: str
 
 
-Figure = Plot | Curves | Graph
+Figure = Plot | Curves | Histogram | Graph
 Block = Note | Facts | Grid | Table | Figure
 
 

@@ -19,11 +19,11 @@ def to_csv(report: Report, heading: Sequence[Sequence[str]] = ()) -> str:
     """`heading` has further lines to put under the title."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow([_inert(report.title), report.program])
-    writer.writerows(map(_inert, row) for row in heading)
+    writer.writerow([inert(report.title), report.program])
+    writer.writerows(map(inert, row) for row in heading)
     for block in report.select(report.sheet):
         writer.writerow([])
-        writer.writerows([_inert(cell) for cell in row] for row in _rows(block))
+        writer.writerows([inert(cell) for cell in row] for row in _rows(block))
     return text.getvalue()
 
 
@@ -41,8 +41,8 @@ def table_csv(table: Table) -> str:
     places = [table.places[column.key] for column in columns]
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(_inert, labels))
-    writer.writerows([_inert(shown(row[place], "")) for place in places] for row in table.rows)
+    writer.writerow(map(inert, labels))
+    writer.writerows([inert(shown(row[place], "")) for place in places] for row in table.rows)
     return text.getvalue()
 
 
@@ -74,6 +74,6 @@ def _rows(block: Block) -> Iterator[list[str]]:
                 yield [block.caption]
 
 
-def _inert(cell: str) -> str:
+def inert(cell: str) -> str:
     """Keep a spreadsheet from running the user's text as a formula."""
     return cell if _HARMLESS.fullmatch(cell) else _FORMULA.sub(r"\1'", cell)

@@ -14,6 +14,7 @@ from engine.report.blocks import (
     Fold,
     Graph,
     Grid,
+    Histogram,
     Node,
     Note,
     Plot,
@@ -71,6 +72,8 @@ def _read(key: str, block: dict[str, Any]) -> Block:
             return Curves(key, curves=[Curve(*curve) for curve in block.pop("curves")], **block)
         case Graph.kind:
             return Graph(key, nodes=[Node(*node) for node in block.pop("nodes")], **block)
+        case Histogram.kind:
+            return Histogram(key, **block)
         case Grid.kind:
             return Grid(key, **block)
     return Note(key, **block)

@@ -1,5 +1,6 @@
 import secrets
 import uuid
+from collections.abc import Iterator
 from typing import Any
 
 from django.core.files.base import ContentFile
@@ -9,6 +10,9 @@ from django.db.models.functions import Now
 from django.utils import timezone
 
 from engine.analyses.registry import ANALYSES
+from engine.data.recipe import Recipe
+from engine.errors import shorten
+from engine.progress import Attachment
 from engine.report.blocks import Report
 from engine.report.json_format import from_json
 from jobs.models.owner import Owner
@@ -52,7 +56,8 @@ class Job(models.Model):
     error = models.JSONField(null=True, help_text="an OccamError's fields")
     headline = models.TextField(blank=True)
     report_file = models.FileField(blank=True, max_length=200)
-    report_size = models.BigIntegerField(default=0)
+    attachment = models.FileField(blank=True, max_length=200, help_text="only for its owner")
+    report_size = models.BigIntegerField(default=0, help_text="with the attachment's")
     share = models.CharField(max_length=43, blank=True, db_index=True)
 
     created = models.DateTimeField(db_default=Now())
@@ -86,12 +91,11 @@ class Job(models.Model):
     @property
     def settings(self) -> list[tuple[str, str]]:
         """As the command line names them, less those that are off."""
-        given = self.request["reading"] | self.request["options"]
-        return [
-            (name.replace("_", "-"), ", ".join(value) if isinstance(value, list) else str(value))
-            for name, value in given.items()
-            if value is not False and value not in (None, [])
-        ]
+        return list(_flattened(self.request["reading"] | self.request["options"]))
+
+    @property
+    def recipe(self) -> Recipe:
+        return Recipe.of(self.request["reading"].get("recipe", {}))
 
     def report(self) -> Report | None:
         if not self.report_file:
@@ -150,22 +154,44 @@ class Job(models.Model):
         report: str = "",
         headline: str = "",
         error: dict[str, Any] | None = None,
+        attachment: Attachment | None = None,
     ) -> None:
-        name = f"reports/{self.id}-{self.token}.json"
-        content = ContentFile(report.encode())
-        stored = default_storage.save(name, content) if report else ""
+        files = {"report_file": ("report.json", report.encode())} if report else {}
+        files |= {"attachment": attachment} if attachment else {}
+        stored = {
+            field: default_storage.save(
+                f"reports/{self.id}-{self.token}.{name}", ContentFile(content)
+            )
+            for field, (name, content) in files.items()
+        }
         won = self._held().update(
             state=state,
             token=None,
             ended=Now(),
-            report_file=stored,
-            report_size=content.size,
+            report_size=sum(len(content) for _, content in files.values()),
             headline=headline,
             error=error,
             lines=self.lines,
+            **stored,
         )
-        if stored and not won:
-            default_storage.delete(stored)
+        for name in () if won else stored.values():
+            default_storage.delete(name)
+
+    @property
+    def attachment_name(self) -> str:
+        """Such as predictions.csv."""
+        return (self.attachment.name or "").partition(".")[2]
 
     def _held(self) -> "models.QuerySet[Job]":
         return Job.objects.filter(id=self.id, token=self.token, state=State.RUNNING)
+
+
+def _flattened(given: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    for name, value in given.items():
+        if name in ("recipe", "options"):
+            yield from _flattened(value)
+        elif value is not False and value not in (None, [], {}):
+            pairs = isinstance(value, dict) and name != "predicted"
+            parts = [f"{key}={own}" for key, own in value.items()] if pairs else value
+            text = ", ".join(parts) if isinstance(parts, list | dict) else str(parts)
+            yield name.replace("_", "-"), shorten(text, 300)

@@ -9,6 +9,7 @@ from django.db import models
 from django.db.models.functions import Now
 from django.utils import timezone
 
+from engine.data.formats import format_of
 from engine.errors import shorten
 from jobs.models.owner import Owner
 
@@ -43,6 +44,9 @@ class Upload(models.Model):
         help_text="of cached rows; only its digest, if a script holds it as a key",
     )
 
+    is_table = models.BooleanField(default=False, help_text="and not in OCCAM's format")
+    recipe = models.JSONField(null=True, help_text="from its preparation page")
+
     summary = models.JSONField(null=True, help_text="its cases and variables, once it was read")
     parsed = models.FileField(blank=True, help_text="a cache, which may be deleted")
     parsed_as = models.CharField(max_length=200, blank=True)
@@ -68,6 +72,8 @@ class Upload(models.Model):
             same := cls.objects.filter(kind=upload.kind).filter(**fields).first()
         ):
             return same
+        content.seek(0)
+        upload.is_table = upload.kind == Kind.FILE and format_of(content) != "OCCAM"
         upload.file.save(str(upload.id), content)
         return upload
 
@@ -79,6 +85,11 @@ class Upload(models.Model):
     def stem(self) -> str:
         """What downloads are named after."""
         return PurePosixPath(self.title.removesuffix(".gz")).stem.replace(" ", "_")
+
+    @property
+    def prepared(self) -> "Upload":
+        """The one whose recipe applies to it."""
+        return self.first if self.first and self.kind == Kind.PAIR else self
 
     @property
     def parts(self) -> list["Upload"]:

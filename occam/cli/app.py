@@ -9,6 +9,8 @@ from occam.cli.compare import compare
 from occam.cli.fit import fit, sb_fit
 from occam.cli.search import sb_search, search
 from occam.cli.serve import manage, serve, web, worker
+from occam.cli.tables import check, convert, predict
+from occam.cli.validate import validate
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -21,6 +23,10 @@ app.command("fit")(fit)
 app.command("sb-search")(sb_search)
 app.command("sb-fit")(sb_fit)
 app.command("compare")(compare)
+app.command("validate")(validate)
+app.command("predict")(predict)
+app.command("check")(check)
+app.command("convert")(convert)
 app.command("serve")(serve)
 app.command("web")(web)
 app.command("worker")(worker)

@@ -8,6 +8,7 @@ import typer
 from engine.analyses.compare.options import DISTANCES, STATISTICS, CompareOptions, Criterion, Select
 from engine.analyses.search.options import Direction, Models
 from occam import functions
+from occam.cli.recipe import RecipeOptions, taking
 from occam.cli.running import (
     FormatOption,
     Output,
@@ -21,11 +22,13 @@ from occam.cli.running import (
 from occam.cli.search import Levels, Width
 
 
+@taking(RecipeOptions)
 def compare(
     file: Annotated[
         Path,
         typer.Argument(help="A zip of pairs, such as eastA.txt and eastB.txt; or a data file."),
     ],
+    recipe: RecipeOptions,
     second_file: Annotated[
         Path | None, typer.Argument(help="The data file to compare the first with.")
     ] = None,
@@ -57,7 +60,7 @@ def compare(
     options = options_among(given, CompareOptions)
     run(
         lambda on_progress: functions.compare(
-            file, second_file, on_progress=on_progress, **options
+            file, second_file, on_progress=on_progress, **options, **recipe.keywords()
         ),
         [file, second_file] if second_file else [file],
         given,

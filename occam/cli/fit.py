@@ -8,25 +8,30 @@ import typer
 from engine.analyses.fit.options import FitOptions
 from engine.report.blocks import Layout
 from occam import functions
+from occam.cli.recipe import RecipeOptions, taking
 from occam.cli.running import (
     DataFile,
+    ExportR,
     FormatOption,
     FunctionValues,
     Output,
     PrintSettings,
     PrintVariables,
+    Save,
     TableOption,
     flag,
     option,
     options_among,
     run,
 )
+from occam.reading import read
 from occam.results import FitResult
 
 
 def _command(function: Callable[..., FitResult], explanation: str) -> Callable[..., None]:
     def command(
         file: DataFile,
+        recipe: RecipeOptions,
         models: Annotated[
             list[str] | None, typer.Argument(help="Models' names. By default, the file's own.")
         ] = None,
@@ -64,6 +69,8 @@ def _command(function: Callable[..., FitResult], explanation: str) -> Callable[.
         node_size: Annotated[int, option("The least diameter of a node.")] = FitOptions.node_size,
         print_settings: PrintSettings = True,
         print_variables: PrintVariables = True,
+        save: Save = None,
+        export_r: ExportR = None,
         file_format: FormatOption = None,
         table: TableOption = None,
         output: Output = None,
@@ -71,7 +78,7 @@ def _command(function: Callable[..., FitResult], explanation: str) -> Callable[.
         given = locals() | {"models": models or []}
         run(
             lambda on_progress: function(
-                functions.read(file, function_values=function_values),
+                read(file, function_values=function_values, **recipe.keywords()),
                 on_progress=on_progress,
                 **options_among(given, FitOptions),
             ),
@@ -85,7 +92,7 @@ def _command(function: Callable[..., FitResult], explanation: str) -> Callable[.
         "risks, odds ratios and the ROC curve. For one of those tables alone, try --table risks "
         "or --table odds_ratios."
     )
-    return command
+    return taking(RecipeOptions)(command)
 
 
 fit = _command(functions.fit, "Examine models, such as IV:AZ:BZ.")

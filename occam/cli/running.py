@@ -4,7 +4,7 @@ import io
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal, NoReturn, get_args
@@ -15,9 +15,9 @@ from engine.errors import OccamError
 from engine.progress import OnProgress, Progress, unwatched
 from occam.reported import Reported
 
-Format = Literal["text", "csv", "json", "html", "zip"]
+Format = Literal["text", "csv", "json", "html", "zip", "methods"]
 
-DataFile = Annotated[Path, typer.Argument(help="Data in OCCAM's format; may be zipped or gzipped.")]
+DataFile = Annotated[Path, typer.Argument(help="CSV, TSV, Excel, SPSS, Stata or OCCAM's format.")]
 FunctionValues = Annotated[
     bool, typer.Option("--function-values", help="The weights are a function's values, not counts.")
 ]
@@ -25,7 +25,8 @@ FormatOption = Annotated[
     Format | None,
     typer.Option(
         "--format",
-        help="By default text, or as --output ends. A zip has the CSV, the figures and each table.",
+        help="By default text, or as --output ends. A zip has the CSV, the figures and each table. "
+        "methods is a paragraph for a paper.",
     ),
 ]
 Output = Annotated[
@@ -35,6 +36,13 @@ Output = Annotated[
 TableOption = Annotated[
     str | None,
     typer.Option("--table", metavar="KEY", help="Give only this table, as a plain CSV."),
+]
+Save = Annotated[
+    Path | None, typer.Option(metavar="MODEL.json", help="Save the model, for occam predict.")
+]
+ExportR = Annotated[
+    Path | None,
+    typer.Option(metavar="FOLDER", help="Write the data and a script for R; also as a .zip."),
 ]
 PrintSettings = Annotated[bool, typer.Option(help="Echo the settings.")]
 PrintVariables = Annotated[bool, typer.Option(help="Echo the variables.")]
@@ -66,27 +74,68 @@ def run(
     """`given` has the command's values. `arguments` are the options that have no flag."""
     files = [file.expanduser() for file in files]
     output, table = given["output"] and given["output"].expanduser(), given["table"]
-    suffix = output.suffix.lower()[1:] if output else ""
-    written_as = given["file_format"] or (suffix if suffix in get_args(Format) else "text")
-    try:
-        _check_output(output, files, written_as, table)
-        for file in files:
-            file.open("rb").close()  # a wrong path shouldn't wait for the compiler
-        _compile_if_needed()
+    written_as = given["file_format"] or format_for(output)
+    _check_output(output, files, written_as, table)
+    extras = {name: given[name].expanduser() for name in ("save", "export_r") if given.get(name)}
+    for name, path in extras.items():
+        others = [*files, *filter(None, [output])]
+        check_destination(path, others, f"--{name.replace('_', '-')}", folder=name == "export_r")
+    with explaining(files, arguments):
         with _progress_bar() as on_progress:
             result = analyse(on_progress)
         write = partial(result.table_csv, table) if table else getattr(result, f"to_{written_as}")
         report = write(output)
+        if not output:
+            emit(report)
+        for name, path in extras.items():
+            getattr(result, name)(path)
+
+
+@contextmanager
+def explaining(files: list[Path], arguments: tuple[str, ...] = ()) -> Iterator[None]:
+    """Get ready to work on these files, and end with a message if that fails."""
+    try:
+        for file in files:
+            file.expanduser().open("rb").close()  # a wrong path shouldn't wait for the compiler
+        _compile_if_needed()
+        yield
     except OccamError as error:
         fail(_explained(error, files, arguments))
+    except BrokenPipeError:
+        raise  # the reader has had enough, which Typer takes calmly
     except OSError as error:
         fail(f"{error.filename or files[0]}: {error.strerror}.")
     except MemoryError:
         fail("This machine has too little memory for the analysis.")
-    if not output:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8")
-        sys.stdout.write(report)
+
+
+def emit(text: str) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    sys.stdout.write(text)
+
+
+def format_for(output: Path | None) -> str:
+    suffix = output.suffix.lower()[1:] if output else ""
+    return suffix if suffix in get_args(Format) else "text"
+
+
+def check_destination(
+    path: Path | None, files: list[Path], flag: str, folder: bool = False
+) -> None:
+    """Before the analysis, which may take hours."""
+    if not path:
+        return
+    path = path.expanduser()
+    for file in (each.expanduser() for each in files):
+        if (
+            path.samefile(file)
+            if path.exists() and file.exists()
+            else path.resolve() == file.resolve()
+        ):
+            fail(f"{flag}: That would overwrite {file}.")
+    if (path.is_dir() and not folder) or not path.parent.is_dir():
+        fail(f"{flag}: {path} must be {'' if folder else 'a file '}in a folder that exists.")
 
 
 def _explained(error: OccamError, files: list[Path], arguments: tuple[str, ...]) -> str:
@@ -95,7 +144,9 @@ def _explained(error: OccamError, files: list[Path], arguments: tuple[str, ...])
     name = f"--{error.option.replace('_', '-')}"
     if error.suggestion is not None:
         return f"{error.cause} Run it with {name} {error.suggestion}."
-    return error.cause if error.option in arguments else f"{name}: {error.cause}"
+    if error.option in arguments:
+        return error.cause
+    return f"{name}: {replace(error, option=None)}"
 
 
 def fail(message: str) -> NoReturn:
@@ -106,22 +157,18 @@ def fail(message: str) -> NoReturn:
 def _check_output(
     output: Path | None, files: list[Path], written_as: str, table: str | None
 ) -> None:
-    """Before the analysis, which may take hours."""
     if table and written_as not in ("text", "csv"):
         fail(f"--table: A table alone is always CSV, not {written_as}.")
     if not output:
         if written_as == "zip":
             fail("--format: A zip archive needs --output.")
         return
-    if output.exists() and any(map(output.samefile, files)):
-        fail("--output: The report would overwrite the data file.")
+    check_destination(output, files, "--output")
     if output.suffix.lower() in (".xlsx", ".xls", ".pdf", ".svg", ".png", ".docx"):
         fail(
             f"--output: A report can be .txt, .csv, .json, .html or .zip, but not {output.suffix}. "
             "The zip has the figures."
         )
-    if output.is_dir() or not output.parent.is_dir():
-        fail(f"--output: {output} must be a file in a folder that exists.")
 
 
 def _compile_if_needed() -> None:

@@ -6,8 +6,10 @@ from typing import Annotated, Any
 from engine.analyses.search import options as defaults
 from engine.analyses.search.options import SearchOptions, StateSearchOptions
 from occam import functions
+from occam.cli.recipe import RecipeOptions, taking
 from occam.cli.running import (
     DataFile,
+    ExportR,
     FormatOption,
     FunctionValues,
     Output,
@@ -19,6 +21,7 @@ from occam.cli.running import (
     options_among,
     run,
 )
+from occam.reading import read
 from occam.results import SearchResult
 
 _EITHER_END = "bottom going up, top going down"
@@ -43,12 +46,18 @@ AlphaThreshold = Annotated[
 ]
 ReportSort = Annotated[defaults.ReportSort, option("The table's order.")]
 ReportOrder = Annotated[defaults.ReportOrder, option("Which end comes first.")]
+MaxOrder = Annotated[
+    int | None,
+    option("The most variables besides the DV that a new component may name.", "no limit"),
+]
 AllColumns = Annotated[bool, flag("--all-columns", "Add H and dLR.")]
 Columns = Annotated[str, option("The optional columns to show; also h and dlr.")]
 
 
+@taking(RecipeOptions)
 def search(
     file: DataFile,
+    recipe: RecipeOptions,
     models: Annotated[defaults.Models, option("The models to consider.")] = SearchOptions.models,
     direction: Direction = None,
     start: Start = None,
@@ -68,6 +77,7 @@ def search(
     columns: Columns = _USUAL_COLUMNS,
     print_settings: PrintSettings = True,
     print_variables: PrintVariables = True,
+    export_r: ExportR = None,
     file_format: FormatOption = None,
     table: TableOption = None,
     output: Output = None,
@@ -79,13 +89,12 @@ def search(
     _search(functions.search, locals())
 
 
+@taking(RecipeOptions)
 def sb_search(
     file: DataFile,
+    recipe: RecipeOptions,
     models: Annotated[defaults.StateModels, option("The models to consider.")] = "loopless",
-    max_order: Annotated[
-        int | None,
-        option("The most variables besides the DV that a new component may name.", "no limit"),
-    ] = None,
+    max_order: MaxOrder = None,
     reference_model: Annotated[
         str | None, option("Any model to measure against, in place of --reference.")
     ] = None,
@@ -104,6 +113,7 @@ def sb_search(
     columns: Columns = _USUAL_COLUMNS,
     print_settings: PrintSettings = True,
     print_variables: PrintVariables = True,
+    export_r: ExportR = None,
     file_format: FormatOption = None,
     table: TableOption = None,
     output: Output = None,
@@ -118,7 +128,11 @@ def sb_search(
 def _search(function: Callable[..., SearchResult], given: dict[str, Any]) -> None:
     run(
         lambda on_progress: function(
-            functions.read(given["file"], function_values=given["function_values"]),
+            read(
+                given["file"],
+                function_values=given["function_values"],
+                **given["recipe"].keywords(),
+            ),
             on_progress=on_progress,
             **options_among(given, StateSearchOptions),
         ),

@@ -9,7 +9,7 @@ import pydantic
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.db import IntegrityError
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from ninja import Field, File, NinjaAPI, Schema, Status, UploadedFile, errors
 from ninja.pagination import LimitOffsetPagination, paginate
@@ -18,6 +18,7 @@ from ninja.security import HttpBearer
 from engine import __version__
 from engine.analyses import checks
 from engine.analyses.registry import ANALYSES
+from engine.data.recipe import Recipe
 from engine.errors import OccamError, OptionError
 from jobs import submitting
 from jobs.erasing import erase_jobs, erase_upload
@@ -27,7 +28,7 @@ from jobs.tasks import call_for_work
 from occamweb.api.schemas import AnalysisOut, JobIn, JobOut, UploadOut
 from occamweb.owners import act_as_script, ensure_owner, own_job, own_jobs, own_uploads
 from occamweb.pages.analyses import status_of
-from occamweb.pages.downloads import report_file
+from occamweb.pages.downloads import attached_file, report_file
 
 
 class BearerToken(HttpBearer):
@@ -112,12 +113,14 @@ def delete_upload(request: HttpRequest, upload_id: UUID) -> None:
 @api.post("/jobs", response={201: JobOut})
 def submit_job(request: HttpRequest, job: JobIn) -> Any:
     checks.one_of("analysis", job.analysis, ANALYSES)
-    options, upload = _checked(job), _upload(request, job.upload)
+    options = _checked(ANALYSES[job.analysis].options, job.options, "options")
+    upload, recipe = _upload(request, job.upload), _checked(Recipe, job.recipe, "recipe")
     if job.second_upload:
         second = _upload(request, job.second_upload)
-        if job.analysis != "compare" or Kind.PAIR in (upload.kind, second.kind):
+        if job.analysis not in ("compare", "predict") or Kind.PAIR in (upload.kind, second.kind):
             raise OptionError(
-                "Only compare takes a second file, after a plain one.", option="second_upload"
+                "Only compare and predict take a second file, after a plain one.",
+                option="second_upload",
             )
         upload = submitting.pair(upload.owner, upload, second)
     if job.function_values and job.analysis == "compare":
@@ -127,7 +130,8 @@ def submit_job(request: HttpRequest, job: JobIn) -> Any:
             validate_email(job.email)
     except ValidationError:
         raise OptionError("Must be an email address.", option="email") from None
-    reading = {"function_values": True} if job.function_values else {}
+    reading: dict[str, Any] = {"function_values": True} if job.function_values else {}
+    reading |= {"recipe": recipe} if recipe else {}
     return Status(
         201, submitting.submit(upload, job.analysis, reading, options, {}, job.email, job.subject)
     )
@@ -154,6 +158,12 @@ def download_report(
     return report_file(job, suffix)
 
 
+@api.get("/jobs/{uuid:job_id}/file")
+def download_file(request: HttpRequest, job_id: UUID) -> HttpResponseBase:
+    """What predict, convert, save-model and export make."""
+    return attached_file(own_job(request, job_id))
+
+
 @api.post("/jobs/{uuid:job_id}/kill", response=JobOut)
 def kill_job(request: HttpRequest, job_id: UUID) -> Job:
     """What is finished is kept, as an incomplete report."""
@@ -171,20 +181,23 @@ def _upload(request: HttpRequest, upload_id: UUID) -> Upload:
     return get_object_or_404(own_uploads(request).exclude(kind=Kind.ROWS), id=upload_id)
 
 
-def _checked(job: JobIn) -> dict[str, Any]:
-    kind: Any = ANALYSES[job.analysis].options
-    for name in job.options:
-        checks.one_of("options", name, [field.name for field in fields(kind)])
+def _checked(kind: Any, given: dict[str, Any], field: str) -> dict[str, Any]:
+    for name in given:
+        checks.one_of(field, name, [each.name for each in fields(kind)])
+    if isinstance(inner := given.get("options"), dict):
+        analysis = str(given.get("analysis", kind.analysis))
+        checks.one_of("analysis", analysis, kind.accepted())
+        given = given | {"options": _checked(ANALYSES[analysis].options, inner, field)}
     adapter = pydantic.TypeAdapter(kind)
     try:
         whole = adapter.dump_python(
-            adapter.validate_json(json.dumps(job.options), strict=True), mode="json"
+            adapter.validate_json(json.dumps(given), strict=True), mode="json"
         )
     except pydantic.ValidationError as error:
         raise _option_error(error.errors()[0]) from None
     if "\\u0000" in json.dumps(whole):  # PostgreSQL can't store it
-        raise OptionError("Must be text without a NUL.", option="options")
-    return {name: whole[name] for name in job.options}
+        raise OptionError("Must be text without a NUL.", option=field)
+    return {name: whole[name] for name in given}
 
 
 def _option_error(found: Any) -> OccamError:

@@ -42,9 +42,10 @@ class JobIn(Schema):
     analysis: str = Field(examples=["search"])
     upload: UUID
     second_upload: UUID | None = Field(
-        None, description="For compare, if the first is a plain file"
+        None, description="For compare, if the first is a plain file; for predict, the new cases"
     )
     options: dict[str, Any] = Field({}, examples=[{"models": "all"}])
+    recipe: dict[str, Any] = Field({}, examples=[{"dv": "outcome", "bins": {"age": "4"}}])
     function_values: bool = False
     email: str = Field("", max_length=254, examples=[""])
     subject: str = Field("", max_length=200, examples=[""])
@@ -69,6 +70,7 @@ class JobOut(Schema):
     has_report: bool = Field(
         description="A job that was killed or failed may have an incomplete one"
     )
+    has_file: bool = Field(description="Such as predictions, or a saved model")
     created: datetime
     started: datetime | None
     ended: datetime | None
@@ -82,6 +84,10 @@ class JobOut(Schema):
     @staticmethod
     def resolve_has_report(job: Job) -> bool:
         return bool(job.report_file)
+
+    @staticmethod
+    def resolve_has_file(job: Job) -> bool:
+        return bool(job.attachment)
 
     @staticmethod
     def resolve_mail(job: Job) -> object:

@@ -57,7 +57,9 @@ class AnalysisForm(forms.Form):
     bound_field_class = _BoundField
 
     data = data_file(  # type: ignore[assignment]  # Django moves fields out of the class
-        "Data File", "Variables and rows in OCCAM's format: a text file, which may be zipped."
+        "Data File",
+        "A table with a row of column names (CSV, Excel, SPSS or Stata), or a file in "
+        "OCCAM's format.",
     )
     upload = earlier_file("Or an earlier file")
     format = checkbox("Return data in CSV format", "Download the CSV as soon as the job finishes.")
@@ -85,6 +87,7 @@ class AnalysisForm(forms.Form):
         self.cached_names: list[list[str]] = []
         self.refusal: OccamError | None = None
         self.failed: Job | None = None
+        self.recipe: dict[str, Any] | None = None  # in place of the upload's own
         self.quote = ""  # the line of the file that an error is about
         self.offer_earlier_files()
 
@@ -95,7 +98,7 @@ class AnalysisForm(forms.Form):
         form.full_clean()
         if job.error and not job.report_file:
             error = OccamError(**job.error)
-            field = cls.field_of_option.get(error.option or "", "data")
+            field = form.field_of(error.option or "")
             form.add_error(
                 field, f"Line {error.line}: {error.cause}" if error.line else error.cause
             )
@@ -131,6 +134,31 @@ class AnalysisForm(forms.Form):
         """The suffix of the report to download as soon as the job finishes."""
         return "csv" if self.cleaned_data["format"] else None
 
+    @property
+    def needs_preparing(self) -> bool:
+        """A file that is sent again shows its recipe, which the sender may have forgotten."""
+        if not self.is_valid() or not self.kept:
+            return False
+        upload = self.kept.prepared
+        if upload in self.stored:
+            return upload.is_table or bool(upload.recipe)
+        return upload.is_table and upload.recipe is None and self.recipe is None
+
+    @property
+    def typed(self) -> dict[str, Any]:
+        """What it takes to fill the form in again, less its files."""
+        return {
+            name: self.cleaned_data[name]
+            for name, field in self.fields.items()
+            if name not in _SOURCES and not isinstance(field, forms.FileField)
+        }
+
+    def field_of(self, option: str) -> str:
+        return self.field_of_option.get(option, "data")
+
+    def check_option(self, option: str, value: Any) -> None:
+        ANALYSES[self.analysis].options(**{option: value})
+
     def offer_earlier_files(self) -> None:
         self.earlier = own_uploads(self.request).filter(kind__in=self.takes)
         for field in self.fields.values():
@@ -154,7 +182,7 @@ class AnalysisForm(forms.Form):
             self.add_error("data", stale or "Choose a data file, or try an example.")
         for option, value in self.chosen().items():
             try:
-                ANALYSES[self.analysis].options(**{option: value})
+                self.check_option(option, value)
             except OptionError as error:
                 self.add_error(self.field_of_option[option], error.cause)
 
@@ -191,18 +219,17 @@ class AnalysisForm(forms.Form):
         return self.chosen() | {"print_settings": self.cleaned_data["printoptions"]}
 
     def reading(self) -> dict[str, Any]:
-        return {}
+        """A script on the old protocol gets its file as it sent it."""
+        stored = self.kept and not hasattr(self.request, "is_script") and self.kept.prepared.recipe
+        recipe = stored if self.recipe is None else self.recipe
+        return {"recipe": recipe} if recipe else {}
 
     def submit(self) -> Job | None:
         """None if the form has errors, or is refused."""
         if not self.is_valid() or not self.kept:
             return None
         ensure_owner(self.request)
-        typed = {
-            name: self.cleaned_data[name]
-            for name, field in self.fields.items()
-            if name not in _SOURCES and not isinstance(field, forms.FileField)
-        }
+        typed = self.typed
         mail = typed["batchOutput"], typed["emailSubject"]
         try:
             return submit(self.kept, self.analysis, self.reading(), self.options(), typed, *mail)

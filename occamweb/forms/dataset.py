@@ -54,7 +54,7 @@ class DatasetForm(AnalysisForm):
         return super().options() | {"print_variables": listed}
 
     def reading(self) -> dict[str, Any]:
-        return {"function_values": self.cleaned_data["functionvalues"]}
+        return super().reading() | {"function_values": self.cleaned_data["functionvalues"]}
 
     def _rows(self, file_field: str, name_field: str, label: str) -> Upload | None:
         file, name = self.cleaned_data.get(file_field), self.cleaned_data.get(name_field)

@@ -1,5 +1,6 @@
 """The forms of Fit and SB-Fit."""
 
+import re
 from typing import Any, ClassVar, get_args
 
 from django import forms
@@ -101,7 +102,8 @@ class FitForm(DatasetForm):
     def chosen(self) -> dict[str, Any]:
         chosen = super().chosen()
         parts = chosen.get("models", "").split(":")
-        return chosen | {"models": ":".join(part.strip(" ") for part in parts).split()}
+        joined = ":".join(part.strip(" ") for part in parts)
+        return chosen | {"models": re.findall(r"(?:\{[^{}\n]*+\}|\S)+", joined)}
 
     def options(self) -> dict[str, Any]:
         typed = self.cleaned_data

@@ -17,8 +17,17 @@ from occamweb.forms.base import AnalysisForm
 from occamweb.forms.compare import CompareForm
 from occamweb.forms.fit import FitForm, StateFitForm
 from occamweb.forms.search import SearchForm, StateSearchForm
+from occamweb.forms.validate import ValidateForm
+from occamweb.preparing import start_check
 
-_FORMS: list[type[AnalysisForm]] = [SearchForm, FitForm, StateSearchForm, StateFitForm, CompareForm]
+_FORMS: list[type[AnalysisForm]] = [
+    SearchForm,
+    FitForm,
+    StateSearchForm,
+    StateFitForm,
+    CompareForm,
+    ValidateForm,
+]
 FORMS = {form.analysis: form for form in _FORMS}
 _FROM_ADDRESS = ("model", "upload", "cached", "refr", "testrefr")
 
@@ -33,6 +42,13 @@ def form_page(request: HttpRequest, analysis: str) -> HttpResponse:
 
 
 def submit_or_show(request: HttpRequest, form: AnalysisForm) -> HttpResponse:
+    if form.is_valid() and form.kept and (form.needs_preparing or "prepare" in request.POST):
+        then = {"analysis": form.analysis, "typed": form.typed, "upload": str(form.kept.id)}
+        try:
+            return redirect("job", start_check(form.kept.prepared, then).id)
+        except OccamError as error:
+            form.add_error(None, error.cause)
+            return show_form(request, form, status_of(error))
     if not (job := form.submit()):
         return show_form(request, form, status_of(form.refusal))
     query = {"download": form.download} if form.download else None

@@ -1,8 +1,9 @@
 """A job's report, figures and tables as files. `job` has its id, or the token of its share link."""
 
 from typing import Any
+from uuid import UUID
 
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.utils.http import content_disposition_header
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
@@ -12,6 +13,7 @@ from engine.report.figures.drawing import draw
 from engine.report.json_format import to_json
 from engine.report.zip_format import download_name, file_stem, table_bytes, to_zip
 from jobs.models import Job
+from occamweb.owners import own_job
 from occamweb.pages.reports import readable_job
 
 _TYPES = {
@@ -60,6 +62,21 @@ def table(request: HttpRequest, key: str, **job: Any) -> HttpResponse:
         raise Http404
     name = download_name(found.tables[key], source.upload.stem)
     return attachment(table_bytes(found.tables[key]), name, "csv")
+
+
+@require_safe
+@never_cache
+def file(request: HttpRequest, job_id: UUID) -> HttpResponseBase:
+    return attached_file(own_job(request, job_id))
+
+
+def attached_file(job: Job) -> HttpResponseBase:
+    """Only for the job's owner: it may hold cases."""
+    if not job.attachment:
+        raise Http404
+    about = job.upload.second if job.analysis == "predict" and job.upload.kind == "pair" else None
+    name = f"{file_stem((about or job.upload).stem)}-{job.attachment_name}"
+    return FileResponse(job.attachment.open("rb"), as_attachment=True, filename=name)
 
 
 def attachment(content: bytes, stem: str, suffix: str, content_type: str = "") -> HttpResponse:

@@ -29,7 +29,7 @@ def run(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 @require_safe
-def download(request: HttpRequest, stem: str) -> HttpResponse:
-    if not any(stem in example.files for example in EXAMPLES.values()):
+def download(request: HttpRequest, name: str) -> HttpResponse:
+    if not any(name in example.files for example in EXAMPLES.values()):
         raise Http404
-    return HttpResponse(example_path(stem).read_bytes(), "text/plain; charset=utf-8")
+    return HttpResponse(example_path(name).read_bytes(), "text/plain; charset=utf-8")

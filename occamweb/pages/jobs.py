@@ -20,8 +20,11 @@ from jobs.models.mail import Fate
 from jobs.submitting import ask_to_confirm
 from jobs.tasks import call_for_work
 from occamweb.owners import own_job, own_jobs
+from occamweb.pages import preparation
 from occamweb.pages.analyses import FORMS, show_form
 from occamweb.pages.reports import readable_job, report_context
+from occamweb.preparing import changes
+from occamweb.steps import steps_after
 
 
 @require_safe
@@ -29,18 +32,21 @@ from occamweb.pages.reports import readable_job, report_context
 def detail(request: HttpRequest, job_id: UUID) -> HttpResponse:
     job = readable_job(request, job_id)
     owned = job.owner_id == request.user.pk
-    context = _progress_context(job) | {"owned": owned}
+    context = _progress_context(job) | {"owned": owned, "has_form": job.analysis in FORMS}
     if owned:
         job.upload.touch()
         context["proof"] = hasattr(job, "mail") and Proof.live().filter(job=job).first()
         context["share"] = job.share and settings.SITE_URL + reverse("shared", args=[job.share])
     if job.active:
         return render(request, "jobs/running.html", context)
+    if job.analysis == "check" and owned:
+        return preparation.show(request, job)
     if report := job.report():
+        context |= {"steps": steps_after(job, report), "changed": changes(job)} if owned else {}
         return render(
             request, "jobs/report.html", context | report_context(request, job, report, owned)
         )
-    if job.error and owned:
+    if job.error and owned and job.analysis in FORMS:
         return show_form(request, FORMS[job.analysis].refilled(request, job), context=context)
     return render(request, "jobs/stopped.html", context)
 
@@ -65,6 +71,8 @@ def stop(request: HttpRequest, job_id: UUID) -> HttpResponse:
 @never_cache
 def again(request: HttpRequest, job_id: UUID) -> HttpResponse:
     job = own_job(request, job_id)
+    if job.analysis not in FORMS:
+        return redirect("job", job.id)
     return show_form(request, FORMS[job.analysis].refilled(request, job))
 
 

@@ -2,15 +2,22 @@
 
 from uuid import UUID
 
+from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
 
-from engine.analyses.registry import ANALYSES
-from jobs.models.job import State
+from engine.analyses.registry import examiner_of
+from engine.errors import OccamError, shorten
+from jobs.models.job import Job, State
+from jobs.submitting import pair, store, submit
+from occamweb.forms.validate import ValidateForm
 from occamweb.owners import own_job
 from occamweb.pages.analyses import FORMS, submit_or_show
+from occamweb.preparing import add_prediction, start_check
+from occamweb.steps import Steps, steps_after
 
 
 @require_GET
@@ -18,7 +25,7 @@ from occamweb.pages.analyses import FORMS, submit_or_show
 def fit(request: HttpRequest, job_id: UUID, number: int) -> HttpResponse:
     """A link, so that it can open in a new tab. Following it again leads to the same job."""
     job = own_job(request, job_id)
-    analysis, report = ANALYSES[job.analysis].examined_by, job.report()
+    analysis, report = examiner_of(job.analysis, job.request["options"]), job.report()
     if not analysis or not report or not 1 <= number <= len(report.models):
         raise Http404
     form = FORMS[analysis].with_defaults(
@@ -27,6 +34,7 @@ def fit(request: HttpRequest, job_id: UUID, number: int) -> HttpResponse:
         model=report.models[number - 1],
         functionvalues=job.request["reading"].get("function_values"),
     )
+    form.recipe = job.recipe.as_dict()
     if form.is_valid():
         asked = (form.reading(), form.options())
         useful = job.upload.jobs.filter(analysis=analysis).exclude(
@@ -42,8 +50,60 @@ def fit(request: HttpRequest, job_id: UUID, number: int) -> HttpResponse:
 def suggested(request: HttpRequest, job_id: UUID) -> HttpResponse:
     """Run a refused job again, with the setting that its error says would work."""
     job = own_job(request, job_id)
-    if not job.error or job.error.get("suggestion") is None:
+    if not job.error or job.error.get("suggestion") is None or job.analysis not in FORMS:
         raise Http404
     form = FORMS[job.analysis]
     change = {form.field_of_option[job.error["option"]]: job.error["suggestion"]}
     return submit_or_show(request, form(request, job.typed | change | {"upload": job.upload_id}))
+
+
+@require_POST
+def validate(request: HttpRequest, job_id: UUID) -> HttpResponse:
+    job, steps = _with_steps(request, job_id)
+    if not steps.can_validate:
+        raise Http404
+    settings = ValidateForm.settings_for(job.analysis, steps.procedure["options"])
+    form = ValidateForm.with_defaults(request, job.upload, **settings)
+    form.recipe = job.recipe.as_dict()
+    return submit_or_show(request, form)
+
+
+@require_POST
+def make_file(request: HttpRequest, job_id: UUID, analysis: str) -> HttpResponse:
+    """Predictions, the saved model, the export to R or the prepared data."""
+    job, steps = _with_steps(request, job_id)
+    if (options := steps.files.get(analysis)) is None:
+        raise Http404
+    upload, sent = job.upload, {"download": "file"} if analysis != "predict" else None
+    try:
+        if analysis == "predict" and (cases := request.FILES.get("cases")):
+            upload = pair(job.owner, upload, store(job.owner, cases))
+        made = submit(upload, analysis, job.request["reading"], options, {"from": str(job.id)})
+    except OccamError as error:
+        messages.error(request, error.cause)
+        return redirect("job", job.id)
+    return redirect(reverse("job", args=[made.id], query=sent))
+
+
+@require_POST
+def variable(request: HttpRequest, job_id: UUID) -> HttpResponse:
+    """Add the model's prediction to the data's recipe."""
+    job, steps = _with_steps(request, job_id)
+    if "predict" not in steps.files:
+        raise Http404
+    name, state = (
+        shorten(" ".join(request.POST.get(k, "").split()), 100) for k in ("name", "state")
+    )
+    try:
+        add_prediction(job, steps, name, state or None)
+        return redirect("job", start_check(job.upload).id)
+    except OccamError as error:
+        messages.error(request, error.cause)
+        return redirect("job", job.id)
+
+
+def _with_steps(request: HttpRequest, job_id: UUID) -> tuple[Job, Steps]:
+    job = own_job(request, job_id)
+    if not (report := job.report()):
+        raise Http404
+    return job, steps_after(job, report)

@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from engine.analyses.registry import ANALYSES
+from engine.analyses.registry import examiner_of
 from engine.report.blocks import Report, Table
 from engine.report.view import TableView, parts
 from jobs.models import Job
@@ -45,13 +45,14 @@ def report_context(request: HttpRequest, job: Job, report: Report, owned: bool) 
         descending = asked.get("order") == "descending"
         return TableView(table, asked.get("sort", ""), descending, page, ROWS_PER_PAGE)
 
-    examined = report.models if owned and ANALYSES[job.analysis].examined_by else []
+    examined = report.models if owned and examiner_of(job.analysis, job.request["options"]) else []
     links = {name: reverse("job-fit", args=[job.id, n]) for n, name in enumerate(examined, 1)}
-    download = request.GET.get("download")
+    download, files = request.GET.get("download"), {"csv": "report.csv", "zip": "report.zip"}
+    files |= {"file": "file"} if owned and job.attachment else {}
     return {
         "report": report,
         "parts": parts(report, view, lambda f: f"{request.path}figures/{f.key}.svg", links),
         "unfolded": request.GET.get("table"),
-        "download": download if download in ("csv", "zip") else None,
+        "download": files.get(download or ""),
         "served": request.path,
     }

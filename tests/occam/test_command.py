@@ -40,8 +40,8 @@ def test_the_suffix_of_the_output_chooses_the_format(occam, tmp_path):
         ("sleep.txt --start IV:QZ", '--start: No variable in use has the abbreviation "Q"'),
         ("sleep.txt --alpha-threshold 2", "--alpha-threshold: Must be between 0 and 1"),
         ("sleep.txt --models some", "'some' is not one of"),
-        ("sleep.txt --output sleep.txt", "would overwrite the data"),
-        ("sleep.txt --output=~/sleep.txt", "would overwrite the data"),
+        ("sleep.txt --output sleep.txt", "would overwrite"),
+        ("sleep.txt --output=~/sleep.txt", "would overwrite"),
         ("sleep.txt --output report.xlsx", "but not .xlsx"),
         ("sleep.txt --output no/folder.csv", "a folder that exists"),
     ],
@@ -89,7 +89,7 @@ def test_one_table_and_a_zip_of_all(occam, tmp_path):
         ("sb-search wide.txt", "Run it with --max-order 4."),
         ("compare sleep.txt", "sleep.txt: The file is not a zip archive"),
         ("compare sleep.txt bad.txt", "Error: Line 10: In bad.txt: The count"),
-        ("compare bad.txt sleep.txt -o sleep.txt", "would overwrite the data"),
+        ("compare bad.txt sleep.txt -o sleep.txt", "would overwrite"),
     ],
 )
 def test_other_commands_explain_bad_input(occam, tmp_path, line, message):

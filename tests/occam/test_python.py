@@ -64,7 +64,7 @@ def test_an_error_survives_the_way_back_from_another_process():
     assert str(pickle.loads(pickle.dumps(error))) == "Line 3: Wrong.\n    x"
 
 
-@pytest.mark.parametrize("analysis", ANALYSES)
+@pytest.mark.parametrize("analysis", ["search", "fit", "sb-search", "sb-fit", "compare"])
 def test_every_option_is_offered_with_its_default(analysis):
     (command,) = (each.callback for each in app.registered_commands if each.name == analysis)
     for function in (command, getattr(occam, analysis.replace("-", "_"))):

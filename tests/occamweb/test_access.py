@@ -22,7 +22,7 @@ def routes(patterns=None, prefix=""):
 
 def filled(route, **values):
     key, suffix = ("plot", "svg") if "figures" in route else ("models", "csv")
-    values |= {"key": key, "suffix": suffix, "number": 1}
+    values |= {"key": key, "suffix": suffix, "number": 1, "analysis": "export"}
     return "/" + re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", route).format(**values)
 
 
@@ -43,7 +43,9 @@ def test_a_stranger_gets_nothing_from_any_address_that_names_something(client, s
         for stranger, headers in strangers:
             for method in (stranger.get, stranger.post, stranger.delete):
                 assert method(address, headers=headers).status_code in (401, 404, 405), address
-        if not re.search("delete|revoke|uploads", address):
+        if not re.search(
+            r"delete|revoke|uploads|jobs/.*/(prepare|count|rows|variable|file)\b", address
+        ):
             answers = {m(address, headers=mine).status_code for m in (client.get, client.post)}
             assert answers & {200, 302}, address
     for stranger, headers in strangers:

@@ -20,12 +20,20 @@ def api(client):
     return script
 
 
+MODEL_FILES = ("predict", "save-model", "export")
+
+
 @pytest.mark.parametrize("analysis", ANALYSES)
 def test_upload_submit_poll_and_download(client, api, analysis):
     described = {each["name"]: each for each in Client().get("/api/v1/analyses").json()}[analysis]
-    assert "models" in described["options"]["properties"]
-    options = {"models": ["IV:DZ"] if "fit" in analysis else "all"}
-    second = {"second_upload": api.upload} if analysis == "compare" else {}
+    options = {
+        "check": {},
+        "convert": {},
+        "validate": {"folds": 3, "options": {"models": "all"}},
+        **{name: {"analysis": "fit", "options": {"models": ["IV:DZ"]}} for name in MODEL_FILES},
+    }.get(analysis, {"models": ["IV:DZ"] if "fit" in analysis else "all"})
+    assert options.keys() <= described["options"]["properties"].keys()
+    second = {"second_upload": api.upload} if analysis in ("compare", "predict") else {}
     reply = api.submit(analysis=analysis, options=options, **second)
     address = f"/api/v1/jobs/{reply.json()['id']}"
     assert (reply.status_code, reply.json()["state"], reply.json()["place_in_queue"]) == (
@@ -39,7 +47,18 @@ def test_upload_submit_poll_and_download(client, api, analysis):
     assert (job["state"], job["has_report"], job["error"]) == ("finished", True, None)
     assert api.get(f"{address}/report.json").json()["analysis"] == analysis
     assert job["headline"] in text_of(client.get("/jobs/"))
-    assert client.get(f"/jobs/{job['id']}/again/").status_code == 200
+    assert client.get(f"/jobs/{job['id']}/again/", follow=True).status_code == 200
+    assert job["has_file"] == (analysis in ("convert", *MODEL_FILES))
+    assert api.get(f"{address}/file").status_code == (200 if job["has_file"] else 404)
+
+
+def test_a_recipe(api):
+    reply = api.submit(recipe={"where": 'Shift != "day"'})
+    work()
+    assert "Sample Size,304" in text_of(api.get(f"/api/v1/jobs/{reply.json()['id']}/report.csv"))
+    for wrong in ({"bins": {"Shift": "x"}}, {"were": ""}, {"iv": "Shift"}):
+        assert api.submit(recipe=wrong).status_code == 400
+    assert api.submit(analysis="validate", options={"options": {"width": "3"}}).status_code == 400
 
 
 def test_kill_and_delete(api):

@@ -7,33 +7,17 @@ import pytest
 from playwright.sync_api import expect
 
 import occam
+from tests.occamweb.browsing import attach, send
 from tests.samples import SLEEP, endless_file, read, wide_file, zipped
 from tests.service import PATIENCE, Service, eventually
 
 ANSWER = "Café drinks and Shift each predict Poor sleep."
 
 
-@pytest.fixture(scope="module")
-def site(browser, tmp_path_factory):
-    with Service(tmp_path_factory.mktemp("site")) as service:
-        yield service.url
-    assert "Traceback" not in service.log.read_text()
-
-
-def attach(page, label, text, name="test.txt"):
-    content = text if isinstance(text, bytes) else text.encode()
-    file = {"name": name, "mimeType": "text/plain", "buffer": content}
-    page.get_by_label(label).set_input_files(file)
-
-
 def choose(page, site, text):
     page.goto(site)
     attach(page, "Data File", text)
     page.get_by_label("Models to Consider").select_option("All")
-
-
-def send(page, title="Search"):
-    page.get_by_role("button", name=title, exact=True).click()
 
 
 def models_shown(page):

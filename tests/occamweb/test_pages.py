@@ -88,7 +88,7 @@ def test_blank_fields_leave_the_files_settings(client):
 def test_each_example_finds_what_was_planted(client, slug, headline):
     assert headline in text_of(finished(client, client.post(f"/examples/{slug}/")))
     for stem in EXAMPLES[slug].files:
-        assert client.get(f"/examples/{stem}.txt").content == example_path(stem).read_bytes()
+        assert client.get(f"/examples/{stem}").content == example_path(stem).read_bytes()
 
 
 def test_a_wrong_field_keeps_the_upload_and_what_was_typed(client):

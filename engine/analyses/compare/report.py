@@ -6,6 +6,7 @@ from functools import partial
 
 from engine.analyses.compare.result import CompareResult, Comparison
 from engine.analyses.description import folded
+from engine.analyses.publishing.methods import CRITERIA, methods_note
 from engine.errors import shorten
 from engine.report.blocks import Block, Column, Fact, Facts, Note, Report, Table
 
@@ -66,15 +67,33 @@ def compare_report(result: CompareResult) -> Report:
         Note("left_out", () if distances[3].hidden else tuple(_left_out(result))),
         Note("prediction_lines", tuple(map(_prediction_line, directed))),
         _settings(result),
+        _methods(result),
     ]
     return Report(
         "compare",
         f"Compare of {result.name}",
         blocks,
-        page=["answer", "notices", "predictions", "models", "distances", "left_out", *folded(echo)],
+        page=[
+            "answer",
+            "notices",
+            "predictions",
+            "models",
+            "distances",
+            "left_out",
+            *folded(["methods", *echo]),
+        ],
         sheet=["answer", *echo, "notices", "pairs", "left_out", "prediction_lines"],
         complete=len(result.pairs) == result.count,
     )
+
+
+def _methods(result: CompareResult) -> Note:
+    options = result.options
+    told = (
+        f"In each sample, a beam search of {options.models} models chose the best by "
+        f"{CRITERIA[options.sort_by]}, and we measured the distance between the two fits."
+    )
+    return methods_note([told], *result.samples)
 
 
 def _columns(result: CompareResult) -> tuple[list[Column], list[Column]]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from engine.analyses.compare.options import CompareOptions
+from engine.data.dataset import Dataset
 from engine.report.blocks import Report
 
 
@@ -61,6 +62,7 @@ class CompareResult:
     count: int
     pairs: tuple[Comparison, ...] = ()
     notices: tuple[str, ...] = ()
+    samples: tuple[Dataset, ...] = ()  # if there is just one pair
 
     def report(self) -> Report:
         from engine.analyses.compare.report import compare_report  # which imports this module

@@ -22,6 +22,8 @@ def compare(
     pairs: Pairs, options: CompareOptions, on_progress: OnProgress = unwatched
 ) -> CompareResult:
     result = CompareResult(pairs.name, options, len(pairs.pairs))
+    if result.count == 1:
+        result = replace(result, samples=(pairs.pairs[0].a, pairs.pairs[0].b))
     for pair in pairs.pairs:
         notices = list(_recodings(pair))
         comparison = _compare_pair(pair, result, on_progress, notices)

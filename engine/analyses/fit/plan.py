@@ -50,7 +50,7 @@ def make_plan(data: Dataset, options: FitOptions, notation: Notation[Any]) -> Fi
             raise DataError(error.cause, line=data.settings.model_line, quote=name) from None
     default, outcome = None, Outcome()
     if data.dv is not None:
-        outcome = _outcome(data, data.dv, options, notices)
+        outcome = read_outcome(data, data.dv, options, notices)
         if options.default_model:
             default = _parsed(notation, options.default_model, "default_model", notices, options)
     return FitPlan(notation, tuple(models), default, outcome, tuple(notices))
@@ -66,7 +66,7 @@ def _parsed(
         raise OptionError(which + error.cause, option=option) from None
 
 
-def _outcome(data: Dataset, place: int, options: FitOptions, notices: list[str]) -> Outcome:
+def read_outcome(data: Dataset, place: int, options: FitOptions, notices: list[str]) -> Outcome:
     dv = data.variables[place]
     name, negative = shorten(dv.name), None
     if options.threshold is not None and dv.cardinality != 2:

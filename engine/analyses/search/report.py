@@ -9,11 +9,14 @@ from engine.analyses.description import (
     echoed,
     folded,
     in_words,
+    thin_cells,
     variables_table,
 )
+from engine.analyses.publishing.methods import CRITERIA, methods_note, search_sentence
 from engine.analyses.search.columns import columns_of
 from engine.analyses.search.ranking import TIE
 from engine.analyses.search.result import Kept, SearchResult
+from engine.errors import shorten
 from engine.fitting.chi_square import log_tail
 from engine.report.blocks import Block, Column, Fact, Facts, Fold, Note, Plot, Point, Report, Table
 
@@ -75,23 +78,42 @@ def search_report(result: SearchResult) -> Report:
             for by in result.criteria
         ),
         Note("test_warning", (_TEST_WARNING,) if "test" in result.criteria else ()),
+        _methods(result, leader),
     ]
+    if leader:
+        components = result.plan.notation.components(leader.model)
+        blocks.append(thin_cells(result.data, result.table[leader].name, components))
+    notices = ["notices", "thin_cells"]
     echo = echoed(result.options.print_settings, result.options.print_variables)
     best = [f"best_{by}" for by in result.criteria]
     state_based = result.plan.notation.state_based
-    details = [*folded(["data", *echo]), Fold("Searching levels", ["levels"])]
+    details = [*folded(["methods", "data", *echo]), Fold("Searching levels", ["levels"])]
     return Report(
         analysis="sb-search" if state_based else "search",
         title=f"{'SB-Search' if state_based else 'Search'} of {result.data.name}",
         blocks=blocks,
-        page=["answer", "notices", "plot", "best", "test_warning", "models", *details],
-        sheet=["answer", *echo, "notices", "data", "levels", "models", *best, "test_warning"],
+        page=["answer", *notices, "plot", "best", "test_warning", "models", *details],
+        sheet=["answer", *echo, *notices, "data", "levels", "models", *best, "test_warning"],
         complete=result.complete,
     )
 
 
 def _leader(result: SearchResult) -> Kept | None:
     return result.simplest_best("bic") if "bic" in result.criteria else None
+
+
+def _methods(result: SearchResult, leader: Kept | None) -> Note:
+    told = [search_sentence(result.plan)]
+    if leader:
+        row, criterion = (
+            result.table[leader],
+            "BIC" if result.plan.sort_by == "bic" else CRITERIA["bic"],
+        )
+        told.append(
+            f"Of the {result.models_tried:,} models considered, the best kept by {criterion} was "
+            f"{shorten(row.name, 200)}. {_in_words(result, leader)}"
+        )
+    return methods_note(told, result.data)
 
 
 def _answer(result: SearchResult, leader: Kept | None) -> Iterator[str]:

@@ -11,6 +11,7 @@ from engine.lattice.system import System
 
 _BARE_STATE = re.compile(r"[0-9.]+")
 _BRACED_STATE = re.compile(r"\{([^}]*)\}")
+_SPACE_OR_BRACES = re.compile(r"(\{[^{}]*+\})|\s+")  # a state keeps its spaces
 
 
 def check_abbreviations(system: System) -> None:
@@ -43,7 +44,7 @@ def state_model_name(system: System, model: StateModel) -> str:
 
 
 def parse_state_model(system: System, name: str) -> StateModel:
-    name = "".join(name.split())
+    name = _SPACE_OR_BRACES.sub(lambda found: found[1] or "", name)
     if name.lower() in ("top", "bottom"):
         return top(system) if name.lower() == "top" else bottom(system)
     if name.startswith("[") or ":[" in _BRACED_STATE.sub("", name):
@@ -98,6 +99,8 @@ def _first_state(system: System, place: int, text: str) -> tuple[int, str]:
         label = max(fitting, key=len)
         return variable.states.index(label), text[len(label) + 2 :]
     braced = _BRACED_STATE.match(text)
+    if braced and braced[1].strip() in variable.states:
+        return variable.states.index(braced[1].strip()), text[braced.end() :]
     if not bare and not braced:
         raise OptionError(f"The brace after {variable.abbreviation} is never closed.")
     typed = bare[0] if bare else braced[1] if braced else ""

@@ -5,7 +5,7 @@ import threading
 import warnings
 from typing import Literal
 
-from engine.report.blocks import Curves, Figure, Graph
+from engine.report.blocks import Curves, Figure, Graph, Histogram
 
 _matplotlib = threading.Lock()  # its settings are global
 
@@ -13,7 +13,7 @@ _matplotlib = threading.Lock()  # its settings are global
 def draw(block: Figure, file_format: Literal["svg", "pdf"]) -> bytes:
     import matplotlib.style  # slow to import, and only figures need it
 
-    from engine.report.figures import curves, graph, plot, style
+    from engine.report.figures import curves, graph, histogram, plot, style
 
     settings = {
         "svg.hashsalt": "occamweb",
@@ -28,6 +28,8 @@ def draw(block: Figure, file_format: Literal["svg", "pdf"]) -> bytes:
             figure = graph.graph_figure(block)
         elif isinstance(block, Curves):
             figure = curves.curves_figure(block)
+        elif isinstance(block, Histogram):
+            figure = histogram.histogram_figure(block)
         else:
             figure = plot.plot_figure(block)
         drawn = io.BytesIO()

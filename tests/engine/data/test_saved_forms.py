@@ -123,7 +123,6 @@ def test_a_quoted_state_is_one_field():
         (zipped({}), "has none"),
         (zipped({"a.txt": CLEAN})[:-30], "damaged"),
         (gzip.compress(CLEAN.encode())[:-30], "damaged"),
-        (zipped({"[Content_Types].xml": "", "xl/workbook.xml": ""}), "workbook"),
         (b"{\\rtf1\\ansi :nominal}", "rich text"),
         (bytes(range(256)), "not text"),
         (sheet(";", True).replace("57,5", "1.057"), r"Line 19: In 1.057, the dot"),

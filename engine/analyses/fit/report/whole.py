@@ -3,7 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
-from engine.analyses.description import data_facts, echoed, folded, in_words, variables_table
+from engine.analyses.description import (
+    data_facts,
+    echoed,
+    folded,
+    in_words,
+    thin_cells,
+    variables_table,
+)
 from engine.analyses.fit.directed import DirectedDetail
 from engine.analyses.fit.measures import ModelFit
 from engine.analyses.fit.report import directed, neutral
@@ -12,7 +19,8 @@ from engine.analyses.fit.report.columns import Columns
 from engine.analyses.fit.report.hypergraph import hypergraph
 from engine.analyses.fit.report.measures import measure_facts, measure_grids, reference_table
 from engine.analyses.fit.result import Examined, FitResult
-from engine.errors import shorten
+from engine.analyses.publishing.methods import methods_note
+from engine.errors import counted, shorten
 from engine.report.blocks import Column, Fact, Facts, Note, Report, Table
 
 _SUMMARY_COLUMNS = (
@@ -41,6 +49,7 @@ def fit_report(result: FitResult) -> Report:
             data_facts(result.data, *result.entropies),
             variables_table(result.data),
             _settings(result),
+            methods_note(map(_method, result.examined), result.data),
         ],
         page=["overview", "notices", "models"] if several else [],
         sheet=["overview", *echo, "notices", "data"],
@@ -50,7 +59,7 @@ def fit_report(result: FitResult) -> Report:
         whole.extend(_chapter(result, model, found), f"{{}}_{number}" if number > 1 else "{}")
     if not several:
         whole.page.insert(1, "notices")
-    whole.page += folded(["data", *echo]) if plan.models else ["data", *folded(echo)]
+    whole.page += folded(["methods", "data", *echo]) if plan.models else ["data", *folded(echo)]
     analysis, title = ("sb-fit", "SB-Fit") if plan.notation.state_based else ("fit", "Fit")
     title = f"{title} of {result.data.name}"
     return Report(analysis, title, whole.blocks, whole.page, whole.sheet, result.complete)
@@ -78,6 +87,7 @@ def _chapter(result: FitResult, model: Any, examined: Examined | None) -> Chapte
         findings, tables = neutral.findings(result, detail), neutral.tables(result, detail)
     lines[1] += f" {first}"
     chapter.add(Note("answer", [*lines, " ".join(more)] if more else lines, "answer"))
+    chapter.add(thin_cells(result.data, name, components))
     chapter.add(*measure_grids(system, components, fit), page=False)
     chapter.extend(Chapter(graph.blocks, graph.page))
     chapter.extend(findings)
@@ -85,6 +95,17 @@ def _chapter(result: FitResult, model: Any, examined: Examined | None) -> Chapte
     chapter.extend(tables)
     chapter.sheet += graph.sheet
     return chapter
+
+
+def _method(examined: Examined) -> str:
+    fit, test = examined.measures, examined.measures.bottom
+    told = f"The model {shorten(fit.name, 200)} was fitted by maximum likelihood"
+    if not test or test.lr is None:
+        return f"{told}."
+    return (
+        f"{told}; against independence its likelihood-ratio chi-square was {test.lr:.2f}, on "
+        f"{counted(test.ddf)} degrees of freedom."
+    )
 
 
 def _overview(result: FitResult) -> Iterator[str]:

@@ -1,0 +1,1 @@
+"""A look at a table and its recipe, before anything is fitted."""

@@ -1,0 +1,69 @@
+"""Analyses whose result is a file: the prepared data, a saved model, or a script for R."""
+
+from dataclasses import dataclass
+
+from engine.analyses.predicting.learning import learn
+from engine.analyses.predicting.options import ExportOptions, Procedure
+from engine.analyses.predicting.saved import model_json
+from engine.analyses.publishing import r_script
+from engine.analyses.registry import NoOptions
+from engine.analyses.validate.options import ValidateOptions
+from engine.analyses.validate.run import validate
+from engine.data.dataset import Dataset
+from engine.data.preparing.occam_text import occam_text
+from engine.progress import Attachment, OnProgress, unwatched
+from engine.report.blocks import Note, Report
+from engine.report.zip_format import zipped
+
+
+@dataclass(frozen=True)
+class File:
+    analysis: str
+    title: str
+    lines: tuple[str, ...]
+    content: Attachment
+
+    def attachment(self) -> Attachment:
+        return self.content
+
+    def report(self) -> Report:
+        answer = Note("answer", self.lines, "answer")
+        return Report(self.analysis, self.title, [answer], ["answer"], ["answer"])
+
+
+def convert(data: Dataset, options: NoOptions, on_progress: OnProgress = unwatched) -> File:
+    lines = (
+        "The prepared data is ready, in OCCAM's format.",
+        f"It has {len(data.variables):,} variables and {len(data.training.weights):,} "
+        "training rows.",
+    )
+    content = Attachment("occam.txt", occam_text(data).encode())
+    return File("convert", f"{data.name} in OCCAM's format", lines, content)
+
+
+def save_model(data: Dataset, options: Procedure, on_progress: OnProgress = unwatched) -> File:
+    lines = (
+        "The model is ready to download.",
+        "Use it with: occam predict MODEL.json NEW.csv. It has the recipe, and the training counts "
+        "of the model's own variables.",
+    )
+    text = model_json(learn(data, options.analysis, options.options))
+    return File(
+        "save-model", f"Model of {data.name}", lines, Attachment("model.json", text.encode())
+    )
+
+
+def export(data: Dataset, options: ExportOptions, on_progress: OnProgress = unwatched) -> File:
+    if options.analysis == "validate":
+        files = r_script.of_validation(
+            validate(data, ValidateOptions(**options.options), on_progress)
+        )
+    else:
+        names = options.options.get("models", ())
+        files = r_script.of_models(data, names, state_based=options.analysis == "sb-fit")
+    lines = (
+        "The data and a script for R are ready.",
+        "Unpack the archive, and run this in its folder: Rscript analysis.R. The script ends by "
+        "checking its numbers against ours.",
+    )
+    return File("export", f"{data.name} for R", lines, Attachment("R.zip", zipped(files)))

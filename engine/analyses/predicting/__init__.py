@@ -1,0 +1,1 @@
+"""Models that are learned from data, saved, and used on other cases."""

@@ -1,0 +1,175 @@
+"""A directed model as a Rule, and the learners of Search and Fit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from engine.analyses.fit.options import FitOptions
+from engine.analyses.fit.plan import make_plan
+from engine.analyses.predicting.rule import Answer, Inputs
+from engine.analyses.search.options import SearchOptions, StateSearchOptions
+from engine.analyses.search.result import SearchResult
+from engine.analyses.search.walker import search
+from engine.analyses.state_search.walker import sb_search
+from engine.arrays import Codes, Floats
+from engine.data.dataset import Dataset, FileSettings, Rows, Variable
+from engine.errors import OptionError
+from engine.fitting.cells import Cells
+from engine.fitting.conditional import ClassFit, ConditionalFitter
+from engine.fitting.counting import tally
+from engine.fitting.extrapolation import predictions
+from engine.fitting.margins import Margins
+from engine.fitting.solver import Accuracy
+from engine.lattice.notation import Notation, StateBased, VariableBased
+from engine.lattice.sets import members, union
+from engine.lattice.states.model import Component
+from engine.lattice.system import System
+
+
+@dataclass(frozen=True, eq=False)
+class LogLinear:
+    """The components, and the training counts of its variables, from which it is fitted again.
+
+    The outcome comes after the `variables` in `cardinalities`, `cells` and the components.
+    """
+
+    name: str
+    variables: Sequence[str]
+    cardinalities: Sequence[int]
+    components: Sequence[Component]
+    cells: Codes
+    counts: Floats
+    kind = "log-linear"
+
+    @classmethod
+    def fitted(cls, data: Dataset, notation: Notation[Any], model: Any) -> Self:
+        system, components = notation.system, sorted(notation.components(model))
+        own = members(union(each.variables for each in components) & system.free)
+        own += members(system.outcome)
+        place = {old: new for new, old in enumerate(own)}
+        cardinalities = [system.cardinalities[old] for old in own]
+        rows = Cells((1 << len(own)) - 1, data.training.codes[own])
+        of_row, firsts = rows.grouping(rows.variables, np.array(cardinalities))
+        order = np.lexsort(rows.states[::-1, firsts])  # so that nothing is left of the rows' order
+        renumbered = [
+            Component(
+                union(1 << place[old] for old in members(each.variables)),
+                tuple(sorted((place[old], state) for old, state in each.pins)),
+            )
+            for each in components
+        ]
+        return cls(
+            name=notation.name(model),
+            variables=[data.variables[old].name for old in own[:-1]],
+            cardinalities=cardinalities,
+            components=renumbered,
+            cells=rows.chosen(firsts[order]).states,
+            counts=tally(of_row, len(firsts), data.training.weights)[order],
+        )
+
+    def predict(self, cases: Inputs) -> Answer:
+        overall = np.bincount(self.cells[-1], self.counts) / self.counts.sum()
+        if not self.variables:
+            shares = self._fit[1].probabilities if len(self.components) else overall[None]
+            support = np.full(cases.rows, self.counts.sum())
+            return Answer(shares.repeat(cases.rows, axis=0), support, support > 0)
+        fitter, fit = self._fit
+        margins, codes = fitter.margins, np.array([cases.codes[name] for name in self.variables])
+        unknown = np.array(self.cardinalities[:-1], np.uint16)[:, None]
+        rows = Cells(margins.system.free, np.minimum(codes, unknown))
+        of_case, firsts = rows.grouping(rows.variables, margins.widths)
+        distinct = rows.chosen(firsts)
+        found = predictions(fitter, fit, distinct, np.full(len(overall), np.nan))
+        determined = ~np.isnan(found[:, 0])
+        found[~determined] = overall
+        seen, sizes = margins.table(rows.variables)
+        support = np.append(sizes, 0.0)[distinct.places_in(seen, margins.widths)]
+        return Answer(found[of_case], support[of_case], determined[of_case])
+
+    @cached_property
+    def _fit(self) -> tuple[ConditionalFitter, ClassFit]:
+        variables = tuple(
+            Variable(str(place), f"V{place}", tuple(map(str, range(states))), ("unknown",))
+            for place, states in enumerate(self.cardinalities)
+        )
+        data = Dataset(self.name, variables, len(self.variables), Rows(self.cells, self.counts))
+        margins = Margins(data, System.of(data))
+        accuracy = Accuracy.wanted(FileSettings(), margins.total)
+        fitter = ConditionalFitter(margins, len(self.variables), accuracy)
+        return fitter, fitter.limit(frozenset(self.components))
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "variables": list(self.variables),
+            "components": [
+                {"variables": members(each.variables), "pins": each.pins}
+                for each in self.components
+            ],
+            "cells": self.cells.tolist(),
+            "counts": self.counts.tolist(),
+        }
+
+    @classmethod
+    def of(cls, stored: dict[str, Any]) -> Self:
+        """The kernels check no index, so all that they rely on is checked here."""
+        cells, counts = np.array(stored["cells"], np.uint16), np.array(stored["counts"], np.float64)
+        cardinalities = [len(np.unique(column)) for column in cells]
+        components = [
+            Component(
+                union(1 << range(len(cells))[place] for place in each["variables"]),
+                tuple((int(place), int(state)) for place, state in each["pins"]),
+            )
+            for each in stored["components"]
+        ]
+        if not (
+            cells.shape == (len(stored["variables"]) + 1, *counts.shape)
+            and (cells.max(axis=1) < cardinalities).all()
+            and ((counts > 0) & np.isfinite(counts)).all()
+            and union(each.variables for each in components) == (1 << len(cells)) - 1
+            and all(each.variables >> len(cells) - 1 for each in components)
+            and all(
+                each.variables >> place & 1 and 0 <= state < cardinalities[place]
+                for each in components
+                for place, state in each.pins
+            )
+        ):
+            raise ValueError("The model's parts don't agree.")
+        return cls(
+            str(stored["name"]), stored["variables"], cardinalities, components, cells, counts
+        )
+
+
+def by_search(data: Dataset, options: SearchOptions) -> LogLinear:
+    return _best(search(data, options))
+
+
+def by_sb_search(data: Dataset, options: StateSearchOptions) -> LogLinear:
+    return _best(sb_search(data, options))
+
+
+def by_fit(data: Dataset, options: FitOptions) -> LogLinear:
+    return _named(data, options, VariableBased(System.of(data)))
+
+
+def by_sb_fit(data: Dataset, options: FitOptions) -> LogLinear:
+    return _named(data, options, StateBased(System.of(data)))
+
+
+def chosen_by(sort_by: str) -> str:
+    return "aic" if sort_by == "aic" else "bic"
+
+
+def _best(result: SearchResult) -> LogLinear:
+    best = result.simplest_best(chosen_by(result.plan.sort_by))
+    return LogLinear.fitted(result.data, result.plan.notation, best.model)
+
+
+def _named(data: Dataset, options: FitOptions, notation: Notation[Any]) -> LogLinear:
+    models = make_plan(data, options, notation).models
+    if len(models) != 1:
+        raise OptionError("Name exactly one model.", option="models")
+    return LogLinear.fitted(data, notation, models[0])

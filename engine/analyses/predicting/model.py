@@ -1,0 +1,135 @@
+"""A Model: a Rule, with all that it takes to apply it to another table."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from engine.analyses.predicting.rule import Inputs, Rule
+from engine.arrays import Flags, Floats, Ints
+from engine.data.preparing.coder import Coder
+from engine.data.preparing.formulas import formulas_for, sources, with_formulas
+from engine.data.recipe import Recipe
+from engine.data.tables.columns import Column, Numbers, Words
+from engine.data.tables.table import DataTable
+from engine.errors import DataError, OptionError, listing, shorten
+from engine.fitting.prediction import PROBABILITY_TIE
+
+FLAGS = {
+    "missing_value": "A predictor is missing.",
+    "unknown_state": "A predictor has a state that no training case had.",
+    "unseen_combination": "No training case had this combination of the predictors' states.",
+    "beyond_range": "A number lies outside the training cases' range.",
+}
+
+
+class Predictions(NamedTuple):
+    """For each case. `states` has codes of the model's outcome, and `flags` the keys of FLAGS."""
+
+    states: Ints
+    probabilities: Floats
+    support: Floats
+    determined: Flags
+    flags: dict[str, Flags]
+
+    @property
+    def out_of_domain(self) -> Flags:
+        flagged: Flags = np.logical_or.reduce(list(self.flags.values()))
+        return flagged
+
+
+class Base(NamedTuple):
+    """The model behind a variable: its likeliest state, or the probability of `state`."""
+
+    model: "Model"
+    state: str | None
+
+    def column(self, found: Predictions) -> Column:
+        states = tuple(self.model.outcome.states)
+        if self.state is None:
+            return Words(found.states.astype(np.int32), states, ordered=True)
+        if self.state not in states:
+            raise OptionError(
+                f'{shorten(self.model.outcome.name)} has no state "{shorten(self.state)}". '
+                f"Its states are {listing(states)}.",
+                option="predicted",
+            )
+        # Rounded, so that a fit's last digits can't move a case across a cut.
+        return Numbers(found.probabilities[:, states.index(self.state)].round(7))
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """`sizes` has the training cases in each of the outcome's states.
+
+    The `positive` state of two is predicted above the `threshold`, if there is one. `analysis`,
+    `options` and `recipe` are how it was learned.
+    """
+
+    rule: Rule
+    outcome: Coder
+    sizes: Sequence[float]
+    coders: Mapping[str, Coder]
+    bases: Mapping[str, Base]
+    positive: int | None
+    threshold: float | None
+    analysis: str
+    options: dict[str, Any]
+    recipe: Recipe
+
+    def predict(self, table: DataTable, rows: Ints) -> Predictions:
+        """The table must be one that `aligned` gave, or a Study's."""
+        flags = {key: np.zeros(len(rows), np.bool_) for key in FLAGS}
+        columns, codes = {}, {}
+        for name, coder in self.coders.items():
+            if base := self.bases.get(name):
+                below = base.model.predict(table, rows)
+                flags = {key: flags[key] | below.flags[key] for key in FLAGS}
+                column = base.column(below)
+            else:
+                column = table.columns[name].take(rows)
+            columns[name], codes[name] = column, coder.encode(column)[0]
+            flags["missing_value"] |= column.missing
+            flags["unknown_state"] |= coder.unknown(column)
+            flags["beyond_range"] |= coder.beyond(column)
+        probabilities, support, determined = self.rule.predict(Inputs(len(rows), codes, columns))
+        flags["unseen_combination"] |= support == 0
+        return Predictions(self.choose(probabilities), probabilities, support, determined, flags)
+
+    def choose(self, probabilities: Floats) -> Ints:
+        """Ties go to the state that is commoner in training, and then to the first."""
+        if self.threshold is not None and self.positive is not None:
+            above = probabilities[:, self.positive] > self.threshold + PROBABILITY_TIE
+            return np.where(above, self.positive, 1 - self.positive)
+        return likeliest(probabilities, self.sizes)
+
+    @property
+    def needs(self) -> list[str]:
+        """The variables that a table must have, or have the makings of."""
+        inner = (
+            self.bases[name].model.needs if name in self.bases else [name] for name in self.coders
+        )
+        return list(dict.fromkeys(name for names in inner for name in names))
+
+    def aligned(self, table: DataTable) -> DataTable:
+        """The columns that it needs, under their names in training. The outcome is optional."""
+        formulas = self.recipe.derive
+        columns: dict[str, Column] = {}
+        for name in sources(self.needs, formulas):
+            if (found := table.lookup(name)) is None:
+                raise DataError(f"The model needs {shorten(name)}. {table.no_column(name)}")
+            columns[name] = table.columns[found]
+        wanted, behind = self.needs, sources([self.outcome.name], formulas)
+        if all(map(table.lookup, behind)):
+            columns |= {name: table.columns[str(table.lookup(name))] for name in behind}
+            wanted = [*wanted, self.outcome.name]
+        own = replace(table, columns=columns, declared=None)
+        return with_formulas(own, formulas_for(wanted, formulas), [])
+
+
+def likeliest(probabilities: Floats, sizes: Sequence[float]) -> Ints:
+    favourites = np.argsort(-(np.array(sizes) / sum(sizes)).round(12), kind="stable")
+    ranked = probabilities.T[favourites]
+    chosen: Ints = favourites[(ranked >= ranked.max(axis=0) - PROBABILITY_TIE).argmax(axis=0)]
+    return chosen

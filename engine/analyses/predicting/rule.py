@@ -1,0 +1,61 @@
+"""The one interface through which anything is validated, saved and used to predict.
+
+An analysis that can predict names a *learner* in the registry: a function from a Dataset and the
+analysis's options to a Rule. Coding new cases, flags, folds and files are then done for it.
+"""
+
+from collections.abc import Mapping, Sequence
+from pkgutil import resolve_name
+from typing import Any, NamedTuple, Protocol, Self
+
+from engine.arrays import Codes, Flags, Floats
+from engine.data.tables.columns import Column
+
+_KINDS = {"log-linear": "engine.analyses.predicting.log_linear:LogLinear"}
+
+
+class Inputs(NamedTuple):
+    """The cases to predict, by variable: as training's states, and as they were before coding.
+
+    A code past a variable's last state stands for one that training never saw.
+    """
+
+    rows: int
+    codes: Mapping[str, Codes]
+    columns: Mapping[str, Column]
+
+
+class Answer(NamedTuple):
+    """For each case: its probabilities, and the training cases that are like it.
+
+    A case that the training data doesn't determine gets the outcome's overall distribution.
+    """
+
+    probabilities: Floats
+    support: Floats
+    determined: Flags
+
+
+class Rule(Protocol):
+    @property
+    def kind(self) -> str:
+        """Its key in `_KINDS`."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def variables(self) -> Sequence[str]:
+        """The predictors that it needs."""
+
+    def predict(self, cases: Inputs) -> Answer: ...
+
+    def as_dict(self) -> dict[str, Any]: ...
+
+    @classmethod
+    def of(cls, stored: dict[str, Any]) -> Self: ...
+
+
+def stored_rule(kind: str, stored: dict[str, Any]) -> Rule:
+    rule: Rule = resolve_name(_KINDS[kind]).of(stored)
+    return rule

@@ -1,0 +1,95 @@
+"""A Model as a file of versioned JSON. docs/prediction.md describes it."""
+
+import json
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from engine import __version__
+from engine.analyses.predicting.model import Base, Model
+from engine.analyses.predicting.rule import Inputs, stored_rule
+from engine.data.preparing.coder import Coder
+from engine.data.recipe import Recipe
+from engine.errors import DataError
+
+FORMAT = "occamweb model"
+VERSION = 1
+
+
+def model_json(model: Model) -> str:
+    whole = {"format": FORMAT, "version": VERSION, "program": f"occamweb {__version__}"}
+    parts = (whole | _written(model)).items()
+    lines = (f"{json.dumps(key)}: {json.dumps(value, ensure_ascii=False)}" for key, value in parts)
+    return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def read_model(content: bytes) -> Model:
+    try:
+        whole = json.loads(content)
+        if whole["format"] != FORMAT:
+            raise ValueError(whole["format"])
+        model = _read(whole) if whole["version"] == VERSION else None
+    except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError):
+        raise DataError("The file is not a model that occamweb saved, or it was changed.") from None
+    if model is None:
+        raise DataError("The model was saved by a later occamweb. Upgrade to use it.")
+    return model
+
+
+def _written(model: Model) -> dict[str, Any]:
+    return {
+        "analysis": model.analysis,
+        "options": model.options,
+        "recipe": model.recipe.as_dict(),
+        "outcome": asdict(model.outcome),
+        "sizes": list(model.sizes),
+        "positive": model.positive,
+        "threshold": model.threshold,
+        "variables": [asdict(coder) for coder in model.coders.values()],
+        "bases": {
+            name: {"state": base.state, "model": _written(base.model)}
+            for name, base in model.bases.items()
+        },
+        "kind": model.rule.kind,
+        "rule": model.rule.as_dict(),
+    }
+
+
+def _read(stored: dict[str, Any]) -> Model:
+    model = Model(
+        rule=stored_rule(stored["kind"], stored["rule"]),
+        outcome=_coder(stored["outcome"]),
+        sizes=[float(size) for size in stored["sizes"]],
+        coders={each["name"]: _coder(each) for each in stored["variables"]},
+        bases={n: Base(_read(base["model"]), base["state"]) for n, base in stored["bases"].items()},
+        positive={None: None, 0: 0, 1: 1}[stored["positive"]],
+        threshold=stored["threshold"] and float(stored["threshold"]),
+        analysis=str(stored["analysis"]),
+        options=dict(stored["options"]),
+        recipe=Recipe.of(stored["recipe"]),
+    )
+    _check(model)
+    return model
+
+
+def _coder(stored: dict[str, Any]) -> Coder:
+    cuts, span = stored["cuts"], stored["span"]
+    return Coder(
+        name=str(stored["name"]),
+        abbreviation=str(stored["abbreviation"]),
+        states=tuple(map(str, stored["states"])),
+        cuts=cuts if cuts is None else sorted(map(float, cuts)),
+        span=[float(span[0]), float(span[1])] if span else [],
+        merged={old: str(new) for old, new in stored["merged"].items()},
+    )
+
+
+def _check(model: Model) -> None:
+    """By predicting one case, so that a damaged file fails here and not later."""
+    codes = dict.fromkeys(model.coders, np.zeros(1, np.uint16))
+    answer = model.rule.predict(Inputs(1, codes, {}))
+    if not answer.probabilities.shape[1] == len(model.sizes) == len(model.outcome.states):
+        raise ValueError("The outcome's states don't agree.")
+    if not min(model.sizes) > 0 or not all(model.needs):
+        raise ValueError("The outcome has no cases.")

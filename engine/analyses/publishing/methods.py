@@ -1,0 +1,179 @@
+"""The methods paragraph, from an analysis's settings."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from engine import __version__
+from engine.analyses.search.options import SearchOptions, StateSearchOptions
+from engine.analyses.search.plan import Plan, make_plan, make_state_plan
+from engine.data.dataset import MISSING, Dataset
+from engine.data.preparing.coder import RARE
+from engine.data.preparing.held_out import drawing_method
+from engine.data.recipe import Bins, merges_text
+from engine.errors import shorten
+from engine.report.blocks import Note
+
+if TYPE_CHECKING:
+    from engine.analyses.validate.result import Validation
+    from engine.data.preparing.coding import Origin
+    from engine.data.preparing.study import Study
+
+_REFERENCES = {
+    "Akaike 1974": "Akaike, H. (1974). A new look at the statistical model identification. IEEE "
+    "Transactions on Automatic Control, 19, 716–723.",
+    "Brier 1950": "Brier, G. W. (1950). Verification of forecasts expressed in terms of "
+    "probability. Monthly Weather Review, 78, 1–3.",
+    "Kennard and Stone 1969": "Kennard, R. W., and Stone, L. A. (1969). Computer aided design of "
+    "experiments. Technometrics, 11, 137–148.",
+    "Kish 1965": "Kish, L. (1965). Survey Sampling. Wiley.",
+    "Schwarz 1978": "Schwarz, G. (1978). Estimating the dimension of a model. Annals of "
+    "Statistics, 6, 461–464.",
+    "Zwick 2004": "Zwick, M. (2004). An overview of reconstructability analysis. Kybernetes, 33, "
+    "877–905.",
+}
+CRITERIA = {"bic": "BIC (Schwarz 1978)", "aic": "AIC (Akaike 1974)"}
+_RANKINGS = {"information": "information", "alpha": "p-value", "pct-correct": "percent correct"}
+_DRAWN = {
+    "stratified": "at random within each state of the outcome",
+    "random": "at random",
+    "group": "as whole groups, at random",
+    "kennard-stone": "by the method of Kennard and Stone (Kennard and Stone 1969)",
+    "kennard-stone-stratified": "within each state of the outcome, by the method of Kennard and "
+    "Stone (Kennard and Stone 1969)",
+}
+_FOLDED = {
+    "stratified": "at random, stratified by the outcome",
+    "random": "at random",
+    "in-turn": "in turn",
+}
+_MOST_NAMED = 20
+
+
+def methods_note(sentences: Iterable[str], *data: Dataset) -> Note:
+    """The data, then the analysis's own sentences, the software, and the works cited."""
+    opening = [sentence for each in data for sentence in _data(each)]
+    closing = f"Reconstructability analysis (Zwick 2004) was done with occamweb {__version__}."
+    paragraph = " ".join([*opening, *sentences, closing])
+    cited = [reference for key, reference in _REFERENCES.items() if f"({key})" in paragraph]
+    return Note("methods", (paragraph, *cited))
+
+
+def search_sentence(plan: Plan) -> str:
+    kind = "state-based" if plan.notation.state_based else "variable-based"
+    order = f", with at most {plan.max_order} variables in a new component" * bool(plan.max_order)
+    ranking = (CRITERIA | _RANKINGS)[plan.sort_by]
+    return (
+        f"A beam search of {plan.models} {kind} models{order} went {'up' if plan.up else 'down'} "
+        f"from {shorten(plan.notation.name(plan.start), 200)} for up to {plan.levels} levels, "
+        f"keeping {plan.width} models at each by their {ranking}."
+    )
+
+
+def validation_methods(result: "Validation") -> Note:
+    data, options, model = result.data, result.options, shorten(result.model.rule.name, 200)
+    recipe, held_out = result.study.recipe, result.held_out
+    if options.analysis in ("search", "sb-search"):
+        plan = (
+            make_plan(data, SearchOptions(**options.options))
+            if options.analysis == "search"
+            else make_state_plan(data, StateSearchOptions(**options.options))
+        )
+        criterion = (
+            "AIC" if plan.sort_by == "aic" else CRITERIA["bic"] if plan.sort_by != "bic" else "BIC"
+        )
+        told = [search_sentence(plan), f"The best model by {criterion} was {model}."]
+        redone = "Any binning and pooling, the search and the choice of model were"
+    else:
+        told = [f"The model {model} was fitted by maximum likelihood."]
+        redone = "The model was held fixed; its fit and any binning and pooling were"
+    folded = _FOLDED.get(result.method, f"by {shorten(str(recipe.group))}")
+    auc = "" if held_out.auc is None else f", and the AUC was {held_out.auc:.3f}"
+    told += [
+        f"For cross-validation, cases were assigned to {len(result.folds):,} folds {folded} (seed "
+        f"{recipe.seed}). {redone} repeated without each fold.",
+        f"Over all held-out cases the Brier score (Brier 1950) was {held_out.model.brier:.4f}, "
+        f"against {held_out.empty.brier:.4f} with no predictor, a gain of "
+        f"{held_out.gain.brier:z.3f}{auc}.",
+    ]
+    if (p_value := result.p_value) is not None:
+        told.append(
+            f"Repeating this for {len(result.shuffled_gains):,} permutations of the outcome gave "
+            f"p = {p_value:.3g}."
+        )
+    if result.test:
+        told.append(f"On the test set the gain was {result.test.gain.brier:z.3f}.")
+    return methods_note(told, data)
+
+
+def _data(data: Dataset) -> Iterator[str]:
+    others = [variable.name for place, variable in enumerate(data.variables) if place != data.dv]
+    outcome = "" if data.dv is None else shorten(data.variables[data.dv].name)
+    roles = f"the outcome {outcome} and the candidate predictors" if outcome else "the variables"
+    study = data.origin and data.origin.study
+    cases = study.training.number if study and study.recipe.sampling_weight else data.training.total
+    size = "the function values" if data.function_values else f"{cases:,.10g} cases"
+    yield f"We analysed {size} of {data.name}, with {roles} {_named(others)}."
+    if data.origin:
+        yield from _rows(data.origin.study)
+        yield from _variables(data.origin)
+    elif data.test:
+        yield f"A further {data.test.total:,.10g} cases were set aside as a test set."
+    if gaps := [variable.name for variable in data.variables if MISSING in variable.states]:
+        yield f"A missing value counted as a state of its own in {_named(gaps)}."
+
+
+def _rows(study: "Study") -> Iterator[str]:
+    recipe = study.recipe
+    if recipe.where.strip():
+        yield f"Rows had to meet the condition {recipe.where.strip()}."
+    if study.left_out:
+        lost = [f"{count:,} {reason}" for reason, count in study.left_out.items()]
+        yield f"Of the table's {len(study.source):,} rows, we left out {'; '.join(lost)}."
+    if recipe.weight:
+        yield f"{shorten(recipe.weight)} gave each row's number of cases."
+    if recipe.sampling_weight:
+        yield (
+            f"The sampling weights in {shorten(recipe.sampling_weight)} were rescaled to "
+            "sum to the "
+            f"effective sample size, {study.weights(study.training).sum():,.1f} (Kish 1965)."
+        )
+    if study.test.number:
+        drawn = recipe.test_share or recipe.test_method
+        how = f", chosen {_DRAWN[drawing_method(study)]} (seed {recipe.seed})" if drawn else ""
+        yield f"A further {study.test.number:,} cases were set aside as a test set{how}."
+
+
+def _variables(origin: "Origin") -> Iterator[str]:
+    recipe, binned = origin.study.recipe, dict[str, list[str]]()
+    for name, formula in recipe.derive.items():
+        yield f"{shorten(name)} was computed as {formula}."
+    for name, base in origin.bases.items():
+        what = "state" if base.state is None else f"probability of {shorten(base.state)}"
+        yield (
+            f"{shorten(name)} was the {what} that the model {shorten(base.model.rule.name, 200)} "
+            f"predicted for {shorten(base.model.outcome.name)}."
+        )
+    for name, coder in origin.coders.items():
+        if coder.cuts is not None:
+            method = Bins.parse(origin.study.asked.bins.get(name, recipe.bins[name])).method
+            how = "at given values" if method == "cuts" else f"into bins of equal {method}"
+            cuts = ", ".join(f"{cut:.10g}" for cut in coder.cuts) or "no cut"
+            binned.setdefault(how, []).append(f"{shorten(name)} ({cuts})")
+        if name in recipe.merge:
+            yield (
+                f"States of {shorten(name)} were merged: "
+                f"{shorten(merges_text(recipe.merge[name]), 300)}."
+            )
+        if name in recipe.pool:
+            yield (
+                f"States of {shorten(name)} with under {recipe.pool[name]:g} cases were "
+                f"pooled as {RARE}."
+            )
+    for how, own in binned.items():
+        yield f"We cut {_named(own, 200)} {how}; a value on a cut fell in the lower bin."
+
+
+def _named(names: Sequence[str], longest: int = 40) -> str:
+    shown = [shorten(name, longest) for name in names[:_MOST_NAMED]]
+    shown += [f"{len(names) - _MOST_NAMED:,} more"] * (len(names) > _MOST_NAMED)
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

@@ -1,0 +1,99 @@
+"""Dealing the training cases into folds."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from engine import limits
+from engine.analyses.validate.options import DEFAULT_FOLDS, FoldMethod, ValidateOptions
+from engine.arrays import Ints
+from engine.data.dataset import Dataset
+from engine.data.preparing.cases import Cases, together
+from engine.data.preparing.study import Study
+from engine.errors import OptionError, TooLargeError, shorten
+
+_COPIES = "Every fold would be a copy of the training data, and pure noise would validate."
+
+
+class Fold(NamedTuple):
+    name: str
+    cases: Cases
+
+
+def fold_method(study: Study, options: ValidateOptions) -> FoldMethod:
+    return options.fold_method or ("group" if study.recipe.group else "stratified")
+
+
+def make_folds(study: Study, options: ValidateOptions, rng: np.random.Generator) -> list[Fold]:
+    cases, method = study.training, fold_method(study, options)
+    if method == "group":
+        return _by_group(study, options.folds, rng)
+    count = options.folds or DEFAULT_FOLDS
+    if count > cases.number:
+        raise OptionError(f"There are only {cases.number:,} cases.", option="folds")
+    if method == "in-turn":
+        return _numbered(cases.by(np.arange(len(cases.rows)) % count))
+    hands, dealt = [], 0
+    for stratum in cases.by(study.outcomes(cases)) if method == "stratified" else [cases]:
+        # Each stratum is dealt on from where the last ended, so the folds differ by a case at most.
+        whole, rest = divmod(stratum.number, count)
+        hands.append(
+            stratum.deal([whole + ((n - dealt) % count < rest) for n in range(count)], rng)
+        )
+        dealt += rest
+    return _numbered([together(parts) for parts in zip(*hands, strict=True)])
+
+
+def check_in_turn(data: Dataset, cases: Cases) -> None:
+    advice = "Use random folds."
+    if cases.number > len(cases.rows):
+        raise OptionError(f"The rows have frequencies. {_COPIES} {advice}", option="fold_method")
+    if _is_sorted(data):
+        raise OptionError(f"The rows are sorted. {_COPIES} {advice}", option="fold_method")
+
+
+def _is_sorted(data: Dataset) -> bool:
+    """On every variable, in any order of them and of their states; or with equal rows together."""
+    codes = data.training.codes
+    blocks, left = np.zeros(codes.shape[1], np.int64), list(codes)
+
+    def split(keys: Ints, column: np.ndarray) -> tuple[Ints, bool]:
+        found = np.unique(keys * 2**16 + column, return_inverse=True)[1]
+        return found, np.count_nonzero(np.diff(found)) == found.max()
+
+    while left:
+        tried = ((at, *split(blocks, column)) for at, column in enumerate(left))
+        if not (grouped := next((each for each in tried if each[2]), None)):
+            break
+        blocks = grouped[1]
+        del left[grouped[0]]
+    else:
+        return True
+    runs = 1 + np.count_nonzero((codes[:, 1:] != codes[:, :-1]).any(axis=0))
+    return bool(runs <= codes.shape[1] / 2 and runs == len(np.unique(codes.T, axis=0)))
+
+
+def _by_group(study: Study, count: int | None, rng: np.random.Generator) -> list[Fold]:
+    cases, words = study.training, study.groups().take(study.training.rows)
+    sizes = words.tally()
+    names = words.in_order(x for x, size in zip(words.labels, sizes[1:], strict=True) if size)
+    place = {name: at for at, name in enumerate(names)}
+    groups = np.array([*(place.get(x, 0) for x in words.labels), len(names)])[words.codes]
+    names += ["(missing)"] * bool(sizes[0])
+    column = shorten(str(study.recipe.group))
+    if len(names) < 2:
+        raise OptionError(f"{column} has only one group.", option="group")
+    if count and count < len(names):
+        return _numbered(cases.by(rng.permutation(len(names))[groups] % count))
+    if len(names) > limits.FOLDS:
+        raise TooLargeError(
+            f"{column} has {len(names):,} groups, and the limit is {limits.FOLDS:,} folds. Give a "
+            "number of folds to deal the groups into.",
+            option="folds",
+            suggestion=DEFAULT_FOLDS,
+        )
+    return list(map(Fold, names, cases.by(groups)))
+
+
+def _numbered(hands: list[Cases]) -> list[Fold]:
+    return [Fold(str(number), cases) for number, cases in enumerate(hands, 1)]

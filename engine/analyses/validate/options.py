@@ -1,0 +1,31 @@
+"""The options of Validate, with their defaults and checks."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from engine import limits
+from engine.analyses import checks
+from engine.analyses.predicting.options import Procedure
+
+FoldMethod = Literal["stratified", "random", "group", "in-turn"]
+
+DEFAULT_FOLDS = 7
+USUAL_PERMUTATIONS = 199
+
+
+@dataclass(frozen=True)
+class ValidateOptions(Procedure):
+    """The groups and the seed are the recipe's.
+
+    With groups there is a fold for each, unless `folds` is given. Otherwise there are seven.
+    """
+
+    folds: int | None = None
+    fold_method: FoldMethod | None = None
+    permutations: int = 0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        checks.whole_number("folds", self.folds, 2, limits.FOLDS)
+        checks.one_of("fold_method", self.fold_method, get_args(FoldMethod))
+        checks.whole_number("permutations", self.permutations, 0, limits.PERMUTATIONS)

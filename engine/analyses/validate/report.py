@@ -1,0 +1,195 @@
+"""A cross-validation's result as a Report."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from engine.analyses.description import folded, variables_table
+from engine.analyses.predicting import score_blocks
+from engine.analyses.predicting.scores import gains
+from engine.analyses.publishing.methods import validation_methods
+from engine.analyses.registry import ANALYSES
+from engine.analyses.validate.result import Validation
+from engine.data.preparing.guesses import looks_like_group
+from engine.errors import shorten
+from engine.report.blocks import Block, Column, Fold, Histogram, Note, Report, Table
+
+_BARS = 30
+
+
+def validation_report(result: Validation) -> Report:
+    outcome, held_out = result.model.outcome.name, result.held_out
+    unseen = {"Held-out folds": held_out} | ({"Test set": result.test} if result.test else {})
+    calibration, points = score_blocks.calibration_blocks(outcome, held_out)
+    blocks: list[Block] = [
+        Note("answer", tuple(_answer(result)), "answer", model=result.model.rule.name),
+        Note("notices", tuple(notices(result)), "notice"),
+        score_blocks.loss_table("losses", "Losses on held-out cases", held_out),
+        score_blocks.summary_table(unseen | {"Training (optimistic)": result.apparent}),
+        calibration,
+        *score_blocks.roc_figure(unseen),
+        *_shuffles(result),
+        _chosen(result),
+        score_blocks.confusion_table("confusion", "Held-out cases", outcome, held_out),
+    ]
+    if result.test:
+        blocks += [
+            score_blocks.loss_table("test_losses", "Losses on the test set", result.test),
+            score_blocks.confusion_table("test_confusion", "Test cases", outcome, result.test),
+        ]
+    keys = [block.key for block in blocks]
+    blocks += [points, _final(result), _folds(result), _cuts(result), variables_table(result.data)]
+    blocks.append(validation_methods(result))
+    page: list[str | Fold] = [
+        *keys,
+        Fold("Each fold's model and cuts", ["final", "folds", "cuts"]),
+        *folded(["methods", "variables"]),
+    ]
+    sheet = [key for key in keys if key not in ("calibration", "roc", "shuffles")]
+    sheet += ["calibration_points", "folds", "cuts", "methods"]
+    title = f"Validation of {result.data.name}"
+    return Report("validate", title, blocks, page, sheet, result.complete)
+
+
+def notices(result: Validation) -> Iterator[str]:
+    yield from result.data.notices
+    study = result.study
+    if not ANALYSES[result.options.analysis].chooses:
+        yield (
+            "The model is the same in every fold. If it was chosen by looking at these data, the "
+            "result is optimistic: validate the search that chose it."
+        )
+    if not study.training.counted and not study.recipe.sampling_weight:
+        yield "The weights are not whole numbers, so each row goes to one fold as a whole."
+    if result.method != "group":
+        for name in (n for n, c in study.source.columns.items() if looks_like_group(n, c)):
+            yield (
+                f"{shorten(name)} may mark groups. If cases in one group are alike, these folds "
+                "flatter the model: make it the group."
+            )
+    if result.test and (study.recipe.test_method or "").startswith("kennard"):
+        yield (
+            "Kennard–Stone keeps the unusual cases for training, so the test set "
+            "flatters the model."
+        )
+
+
+def _answer(result: Validation) -> Iterator[str]:
+    model, held_out, gain = result.model, result.held_out, result.held_out.gain.brier
+    outcome, chooses = shorten(model.outcome.name), ANALYSES[result.options.analysis].chooses
+    subject = "the search" if chooses else "the model"
+    if gain >= 0.0005:
+        yield (
+            f"On cases that it never saw, {subject} predicts {outcome} {gain:.1%} better "
+            "than the empty model."
+        )
+    else:
+        yield (
+            f"On cases that it never saw, {subject} predicts {outcome} no better than "
+            "the empty model."
+        )
+    yield (
+        f"That is by the Brier score, in {len(result.folds):,} folds: the gain is "
+        f"{gain:z.4f}, against "
+        f"{result.apparent.gain.brier:z.4f} on the training cases themselves. "
+        f"{score_blocks.verdict(held_out)}"
+    )
+    if (p_value := result.p_value) is not None:
+        yield f"Against {len(result.shuffled_gains):,} shuffles of the outcome, p = {p_value:.3g}."
+    if result.test:
+        yield (
+            f"On the {result.test.cases:,.6g} test cases the gain is {result.test.gain.brier:z.4f}."
+        )
+    if chooses:
+        same = sum(each.model.rule.name == model.rule.name for each in result.folds)
+        yield (
+            f"On all the training cases it chooses {shorten(model.rule.name, 200)}, as it does in "
+            f"{same:,} of the folds."
+        )
+    if not result.complete:
+        yield "Incomplete: the shuffles were not finished."
+
+
+def _chosen(result: Validation) -> Table:
+    uses = Counter(name for each in result.folds for name in each.model.rule.variables)
+    final = result.model.rule.variables
+    columns = (
+        Column("variable", "Variable"),
+        Column("folds", "Folds", "integer", help="The folds whose model uses it."),
+        Column("pct_folds", "% of folds", "number", ".0f"),
+        Column("in_final_model", "In the final model", "state"),
+    )
+    rows = [
+        (name, uses[name], 100 * uses[name] / len(result.folds), "yes" if name in final else "no")
+        for name in sorted(dict.fromkeys([*final, *uses]), key=lambda name: -uses[name])
+    ]
+    return Table("chosen", "How often each variable was chosen", columns, rows, headings="both")
+
+
+def _final(result: Validation) -> Table:
+    columns = (Column("model", "Model", "model"), Column("variables", "Variables"))
+    rule = result.model.rule
+    rows = [(rule.name, ", ".join(rule.variables))]
+    return Table("final", "On all the training cases", columns, rows, sortable=False)
+
+
+def _folds(result: Validation) -> Table:
+    columns = (
+        Column("fold", "Fold", "state"),
+        Column("cases", "Cases", "number", ".6g", help="Those held out."),
+        Column("brier_gain", "Brier gain", "number", ".4f"),
+        Column("model", "Model", "name", help="What was learned from the other folds."),
+        Column("variables", "Variables"),
+    )
+    rows = [
+        (
+            each.fold.name,
+            float(each.scored.weights.sum()),
+            gains(each.scored.losses).brier,
+            each.model.rule.name,
+            ", ".join(each.model.rule.variables),
+        )
+        for each in result.folds
+    ]
+    return Table("folds", "Folds", columns, rows, headings="both")
+
+
+def _cuts(result: Validation) -> Table:
+    columns = (
+        Column("variable", "Variable"),
+        Column("fold", "Fold", "state"),
+        Column("cuts", "Cuts"),
+    )
+    rows = [
+        (name, each.fold.name, ", ".join(f"{cut:.10g}" for cut in each.coders[name].cuts or ()))
+        for name, coder in result.folds[0].coders.items()
+        if coder.cuts is not None
+        for each in result.folds
+    ]
+    return Table("cuts", "Cuts", columns, rows, headings="both")
+
+
+def _shuffles(result: Validation) -> list[Histogram]:
+    if not result.shuffled_gains:
+        return []
+    gain = result.held_out.gain.brier
+    low, high = min(gain, *result.shuffled_gains), max(gain, *result.shuffled_gains)
+    counts, edges = np.histogram(result.shuffled_gains, _BARS, (low - 1e-3, high + 1e-3))
+    caption = (
+        "The whole cross-validation, repeated with the outcome shuffled. A real effect lies to the "
+        "right of nearly all the shuffles."
+    )
+    return [
+        Histogram(
+            "shuffles",
+            "Permutation test",
+            caption,
+            "Cross-validated Brier gain",
+            "Shuffles",
+            edges.tolist(),
+            counts.tolist(),
+            gain,
+            f"The data: p = {result.p_value:.3g}",
+        )
+    ]

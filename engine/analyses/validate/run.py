@@ -1,0 +1,132 @@
+"""Learning without each fold in turn, and predicting it."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from operator import call
+from typing import Any
+
+import numpy as np
+
+from engine.analyses.predicting.learning import dataset_of, learn, outcome_of, studied
+from engine.analyses.predicting.model import Model
+from engine.analyses.predicting.scores import Performance, gains, performance, score
+from engine.analyses.validate.folds import Fold, check_in_turn, fold_method, make_folds
+from engine.analyses.validate.options import ValidateOptions
+from engine.analyses.validate.result import Tried, Validation
+from engine.analyses.validate.shuffling import shuffled
+from engine.data.dataset import Dataset
+from engine.data.preparing.cases import Cases
+from engine.data.preparing.coder import Coder, bin_labels
+from engine.data.preparing.study import Study
+from engine.errors import DataError, OccamError, shorten
+from engine.progress import OnProgress, Progress, unwatched
+from engine.threads import each
+
+_STEPS_PER_CELL = 100  # about what it takes to code and search one value
+
+
+def validate(
+    data: Dataset, options: ValidateOptions, on_progress: OnProgress = unwatched
+) -> Validation:
+    outcome_of(data)
+    data, origin = studied(data)
+    study, coders = origin.study, origin.coders
+    states, method = coders[str(study.recipe.dv)].states, fold_method(study, options)
+    if len(states) < 2:
+        raise DataError(f"The outcome, {shorten(str(study.recipe.dv))}, has only one state.")
+    if method == "in-turn":
+        check_in_turn(data, study.training)
+    folds = make_folds(study, options, np.random.default_rng([study.recipe.seed, 1]))
+    steps = _STEPS_PER_CELL * data.training.codes.size
+    whole = len(folds) * (1 + options.permutations)
+
+    def try_fold(own: Study, fold: Fold) -> Tried:
+        return _tried(own, fold, options, coders, states)
+
+    def final() -> tuple[Model, Performance]:
+        learned = learn(data, options.analysis, options.options)
+        return learned, _performance(study, learned, study.training)
+
+    tasks: list[Callable[[], Any]] = [final, *(partial(try_fold, study, fold) for fold in folds)]
+    with closing(each(call, tasks, steps)) as outcomes:
+        (model, apparent), tried = next(outcomes), list[Tried]()
+        for found in outcomes:
+            tried.append(found)
+            on_progress(Progress(f"Fold {len(tried)} of {len(folds)}", len(tried) / whole))
+    result = Validation(
+        data=data,
+        study=study,
+        options=options,
+        method=method,
+        folds=tuple(tried),
+        held_out=Performance([found.scored for found in tried], states, model.positive),
+        model=model,
+        apparent=apparent,
+        test=_performance(study, model, study.test) if len(study.test.rows) else None,
+    )
+
+    def shuffled_gain(number: int) -> float:
+        rng = np.random.default_rng([study.recipe.seed, 2, number])
+        own = shuffled(study, method == "group", rng)
+        losses = [try_fold(own, fold).scored.losses for fold in make_folds(own, options, rng)]
+        return gains(np.sum(losses, axis=0)).brier
+
+    found_gains: list[float] = []
+    for gain in each(shuffled_gain, range(options.permutations), steps * len(folds)):
+        found_gains.append(gain)
+        facts = (("Shuffles", f"{len(found_gains):,} of {options.permutations:,}"),)
+        done = len(folds) * (1 + len(found_gains)) / whole
+        on_progress(Progress("Shuffling the outcome", done, facts, result))
+    return replace(result, shuffled_gains=tuple(found_gains))
+
+
+def _tried(
+    study: Study,
+    fold: Fold,
+    options: ValidateOptions,
+    coders: Mapping[str, Coder],
+    states: Sequence[str],
+) -> Tried:
+    try:
+        others = replace(study, training=study.training.less(fold.cases), test=study.test.nobody)
+        data, origin = studied(dataset_of(others))
+        own = _with_own_bins(options.options, coders, origin.coders)
+        model = learn(data, options.analysis, own)
+        found = model.predict(study.table, fold.cases.rows)
+    except OccamError as error:
+        raise replace(error, cause=f"Without fold {shorten(fold.name)}: {error.cause}") from None
+    truth = model.outcome.relabel(study.table.columns[model.outcome.name].take(fold.cases.rows))
+    # Sampling weights are on the whole sample's scale, so that the folds can be pooled.
+    weights = fold.cases.weights * (study.weights(study.training)[0] / study.training.weights[0])
+    scored = score(model, found, truth, weights, states, len(states))
+    return Tried(fold, model, origin.coders, scored, found.determined)
+
+
+def _performance(study: Study, model: Model, cases: Cases) -> Performance:
+    truth = model.outcome.relabel(study.table.columns[model.outcome.name].take(cases.rows))
+    return performance(model, model.predict(study.table, cases.rows), truth, study.weights(cases))
+
+
+def _with_own_bins(
+    options: dict[str, Any], whole: Mapping[str, Coder], own: Mapping[str, Coder]
+) -> dict[str, Any]:
+    """A state-based model names a bin by its cuts. In a fold, that is the bin of its rank."""
+    renamed = {}
+    for name, coder in whole.items():
+        if coder.cuts is not None:
+            theirs = bin_labels(own[name].cuts or ())
+            for rank, label in enumerate(bin_labels(coder.cuts)):
+                new = theirs[min(rank, len(theirs) - 1)]
+                renamed[f"{coder.abbreviation}{{{label}}}"] = f"{coder.abbreviation}{{{new}}}"
+
+    def changed(value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            return list(map(changed, value))
+        if isinstance(value, str):
+            return re.sub(r"[A-Z][^A-Z{}:]*\{[^{}]*\}", lambda m: renamed.get(m[0], m[0]), value)
+        return value
+
+    return {name: changed(value) for name, value in options.items()}

@@ -1,0 +1,1 @@
+"""Conditions and formulas, in a small language like R's that can only compute."""

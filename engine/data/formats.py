@@ -1,0 +1,74 @@
+"""Telling the formats of data files apart by how they begin, and reading any of them."""
+
+import gzip
+import io
+import re
+import zipfile
+from contextlib import suppress
+from typing import IO, Literal
+
+from engine.data import archive
+from engine.data.recipe import Reading
+from engine.data.tables.table import Raw
+from engine.data.text import plain_text
+from engine.errors import OptionError
+
+Format = Literal["OCCAM", "delimited", "workbook", "SPSS", "Stata"]
+
+_HEAD = 2**18
+_SIGNATURES: dict[Format, re.Pattern[bytes]] = {
+    "workbook": re.compile(rb"\xd0\xcf\x11\xe0|PK\x03\x04"),
+    "SPSS": re.compile(rb"\$FL[23]"),
+    "Stata": re.compile(rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01\x00"),
+}
+_DIRECTIVE = re.compile(
+    rb"(?:^|[\r\n])[^\w#\r\n]*+:\s*+(?:nominal|data)\b|\A(?:[^\w:#]|#[^\r\n]*+)*+:", re.IGNORECASE
+)
+
+
+def format_of(file: IO[bytes]) -> Format:
+    """Only the start is read. A damaged archive is left for a reader to explain."""
+    head = file.read(_HEAD)
+    file.seek(0)
+    if archive.is_zip(head) or head.startswith(b"\x1f\x8b"):
+        with suppress(*archive.FAULTS):
+            return _format_by(_packed_head(file, head))
+        return "OCCAM"
+    return _format_by(head)
+
+
+def _packed_head(file: IO[bytes], head: bytes) -> bytes:
+    if not archive.is_zip(head):
+        return gzip.GzipFile(fileobj=file).read(_HEAD)
+    packed = zipfile.ZipFile(file)
+    if archive.is_document(packed):
+        return head
+    (entry,) = archive.users_files(packed)
+    return packed.open(entry).read(_HEAD)
+
+
+def _format_by(head: bytes) -> Format:
+    for name, signature in _SIGNATURES.items():
+        if signature.match(head):
+            return name
+    ascii_part = head.replace(b"\0", b"")  # of UTF-16 too
+    return "OCCAM" if _DIRECTIVE.search(ascii_part) else "delimited"
+
+
+def read_file(content: bytes, name: str, reading: Reading, function_values: bool = False) -> Raw:
+    """A file in OCCAM's format is ready to analyse. Any other is a table, and needs a recipe."""
+    from engine.data.occam_file import read_occam  # these load Numba
+    from engine.data.tables import delimited, frames, workbook
+
+    found = format_of(io.BytesIO(content))
+    if function_values and found != "OCCAM":
+        raise OptionError("Only a file in OCCAM's format can have them.", option="function_values")
+    match found:
+        case "OCCAM":
+            return read_occam(content, name, function_values=function_values)
+        case "delimited":
+            return delimited.read_delimited(plain_text(content), name, reading)
+        case "workbook":
+            return workbook.read_workbook(archive.unpack(content), name, reading)
+        case program:
+            return frames.read_labelled(archive.unpack(content), name, program, reading)

@@ -1,0 +1,40 @@
+"""Short names for a table's columns, from which models' names are made."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from itertools import count, product
+from string import ascii_lowercase
+
+_LONGEST = 8
+_RESERVED = {"Z", "I", "Top", "Bottom"}  # the DV's, and what could be read as a keyword
+
+
+def abbreviate(own: list[str], added: list[str], known: Mapping[str, str]) -> dict[str, str]:
+    """Letters only, since a digit in a state-based name is a state.
+
+    Columns that start alike get a letter each: x1 and x2 are Xa and Xb. Neither the `added`
+    variables nor any column's role changes the abbreviation of a table's `own` column.
+    """
+    found, taken = dict(known), _RESERVED | set(known.values())
+    stems = {name: _stem(name) for name in [*own, *added] if name not in known}
+    uses = Counter(stems[name] for name in own if name in stems)
+    suffixes: dict[str, Iterator[str]] = {}
+    for name, stem in stems.items():
+        chosen = stem if uses[stem] < 2 else "Z"
+        while chosen in taken or (chosen != stem and uses[chosen] == 1):
+            chosen = stem + next(suffixes.setdefault(stem, _suffixes()))
+        found[name] = chosen
+        taken.add(chosen)
+    return found
+
+
+def _stem(name: str) -> str:
+    letters = re.sub("[^A-Za-z]", "", unicodedata.normalize("NFKD", name))
+    return letters[:_LONGEST].capitalize() or "V"
+
+
+def _suffixes() -> Iterator[str]:
+    for length in count(1):
+        yield from map("".join, product(ascii_lowercase, repeat=length))

@@ -1,0 +1,56 @@
+"""Variables that are computed from others."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from engine import limits
+from engine.data.conditions.evaluate import columns_in, derived, names_in
+from engine.data.recipe import EVERY_NUMERIC
+from engine.data.tables.table import DataTable
+from engine.errors import OptionError, shorten
+
+
+def with_formulas(table: DataTable, formulas: Mapping[str, str], notices: list[str]) -> DataTable:
+    """Each formula can use those before it."""
+    if len(formulas) > limits.ADDED_VARIABLES:
+        raise OptionError(f"The limit is {limits.ADDED_VARIABLES} formulas.", option="derive")
+    for name, text in formulas.items():
+        check_new_name(table, name, "derive")
+        try:
+            column = derived(text, table)
+        except OptionError as error:
+            raise replace(error, cause=f"In {shorten(name)}: {error.cause}") from None
+        lost = column.missing.copy()
+        for source in columns_in(text, table):
+            lost &= ~table.columns[source].missing
+        if lost.any():
+            notices.append(
+                f"Rows in which the formula of {shorten(name)} gives no value: {lost.sum():,}."
+            )
+        table = table.with_columns({name: column})
+    return table
+
+
+def check_new_name(table: DataTable, name: str, option: str) -> None:
+    if name != " ".join(name.split()) or not name or name == EVERY_NUMERIC:
+        raise OptionError(f'"{shorten(name)}" can\'t be the name of a variable.', option=option)
+    if any(name.casefold() == other.casefold() for other in table.columns):
+        raise OptionError(f'There is a column "{shorten(name)}" already.', option=option)
+
+
+def formulas_for(names: Sequence[str], formulas: Mapping[str, str]) -> dict[str, str]:
+    """Those that these variables are made by, in their order."""
+    wanted, found = {name.casefold() for name in names}, []
+    for name in reversed(list(formulas)):
+        if name.casefold() in wanted:
+            found.append(name)
+            wanted.update(each.casefold() for each in names_in(formulas[name]))
+    return {name: formulas[name] for name in reversed(found)}
+
+
+def sources(names: Sequence[str], formulas: Mapping[str, str]) -> list[str]:
+    """The columns that these variables are, or are made from."""
+    own = formulas_for(names, formulas)
+    made = {name.casefold() for name in own}
+    typed = [*names, *(each for text in own.values() for each in names_in(text))]
+    return [name for name in dict.fromkeys(typed) if name.casefold() not in made]

@@ -1,0 +1,212 @@
+"""Settling a recipe for a table: each column's exact name and role, and which are binned."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from graphlib import CycleError, TopologicalSorter
+from typing import TypeVar
+
+import numpy as np
+
+from engine import limits
+from engine.data.preparing import guesses
+from engine.data.preparing.abbreviations import abbreviate
+from engine.data.preparing.formulas import check_new_name
+from engine.data.recipe import DEFAULT_BINS, EVERY_NUMERIC, SINGLE_ROLES, BaseModel, Bins, Recipe
+from engine.data.tables.columns import Numbers, Words
+from engine.data.tables.table import DataTable
+from engine.errors import OccamError, OptionError, listing, shorten
+
+Setting = TypeVar("Setting")
+
+
+def bases_in_order(predicted: Mapping[str, BaseModel]) -> list[str]:
+    """Each prediction after those that its model uses."""
+    uses = {name: set(base.recipe.iv or ()) & set(predicted) for name, base in predicted.items()}
+    try:
+        return list(
+            TopologicalSorter({name: sorted(own) for name, own in uses.items()}).static_order()
+        )
+    except CycleError as cycle:
+        path = " → ".join(map(shorten, cycle.args[1]))
+        raise OptionError(
+            f"A prediction can't depend on itself: {path}.", option="predicted"
+        ) from None
+
+
+def settle(table: DataTable, recipe: Recipe, notices: list[str]) -> Recipe:
+    """The recipe with nothing left to defaults or guesses. The table has its formulas already."""
+    if len(recipe.predicted) > limits.ADDED_VARIABLES:
+        raise OptionError(f"The limit is {limits.ADDED_VARIABLES} predictions.", option="predicted")
+    bases = {name: _settled_base(table, recipe, name) for name in recipe.predicted}
+    bases_in_order(bases)
+    return _settled(table, replace(recipe, predicted=bases), notices)
+
+
+def _settled(table: DataTable, recipe: Recipe, notices: list[str]) -> Recipe:
+    unknown = Numbers(np.empty(0))
+    names = table.with_columns(dict.fromkeys(recipe.predicted, unknown))
+
+    def one(option: str) -> str | None:
+        return table.find(typed, option) if (typed := getattr(recipe, option)) else None
+
+    def several(option: str) -> list[str]:
+        return [names.find(typed, option) for typed in getattr(recipe, option) or ()]
+
+    def keyed(option: str, given: Mapping[str, Setting]) -> dict[str, Setting]:
+        return {names.find(typed, option): value for typed, value in given.items()}
+
+    single = {option: one(option) for option in SINGLE_ROLES.values()}
+    ignored, listed = several("ignore"), several("iv")
+    if table.declared and recipe.dv is None and table.declared.dv not in (*ignored, *listed):
+        single["dv"] = table.declared.dv
+    _check_one_role_each(single, ignored, listed)
+    bins = keyed("bins", {k: v for k, v in recipe.bins.items() if k != EVERY_NUMERIC})
+    merge, pool = keyed("merge", recipe.merge), keyed("pool", recipe.pool)
+    chosen = {*several("keep"), *bins, *merge, *pool, *recipe.derive, *recipe.predicted}
+    taken = {*single.values(), *ignored}
+    ivs = [name for name in names.columns if name not in taken]
+    if recipe.iv is not None:
+        ivs = [name for name in ivs if name in set(listed)]
+    elif not table.declared:
+        ivs = _less_guessed(table, ivs, chosen, single, notices)
+    used = [*ivs, *filter(None, [single["dv"]])]
+    if not ivs:
+        raise OptionError("No column is left to analyse, besides any outcome.", option="ignore")
+    return replace(
+        recipe,
+        dv=single["dv"],
+        weight=single["weight"],
+        sampling_weight=single["sampling_weight"],
+        group=single["group"],
+        iv=ivs,
+        ignore=(),
+        keep=(),
+        bins=_bins(table, recipe, used, bins, chosen, notices),
+        merge={name: merge[name] for name in used if name in merge},
+        pool={name: pool[name] for name in used if name in pool},
+        drop_missing=[name for name in several("drop_missing") if name in table.columns],
+        abbreviations=_abbreviations(table, recipe, single["dv"], used),
+    )
+
+
+def _settled_base(table: DataTable, recipe: Recipe, name: str) -> BaseModel:
+    check_new_name(table, name, "predicted")
+    base = recipe.predicted[name]
+    others = {} if base.recipe.iv is None else recipe.predicted
+    try:
+        own = _settled(table, replace(base.recipe, derive=recipe.derive, predicted=others), [])
+        if not own.dv:
+            raise OptionError("It has no outcome.")
+    except OccamError as error:
+        raise in_base(name, error) from None
+    return replace(base, recipe=replace(own, derive={}, predicted={}))
+
+
+def in_base(name: str, error: OccamError) -> OccamError:
+    cause = f"In the model behind {shorten(name)}: {error.cause}"
+    return replace(error, cause=cause, option="predicted")
+
+
+def _check_one_role_each(
+    single: dict[str, str | None], ignored: list[str], listed: list[str]
+) -> None:
+    roles = [*single.items(), *(("ignore", n) for n in ignored), *(("iv", n) for n in listed)]
+    first_role: dict[str, str] = {}
+    for option, name in roles:
+        if name and first_role.setdefault(name, option) != option:
+            cause = f"{shorten(name)} has another role already: {first_role[name]}."
+            raise OptionError(cause.replace("sampling_weight", "sampling weight"), option=option)
+
+
+def _less_guessed(
+    table: DataTable,
+    ivs: list[str],
+    chosen: set[str],
+    single: dict[str, str | None],
+    notices: list[str],
+) -> list[str]:
+    """Less identifiers, and less a column of counts, which is put into `single`."""
+    dropped = []
+    for name in (each for each in ivs if each not in chosen):
+        column, weighted = table.columns[name], single["weight"] or single["sampling_weight"]
+        if not weighted and guesses.looks_like_counts(name, column):
+            if guesses.is_frequency_table(table, name):
+                single["weight"] = name
+                notices.append(f"{name} is taken as each row's number of cases.")
+            else:
+                notices.append(
+                    f"{name} is a variable here. If it counts cases, make it the weight."
+                )
+        elif guesses.is_identifier(name, column):
+            dropped.append(name)
+    if dropped:
+        notices.append(
+            f"Left out as an identifier, since no value repeats: {listing(dropped, 50)}."
+        )
+    return [name for name in ivs if name not in (*dropped, single["weight"])]
+
+
+def _bins(
+    table: DataTable,
+    recipe: Recipe,
+    used: list[str],
+    given: dict[str, str],
+    chosen: set[str],
+    notices: list[str],
+) -> dict[str, str]:
+    usual = recipe.bins.get(EVERY_NUMERIC, "none" if table.declared else str(DEFAULT_BINS))
+    found, unasked = {}, []
+    for name in used:
+        if base := recipe.predicted.get(name):
+            text = (
+                "none"
+                if base.state is None
+                else given.get(name, recipe.bins.get(EVERY_NUMERIC, str(DEFAULT_BINS)))
+            )
+        elif name in given:
+            text = given[name]
+        elif guesses.is_measurement(table.columns[name]):
+            text = usual
+            unasked.append(name)
+        else:
+            text = "none"
+            if name not in chosen and Bins.parse(usual).method != "none":
+                _refuse_words(table, name, guesses.strays(table.columns[name]))
+        if Bins.parse(text).method != "none":
+            found[name] = text
+            if isinstance(column := table.columns.get(name), Words):
+                words = column.labels
+                plain = Words(np.arange(len(words), dtype=np.int32), words).numbers.missing
+                _refuse_words(table, name, guesses.strays(column) or list(np.array(words)[plain]))
+    if unasked and EVERY_NUMERIC not in recipe.bins and not table.declared:
+        notices.append(
+            f"Cut into {DEFAULT_BINS} bins of equal frequency, by default: {listing(unasked, 20)}."
+        )
+    return found
+
+
+def _refuse_words(table: DataTable, name: str, words: Iterable[str]) -> None:
+    if listed := [str(word) for word in words]:
+        raise table.error(
+            int(table.columns[name].words.has(listed[:1]).argmax()),
+            f"{shorten(name)} can't be binned, since {listing(listed, 3)} is not a number. Correct "
+            "that, list it as missing, set the column's bins to none, or ignore the column.",
+        )
+
+
+def _abbreviations(
+    table: DataTable, recipe: Recipe, dv: str | None, used: list[str]
+) -> dict[str, str]:
+    added = [*recipe.derive, *recipe.predicted]
+    own = [name for name in table.columns if name not in recipe.derive]
+    known = {**(table.declared.abbreviations if table.declared else {}), **recipe.abbreviations}
+    given = list(recipe.abbreviations.values())
+    if not all(re.fullmatch(r"[^\W\d_][^\W_]*'*", x) and x == x.capitalize() for x in given):
+        raise OptionError("Each must be a capital, and then small letters.", option="abbreviations")
+    found = abbreviate(own, added, known)
+    if dv and dv not in known and "Z" not in known.values():
+        found[dv] = "Z"
+    if len({found[name] for name in used}) < len(used):
+        raise OptionError("Two variables have the same one.", option="abbreviations")
+    return {name: found[name] for name in used}

@@ -1,0 +1,175 @@
+"""A Study: a table, its settled recipe, and the cases for training and for testing."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.arrays import Flags, Floats, Ints
+from engine.data.conditions.evaluate import rows_meeting
+from engine.data.preparing.cases import Cases, rows_listed
+from engine.data.preparing.coder import check_merges, learn_coder
+from engine.data.preparing.formulas import with_formulas
+from engine.data.preparing.held_out import draw_test_set
+from engine.data.preparing.roles import settle
+from engine.data.recipe import Recipe
+from engine.data.tables.columns import Words, number_label
+from engine.data.tables.table import DataTable
+from engine.errors import DataError, OptionError, shorten
+
+_WEIGHTS = (1e-100, 1e100)
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """`source` is the table as it was read, and `asked` the recipe as it was given.
+
+    `table` adds the formulas. `left_out` has the number of rows lost for each reason.
+    """
+
+    source: DataTable
+    asked: Recipe
+    table: DataTable
+    recipe: Recipe
+    training: Cases
+    test: Cases
+    left_out: dict[str, int]
+    notices: tuple[str, ...]
+
+    @property
+    def variables(self) -> list[str]:
+        """The predictors, then any outcome. A file in OCCAM's format keeps its order."""
+        names = [*(self.recipe.iv or ()), *filter(None, [self.recipe.dv])]
+        if self.table.declared:
+            place = {name: at for at, name in enumerate(self.table.columns)}
+            names.sort(key=lambda name: place.get(name, len(place)))
+        return names
+
+    def weights(self, cases: Cases) -> Floats:
+        """Sampling weights are scaled to sum to the effective sample size (Kish 1965)."""
+        weights = cases.weights
+        if self.recipe.sampling_weight and len(weights):
+            return weights * float(weights.sum() / (weights * weights).sum())
+        return weights
+
+    def outcomes(self, cases: Cases) -> Ints:
+        """A number for each state of the outcome; 0 for all if there is none."""
+        if not (dv := self.recipe.dv):
+            return np.zeros(len(cases.rows), np.int64)
+        column = self.table.columns[dv].take(cases.rows)
+        return learn_coder(dv, column, self.weights(cases), self.recipe)[1].astype(np.int64)
+
+    def groups(self) -> Words:
+        if not self.recipe.group:
+            raise OptionError("Name the column that has the groups.", option="group")
+        return self.table.columns[self.recipe.group].words
+
+
+def make_study(source: DataTable, asked: Recipe) -> Study:
+    notices = list(source.notices)
+    table = with_formulas(source, asked.derive, notices)
+    recipe = settle(table, asked, notices)
+    weights = weights_of(table, recipe)
+    in_test, reasons = _rows(table, recipe, weights, notices)
+    usable, left_out = weights > 0, {}
+    for reason, lost in reasons.items():
+        if count := np.count_nonzero(lost & usable):
+            left_out[reason] = int(count)
+            usable &= ~lost
+    if left_out:
+        told = "; ".join(f"{count:,} {reason}" for reason, count in left_out.items())
+        notices.append(f"Of {len(table):,} rows, these are left out: {told}.")
+    counted = not recipe.sampling_weight and bool((weights == np.rint(weights)).all())
+    everyone = Cases(np.arange(len(table)), weights, counted)
+    training, test = everyone.where(usable & ~in_test), everyone.where(usable & in_test)
+    if not len(training.rows):
+        raise DataError(
+            " ".join(["No cases are left for training.", *notices[len(source.notices) :]])
+        )
+
+    states = {}
+    for name in (each for each in (*(recipe.iv or ()), recipe.dv) if each in table.columns):
+        assert name is not None
+        check_merges(name, table.columns[name], recipe)
+        if name not in recipe.bins:
+            states[name] = table.columns[name].words  # once, and not in every fold
+    study = Study(
+        source, asked, table.with_columns(states), recipe, training, test, left_out, tuple(notices)
+    )
+    if recipe.test_share or recipe.test_method:
+        if len(test.rows):
+            raise OptionError("There is a test set already.", option="test_share")
+        test = draw_test_set(study)
+        study = replace(study, training=training.less(test), test=test)
+    if study.weights(study.training).sum() < 2 and recipe.weight:
+        raise OptionError(
+            "The weights sum to less than 2, so they can't be numbers of cases.", option="weight"
+        )
+    return _with_outcome_fixed(study)
+
+
+def weights_of(table: DataTable, recipe: Recipe) -> Floats:
+    if not (name := recipe.weight or recipe.sampling_weight):
+        return table.declared.weights if table.declared else np.ones(len(table))
+    option = "weight" if recipe.weight else "sampling_weight"
+    if table.declared and (table.declared.weights != 1).any():
+        raise OptionError("The file's rows have weights already.", option=option)
+    column = table.columns[table.find(name, option)]
+    weights = column.numbers.values
+    valid = (weights == 0) | ((weights >= _WEIGHTS[0]) & (weights <= _WEIGHTS[1]))
+    if not valid.all():
+        row = int(valid.argmin())
+        written = shorten(column.take(np.array([row])).words.texts("nothing")[0])
+        raise table.error(row, f"The weight {shorten(name)} must be 0 or more, but has {written}.")
+    return weights
+
+
+def frequencies(table: DataTable, recipe: Recipe, weights: Floats) -> Floats:
+    """What the summaries in a condition weigh by."""
+    return np.ones(len(table)) if recipe.sampling_weight else weights
+
+
+def _rows(
+    table: DataTable, recipe: Recipe, weights: Floats, notices: list[str]
+) -> tuple[Flags, dict[str, Flags]]:
+    """The rows given as a test set, and those to leave out for each reason."""
+
+    def meeting(option: str, otherwise: bool) -> Flags:
+        if not (text := getattr(recipe, option)).strip():
+            return np.full(len(table), otherwise)
+        rows, odd = rows_meeting(text, table, frequencies(table, recipe, weights), option)
+        notices.extend(odd)
+        return rows
+
+    in_test = meeting("test_where", False) | rows_listed(recipe.test_rows, len(table), "test_rows")
+    if recipe.test_where.strip() and not in_test.any():
+        raise OptionError("No row meets this condition.", option="test_where")
+    if table.declared:
+        in_test |= table.declared.in_test
+    wanted = meeting("where", True)
+    if outside := np.count_nonzero(in_test & ~wanted):
+        notices.append(f"The condition doesn't touch the test set, where {outside:,} rows fail it.")
+    reasons = {
+        "chosen by hand": rows_listed(recipe.leave_out, len(table), "leave_out"),
+        "that don't meet the condition": ~wanted & ~in_test,
+    }
+    if recipe.dv:
+        reasons[f"with no outcome, {shorten(recipe.dv)}"] = table.columns[recipe.dv].missing
+    for name in recipe.drop_missing:
+        reasons[f"with {shorten(name)} missing"] = table.columns[name].missing
+    return in_test, reasons
+
+
+def _with_outcome_fixed(study: Study) -> Study:
+    """The outcome's states define the question, so no fold may learn them afresh."""
+    recipe, dv = study.recipe, study.recipe.dv
+    if not dv or (dv not in recipe.bins and dv not in recipe.pool):
+        return study
+    column = study.table.columns[dv].take(study.training.rows)
+    coder = learn_coder(dv, column, study.weights(study.training), recipe)[0]
+    if coder.cuts is not None:
+        cuts = "cuts:" + ",".join(map(number_label, coder.cuts))
+        return replace(study, recipe=replace(recipe, bins={**recipe.bins, dv: cuts}))
+    pool = {name: least for name, least in recipe.pool.items() if name != dv}
+    return replace(
+        study, recipe=replace(recipe, pool=pool, merge={**recipe.merge, dv: coder.merged})
+    )

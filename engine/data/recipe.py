@@ -1,0 +1,197 @@
+"""The Recipe: all that a user can say about how a table becomes data (docs/tables.md)."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any, Literal, NamedTuple, get_args
+
+from engine.data.dataset import DEFAULT_SEED, NUMBER
+from engine.errors import OptionError, shorten
+
+DEFAULT_BINS = 3
+DEFAULT_TEST_SHARE = 0.25
+MOST_BINS = 1000
+EVERY_NUMERIC = "*"
+SINGLE_ROLES = {
+    "outcome": "dv",
+    "weight": "weight",
+    "sampling weight": "sampling_weight",
+    "group": "group",
+}
+
+TestMethod = Literal["stratified", "random", "group", "kennard-stone", "kennard-stone-stratified"]
+
+_BINS = re.compile(
+    rf"(?P<none>none|0)|(?:(?P<method>width|frequency)[: ]*)?(?P<count>[0-9]{{1,9}})"
+    rf"|(?:cuts?[: ]*)?(?P<cuts>{NUMBER}(?:(?: *[,;] *| +){NUMBER})*+)?"
+)
+
+
+class Bins(NamedTuple):
+    method: Literal["none", "frequency", "width", "cuts"]
+    number: int = 0
+    cuts: tuple[float, ...] = ()
+
+    @classmethod
+    def parse(cls, text: str) -> "Bins":
+        found = _BINS.fullmatch(text.strip().lower())
+        if found and found["none"]:
+            return cls("none")
+        if found and found["count"] and 2 <= (count := int(found["count"])) <= MOST_BINS:
+            return cls("width" if found["method"] == "width" else "frequency", count)
+        if found and not found["count"] and text.strip():
+            cuts = sorted({float(cut) for cut in re.findall(NUMBER, found["cuts"] or "")})
+            if len(cuts) < MOST_BINS and all(abs(cut) < float("inf") for cut in cuts):
+                return cls("cuts", len(cuts) + 1, tuple(cuts))
+        raise OptionError(
+            f'"{shorten(text)}" is not a number of bins from 2 to {MOST_BINS:,}, nor like width:4, '
+            "cuts:18,65 or none.",
+            option="bins",
+        )
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What changes how a file's cells are read."""
+
+    sheet: str | None = None
+    header_row: int | None = None
+    decimal: Literal[".", ","] | None = None
+    missing: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class BaseModel:
+    """A model whose prediction is a variable: its likeliest state, or the probability of `state`.
+
+    Its `recipe` names its outcome and its predictors, and how they are coded.
+    """
+
+    analysis: str
+    options: dict[str, Any]
+    recipe: "Recipe"
+    state: str | None = None
+
+
+@dataclass(frozen=True)
+class Recipe(Reading):
+    """Without `iv`, every column is a predictor unless it has another role, or looks like an
+    identifier or a count and is not in `keep`. `leave_out` and `test_rows` are like "3, 7-12".
+    """
+
+    dv: str | None = None
+    iv: Sequence[str] | None = None
+    ignore: Sequence[str] = ()
+    keep: Sequence[str] = ()
+    weight: str | None = None
+    sampling_weight: str | None = None
+    group: str | None = None
+    bins: Mapping[str, str] = field(default_factory=dict)
+    merge: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    pool: Mapping[str, float] = field(default_factory=dict)
+    drop_missing: Sequence[str] = ()
+    derive: Mapping[str, str] = field(default_factory=dict)
+    predicted: Mapping[str, BaseModel] = field(default_factory=dict)
+    abbreviations: Mapping[str, str] = field(default_factory=dict)
+    where: str = ""
+    leave_out: str = ""
+    test_where: str = ""
+    test_rows: str = ""
+    test_share: float | None = None
+    test_method: TestMethod | None = None
+    seed: int = DEFAULT_SEED
+
+    def __post_init__(self) -> None:
+        for text in self.bins.values():
+            Bins.parse(text)
+        for option, valid, wanted in (
+            ("decimal", self.decimal in (None, ".", ","), "a dot or a comma"),
+            ("header_row", self.header_row is None or self.header_row > 0, "1 or more"),
+            ("test_share", self.test_share is None or 0 < self.test_share < 1, "between 0 and 1"),
+            ("test_method", self.test_method in (None, *_METHODS), f"one of {', '.join(_METHODS)}"),
+            ("pool", all(0 < least < 1e18 for least in self.pool.values()), "a number of cases"),
+            ("seed", isinstance(self.seed, int) and self.seed >= 0, "a whole number, 0 or more"),
+            ("weight", not (self.weight and self.sampling_weight), "the only kind of weight"),
+        ):
+            if not valid:
+                raise OptionError(f"Must be {wanted}.", option=option)
+
+    @property
+    def reading(self) -> Reading:
+        return Reading(self.sheet, self.header_row, self.decimal, tuple(self.missing))
+
+    @property
+    def for_new_cases(self) -> "Recipe":
+        """How another file from the same source is read."""
+        return Recipe(decimal=self.decimal, missing=self.missing)
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether it leaves a file in OCCAM's format as it is."""
+        return self.as_dict().keys() <= {"seed"}
+
+    def for_base(self, iv: Sequence[str] | None) -> "Recipe":
+        """What a BaseModel keeps: the outcome, these or all predictors, and their coding."""
+        iv = self.iv if iv is None else iv
+
+        def own(settings: Mapping[str, Any]) -> dict[str, Any]:
+            used = {*(settings if iv is None else iv), self.dv, EVERY_NUMERIC}
+            return {name: value for name, value in settings.items() if name in used}
+
+        coding = (self.bins, self.merge, self.pool, self.abbreviations)
+        bins, merge, pool, short = map(own, coding)
+        return Recipe(dv=self.dv, iv=iv, bins=bins, merge=merge, pool=pool, abbreviations=short)
+
+    def as_dict(self) -> dict[str, Any]:
+        """For JSON, less what is at its default."""
+        found = {each.name: getattr(self, each.name) for each in fields(self)}
+        found["predicted"] = {
+            name: asdict(base) | {"recipe": base.recipe.as_dict()}
+            for name, base in self.predicted.items()
+        }
+        return {
+            name: list(value) if isinstance(value, tuple) else value
+            for name, value in found.items()
+            if value != getattr(NO_RECIPE, name) and (value != [] or name == "iv")
+        }
+
+    @classmethod
+    def of(cls, stored: Mapping[str, Any]) -> "Recipe":
+        bases = {
+            name: BaseModel(**base | {"recipe": cls.of(base["recipe"])})
+            for name, base in stored.get("predicted", {}).items()
+        }
+        return cls(**{**stored, "predicted": bases})
+
+
+_METHODS = get_args(TestMethod)
+NO_RECIPE = Recipe()
+
+
+def parse_merges(text: str) -> dict[str, str]:
+    """From "nonwhite = black | other; …" to each old state's new one."""
+    merges: dict[str, str] = {}
+    for clause in filter(str.strip, text.split(";")):
+        new, _, old = (part.strip() for part in clause.partition("="))
+        if not new or not old:
+            raise OptionError(
+                f'"{shorten(clause.strip())}" must be like: nonwhite = black | other.',
+                option="merge",
+            )
+        merges |= {state.strip(): new for state in old.split("|")}
+    return merges
+
+
+def merges_text(merges: Mapping[str, str]) -> str:
+    return "; ".join(
+        f"{new} = {' | '.join(old for old in merges if merges[old] == new)}"
+        for new in dict.fromkeys(merges.values())
+    )
+
+
+def parse_formula(text: str) -> tuple[str, str]:
+    """From "name = formula"."""
+    found = re.fullmatch(r"\s*`?([^=`]+?)`?\s*(?:=(?!=)|<-)(.+)", text, re.DOTALL)
+    if not found:
+        raise OptionError(f'"{shorten(text)}" must be like: log_bmi = log(bmi).', option="derive")
+    return found[1], found[2].strip()

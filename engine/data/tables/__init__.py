@@ -1,0 +1,1 @@
+"""Tables as people keep them: named columns of numbers or words, from any format."""

@@ -1,0 +1,126 @@
+"""The DataTable: what every reader of tables makes, and what a recipe is applied to."""
+
+import unicodedata
+from collections import ChainMap
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+
+import numpy as np
+
+from engine.arrays import Flags, Floats, Ints
+from engine.data.dataset import MISSING, Dataset, FileSettings
+from engine.data.tables.columns import Column, Numbers, Words, number_in, number_label
+from engine.errors import DataError, OptionError, listing, shorten
+
+_MOST_SEARCHED = 2000  # for a name that is nearly right
+
+
+@dataclass(frozen=True, eq=False)
+class Declared:
+    """What a file in OCCAM's format says about its own columns and rows."""
+
+    abbreviations: dict[str, str]
+    dv: str | None
+    weights: Floats
+    in_test: Flags
+    settings: FileSettings
+
+
+@dataclass(frozen=True, eq=False)
+class DataTable:
+    """`lines` has each row's line in the file, or 0 if the file has no lines to name."""
+
+    name: str
+    columns: Mapping[str, Column]
+    lines: Ints
+    notices: tuple[str, ...] = ()
+    declared: Declared | None = field(default=None, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def lookup(self, name: str) -> str | None:
+        """The column of this name, ignoring case and outer spaces; or of this abbreviation."""
+        name = unicodedata.normalize("NFC", " ".join(name.split()))
+        if name in self.columns:
+            return name
+        short = self.declared.abbreviations if self.declared else {}
+        for known in (dict(zip(self.columns, self.columns, strict=True)), short):
+            found = [each for each, text in known.items() if text.casefold() == name.casefold()]
+            if len(found) == 1:
+                return found[0]
+        return None
+
+    def find(self, name: str, option: str) -> str:
+        if (found := self.lookup(name)) is None:
+            raise OptionError(self.no_column(name), option=option)
+        return found
+
+    def no_column(self, name: str) -> str:
+        names = list(self.columns)
+        close = get_close_matches(name[:100], [each[:100] for each in names[:_MOST_SEARCHED]], 1)
+        hint = f'Did you mean "{shorten(close[0])}"?' if close else f"It has {listing(names, 12)}."
+        return f'The table has no column "{shorten(name)}". {hint}'
+
+    def error(self, row: int, cause: str) -> DataError:
+        if line := int(self.lines[row]):
+            return DataError(cause, line=line)
+        return DataError(f"Row {row + 1:,}: {cause}")
+
+    def with_columns(self, more: Mapping[str, Column]) -> "DataTable":
+        both: ChainMap[str, Column] = ChainMap(more, self.columns)  # type: ignore[arg-type]
+        return replace(self, columns=both) if more else self
+
+    def take(self, rows: Ints) -> "DataTable":
+        own = self.declared
+        declared = own and replace(own, weights=own.weights[rows], in_test=own.in_test[rows])
+        columns = {name: column.take(rows) for name, column in self.columns.items()}
+        return replace(self, columns=columns, lines=self.lines[rows], declared=declared)
+
+
+Raw = Dataset | DataTable
+"""What a file is read as."""
+
+
+def as_table(raw: Raw) -> DataTable:
+    if isinstance(raw, DataTable):
+        return raw
+    return raw.origin.study.source if raw.origin else table_of(raw)
+
+
+def distinct_names(names: list[str]) -> list[str]:
+    """A name that was used before gets a number."""
+    taken: dict[str, None] = {}
+    uses: dict[str, int] = {}
+    for name in names:
+        numbered = name
+        while numbered in taken:
+            uses[name] = uses.get(name, 1) + 1
+            numbered = f"{name} ({uses[name]})"
+        taken[numbered] = None
+    return list(taken)
+
+
+def table_of(data: Dataset) -> DataTable:
+    """The variables in use of a file in OCCAM's format, with its test rows at the end."""
+    if data.function_values:
+        raise DataError("Function values are not cases, so they can't be prepared or validated.")
+    blocks = [data.training, *filter(None, [data.test])]
+    names = distinct_names([" ".join(variable.name.split()) for variable in data.variables])
+    columns: dict[str, Column] = {}
+    for place, (name, variable) in enumerate(zip(names, data.variables, strict=True)):
+        codes = np.concatenate([block.codes[place] for block in blocks]).astype(np.int32)
+        labels = [None if label == MISSING else label for label in variable.labels]
+        words = Words(codes, variable.labels).renamed(labels)
+        plain = all(label == number_label(number_in(label)) != "nan" for label in words.labels)
+        columns[name] = Numbers(words.numbers.values) if plain else words
+    weights = np.concatenate([block.weights for block in blocks])
+    declared = Declared(
+        abbreviations={n: v.abbreviation for n, v in zip(names, data.variables, strict=True)},
+        dv=None if data.dv is None else names[data.dv],
+        weights=weights,
+        in_test=np.arange(len(weights)) >= len(data.training.weights),
+        settings=data.settings,
+    )
+    return DataTable(data.name, columns, np.zeros(len(weights), np.int64), data.notices, declared)

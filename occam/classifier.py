@@ -1,0 +1,81 @@
+"""Reconstructability Analysis as a scikit-learn classifier."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+import pandas
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from engine.analyses.inputs import prepared
+from engine.analyses.predicting.learning import learn
+from engine.analyses.predicting.model import Predictions
+from engine.analyses.search.options import Models, SortBy
+from engine.data.recipe import DEFAULT_BINS, Reading
+from engine.data.tables.columns import Numbers
+from engine.data.tables.frames import read_frame
+from engine.data.tables.table import DataTable, distinct_names
+from occam.models import Model
+from occam.reading import Binning, recipe_of
+
+
+class RAClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Bins the numeric features, searches for the best model, and predicts with that.
+
+    Features may be numbers, words or missing. `bins` is as for `occam.read`, and the other
+    parameters as for `occam.search`. After `fit`, `model_` is the `occam.Model` that was chosen.
+    """
+
+    def __init__(
+        self,
+        models: Models = "all",
+        bins: Binning | Mapping[str, Binning] = DEFAULT_BINS,
+        width: int = 3,
+        levels: int = 7,
+        sort_by: SortBy = "bic",
+    ) -> None:
+        self.models = models
+        self.bins = bins
+        self.width = width
+        self.levels = levels
+        self.sort_by = sort_by
+
+    def fit(self, X: Any, y: Any) -> Self:  # noqa: N803
+        array, y = validate_data(self, X, y, dtype=None, ensure_all_finite="allow-nan")
+        check_classification_targets(y)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        table = self._table(X, array)
+        features = list(table.columns)
+        outcome = distinct_names([*features, "class"])[-1]
+        bins = self.bins if isinstance(self.bins, Mapping) else {"*": self.bins}
+        recipe = recipe_of({"dv": outcome, "iv": features, "bins": {**bins, outcome: "none"}})
+        data = prepared(table.with_columns({outcome: Numbers(codes.astype(np.float64))}), recipe)
+        options = {name: getattr(self, name) for name in ("models", "width", "levels", "sort_by")}
+        self.model_ = Model(learn(data, "search", options))
+        return self
+
+    def predict(self, X: Any) -> Any:  # noqa: N803
+        states = self._predicted(X).states
+        return self.classes_[states]
+
+    def predict_proba(self, X: Any) -> Any:  # noqa: N803
+        return self._predicted(X).probabilities
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
+        return tags
+
+    def _predicted(self, given: Any) -> Predictions:
+        check_is_fitted(self)
+        array = validate_data(self, given, dtype=None, ensure_all_finite="allow-nan", reset=False)
+        return self.model_._model.predict(self._table(given, array), np.arange(len(array)))
+
+    def _table(self, given: Any, array: Any) -> DataTable:
+        """A DataFrame's own columns keep their types and their order of categories."""
+        frame = given if isinstance(given, pandas.DataFrame) else pandas.DataFrame(array)
+        usual = [f"x{at}" for at in range(array.shape[1])]
+        names = list(getattr(self, "feature_names_in_", usual))
+        return read_frame(frame.set_axis(names, axis="columns").infer_objects(), "X", Reading())

@@ -1,0 +1,86 @@
+"""`occam check`, `occam convert` and `occam predict`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from occam import functions
+from occam.cli.recipe import ReadingOptions, RecipeOptions, taking
+from occam.cli.running import (
+    DataFile,
+    FormatOption,
+    Output,
+    TableOption,
+    check_destination,
+    emit,
+    explaining,
+    fail,
+    format_for,
+    run,
+)
+from occam.models import Model, predict_cases
+from occam.reading import read
+
+
+@taking(RecipeOptions)
+def check(
+    file: DataFile,
+    recipe: RecipeOptions,
+    file_format: FormatOption = None,
+    table: TableOption = None,
+    output: Output = None,
+) -> None:
+    """Show each column's role, abbreviation and states, and what may mislead a model."""
+    run(lambda _: functions.check(file, **recipe.keywords()), [file], locals())
+
+
+@taking(RecipeOptions)
+def convert(
+    file: DataFile,
+    recipe: RecipeOptions,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The file to write.")
+    ] = None,
+) -> None:
+    """Write the prepared data in OCCAM's format."""
+    check_destination(output, [file], "--output")
+    with explaining([file]):
+        data = read(file, **recipe.keywords())
+        text = functions.convert(data, output)
+    _tell(*(f"Notice: {notice}" for notice in data.notices))
+    if not output:
+        emit(text)
+
+
+@taking(ReadingOptions)
+def predict(
+    model: Annotated[Path, typer.Argument(help="A model that --save wrote.")],
+    file: Annotated[Path, typer.Argument(help="The new cases.")],
+    recipe: ReadingOptions,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="The CSV to write.")] = None,
+    report: Annotated[
+        Path | None, typer.Option(help="Also write a report, which scores any known outcomes.")
+    ] = None,
+) -> None:
+    """Give each row of a table its prediction, probabilities and out-of-domain flags."""
+    check_destination(output, [model, file], "--output")
+    check_destination(report, [model, file, *filter(None, [output])], "--report")
+    if output and output.suffix.lower() in (".xlsx", ".xls", ".sav", ".dta", ".json", ".html"):
+        fail(f"--output: The predictions are CSV, not {output.suffix}.")
+    with explaining([model]):
+        loaded = Model.load(model)
+    with explaining([file]):
+        result = predict_cases(loaded, file, **recipe.keywords())
+        text = result.cases_csv(output)
+        if report:
+            getattr(result, f"to_{format_for(report)}")(report)
+    _tell(*result.summary)
+    if not output:
+        emit(text)
+
+
+def _tell(*lines: str) -> None:
+    for line in lines:
+        print(line, file=sys.stderr)

@@ -1,0 +1,115 @@
+"""Models that predict, and their predictions."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack
+
+from engine.data.recipe import BaseModel, Recipe
+from occam.reading import File, ReadingKeywords, Source, raw_of, recipe_of
+from occam.reported import Destination, Reported, saved_text
+
+if TYPE_CHECKING:
+    import pandas
+
+    from engine.analyses.predicting import model, predict
+    from engine.analyses.predicting.scores import Performance
+
+
+class Model:
+    """A fitted model with its recipe, which is replayed on the cases that it predicts."""
+
+    def __init__(self, learned: "model.Model") -> None:
+        self._model = learned
+
+    @classmethod
+    def load(cls, path: File) -> "Model":
+        from engine.analyses.predicting.saved import read_model
+
+        return cls(read_model(Path(path).expanduser().read_bytes()))
+
+    def save(self, path: File) -> None:
+        """As versioned JSON, for `Model.load` and `occam predict`."""
+        from engine.analyses.predicting.saved import model_json
+
+        saved_text(model_json(self._model), path)
+
+    @property
+    def name(self) -> str:
+        return self._model.rule.name
+
+    @property
+    def variables(self) -> list[str]:
+        """The predictors that it uses."""
+        return list(self._model.rule.variables)
+
+    def predict(self, cases: Source) -> "pandas.DataFrame":
+        """The cases, each with its prediction, probabilities and flags."""
+        return predict_cases(self, cases).to_frame()
+
+    def _as_base(self, state: str | None) -> tuple[BaseModel, Recipe]:
+        from engine.analyses.predicting.learning import as_base
+
+        return as_base(self._model, state)
+
+    def __repr__(self) -> str:
+        return f"<Model {self.name} of {self._model.outcome.name}>"
+
+
+class PredictionResult(Reported):
+    """The report sums the predictions up. They themselves are in `to_frame` and `cases_csv`."""
+
+    def __init__(self, result: "predict.Prediction", cases: Source) -> None:
+        super().__init__(result, result.table.name)
+        self._result, self._cases = result, cases
+
+    @property
+    def performance(self) -> "Performance | None":
+        """On the rows that have an outcome."""
+        return self._result.scored
+
+    def cases_csv(self, path: Destination = None) -> str:
+        return saved_text(self._result.cases_csv(), path, "utf-8-sig")
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """A DataFrame that was given keeps its index and its columns."""
+        import pandas
+
+        result, given = self._result, self._cases
+        if not isinstance(given, pandas.DataFrame):
+            given = pandas.DataFrame({n: _cells(c) for n, c in result.table.columns.items()})
+        added = pandas.DataFrame({n: _cells(c) for n, c in result.added.items()}, given.index)
+        return pandas.concat([given, added], axis="columns")
+
+
+def predict_cases(
+    model: Model | File, cases: Source, **reading: Unpack[ReadingKeywords]
+) -> PredictionResult:
+    """Predict a file or a DataFrame with a Model, or with a model's file.
+
+    Columns match by name. Missing codes and the decimal mark are the training data's, unless given.
+    """
+    from engine.analyses.predicting.predict import predict_table
+    from engine.data.tables.table import as_table
+
+    learned = (model if isinstance(model, Model) else Model.load(model))._model
+    given = recipe_of(reading)
+    missing, decimal = [*learned.recipe.missing, *given.missing], learned.recipe.decimal
+    raw = raw_of(cases, replace(given, missing=missing, decimal=given.decimal or decimal))
+    return PredictionResult(predict_table(learned, as_table(raw)), cases)
+
+
+def _cells(column: Any) -> Any:
+    """States that are all whole numbers, or all true or false, get that type again."""
+    import numpy as np
+
+    if not hasattr(column, "labels"):
+        return column.values
+    labels = list(column.labels)
+    if not column.missing.any():
+        if {"TRUE", "FALSE"}.issuperset(labels):
+            return column.has(["TRUE"])
+        if all(
+            label.isascii() and label.isdigit() and str(int(label)) == label for label in labels
+        ):
+            return np.array(list(map(int, labels)))[column.codes]
+    return np.array([*labels, None], object)[column.codes]

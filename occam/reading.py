@@ -1,0 +1,139 @@
+"""Reading files and DataFrames, with a recipe given as keywords."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, Union, Unpack
+
+from engine.data.dataset import Dataset
+from engine.data.recipe import EVERY_NUMERIC, Reading, Recipe, TestMethod, parse_merges
+
+if TYPE_CHECKING:
+    import pandas
+
+    from engine.data.tables.table import Raw
+    from occam.models import Model
+
+File = str | os.PathLike[str]
+Source = Union[File, "pandas.DataFrame", Dataset]
+Names = str | Sequence[str]
+Binning = int | str | Sequence[float]
+
+
+class ReadingKeywords(TypedDict, total=False):
+    sheet: str | None
+    header_row: int | None
+    decimal: Literal[".", ","] | None
+    missing: str | float | Sequence[str | float]
+
+
+class RecipeKeywords(ReadingKeywords, total=False):
+    dv: str | None
+    iv: Names | None
+    ignore: Names
+    keep: Names
+    weight: str | None
+    sampling_weight: str | None
+    group: str | None
+    bins: Binning | Mapping[str, Binning]
+    merge: Mapping[str, str | Mapping[str, str]]
+    pool: Mapping[str, float]
+    drop_missing: Names
+    derive: Mapping[str, str]
+    predicted: Mapping[str, "Model | tuple[Model, str]"]
+    where: str
+    leave_out: str | Iterable[int]
+    test_where: str
+    test_rows: str | Iterable[int]
+    test_share: float | None
+    test_method: TestMethod | None
+    seed: int
+
+
+def read(
+    source: Source, *, function_values: bool = False, **recipe: Unpack[RecipeKeywords]
+) -> Dataset:
+    """Read a DataFrame, or a file: CSV, TSV, Excel, SPSS, Stata or OCCAM's, which may be zipped.
+
+    The keywords are the recipe (docs/tables.md): `dv` names the outcome, `bins` is a number
+    or a dict such as {"age": 4, "bmi": [25, 30]}, and `where` picks rows. With `function_values`,
+    an OCCAM file's weights are the values of a function and not counts.
+
+    Raises `DataError`, with the line and the cause, if the file can't be read in exactly one way.
+    """
+    from engine.analyses.inputs import prepared
+
+    whole = recipe_of(recipe)
+    return prepared(raw_of(source, whole, function_values), whole)
+
+
+def raw_of(source: Source, reading: Reading, function_values: bool = False) -> "Raw":
+    from engine.data.formats import read_file
+
+    if isinstance(source, Dataset):
+        return source.origin.study.source if source.origin else source
+    if isinstance(source, str | os.PathLike):
+        file = Path(source).expanduser()
+        return read_file(file.read_bytes(), file.name, reading, function_values)
+    import pandas
+
+    from engine.data.tables.frames import read_frame
+
+    if not isinstance(source, pandas.DataFrame):
+        raise TypeError(f"Expected a path or a DataFrame, not {type(source).__name__}")
+    return read_frame(source, "the DataFrame", reading)
+
+
+def recipe_of(keywords: Mapping[str, Any]) -> Recipe:
+    """One name will do for a list, and a number for its text."""
+    if unknown := keywords.keys() - RecipeKeywords.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    given = {name: value for name, value in keywords.items() if value is not None}
+    for name, value in given.items():
+        if name in ("dv", "weight", "sampling_weight", "group"):
+            given[name] = str(value)
+        elif name in ("iv", "ignore", "keep", "drop_missing", "missing"):
+            given[name] = _listed(value)
+        elif name in ("leave_out", "test_rows"):
+            given[name] = ",".join(_listed(value))
+    bins = given.get("bins", {})
+    given["bins"] = {
+        str(name): str(own) if _is_one(own) else "cuts:" + ",".join(_listed(own))
+        for name, own in (bins if isinstance(bins, Mapping) else {EVERY_NUMERIC: bins}).items()
+    }
+    given["merge"] = {
+        name: parse_merges(own)
+        if isinstance(own, str)
+        else {str(a): str(b) for a, b in own.items()}
+        for name, own in given.get("merge", {}).items()
+    }
+    models = given.pop("predicted", {})
+    recipe = Recipe(**given)
+    for name, asked in models.items():
+        model, state = asked if isinstance(asked, tuple) else (asked, None)
+        recipe = _with_prediction(recipe, name, model, state and str(state))
+    return recipe
+
+
+def _with_prediction(recipe: Recipe, name: str, model: "Model", state: str | None) -> Recipe:
+    """The variables that only its model needs come along, but not as predictors."""
+    base, uses = model._as_base(state)
+    own = {*recipe.derive, *recipe.predicted}
+    return replace(
+        recipe,
+        derive={**uses.derive, **recipe.derive},
+        predicted={**uses.predicted, **recipe.predicted, name: base},
+        ignore=[
+            *recipe.ignore,
+            *(n for n in (*uses.derive, *uses.predicted) if n not in {*own, name}),
+        ],
+    )
+
+
+def _is_one(value: object) -> bool:
+    return isinstance(value, str) or not isinstance(value, Iterable)
+
+
+def _listed(value: Any) -> list[str]:
+    return list(map(str, [value] if _is_one(value) else value))

@@ -1,0 +1,247 @@
+"""The preparation page's form, which turns what a check found into a changed recipe."""
+
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from django import forms
+from django.core.paginator import Paginator
+
+from engine.data.recipe import (
+    SINGLE_ROLES,
+    Bins,
+    Reading,
+    Recipe,
+    merges_text,
+    parse_formula,
+    parse_merges,
+)
+from engine.errors import OptionError
+from engine.report.blocks import Facts, Note, Report
+from occamweb.forms.base import Group
+from occamweb.forms.fields import choice, exact_text, number
+
+COLUMNS_PER_PAGE = 100
+_ROLES = {
+    "predictor": "Predictor",
+    "outcome": "Outcome",
+    "left out": "Left out",
+    "weight": "Count of cases",
+    "sampling weight": "Sampling weight",
+    "group": "Group",
+}
+_ADDED_ROLES = {"predictor": "Predictor", "left out": "Left out", "removed": "Remove it"}
+_PLAIN = ("where", "leave_out", "test_where", "test_rows", "test_share", "test_method", "seed")
+_READING = ("sheet", "header_row", "decimal")
+
+
+class PreparationForm(forms.Form):
+    """With no report, the file could not be read, and only how to read it can be changed."""
+
+    parts: ClassVar = {
+        "reading": (*_READING, "missing"),
+        "test": ("test_share", "test_method", "seed", "test_where", "test_rows"),
+        "derive": ("derive",),
+    }
+
+    where = exact_text(
+        "Use only rows where",
+        'Such as: age >= 25 & smoker == "yes". A name with spaces goes in `backticks`.',
+    )
+    leave_out = exact_text("Rows left out by hand", "Numbers such as 3, 7-12.")
+    test_share = forms.FloatField(
+        label="Share to draw",
+        help_text="Such as 0.25.",
+        required=False,
+        widget=number("None", min=0, max=1),
+    )
+    test_method = choice(
+        "Draw it",
+        "Automatic is by group if there is one, else within each outcome.",
+        {
+            "": "Automatic",
+            "stratified": "At random, within each outcome",
+            "random": "At random",
+            "group": "By whole groups",
+            "kennard-stone": "Kennard–Stone",
+            "kennard-stone-stratified": "Kennard–Stone, within each outcome",
+        },
+    )
+    seed = forms.IntegerField(
+        label="Seed",
+        help_text="Also for folds.",
+        required=False,
+        min_value=0,
+        max_value=2**53,
+        widget=number(1),
+    )
+    test_where = exact_text("Or the rows where", 'Such as: set == "test".')
+    test_rows = exact_text("Or these rows", "Numbers such as 3, 7-12.")
+    derive = exact_text(
+        "Formulas",
+        "One a line, such as: log_bmi = log(bmi), or: both = interaction(sex, smoker).",
+        rows=3,
+    )
+    sheet = exact_text("Sheet", "Of a workbook. Blank: the largest.")
+    header_row = forms.IntegerField(
+        label="Line of the headings",
+        help_text="Blank: the first full one.",
+        required=False,
+        min_value=1,
+        max_value=10**6,
+    )
+    decimal = choice(
+        "Decimal mark", "", {"": "Automatic", ".": "Dot: 1,234.5", ",": "Comma: 1.234,5"}
+    )
+    missing = exact_text("Also missing", "Besides blanks, NA and the like. Such as: -99; refused")
+
+    def __init__(
+        self, recipe: Recipe, report: Report | None, page: int, values: Any = None
+    ) -> None:
+        table = report and report.tables["columns"]
+        self.recipe, self.report = recipe, report
+        self.all_columns = (
+            [dict(zip(table.places, row, strict=True)) for row in table.rows] if table else []
+        )
+        self.page = Paginator(self.all_columns, COLUMNS_PER_PAGE).get_page(page)
+        initial = {name: getattr(recipe, name) for name in (*_PLAIN, *_READING)} | {
+            "derive": "\n".join(f"{name} = {text}" for name, text in recipe.derive.items()),
+            "missing": "; ".join(recipe.missing),
+        }
+        super().__init__(values, initial=initial, label_suffix="")
+        for at, column in enumerate(self.page):
+            self.fields |= {
+                f"{name}_{at}": own for name, own in self._column_fields(column).items()
+            }
+
+    @property
+    def groups(self) -> dict[str, Group]:
+        return {part: Group(self[name] for name in names) for part, names in self.parts.items()}
+
+    @property
+    def columns(self) -> list[dict[str, Any]]:
+        """Each column of this page, with its fields and its bars' heights."""
+        shown = []
+        for at, column in enumerate(self.page):
+            own = {name: self[f"{name}_{at}"] for name in ("role", "bins", "gaps", "pool", "merge")}
+            tallest = max(column["bars"], default=1)
+            bars = [max(1, round(24 * bar / tallest)) if bar else 0 for bar in column["bars"]]
+            more = Group(own[name] for name in ("gaps", "pool", "merge"))
+            unusual = any(each.errors or each.value() for each in more)
+            shown.append(column | {"fields": own, "bars": bars, "more": more, "unusual": unusual})
+        return shown
+
+    @property
+    def outcome(self) -> str:
+        return next((each["name"] for each in self.all_columns if each["role"] == "outcome"), "")
+
+    @property
+    def has_test_set(self) -> bool:
+        return any(name.startswith("test_") for name in self.recipe.as_dict())
+
+    @property
+    def has_reading(self) -> bool:
+        return self.recipe.reading != Reading()
+
+    @property
+    def problem(self) -> tuple[str, str]:
+        """The option that the check found at fault, and why."""
+        facts = self.report and self.report.by_key.get("problem")
+        option, cause = (
+            [f.text for f in facts.facts] if isinstance(facts, Facts) and facts.facts else ("", "")
+        )
+        return option, cause
+
+    def clean(self) -> None:
+        if not self.errors:
+            try:
+                self.changed_recipe = self._recipe()
+            except OptionError as error:
+                self.add_error(error.option if error.option in self.fields else None, error.cause)
+
+    def _column_fields(self, column: dict[str, Any]) -> dict[str, forms.Field]:
+        name, recipe = column["name"], self.recipe
+        roles = _ADDED_ROLES if name in recipe.predicted else _ROLES
+        own: dict[str, forms.Field] = {
+            "role": forms.ChoiceField(label="Role", choices=roles, initial=column["role"]),
+            "bins": exact_text("Bins", ""),
+            "gaps": choice(
+                "If it is missing", "", {"": "That is a state", "drop": "Leave the row out"}
+            ),
+            "pool": forms.FloatField(
+                label="Pool states with cases under", required=False, min_value=1
+            ),
+            "merge": exact_text("Merge states", "Such as: ever = former | current; …"),
+        }
+        own["bins"].initial = column["bins"]
+        own["gaps"].initial = "drop" if name in recipe.drop_missing else ""
+        own["pool"].initial = recipe.pool.get(name)
+        own["merge"].initial = merges_text(recipe.merge.get(name, {}))
+        for key in ("role", "bins"):
+            own[key].widget.attrs["aria-label"] = f"{own[key].label} of {name}"
+        return own
+
+    def _recipe(self) -> Recipe:
+        typed, old = self.cleaned_data, self.recipe
+        reading: dict[str, Any] = {name: typed[name] or None for name in _READING}
+        reading["missing"] = [each.strip() for each in typed["missing"].split(";") if each.strip()]
+        if (reading["sheet"], reading["header_row"]) != (old.sheet, old.header_row):
+            return Recipe(**reading)  # the columns are others now
+        if not self.report:
+            return replace(old, **reading)
+        lines = filter(str.strip, typed["derive"].splitlines())
+        derive = dict(map(parse_formula, lines))
+        plain: dict[str, Any] = {name: typed[name] for name in _PLAIN} | {
+            "test_method": typed["test_method"] or None,
+            "seed": Recipe.seed if typed["seed"] is None else typed["seed"],
+        }
+        sparse = self.report.by_key.get("mostly_missing")
+        if self.data.get("exclude_rows") and isinstance(sparse, Note):
+            plain["leave_out"] = ", ".join(filter(None, [plain["leave_out"], *sparse.lines]))
+        return Recipe(**reading, **plain, derive=derive, **self._of_columns(derive))
+
+    def _of_columns(self, derive: dict[str, str]) -> dict[str, Any]:
+        old, excluded = self.recipe, self.data.getlist("exclude")  # type: ignore[attr-defined]
+        roles = {column["name"]: column["role"] for column in self.all_columns}
+        earlier = dict(roles)
+        settings: dict[str, dict[str, Any]] = {
+            "bins": {column["name"]: column["bins"] for column in self.all_columns},
+            "merge": dict(old.merge),
+            "pool": dict(old.pool),
+            "gaps": dict.fromkeys(old.drop_missing, "drop"),
+        }
+        for at, column in enumerate(self.page):
+            name = column["name"]
+            roles[name] = self.cleaned_data[f"role_{at}"]
+            for key, own in settings.items():
+                own[name] = self._setting(f"{key}_{at}")
+        roles |= {name: "left out" for name in excluded if roles.get(name) == "predictor"}
+        roles |= {name: "predictor" for name in derive if name not in roles}
+        gone = {*(set(old.derive) - set(derive)), *(n for n in roles if roles[n] == "removed")}
+        roles = {name: role for name, role in roles.items() if name not in gone}
+
+        found: dict[str, Any] = {}
+        for role, option in SINGLE_ROLES.items():
+            holders = [name for name in roles if roles[name] == role]
+            newcomers = [name for name in holders if earlier.get(name) != role]
+            if len(newcomers) > 1:
+                raise OptionError(f"Only one column can have the role {_ROLES[role]}.")
+            found[option] = next(iter(newcomers or holders), None)
+            roles |= {name: "predictor" for name in holders if name != found[option]}
+        kept = {
+            key: {n: v for n, v in own.items() if v and n in roles} for key, own in settings.items()
+        }
+        return found | {
+            "iv": [name for name in roles if roles[name] == "predictor"],
+            "drop_missing": [name for name in kept.pop("gaps") if roles[name] != "left out"],
+            "predicted": {name: base for name, base in old.predicted.items() if name in roles},
+            **kept,
+        }
+
+    def _setting(self, field: str) -> Any:
+        value = self.cleaned_data[field]
+        try:
+            if value and field.startswith("bins"):
+                Bins.parse(value)
+            return parse_merges(value) if field.startswith("merge") else value
+        except OptionError as error:
+            raise replace(error, option=field) from None

@@ -1,0 +1,93 @@
+"""The preparation page. It is the page of a job that checks an upload's recipe."""
+
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_GET, require_POST
+
+from engine.analyses.registry import ANALYSES
+from engine.errors import OccamError
+from jobs.models import Job
+from jobs.models.upload import Kind
+from jobs.submitting import submit
+from occamweb.forms.preparation import PreparationForm
+from occamweb.owners import own_job, own_uploads
+from occamweb.pages.analyses import FORMS, status_of, submit_or_show
+from occamweb.preparing import start_check, store_recipe
+
+
+@require_GET
+@never_cache
+def start(request: HttpRequest, upload_id: UUID) -> HttpResponse:
+    uploads = own_uploads(request).filter(kind__in=(Kind.FILE, Kind.JOINED))
+    try:
+        return redirect("job", start_check(get_object_or_404(uploads, id=upload_id)).id)
+    except OccamError as error:
+        messages.error(request, error.cause)
+        return redirect("datasets")
+
+
+def own_check(request: HttpRequest, job_id: UUID) -> Job:
+    job = own_job(request, job_id)
+    if job.analysis != "check" or job.active:
+        raise Http404
+    return job
+
+
+def show(
+    request: HttpRequest, job: Job, form: PreparationForm | None = None, status: int = 200
+) -> HttpResponse:
+    form, then = form or _form(job), job.typed.get("then") or {}
+    error = OccamError(**job.error) if job.error else None
+    option, cause = (error.option, error.cause) if error else form.problem
+    context = {
+        "job": job,
+        "preparation": form,
+        "blocks": form.report.by_key if form.report else {},
+        "error": error,
+        "wrong": option,
+        "cause": cause,
+        "next": ANALYSES[then.get("analysis", "search")].title,
+    }
+    return render(request, "preparation/page.html", context, status=status)
+
+
+@require_POST
+def save(request: HttpRequest, job_id: UUID) -> HttpResponse:
+    """Store the recipe, and go where the button says."""
+    job = own_check(request, job_id)
+    form, go, then = _form(job, request.POST), request.POST.get("go", ""), job.typed.get("then")
+    if not form.is_valid():
+        return show(request, job, form, 400)
+    upload, recipe = job.upload, form.changed_recipe
+    store_recipe(upload, recipe)
+    try:
+        if recipe.iv is not None and go == "on":
+            return _go_on(request, job, then)
+        if recipe.iv is not None and go == "rows":
+            return redirect("job-rows", job.id)
+        if recipe.iv is not None and go == "convert":
+            made = submit(upload, "convert", {"recipe": upload.recipe}, {}, {"from": str(job.id)})
+            return redirect(reverse("job", args=[made.id], query={"download": "file"}))
+        page = int(go) if go.isascii() and go.isdigit() and len(go) < 9 else form.page.number
+        return redirect("job", start_check(upload, then, page).id)
+    except OccamError as error:
+        form.add_error(None, error.cause)
+        return show(request, job, form, status_of(error))
+
+
+def _form(job: Job, values: Any = None) -> PreparationForm:
+    return PreparationForm(job.recipe, job.report(), job.typed.get("page", 1), values)
+
+
+def _go_on(request: HttpRequest, job: Job, then: dict[str, Any] | None) -> HttpResponse:
+    if not then:
+        return redirect(reverse("search", query={"upload": job.upload_id}))
+    return submit_or_show(
+        request, FORMS[then["analysis"]](request, then["typed"] | {"upload": then["upload"]})
+    )

@@ -1,0 +1,164 @@
+"""Predicting, saving models, and predictions as variables."""
+
+import csv
+import io
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas
+import pytest
+import statsmodels.formula.api as formulas
+
+import occam
+from engine.analyses.inputs import prepared
+from tests.samples import SLEEP, cohort, read
+
+
+@pytest.fixture(scope="module")
+def fitted():
+    return occam.fit(occam.read(cohort(), dv="ill"), "IV:DoseZ:SmokingZ")
+
+
+def test_an_unseen_combination_is_predicted_as_statsmodels_does():
+    frame = cohort(600)
+    training = frame[(frame.site != "east") | (frame.smoking != "never")]
+    ours = occam.fit(occam.read(training, dv="ill"), "IV:SmokingZ:SiteZ").predict(frame)
+    theirs = formulas.logit("I(1 * (ill == 'yes')) ~ site + smoking", training).fit(
+        disp=0, tol=1e-12
+    )
+    assert ours.p_yes.to_numpy() == pytest.approx(theirs.predict(frame), abs=1e-8)
+    assert ours.unseen_combination.tolist() == (~frame.index.isin(training.index)).tolist()
+    sizes = training.groupby(["site", "smoking"]).id.transform("size")
+    assert ours.training_cases.tolist() == sizes.reindex(frame.index, fill_value=0).tolist()
+
+
+def test_each_row_keeps_its_place_and_gets_its_flags(fitted):
+    new = pandas.DataFrame(
+        {" SMOKING ": ["never", "pipe", None, "never", "never"], "Dose": [5, 5, 5, 99, None]},
+        index=list("edcba"),
+    )
+    found = fitted.predict(new)
+    assert found.index.tolist() == list("edcba")
+    flagged = {name: "".join(found.index[found[name]]) for name in found.columns[-5:]}
+    assert flagged == {
+        "out_of_domain": "dcba",
+        "missing_value": "ca",
+        "unknown_state": "d",
+        "unseen_combination": "dc",
+        "beyond_range": "b",
+    }
+    assert found.p_yes["d"] == pytest.approx((cohort().ill == "yes").mean())
+    assert found.p_yes["b"] > found.p_yes["e"]
+
+
+def test_an_absent_column_is_named(fitted):
+    with pytest.raises(occam.DataError, match="needs smoking"):
+        fitted.predict(cohort()[["dose", "age"]])
+
+
+def test_a_known_outcome_is_scored(fitted):
+    frame = cohort(seed=5)
+    frame.loc[:9, "ill"] = None
+    frame.loc[10, "ill"] = "unsure"
+    result = occam.predict(fitted.predictor, frame)
+    right = (result.to_frame().prediction == frame.ill)[10:]
+    assert (result.performance.cases, result.performance.model.error_rate) == (
+        290,
+        pytest.approx(1 - right.mean()),
+    )
+
+
+def test_ties_go_to_the_commoner_state_and_a_threshold_is_kept(tmp_path):
+    frame = pandas.DataFrame({"x": list("aabbb"), "z": ["no", "yes", "yes", "yes", "no"]})
+    data = occam.read(frame, dv="z")
+    assert occam.fit(data, "top").predict(frame).prediction.tolist() == ["yes"] * 5
+    occam.fit(data, "top", threshold=0.6).save(tmp_path / "m.json")
+    assert occam.predict(tmp_path / "m.json", frame).to_frame().prediction.tolist() == [
+        *["no"] * 2,
+        *["yes"] * 3,
+    ]
+
+
+@pytest.mark.parametrize("model", ["IV:Z", "IV:RootSiteZ:SmokingZ", "IV:Site{inland}RootZ:Z"])
+def test_a_saved_model_replays_the_recipe_and_names_no_case(model, tmp_path):
+    recipe = {
+        "dv": "ill",
+        "derive": {"root": "sqrt(abs(dose))"},
+        "merge": {"site": "inland = east | west"},
+        "where": '!id %in% c("P00007")',
+        "leave_out": "123",
+        "missing": -99,
+    }
+    result = (occam.sb_fit if "{" in model else occam.fit)(occam.read(cohort(), **recipe), model)
+    result.save(path := tmp_path / "model.json")
+    assert "P000" not in path.read_text()
+    assert "leave_out" not in path.read_text()
+    new = cohort(seed=3)
+    found = occam.Model.load(path).predict(new.fillna({"dose": -99}))
+    pandas.testing.assert_frame_equal(found.iloc[:, 6:], result.predict(new).iloc[:, 6:])
+
+
+def test_a_changed_or_later_model_file_is_refused(fitted, tmp_path):
+    fitted.save(path := tmp_path / "model.json")
+    whole = json.loads(path.read_text())
+    rule = whole["rule"]
+    for changes, cause in (
+        ({"version": 2}, "later occamweb"),
+        ({"sizes": [1]}, "changed"),
+        ({"kind": "os:system"}, "changed"),
+        ({"variables": []}, "changed"),
+        ({"rule": rule | {"counts": rule["counts"][1:]}}, "changed"),
+        ({"rule": rule | {"cells": [[9 * s for s in row] for row in rule["cells"]]}}, "changed"),
+        ({"rule": rule | {"components": [{"variables": [7], "pins": []}]}}, "changed"),
+    ):
+        path.write_text(json.dumps(whole | changes))
+        with pytest.raises(occam.DataError, match=cause):
+            occam.Model.load(path)
+
+
+def test_users_text_stays_text_in_the_csv(fitted):
+    new = pandas.DataFrame(
+        {"dose": [-1.5], "smoking": ["=1+1"], "@note": ["007"], "prediction": [1]}
+    )
+    headings, row = csv.reader(io.StringIO(occam.predict(fitted.predictor, new).cases_csv()))
+    assert headings[2:5] == ["'@note", "prediction", "prediction (2)"]
+    assert row[:3] == ["-1.5", "'=1+1", "007"]
+
+
+def test_a_model_of_occam_s_format_predicts_a_table():
+    new = pandas.DataFrame({"café drinks": ["yes"], "shift": ["night"]})
+    assert occam.fit(read(SLEEP), "IV:DSZ").predict(new).p_1[0] == pytest.approx(57 / 72)
+
+
+def test_a_prediction_is_a_variable_whose_model_runs_first(fitted, tmp_path):
+    frame = cohort().assign(costly=lambda f: (f.ill == "yes") | (f.age > 70))
+    data = occam.read(
+        frame, dv="costly", iv=["risk", "age"], predicted={"risk": (fitted.predictor, "yes")}
+    )
+    occam.fit(data, "IV:RiskZ:AgeZ").save(tmp_path / "m.json")
+    new = cohort(seed=4)[["dose", "smoking", "age"]]
+    by_hand = frame.assign(risk=fitted.predict(frame).p_yes.round(7))
+    expected = occam.fit(
+        occam.read(by_hand, dv="costly", iv=["risk", "age"], bins={"risk": 3}), "IV:RiskZ:AgeZ"
+    )
+    assert occam.Model.load(tmp_path / "m.json").predict(new).p_TRUE.to_numpy() == pytest.approx(
+        expected.predict(new.assign(risk=fitted.predict(new).p_yes.round(7))).p_TRUE
+    )
+
+
+def test_a_base_model_is_fitted_again_in_each_fold():
+    rng = np.random.default_rng(0)
+    frame = pandas.DataFrame(rng.integers(3, size=(200, 5)), columns=list("abcde"))
+    frame["y"] = rng.integers(2, size=200)
+    overfitted = occam.fit(occam.read(frame, dv="y"), "top").predictor
+    result = occam.validate(occam.read(frame, dv="y", iv="guess", predicted={"guess": overfitted}))
+    assert result.training.gain.brier > 0.3 > 0 > result.held_out.gain.brier
+
+
+def test_a_cycle_of_predictions_is_refused(fitted):
+    study = occam.read(cohort(), dv="site", predicted={"p": fitted.predictor}).origin.study
+    base = study.asked.predicted["p"]
+    loop = {a: replace(base, recipe=replace(base.recipe, iv=[b])) for a, b in ("pq", "qp")}
+    with pytest.raises(occam.OptionError, match="depend on itself"):
+        prepared(study.source, replace(study.asked, predicted=loop))

@@ -1,0 +1,22 @@
+from sklearn.model_selection import cross_val_score
+from sklearn.utils.estimator_checks import check_estimator
+
+import occam
+from tests.samples import cohort
+
+
+def test_scikit_learn_s_checks():
+    outcomes = check_estimator(occam.RAClassifier(), on_skip=None, on_fail=None)
+    assert len(outcomes) > 40
+    assert {
+        each["check_name"]: each["exception"] for each in outcomes if each["status"] == "failed"
+    } == {}
+
+
+def test_a_frame_of_numbers_words_and_blanks():
+    frame = cohort(600)
+    features = frame.drop(columns=["id", "ill"])
+    assert occam.RAClassifier().fit(features, frame.ill).model_.variables == ["dose", "smoking"]
+    assert (
+        cross_val_score(occam.RAClassifier(), features, frame.ill, scoring="roc_auc").mean() > 0.75
+    )

@@ -1,0 +1,217 @@
+"""From a table's upload, through its preparation, to what follows a report."""
+
+import io
+import json
+import re
+import zipfile
+
+import pytest
+from django.test import Client
+
+from jobs.models import Job, Upload
+from occamweb.forms.preparation import PreparationForm
+from tests.occamweb.pages import file_named, finished, send, stored_files, text_of, work
+from tests.samples import SLEEP, cohort
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+FRAME = cohort()
+CSV = FRAME.to_csv(index=False)
+
+
+def followed(client, response):
+    assert response.status_code == 302, text_of(response)
+    return text_of(finished(client, response))
+
+
+def newest(analysis):
+    return Job.objects.filter(analysis=analysis).latest("created")
+
+
+def press(client, go, roles=None, **changes):
+    """Send the preparation page as it stands, with these changes."""
+    job = newest("check")
+    form = PreparationForm(job.recipe, job.report(), job.typed["page"])
+    values = {field.name: field.value() or "" for field in form}
+    for at, column in enumerate(form.page):
+        values[f"role_{at}"] = (roles or {}).get(column["name"], column["role"])
+    return client.post(f"/jobs/{job.id}/prepare/", values | changes | {"go": go})
+
+
+def prepared(client, text=CSV, form="search", roles=None, **fields):
+    followed(client, send(client, text, "cohort.csv", form, **fields))
+    return followed(client, press(client, "on", {"site": "predictor"} | (roles or {})))
+
+
+def step(client, analysis, address, **values):
+    return client.post(f"/jobs/{newest(analysis).id}/{address}/", values)
+
+
+def download(client, analysis):
+    return b"".join(client.get(f"/jobs/{newest(analysis).id}/file").streaming_content)
+
+
+def test_an_upload_leads_to_proposals_and_then_to_the_analysis_asked_for(client):
+    page = followed(client, send(client, CSV, "cohort.csv", searchtype="all"))
+    for part in (
+        "3 predictors of ill",
+        "looks like an identifier",
+        "suggests groups",
+        "3.7% missing",
+    ):
+        assert part in page
+    assert "dose and smoking each predict ill" in followed(client, press(client, "on"))
+    assert Upload.objects.get().recipe == {
+        "dv": "ill",
+        "iv": ["dose", "age", "smoking"],
+        "group": "site",
+        "bins": {"dose": "3", "age": "3"},
+    }
+    again = client.post("/fit/", {"upload": Upload.objects.get().id, "model": "IV:DoseZ"})
+    assert "dose predicts ill" in followed(client, again)
+    assert "Prepare cohort.csv" in followed(client, send(client, CSV, "cohort.csv"))
+    assert Job.objects.filter(analysis="check").count() == 1
+
+
+def test_everything_can_be_changed(client):
+    followed(client, send(client, CSV, "cohort.csv"))
+    changes = {"bins_1": "cuts:4,6", "gaps_1": "drop", "merge_4": "inland = east | west"}
+    changes |= {"derive": "old = age > 60", "where": "age > 25", "test_share": "0.2"}
+    page = followed(
+        client, press(client, "update", {"site": "predictor", "smoking": "outcome"}, **changes)
+    )
+    for part in (
+        "5 predictors of smoking",
+        "(4,6]",
+        "inland: ",
+        "with dose missing",
+        "kept for testing",
+    ):
+        assert part in page
+    page = followed(client, press(client, "update", derive="", exclude=["ill"]))
+    assert "3 predictors of smoking" in page
+
+
+def test_a_fault_is_shown_and_what_was_typed_is_kept(client):
+    followed(client, send(client, CSV, "cohort.csv"))
+    refused = press(client, "on", bins_1="lots", where="age > 30")
+    assert refused.status_code == 400
+    assert re.search('value="lots".*not a number of bins.*value="age > 30"', text_of(refused), re.S)
+    page = followed(client, press(client, "update", where="agee > 30"))
+    assert re.search('Did you mean "age".*Role of dose.*value="agee > 30"', page, re.S)
+    assert "3 predictors" in followed(client, press(client, "update", where=""))
+
+
+def test_a_file_that_is_ambiguous_asks_how_to_read_it(client):
+    page = followed(client, send(client, "a;b\n" + "1.234;x\n987;y\n" * 9, "a.csv"))
+    assert "Line 2: In a, the dot of 1.234" in page
+    assert "987, 1234" in followed(client, press(client, "update", decimal=","))
+
+
+def test_the_live_count(client):
+    followed(client, send(client, CSV, "cohort.csv"))
+    counted = text_of(step(client, "check", "count", where='age > 50 & site != "<b>"'))
+    assert f"{(FRAME.age > 50).sum()} of 300 rows" in counted
+    assert b"<b>" not in step(client, "check", "count", where='site == "<b>"').content
+    assert "At character 5" in text_of(step(client, "check", "count", where="age = 1"))
+
+
+def test_rows_ticked_by_hand_outlast_the_condition(client):
+    followed(client, send(client, CSV, "cohort.csv"))
+    assert "P00099" in followed(client, press(client, "rows", where="age > 0"))
+    followed(client, step(client, "check", "rows", use=list(range(4, 101)), test=[50, 51]))
+    assert "295 cases" in followed(client, press(client, "update", where=""))
+    assert (Upload.objects.get().recipe["leave_out"], Upload.objects.get().recipe["test_rows"]) == (
+        "1-3",
+        "50-51",
+    )
+
+
+def test_columns_past_the_first_page_keep_their_roles(client):
+    wide = FRAME.join(FRAME[["age"] * 150].set_axis(range(150), axis=1).add_prefix("x"))
+    followed(client, send(client, wide.to_csv(index=False), "wide.csv"))
+    assert "Columns 101 to 156 of 156" in followed(client, press(client, "2", {"age": "left out"}))
+    assert "151 predictors of ill" in followed(client, press(client, "1", {"x149": "left out"}))
+
+
+def test_a_report_s_next_steps_use_its_own_recipe(client):
+    prepared(client, searchtype="all")
+    followed(client, client.get(f"/data/{Upload.objects.get().id}/prepare/"))
+    followed(client, press(client, "update", where="age > 50"))
+    assert "preparation has changed" in text_of(client.get(f"/jobs/{newest('search').id}/"))
+    assert "We analysed 300 cases" in followed(client, step(client, "search", "validate"))
+    assert newest("validate").request["options"]["options"]["models"] == "all"
+    assert "300 cases" in followed(client, client.get(f"/jobs/{newest('validate').id}/fit/1/"))
+    assert "optimistic: validate the search" in followed(client, step(client, "fit", "validate"))
+
+
+def test_files_are_for_the_owner_alone_and_go_with_the_data(client):
+    before = stored_files()
+    prepared(client, form="fit", model="IV:DoseZ:SmokingZ")
+    new = file_named("new.csv", "id,DOSE,smoking\nN1,9,never\n")
+    assert "ill was predicted for 1 row." in followed(
+        client, step(client, "fit", "make/predict", cases=new)
+    )
+    assert (
+        download(client, "predict")
+        .decode("utf-8-sig")
+        .splitlines()[1]
+        .startswith("N1,9,never,yes,")
+    )
+    for analysis in ("save-model", "export", "convert"):
+        assert "url=" in followed(client, step(client, "fit", f"make/{analysis}"))
+    assert json.loads(download(client, "save-model"))["rule"]["name"] == "IV:DoseZ:SmokingZ"
+    assert zipfile.ZipFile(io.BytesIO(download(client, "export"))).namelist() == [
+        "analysis.R",
+        "data.csv",
+    ]
+    assert download(client, "convert").startswith(b":nominal\ndose,4,1,dose")
+
+    for analysis in ("predict", "fit"):
+        shared = f"/shared/{newest(analysis).shared()}/"
+        assert not re.search("N1|Export to R|/file", text_of(Client().get(shared)))
+        assert Client().get(shared + "file").status_code == 404
+    for upload in Upload.objects.filter(kind="file"):
+        client.post(f"/data/{upload.id}/delete/")
+    assert stored_files() == before
+
+
+def test_new_cases_that_lack_a_column_say_so(client):
+    prepared(client, form="fit", model="IV:DoseZ")
+    sent = step(client, "fit", "make/predict", cases=file_named("new.csv", "age,site\n3,a\n"))
+    assert "The model needs dose" in followed(client, sent)
+    assert "Every row was used for training" in followed(
+        client, step(client, "fit", "make/predict")
+    )
+
+
+def test_a_prediction_as_a_variable_goes_stale_and_makes_no_cycle(client):
+    prepared(client, form="fit", model="IV:DoseZ")
+    upload, first = Upload.objects.get().id, newest("fit")
+    page = followed(client, step(client, "fit", "variable", name="risk", state="yes"))
+    assert "5 predictors of ill" in page
+    assert 'id="stale"' not in text_of(client.get(f"/jobs/{first.id}/"))
+    followed(client, client.post("/fit/", {"upload": upload, "model": "IV:RiskZ:SmokingZ"}))
+    dependant = newest("fit")
+    assert "depend on itself" in followed(client, step(client, "fit", "variable", name="risk"))
+    followed(client, client.post("/fit/", {"upload": upload, "model": "IV:AgeZ"}))
+    followed(client, step(client, "fit", "variable", name="risk"))
+    assert 'stale: the model behind "risk"' in text_of(client.get(f"/jobs/{dependant.id}/"))
+    assert "4 predictors of ill" in followed(client, press(client, "update", {"risk": "removed"}))
+
+
+def test_a_file_in_occam_s_format_is_prepared_only_on_request(client):
+    assert "each predict" in followed(client, send(client, searchtype="all"))
+    assert "468 cases" in followed(client, step(client, "search", "validate"))
+    assert "3 predictors" in followed(client, step(client, "validate", "variable", name="guess"))
+    page = followed(client, send(client, SLEEP, "other.txt", prepare=""))
+    assert "468 cases, with 2 predictors of Poor sleep" in page
+    assert "We analysed 304 cases" in followed(client, press(client, "on", where='Shift != "day"'))
+
+
+def test_compare_takes_two_tables(client):
+    second = file_named("b.csv", cohort(seed=1).to_csv(index=False))
+    followed(client, send(client, CSV, "a.csv", "compare", second=second))
+    assert "Compare of a.csv and b.csv" in followed(client, press(client, "on"))
+    work()
+    assert newest("compare").state == "finished"
