@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from typer.testing import CliRunner
 
 from jobs.limits import Limits
 from occam.cli.app import app
+from tests.r import run_r
 from tests.samples import read
 from tests.service import PATIENCE, Service
 from tests.visitor import Visitor
@@ -23,12 +25,36 @@ def code_blocks(page):
 
 
 @pytest.mark.parametrize(
-    ("page", "printed"), [("README.md", "IV:AZ:SHZ:EZ"), ("docs/scripting.md", "IV:GNZ")]
+    ("page", "printed"),
+    [
+        ("README.md", "IV:AZ:SHZ:EZ"),
+        ("docs/scripting.md", "IV:GNZ"),
+        ("docs/tutorial.md", "IV:BmiZ:GlucoseZ:FamilyhiZ"),
+    ],
 )
 def test_the_python_examples_run(page, printed, monkeypatch, capsys):
     monkeypatch.chdir(ROOT)
     exec(dict(code_blocks(page))["python"], {})
     assert capsys.readouterr().out.split()[0] == printed
+
+
+def test_the_tutorial_s_commands_print_what_it_says(tmp_path):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    printed = ""
+    for language, block in code_blocks("docs/tutorial.md"):
+        if language == "sh":
+            printed = subprocess.check_output(
+                ["bash", "-ec", block],
+                cwd=tmp_path,
+                env=environment,
+                stderr=subprocess.STDOUT,
+                text=True,
+            )
+        elif not language:
+            assert set(block.splitlines()) <= set(printed.splitlines())
+    assert len((tmp_path / "predictions.csv").read_text().splitlines()) == 41
+    assert "R agrees" in run_r(tmp_path / "for-r")
 
 
 def test_the_example_file_is_read():

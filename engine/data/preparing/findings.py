@@ -1,5 +1,6 @@
 """The checks before fitting: what in prepared data may mislead. They advise, and never block."""
 
+import unicodedata
 import zlib
 from collections.abc import Iterator
 from itertools import chain
@@ -79,10 +80,18 @@ def _of_variable(variable: Variable, sizes: Floats, rows: int) -> Iterator[Findi
         yield Finding(f"States with under {FEW_CASES} cases", name, listing(shown, 3))
     spellings: dict[str, list[str]] = {}
     for state in present:
-        spellings.setdefault(state.casefold(), []).append(state)
-    # Genotypes such as AA and Aa are meant to differ.
-    if alike := next((own for key, own in spellings.items() if own[1:] and len(key) != 2), None):
-        yield Finding("States that differ only in case", name, listing(alike, 3))
+        spellings.setdefault(
+            unicodedata.normalize("NFKC", state).casefold().rstrip("."), []
+        ).append(state)
+    if alike := next(
+        (own for key, own in spellings.items() if own[1:] and not _is_genotype(own)), None
+    ):
+        yield Finding("States spelt nearly alike", name, listing(alike, 3))
+
+
+def _is_genotype(states: list[str]) -> bool:
+    """AA and Aa are meant to differ, but No and no are not."""
+    return all(len(state) == 2 and state[0].lower() == state[1].lower() for state in states)
 
 
 def _determines(data: Dataset, first: int, second: int) -> bool:

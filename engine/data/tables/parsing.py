@@ -58,19 +58,26 @@ def _parse(rows: Rows, types: list[str], mark: str) -> list[Column]:
 
     places = list(range(rows.width))
     headings = (rows.delimiter.join(map(str, places)) + "\n").encode()
+    padded = f"{rows.delimiter} ".encode()
     settings: dict[str, Any] = {
         "sep": rows.delimiter,
         "decimal": mark,
         "usecols": places,
         "dtype": dict(enumerate(types)),
         "na_values": {at: MISSING_SPELLINGS for at in places if types[at] == "float64"},
-        "skipinitialspace": True,
         **dict.fromkeys(["index_col", "keep_default_na", "skip_blank_lines", "low_memory"], False),
     }
 
     def run(numbers: Sequence[int]) -> list[Column]:
-        text = rows.text[rows.bounds[numbers[0]] : rows.bounds[numbers[-1] + 1]]
-        frame = pandas.read_csv(io.BytesIO(headings + text), **settings)
+        start, stop = rows.bounds[[numbers[0], numbers[-1] + 1]]
+        text = b"".join([headings, memoryview(rows.text)[start:stop]])
+        # Skipping spaces slows pandas by a quarter. Only before a quote does it change a cell.
+        spaced = (
+            rows.delimiter == " "
+            or padded in rows.text[start : start + 1000]
+            or (b'"' in text and b' "' in text)
+        )
+        frame = pandas.read_csv(io.BytesIO(text), skipinitialspace=spaced, **settings)
         if len(frame) != len(numbers):
             raise ValueError("The two parsers differ.")
         return [_column(series) for _, series in frame.items()]

@@ -137,7 +137,7 @@ def test_the_checks_before_fitting():
         ("Like an identifier", "id"),
         ("Numbers that are not binned", "age"),
         ("States with under 5 cases", "site"),
-        ("States that differ only in case", "site"),
+        ("States spelt nearly alike", "site"),
     } <= set(zip(checks.check, checks.column, strict=True))
 
 
