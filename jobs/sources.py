@@ -74,8 +74,8 @@ def read(
         return zipped_pairs(Path(source.path).read_bytes(), source.name, recipe)
 
     if source.kind == "pair":
-        files = []
-        for part, how in zip(source.parts, (recipe, recipe.for_new_cases), strict=True):
+        files, second = [], recipe if analysis.takes == "pairs" else recipe.for_new_cases
+        for part, how in zip(source.parts, (recipe, second), strict=True):
             with naming(part.name):
                 files.append(file(part, how))
     elif analysis.takes == "pairs":

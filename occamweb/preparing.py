@@ -1,8 +1,12 @@
 """An upload's recipe: checking it in a job, changing it, and telling which reports are stale."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from django.db.models import Q
+
+from engine.data.preparing.formulas import formulas_for
 from engine.data.preparing.roles import bases_in_order
 from engine.data.recipe import BaseModel, Recipe
 from engine.errors import OptionError, listing
@@ -10,6 +14,9 @@ from jobs.erasing import erase_jobs
 from jobs.models import Job, Upload
 from jobs.submitting import submit
 from occamweb.steps import Steps
+
+PREPARING = Q(analysis="check", typed__has_key="page")
+_CHECKS_KEPT = 10  # for the Back button, and other tabs
 
 
 def stored_recipe(upload: Upload) -> Recipe:
@@ -22,15 +29,16 @@ def store_recipe(upload: Upload, recipe: Recipe) -> None:
 
 
 def start_check(upload: Upload, then: dict[str, Any] | None = None, page: int = 1) -> Job:
-    """The job whose page is the preparation page. `then` is the form that led to it.
-
-    Until the columns have been given their roles, the job proposes them.
-    """
-    recipe = upload.recipe or {}
-    reading, options = {"recipe": recipe}, {"propose": "iv" not in recipe}
-    job = submit(upload, "check", reading, options, {"then": then, "page": page})
-    erase_jobs(upload.jobs.filter(analysis="check").exclude(id=job.id))
+    """The job whose page is the preparation page. `then` is the form that led to it."""
+    reading, typed = {"recipe": upload.recipe or {}}, {"then": then, "page": page}
+    job = submit(upload, "check", reading, {"propose": True}, typed)
+    old = upload.jobs.filter(PREPARING).values_list("id", flat=True)[_CHECKS_KEPT:]
+    erase_jobs(Job.objects.filter(id__in=list(old)))
     return job
+
+
+def is_preparing(job: Job) -> bool:
+    return job.analysis == "check" and "page" in job.typed
 
 
 def add_prediction(job: Job, steps: Steps, name: str, state: str | None) -> None:
@@ -38,6 +46,14 @@ def add_prediction(job: Job, steps: Steps, name: str, state: str | None) -> None
     if not name:
         raise OptionError("Give the new variable a name.")
     current, procedure = stored_recipe(job.upload), steps.procedure
+    columns = [each["name"] for each in (job.upload.summary or {}).get("variables", ())]
+    if name.casefold() in map(str.casefold, [*columns, *current.derive]):
+        raise OptionError(f'There is a column "{name}" already.')
+    made = formulas_for(list(steps.abbreviations), job.recipe.derive)
+    if not made.items() <= current.derive.items() or _stale(
+        job.recipe, current, steps.abbreviations
+    ):
+        raise OptionError("This model's variables have changed since. Run it again first.")
     ivs = [each for each in steps.abbreviations if each != steps.outcome]
     if not ivs:
         raise OptionError("This model has no predictor, so its prediction is a constant.")
@@ -54,20 +70,24 @@ def changes(job: Job) -> str:
     if not job.typed or "from" in job.typed:  # it brought its own recipe
         return ""
     then, now = job.recipe, stored_recipe(job.upload.prepared)
-    used = [name for name in then.predicted if then.iv is None or name in then.iv]
-    for name in used:  # grows, to take in the predictions behind these
-        used += [
-            n for n in then.predicted[name].recipe.iv or () if n in then.predicted and n not in used
-        ]
-    if stale := [name for name in used if then.predicted[name] != now.predicted.get(name)]:
+    if stale := _stale(then, now, then.predicted if then.iv is None else then.iv):
         return f"This report is stale: the model behind {listing(stale)} has changed since."
+    overridden = {name: getattr(then, name) for name in ("group", "seed") if job.typed.get(name)}
 
-    def compared(recipe: Recipe) -> Recipe:
+    def compared(recipe: Recipe) -> dict[str, Any]:
         """Less what saving a prediction, or a validation's own form, changes."""
-        others = {*now.predicted, then.group, now.group}
+        others = {*now.predicted, overridden.get("group")}
         ivs = None if recipe.iv is None else [name for name in recipe.iv if name not in others]
         bins = {name: text for name, text in recipe.bins.items() if name not in others}
-        return replace(recipe, iv=ivs, bins=bins, predicted={}, group=None, seed=0)
+        return replace(recipe, iv=ivs, bins=bins, predicted={}, **overridden).as_dict()
 
-    changed = compared(then).as_dict() != compared(now).as_dict()
-    return "The data's preparation has changed since this report." * changed
+    return "The data's preparation has changed since this job." * (compared(then) != compared(now))
+
+
+def _stale(then: Recipe, now: Recipe, variables: Iterable[str]) -> list[str]:
+    """The predictions among these variables, or behind them, whose models have changed."""
+    used = [name for name in variables if name in then.predicted]
+    for name in used:
+        behind = then.predicted[name].recipe.iv or ()
+        used += [each for each in behind if each in then.predicted and each not in used]
+    return [name for name in used if then.predicted[name] != now.predicted.get(name)]

@@ -21,7 +21,7 @@ class NoOptions:
 
 @dataclass(frozen=True)
 class CheckOptions:
-    """With `propose`, an outcome and a group are guessed from the table."""
+    """With `propose`, an outcome and a group are guessed, unless the columns have their roles."""
 
     propose: bool = False
 

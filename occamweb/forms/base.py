@@ -142,7 +142,7 @@ class AnalysisForm(forms.Form):
         upload = self.kept.prepared
         if upload in self.stored:
             return upload.is_table or bool(upload.recipe)
-        return upload.is_table and upload.recipe is None and self.recipe is None
+        return upload.is_table and "iv" not in (upload.recipe or {}) and self.recipe is None
 
     @property
     def typed(self) -> dict[str, Any]:

@@ -184,8 +184,6 @@ class PreparationForm(forms.Form):
         typed, old = self.cleaned_data, self.recipe
         reading: dict[str, Any] = {name: typed[name] or None for name in _READING}
         reading["missing"] = [each.strip() for each in typed["missing"].split(";") if each.strip()]
-        if (reading["sheet"], reading["header_row"]) != (old.sheet, old.header_row):
-            return Recipe(**reading)  # the columns are others now
         if not self.report:
             return replace(old, **reading)
         lines = filter(str.strip, typed["derive"].splitlines())
@@ -217,6 +215,11 @@ class PreparationForm(forms.Form):
         roles |= {name: "left out" for name in excluded if roles.get(name) == "predictor"}
         roles |= {name: "predictor" for name in derive if name not in roles}
         gone = {*(set(old.derive) - set(derive)), *(n for n in roles if roles[n] == "removed")}
+        if needed := [name for name in sorted(gone) if roles.get(name) in SINGLE_ROLES]:
+            role = _ROLES[roles[needed[0]]]
+            raise OptionError(
+                f"{needed[0]} has the role {role}. Change that first.", option="derive"
+            )
         roles = {name: role for name, role in roles.items() if name not in gone}
 
         found: dict[str, Any] = {}
@@ -232,6 +235,8 @@ class PreparationForm(forms.Form):
         }
         return found | {
             "iv": [name for name in roles if roles[name] == "predictor"],
+            # Or a file in OCCAM's format would get its own DV back.
+            "ignore": [] if found["dv"] else [n for n in roles if roles[n] == "left out"],
             "drop_missing": [name for name in kept.pop("gaps") if roles[name] != "left out"],
             "predicted": {name: base for name, base in old.predicted.items() if name in roles},
             **kept,

@@ -23,7 +23,7 @@ from occamweb.owners import own_job, own_jobs
 from occamweb.pages import preparation
 from occamweb.pages.analyses import FORMS, show_form
 from occamweb.pages.reports import readable_job, report_context
-from occamweb.preparing import changes
+from occamweb.preparing import changes, is_preparing
 from occamweb.steps import steps_after
 
 
@@ -39,8 +39,8 @@ def detail(request: HttpRequest, job_id: UUID) -> HttpResponse:
         context["share"] = job.share and settings.SITE_URL + reverse("shared", args=[job.share])
     if job.active:
         return render(request, "jobs/running.html", context)
-    if job.analysis == "check" and owned:
-        return preparation.show(request, job)
+    if is_preparing(job) and owned:
+        return preparation.current(request, job)
     if report := job.report():
         context |= {"steps": steps_after(job, report), "changed": changes(job)} if owned else {}
         return render(
@@ -73,7 +73,8 @@ def again(request: HttpRequest, job_id: UUID) -> HttpResponse:
     job = own_job(request, job_id)
     if job.analysis not in FORMS:
         return redirect("job", job.id)
-    return show_form(request, FORMS[job.analysis].refilled(request, job))
+    form = FORMS[job.analysis].refilled(request, job)
+    return show_form(request, form, context={"changed": changes(job)})
 
 
 @require_POST

@@ -15,6 +15,7 @@ from jobs.models.job import ACTIVE
 from jobs.quotas import stored_bytes
 from occamweb.forms.account import SignInForm
 from occamweb.owners import current_owner, own_jobs, own_uploads, visible_jobs
+from occamweb.preparing import PREPARING
 
 _PER_PAGE = 50
 
@@ -22,7 +23,7 @@ _PER_PAGE = 50
 @require_safe
 @never_cache
 def log(request: HttpRequest) -> HttpResponse:
-    jobs = own_jobs(request).select_related("upload__owner")
+    jobs = own_jobs(request).exclude(PREPARING).select_related("upload__owner")
     page = Paginator(jobs, _PER_PAGE).get_page(request.GET.get("page"))
     form = SignInForm(label_suffix="")
     form.fields["email"].label = "Show Log for"

@@ -54,7 +54,9 @@ def suggested(request: HttpRequest, job_id: UUID) -> HttpResponse:
         raise Http404
     form = FORMS[job.analysis]
     change = {form.field_of_option[job.error["option"]]: job.error["suggestion"]}
-    return submit_or_show(request, form(request, job.typed | change | {"upload": job.upload_id}))
+    changed = form(request, job.typed | change | {"upload": job.upload_id})
+    changed.recipe = job.recipe.as_dict()
+    return submit_or_show(request, changed)
 
 
 @require_POST

@@ -18,7 +18,7 @@ from jobs.submitting import submit
 from occamweb.forms.preparation import PreparationForm
 from occamweb.owners import own_job, own_uploads
 from occamweb.pages.analyses import FORMS, status_of, submit_or_show
-from occamweb.preparing import start_check, store_recipe
+from occamweb.preparing import is_preparing, start_check, store_recipe, stored_recipe
 
 
 @require_GET
@@ -34,9 +34,20 @@ def start(request: HttpRequest, upload_id: UUID) -> HttpResponse:
 
 def own_check(request: HttpRequest, job_id: UUID) -> Job:
     job = own_job(request, job_id)
-    if job.analysis != "check" or job.active:
+    if not is_preparing(job) or job.active:
         raise Http404
     return job
+
+
+def current(request: HttpRequest, job: Job) -> HttpResponse:
+    """The page of a recipe that has changed since, as after Back, would undo the change."""
+    if job.recipe.as_dict() == stored_recipe(job.upload).as_dict():
+        return show(request, job)
+    try:
+        return redirect("job", start_check(job.upload, job.typed["then"], job.typed["page"]).id)
+    except OccamError as error:
+        messages.error(request, error.cause)
+        return redirect("datasets")
 
 
 def show(
@@ -66,12 +77,14 @@ def save(request: HttpRequest, job_id: UUID) -> HttpResponse:
         return show(request, job, form, 400)
     upload, recipe = job.upload, form.changed_recipe
     store_recipe(upload, recipe)
+    if not form.report or recipe.reading != job.recipe.reading:
+        go = ""  # the columns may be others now
     try:
-        if recipe.iv is not None and go == "on":
+        if go == "on":
             return _go_on(request, job, then)
-        if recipe.iv is not None and go == "rows":
+        if go == "rows":
             return redirect("job-rows", job.id)
-        if recipe.iv is not None and go == "convert":
+        if go == "convert":
             made = submit(upload, "convert", {"recipe": upload.recipe}, {}, {"from": str(job.id)})
             return redirect(reverse("job", args=[made.id], query={"download": "file"}))
         page = int(go) if go.isascii() and go.isdigit() and len(go) < 9 else form.page.number

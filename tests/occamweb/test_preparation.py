@@ -5,6 +5,7 @@ import json
 import re
 import zipfile
 
+import pandas
 import pytest
 from django.test import Client
 
@@ -70,7 +71,7 @@ def test_an_upload_leads_to_proposals_and_then_to_the_analysis_asked_for(client)
     again = client.post("/fit/", {"upload": Upload.objects.get().id, "model": "IV:DoseZ"})
     assert "dose predicts ill" in followed(client, again)
     assert "Prepare cohort.csv" in followed(client, send(client, CSV, "cohort.csv"))
-    assert Job.objects.filter(analysis="check").count() == 1
+    assert "Preparation of" not in text_of(client.get("/jobs/"))
 
 
 def test_everything_can_be_changed(client):
@@ -215,3 +216,60 @@ def test_compare_takes_two_tables(client):
     assert "Compare of a.csv and b.csv" in followed(client, press(client, "on"))
     work()
     assert newest("compare").state == "finished"
+
+
+def test_going_back_shows_the_recipe_as_it_now_is(client):
+    followed(client, send(client, CSV, "cohort.csv"))
+    first = newest("check")
+    followed(client, press(client, "on", where="age > 50"))
+    assert 'value="age > 50"' in followed(client, client.get(f"/jobs/{first.id}/"))
+
+
+def test_a_wrong_line_of_headings_loses_nothing(client):
+    followed(client, send(client, CSV, "cohort.csv"))
+    assert "no headings" in followed(client, press(client, "on", where="age > 50", header_row=999))
+    assert 'value="age > 50"' in followed(client, press(client, "update", header_row=""))
+
+
+def test_another_sheet_gets_proposals_of_its_own_and_compare_reads_it_in_both(client):
+    def book(seed):
+        with pandas.ExcelWriter(content := io.BytesIO()) as writer:
+            FRAME.to_excel(writer, sheet_name="large", index=False)
+            small = cohort(100, seed).rename(columns={"ill": "sick"})
+            small.to_excel(writer, sheet_name="small", index=False)
+        return content.getvalue()
+
+    followed(
+        client, send(client, book(1), "a.xlsx", "compare", second=file_named("b.xlsx", book(2)))
+    )
+    assert "100 cases, with 3 predictors of sick" in followed(
+        client, press(client, "on", sheet="small")
+    )
+    assert followed(client, press(client, "on")).count("We analysed 100 cases") == 2
+
+
+def test_a_table_whose_roles_were_never_confirmed_is_not_analysed(client):
+    followed(client, send(client, "a;b\n" + "1.234;x\n987;y\n" * 9, "a.csv"))
+    followed(client, press(client, "update", decimal=","))
+    assert "Prepare a.csv" in followed(
+        client, client.post("/search/", {"upload": Upload.objects.get().id})
+    )
+
+
+def test_the_outcome_goes_only_when_asked(client):
+    followed(client, send(client, prepare=""))
+    assert "and no outcome" in followed(client, press(client, "update", {"Poor sleep": "left out"}))
+    followed(client, press(client, "update", derive='day = Shift == "day"'))
+    followed(client, press(client, "update", {"day": "outcome"}))
+    assert "has the role Outcome" in text_of(press(client, "on", derive='d = Shift == "day"'))
+
+
+def test_a_prediction_is_not_saved_under_a_column_s_name_or_with_changed_formulas(client):
+    prepared(client, form="fit", model="IV:DoseZ")
+    assert "already" in followed(client, step(client, "fit", "variable", name="ILL"))
+    followed(client, press(client, "update", derive="old = age > 60"))
+    followed(client, client.post("/fit/", {"upload": Upload.objects.get().id, "model": "IV:OldZ"}))
+    followed(client, press(client, "update", derive="old = age > 25"))
+    assert "have changed since" in followed(client, step(client, "fit", "variable", name="p"))
+    assert "will use the present one" in text_of(client.get(f"/jobs/{newest('fit').id}/again/"))
+    assert "predicted" not in Upload.objects.get().recipe

@@ -13,7 +13,7 @@ from engine.data.preparing.cases import rows_text
 from engine.data.preparing.findings import Finding, findings, mostly_missing
 from engine.data.preparing.roles import settle
 from engine.data.preparing.study import make_study
-from engine.data.recipe import DEFAULT_BINS, EVERY_NUMERIC, SINGLE_ROLES, Recipe
+from engine.data.recipe import DEFAULT_BINS, EVERY_NUMERIC, NO_RECIPE, SINGLE_ROLES, Recipe
 from engine.data.tables.columns import Column as TableColumn
 from engine.data.tables.table import DataTable
 from engine.errors import OccamError, shorten
@@ -81,7 +81,7 @@ class Check:
         outcome = "" if data.dv is None else shorten(data.variables[data.dv].name)
         task = "predictor{} of {}" if outcome else "variable{} and no outcome"
         task = f"{count:,} {task.format('s' * (count > 1), outcome)}"
-        tested = f" {data.test.total:,.6g} more are kept for testing." if data.test else ""
+        tested = f" {data.test.total:,.8g} more are kept for testing." if data.test else ""
         return [f"{data.training.total:,.10g} cases, with {task}.", size + tested]
 
     def _columns(self) -> list[tuple[Any, ...]]:
@@ -120,7 +120,7 @@ class Check:
         place, states = list(data.origin.coders).index(name), data.origin.coders[name].states
         sizes = np.bincount(data.training.codes[place], data.training.weights).tolist()
         shown = [
-            f"{'missing' if state == MISSING else shorten(state)}: {size:,.6g}"
+            f"{'missing' if state == MISSING else shorten(state)}: {size:,.8g}"
             for state, size in zip(states[:_STATES_LISTED], sizes, strict=False)
         ]
         more = len(states) - len(shown)
@@ -139,7 +139,7 @@ def check(
 ) -> Check:
     table, recipe = given
     reasons: dict[str, str] = {}
-    if options.propose and not table.declared:
+    if options.propose and not table.declared and not _has_roles(table, recipe):
         recipe = _proposed(table, recipe, reasons)
     try:
         study = make_study(table, recipe)
@@ -148,8 +148,21 @@ def check(
         return Check(table, recipe, _roughly_settled(table, recipe), reasons, None, problem)
 
 
+def _has_roles(table: DataTable, recipe: Recipe) -> bool:
+    """For these columns: another sheet, or another line of headings, may have been read before."""
+    named = {*(recipe.iv or ()), *(getattr(recipe, option) for option in SINGLE_ROLES.values())}
+    return recipe.iv is not None and named <= {
+        None,
+        *table.columns,
+        *recipe.derive,
+        *recipe.predicted,
+    }
+
+
 def _proposed(table: DataTable, recipe: Recipe, reasons: dict[str, str]) -> Recipe:
     """With an outcome and a group, where the table suggests them."""
+    by_column = (*SINGLE_ROLES.values(), "iv", "ignore", "bins", "merge", "pool", "drop_missing")
+    recipe = replace(recipe, **{name: getattr(NO_RECIPE, name) for name in by_column})
     rough = _roughly_settled(table, recipe)
     ivs = list(rough.iv or ())
     reasons |= {name: "It looks like an identifier." for name in table.columns if name not in ivs}

@@ -101,7 +101,7 @@ class Prediction:
             f"{shorten(model.outcome.name)} was predicted for {len(self.rows):,} "
             f"row{'s' * (len(self.rows) != 1)}.",
             f"The model is {shorten(model.rule.name, 200)}, fitted to "
-            f"{sum(model.sizes):,.6g} cases. "
+            f"{sum(model.sizes):,.8g} cases. "
             + (
                 f"Out of its domain, and flagged: {flagged:,}."
                 if flagged
@@ -110,7 +110,7 @@ class Prediction:
         ]
         if self.scored:
             lines.append(
-                f"The outcome is known for {self.scored.cases:,.6g} cases. "
+                f"The outcome is known for {self.scored.cases:,.8g} cases. "
                 f"{score_blocks.verdict(self.scored)} "
                 "That is optimistic if the model was fitted to them."
             )

@@ -11,7 +11,7 @@ _MOST_STATES_CROSSED = 50
 _POINTS = 400
 _SUMMARY = (
     Column("cases_of", "Cases of"),
-    Column("cases", "Number", "number", ".6g"),
+    Column("cases", "Number", "number", ".8g"),
     Column("pct_correct", "% Correct", "number", ".2f", help="Cases whose state was predicted."),
     Column("brier_gain", "Brier gain", "number", ".4f", help=(
         "1 − loss/empty loss: 0 is no better than the empty model, and 1 is perfect."
@@ -20,14 +20,14 @@ _SUMMARY = (
         "Effect strength for sensitivity: the states' mean hit rate, from 0 for chance to 100."
     )),
     Column("auc", "AUC", "number", ".4f", help="The area under the ROC curve: 0.5 is chance."),
-    Column("out_of_domain", "Out of domain", "number", ".6g", help=(
+    Column("out_of_domain", "Out of domain", "number", ".8g", help=(
         "Cases with a missing value, an unknown state, an unseen combination or a number beyond "
         "the training range."
     )),
-    Column("extrapolated", "From parameters", "number", ".6g", help=(
+    Column("extrapolated", "From parameters", "number", ".8g", help=(
         "Cases of an unseen combination that the fitted parameters determine."
     )),
-    Column("undetermined", "Undetermined", "number", ".6g", help=(
+    Column("undetermined", "Undetermined", "number", ".8g", help=(
         "Cases of an unseen combination that got the outcome's training distribution."
     )),
 )  # fmt: skip
@@ -64,7 +64,7 @@ def confusion_table(key: str, title: str, outcome: str, found: Performance) -> T
     if len(found.states) > _MOST_STATES_CROSSED:
         return Table(key, title, (), ())
     columns = [Column("true", shorten(outcome), "state")] + [
-        Column(f"as_{at + 1}", state, "number", ".6g", group="" if at else "Predicted as")
+        Column(f"as_{at + 1}", state, "number", ".8g", group="" if at else "Predicted as")
         for at, state in enumerate(found.states)
     ]
     columns.append(Column("pct_correct", "% Correct", "number", ".2f"))
@@ -91,7 +91,7 @@ def calibration_blocks(outcome: str, found: Performance) -> tuple[Curves, Table]
     columns = (
         Column("predicted", "Predicted", "number", ".4f"),
         Column("observed", "Observed", "number", ".4f"),
-        Column("cases", "Cases", "number", ".6g"),
+        Column("cases", "Cases", "number", ".8g"),
     )
     rows = list(zip(predicted, observed, cases, strict=True))
     return figure, Table("calibration_points", "Calibration", columns, rows, headings="both")

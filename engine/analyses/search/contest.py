@@ -61,7 +61,10 @@ class Contest:
         if floors is None:
             self._score(everyone, families)
             return everyone
-        return self._screen(self._merits(everyone, np.maximum(floors, self._scale.top_entropy)))
+        # Alpha measures a distance either way, so a floor must not pass a reference that is above.
+        above = self._plan.sort_by == "alpha" and self._plan.prefer_larger
+        least = self._scale.reference_entropy if above else self._scale.top_entropy
+        return self._screen(self._merits(everyone, np.maximum(floors, least)))
 
     def _floors(self, families: Families) -> Floats | None:
         if not can_screen(self._plan) or len(self._candidates) <= self._plan.width:

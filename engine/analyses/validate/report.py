@@ -78,6 +78,7 @@ def notices(result: Validation) -> Iterator[str]:
 def _answer(result: Validation) -> Iterator[str]:
     model, held_out, gain = result.model, result.held_out, result.held_out.gain.brier
     outcome, chooses = shorten(model.outcome.name), ANALYSES[result.options.analysis].chooses
+    by = f" by {shorten(str(result.study.recipe.group))}" * (result.method == "group")
     subject = "the search" if chooses else "the model"
     if gain >= 0.0005:
         yield (
@@ -90,7 +91,7 @@ def _answer(result: Validation) -> Iterator[str]:
             "the empty model."
         )
     yield (
-        f"That is by the Brier score, in {len(result.folds):,} folds: the gain is "
+        f"That is by the Brier score, in {len(result.folds):,} folds{by}: the gain is "
         f"{gain:z.4f}, against "
         f"{result.apparent.gain.brier:z.4f} on the training cases themselves. "
         f"{score_blocks.verdict(held_out)}"
@@ -99,7 +100,7 @@ def _answer(result: Validation) -> Iterator[str]:
         yield f"Against {len(result.shuffled_gains):,} shuffles of the outcome, p = {p_value:.3g}."
     if result.test:
         yield (
-            f"On the {result.test.cases:,.6g} test cases the gain is {result.test.gain.brier:z.4f}."
+            f"On the {result.test.cases:,.8g} test cases the gain is {result.test.gain.brier:z.4f}."
         )
     if chooses:
         same = sum(each.model.rule.name == model.rule.name for each in result.folds)
@@ -137,7 +138,7 @@ def _final(result: Validation) -> Table:
 def _folds(result: Validation) -> Table:
     columns = (
         Column("fold", "Fold", "state"),
-        Column("cases", "Cases", "number", ".6g", help="Those held out."),
+        Column("cases", "Cases", "number", ".8g", help="Those held out."),
         Column("brier_gain", "Brier gain", "number", ".4f"),
         Column("model", "Model", "name", help="What was learned from the other folds."),
         Column("variables", "Variables"),

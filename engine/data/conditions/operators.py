@@ -7,6 +7,7 @@ from engine.data.conditions.values import Context, Misuse, Value, known, result
 from engine.data.tables.columns import Numbers
 from engine.errors import listing, shorten
 
+_MOST_LISTED = 8
 _ARITHMETIC = {
     "+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.power,
     "%%": np.mod, "%/%": np.floor_divide,
@@ -62,7 +63,7 @@ def _note_unknown(context: Context, *sides: Value) -> None:
         if column.source and column.is_text and constant.shape != "rows":
             states = column.column.words.labels
             if unknown := sorted(set(context.text(constant).labels).difference(states)):
-                context.notices.append(
-                    f"{shorten(column.source)} has no state {listing(unknown, 3)}. "
-                    f"Its states are {listing(states)}."
-                )
+                # Many states may be identifiers, and a report can be shared.
+                hint = f" Its states are {listing(states)}." * (len(states) <= _MOST_LISTED)
+                lacking = f"{shorten(column.source)} has no state {listing(unknown, 3)}."
+                context.notices.append(lacking + hint)

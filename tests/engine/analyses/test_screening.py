@@ -16,7 +16,7 @@ from engine.fitting.neutral import NeutralFitter
 from engine.lattice.neighbours import steps_for
 from engine.lattice.sets import maximal
 from tests.engine.models import random_model
-from tests.samples import file_of, read, wide_file
+from tests.samples import file_of, read, table_file, wide_file
 
 SEEDS = int(os.environ.get("OCCAM_TEST_SEEDS", "48"))
 
@@ -84,3 +84,11 @@ def test_screening_spares_most_fits(dv, fitter, method, monkeypatch):
     monkeypatch.setattr(contest, "can_screen", lambda plan: False)
     occam.search(data, **options)
     assert screened < (len(fits) - screened) / 3
+
+
+def test_exact_ties_with_the_start_as_reference():
+    """Nothing is lost by any step, so all tie and the first name is kept."""
+    data = read(table_file(np.full((3, 2, 2, 2, 2), 5.0)))
+    options = {"direction": "down", "reference": "start", "sort_by": "alpha", "prefer": "larger"}
+    result = occam.search(data, models="all", start="AB:BC:AC:D:E", width=1, levels=1, **options)
+    assert result.models[1].name == "IVI:AB:AC"

@@ -1,6 +1,7 @@
 """The whole report: the data once, and then a chapter for each model."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from engine.analyses.description import (
@@ -72,7 +73,10 @@ def _chapter(result: FitResult, model: Any, examined: Examined | None) -> Chapte
         f"The model says: {in_words(system, components)}",
         f"Its name is {shorten(name, 200)}.",
     ]
-    graph, chapter = hypergraph(system, components, name, result.options), Chapter()
+    origin = result.data.origin  # a table's abbreviations are ours, and mean nothing to its owner
+    named = result.options.full_names or bool(origin and not origin.study.table.declared)
+    options = replace(result.options, full_names=named)
+    graph, chapter = hypergraph(system, components, name, options), Chapter()
     if examined is None:
         chapter.add(Note("answer", lines, "answer"))
         chapter.extend(graph)
