@@ -15,7 +15,7 @@ from engine.data.dataset import Dataset
 from engine.data.formats import read_file
 from engine.data.pairs import Pairs
 from engine.data.recipe import Recipe
-from engine.data.tables.table import DataTable, Raw
+from engine.data.tables.table import DataTable, Raw, as_table
 from engine.errors import naming
 
 _MOST_VARIABLES = 1000
@@ -74,10 +74,12 @@ def read(
         return zipped_pairs(Path(source.path).read_bytes(), source.name, recipe)
 
     if source.kind == "pair":
-        files, second = [], recipe if analysis.takes == "pairs" else recipe.for_new_cases
-        for part, how in zip(source.parts, (recipe, second), strict=True):
-            with naming(part.name):
-                files.append(file(part, how))
+        with naming(source.parts[0].name):
+            first, how = file(source.parts[0], recipe), recipe
+        if analysis.takes != "pairs" and not isinstance(first, Pairs):
+            how = recipe.for_new_cases(as_table(first).text_columns)
+        with naming(source.parts[1].name):
+            files = [first, file(source.parts[1], how)]
     elif analysis.takes == "pairs":
         files = [cached(source, f"{__version__} pairs", zipped) if recipe.is_blank else zipped()]
     else:

@@ -46,7 +46,7 @@ class RAClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         array, y = validate_data(self, X, y, dtype=None, ensure_all_finite="allow-nan")
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
-        table = self._table(X, array)
+        table = self._table(X, array, Reading())
         features = list(table.columns)
         outcome = distinct_names([*features, "class"])[-1]
         bins = self.bins if isinstance(self.bins, Mapping) else {"*": self.bins}
@@ -71,11 +71,12 @@ class RAClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _predicted(self, given: Any) -> Predictions:
         check_is_fitted(self)
         array = validate_data(self, given, dtype=None, ensure_all_finite="allow-nan", reset=False)
-        return self.model_._model.predict(self._table(given, array), np.arange(len(array)))
+        model = self.model_._model
+        return model.predict(self._table(given, array, model.recipe), np.arange(len(array)))
 
-    def _table(self, given: Any, array: Any) -> DataTable:
+    def _table(self, given: Any, array: Any, reading: Reading) -> DataTable:
         """A DataFrame's own columns keep their types and their order of categories."""
         frame = given if isinstance(given, pandas.DataFrame) else pandas.DataFrame(array)
         usual = [f"x{at}" for at in range(array.shape[1])]
         names = list(getattr(self, "feature_names_in_", usual))
-        return read_frame(frame.set_axis(names, axis="columns").infer_objects(), "X", Reading())
+        return read_frame(frame.set_axis(names, axis="columns").infer_objects(), "X", reading)

@@ -25,7 +25,7 @@ from engine.data.recipe import Recipe
 from engine.errors import OptionError, naming
 from engine.progress import OnProgress, unwatched
 from engine.report.blocks import Layout
-from occam.reading import RecipeKeywords, Source, raw_of, recipe_of
+from occam.reading import RecipeKeywords, Source, raw_of, read, recipe_of
 from occam.reported import Destination, Reported, saved_text
 from occam.results import CompareResult, FitResult, SearchResult, ValidationResult
 
@@ -163,7 +163,7 @@ def compare(
 
     Give two datasets, files or DataFrames, or the path of a zip archive of pairs such as eastA.txt
     and eastB.txt. The keywords are the options of `occam compare`, and those of `read`. Bins are
-    cut on both samples together.
+    cut on both samples together; two datasets must have the same cuts already.
     """
     given = {
         name: value for name, value in locals().items() if name in CompareOptions.__annotations__
@@ -172,10 +172,13 @@ def compare(
     from engine.data.pairs import Pairs
 
     whole = recipe_of(recipe)
-    if isinstance(a, Dataset) and a.origin and not recipe:
-        whole = a.origin.study.asked
-    if b is not None:
-        pairs = Pairs.of(*inputs.prepared_alike(_named_raw(a, whole), _named_raw(b, whole), whole))
+    if isinstance(a, Dataset) and isinstance(b, Dataset) and not recipe:
+        pairs = inputs.already_prepared(a, b)
+    elif any(isinstance(each, Dataset) and each.origin for each in (a, b)):
+        raise TypeError("compare takes two prepared datasets, or else two tables and a recipe")
+    elif b is not None:
+        files = _named_raw(a, whole, "A"), _named_raw(b, whole, "B")
+        pairs = Pairs.of(*inputs.prepared_alike(*files, whole))
     elif isinstance(a, str | PathLike):
         pairs = inputs.zipped_pairs(Path(a).expanduser().read_bytes(), Path(a).name, whole)
     else:
@@ -202,13 +205,11 @@ def validate(
     `options` are those of `search`, or with a model those of `fit`. `group` and `seed` replace the
     recipe's own. With `permutations`, the outcome is shuffled so many times for a p-value.
     """
-    changes = {
+    changes: Any = {
         name: value for name, value in (("group", group), ("seed", seed)) if value is not None
     }
     if changes and isinstance(data, Dataset):
-        asked = data.origin.study.asked if data.origin else Recipe(seed=data.seed)
-        whole = replace(asked, **changes)  # type: ignore[arg-type]
-        data = ANALYSES["validate"].input([raw_of(data, whole)], whole)
+        data = read(data, **changes)
     analysis = "sb-" * state_based + ("fit" if model else "search")
     known = {each.name for each in fields(ANALYSES[analysis].options)} - {"models" if model else ""}
     if unfit := sorted(options.keys() - known):
@@ -220,7 +221,7 @@ def validate(
 
 def check(source: Source, **recipe: Unpack[RecipeKeywords]) -> Reported:
     """A report of each column's role, abbreviation and states, and of the checks before fitting."""
-    whole, analysis = recipe_of(recipe), ANALYSES["check"]
+    whole, analysis = recipe_of(recipe, source), ANALYSES["check"]
     result: Any = analysis.run(analysis.input([raw_of(source, whole)], whole), {}, unwatched)
     return Reported(result, result.table.name)
 
@@ -242,8 +243,10 @@ def _names(models: str | Sequence[str]) -> list[str]:
     return [models] if isinstance(models, str) else list(models)
 
 
-def _named_raw(source: Source, recipe: Recipe) -> Any:
+def _named_raw(source: Source, recipe: Recipe, letter: str) -> Any:
+    if isinstance(source, Dataset):
+        return source
     if not isinstance(source, str | PathLike):
-        return raw_of(source, recipe)
+        return replace(raw_of(source, recipe), name=f"DataFrame {letter}")
     with naming(Path(source).name):
         return raw_of(source, recipe)

@@ -86,7 +86,7 @@ def predict_cases(
 ) -> PredictionResult:
     """Predict a file or a DataFrame with a Model, or with a model's file.
 
-    Columns match by name. Missing codes and the decimal mark are the training data's, unless given.
+    Columns match by name. They are read as the training data's were, unless you say otherwise.
     """
     from engine.analyses.predicting.predict import predict_table
     from engine.data.tables.table import as_table
@@ -94,7 +94,10 @@ def predict_cases(
     learned = (model if isinstance(model, Model) else Model.load(model))._model
     given = recipe_of(reading)
     missing, decimal = [*learned.recipe.missing, *given.missing], learned.recipe.decimal
-    raw = raw_of(cases, replace(given, missing=missing, decimal=given.decimal or decimal))
+    text = [*learned.recipe.text, *given.text]
+    raw = raw_of(
+        cases, replace(given, missing=missing, decimal=given.decimal or decimal, text=text)
+    )
     return PredictionResult(predict_table(learned, as_table(raw)), cases)
 
 

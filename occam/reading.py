@@ -26,6 +26,7 @@ class ReadingKeywords(TypedDict, total=False):
     header_row: int | None
     decimal: Literal[".", ","] | None
     missing: str | float | Sequence[str | float]
+    text: Names
 
 
 class RecipeKeywords(ReadingKeywords, total=False):
@@ -64,7 +65,7 @@ def read(
     """
     from engine.analyses.inputs import prepared
 
-    whole = recipe_of(recipe)
+    whole = recipe_of(recipe, source)
     return prepared(raw_of(source, whole, function_values), whole)
 
 
@@ -85,15 +86,16 @@ def raw_of(source: Source, reading: Reading, function_values: bool = False) -> "
     return read_frame(source, "the DataFrame", reading)
 
 
-def recipe_of(keywords: Mapping[str, Any]) -> Recipe:
-    """One name will do for a list, and a number for its text."""
+def recipe_of(keywords: Mapping[str, Any], source: object = None) -> Recipe:
+    """One name will do for a list. A Dataset's own recipe holds where the keywords are silent."""
     if unknown := keywords.keys() - RecipeKeywords.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     given = {name: value for name, value in keywords.items() if value is not None}
+    named = list(given)
     for name, value in given.items():
         if name in ("dv", "weight", "sampling_weight", "group"):
             given[name] = str(value)
-        elif name in ("iv", "ignore", "keep", "drop_missing", "missing"):
+        elif name in ("iv", "ignore", "keep", "drop_missing", "missing", "text"):
             given[name] = _listed(value)
         elif name in ("leave_out", "test_rows"):
             given[name] = ",".join(_listed(value))
@@ -109,10 +111,13 @@ def recipe_of(keywords: Mapping[str, Any]) -> Recipe:
         for name, own in given.get("merge", {}).items()
     }
     models = given.pop("predicted", {})
-    recipe = Recipe(**given)
+    recipe = Recipe()
+    if isinstance(source, Dataset):
+        recipe = source.origin.study.asked if source.origin else Recipe(seed=source.seed)
+    recipe = replace(recipe, **{name: given[name] for name in named if name in given})
     for name, asked in models.items():
         model, state = asked if isinstance(asked, tuple) else (asked, None)
-        recipe = _with_prediction(recipe, name, model, state and str(state))
+        recipe = _with_prediction(recipe, name, model, None if state is None else str(state))
     return recipe
 
 

@@ -13,7 +13,7 @@ from engine.data.preparing.study import make_study
 from engine.data.recipe import Recipe
 from engine.data.tables.columns import number_label, stacked
 from engine.data.tables.table import DataTable, Raw, as_table
-from engine.errors import DataError, OptionError, naming
+from engine.errors import DataError, OptionError, naming, shorten
 
 
 def prepared(raw: Raw, recipe: Recipe) -> Dataset:
@@ -46,6 +46,9 @@ def prepared_alike(a: Raw, b: Raw, recipe: Recipe) -> tuple[Dataset, Dataset]:
     names = {name: second.lookup(name) for name in first.columns}
     second = replace(second, columns={n: second.columns[o] for n, o in names.items() if o})
     with naming(second.name):
+        for name in study.variables:
+            if name in first.columns and not names[name]:
+                raise DataError(as_table(b).no_column(name))
         make_study(second, study.recipe)
     _, both = studied(dataset_of(make_study(_stacked(first, second), study.recipe)))
     coders = both.coders.values()
@@ -72,6 +75,18 @@ def prepared_alike(a: Raw, b: Raw, recipe: Recipe) -> tuple[Dataset, Dataset]:
 
     guessed = [notice for notice in study.notices if not notice.startswith("Of ")]
     return one(first, guessed), one(second, second.notices)
+
+
+def already_prepared(a: Dataset, b: Dataset) -> Pairs:
+    """Each keeps its own rows. Bins with other cuts would be other states."""
+    for name, coder in a.origin.coders.items() if a.origin and b.origin else ():
+        if b.origin and name in b.origin.coders and coder.cuts != b.origin.coders[name].cuts:
+            raise OptionError(
+                f"{shorten(name)} has other cuts in each sample. Give both the same cuts, or "
+                "compare the two tables themselves.",
+                option="bins",
+            )
+    return Pairs.of(a, b)
 
 
 def zipped_pairs(content: bytes, name: str, recipe: Recipe) -> Pairs:

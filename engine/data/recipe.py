@@ -1,6 +1,7 @@
 """The Recipe: all that a user can say about how a table becomes data (docs/tables.md)."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Literal, NamedTuple, get_args
@@ -52,12 +53,20 @@ class Bins(NamedTuple):
 
 @dataclass(frozen=True)
 class Reading:
-    """What changes how a file's cells are read."""
+    """What changes how a file's cells are read. Columns in `text` are never taken as numbers."""
 
     sheet: str | None = None
     header_row: int | None = None
     decimal: Literal[".", ","] | None = None
     missing: Sequence[str] = ()
+    text: Sequence[str] = ()
+
+    def is_text(self, column: str) -> bool:
+        return _plain(column) in map(_plain, self.text)
+
+
+def _plain(name: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(name.split())).casefold()
 
 
 @dataclass(frozen=True)
@@ -118,12 +127,13 @@ class Recipe(Reading):
 
     @property
     def reading(self) -> Reading:
-        return Reading(self.sheet, self.header_row, self.decimal, tuple(self.missing))
+        return Reading(
+            self.sheet, self.header_row, self.decimal, tuple(self.missing), tuple(self.text)
+        )
 
-    @property
-    def for_new_cases(self) -> "Recipe":
-        """How another file from the same source is read."""
-        return Recipe(decimal=self.decimal, missing=self.missing)
+    def for_new_cases(self, text: Sequence[str]) -> "Recipe":
+        """How another file from the same source is read, given the columns that were text."""
+        return Recipe(decimal=self.decimal, missing=self.missing, text=text)
 
     @property
     def is_blank(self) -> bool:
@@ -140,7 +150,15 @@ class Recipe(Reading):
 
         coding = (self.bins, self.merge, self.pool, self.abbreviations)
         bins, merge, pool, short = map(own, coding)
-        return Recipe(dv=self.dv, iv=iv, bins=bins, merge=merge, pool=pool, abbreviations=short)
+        return Recipe(
+            dv=self.dv,
+            iv=iv,
+            bins=bins,
+            merge=merge,
+            pool=pool,
+            abbreviations=short,
+            where=self.where,
+        )
 
     def as_dict(self) -> dict[str, Any]:
         """For JSON, less what is at its default."""

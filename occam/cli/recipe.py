@@ -29,6 +29,7 @@ class ReadingOptions:
     header_row: Annotated[int | None, _option("LINE", "The line with the columns' names.")] = None
     decimal: Annotated[Literal[".", ","] | None, _option(None, "The decimal mark.")] = None
     missing: Annotated[Texts, _option("VALUE", "Another spelling of missing, such as -99.")] = None
+    text: Annotated[Texts, _option("COLUMN", "Read it as text, though it has numbers.")] = None
 
     def keywords(self) -> Any:
         return dict(vars(self))

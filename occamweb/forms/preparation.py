@@ -31,6 +31,7 @@ _ROLES = {
 }
 _ADDED_ROLES = {"predictor": "Predictor", "left out": "Left out", "removed": "Remove it"}
 _PLAIN = ("where", "leave_out", "test_where", "test_rows", "test_share", "test_method", "seed")
+_LISTS = ("missing", "text")
 _READING = ("sheet", "header_row", "decimal")
 
 
@@ -38,7 +39,7 @@ class PreparationForm(forms.Form):
     """With no report, the file could not be read, and only how to read it can be changed."""
 
     parts: ClassVar = {
-        "reading": (*_READING, "missing"),
+        "reading": (*_READING, *_LISTS),
         "test": ("test_share", "test_method", "seed", "test_where", "test_rows"),
         "derive": ("derive",),
     }
@@ -93,6 +94,9 @@ class PreparationForm(forms.Form):
         "Decimal mark", "", {"": "Automatic", ".": "Dot: 1,234.5", ",": "Comma: 1.234,5"}
     )
     missing = exact_text("Also missing", "Besides blanks, NA and the like. Such as: -99; refused")
+    text = exact_text(
+        "Columns to read as text", "For codes that look like numbers. Such as: icd; zip"
+    )
 
     def __init__(
         self, recipe: Recipe, report: Report | None, page: int, values: Any = None
@@ -105,7 +109,7 @@ class PreparationForm(forms.Form):
         self.page = Paginator(self.all_columns, COLUMNS_PER_PAGE).get_page(page)
         initial = {name: getattr(recipe, name) for name in (*_PLAIN, *_READING)} | {
             "derive": "\n".join(f"{name} = {text}" for name, text in recipe.derive.items()),
-            "missing": "; ".join(recipe.missing),
+            **{name: "; ".join(getattr(recipe, name)) for name in _LISTS},
         }
         super().__init__(values, initial=initial, label_suffix="")
         for at, column in enumerate(self.page):
@@ -183,7 +187,8 @@ class PreparationForm(forms.Form):
     def _recipe(self) -> Recipe:
         typed, old = self.cleaned_data, self.recipe
         reading: dict[str, Any] = {name: typed[name] or None for name in _READING}
-        reading["missing"] = [each.strip() for each in typed["missing"].split(";") if each.strip()]
+        for name in _LISTS:
+            reading[name] = [each.strip() for each in typed[name].split(";") if each.strip()]
         if not self.report:
             return replace(old, **reading)
         lines = filter(str.strip, typed["derive"].splitlines())

@@ -13,7 +13,7 @@ from engine.analyses.registry import ANALYSES
 from engine.data.conditions.evaluate import columns_in
 from engine.data.dataset import Dataset
 from engine.data.preparing.coding import Origin, code_study
-from engine.data.preparing.formulas import formulas_for
+from engine.data.preparing.formulas import formulas_for, sources
 from engine.data.preparing.roles import bases_in_order, in_base
 from engine.data.preparing.study import Study, make_study
 from engine.data.recipe import BaseModel, Recipe
@@ -113,6 +113,10 @@ def _without_cases(study: Study) -> Recipe:
     uses = _with_needs(recipe, recipe)
     used = [*(recipe.iv or ()), recipe.dv]
 
+    bases = [base.recipe for base in uses.predicted.values()]
+    names = [*used, *(name for base in bases for name in base.iv or ())]
+    read = {name.casefold() for name in sources(list(filter(None, names)), uses.derive)}
+
     def harmless(condition: str) -> str:
         named = columns_in(condition, study.table) if condition.strip() else []
         return condition if set(named) <= set(used) else ""
@@ -120,9 +124,13 @@ def _without_cases(study: Study) -> Recipe:
     return replace(
         recipe,
         derive=uses.derive,
-        predicted=uses.predicted,
+        predicted={
+            name: replace(base, recipe=replace(base.recipe, where=harmless(base.recipe.where)))
+            for name, base in uses.predicted.items()
+        },
         where=harmless(recipe.where),
         test_where=harmless(recipe.test_where),
+        text=[name for name in study.source.text_columns if name.casefold() in read],
         leave_out="",
         test_rows="",
     )

@@ -125,7 +125,10 @@ class Model:
             columns |= {name: table.columns[str(table.lookup(name))] for name in behind}
             wanted = [*wanted, self.outcome.name]
         own = replace(table, columns=columns, declared=None)
-        return with_formulas(own, formulas_for(wanted, formulas), [])
+        # To a formula, a stray word among numbers is a missing value.
+        strayed = (name for name in own.text_columns if not self.recipe.is_text(name))
+        numeric = own.with_columns({name: columns[name].numbers for name in strayed})
+        return with_formulas(numeric, formulas_for(wanted, formulas), []).with_columns(columns)
 
 
 def likeliest(probabilities: Floats, sizes: Sequence[float]) -> Ints:

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,12 +14,12 @@ from engine.analyses.predicting.options import Procedure
 from engine.analyses.predicting.scores import Performance, performance
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Dataset
-from engine.data.preparing.study import weights_of
+from engine.data.preparing.study import effective, weights_of
 from engine.data.recipe import Recipe
 from engine.data.tables.columns import Column as TableColumn
 from engine.data.tables.columns import Numbers, Words
 from engine.data.tables.table import DataTable, distinct_names
-from engine.errors import DataError, shorten
+from engine.errors import DataError, listing, shorten
 from engine.progress import Attachment, OnProgress, unwatched
 from engine.report.blocks import Block, Column, Fold, Note, Report, Table
 from engine.report.csv_format import FILE_ENCODING, inert
@@ -155,16 +155,25 @@ class Prediction:
 def predict_table(model: Model, table: DataTable, rows: Ints | None = None) -> Prediction:
     rows = np.arange(len(table)) if rows is None else rows
     aligned = model.aligned(table)
-    found, scored = model.predict(aligned, rows), None
-    if model.outcome.name in aligned.columns:
-        truth, weights = (
-            model.outcome.relabel(aligned.columns[model.outcome.name].take(rows)),
-            _weights(model.recipe, table)[rows],
+    found = model.predict(aligned, rows)
+    if model.outcome.name not in aligned.columns:
+        return Prediction(model, table, rows, found, None)
+    truth = model.outcome.relabel(aligned.columns[model.outcome.name].take(rows))
+    weights, states = _weights(model.recipe, table)[rows], model.outcome.states
+    known = ~truth.missing & (weights > 0)
+    if new := model.outcome.codes_of(truth.take(known))[1]:
+        notice = (
+            f"{shorten(model.outcome.name)} has {listing(new)}, which the model can't predict: its "
+            f"states are {listing(tuple(states))}."
         )
-        if (known := ~truth.missing & (weights > 0)).any():
-            own = found if known.all() else model.predict(aligned, rows[known])
-            scored = performance(model, own, truth.take(known), weights[known])
-    return Prediction(model, table, rows, found, scored)
+        table = replace(table, notices=(*table.notices, notice))
+    if not (known & truth.has(states)).any():
+        return Prediction(model, table, rows, found, None)
+    own, weights = found if known.all() else model.predict(aligned, rows[known]), weights[known]
+    weights = effective(weights) if model.recipe.sampling_weight else weights
+    return Prediction(
+        model, table, rows, found, performance(model, own, truth.take(known), weights)
+    )
 
 
 def predict(

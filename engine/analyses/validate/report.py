@@ -62,7 +62,12 @@ def notices(result: Validation) -> Iterator[str]:
         )
     if not study.training.counted and not study.recipe.sampling_weight:
         yield "The weights are not whole numbers, so each row goes to one fold as a whole."
-    if result.method != "group":
+    if result.method != "group" and study.recipe.group:
+        yield (
+            f"These folds split the groups of {shorten(study.recipe.group)}, which "
+            "flatters the model."
+        )
+    elif result.method != "group":
         for name in (n for n, c in study.source.columns.items() if looks_like_group(n, c)):
             yield (
                 f"{shorten(name)} may mark groups. If cases in one group are alike, these folds "

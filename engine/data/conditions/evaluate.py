@@ -33,9 +33,9 @@ def rows_meeting(
     return np.broadcast_to(value.numbers == 1, len(table)), list(dict.fromkeys(context.notices))
 
 
-def derived(text: str, table: DataTable) -> Column:
+def derived(text: str, table: DataTable, notices: list[str]) -> Column:
     """A formula's value in each row. Outside its domain, that is missing."""
-    context = Context(np.ones(len(table)))
+    context = Context(np.ones(len(table)), notices)
     with _about(text, "derive"):
         steps = parse(text)
         for step in steps:
@@ -67,7 +67,7 @@ def is_column(kind: str, text: str) -> bool:
 
 
 def is_logical(column: Column) -> bool:
-    return isinstance(column, Words) and {"TRUE", "FALSE"}.issuperset(column.labels)
+    return isinstance(column, Words) and column.is_logical
 
 
 @contextmanager

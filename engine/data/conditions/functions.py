@@ -42,7 +42,7 @@ def _log(_: Context, x: Value, base: Value | None = None) -> Value:
 
 
 def _rounded(numbers: Floats, places: Floats) -> Floats:
-    """Halves go to the even digit."""
+    """Halves go to the even digit, after scaling."""
     scale = 10.0 ** np.abs(places)
     up, down = np.rint(numbers * scale) / scale, np.rint(numbers / scale) * scale
     found = np.where(places >= 0, up, down)
@@ -50,7 +50,21 @@ def _rounded(numbers: Floats, places: Floats) -> Floats:
 
 
 def _round(_: Context, x: Value, digits: Value = _ZERO) -> Value:
-    return result(_rounded(x.numbers, np.floor(digits.numbers + 0.5)), x, digits)
+    """As R 4 documents it: the nearer of the two candidates as floats, or else the even one."""
+    size, scale = np.abs(x.numbers), 10.0 ** np.floor(digits.numbers + 0.5)
+    steps = np.floor(size * scale)
+    low, high = steps / scale, np.ceil(size * scale) / scale
+    down = (size - low < high - size) | ((size - low == high - size) & (steps % 2 == 0))
+    found = np.copysign(np.where(down, low, high), x.numbers)
+    return result(np.where(np.isfinite(found) | np.isnan(scale), found, x.numbers), x, digits)
+
+
+def _as_numeric(context: Context, x: Value) -> Value:
+    if lost := np.count_nonzero(x.column.numbers.missing & ~x.column.missing):
+        context.notices.append(
+            f"as.numeric() found no number in {lost:,} rows, which became missing."
+        )
+    return result(x.column.numbers, x)
 
 
 def _signif(_: Context, x: Value, digits: Value = _SIX) -> Value:
@@ -193,7 +207,7 @@ SUMMARIES: dict[str, Function] = {
 FUNCTIONS: dict[str, Function] = {
     "abs": _numeric(np.abs),
     "as.character": lambda context, x: result(context.text(x), x),
-    "as.numeric": lambda _, x: result(x.column.numbers, x),
+    "as.numeric": _as_numeric,
     "c": _list,
     "ceiling": _numeric(np.ceil),
     "endsWith": lambda context, x, suffix: _affix(str.endswith, context, x, suffix),

@@ -39,6 +39,8 @@ def operate(context: Context, sign: str, left: Value, right: Value | None = None
         _note_unknown(context, left, right)
     elif left.is_text != right.is_text:
         raise Misuse("Text can't be ordered against a number. as.numeric() converts it.")
+    elif any(v.source and v.is_text and v.column.words.ordered for v in (left, right)):
+        raise Misuse('These states have their own order. List them: x %in% c("mid", "high").')
     a, b = _comparable(context, left, right)
     if sign == "%in%":  # as in R, this is never missing
         return result(np.isin(a, b) | (np.isnan(a) & np.isnan(b).any()), left, logical=True)

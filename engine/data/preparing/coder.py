@@ -11,6 +11,7 @@ from engine import limits
 from engine.arrays import Codes, Flags, Floats
 from engine.data.dataset import MISSING
 from engine.data.recipe import Bins, Recipe
+from engine.data.tables.cells import DASHES
 from engine.data.tables.columns import Column, Words, number_in, number_label
 from engine.errors import OptionError, TooLargeError, listing, shorten
 
@@ -38,6 +39,12 @@ class Coder:
         if self.cuts is not None:
             return _binned(column, self.cuts)
         words, known = column.words, {*self.states, *self.merged}
+        if self.states and not DASHES.isdisjoint(
+            words.labels
+        ):  # missing, unless a state in training
+            words = words.renamed(
+                [None if x in DASHES and x not in known else x for x in words.labels]
+            )
         labels: Sequence[str] = words.labels
         if self.states and not known.issuperset(labels):  # 1.0 may be written for 1 or for 01
             by_value = {

@@ -17,7 +17,7 @@ def with_formulas(table: DataTable, formulas: Mapping[str, str], notices: list[s
     for name, text in formulas.items():
         check_new_name(table, name, "derive")
         try:
-            column = derived(text, table)
+            column = derived(text, table, notices)
         except OptionError as error:
             raise replace(error, cause=f"In {shorten(name)}: {error.cause}") from None
         lost = column.missing.copy()

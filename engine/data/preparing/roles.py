@@ -40,6 +40,12 @@ def settle(table: DataTable, recipe: Recipe, notices: list[str]) -> Recipe:
         raise OptionError(f"The limit is {limits.ADDED_VARIABLES} predictions.", option="predicted")
     bases = {name: _settled_base(table, recipe, name) for name in recipe.predicted}
     bases_in_order(bases)
+    notices += [
+        f"The model behind {shorten(name)} is fitted to these training rows, and not by "
+        "its own condition."
+        for name, base in bases.items()
+        if base.recipe.where.strip() not in ("", recipe.where.strip())
+    ]
     return _settled(table, replace(recipe, predicted=bases), notices)
 
 
@@ -200,7 +206,8 @@ def _abbreviations(
 ) -> dict[str, str]:
     added = [*recipe.derive, *recipe.predicted]
     own = [name for name in table.columns if name not in recipe.derive]
-    known = {**(table.declared.abbreviations if table.declared else {}), **recipe.abbreviations}
+    known = dict(table.declared.abbreviations) if table.declared else {}
+    known |= {table.lookup(name) or name: short for name, short in recipe.abbreviations.items()}
     given = list(recipe.abbreviations.values())
     if not all(re.fullmatch(r"[^\W\d_][^\W_]*'*", x) and x == x.capitalize() for x in given):
         raise OptionError("Each must be a capital, and then small letters.", option="abbreviations")

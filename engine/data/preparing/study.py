@@ -45,11 +45,7 @@ class Study:
         return names
 
     def weights(self, cases: Cases) -> Floats:
-        """Sampling weights are scaled to sum to the effective sample size (Kish 1965)."""
-        weights = cases.weights
-        if self.recipe.sampling_weight and len(weights):
-            return weights * float(weights.sum() / (weights * weights).sum())
-        return weights
+        return effective(cases.weights) if self.recipe.sampling_weight else cases.weights
 
     def outcomes(self, cases: Cases) -> Ints:
         """A number for each state of the outcome; 0 for all if there is none."""
@@ -75,6 +71,8 @@ def make_study(source: DataTable, asked: Recipe) -> Study:
         if count := np.count_nonzero(lost & usable):
             left_out[reason] = int(count)
             usable &= ~lost
+    if recipe.weight and usable[-1]:
+        _refuse_total(table, recipe, weights)
     if left_out:
         told = "; ".join(f"{count:,} {reason}" for reason, count in left_out.items())
         notices.append(f"Of {len(table):,} rows, these are left out: {told}.")
@@ -99,12 +97,21 @@ def make_study(source: DataTable, asked: Recipe) -> Study:
         if len(test.rows):
             raise OptionError("There is a test set already.", option="test_share")
         test = draw_test_set(study)
+        if recipe.group and recipe.test_method not in (None, "group"):
+            group = shorten(recipe.group)
+            split = f"This test set splits the groups of {group}, which flatters the model."
+            study = replace(study, notices=(*study.notices, split))
         study = replace(study, training=training.less(test), test=test)
     if study.weights(study.training).sum() < 2 and recipe.weight:
         raise OptionError(
             "The weights sum to less than 2, so they can't be numbers of cases.", option="weight"
         )
     return _with_outcome_fixed(study)
+
+
+def effective(weights: Floats) -> Floats:
+    """Sampling weights, scaled to sum to the effective sample size (Kish 1965)."""
+    return weights * float(weights.sum() / (weights * weights).sum()) if len(weights) else weights
 
 
 def weights_of(table: DataTable, recipe: Recipe) -> Floats:
@@ -121,6 +128,16 @@ def weights_of(table: DataTable, recipe: Recipe) -> Floats:
         written = shorten(column.take(np.array([row])).words.texts("nothing")[0])
         raise table.error(row, f"The weight {shorten(name)} must be 0 or more, but has {written}.")
     return weights
+
+
+def _refuse_total(table: DataTable, recipe: Recipe, weights: Floats) -> None:
+    """A last row that counts as many as all the others, and has a gap or a state of its own."""
+    if len(weights) > 3 and np.isclose(2 * weights[-1], weights.sum(), rtol=1e-9, atol=0):
+        for name in (each for each in (*(recipe.iv or ()), recipe.dv) if each in table.columns):
+            codes = table.columns[str(name)].words.codes
+            if np.count_nonzero(codes == codes[-1]) == 1:
+                cause = f"The row looks like a total. Delete it, or leave out row {len(table)}."
+                raise table.error(len(table) - 1, cause)
 
 
 def frequencies(table: DataTable, recipe: Recipe, weights: Floats) -> Floats:

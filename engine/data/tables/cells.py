@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.arrays import Ints
+from engine.arrays import Floats, Ints
 from engine.data.recipe import Reading
 from engine.data.tables.columns import Column, Numbers, Words, number_in
 from engine.errors import OptionError, listing, shorten
@@ -16,7 +16,7 @@ MISSING_SPELLINGS = frozenset({
     "NAN", "NaT", "NULL", "null", "Null", "\\N", "MISSING", "missing", "Missing",
     "#N/A", "#NV", "#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?",
 })  # fmt: skip
-_DASHES = frozenset({"-", "--", "---", "–", "—"})  # missing, unless the column also has a plus
+DASHES = frozenset({"-", "--", "---", "–", "—"})  # missing, unless the column also has a plus
 _NO_NUMBER = frozenset({"none", "unknown", "nd", "n.d.", "n/d", "dk", "refused"})
 
 _SIGN, _END = r"[-+−]?[$€£]? ?[-−]?", r"(?:[eE][-+]?[0-9]{1,3})? ?[%$€£]?"
@@ -33,15 +33,21 @@ _PLAIN = {
 }
 
 
-def cleaned(words: Words, reading: Reading) -> Words:
+def cleaned(words: Words, reading: Reading, keep_dashes: bool = False) -> Words:
     """Less outer and doubled spaces, and with the missing values known."""
     labels = [
         " ".join((label if label.isascii() else unicodedata.normalize("NFC", label)).split())
         for label in words.labels
     ]
     absent = MISSING_SPELLINGS.union(reading.missing)
-    if not _DASHES.isdisjoint(labels) and not any("+" in label for label in labels):
-        absent |= _DASHES
+    if codes := {code for code in map(number_in, reading.missing) if not np.isnan(code)}:
+        absent |= {label for label in labels if number_in(label) in codes}
+    if (
+        not keep_dashes
+        and not DASHES.isdisjoint(labels)
+        and not any("+" in label for label in labels)
+    ):
+        absent |= DASHES
     if absent.isdisjoint(labels):
         return words.renamed(labels)
     return words.renamed([None if label in absent else label for label in labels])
@@ -62,16 +68,29 @@ def typed(
     columns: dict[str, Column], lines: Ints, reading: Reading, usual: str, notices: list[str]
 ) -> dict[str, Column]:
     """`usual` is the decimal mark that files like this have, unless they show otherwise."""
-    texts = {name: cleaned(c, reading) for name, c in columns.items() if isinstance(c, Words)}
-    fitting = {name: marks_that_fit(words.labels) for name, words in texts.items()}
+    texts = {
+        name: cleaned(c, reading, reading.is_text(name))
+        for name, c in columns.items()
+        if isinstance(c, Words)
+    }
+    free = {name: words for name, words in texts.items() if not reading.is_text(name)}
+    fitting = {name: marks_that_fit(words.labels) for name, words in free.items()}
     shown = {min(marks) for marks in fitting.values() if len(marks) == 1}
     known = reading.decimal or (shown.pop() if len(shown) == 1 else None)
     found = columns | texts
-    for name, words in texts.items():
+    for name, words in free.items():
         if (marks := fitting[name]) and not any(map(CODE.fullmatch, words.labels)):
             if len(marks) > 1 and not known:
                 _check_unambiguous(name, words, lines, usual)
-            found[name] = _numbers(words, min(marks) if len(marks) == 1 else known or usual)
+            values = _values(words.labels, min(marks) if len(marks) == 1 else known or usual)
+            if alike := _one_number(words.labels, values):
+                if not lines.any():  # the source has types, and says that this is text
+                    continue
+                notices.append(
+                    f"In {shorten(name)}, {listing(alike)} were read as one number. If they are "
+                    "different codes, have the column read as text."
+                )
+            found[name] = Numbers(values[words.codes])
             if lacking := [label for label in words.labels if label.casefold() in _NO_NUMBER]:
                 notices.append(f"In {shorten(name)}, {listing(lacking)} was read as missing.")
         elif all(label.upper() in ("TRUE", "FALSE") for label in words.labels):
@@ -92,13 +111,19 @@ def _check_unambiguous(name: str, words: Words, lines: Ints, usual: str) -> None
         )
 
 
-def _numbers(words: Words, mark: str) -> Numbers:
-    """By the same parser as a long file's, so that equal text gives equal numbers."""
+def _values(labels: Sequence[str], mark: str) -> Floats:
+    """And NaN last. By a long file's parser, so that equal text gives equal numbers."""
     import pandas
 
-    plain = np.array([*(label.translate(_PLAIN[mark]) for label in words.labels), ""], object)
-    values = np.asarray(pandas.to_numeric(plain, errors="coerce"), np.float64)
-    return Numbers(values[words.codes])
+    plain = np.array([*(label.translate(_PLAIN[mark]) for label in labels), ""], object)
+    return np.asarray(pandas.to_numeric(plain, errors="coerce"), np.float64)
+
+
+def _one_number(labels: Sequence[str], values: Floats) -> list[str]:
+    """Two spellings of the same value, such as the diagnoses 250.1 and 250.10."""
+    order = np.argsort(values)
+    same = np.flatnonzero(values[order[1:]] == values[order[:-1]])
+    return [labels[at] for at in order[same[0] : same[0] + 2]] if len(same) else []
 
 
 def _without(column: Column, codes: list[float]) -> Column:

@@ -71,6 +71,10 @@ class Words:
     def missing(self) -> Flags:
         return self.codes < 0
 
+    @property
+    def is_logical(self) -> bool:
+        return {"TRUE", "FALSE"}.issuperset(self.labels)
+
     @cached_property
     def numbers(self) -> Numbers:
         """What is not a number becomes missing."""

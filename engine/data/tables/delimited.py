@@ -37,7 +37,9 @@ def read_delimited(text: bytes, name: str, reading: Reading) -> DataTable:
     layout.check_size(len(lines), len(headings))
     mark = "," if delimiter == ";" else "."
     try:
-        columns = parse_columns(body, rows[at + 1 :], reading.decimal or mark)
+        columns = parse_columns(
+            body, rows[at + 1 :], reading.decimal or mark, list(map(reading.is_text, headings))
+        )
     except ValueError:
         raise DataError(_UNCLOSED, line=int(lines[-1])) from None
     title = layout.skipped_title(rows[:at], starts[at])

@@ -12,7 +12,7 @@ from engine import limits
 from engine.data.recipe import Reading
 from engine.data.tables import layout
 from engine.data.tables.cells import cleaned, typed
-from engine.data.tables.columns import Column, Numbers, Words, number_label
+from engine.data.tables.columns import Column, Numbers, Words, number_in, number_label
 from engine.data.tables.table import DataTable, distinct_names
 from engine.errors import DataError, listing, shorten
 
@@ -41,7 +41,9 @@ def read_frame(frame: "pandas.DataFrame", name: str, reading: Reading) -> DataTa
     columns = {heading: _column(frame.iloc[:, at]) for at, heading in enumerate(names)}
     lines, notices = np.zeros(len(frame), np.int64), list[str]()
     free = {n: c for n, c in columns.items() if not (isinstance(c, Words) and c.ordered)}
-    found = {n: cleaned(c.words, reading) for n, c in columns.items() if n not in free}
+    found = {
+        n: cleaned(c.words, reading, keep_dashes=True) for n, c in columns.items() if n not in free
+    }
     found_free = typed(free, lines, reading, ".", notices)
     return DataTable(shorten(name, 255), columns | found | found_free, lines, tuple(notices))
 
@@ -77,9 +79,13 @@ def read_labelled(content: bytes, name: str, program: str, reading: Reading) -> 
         if kind == "float" and frame[heading].dtype.kind == "f":  # single precision: 0.1 is 0.1
             frame[heading] = frame[heading].astype(np.float32).astype(str).astype(np.float64)
     for heading, labels in about.variable_value_labels.items():
-        frame[heading] = frame[heading].mask(frame[heading].map(cell_text).isin(reading.missing))
+        frame[heading] = frame[heading].mask(
+            frame[heading].isin([*reading.missing, *map(number_in, reading.missing)])
+        )
         present = sorted(frame[heading].dropna().unique())
-        if sum(value not in labels for value in present) <= limits.MOST_STATES_UNBINNED:
+        if 2 * sum(value in labels for value in present) > len(
+            present
+        ):  # and not just a scale's ends
             states = distinct_names(
                 [str(labels.get(value) or cell_text(value)) for value in present]
             )

@@ -16,7 +16,7 @@ from engine.data.tables.table import DataTable, distinct_names
 from engine.errors import DataError, OptionError, TooLargeError, listing, shorten
 
 UNNAMED = "column {}"
-_TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand )?(totals?\b.*|sum|summe|gesamt):?", re.IGNORECASE)
 _MOST_NOTES = 20
 
 
@@ -34,6 +34,8 @@ def find_headings(rows: Sequence[Sequence[str]], lines: Sequence[int], reading: 
     """Among the first rows, the place of the first that is about as full as the table's own."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     used = [at for at, count in enumerate(filled) if count]
+    for at in used:  # R and pandas leave the column of row names without a name
+        filled[at] += not rows[at][0].strip() and filled[at] == len(rows[at]) - 1
     if not used:
         raise DataError("The file is empty.")
     if reading.header_row:
@@ -44,7 +46,9 @@ def find_headings(rows: Sequence[Sequence[str]], lines: Sequence[int], reading: 
     full = [at for at in used if filled[at] >= min(usual, max(2, 0.7 * usual))]
     if len(full) > 1 and filled[full[0]] < min(filled[full[1]], usual) and _is_text(rows[full[1]]):
         del full[0]  # a title in several cells, or headings over groups of columns
-    at = next((at for at in full if not rows[at][0].startswith("# ")), full[0])
+    while len(full) > 1 and rows[full[0]][0].startswith("#") and _is_text(rows[full[1]]):
+        del full[0]  # a comment
+    at = full[0]
     _check_headings(rows[at], rows[at + 1 :], lines[at])
     return at
 

@@ -27,7 +27,9 @@ class Rows(NamedTuple):
     width: int
 
 
-def parse_columns(rows: Rows, sample: Sequence[Sequence[str]], mark: str) -> list[Column]:
+def parse_columns(
+    rows: Rows, sample: Sequence[Sequence[str]], mark: str, as_text: list[bool]
+) -> list[Column]:
     """Raises ValueError if pandas sees other rows.
 
     In a long file, the sample suggests types that are quicker to parse. If they don't hold, all
@@ -40,8 +42,10 @@ def parse_columns(rows: Rows, sample: Sequence[Sequence[str]], mark: str) -> lis
         ]
         shown = {min(marks) for own in cells if len(marks := marks_that_fit(own)) == 1}
         mark = shown.pop() if len(shown) == 1 else mark
+        quick = (_quick_type(own, len(full), mark) for own in cells)
+        types = ["object" if text else own for own, text in zip(quick, as_text, strict=True)]
         with suppress(ValueError):
-            columns = _parse(rows, [_quick_type(own, len(full), mark) for own in cells], mark)
+            columns = _parse(rows, types, mark)
             if not _hides_something(columns, rows):
                 return columns
     return _parse(rows, ["object"] * rows.width, mark)
@@ -49,7 +53,8 @@ def parse_columns(rows: Rows, sample: Sequence[Sequence[str]], mark: str) -> lis
 
 def _quick_type(labels: list[str], rows: int, mark: str) -> str:
     if labels and all(_PLAIN[mark].fullmatch(x) and not CODE.fullmatch(x) for x in labels):
-        return "float64"
+        values = {label.rstrip("0").rstrip(mark) if mark in label else label for label in labels}
+        return "float64" if len(values) == len(labels) else "object"
     return "category" if 4 * len(labels) < rows and any(map(_WORD.match, labels)) else "object"
 
 

@@ -40,6 +40,10 @@ class DataTable:
     def __len__(self) -> int:
         return len(self.lines)
 
+    @property
+    def text_columns(self) -> list[str]:
+        return [n for n, c in self.columns.items() if isinstance(c, Words) and not c.is_logical]
+
     def lookup(self, name: str) -> str | None:
         """The column of this name, ignoring case and outer spaces; or of this abbreviation."""
         name = unicodedata.normalize("NFC", " ".join(name.split()))

@@ -7,7 +7,8 @@ import statsmodels.api as sm
 
 import occam
 from engine import limits
-from engine.data.pairs import read_pairs
+from engine.analyses.inputs import zipped_pairs
+from engine.data.recipe import Recipe
 from engine.fitting.cells import Cells
 from engine.fitting.conditional import ConditionalFitter
 from engine.fitting.extrapolation import predictions
@@ -19,6 +20,10 @@ from tests import naive
 from tests.samples import SLEEP, file_of, random_table, read, table_file, wide_file, zipped
 
 SEEDS = int(os.environ.get("OCCAM_TEST_SEEDS", "40"))
+
+
+def read_pairs(content, name):
+    return zipped_pairs(content, name, Recipe())
 
 
 def dense_fit(table, name, dv):

@@ -162,3 +162,46 @@ def test_a_cycle_of_predictions_is_refused(fitted):
     loop = {a: replace(base, recipe=replace(base.recipe, iv=[b])) for a, b in ("pq", "qp")}
     with pytest.raises(occam.OptionError, match="depend on itself"):
         prepared(study.source, replace(study.asked, predicted=loop))
+
+
+@pytest.mark.parametrize(
+    ("states", "formula"),
+    [
+        (["250.00", "401.9", "V58"], 'startsWith(x, "250.0")'),
+        (["-", "0", "+"], None),
+        (["none", "1", "2+"], None),
+    ],
+)
+@pytest.mark.parametrize("repeats", [1, 300])
+def test_a_row_s_prediction_does_not_depend_on_the_others(states, formula, repeats, tmp_path):
+    frame = pandas.DataFrame({"x": states * 20, "y": ["yes", "no", "no"] * 20})
+    recipe = {"derive": {"q": formula}, "iv": "q"} if formula else {}
+    fit = occam.fit(occam.read(frame, dv="y", **recipe), "top")
+    pandas.DataFrame({"x": states[:2] * repeats, "other": 1}).to_csv(
+        tmp_path / "new.csv", index=False
+    )
+    assert fit.predict(tmp_path / "new.csv").p_yes.tolist() == [1, 0] * repeats
+
+
+def test_a_stray_word_under_a_formula_is_flagged():
+    fit = occam.fit(occam.read(cohort(), dv="ill", derive={"old": "age > 50"}), "IV:OldZ")
+    assert fit.predict(pandas.DataFrame({"age": ["40", "90+"]})).out_of_domain.tolist() == [
+        False,
+        True,
+    ]
+
+
+def test_scoring_says_when_outcomes_are_spelt_otherwise_and_rescales_survey_weights():
+    frame = cohort().assign(w=500.0)
+    model = occam.fit(occam.read(frame, dv="ill", sampling_weight="w"), "IV:DoseZ").predictor
+    assert occam.predict(model, frame).performance.cases == pytest.approx(300)
+    result = occam.predict(model, frame.assign(ill=frame.ill.str.title()))
+    assert result.performance is None
+    assert "can't predict" in result.summary[-1]
+
+
+def test_a_base_model_finds_its_columns_in_any_case_and_says_that_its_condition_is_dropped():
+    frame = cohort().assign(ill=lambda f: 1 * (f.ill == "yes"))
+    base = occam.fit(occam.read(frame, dv="ill", where="age > 40"), "IV:SmokingZ").predictor
+    data = occam.read(frame.rename(columns=str.upper), dv="site", predicted={"risk": (base, 0)})
+    assert "not by its own condition" in " ".join(data.notices)

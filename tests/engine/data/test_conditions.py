@@ -57,6 +57,7 @@ def meeting(text, weights=None):
         ('startsWith(tolower(race), "b")', [1]),
         ('paste(race, age, sep = "-") == "white-20"', [0]),
         ("race == “white”", [0, 2]),
+        ("round(0.15, 1) == 0.1 & round(2.5) == 2 & round(-13.35, 1) == -13.3 & ill", [0, 3, 5]),
         ("ifelse(ill, 1, 0)", [0, 3, 5]),
     ],
 )
@@ -124,15 +125,15 @@ def test_much_work_on_text_is_refused():
 
 
 def test_a_formula_outside_its_domain_is_missing():
-    logs = derived("log(`body mass` - 1.5)", TABLE).values
+    logs = derived("log(`body mass` - 1.5)", TABLE, []).values
     assert np.isnan(logs).tolist() == [True, False, False, True, True, False]
-    assert derived("interaction(ill, age > 30)", TABLE).texts("missing")[:3] == [
+    assert derived("interaction(ill, age > 30)", TABLE, []).texts("missing")[:3] == [
         "TRUE.FALSE",
         "FALSE.TRUE",
         "missing",
     ]
     with pytest.raises(OptionError, match="summary"):
-        derived("age - mean(age)", TABLE)
+        derived("age - mean(age)", TABLE, [])
 
 
 WORDS = [
@@ -174,7 +175,15 @@ FORMS = {
     "n": [
         *["age", "`body mass`", "2", "0.5", "35", "ill"],
         *["{n} + {n}", "{n} - {n} * {n}", "-{n}", "({n}) / 4", "{n} %% 3", "{n} %/% 2", "({n})^2"],
-        *["abs({n})", "floor({n})", "ceiling({n})", "trunc({n})", "round({n})", "signif({n}, 1)"],
+        *[
+            "abs({n})",
+            "round(({n}) / 20, 1)",
+            "floor({n})",
+            "ceiling({n})",
+            "trunc({n})",
+            "round({n})",
+            "signif({n}, 1)",
+        ],
         *["pmin({n}, {n})", "pmax({n}, {n})", "ifelse({b}, {n}, {n})", "nchar(race)"],
         *["round(sqrt(abs({n})) + log1p(abs({n})) + log2(8) + log10(100) + exp(log(2)), 2)"],
         *["max(age)", "min(age)", "sum(age)", "median(age)", "quantile(age, 0.25)"],

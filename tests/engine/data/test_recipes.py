@@ -197,3 +197,29 @@ def test_a_wrong_recipe_names_its_option(recipe, option):
     with pytest.raises(occam.OptionError) as raised:
         occam.read(cohort(), **recipe)
     assert raised.value.option == option
+
+
+def test_prepared_datasets_keep_their_own_rows():
+    frame = cohort()
+    a, b = (
+        occam.read(frame, dv="ill", bins=[5, 50], where=f'site == "{s}"') for s in ("east", "west")
+    )
+    (pair,) = occam.compare(a, b).pairs
+    assert (pair.a.sample_size, pair.b.sample_size) == (a.sample_size, b.sample_size)
+    assert occam.read(a, iv="age").sample_size == a.sample_size != b.sample_size
+    with pytest.raises(occam.OptionError, match="other cuts"):
+        occam.compare(a, occam.read(b, bins=4))
+
+
+@pytest.mark.parametrize("total", [",Total,65", ",,65", "All,,65"])
+def test_a_total_is_never_counted(total, tmp_path):
+    (path := tmp_path / "a.csv").write_text(f"x,y,count\na,n,10\na,p,20\nb,n,30\nb,p,5\n{total}\n")
+    with pytest.raises(occam.DataError, match="Line 6: The row looks like a total"):
+        occam.read(path)
+    assert occam.read(path, leave_out=5).sample_size == 65
+
+
+def test_splitting_groups_is_pointed_out():
+    data = occam.read(cohort(), dv="ill", group="site", test_method="random")
+    told = " ".join(occam.validate(data, fold_method="random", levels=1).summary)
+    assert told.count("the groups of site") == 2

@@ -194,6 +194,28 @@ def test_a_row_of_missing_values_keeps_its_place(rows):
     assert len(read("a,b\n" + "1,2\n" * rows + "NA,NA\n\n3,4\n")) == rows + 2
 
 
+@pytest.mark.parametrize("repeats", [1, 300])
+def test_codes_that_are_one_number_are_not_merged_silently(repeats):
+    text = "icd,b\n" + "250.1,x\n250.10,y\n" * repeats
+    assert "read as one number" in read(text).notices[0]
+    assert read(text, text=["ICD"]).columns["icd"].labels == ("250.1", "250.10")
+    frame = pandas.DataFrame({"icd": ["250.1", "250.10"]})
+    assert read_frame(frame, "", Reading()).columns["icd"].labels == ("250.1", "250.10")
+
+
+@pytest.mark.parametrize("first", ["", "# visits"])
+def test_headings_that_start_oddly(first):
+    assert list(read(f"{first},sex,y\n1,m,a\n2,f,b\n3,f,b\n").columns)[1:] == ["sex", "y"]
+    assert list(read(",sex,y\np,m,a\nq,f,b\nr,f,b\n").columns)[1:] == ["sex", "y"]
+
+
+def test_a_scale_with_labelled_ends_stays_numbers(tmp_path):
+    labels = {"pain": {0: "none at all", 10: "worst"}}
+    frame = pandas.DataFrame({"pain": np.arange(11.0)})
+    pyreadstat.write_sav(frame, tmp_path / "a.sav", variable_value_labels=labels)
+    assert occam.read(tmp_path / "a.sav", where="pain >= 7", missing=9.0).sample_size == 3
+
+
 def test_further_missing_codes():
     table = read("a,b\n-99.0,refused\n<5,x\n7,-99\n", missing=["-99", "<5", "refused"])
     assert contents(table) == {
