@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future
+from contextlib import contextmanager
 from contextvars import ContextVar
 from itertools import islice
 from queue import SimpleQueue
@@ -28,6 +29,16 @@ def thread_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+@contextmanager
+def sharing(threads: int) -> Iterator[None]:
+    """Work that is spread within this gets only so many threads, and at least one."""
+    outer = _share.set(max(1, threads))
+    try:
+        yield
+    finally:
+        _share.reset(outer)
+
+
 def spread(
     work: Callable[[Sequence[Item]], Outcome], items: Sequence[Item], steps_each: int
 ) -> Iterator[Outcome]:
@@ -40,13 +51,11 @@ def spread(
     def take(most: int | None) -> None:
         for start in islice(unclaimed, most):
             outcome: Future[Outcome] = Future()
-            outer = _share.set(max(1, threads // len(starts)))
             try:
-                outcome.set_result(work(items[start : start + size]))
+                with sharing(threads // len(starts)):
+                    outcome.set_result(work(items[start : start + size]))
             except Exception as error:  # raised in its turn
                 outcome.set_exception(error)
-            finally:
-                _share.reset(outer)
             finished.put((start, outcome))
 
     # The caller works too, so a helper that is slow to wake delays nothing. None outlives the

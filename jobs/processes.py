@@ -79,6 +79,7 @@ class Gauge:
         if self._process and sys.platform != "win32":
             with suppress(psutil.Error):
                 threads = self._process.threads() if sys.platform == "linux" else []
-                for each in [self._process.pid, *(thread.id for thread in threads)]:
+                processes = [self._process, *self._process.children()]
+                for each in [*(own.pid for own in processes), *(thread.id for thread in threads)]:
                     with suppress(OSError):
                         os.setpriority(os.PRIO_PROCESS, each, 19)

@@ -22,9 +22,11 @@ from engine.data.preparing.cases import Cases
 from engine.data.preparing.coder import Coder, bin_labels
 from engine.data.preparing.study import Study
 from engine.errors import DataError, OccamError, shorten
+from engine.forks import forked
 from engine.progress import OnProgress, Progress, unwatched
 from engine.threads import each
 
+_CELLS_FOR_THREADS = 1_000_000
 _STEPS_PER_CELL = 100  # about what it takes to code and search one value
 
 
@@ -40,7 +42,9 @@ def validate(
     if method == "in-turn":
         check_in_turn(data, study.training)
     folds = make_folds(study, options, np.random.default_rng([study.recipe.seed, 1]))
-    steps = _STEPS_PER_CELL * data.training.codes.size
+    # On little data the work is mostly Python's, in which threads only get in each other's way.
+    cells = data.training.codes.size
+    large, steps = cells >= _CELLS_FOR_THREADS, _STEPS_PER_CELL * cells
     whole = len(folds) * (1 + options.permutations)
 
     def try_fold(own: Study, fold: Fold) -> Tried:
@@ -51,7 +55,7 @@ def validate(
         return learned, _performance(study, learned, study.training)
 
     tasks: list[Callable[[], Any]] = [final, *(partial(try_fold, study, fold) for fold in folds)]
-    with closing(each(call, tasks, steps)) as outcomes:
+    with closing(each(call, tasks, steps) if large else (task() for task in tasks)) as outcomes:
         (model, apparent), tried = next(outcomes), list[Tried]()
         for found in outcomes:
             tried.append(found)
@@ -75,7 +79,8 @@ def validate(
         return gains(np.sum(losses, axis=0)).brier
 
     found_gains: list[float] = []
-    for gain in each(shuffled_gain, range(options.permutations), steps * len(folds)):
+    numbers = range(options.permutations)
+    for gain in each(shuffled_gain, numbers, steps) if large else forked(shuffled_gain, numbers):
         found_gains.append(gain)
         facts = (("Shuffles", f"{len(found_gains):,} of {options.permutations:,}"),)
         done = len(folds) * (1 + len(found_gains)) / whole

@@ -3,7 +3,7 @@
 import csv
 import io
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 import numpy as np
@@ -15,6 +15,7 @@ from engine.data.tables import layout
 from engine.data.tables.parsing import Rows, parse_columns
 from engine.data.tables.table import DataTable
 from engine.errors import DataError
+from engine.threads import spread
 
 _DELIMITERS = (
     "\t;|,"  # of two that split the rows equally well, the earlier is less likely in a cell
@@ -78,8 +79,13 @@ def _delimiter(text: bytes, spaces: bool) -> str:
 
 def _rows(text: bytes, first_line: int, delimiter: str, width: int) -> tuple[Rows, Ints]:
     """With the line of each. Also checks that none is ragged, which pandas doesn't."""
-    starts, regular = _line_starts(np.frombuffer(text, np.uint8), first_line, ord(delimiter), width)
-    if regular and delimiter != " ":
+    content = np.frombuffer(text, np.uint8)
+    starts = _line_starts(content)
+
+    def regular(run: Sequence[int]) -> bool:
+        return _are_rows(content, starts[run[0] - 1 : run[-1] + 1], ord(delimiter), width)
+
+    if delimiter != " " and all(spread(regular, range(first_line, len(starts)), width)):
         lines = np.arange(first_line, len(starts))
     else:
         lines = _checked_lines(text, first_line, delimiter, width)
@@ -87,12 +93,12 @@ def _rows(text: bytes, first_line: int, delimiter: str, width: int) -> tuple[Row
 
 
 @kernel
-def _line_starts(text: Bytes, first_line: int, delimiter: int, width: int) -> tuple[Ints, bool]:
-    """Also whether each line from the first is empty, or a whole row of this width."""
+def _line_starts(text: Bytes) -> Ints:
+    """And then the end of the text."""
     count = 1
     for byte in text:
         count += byte == _NEWLINE
-    starts, regular = np.zeros(count, np.int64), True
+    starts = np.zeros(count, np.int64)
     line, words = 1, text[: len(text) // 8 * 8].view(np.uint64)
     for word in range(len(words) + 1):
         if word == len(words) or _has_newline(words[word]):
@@ -100,7 +106,14 @@ def _line_starts(text: Bytes, first_line: int, delimiter: int, width: int) -> tu
                 if text[at] == _NEWLINE:
                     starts[line] = at + 1
                     line += 1
-    for line in range(first_line, count):
+    return starts
+
+
+@kernel
+def _are_rows(text: Bytes, starts: Ints, delimiter: int, width: int) -> bool:
+    """Whether each of these lines is empty, or a whole row of this width."""
+    regular = True
+    for line in range(1, len(starts)):
         row = text[starts[line - 1] : starts[line] - 1]
         cells, quotes = 1, 0
         for byte in row:
@@ -111,7 +124,7 @@ def _line_starts(text: Bytes, first_line: int, delimiter: int, width: int) -> tu
             quoted ^= byte == _QUOTE
             cells -= quoted & (byte == delimiter)
         regular &= (cells == width or len(row) == 0) and not quoted
-    return starts, regular
+    return regular
 
 
 @kernel

@@ -11,7 +11,7 @@ from engine.fitting import solver
 from engine.lattice.names import parse_model
 from engine.lattice.states.model import state_model
 from tests.engine.models import system_of
-from tests.samples import SLEEP, file_of, read, wide_file
+from tests.samples import SLEEP, cohort, file_of, read, wide_file
 
 
 def names(result):
@@ -214,6 +214,11 @@ def test_the_warm_up_leaves_nothing_to_compile():
         occam.compare(read(text), read(text), models="all", levels=9)
     occam.sb_search(read(SLEEP), direction="down", sort_by="pct-correct")
     occam.search(read(wide_file(4, 40), function_values=True), models="all")
+    table = occam.read(
+        cohort().assign(w=lambda f: f.age / 7), dv="ill", sampling_weight="w", test_share=0.2
+    )
+    for settings in ({"models": "all", "permutations": 1}, {"state_based": True, "max_order": 1}):
+        occam.validate(table, folds=2, levels=2, **settings).predict(cohort(9))
     assert [list(kernel.signatures) for kernel in KERNELS] == before
 
 

@@ -171,11 +171,12 @@ def test_a_shuffle_keeps_what_it_should(groups, counted):
 def test_permutations_do_not_depend_on_the_threads(monkeypatch):
     monkeypatch.setattr("engine.threads._STEPS_PER_BATCH", 1)
     reports = []
-    for threads in ("1", "3"):
+    for threads, cells in (("1", 10**9), ("3", 10**9), ("3", 0)):  # alone, forked and threaded
+        monkeypatch.setattr("engine.analyses.validate.run._CELLS_FOR_THREADS", cells)
         monkeypatch.setenv("OCCAM_THREADS", threads)
         result = occam.validate(occam.read(cohort(), dv="ill"), folds=3, permutations=19, levels=2)
         reports.append(result.to_json())
-    assert (result.p_value, reports[0]) == (1 / 20, reports[1])
+    assert (result.p_value, len(set(reports))) == (1 / 20, 1)
     assert "p = 0.05" in result.methods
     assert result.to_html().count("<img") == 3
 
