@@ -69,18 +69,18 @@ def read(
         return cached(own, manner_of(how, function_values), parse)
 
     def zipped() -> Pairs:
-        from engine.analyses.inputs import zipped_pairs  # loads Numba
+        from engine.analyses.compare.inputs import zipped_pairs  # loads Numba
 
         return zipped_pairs(Path(source.path).read_bytes(), source.name, recipe)
 
     if source.kind == "pair":
         with naming(source.parts[0].name):
             first, how = file(source.parts[0], recipe), recipe
-        if analysis.takes != "pairs" and not isinstance(first, Pairs):
+        if not analysis.takes_pairs and not isinstance(first, Pairs):
             how = recipe.for_new_cases(as_table(first).text_columns)
         with naming(source.parts[1].name):
             files = [first, file(source.parts[1], how)]
-    elif analysis.takes == "pairs":
+    elif analysis.takes_pairs:
         files = [cached(source, f"{__version__} pairs", zipped) if recipe.is_blank else zipped()]
     else:
         files = [file(source, recipe)]

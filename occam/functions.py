@@ -168,7 +168,7 @@ def compare(
     given = {
         name: value for name, value in locals().items() if name in CompareOptions.__annotations__
     }
-    from engine.analyses import inputs
+    from engine.analyses.compare import inputs
     from engine.data.pairs import Pairs
 
     whole = recipe_of(recipe)

@@ -3,17 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
-from engine.analyses.predicting.learning import dataset_of, studied
+from engine.analyses.predicting.learning import dataset_of
 from engine.data.dataset import Dataset
-from engine.data.pairs import Pairs, read_pairs
+from engine.data.pairs import Pairs
 from engine.data.preparing.findings import as_notices, findings
 from engine.data.preparing.study import make_study
 from engine.data.recipe import Recipe
-from engine.data.tables.columns import number_label, stacked
 from engine.data.tables.table import DataTable, Raw, as_table
-from engine.errors import DataError, OptionError, naming, shorten
+from engine.errors import DataError
 
 
 def prepared(raw: Raw, recipe: Recipe) -> Dataset:
@@ -24,106 +21,21 @@ def prepared(raw: Raw, recipe: Recipe) -> Dataset:
     return replace(data, notices=(*data.notices, *as_notices(findings(data))))
 
 
-def prepared_alike(a: Raw, b: Raw, recipe: Recipe) -> tuple[Dataset, Dataset]:
-    """Roles, cuts and rare states are settled on both samples together, so that states agree."""
-    if isinstance(a, Dataset) and isinstance(b, Dataset) and recipe.is_blank:
-        return a, b
-    for option in (
-        "leave_out",
-        "test_rows",
-        "test_where",
-        "test_share",
-        "test_method",
-        "predicted",
-    ):
-        if getattr(recipe, option):
-            raise OptionError(
-                "Compare takes no test set, row numbers or predictions.", option=option
-            )
-    first, second = as_table(a), as_table(b)
-    with naming(first.name):
-        study = make_study(first, recipe)
-    names = {name: second.lookup(name) for name in first.columns}
-    second = replace(second, columns={n: second.columns[o] for n, o in names.items() if o})
-    with naming(second.name):
-        for name in study.variables:
-            if name in first.columns and not names[name]:
-                raise DataError(as_table(b).no_column(name))
-        make_study(second, study.recipe)
-    _, both = studied(dataset_of(make_study(_stacked(first, second), study.recipe)))
-    coders = both.coders.values()
-    shared = replace(
-        study.recipe,
-        bins={
-            c.name: "cuts:" + ",".join(map(number_label, c.cuts))
-            for c in coders
-            if c.cuts is not None
-        },
-        pool={},
-    )
-
-    def one(table: DataTable, notices: Sequence[str]) -> Dataset:
-        columns = make_study(table, shared).table.columns
-        merge = {
-            c.name: {
-                old: new for old, new in c.merged.items() if old in columns[c.name].words.labels
-            }
-            for c in coders
-            if c.merged
-        }
-        return prepared(replace(table, notices=tuple(notices)), replace(shared, merge=merge))
-
-    guessed = [notice for notice in study.notices if not notice.startswith("Of ")]
-    return one(first, guessed), one(second, second.notices)
-
-
-def already_prepared(a: Dataset, b: Dataset) -> Pairs:
-    """Each keeps its own rows. Bins with other cuts would be other states."""
-    for name, coder in a.origin.coders.items() if a.origin and b.origin else ():
-        if b.origin and name in b.origin.coders and coder.cuts != b.origin.coders[name].cuts:
-            raise OptionError(
-                f"{shorten(name)} has other cuts in each sample. Give both the same cuts, or "
-                "compare the two tables themselves.",
-                option="bins",
-            )
-    return Pairs.of(a, b)
-
-
-def zipped_pairs(content: bytes, name: str, recipe: Recipe) -> Pairs:
-    return read_pairs(content, name, recipe, lambda a, b: prepared_alike(a, b, recipe))
-
-
-def _stacked(first: DataTable, second: DataTable) -> DataTable:
-    columns = {name: stacked([first.columns[name], own]) for name, own in second.columns.items()}
-    rows, declared = len(first) + len(second), first.declared
-    if declared:
-        theirs = second.declared.weights if second.declared else np.ones(len(second))
-        weights = np.append(declared.weights, theirs)
-        declared = replace(declared, weights=weights, in_test=np.zeros(rows, np.bool_))
-    return DataTable(first.name, columns, np.zeros(rows, np.int64), declared=declared)
-
-
 def one_dataset(files: Sequence[Raw | Pairs], recipe: Recipe) -> Dataset:
-    return prepared(_single(files), recipe)
+    return prepared(single(files), recipe)
 
 
 def unprepared(files: Sequence[Raw | Pairs], recipe: Recipe) -> tuple[DataTable, Recipe]:
-    return as_table(_single(files)), recipe
+    return as_table(single(files)), recipe
 
 
 def with_new_cases(
     files: Sequence[Raw | Pairs], recipe: Recipe
 ) -> tuple[Dataset, DataTable | None]:
-    return one_dataset(files[:1], recipe), as_table(_single(files[1:])) if files[1:] else None
+    return one_dataset(files[:1], recipe), as_table(single(files[1:])) if files[1:] else None
 
 
-def pairs(files: Sequence[Raw | Pairs], recipe: Recipe) -> Pairs:
-    if isinstance(files[0], Pairs):
-        return files[0]
-    return Pairs.of(*prepared_alike(_single(files[:1]), _single(files[1:]), recipe))
-
-
-def _single(files: Sequence[Raw | Pairs]) -> Raw:
+def single(files: Sequence[Raw | Pairs]) -> Raw:
     if len(files) != 1 or isinstance(files[0], Pairs):
         raise DataError("This is a pair of files, which only Compare takes.")
     return files[0]

@@ -28,7 +28,7 @@ class CheckOptions:
 
 @dataclass(frozen=True)
 class Analysis:
-    """`function` and `learner` are named from within this package, and `takes` within `inputs`.
+    """`function`, `learner` and `takes`, which makes its input, are named within this package.
 
     `examined_by` is the analysis to which the models in its report lead. One with a `learner` can
     predict, and it `chooses` if the data decides which model it gives.
@@ -37,13 +37,17 @@ class Analysis:
     title: str
     options: type[Any]
     function: str
-    takes: str = "one_dataset"
+    takes: str = "inputs:one_dataset"
     examined_by: str | None = None
     learner: str = ""
     chooses: bool = False
 
+    @property
+    def takes_pairs(self) -> bool:
+        return self.takes.endswith(":pairs")
+
     def input(self, files: Sequence[Any], recipe: Recipe) -> Any:
-        return _found(f"inputs:{self.takes}")(files, recipe)
+        return _found(self.takes)(files, recipe)
 
     def run(self, data: Any, options: dict[str, Any], on_progress: OnProgress) -> Result:
         result: Result = _found(self.function)(data, self.options(**options), on_progress)
@@ -78,11 +82,13 @@ ANALYSES = {
     "sb-fit": Analysis(
         "SB-Fit", FitOptions, "fit.run:sb_fit", learner="predicting.log_linear:by_sb_fit"
     ),
-    "compare": Analysis("Compare", CompareOptions, "compare.run:compare", takes="pairs"),
-    "check": Analysis("Preparation", CheckOptions, "check.run:check", takes="unprepared"),
+    "compare": Analysis(
+        "Compare", CompareOptions, "compare.run:compare", takes="compare.inputs:pairs"
+    ),
+    "check": Analysis("Preparation", CheckOptions, "check.run:check", takes="inputs:unprepared"),
     "validate": Analysis("Validation", ValidateOptions, "validate.run:validate"),
     "predict": Analysis(
-        "Prediction", Procedure, "predicting.predict:predict", takes="with_new_cases"
+        "Prediction", Procedure, "predicting.predict:predict", takes="inputs:with_new_cases"
     ),
     "convert": Analysis("Conversion", NoOptions, "files:convert"),
     "save-model": Analysis("Saved model", Procedure, "files:save_model"),

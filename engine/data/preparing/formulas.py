@@ -1,7 +1,9 @@
 """Variables that are computed from others."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from graphlib import CycleError, TopologicalSorter
 
 from engine import limits
 from engine.data.conditions.evaluate import columns_in, derived, names_in
@@ -11,10 +13,9 @@ from engine.errors import OptionError, shorten
 
 
 def with_formulas(table: DataTable, formulas: Mapping[str, str], notices: list[str]) -> DataTable:
-    """Each formula can use those before it."""
     if len(formulas) > limits.ADDED_VARIABLES:
         raise OptionError(f"The limit is {limits.ADDED_VARIABLES} formulas.", option="derive")
-    for name, text in formulas.items():
+    for name, text in _in_order(formulas).items():
         check_new_name(table, name, "derive")
         try:
             column = derived(text, table, notices)
@@ -41,7 +42,7 @@ def check_new_name(table: DataTable, name: str, option: str) -> None:
 def formulas_for(names: Sequence[str], formulas: Mapping[str, str]) -> dict[str, str]:
     """Those that these variables are made by, in their order."""
     wanted, found = {name.casefold() for name in names}, []
-    for name in reversed(list(formulas)):
+    for name in reversed(_in_order(formulas)):
         if name.casefold() in wanted:
             found.append(name)
             wanted.update(each.casefold() for each in names_in(formulas[name]))
@@ -54,3 +55,18 @@ def sources(names: Sequence[str], formulas: Mapping[str, str]) -> list[str]:
     made = {name.casefold() for name in own}
     typed = [*names, *(each for text in own.values() for each in names_in(text))]
     return [name for name in dict.fromkeys(typed) if name.casefold() not in made]
+
+
+def _in_order(formulas: Mapping[str, str]) -> dict[str, str]:
+    """Each after those that it uses. PostgreSQL doesn't keep the order in which they were given."""
+    named = {name.casefold(): name for name in formulas}
+    sorter = TopologicalSorter[str](dict.fromkeys(formulas, ()))
+    for name, text in formulas.items():
+        with suppress(OptionError):  # it is explained when it is computed
+            used = (named.get(each.casefold(), name) for each in names_in(text))
+            sorter.add(name, *(other for other in used if other != name))
+    try:
+        return {name: formulas[name] for name in sorter.static_order()}
+    except CycleError as cycle:
+        path = " → ".join(map(shorten, cycle.args[1]))
+        raise OptionError(f"A formula can't depend on itself: {path}.", option="derive") from None

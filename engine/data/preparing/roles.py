@@ -162,7 +162,8 @@ def _bins(
     notices: list[str],
 ) -> dict[str, str]:
     usual = recipe.bins.get(EVERY_NUMERIC, "none" if table.declared else str(DEFAULT_BINS))
-    found, unasked = {}, []
+    # So that settling this again, for another sample or as a base, bins nothing more.
+    found, unasked = {} if EVERY_NUMERIC in used else {EVERY_NUMERIC: "none"}, []
     for name in used:
         if base := recipe.predicted.get(name):
             text = (

@@ -7,7 +7,7 @@ import statsmodels.api as sm
 
 import occam
 from engine import limits
-from engine.analyses.inputs import zipped_pairs
+from engine.analyses.compare.inputs import zipped_pairs
 from engine.data.recipe import Recipe
 from engine.fitting.cells import Cells
 from engine.fitting.conditional import ConditionalFitter

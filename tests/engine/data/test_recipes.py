@@ -223,3 +223,19 @@ def test_splitting_groups_is_pointed_out():
     data = occam.read(cohort(), dv="ill", group="site", test_method="random")
     told = " ".join(occam.validate(data, fold_method="random", levels=1).summary)
     assert told.count("the groups of site") == 2
+
+
+def test_formulas_may_come_in_any_order():
+    derive = {"b": "longer > 2", "longer": "sqrt(age - 19)"}
+    fit = occam.fit(occam.read(cohort(), dv="ill", derive=derive), "IV:BZ")
+    assert fit.predict(cohort()[["age"]]).training_cases.max() == (cohort().age > 23).sum()
+    with pytest.raises(occam.OptionError, match="depend on itself"):
+        occam.read(cohort(), derive={"a": "b", "b": "a"})
+
+
+def test_a_column_left_unbinned_stays_so_in_compare_and_in_a_base_model():
+    frame, recipe = cohort(), {"dv": "ill", "iv": "age", "bins": "none"}
+    assert "We cut" not in occam.compare(frame, cohort(seed=1), **recipe).methods
+    base = occam.fit(occam.read(frame, **recipe), "top").predictor
+    data = occam.read(frame, dv="site", predicted={"p": base})
+    assert len(data.origin.bases["p"].model.coders["age"].states) == frame.age.nunique()
