@@ -1,10 +1,11 @@
 """A directed model's prediction rules, and how often they are right."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Ints
+from engine.arrays import Floats, Ints
 from engine.data.dataset import Dataset
 from engine.fitting.conditional import ClassFit
 from engine.fitting.directed import DirectedFit
@@ -25,13 +26,26 @@ class Hits:
     missed_in_test: float | None = None
 
 
+def commonest_first(shares: Floats, order: Iterable[int]) -> Ints:
+    """States as they win ties. Equally common ones stay in the given order."""
+    # Rounded, so that the order in which fractional weights were added can't break a tie.
+    rounded = shares.round(12)
+    return np.array(sorted(order, key=lambda state: -rounded[state]))
+
+
+def likeliest(probabilities: Floats, favourites: Ints) -> Ints:
+    """Each row's likeliest state. Of those that tie, the first in `favourites` wins."""
+    ranked = probabilities.T[favourites]
+    chosen: Ints = favourites[(ranked >= ranked.max(axis=0) - PROBABILITY_TIE).argmax(axis=0)]
+    return chosen
+
+
 def favourites(margins: Margins, dv: int) -> Ints:
     """The DV's states as they win ties: the commoner first, then the first by label."""
     labels = margins.system.variables[dv].states
     weights = np.bincount(margins.sample.codes[dv], margins.sample.weights, len(labels))
-    # Rounded, so that the order in which fractional weights were added can't break a tie.
-    shares = (weights / margins.total).round(12)
-    return np.array(sorted(range(len(labels)), key=lambda s: (-shares[s], labels[s])))
+    by_label = sorted(range(len(labels)), key=labels.__getitem__)
+    return commonest_first(weights / margins.total, by_label)
 
 
 class Predictor:
@@ -63,7 +77,4 @@ class Predictor:
         )
 
     def _rules(self, fit: DirectedFit | ClassFit) -> np.ndarray:
-        ranked = fit.probabilities.T[self._favourites]
-        likeliest = ranked >= ranked.max(axis=0) - PROBABILITY_TIE
-        rules: np.ndarray = self._favourites[likeliest.argmax(axis=0)]
-        return rules
+        return likeliest(fit.probabilities, self._favourites)

@@ -14,7 +14,7 @@ from engine.data.recipe import Recipe
 from engine.data.tables.columns import Column, Numbers, Words
 from engine.data.tables.table import DataTable
 from engine.errors import DataError, OptionError, listing, shorten
-from engine.fitting.prediction import PROBABILITY_TIE
+from engine.fitting.prediction import PROBABILITY_TIE, commonest_first, likeliest
 
 FLAGS = {
     "missing_value": "A predictor is missing.",
@@ -102,7 +102,11 @@ class Model:
         if self.threshold is not None and self.positive is not None:
             above = probabilities[:, self.positive] > self.threshold + PROBABILITY_TIE
             return np.where(above, self.positive, 1 - self.positive)
-        return likeliest(probabilities, self.sizes)
+        return likeliest(probabilities, self.favourites)
+
+    @property
+    def favourites(self) -> Ints:
+        return commonest_first(np.array(self.sizes) / sum(self.sizes), range(len(self.sizes)))
 
     @property
     def needs(self) -> list[str]:
@@ -129,10 +133,3 @@ class Model:
         strayed = (name for name in own.text_columns if not self.recipe.is_text(name))
         numeric = own.with_columns({name: columns[name].numbers for name in strayed})
         return with_formulas(numeric, formulas_for(wanted, formulas), []).with_columns(columns)
-
-
-def likeliest(probabilities: Floats, sizes: Sequence[float]) -> Ints:
-    favourites = np.argsort(-(np.array(sizes) / sum(sizes)).round(12), kind="stable")
-    ranked = probabilities.T[favourites]
-    chosen: Ints = favourites[(ranked >= ranked.max(axis=0) - PROBABILITY_TIE).argmax(axis=0)]
-    return chosen

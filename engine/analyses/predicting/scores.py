@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.analyses.fit.roc import Roc, roc_curve
-from engine.analyses.predicting.model import Model, Predictions, likeliest
+from engine.analyses.predicting.model import Model, Predictions
 from engine.arrays import Floats, Ints
 from engine.data.tables.columns import Words
+from engine.fitting.prediction import likeliest
 
 _CALIBRATION_BINS = 10
 _NO_LOSS = 1e-12
@@ -60,7 +61,7 @@ def score(
             (weights * each).sum() for each in (chosen != true, squares - 2 * right + 1, log_losses)
         ]
 
-    commonest = columns[likeliest(overall[None, columns], model.sizes)]
+    commonest = columns[likeliest(overall[None, columns], model.favourites)]
     squares = np.einsum("ij,ij->i", probabilities, probabilities)
     own = summed(columns[found.states], probabilities[np.arange(len(true)), true], squares)
     return Scored(
