@@ -23,6 +23,17 @@ def number(placeholder: float | str, **attributes: object) -> forms.NumberInput:
     return forms.NumberInput({"placeholder": placeholder, **attributes})
 
 
+def seed_field(explanation: str) -> forms.IntegerField:
+    return forms.IntegerField(
+        label="Seed",
+        help_text=explanation,
+        required=False,
+        min_value=0,
+        max_value=2**53,
+        widget=number(1),
+    )
+
+
 def exact_text(label: str, explanation: str, rows: int = 1) -> forms.CharField:
     """For names of models and states, which a phone must not correct."""
     attributes = {"spellcheck": "false", "autocapitalize": "off"}

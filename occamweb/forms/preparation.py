@@ -18,7 +18,7 @@ from engine.data.recipe import (
 from engine.errors import OptionError
 from engine.report.blocks import Facts, Note, Report
 from occamweb.forms.base import Group
-from occamweb.forms.fields import choice, exact_text, number
+from occamweb.forms.fields import choice, exact_text, number, seed_field
 
 COLUMNS_PER_PAGE = 100
 _ROLES = {
@@ -67,14 +67,7 @@ class PreparationForm(forms.Form):
             "kennard-stone-stratified": "Kennard–Stone, within each outcome",
         },
     )
-    seed = forms.IntegerField(
-        label="Seed",
-        help_text="Also for folds.",
-        required=False,
-        min_value=0,
-        max_value=2**53,
-        widget=number(1),
-    )
+    seed = seed_field("Also for folds.")
     test_where = exact_text("Or the rows where", 'Such as: set == "test".')
     test_rows = exact_text("Or these rows", "Numbers such as 3, 7-12.")
     derive = exact_text(

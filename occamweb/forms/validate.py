@@ -9,7 +9,7 @@ from engine.analyses.fit.options import FitOptions
 from engine.analyses.search.options import StateSearchOptions
 from engine.analyses.validate.options import DEFAULT_FOLDS, USUAL_PERMUTATIONS, ValidateOptions
 from engine.data.recipe import Recipe
-from occamweb.forms.fields import checkbox, choice, exact_text, number
+from occamweb.forms.fields import checkbox, choice, exact_text, number, seed_field
 from occamweb.forms.fit import FitForm
 from occamweb.forms.search import SearchForm, StateSearchForm
 
@@ -57,14 +57,7 @@ class ValidateForm(SearchForm):
         required=False,
         widget=number(0, min=0),
     )
-    seed = forms.IntegerField(
-        label="Seed",
-        help_text="Blank: the preparation's, else 1.",
-        required=False,
-        min_value=0,
-        max_value=2**53,
-        widget=number(1),
-    )
+    seed = seed_field("Blank: the preparation's, else 1.")
     statebased = checkbox("Use state-based models", "As in SB-Search and SB-Fit.")
     maxorder = StateSearchForm.base_fields["maxorder"]
     specificrefmodel = StateSearchForm.base_fields["specificrefmodel"]
