@@ -131,6 +131,11 @@ class Recipe(Reading):
             self.sheet, self.header_row, self.decimal, tuple(self.missing), tuple(self.text)
         )
 
+    @property
+    def variables(self) -> list[str]:
+        """The predictors that it lists, then any outcome."""
+        return [*(self.iv or ()), *filter(None, [self.dv])]
+
     def for_new_cases(self, text: Sequence[str]) -> "Recipe":
         """How another file from the same source is read, given the columns that were text."""
         return Recipe(decimal=self.decimal, missing=self.missing, text=text)

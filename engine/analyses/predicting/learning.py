@@ -102,7 +102,7 @@ def _with_needs(whole: Recipe, own: Recipe) -> Recipe:
     """Just the formulas and predictions, of a whole recipe's, that some variables need."""
     needed = _bases_needed(replace(whole, iv=own.iv))
     recipes = [own, *(whole.predicted[name].recipe for name in needed)]
-    used = [name for each in recipes for name in (*(each.iv or ()), each.dv) if name]
+    used = [name for each in recipes for name in each.variables]
     predicted = {name: base for name, base in whole.predicted.items() if name in needed}
     return Recipe(derive=formulas_for(used, whole.derive), predicted=predicted)
 
@@ -111,11 +111,11 @@ def _without_cases(study: Study) -> Recipe:
     """The recipe, less all that could single out a case: rows, and conditions on other columns."""
     recipe = study.recipe
     uses = _with_needs(recipe, recipe)
-    used = [*(recipe.iv or ()), recipe.dv]
+    used = recipe.variables
 
     bases = [base.recipe for base in uses.predicted.values()]
     names = [*used, *(name for base in bases for name in base.iv or ())]
-    read = {name.casefold() for name in sources(list(filter(None, names)), uses.derive)}
+    read = {name.casefold() for name in sources(names, uses.derive)}
 
     def harmless(condition: str) -> str:
         named = columns_in(condition, study.table) if condition.strip() else []

@@ -38,7 +38,7 @@ class Study:
     @property
     def variables(self) -> list[str]:
         """The predictors, then any outcome. A file in OCCAM's format keeps its order."""
-        names = [*(self.recipe.iv or ()), *filter(None, [self.recipe.dv])]
+        names = self.recipe.variables
         if self.table.declared:
             place = {name: at for at, name in enumerate(self.table.columns)}
             names.sort(key=lambda name: place.get(name, len(place)))
@@ -85,8 +85,7 @@ def make_study(source: DataTable, asked: Recipe) -> Study:
         )
 
     states = {}
-    for name in (each for each in (*(recipe.iv or ()), recipe.dv) if each in table.columns):
-        assert name is not None
+    for name in (each for each in recipe.variables if each in table.columns):
         check_merges(name, table.columns[name], recipe)
         if name not in recipe.bins:
             states[name] = table.columns[name].words  # once, and not in every fold
@@ -133,8 +132,8 @@ def weights_of(table: DataTable, recipe: Recipe) -> Floats:
 def _refuse_total(table: DataTable, recipe: Recipe, weights: Floats) -> None:
     """A last row that counts as many as all the others, and has a gap or a state of its own."""
     if len(weights) > 3 and np.isclose(2 * weights[-1], weights.sum(), rtol=1e-9, atol=0):
-        for name in (each for each in (*(recipe.iv or ()), recipe.dv) if each in table.columns):
-            codes = table.columns[str(name)].words.codes
+        for name in (each for each in recipe.variables if each in table.columns):
+            codes = table.columns[name].words.codes
             if np.count_nonzero(codes == codes[-1]) == 1:
                 cause = f"The row looks like a total. Delete it, or leave out row {len(table)}."
                 raise table.error(len(table) - 1, cause)
