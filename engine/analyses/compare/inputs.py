@@ -9,9 +9,10 @@ from engine.analyses.inputs import prepared, single
 from engine.analyses.predicting.learning import dataset_of, studied
 from engine.data.dataset import Dataset
 from engine.data.pairs import Pairs, read_pairs
+from engine.data.preparing.coder import cuts_text
 from engine.data.preparing.study import make_study
 from engine.data.recipe import EVERY_NUMERIC, Recipe
-from engine.data.tables.columns import number_label, stacked
+from engine.data.tables.columns import stacked
 from engine.data.tables.table import DataTable, Raw, as_table
 from engine.errors import DataError, OptionError, naming, shorten
 
@@ -49,11 +50,7 @@ def prepared_alike(a: Raw, b: Raw, recipe: Recipe) -> tuple[Dataset, Dataset]:
     shared = replace(
         study.recipe,
         bins={EVERY_NUMERIC: "none"}
-        | {
-            c.name: "cuts:" + ",".join(map(number_label, c.cuts))
-            for c in coders
-            if c.cuts is not None
-        },
+        | {c.name: cuts_text(c.cuts) for c in coders if c.cuts is not None},
         pool={},
     )
 

@@ -143,6 +143,11 @@ def cuts_of(bins: Bins, values: Floats, weights: Floats) -> list[float]:
     return found
 
 
+def cuts_text(cuts: Sequence[float]) -> str:
+    """As a recipe has them, so that they are not learned again."""
+    return "cuts:" + ",".join(map(number_label, cuts))
+
+
 def bin_labels(cuts: Sequence[float]) -> list[str]:
     """With no more digits than tell the cuts apart, but at least ten."""
     texts = [f"{cut:.10g}" for cut in cuts]

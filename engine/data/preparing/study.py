@@ -7,12 +7,12 @@ import numpy as np
 from engine.arrays import Flags, Floats, Ints
 from engine.data.conditions.evaluate import rows_meeting
 from engine.data.preparing.cases import Cases, rows_listed
-from engine.data.preparing.coder import check_merges, learn_coder
+from engine.data.preparing.coder import check_merges, cuts_text, learn_coder
 from engine.data.preparing.formulas import with_formulas
 from engine.data.preparing.held_out import draw_test_set
 from engine.data.preparing.roles import settle
 from engine.data.recipe import Recipe
-from engine.data.tables.columns import Words, number_label
+from engine.data.tables.columns import Words
 from engine.data.tables.table import DataTable
 from engine.errors import DataError, OptionError, shorten
 
@@ -183,7 +183,7 @@ def _with_outcome_fixed(study: Study) -> Study:
     column = study.table.columns[dv].take(study.training.rows)
     coder = learn_coder(dv, column, study.weights(study.training), recipe)[0]
     if coder.cuts is not None:
-        cuts = "cuts:" + ",".join(map(number_label, coder.cuts))
+        cuts = cuts_text(coder.cuts)
         return replace(study, recipe=replace(recipe, bins={**recipe.bins, dv: cuts}))
     pool = {name: least for name, least in recipe.pool.items() if name != dv}
     return replace(
