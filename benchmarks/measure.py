@@ -5,6 +5,7 @@ import os
 import re
 import statistics
 import time
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
@@ -37,6 +38,16 @@ def floor(work: Workload, file: Path, models: int) -> float:
     for read in range(models * work.columns_read):
         codes[read % len(codes)].max()
     return time.perf_counter() - began
+
+
+def in_turns(*works: Callable[[], object]) -> list[float]:
+    def timed(work: Callable[[], object]) -> float:
+        began = time.perf_counter()
+        work()
+        return time.perf_counter() - began
+
+    rounds = [[timed(work) for work in works] for _ in range(RUNS)]
+    return [statistics.median(times) for times in zip(*rounds, strict=True)]
 
 
 def peak_megabytes(status: str) -> float:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from benchmarks import spreadsheets
+from benchmarks import averaging, spreadsheets
 from benchmarks.measure import Measured, floor, measure, peak_megabytes
 from benchmarks.workloads import WORKLOADS, Workload
 from engine.analyses.warm_up import warm_up
@@ -68,6 +68,42 @@ def spreadsheet(_: list[Workload], folder: Path) -> Rows:
         yield [work, _time(ours), rival, _time(theirs), f"{ours / theirs:.1f}×", f"{goal}×"]
 
 
+def bma(_: list[Workload], folder: Path) -> Rows:
+    yield [
+        "Work",
+        "Time",
+        "BMA's time",
+        "Ratio",
+        "With stepwise",
+        "Models",
+        "BMA misses",
+        "BMA adds",
+    ]
+    for simulation in averaging.SIMULATIONS:
+        races = list(averaging.races(simulation, folder))
+        total = averaging.Race(*map(sum, zip(*races, strict=True)))
+        ratios = sorted(race.theirs / race.ours for race in races)
+        yield [
+            str(simulation),
+            _time(total.ours / len(races)),
+            _time(total.theirs / len(races)),
+            f"{total.theirs / total.ours:.0f}× ({ratios[0]:.0f} to {ratios[-1]:.0f})",
+            f"{_time(total.with_stepwise / len(races))}, {total.theirs / total.with_stepwise:.0f}×",
+            str(total.kept),
+            str(total.kept - total.kept_by_both),
+            str(total.kept_by_them - total.kept_by_both),
+        ]
+
+
+def selection(_: list[Workload], folder: Path) -> Rows:
+    """The table of docs/averaging.md."""
+    yield ["Data", "Method", "False predictors", "Samples with any", "Real ones missed"]
+    for simulation in averaging.SIMULATIONS:
+        for method, (false, missed, any_false) in averaging.errors(simulation).items():
+            lost = f"{missed:.1f}" * bool(simulation.real)
+            yield [str(simulation), method, f"{false:.1f}", f"{any_false:.0%}", lost]
+
+
 def _run_peer(python: Path, work: Workload, file: Path) -> Measured:
     kind = "full-up" if work.models == "all" else "loopless-up"
     command = [
@@ -97,7 +133,7 @@ def _time(seconds: float) -> str:
 
 
 TABLES: dict[str, Callable[[list[Workload], Path], Rows]] = {
-    table.__name__: table for table in (speed, growth, peer, spreadsheet)
+    table.__name__: table for table in (speed, growth, peer, spreadsheet, bma, selection)
 }
 
 

@@ -1,8 +1,6 @@
 """Timing the way from a long CSV to a validated model."""
 
-import statistics
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +8,7 @@ import numpy as np
 import pandas
 
 import occam
-from benchmarks.measure import RUNS
+from benchmarks.measure import in_turns
 
 ROWS = 1_000_000
 
@@ -18,26 +16,14 @@ ROWS = 1_000_000
 def comparisons(folder: Path) -> Iterator[tuple[str, float, str, float, int]]:
     """Our work and its time, what it is measured against and that time, and the goal."""
     file = _file(folder)
-    ours, theirs = _in_turns(
-        partial(occam.read, file, dv="outcome"), partial(pandas.read_csv, file)
-    )
+    ours, theirs = in_turns(partial(occam.read, file, dv="outcome"), partial(pandas.read_csv, file))
     yield "read and bin", ours, "`pandas.read_csv`", theirs, 2
     data = occam.read(file, dv="outcome")
     for models in ("loopless", "all"):
         search = partial(occam.search, data, models=models)
         validate = partial(occam.validate, data, models=models)
-        ours, theirs = _in_turns(lambda: validate().to_csv(), lambda: search().to_csv())  # noqa: B023
+        ours, theirs = in_turns(lambda: validate().to_csv(), lambda: search().to_csv())  # noqa: B023
         yield f"validate, {models}", ours, "one search of the binned data", theirs, 10
-
-
-def _in_turns(*works: Callable[[], object]) -> list[float]:
-    def timed(work: Callable[[], object]) -> float:
-        began = time.perf_counter()
-        work()
-        return time.perf_counter() - began
-
-    rounds = [[timed(work) for work in works] for _ in range(RUNS)]
-    return [statistics.median(times) for times in zip(*rounds, strict=True)]
 
 
 def _file(folder: Path) -> Path:

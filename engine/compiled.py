@@ -42,10 +42,20 @@ def kernel(function: Function) -> Function:
 
     No fastmath: reordered sums could reorder tied models.
     """
+    return _compiled(function, False)
+
+
+def kernel_summing_freely(function: Function) -> Function:
+    """Lets long sums use vector instructions. Their last digits then depend on the processor."""
+    return _compiled(function, {"reassoc", "contract"})
+
+
+def _compiled(function: Function, fastmath: bool | set[str]) -> Function:
     # Numba reads the folder when it decorates. Putting it back spares the caller's own kernels.
     theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
     try:
-        compiled = numba.njit(nogil=True, cache=True, error_model="numpy")(function)
+        compile_ = numba.njit(nogil=True, cache=True, error_model="numpy", fastmath=fastmath)
+        compiled = compile_(function)
     finally:
         numba.config.CACHE_DIR = theirs
     KERNELS.append(compiled)

@@ -16,6 +16,7 @@ from engine.analyses.search.result import ModelRow
 from engine.data.dataset import Dataset
 from engine.errors import DataError, OccamError, OptionError, TooLargeError
 from engine.progress import Progress
+from occam.averaging import AverageResult, LogisticResult, average, logistic
 from occam.functions import check, compare, convert, fit, sb_fit, sb_search, search, validate
 from occam.models import Model, PredictionResult
 from occam.models import predict_cases as predict
@@ -23,6 +24,7 @@ from occam.reading import read
 from occam.results import CompareResult, FitResult, SearchResult, ValidationResult
 
 __all__ = [
+    "AverageResult",
     "BestModel",
     "CompareResult",
     "Comparison",
@@ -30,6 +32,7 @@ __all__ = [
     "Dataset",
     "Distances",
     "FitResult",
+    "LogisticResult",
     "Model",
     "ModelFit",
     "ModelRow",
@@ -42,10 +45,12 @@ __all__ = [
     "TooLargeError",
     "ValidationResult",
     "__version__",
+    "average",
     "check",
     "compare",
     "convert",
     "fit",
+    "logistic",
     "predict",
     "read",
     "sb_fit",

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import fields, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypedDict, Unpack
+from typing import Any, TypedDict, Unpack, get_args
 
+from engine.analyses import checks
 from engine.analyses.compare.options import CompareOptions, Criterion, Select
 from engine.analyses.registry import ANALYSES
 from engine.analyses.search.options import (
@@ -19,12 +20,13 @@ from engine.analyses.search.options import (
     SortBy,
     StateModels,
 )
-from engine.analyses.validate.options import FoldMethod
+from engine.analyses.validate.options import FoldMethod, Validated
 from engine.data.dataset import Dataset
 from engine.data.recipe import Recipe
 from engine.errors import OptionError, naming
 from engine.progress import OnProgress, unwatched
 from engine.report.blocks import Layout
+from occam.calling import plain_options, run_analysis
 from occam.reading import RecipeKeywords, Source, raw_of, read, recipe_of
 from occam.reported import Destination, Reported, saved_text
 from occam.results import CompareResult, FitResult, SearchResult, ValidationResult
@@ -81,7 +83,7 @@ def search(
 
     Raises `OptionError` for an invalid option, and `TooLargeError` for a level that can't finish.
     """
-    return SearchResult(_run("search", **locals()))
+    return SearchResult(run_analysis("search", **locals()))
 
 
 def sb_search(
@@ -112,7 +114,7 @@ def sb_search(
     keywords are those of `search`. If there are too many components to try, the `TooLargeError`
     has a `max_order` that would work as its `suggestion`.
     """
-    return SearchResult(_run("sb-search", **locals()))
+    return SearchResult(run_analysis("sb-search", **locals()))
 
 
 def fit(
@@ -129,7 +131,7 @@ def fit(
 
     Raises `OptionError` for an invalid name or option.
     """
-    return FitResult(_run("fit", data, on_progress, models=_names(models), **options))
+    return FitResult(run_analysis("fit", data, on_progress, models=_names(models), **options))
 
 
 def sb_fit(
@@ -140,7 +142,7 @@ def sb_fit(
     **options: Unpack[FitKeywords],
 ) -> FitResult:
     """As `fit`, for state-based models such as IV:A1B2Z:Z."""
-    return FitResult(_run("sb-fit", data, on_progress, models=_names(models), **options))
+    return FitResult(run_analysis("sb-fit", data, on_progress, models=_names(models), **options))
 
 
 def compare(
@@ -191,6 +193,7 @@ def validate(
     data: Dataset,
     model: str | None = None,
     *,
+    analysis: Validated = "search",
     state_based: bool = False,
     folds: int | None = None,
     fold_method: FoldMethod | None = None,
@@ -200,23 +203,31 @@ def validate(
     on_progress: OnProgress = unwatched,
     **options: Any,
 ) -> ValidationResult:
-    """Cross-validate a search, redoing its bins and its choice in each fold; or one fixed `model`.
+    """Cross-validate an `analysis`, redoing all that it learns in each fold; or one fixed `model`.
 
-    `options` are those of `search`, or with a model those of `fit`. `group` and `seed` replace the
-    recipe's own. With `permutations`, the outcome is shuffled so many times for a p-value.
+    `options` are those of the analysis's own function, or with a model those of `fit`. `group` and
+    `seed` replace the recipe's own. With `permutations`, the outcome is shuffled so many times for
+    a p-value.
     """
+    checks.one_of("analysis", analysis, get_args(Validated))
     changes: Any = {
         name: value for name, value in (("group", group), ("seed", seed)) if value is not None
     }
     if changes and isinstance(data, Dataset):
         data = read(data, **changes)
-    analysis = "sb-" * state_based + ("fit" if model else "search")
-    known = {each.name for each in fields(ANALYSES[analysis].options)} - {"models" if model else ""}
+    if analysis == "search":
+        learner = "sb-" * state_based + ("fit" if model else "search")
+    else:
+        learner, given = analysis, {"state_based": state_based, "model": model}
+        options |= {name: value for name, value in given.items() if value}
+    known = {each.name for each in fields(ANALYSES[learner].options)} - {"models" if model else ""}
     if unfit := sorted(options.keys() - known):
-        raise OptionError(f"This doesn't apply to a {ANALYSES[analysis].title}.", option=unfit[0])
-    procedure = {"analysis": analysis, "options": options | ({"models": [model]} if model else {})}
+        raise OptionError(f"This doesn't apply to {ANALYSES[learner].title}.", option=unfit[0])
+    options = plain_options(options) | ({"models": [model]} if model else {})
     settings = {"folds": folds, "fold_method": fold_method, "permutations": permutations}
-    return ValidationResult(_run("validate", data, on_progress, **procedure, **settings))
+    return ValidationResult(
+        run_analysis("validate", data, on_progress, analysis=learner, options=options, **settings)
+    )
 
 
 def check(source: Source, **recipe: Unpack[RecipeKeywords]) -> Reported:
@@ -231,12 +242,6 @@ def convert(data: Dataset, path: Destination = None) -> str:
     from engine.data.preparing.occam_text import occam_text
 
     return saved_text(occam_text(data), path)
-
-
-def _run(analysis: str, /, data: Dataset, on_progress: OnProgress, **options: Any) -> Any:
-    if not isinstance(data, Dataset):
-        raise TypeError(f"data must be a Dataset from occam.read(), not {type(data).__name__}")
-    return ANALYSES[analysis].run(data, options, on_progress)
 
 
 def _names(models: str | Sequence[str]) -> list[str]:

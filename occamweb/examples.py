@@ -55,6 +55,21 @@ EXAMPLES = {
             {"searchtype": "all"},
         ),
         Example(
+            "heart-average",
+            "average",
+            ("heart.txt",),
+            "How sure is each risk factor?",
+            "Every model that a search of the heart data meets, weighed by its BIC.",
+            {"completewindow": "on"},
+        ),
+        Example(
+            "cohort-logistic",
+            "logistic",
+            ("cohort.csv",),
+            "Which measurements predict diabetes?",
+            "Numbers and categories for 1,200 people, beside stepwise selection.",
+        ),
+        Example(
             "heart-validate",
             "validate",
             ("heart.txt",),

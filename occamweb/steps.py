@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from engine import limits
+from engine.analyses.average.options import BEAM_OPTIONS
 from engine.analyses.registry import ANALYSES, examiner_of
 from engine.report.blocks import Note, Report
 from jobs.models import Job
@@ -15,12 +17,14 @@ _MOST_STATES_OFFERED = 30
 class Steps:
     """`procedure` learns the report's model, and `files` has the options of each file on offer.
 
-    `abbreviations` has those of the variables that the procedure can use.
+    `averages` has the options of each average on offer, and `abbreviations` has those of the
+    variables that the procedure can use.
     """
 
     procedure: dict[str, Any] = field(default_factory=dict)
     can_validate: bool = False
     files: dict[str, dict[str, Any]] = field(default_factory=dict)
+    averages: dict[str, dict[str, Any]] = field(default_factory=dict)
     outcome: str = ""
     states: list[str] = field(default_factory=list)
     abbreviations: dict[str, str] = field(default_factory=dict)
@@ -32,39 +36,45 @@ class Steps:
 
 def steps_after(job: Job, report: Report) -> Steps:
     options, variables = job.request["options"], report.tables.get("variables")
-    counted = job.analysis == "validate" or any(
-        fact.label == "Sample Size" for fact in getattr(report.by_key.get("data"), "facts", ())
-    )
+    counted = job.analysis == "validate" or "Sample Size" in _facts(report, "data")
     if not variables or not counted:
         return Steps()
     rows = [dict(zip(variables.places, row, strict=True)) for row in variables.rows]
     outcome = next((row for row in rows if row["role"] == "dependent"), None)
-    models = _models(job, report)
-    files: dict[str, dict[str, Any]] = {"convert": {}}
-    if job.analysis == "validate":
+    models, averages = _models(job, report), _averages(job, report)
+    procedure = {"analysis": job.analysis, "options": options}
+    if validated := job.analysis == "validate":
         procedure = {
             "analysis": options.get("analysis", "search"),
             "options": options.get("options", {}),
         }
+    learner = ANALYSES[procedure["analysis"]]
+    files: dict[str, dict[str, Any]] = (
+        {} if procedure["analysis"] == "logistic" else {"convert": {}}
+    )
+    if learner.averages:
+        files |= {"export": procedure} if report.complete and not validated else {}
+    elif validated:
         files["export"] = {"analysis": "validate", "options": options | {"permutations": 0}}
-    else:
-        procedure = {"analysis": job.analysis, "options": options}
+    elif models:
         fit = examiner_of(job.analysis, options) or job.analysis
-        files |= {"export": {"analysis": fit, "options": {"models": models}}} if models else {}
-    if not outcome or len(models) != 1:
-        return Steps(files=files)
+        files["export"] = {"analysis": fit, "options": {"models": models}}
+    if not outcome or not (
+        len(models) == 1 or (learner.averages and (validated or report.complete))
+    ):
+        return Steps(files=files, averages=averages)
 
-    chooses = ANALYSES[procedure["analysis"]].chooses
-    if not chooses:
+    if not (chooses := learner.chooses):
         procedure["options"] = procedure["options"] | {"models": models}
-    if job.analysis == "validate" or not chooses:
+    if validated or learner.averages or not chooses:
         files |= {"predict": procedure, "save-model": procedure}
-    named = re.findall(r"[A-Z][^A-Z:]*", re.sub(r"^IV:|\{[^{}]*\}", "", models[0]))
+    named = re.findall(r"[A-Z][^A-Z:]*", re.sub(r"^IV:|\{[^{}]*\}", "", "".join(models)))
     named += [name.rstrip("0123456789.") for name in named]
     return Steps(
         procedure,
-        can_validate=job.analysis != "validate",
+        can_validate=not validated,
         files=files,
+        averages=averages,
         outcome=outcome["name"],
         states=outcome["labels"][:_MOST_STATES_OFFERED],
         abbreviations={
@@ -73,6 +83,35 @@ def steps_after(job: Job, report: Report) -> Steps:
             if chooses or row["abbreviation"] in named
         },
     )
+
+
+def _averages(job: Job, report: Report) -> dict[str, dict[str, Any]]:
+    """Of a search's models, or of more models than an average has seen."""
+    options, coverage = job.request["options"], _facts(report, "coverage")
+    if job.analysis in ("search", "sb-search"):
+        settings, state_based = _facts(report, "settings"), job.analysis == "sb-search"
+        models = settings["Models to Consider"]
+        # Loopless models alone understate inclusion.
+        widened = models == "loopless" and settings["Search Direction"] == "up" and not state_based
+        return {
+            "search": options | {"models": "all" if widened else models, "state_based": state_based}
+        }
+    offers = {}
+    if coverage.get("Kept With Unevaluated Neighbours") and not options.get("complete_window"):
+        offers["complete"] = options | {"complete_window": True}
+    size = coverage.get("Models in the Class")
+    if (
+        coverage.get("Exhaustive") == "no"
+        and isinstance(size, int)
+        and size <= limits.MODELS_TO_ENUMERATE
+    ):
+        unbounded = {name: value for name, value in options.items() if name not in BEAM_OPTIONS}
+        offers["exhaustive"] = unbounded | {"exhaustive": True}
+    return offers
+
+
+def _facts(report: Report, key: str) -> dict[str, Any]:
+    return {fact.label: fact.value for fact in getattr(report.by_key.get(key), "facts", ())}
 
 
 def _models(job: Job, report: Report) -> list[str]:

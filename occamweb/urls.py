@@ -42,6 +42,7 @@ urlpatterns = [
     path("jobs/<uuid:job_id>/delete/", jobs.delete, name="job-delete"),
     path("jobs/<uuid:job_id>/suggested/", next_steps.suggested, name="job-suggested"),
     path("jobs/<uuid:job_id>/fit/<int:number>/", next_steps.fit, name="job-fit"),
+    path("jobs/<uuid:job_id>/average/<slug:offer>/", next_steps.average, name="job-average"),
     path("jobs/<uuid:job_id>/validate/", next_steps.validate, name="job-validate"),
     path("jobs/<uuid:job_id>/make/<slug:analysis>/", next_steps.make_file, name="job-make"),
     path("jobs/<uuid:job_id>/variable/", next_steps.variable, name="job-variable"),

@@ -24,5 +24,10 @@ def probability(option: str, value: object) -> None:
         raise _refusal(option, value, "between 0 and 1")
 
 
+def number(option: str, value: object, least: float, most: float) -> None:
+    if value is not None and not (isinstance(value, Real) and least <= float(value) <= most):
+        raise _refusal(option, value, f"a number from {least:,g} to {most:,.10g}")
+
+
 def _refusal(option: str, value: object, wanted: str) -> OptionError:
     return OptionError(f"Must be {wanted}, not {shorten(repr(value))}.", option=option)

@@ -90,6 +90,7 @@ def variables_table(data: Dataset) -> Table:
     def role(place: int) -> str:
         return "variable" if data.dv is None else "dependent" if place == data.dv else "independent"
 
+    numbers = data.origin.study.as_numbers or () if data.origin else ()
     return Table(
         "variables",
         "Variables",
@@ -106,8 +107,8 @@ def variables_table(data: Dataset) -> Table:
                 role(place),
                 v.abbreviation,
                 v.name,
-                v.cardinality,
-                _listed(list(v.states), ", "),
+                None if v.name in numbers else v.cardinality,
+                "a number" if v.name in numbers else listed(list(v.states), ", "),
                 v.states * (place == data.dv),
             )
             for place, v in enumerate(data.variables)
@@ -125,7 +126,7 @@ def in_words(system: System, model: StateModel) -> str:
         return "All the variables are independent of each other."
     links = _joined([in_prose(system, each) for each in related], "; ", "; and ", "sets")
     alone = phrases(system, Component(system.free & ~union(each.variables for each in related)))
-    rest = f" The model takes {_listed(alone)} as independent." if alone else ""
+    rest = f" The model takes {listed(alone)} as independent." if alone else ""
     return f"Associations link {links}.{rest}"
 
 
@@ -141,7 +142,7 @@ def best_in_words(notation: Notation[Any], model: Any) -> str:
 
 
 def in_prose(system: System, component: Component) -> str:
-    return _listed(phrases(system, component))
+    return listed(phrases(system, component))
 
 
 def phrases(system: System, component: Component) -> list[str]:
@@ -163,19 +164,19 @@ def _predictions_in_words(system: System, dv: int, free: list[Component]) -> str
         if len(names) == 1:
             alone.append(names[0] + target)
         elif names:
-            clauses.append(f"{_listed(names)} together{target}")
+            clauses.append(f"{listed(names)} together{target}")
     if not alone and not clauses:
         return f"{outcome.name} is independent of the IVs."
     if not alone and len(clauses) == 1:
         return f"{clauses[0]} predict {outcome.name}."
     if not clauses:
-        return f"{_listed(alone)} {'each predict' if alone[1:] else 'predicts'} {outcome.name}."
+        return f"{listed(alone)} {'each predict' if alone[1:] else 'predicts'} {outcome.name}."
     if alone:
-        clauses.append(_listed(alone) + (" each alone" if alone[1:] else " alone"))
+        clauses.append(listed(alone) + (" each alone" if alone[1:] else " alone"))
     return f"{outcome.name} is predicted by {_joined(clauses, '; by ', '; and by ', 'terms')}."
 
 
-def _listed(names: list[str], last: str = " and ") -> str:
+def listed(names: list[str], last: str = " and ") -> str:
     if len(names) > _MOST_NAMES:
         return f"{', '.join(names[: _MOST_NAMES - 1])} and {len(names) - _MOST_NAMES + 1:,} more"
     return last.join(filter(None, [", ".join(names[:-1]), names[-1]]))

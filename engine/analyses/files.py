@@ -2,10 +2,14 @@
 
 from dataclasses import dataclass
 
+from engine.analyses.average.options import AverageOptions
+from engine.analyses.average.run import average
+from engine.analyses.logistic.options import LogisticOptions
+from engine.analyses.logistic.run import logistic
 from engine.analyses.predicting.learning import learn
 from engine.analyses.predicting.options import ExportOptions, Procedure
 from engine.analyses.predicting.saved import model_json
-from engine.analyses.publishing import r_script
+from engine.analyses.publishing import r_averages, r_script
 from engine.analyses.registry import NoOptions
 from engine.analyses.validate.options import ValidateOptions
 from engine.analyses.validate.run import validate
@@ -44,8 +48,8 @@ def convert(data: Dataset, options: NoOptions, on_progress: OnProgress = unwatch
 def save_model(data: Dataset, options: Procedure, on_progress: OnProgress = unwatched) -> File:
     lines = (
         "The model is ready to download.",
-        "Use it with: occam predict MODEL.json NEW.csv. It has the recipe, and the training counts "
-        "of the model's own variables.",
+        "Use it with: occam predict MODEL.json NEW.csv. It has the recipe, and the coefficients "
+        "or the training counts of the model's own variables.",
     )
     text = model_json(learn(data, options.analysis, options.options))
     return File(
@@ -58,6 +62,12 @@ def export(data: Dataset, options: ExportOptions, on_progress: OnProgress = unwa
         files = r_script.of_validation(
             validate(data, ValidateOptions(**options.options), on_progress)
         )
+    elif options.analysis == "logistic":
+        files = r_averages.of_logistic(
+            logistic(data, LogisticOptions(**options.options), on_progress)
+        )
+    elif options.analysis == "average":
+        files = r_averages.of_average(average(data, AverageOptions(**options.options), on_progress))
     else:
         names = options.options.get("models", ())
         files = r_script.of_models(data, names, state_based=options.analysis == "sb-fit")

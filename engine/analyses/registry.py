@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any
 
+from engine.analyses.average.options import AverageOptions
 from engine.analyses.compare.options import CompareOptions
 from engine.analyses.fit.options import FitOptions
+from engine.analyses.logistic.options import LogisticOptions
 from engine.analyses.predicting.options import ExportOptions, Procedure
 from engine.analyses.search.options import SearchOptions, StateSearchOptions
 from engine.analyses.validate.options import ValidateOptions
@@ -28,10 +30,11 @@ class CheckOptions:
 
 @dataclass(frozen=True)
 class Analysis:
-    """`function`, `learner` and `takes`, which makes its input, are named within this package.
+    """The functions are named within this package. `takes` makes its input.
 
     `examined_by` is the analysis to which the models in its report lead. One with a `learner` can
-    predict, and it `chooses` if the data decides which model it gives.
+    predict, and it `chooses` if the data decides which model it gives. It may need data that is
+    `suited_by` a function, and it is `described_by` one for a methods paragraph.
     """
 
     title: str
@@ -41,6 +44,9 @@ class Analysis:
     examined_by: str | None = None
     learner: str = ""
     chooses: bool = False
+    averages: bool = False
+    suited_by: str = ""
+    described_by: str = ""
 
     @property
     def takes_pairs(self) -> bool:
@@ -56,6 +62,12 @@ class Analysis:
     def learn(self, data: Any, options: dict[str, Any]) -> Any:
         return _found(self.learner)(data, self.options(**options))
 
+    def suit(self, data: Any, options: dict[str, Any]) -> Any:
+        return _found(self.suited_by)(data, self.options(**options)) if self.suited_by else data
+
+    def describe(self, data: Any, options: dict[str, Any]) -> list[str]:
+        return list(_found(self.described_by)(data, self.options(**options)))
+
 
 def _found(name: str) -> Any:
     return resolve_name(f"engine.analyses.{name}")
@@ -69,6 +81,7 @@ ANALYSES = {
         examined_by="fit",
         learner="predicting.log_linear:by_search",
         chooses=True,
+        described_by="search.methods:of_search",
     ),
     "fit": Analysis("Fit", FitOptions, "fit.run:fit", learner="predicting.log_linear:by_fit"),
     "sb-search": Analysis(
@@ -78,12 +91,33 @@ ANALYSES = {
         examined_by="sb-fit",
         learner="predicting.log_linear:by_sb_search",
         chooses=True,
+        described_by="search.methods:of_sb_search",
     ),
     "sb-fit": Analysis(
         "SB-Fit", FitOptions, "fit.run:sb_fit", learner="predicting.log_linear:by_sb_fit"
     ),
     "compare": Analysis(
         "Compare", CompareOptions, "compare.run:compare", takes="compare.inputs:pairs"
+    ),
+    "average": Analysis(
+        "Model averaging",
+        AverageOptions,
+        "average.run:average",
+        examined_by="fit",
+        learner="average.run:by_average",
+        chooses=True,
+        averages=True,
+        described_by="average.methods:average_sentences",
+    ),
+    "logistic": Analysis(
+        "Logistic averaging",
+        LogisticOptions,
+        "logistic.run:logistic",
+        learner="logistic.run:by_logistic",
+        chooses=True,
+        averages=True,
+        suited_by="logistic.refusals:suited",
+        described_by="logistic.methods:logistic_sentences",
     ),
     "check": Analysis("Preparation", CheckOptions, "check.run:check", takes="inputs:unprepared"),
     "validate": Analysis("Validation", ValidateOptions, "validate.run:validate"),
@@ -100,6 +134,8 @@ LEARNERS = [name for name, analysis in ANALYSES.items() if analysis.learner]
 def examiner_of(analysis: str, options: dict[str, Any]) -> str | None:
     """The analysis that examines the models in this one's report."""
     if analysis != "validate":
-        return ANALYSES[analysis].examined_by
+        return "sb-fit" if options.get("state_based") else ANALYSES[analysis].examined_by
     validated: str = options.get("analysis", ValidateOptions.analysis)
+    if ANALYSES[validated].averages:
+        return None
     return ANALYSES[validated].examined_by if ANALYSES[validated].chooses else validated

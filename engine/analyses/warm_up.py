@@ -26,5 +26,6 @@ def warm_up() -> None:
         ANALYSES["sb-fit"].run(data, {"models": ["A1B1Z:AZ:Z"]}, unwatched).report()
         ANALYSES["compare"].run(Pairs.of(data, data), {}, unwatched).report()
     ANALYSES["validate"].run(data, {"folds": 2, "options": {"models": "all"}}, unwatched).report()
+    ANALYSES["logistic"].run(data, {}, unwatched).report()
     read_file(b"a,b\n1,x\n", "warm-up.csv", Reading())
     (cache_folder() / "complete").touch()

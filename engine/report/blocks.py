@@ -22,7 +22,10 @@ def shown(value: object, number_format: str = ".10g") -> str:
 
 @dataclass(frozen=True)
 class Note:
-    """Lines of prose. An answer's first line is its headline. `model` is one to examine next."""
+    """Lines of prose. An answer's first line is its headline. `model` is one to examine next.
+
+    A CSV gives `split` lines a cell for each comma, as OCCAM's has.
+    """
 
     kind: ClassVar[str] = "note"
     key: str
@@ -30,6 +33,7 @@ class Note:
     tone: Literal["plain", "answer", "notice"] = "plain"
     title: str = ""
     model: str = ""
+    split: bool = False
 
     def __bool__(self) -> bool:
         return bool(self.lines)
@@ -92,7 +96,8 @@ class Table:
     """`headings` is what CSV and text put with the rows: the columns' labels above them, or above
     and below, or only the title, or both title and labels.
 
-    `totals` is a closing row. `file_name` names the table's own download, if its key shouldn't.
+    `totals` is a closing row, and `footers` are more, as the visible cells' text. A cell in a
+    column of numbers may be a few words. `file_name` names its download, if its key shouldn't.
     """
 
     kind: ClassVar[str] = "table"
@@ -106,6 +111,7 @@ class Table:
     totals: Sequence[Any] = ()
     caption: str = ""
     file_name: str = ""
+    footers: Sequence[Sequence[str]] = ()
 
     def __bool__(self) -> bool:
         return bool(self.rows or self.totals or self.file_name)
@@ -196,6 +202,35 @@ class Histogram:
     mark_label: str
 
 
+@dataclass(frozen=True)
+class Bars:
+    """Percentages, against named `bands` that each start at a percentage."""
+
+    kind: ClassVar[str] = "bars"
+    key: str
+    title: str
+    caption: str
+    x_label: str
+    labels: Sequence[str]
+    values: Sequence[float]
+    bands: Sequence[tuple[float, str]]
+
+
+@dataclass(frozen=True)
+class Map:
+    """A row for each label, and a column for each width. A cell is 0, or counts into `legend`."""
+
+    kind: ClassVar[str] = "map"
+    key: str
+    title: str
+    caption: str
+    x_label: str
+    labels: Sequence[str]
+    widths: Sequence[float]
+    cells: Sequence[Sequence[int]]
+    legend: Sequence[str]
+
+
 class Node(NamedTuple):
     label: str
     role: Literal["variable", "dv", "hyperedge"]
@@ -219,7 +254,7 @@ class Graph:
     file_name: str
 
 
-Figure = Plot | Curves | Histogram | Graph
+Figure = Plot | Curves | Histogram | Bars | Map | Graph
 Block = Note | Facts | Grid | Table | Figure
 
 

@@ -47,12 +47,12 @@ def table_csv(table: Table) -> str:
 
 
 def _rows(block: Block) -> Iterator[list[str]]:
-    """Titles, and the lines under them, are split at commas: OCCAM writes them without quotes."""
+    """Some titles and lines are split at commas, since OCCAM writes them without quotes."""
     match block:
         case Note(tone="plain"):
             if block.title:
                 yield [f"{block.title}:"]
-            yield from (line.split(",") if block.title else [line] for line in block.lines)
+            yield from (line.split(",") if block.split else [line] for line in block.lines)
         case Note():
             yield from ([block.tone.capitalize(), line] for line in block.lines)
         case Facts():
@@ -68,6 +68,7 @@ def _rows(block: Block) -> Iterator[list[str]]:
             yield f"{block.title}:".split(",") if block.headings == "title" else labels
             for row in [*block.rows, block.totals] if block.totals else block.rows:
                 yield block.barred(block.texts(row))
+            yield from map(block.barred, block.footers)
             if block.headings == "around":
                 yield labels
             if block.headings == "both" and block.caption:

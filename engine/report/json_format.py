@@ -1,10 +1,12 @@
 """Reports as versioned JSON: the form in which they are stored, and given to programs."""
 
 import json
+from collections.abc import Callable
 from dataclasses import fields, is_dataclass
 from typing import Any
 
 from engine.report.blocks import (
+    Bars,
     Block,
     Column,
     Curve,
@@ -15,6 +17,7 @@ from engine.report.blocks import (
     Graph,
     Grid,
     Histogram,
+    Map,
     Node,
     Note,
     Plot,
@@ -24,6 +27,9 @@ from engine.report.blocks import (
 )
 
 VERSION = 1
+_PLAIN: dict[str, Callable[..., Block]] = {
+    each.kind: each for each in (Note, Grid, Histogram, Bars, Map)
+}
 
 
 def to_json(report: Report) -> str:
@@ -58,7 +64,7 @@ def _written(block: Block) -> dict[str, Any]:
 
 
 def _read(key: str, block: dict[str, Any]) -> Block:
-    match block.pop("kind"):
+    match kind := block.pop("kind"):
         case Table.kind:
             columns = [Column(**column) for column in block.pop("columns")]
             rows = [[row[column.key] for column in columns] for row in block.pop("rows")]
@@ -72,8 +78,4 @@ def _read(key: str, block: dict[str, Any]) -> Block:
             return Curves(key, curves=[Curve(*curve) for curve in block.pop("curves")], **block)
         case Graph.kind:
             return Graph(key, nodes=[Node(*node) for node in block.pop("nodes")], **block)
-        case Histogram.kind:
-            return Histogram(key, **block)
-        case Grid.kind:
-            return Grid(key, **block)
-    return Note(key, **block)
+    return _PLAIN[kind](key, **block)

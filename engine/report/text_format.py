@@ -14,7 +14,7 @@ def to_text(report: Report) -> str:
     for table in (block for block in blocks if isinstance(block, Table)):
         labels = _labels(table)
         known = widths.get(labels, list(map(len, labels)))
-        lengths = ([len(text) for text in _texts(table, row)] for row in _rows(table))
+        lengths = (list(map(len, row)) for row in _rows(table))
         widths[labels] = [max(column) for column in zip(known, *lengths, strict=True)]
     paragraphs = [[f"{report.title} ({report.program})"]]
     paragraphs += [list(_lines(block, widths)) for block in blocks]
@@ -38,7 +38,7 @@ def _lines(block: Block, widths: dict[tuple[str, ...], list[int]]) -> Iterator[s
             sizes = [max(map(len, column)) for column in zip_longest(*block.rows, fillvalue="")]
             yield from ("  ".join(map(str.ljust, row, sizes)).rstrip() for row in block.rows)
         case Table():
-            rows = [_texts(block, row) for row in _rows(block)]
+            rows = _rows(block)
             if block.headings in ("title", "both"):
                 yield f"{block.title}:"
             if block.headings != "title":
@@ -52,8 +52,9 @@ def _lines(block: Block, widths: dict[tuple[str, ...], list[int]]) -> Iterator[s
                 yield block.caption
 
 
-def _rows(table: Table) -> Sequence[Sequence[Any]]:
-    return [*table.rows, table.totals] if table.totals else table.rows
+def _rows(table: Table) -> list[Sequence[str]]:
+    rows = [*table.rows, table.totals] if table.totals else table.rows
+    return [*(_texts(table, row) for row in rows), *table.footers]
 
 
 def _labels(table: Table) -> tuple[str, ...]:

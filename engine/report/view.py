@@ -56,8 +56,10 @@ class TableView:
         return spans if any(caption for caption, _ in spans) else []
 
     @property
-    def totals(self) -> Row | None:
-        return Row(self._cells(self.table.totals)) if self.table.totals else None
+    def closing(self) -> list[Row]:
+        table = self.table
+        totals = [Row(self._cells(table.totals))] if table.totals else []
+        return totals + [Row(list(map(Cell, table.visible, texts))) for texts in table.footers]
 
     def rows(self) -> Iterator[Row]:
         table = self.table
@@ -65,7 +67,9 @@ class TableView:
         if self.sort in table.places:
             at = table.places[self.sort]
             key: Any = state_order if table.columns[at].kind == "state" else lambda cell: cell
-            cells = {n: key(row[at]) for n, row in enumerate(table.rows) if row[at] is not None}
+            blank = str | None if table.columns[at].numeric else type(None)
+            rows = enumerate(table.rows)
+            cells = {n: key(row[at]) for n, row in rows if not isinstance(row[at], blank)}
             empty = [place for place in places if place not in cells]
             places = sorted(cells, key=cells.__getitem__, reverse=self.descending) + empty
         size = self.page_size or len(places)

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from engine import __version__
+from occam.cli.averaging import average, logistic
 from occam.cli.compare import compare
 from occam.cli.fit import fit, sb_fit
 from occam.cli.search import sb_search, search
@@ -23,6 +24,8 @@ app.command("fit")(fit)
 app.command("sb-search")(sb_search)
 app.command("sb-fit")(sb_fit)
 app.command("compare")(compare)
+app.command("average")(average)
+app.command("logistic")(logistic)
 app.command("validate")(validate)
 app.command("predict")(predict)
 app.command("check")(check)

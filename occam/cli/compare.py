@@ -22,7 +22,7 @@ from occam.cli.running import (
 from occam.cli.search import Levels, Width
 
 
-@taking(RecipeOptions)
+@taking(recipe=RecipeOptions)
 def compare(
     file: Annotated[
         Path,

@@ -92,7 +92,7 @@ def _command(function: Callable[..., FitResult], explanation: str) -> Callable[.
         "risks, odds ratios and the ROC curve. For one of those tables alone, try --table risks "
         "or --table odds_ratios."
     )
-    return taking(RecipeOptions)(command)
+    return taking(recipe=RecipeOptions)(command)
 
 
 fit = _command(functions.fit, "Examine models, such as IV:AZ:BZ.")

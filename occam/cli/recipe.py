@@ -14,7 +14,7 @@ from engine.errors import OptionError, naming, shorten
 from occam.models import Model
 
 
-def _option(metavar: str | None, explanation: str) -> Any:
+def named_option(metavar: str | None, explanation: str) -> Any:
     return typer.Option(metavar=metavar, help=explanation, show_default=False)
 
 
@@ -23,13 +23,17 @@ Texts = list[str] | None
 
 @dataclass(frozen=True)
 class ReadingOptions:
-    sheet: Annotated[str | None, _option("NAME", "A workbook's sheet.  [default: the largest]")] = (
+    sheet: Annotated[
+        str | None, named_option("NAME", "A workbook's sheet.  [default: the largest]")
+    ] = None
+    header_row: Annotated[int | None, named_option("LINE", "The line with the columns' names.")] = (
         None
     )
-    header_row: Annotated[int | None, _option("LINE", "The line with the columns' names.")] = None
-    decimal: Annotated[Literal[".", ","] | None, _option(None, "The decimal mark.")] = None
-    missing: Annotated[Texts, _option("VALUE", "Another spelling of missing, such as -99.")] = None
-    text: Annotated[Texts, _option("COLUMN", "Read it as text, though it has numbers.")] = None
+    decimal: Annotated[Literal[".", ","] | None, named_option(None, "The decimal mark.")] = None
+    missing: Annotated[
+        Texts, named_option("VALUE", "Another spelling of missing, such as -99.")
+    ] = None
+    text: Annotated[Texts, named_option("COLUMN", "Read it as text, though it has numbers.")] = None
 
     def keywords(self) -> Any:
         return dict(vars(self))
@@ -37,59 +41,67 @@ class ReadingOptions:
 
 @dataclass(frozen=True)
 class RecipeOptions(ReadingOptions):
-    dv: Annotated[str | None, _option("COLUMN", "The outcome to predict.")] = None
-    iv: Annotated[Texts, _option("COLUMN", "A predictor.  [default: all other columns]")] = None
-    ignore: Annotated[Texts, _option("COLUMN", "A column to leave out.")] = None
-    keep: Annotated[
-        Texts, _option("COLUMN", "Use it, though it looks like an identifier or a count.")
-    ] = None
-    weight: Annotated[str | None, _option("COLUMN", "Each row's number of cases.")] = None
-    sampling_weight: Annotated[str | None, _option("COLUMN", "Survey weights, to be rescaled.")] = (
+    dv: Annotated[str | None, named_option("COLUMN", "The outcome to predict.")] = None
+    iv: Annotated[Texts, named_option("COLUMN", "A predictor.  [default: all other columns]")] = (
         None
     )
+    ignore: Annotated[Texts, named_option("COLUMN", "A column to leave out.")] = None
+    keep: Annotated[
+        Texts, named_option("COLUMN", "Use it, though it looks like an identifier or a count.")
+    ] = None
+    weight: Annotated[str | None, named_option("COLUMN", "Each row's number of cases.")] = None
+    sampling_weight: Annotated[
+        str | None, named_option("COLUMN", "Survey weights, to be rescaled.")
+    ] = None
     group: Annotated[
-        str | None, _option("COLUMN", "Groups that folds and test sets keep whole.")
+        str | None, named_option("COLUMN", "Groups that folds and test sets keep whole.")
     ] = None
     bins: Annotated[
         Texts,
-        _option(
+        named_option(
             "[COLUMN=]BINS", "Such as 4, age=width:4, bmi=cuts:25,30 or dose=none.  [default: 3]"
         ),
     ] = None
-    merge: Annotated[Texts, _option("'COLUMN: NEW = OLD | OLD'", "Merge states.")] = None
-    pool: Annotated[Texts, _option("COLUMN=CASES", "Pool the states that have fewer cases.")] = None
-    drop_missing: Annotated[Texts, _option("COLUMN", "Leave out rows in which it is missing.")] = (
-        None
-    )
+    merge: Annotated[Texts, named_option("'COLUMN: NEW = OLD | OLD'", "Merge states.")] = None
+    pool: Annotated[
+        Texts, named_option("COLUMN=CASES", "Pool the states that have fewer cases.")
+    ] = None
+    drop_missing: Annotated[
+        Texts, named_option("COLUMN", "Leave out rows in which it is missing.")
+    ] = None
     derive: Annotated[
-        Texts, _option("'NAME = FORMULA'", "Add a variable, such as 'l = log(x)'.")
+        Texts, named_option("'NAME = FORMULA'", "Add a variable, such as 'l = log(x)'.")
     ] = None
     predicted: Annotated[
         Texts,
-        _option(
+        named_option(
             "NAME=MODEL.json[:STATE]", "Add a model's prediction, or its probability of a state."
         ),
     ] = None
-    where: Annotated[str | None, _option("CONDITION", "The rows to use, such as 'age >= 25'.")] = (
+    where: Annotated[
+        str | None, named_option("CONDITION", "The rows to use, such as 'age >= 25'.")
+    ] = None
+    leave_out: Annotated[str | None, named_option("ROWS", "Rows not to use, such as 3,7-12.")] = (
         None
     )
-    leave_out: Annotated[str | None, _option("ROWS", "Rows not to use, such as 3,7-12.")] = None
-    test_where: Annotated[str | None, _option("CONDITION", "The rows of the test set.")] = None
-    test_rows: Annotated[str | None, _option("ROWS", "The same, by number.")] = None
-    test_share: Annotated[float | None, _option("SHARE", "Draw a test set, such as 0.25.")] = None
-    test_method: Annotated[TestMethod | None, _option(None, "How to draw it.")] = None
+    test_where: Annotated[str | None, named_option("CONDITION", "The rows of the test set.")] = None
+    test_rows: Annotated[str | None, named_option("ROWS", "The same, by number.")] = None
+    test_share: Annotated[float | None, named_option("SHARE", "Draw a test set, such as 0.25.")] = (
+        None
+    )
+    test_method: Annotated[TestMethod | None, named_option(None, "How to draw it.")] = None
     seed: Annotated[
-        int | None, _option("N", f"For all that is random.  [default: {DEFAULT_SEED}]")
+        int | None, named_option("N", f"For all that is random.  [default: {DEFAULT_SEED}]")
     ] = None
 
     def keywords(self) -> Any:
         """As `occam.read` takes them."""
         merge: dict[str, str] = {}
-        for column, clauses in (_split(text, ":", "merge") for text in self.merge or ()):
+        for column, clauses in (split_setting(text, ":", "merge") for text in self.merge or ()):
             merge[column] = f"{merge.get(column, '')};{clauses}"
         bins = (text.rpartition("=") for text in self.bins or ())
-        pool = (_split(text, "=", "pool") for text in self.pool or ())
-        predicted = (_split(text, "=", "predicted") for text in self.predicted or ())
+        pool = (split_setting(text, "=", "pool") for text in self.pool or ())
+        predicted = (split_setting(text, "=", "predicted") for text in self.predicted or ())
         return super().keywords() | {
             "iv": self.iv or None,
             "bins": {column or EVERY_NUMERIC: own for column, _, own in bins},
@@ -102,17 +114,20 @@ class RecipeOptions(ReadingOptions):
         }
 
 
-def taking(options: type[ReadingOptions]) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Give a command these options too. It gets them together, as its parameter `recipe`."""
+def taking(**groups: type) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command these dataclasses' options too. It gets each group as one parameter."""
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
-        own = [p for p in inspect.signature(command).parameters.values() if p.name != "recipe"]
-        added = inspect.signature(options).parameters
-        everything = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *added.values())]
+        own = [p for p in inspect.signature(command).parameters.values() if p.name not in groups]
+        added = {name: inspect.signature(group).parameters for name, group in groups.items()}
+        others = (parameter for group in added.values() for parameter in group.values())
+        everything = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *others)]
 
         @wraps(command)
         def extended(**given: Any) -> None:
-            command(recipe=options(**{name: given.pop(name) for name in added}), **given)
+            for name, group in groups.items():
+                given[name] = group(**{option: given.pop(option) for option in added[name]})
+            command(**given)
 
         extended.__signature__ = inspect.Signature(everything)  # type: ignore[attr-defined]
         extended.__annotations__ = {each.name: each.annotation for each in everything}
@@ -121,7 +136,7 @@ def taking(options: type[ReadingOptions]) -> Callable[[Callable[..., None]], Cal
     return decorate
 
 
-def _split(text: str, mark: str, option: str) -> tuple[str, str]:
+def split_setting(text: str, mark: str, option: str) -> tuple[str, str]:
     name, _, rest = text.partition(mark)
     if not name.strip() or not rest.strip():
         raise OptionError(

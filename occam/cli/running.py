@@ -16,6 +16,7 @@ from engine.progress import OnProgress, Progress, unwatched
 from occam.reported import Reported
 
 Format = Literal["text", "csv", "json", "html", "zip", "methods"]
+_FLAGS = {"baselines": "baseline", "priors": "prior", "window": "no_window"}
 
 DataFile = Annotated[Path, typer.Argument(help="CSV, TSV, Excel, SPSS, Stata or OCCAM's format.")]
 FunctionValues = Annotated[
@@ -141,7 +142,7 @@ def check_destination(
 def _explained(error: OccamError, files: list[Path], arguments: tuple[str, ...]) -> str:
     if not error.option:
         return f"{files[0]}: {error}" if len(files) == 1 else str(error)
-    name = f"--{error.option.replace('_', '-')}"
+    name = f"--{_FLAGS.get(error.option, error.option).replace('_', '-')}"
     if error.suggestion is not None:
         return f"{error.cause} Run it with {name} {error.suggestion}."
     if error.option in arguments:

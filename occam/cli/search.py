@@ -50,11 +50,17 @@ MaxOrder = Annotated[
     int | None,
     option("The most variables besides the DV that a new component may name.", "no limit"),
 ]
+ReferenceModel = Annotated[
+    str | None, option("Any model to measure against, in place of --reference.")
+]
+InverseNotation = Annotated[
+    bool, flag("--inverse-notation", "Name components by the variables they lack.")
+]
 AllColumns = Annotated[bool, flag("--all-columns", "Add H and dLR.")]
 Columns = Annotated[str, option("The optional columns to show; also h and dlr.")]
 
 
-@taking(RecipeOptions)
+@taking(recipe=RecipeOptions)
 def search(
     file: DataFile,
     recipe: RecipeOptions,
@@ -70,9 +76,7 @@ def search(
     function_values: FunctionValues = False,
     report_sort: ReportSort = SearchOptions.report_sort,
     report_order: ReportOrder = SearchOptions.report_order,
-    inverse_notation: Annotated[
-        bool, flag("--inverse-notation", "Name components by the variables they lack.")
-    ] = False,
+    inverse_notation: InverseNotation = False,
     all_columns: AllColumns = False,
     columns: Columns = _USUAL_COLUMNS,
     print_settings: PrintSettings = True,
@@ -89,15 +93,13 @@ def search(
     _search(functions.search, locals())
 
 
-@taking(RecipeOptions)
+@taking(recipe=RecipeOptions)
 def sb_search(
     file: DataFile,
     recipe: RecipeOptions,
     models: Annotated[defaults.StateModels, option("The models to consider.")] = "loopless",
     max_order: MaxOrder = None,
-    reference_model: Annotated[
-        str | None, option("Any model to measure against, in place of --reference.")
-    ] = None,
+    reference_model: ReferenceModel = None,
     direction: Direction = None,
     start: Start = None,
     reference: Reference = None,

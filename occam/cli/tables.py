@@ -24,7 +24,7 @@ from occam.models import Model, predict_cases
 from occam.reading import read
 
 
-@taking(RecipeOptions)
+@taking(recipe=RecipeOptions)
 def check(
     file: DataFile,
     recipe: RecipeOptions,
@@ -36,7 +36,7 @@ def check(
     run(lambda _: functions.check(file, **recipe.keywords()), [file], locals())
 
 
-@taking(RecipeOptions)
+@taking(recipe=RecipeOptions)
 def convert(
     file: DataFile,
     recipe: RecipeOptions,
@@ -54,7 +54,7 @@ def convert(
         emit(text)
 
 
-@taking(ReadingOptions)
+@taking(recipe=ReadingOptions)
 def predict(
     model: Annotated[Path, typer.Argument(help="A model that --save wrote.")],
     file: Annotated[Path, typer.Argument(help="The new cases.")],

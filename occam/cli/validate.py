@@ -1,12 +1,18 @@
 """`occam validate`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from engine.analyses.search import options as defaults
 from engine.analyses.search.options import SearchOptions, StateSearchOptions
-from engine.analyses.validate.options import DEFAULT_FOLDS, USUAL_PERMUTATIONS, FoldMethod
+from engine.analyses.validate.options import (
+    DEFAULT_FOLDS,
+    USUAL_PERMUTATIONS,
+    FoldMethod,
+    Validated,
+)
 from occam import functions
-from occam.cli import search
+from occam.cli import averaging, search
+from occam.cli.averaging import RegressionOptions, WindowOptions
 from occam.cli.recipe import RecipeOptions, taking
 from occam.cli.running import (
     DataFile,
@@ -23,10 +29,15 @@ from occam.cli.running import (
 from occam.reading import read
 
 
-@taking(RecipeOptions)
+@taking(window=WindowOptions, regression=RegressionOptions, recipe=RecipeOptions)
 def validate(
     file: DataFile,
     recipe: RecipeOptions,
+    window: WindowOptions,
+    regression: RegressionOptions,
+    analysis: Annotated[
+        Validated, option("What to validate, with that command's options.")
+    ] = "search",
     folds: Annotated[
         int | None, option("The number of folds.", f"{DEFAULT_FOLDS}, or one for each group")
     ] = None,
@@ -38,7 +49,9 @@ def validate(
     ] = 0,
     model: Annotated[str | None, option("Validate this one model, and not a search.")] = None,
     state_based: Annotated[bool, flag("--state-based", "Use state-based models.")] = False,
-    models: Annotated[defaults.Models, option("The models to consider.")] = SearchOptions.models,
+    models: Annotated[
+        defaults.Models | None, option("The models to consider.", "loopless; all for an average")
+    ] = None,
     max_order: search.MaxOrder = None,
     direction: search.Direction = None,
     start: search.Start = None,
@@ -52,34 +65,38 @@ def validate(
         str | None, option("With --model: the state that counts as no.")
     ] = None,
     threshold: Annotated[float | None, option("With --model: predict yes above this.")] = None,
+    exhaustive: averaging.Exhaustive = None,
+    complete_window: averaging.CompleteWindow = False,
+    budget: Annotated[int | None, option("As for average or logistic.")] = None,
     save: Save = None,
     export_r: ExportR = None,
     file_format: FormatOption = None,
     table: TableOption = None,
     output: Output = None,
 ) -> None:
-    """Measure how well a search predicts cases that it never saw.
+    """Measure how well a search, or an average, predicts cases that it never saw.
 
-    The bins, the search and the choice of model are all redone in each fold.
+    The bins, the search and the choice or weights of the models are all redone in each fold.
     """
     given = locals()
-    asked = options_among(given, StateSearchOptions) | {
-        "negative_state": negative_state,
-        "threshold": threshold,
-    }
-    options: dict[str, Any] = {
-        name: value for name, value in asked.items() if value != getattr(SearchOptions, name, None)
-    }
+    searching = options_among(given, StateSearchOptions)
+    asked = {n: value for n, value in searching.items() if value != getattr(SearchOptions, n, None)}
+    asked |= {"models": models, "complete_window": complete_window or None}
+    asked |= {name: given[name] for name in ("negative_state", "threshold", "exhaustive", "budget")}
+    options = {name: value for name, value in asked.items() if value is not None}
     run(
         lambda on_progress: functions.validate(
             read(file, **recipe.keywords()),
             model,
+            analysis=analysis,
             state_based=state_based,
             folds=folds,
             fold_method=fold_method,
             permutations=permutations,
             on_progress=on_progress,
             **options,
+            **window.keywords(),
+            **regression.keywords(),
         ),
         [file],
         given,

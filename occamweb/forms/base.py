@@ -51,7 +51,7 @@ class AnalysisForm(forms.Form):
 
     analysis: ClassVar[str]
     field_of_option: ClassVar[dict[str, str]]  # for options that one field gives
-    our_words: ClassVar[dict[str, dict[str, str]]] = {}  # for an option, OCCAM's values and ours
+    our_words: ClassVar[dict[str, dict[str, Any]]] = {}  # for an option, OCCAM's values and ours
     parts: ClassVar[dict[str, tuple[str, ...]]]  # the fields in each part of the page
     takes: ClassVar[tuple[Kind, ...]] = (Kind.FILE, Kind.JOINED)
     bound_field_class = _BoundField
@@ -108,6 +108,19 @@ class AnalysisForm(forms.Form):
     @classmethod
     def defaults(cls) -> dict[str, Any]:
         return {name: field.initial for name, field in cls.base_fields.items()}
+
+    @classmethod
+    def values_for(cls, options: dict[str, Any]) -> dict[str, Any]:
+        """What to fill in for those of these options that it has a field for."""
+        values = {}
+        for option in options.keys() & cls.field_of_option.keys():
+            words = (
+                word
+                for word, ours in cls.our_words.get(option, {}).items()
+                if ours == options[option]
+            )
+            values[cls.field_of_option[option]] = next(words, options[option])
+        return values
 
     @classmethod
     def with_defaults(cls, request: HttpRequest, upload: Upload, **changes: Any) -> "AnalysisForm":
@@ -209,7 +222,8 @@ class AnalysisForm(forms.Form):
         chosen = {}
         for option, field in self.field_of_option.items():
             value: Any = self.cleaned_data.get(field)
-            value = self.our_words.get(option, {}).get(value, value)
+            if option in self.our_words:
+                value = self.our_words[option].get(value, value)
             if value not in (None, ""):
                 chosen[option] = value
         return chosen

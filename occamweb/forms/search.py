@@ -44,13 +44,13 @@ def levels_field() -> forms.IntegerField:
     )
 
 
-def models_field() -> forms.ChoiceField:
+def models_field(initial: str = SearchOptions.models) -> forms.ChoiceField:
     return choice(
         "Models to Consider",
         "Loopless is quickest, and picks out the variables that matter. All also tells separate "
         "effects from joint ones.",
         {"loopless": "Loopless", "all": "All", "disjoint": "Disjoint", "chain": "Chain"},
-        SearchOptions.models,
+        initial,
     )
 
 

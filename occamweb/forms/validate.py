@@ -1,15 +1,22 @@
-"""The form of Validate: a search's settings or one model, and how to make the folds."""
+"""The form of Validate: what to learn in each fold, and how to make the folds."""
 
 from dataclasses import fields, replace
 from typing import Any, ClassVar
 
 from django import forms
 
-from engine.analyses.fit.options import FitOptions
-from engine.analyses.search.options import StateSearchOptions
+from engine.analyses.average.options import STATE_OPTIONS, AverageOptions
+from engine.analyses.registry import ANALYSES
 from engine.analyses.validate.options import DEFAULT_FOLDS, USUAL_PERMUTATIONS, ValidateOptions
 from engine.data.recipe import Recipe
-from occamweb.forms.fields import checkbox, choice, exact_text, number, seed_field
+from occamweb.forms.averaging import (
+    AverageForm,
+    LatticeFields,
+    LogisticForm,
+    RegressionFields,
+    budget_field,
+)
+from occamweb.forms.fields import choice, exact_text, number, seed_field
 from occamweb.forms.fit import FitForm
 from occamweb.forms.search import SearchForm, StateSearchForm
 
@@ -20,19 +27,46 @@ _OF_SEARCH = {
 }
 _OF_FIT = {"negative_state": "negativeDVforConfusion", "threshold": "threshold"}
 _OF_FOLDS = {"folds": "folds", "fold_method": "foldmethod", "permutations": "permutations"}
+_OF_AVERAGES = AverageForm.field_of_option | LogisticForm.field_of_option
+_UNUSED = ("stepwise", "inverse_notation")
 
 
-class ValidateForm(SearchForm):
+class ValidateForm(LatticeFields, RegressionFields, SearchForm):
     analysis = "validate"
-    field_of_option: ClassVar = _OF_SEARCH | _OF_FIT | _OF_FOLDS
+    field_of_option: ClassVar = {
+        option: field
+        for option, field in (_OF_SEARCH | _OF_AVERAGES | _OF_FIT | _OF_FOLDS).items()
+        if option not in _UNUSED
+    }
+    our_words: ClassVar = AverageForm.our_words
     parts: ClassVar = {
-        "main": ("searchtype", "searchwidth", "searchlevels"),
+        "main": ("validated", "searchtype", "searchwidth", "searchlevels"),
         "folds": ("folds", "foldmethod", "group", "permutations", "seed"),
         "search": ("model", "searchdir", "refmodel", "sortby", "searchsortdir", "alpha-threshold"),
-        "states": ("statebased", "maxorder", "specificrefmodel"),
+        "states": AverageForm.parts["states"],
+        "window": ("exhaustive", "completewindow", "odds", "window", "strict", "budget"),
+        "regression": ("event", "categorical", "baselines", "force", "prior", "priors"),
         "fixed": ("fixed", *_OF_FIT.values()),
     }
 
+    validated = choice(
+        "Validate",
+        "An average's own settings are folded away below.",
+        {"search": "A search", "average": "Model averaging", "logistic": "Logistic averaging"},
+        "search",
+    )
+    searchtype = choice(
+        "Models to Consider",
+        "Automatic is loopless for a search, and all for an average.",
+        {
+            "": "Automatic",
+            "loopless": "Loopless",
+            "all": "All",
+            "disjoint": "Disjoint",
+            "chain": "Chain",
+        },
+    )
+    budget = budget_field("As on the average's own form.", "")
     folds = forms.IntegerField(
         label="Folds",
         help_text=f"Blank: {DEFAULT_FOLDS}, or one for each group.",
@@ -58,9 +92,6 @@ class ValidateForm(SearchForm):
         widget=number(0, min=0),
     )
     seed = seed_field("Blank: the preparation's, else 1.")
-    statebased = checkbox("Use state-based models", "As in SB-Search and SB-Fit.")
-    maxorder = StateSearchForm.base_fields["maxorder"]
-    specificrefmodel = StateSearchForm.base_fields["specificrefmodel"]
     fixed = exact_text(
         "Model to Validate",
         "In place of a search. The result is optimistic if you chose it on these data.",
@@ -71,40 +102,53 @@ class ValidateForm(SearchForm):
     @classmethod
     def settings_for(cls, analysis: str, options: dict[str, Any]) -> dict[str, Any]:
         """The form's values that validate this analysis."""
-        typed: dict[str, Any] = {"statebased": analysis.startswith("sb-")}
-        for option, value in options.items():
-            if option == "models" and analysis.endswith("fit"):
-                typed["fixed"] = value[0]
-            elif option in cls.field_of_option:
-                theirs = {ours: word for word, ours in cls.our_words.get(option, {}).items()}
-                typed[cls.field_of_option[option]] = theirs.get(value, value)
-        return typed
+        own = {"statebased": analysis.startswith("sb-")} | cls.values_for(options)
+        if analysis.endswith("fit"):
+            return own | {"searchtype": "", "fixed": options["models"][0]}
+        return own | {"validated": analysis.removeprefix("sb-")}
 
     def field_of(self, option: str) -> str:
         if option == "models" and self["fixed"].value():
             return "fixed"
         return option if option in ("group", "seed") else super().field_of(option)
 
+    def clean(self) -> None:
+        super().clean()
+        if self.cleaned_data.get("fixed") and self.cleaned_data.get("validated") not in (
+            "",
+            "search",
+        ):
+            self.add_error("fixed", "Validate either this model or an average, not both.")
+
     def check_option(self, option: str, value: Any) -> None:
         if option in _OF_FOLDS:
             ValidateOptions(**{option: value})
-        elif option in _OF_FIT:
-            FitOptions(**{option: value})
-        elif option != "models" or self.cleaned_data.get("statebased"):
-            StateSearchOptions(**{option: value})
+        elif option in self._inner_options():
+            kind = ANALYSES[self._learner()].options
+            beside = (
+                {"state_based": True} if option in STATE_OPTIONS and kind is AverageOptions else {}
+            )
+            kind(**beside, **{option: value})
 
     def options(self) -> dict[str, Any]:
-        chosen, typed = self.chosen(), self.cleaned_data
-        if typed["fixed"]:
-            inner = {name: chosen[name] for name in _OF_FIT if name in chosen}
-            inner["models"] = [typed["fixed"]]
-        else:
-            unused = () if typed["statebased"] else ("max_order", "reference_model")
-            known = {each.name for each in fields(StateSearchOptions)}.difference(unused)
-            inner = {name: value for name, value in chosen.items() if name in known}
-        analysis = "sb-" * typed["statebased"] + ("fit" if typed["fixed"] else "search")
-        own = {name: chosen[name] for name in _OF_FOLDS if name in chosen}
-        return {"analysis": analysis, "options": inner, **own}
+        inner = self._inner_options()
+        own = {name: value for name, value in self.chosen().items() if name in _OF_FOLDS}
+        fixed = {"models": [self.cleaned_data["fixed"]]} if self.cleaned_data["fixed"] else {}
+        return {"analysis": self._learner(), "options": inner | fixed, **own}
+
+    def _learner(self) -> str:
+        typed = self.cleaned_data
+        if (validated := typed.get("validated") or "search") != "search":
+            return str(validated)
+        return "sb-" * bool(typed["statebased"]) + ("fit" if typed.get("fixed") else "search")
+
+    def _inner_options(self) -> dict[str, Any]:
+        """Those chosen that the learner has."""
+        learner = self._learner()
+        known = {each.name for each in fields(ANALYSES[learner].options)}
+        known -= {"models"} if learner.endswith("fit") else set()
+        known -= set() if self.cleaned_data["statebased"] else set(STATE_OPTIONS)
+        return {name: value for name, value in self.chosen().items() if name in known}
 
     def reading(self) -> dict[str, Any]:
         recipe, typed = Recipe.of(super().reading().get("recipe", {})), self.cleaned_data

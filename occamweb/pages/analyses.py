@@ -13,6 +13,7 @@ from engine.analyses.registry import ANALYSES
 from engine.errors import OccamError, TooLargeError
 from jobs.quotas import QuotaError
 from occamweb.examples import EXAMPLES
+from occamweb.forms.averaging import AverageForm, LogisticForm
 from occamweb.forms.base import AnalysisForm
 from occamweb.forms.compare import CompareForm
 from occamweb.forms.fit import FitForm, StateFitForm
@@ -26,6 +27,8 @@ _FORMS: list[type[AnalysisForm]] = [
     StateSearchForm,
     StateFitForm,
     CompareForm,
+    AverageForm,
+    LogisticForm,
     ValidateForm,
 ]
 FORMS = {form.analysis: form for form in _FORMS}

@@ -1,5 +1,6 @@
 """Jobs that follow from another in one click, on the same data."""
 
+from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
@@ -13,6 +14,8 @@ from engine.analyses.registry import examiner_of
 from engine.errors import OccamError, shorten
 from jobs.models.job import Job, State
 from jobs.submitting import pair, store, submit
+from occamweb.forms.averaging import AverageForm
+from occamweb.forms.base import AnalysisForm
 from occamweb.forms.validate import ValidateForm
 from occamweb.owners import own_job
 from occamweb.pages.analyses import FORMS, submit_or_show
@@ -65,9 +68,15 @@ def validate(request: HttpRequest, job_id: UUID) -> HttpResponse:
     if not steps.can_validate:
         raise Http404
     settings = ValidateForm.settings_for(job.analysis, steps.procedure["options"])
-    form = ValidateForm.with_defaults(request, job.upload, **settings)
-    form.recipe = job.recipe.as_dict()
-    return submit_or_show(request, form)
+    return _run_on_the_same_data(request, job, ValidateForm, settings)
+
+
+@require_POST
+def average(request: HttpRequest, job_id: UUID, offer: str) -> HttpResponse:
+    job, steps = _with_steps(request, job_id)
+    if (options := steps.averages.get(offer)) is None:
+        raise Http404
+    return _run_on_the_same_data(request, job, AverageForm, AverageForm.values_for(options))
 
 
 @require_POST
@@ -109,3 +118,11 @@ def _with_steps(request: HttpRequest, job_id: UUID) -> tuple[Job, Steps]:
     if not (report := job.report()):
         raise Http404
     return job, steps_after(job, report)
+
+
+def _run_on_the_same_data(
+    request: HttpRequest, job: Job, kind: type[AnalysisForm], values: dict[str, Any]
+) -> HttpResponse:
+    form = kind.with_defaults(request, job.upload, **values)
+    form.recipe = job.recipe.as_dict()
+    return submit_or_show(request, form)

@@ -6,7 +6,8 @@ from functools import partial
 
 from engine.analyses.compare.result import CompareResult, Comparison
 from engine.analyses.description import folded
-from engine.analyses.publishing.methods import CRITERIA, methods_note
+from engine.analyses.publishing.methods import methods_note
+from engine.analyses.search.methods import CRITERIA
 from engine.errors import shorten
 from engine.report.blocks import Block, Column, Fact, Facts, Note, Report, Table
 

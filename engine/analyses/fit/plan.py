@@ -94,14 +94,14 @@ def read_outcome(data: Dataset, place: int, options: FitOptions, notices: list[s
         notices.append(f"Confusion matrices count {listing(dv.test_only)} of {name} as positive.")
     positive = None
     if dv.cardinality == 2:
-        positive = 1 - (_likely_negative(data, place) if negative is None else negative)
+        positive = 1 - (likely_negative(data, place) if negative is None else negative)
         negative = negative if options.threshold is None else 1 - positive
     return Outcome(
         negative, positive, options.threshold, _values(dv) if options.expected_dv else None
     )
 
 
-def _likely_negative(data: Dataset, place: int) -> int:
+def likely_negative(data: Dataset, place: int) -> int:
     """Of two states: a word for no, else the smaller number, else the commoner."""
     states = data.variables[place].states
     words = [label.casefold() in _WORDS_FOR_NO for label in states]

@@ -34,7 +34,11 @@ def dataset_of(study: Study) -> Dataset:
             predicted=predicted,
         )
         own = replace(
-            study, recipe=recipe, training=study.training.where(known), test=study.test.nobody
+            study,
+            recipe=recipe,
+            training=study.training.where(known),
+            test=study.test.nobody,
+            as_numbers=None,
         )
         try:
             if not known.any():
@@ -56,6 +60,11 @@ def studied(data: Dataset) -> tuple[Dataset, Origin]:
     return studied(dataset_of(make_study(table_of(data), Recipe(seed=data.seed))))
 
 
+def suited(data: Dataset, analysis: str, options: dict[str, Any]) -> tuple[Dataset, Origin]:
+    """As the analysis learns from it. Suiting it again changes nothing."""
+    return studied(ANALYSES[analysis].suit(studied(data)[0], options))
+
+
 def outcome_of(data: Dataset) -> int:
     if data.dv is None:
         raise OptionError("Say which variable is the outcome to predict.", option="dv")
@@ -64,7 +73,8 @@ def outcome_of(data: Dataset) -> int:
 
 def learn(data: Dataset, analysis: str, options: dict[str, Any]) -> Model:
     Procedure(analysis, options)  # which checks them
-    data, origin = studied(data)
+    outcome_of(data)
+    data, origin = suited(data, analysis, options)
     dv, rule = outcome_of(data), ANALYSES[analysis].learn(data, options)
     deciding: dict[str, Any] = {name: options.get(name) for name in ("negative_state", "threshold")}
     outcome = read_outcome(data, dv, FitOptions(**deciding), [])

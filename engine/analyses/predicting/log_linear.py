@@ -70,6 +70,10 @@ class LogLinear:
             counts=tally(of_row, len(firsts), data.training.weights)[order],
         )
 
+    @property
+    def favoured(self) -> Sequence[str]:
+        return self.variables
+
     def predict(self, cases: Inputs) -> Answer:
         overall = np.bincount(self.cells[-1], self.counts) / self.counts.sum()
         if not self.variables:

@@ -32,6 +32,7 @@ class Predictions(NamedTuple):
     support: Floats
     determined: Flags
     flags: dict[str, Flags]
+    extremes: tuple[Floats, Floats] | None
 
     @property
     def out_of_domain(self) -> Flags:
@@ -93,9 +94,11 @@ class Model:
             flags["missing_value"] |= column.missing
             flags["unknown_state"] |= coder.unknown(column)
             flags["beyond_range"] |= coder.beyond(column)
-        probabilities, support, determined = self.rule.predict(Inputs(len(rows), codes, columns))
+        inputs = Inputs(len(rows), codes, columns)
+        probabilities, support, determined, extremes = self.rule.predict(inputs)
         flags["unseen_combination"] |= support == 0
-        return Predictions(self.choose(probabilities), probabilities, support, determined, flags)
+        states = self.choose(probabilities)
+        return Predictions(states, probabilities, support, determined, flags, extremes)
 
     def choose(self, probabilities: Floats) -> Ints:
         """Ties go to the state that is commoner in training, and then to the first."""

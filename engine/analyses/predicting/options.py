@@ -37,4 +37,4 @@ class ExportOptions(Procedure):
 
     @staticmethod
     def accepted() -> list[str]:
-        return ["fit", "sb-fit", "validate"]
+        return ["fit", "sb-fit", "average", "logistic", "validate"]

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.analyses.predicting import score_blocks
-from engine.analyses.predicting.learning import learn, studied
+from engine.analyses.predicting.learning import learn, suited
 from engine.analyses.predicting.model import FLAGS, Model, Predictions
 from engine.analyses.predicting.options import Procedure
 from engine.analyses.predicting.scores import Performance, performance
@@ -47,6 +47,11 @@ class Prediction:
             "prediction": Words(found.states.astype(np.int32), states),
             **{
                 f"p_{state}": Numbers(found.probabilities[:, at]) for at, state in enumerate(states)
+            },
+            **{
+                f"{end}_p_{state}": Numbers(own[:, at])
+                for at, state in enumerate(states)
+                for end, own in zip(("lowest", "highest"), found.extremes or (), strict=False)
             },
             "training_cases": Numbers(found.support),
             **{key: Words(each.astype(np.int32), ("FALSE", "TRUE")) for key, each in flags.items()},
@@ -180,7 +185,7 @@ def predict(
     given: tuple[Dataset, DataTable | None], options: Procedure, on_progress: OnProgress = unwatched
 ) -> Prediction:
     """With no new cases, the table's own rows that training left out are predicted."""
-    (data, origin), new = studied(given[0]), given[1]
+    (data, origin), new = suited(given[0], options.analysis, options.options), given[1]
     model, study = learn(data, options.analysis, options.options), origin.study
     if new is not None:
         return predict_table(model, new)

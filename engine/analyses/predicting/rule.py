@@ -11,7 +11,11 @@ from typing import Any, NamedTuple, Protocol, Self
 from engine.arrays import Codes, Flags, Floats
 from engine.data.tables.columns import Column
 
-_KINDS = {"log-linear": "engine.analyses.predicting.log_linear:LogLinear"}
+_KINDS = {
+    "log-linear": "engine.analyses.predicting.log_linear:LogLinear",
+    "average": "engine.analyses.average.rule:Mixture",
+    "logistic average": "engine.analyses.logistic.rule:Regressions",
+}
 
 
 class Inputs(NamedTuple):
@@ -28,12 +32,14 @@ class Inputs(NamedTuple):
 class Answer(NamedTuple):
     """For each case: its probabilities, and the training cases that are like it.
 
-    A case that the training data doesn't determine gets the outcome's overall distribution.
+    A case that the training data doesn't determine gets the outcome's overall distribution. An
+    average has `extremes`: the lowest and the highest probabilities among its models.
     """
 
     probabilities: Floats
     support: Floats
     determined: Flags
+    extremes: tuple[Floats, Floats] | None = None
 
 
 class Rule(Protocol):
@@ -47,6 +53,10 @@ class Rule(Protocol):
     @property
     def variables(self) -> Sequence[str]:
         """The predictors that it needs."""
+
+    @property
+    def favoured(self) -> Sequence[str]:
+        """Those of them that it says matter."""
 
     def predict(self, cases: Inputs) -> Answer: ...
 

@@ -11,6 +11,7 @@ from engine.analyses.predicting.model import Base, Model
 from engine.analyses.predicting.rule import Inputs, stored_rule
 from engine.data.preparing.coder import Coder
 from engine.data.recipe import Recipe
+from engine.data.tables.columns import Numbers
 from engine.errors import DataError
 
 FORMAT = "occamweb model"
@@ -88,7 +89,7 @@ def _coder(stored: dict[str, Any]) -> Coder:
 def _check(model: Model) -> None:
     """By predicting one case, so that a damaged file fails here and not later."""
     codes = dict.fromkeys(model.coders, np.zeros(1, np.uint16))
-    answer = model.rule.predict(Inputs(1, codes, {}))
+    answer = model.rule.predict(Inputs(1, codes, dict.fromkeys(codes, Numbers(np.zeros(1)))))
     if not answer.probabilities.shape[1] == len(model.sizes) == len(model.outcome.states):
         raise ValueError("The outcome's states don't agree.")
     if not min(model.sizes) > 0 or not all(model.needs):

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from engine import __version__
-from engine.analyses.search.options import SearchOptions, StateSearchOptions
-from engine.analyses.search.plan import Plan, make_plan, make_state_plan
+from engine.analyses.registry import ANALYSES
 from engine.data.dataset import MISSING, Dataset
 from engine.data.preparing.coder import RARE
 from engine.data.preparing.held_out import drawing_method
@@ -26,13 +25,16 @@ _REFERENCES = {
     "Kennard and Stone 1969": "Kennard, R. W., and Stone, L. A. (1969). Computer aided design of "
     "experiments. Technometrics, 11, 137–148.",
     "Kish 1965": "Kish, L. (1965). Survey Sampling. Wiley.",
+    "Madigan and Raftery 1994": "Madigan, D., and Raftery, A. E. (1994). Model selection and "
+    "accounting for model uncertainty in graphical models using Occam's window. Journal of the "
+    "American Statistical Association, 89, 1535–1546.",
+    "Raftery 1995": "Raftery, A. E. (1995). Bayesian model selection in social research. "
+    "Sociological Methodology, 25, 111–163.",
     "Schwarz 1978": "Schwarz, G. (1978). Estimating the dimension of a model. Annals of "
     "Statistics, 6, 461–464.",
     "Zwick 2004": "Zwick, M. (2004). An overview of reconstructability analysis. Kybernetes, 33, "
     "877–905.",
 }
-CRITERIA = {"bic": "BIC (Schwarz 1978)", "aic": "AIC (Akaike 1974)"}
-_RANKINGS = {"information": "information", "alpha": "p-value", "pct-correct": "percent correct"}
 _DRAWN = {
     "stratified": "at random within each state of the outcome",
     "random": "at random",
@@ -52,37 +54,21 @@ _MOST_NAMED = 20
 def methods_note(sentences: Iterable[str], *data: Dataset) -> Note:
     """The data, then the analysis's own sentences, the software, and the works cited."""
     opening = [sentence for each in data for sentence in _data(each)]
-    closing = f"Reconstructability analysis (Zwick 2004) was done with occamweb {__version__}."
+    regression = any(each.origin and each.origin.study.as_numbers is not None for each in data)
+    kind = "The analysis" if regression else "Reconstructability analysis (Zwick 2004)"
+    closing = f"{kind} was done with occamweb {__version__}."
     paragraph = " ".join([*opening, *sentences, closing])
     cited = [reference for key, reference in _REFERENCES.items() if f"({key})" in paragraph]
     return Note("methods", (paragraph, *cited))
 
 
-def search_sentence(plan: Plan) -> str:
-    kind = "state-based" if plan.notation.state_based else "variable-based"
-    order = f", with at most {plan.max_order} variables in a new component" * bool(plan.max_order)
-    ranking = (CRITERIA | _RANKINGS)[plan.sort_by]
-    return (
-        f"A beam search of {plan.models} {kind} models{order} went {'up' if plan.up else 'down'} "
-        f"from {shorten(plan.notation.name(plan.start), 200)} for up to {plan.levels} levels, "
-        f"keeping {plan.width} models at each by their {ranking}."
-    )
-
-
 def validation_methods(result: "Validation") -> Note:
     data, options, model = result.data, result.options, shorten(result.model.rule.name, 200)
     recipe, held_out = result.study.recipe, result.held_out
-    if options.analysis in ("search", "sb-search"):
-        plan = (
-            make_plan(data, SearchOptions(**options.options))
-            if options.analysis == "search"
-            else make_state_plan(data, StateSearchOptions(**options.options))
-        )
-        criterion = (
-            "AIC" if plan.sort_by == "aic" else CRITERIA["bic"] if plan.sort_by != "bic" else "BIC"
-        )
-        told = [search_sentence(plan), f"The best model by {criterion} was {model}."]
-        redone = "Any binning and pooling, the search and the choice of model were"
+    if (analysis := ANALYSES[options.analysis]).chooses:
+        told = [*analysis.describe(data, options.options), f"That gave {model}."]
+        last = "the averaging" if analysis.averages else "the choice of model"
+        redone = f"Any binning and pooling, the search and {last} were"
     else:
         told = [f"The model {model} was fitted by maximum likelihood."]
         redone = "The model was held fixed; its fit and any binning and pooling were"
@@ -154,7 +140,7 @@ def _variables(origin: "Origin") -> Iterator[str]:
             f"predicted for {shorten(base.model.outcome.name)}."
         )
     for name, coder in origin.coders.items():
-        if coder.cuts is not None:
+        if coder.cuts is not None and name not in (origin.study.as_numbers or ()):
             method = Bins.parse(origin.study.asked.bins.get(name, recipe.bins[name])).method
             how = "at given values" if method == "cuts" else f"into bins of equal {method}"
             cuts = ", ".join(f"{cut:.10g}" for cut in coder.cuts) or "no cut"

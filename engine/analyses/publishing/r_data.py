@@ -28,7 +28,9 @@ class RData:
         self._table = with_formulas(study.source, recipe.derive, [])
         self.names = identifiers([*self._table.columns, *recipe.predicted])
         where = columns_in(recipe.where, self._table) if recipe.where.strip() else []
-        wanted = [*used, *where, *recipe.drop_missing, *filter(None, [recipe.dv])]
+        every = [name for name in recipe.iv or () if name not in recipe.predicted]
+        self._complete = [*recipe.drop_missing, *every * (study.as_numbers is not None)]
+        wanted = [*used, *where, *self._complete, *filter(None, [recipe.dv])]
         self._formulas = formulas_for(wanted, recipe.derive)
         wanted += [n for text in self._formulas.values() for n in columns_in(text, self._table)]
         self._own = [name for name in study.source.columns if name in wanted]
@@ -56,14 +58,14 @@ class RData:
         if recipe.leave_out.strip():
             left_out = np.flatnonzero(rows_listed(recipe.leave_out, rows, "leave_out")) + 1
             yield f"used[{vector(left_out.tolist())}] <- FALSE"
-        for name in filter(None, [recipe.dv, *recipe.drop_missing]):
+        for name in filter(None, [recipe.dv, *self._complete]):
             yield f"used <- used & !is.na(d${self.names[name]})"
         yield "training <- ifelse(used, raw$.weight - raw$.test, 0)"
         total = float(study.training.weights.sum())
         yield f'check("Training weight", sum(training), {total!r}, 1e-6)'
 
     def coded(self, coders: Sequence[Coder], bases: Mapping[str, Base]) -> str:
-        """A data frame of these variables' states."""
+        """A data frame of these variables' states, or their numbers in a regression."""
         lines = []
         for coder in coders:
             name = self.names[coder.name]
@@ -73,7 +75,8 @@ class RData:
                 values = self._stored(f".predicted{len(self._columns)}", column)
             else:
                 column, values = self._table.columns[coder.name], f"d${name}"
-            lines.append(f"  {name} = {_states(coder, column, values)}")
+            numeric = coder.name in (self._study.as_numbers or ())
+            lines.append(f"  {name} = {values if numeric else _states(coder, column, values)}")
         return "data.frame(\n" + ",\n".join(lines) + "\n)"
 
     def csv(self) -> bytes:

@@ -74,10 +74,15 @@ def of_models(data: Dataset, names: Sequence[str], state_based: bool) -> Files:
             f"model <- {fit}",
             f"check_fit({string(name)}, model, lr = {lr!r}, df = {df})",
         ]
-    return {"analysis.R": _script(lines), "data.csv": export.csv()}
+    return {"analysis.R": script(lines), "data.csv": export.csv()}
 
 
 def of_validation(result: Validation) -> Files:
+    if not isinstance(result.model.rule, LogLinear):
+        raise OptionError(
+            "The validation of an average can't be exported, but the average itself can.",
+            option="export_r",
+        )
     models = [each.model for each in result.folds]
     used = [name for model in models for name in model.rule.variables]
     export = RData(result.study, used)
@@ -100,7 +105,7 @@ def of_validation(result: Validation) -> Files:
         "weight": np.concatenate([each.fold.cases.weights for each in result.folds]),
         "determined": np.concatenate([each.determined * 1.0 for each in result.folds]),
     }
-    return {"analysis.R": _script(lines), "data.csv": export.csv(), "folds.csv": numbers_csv(folds)}
+    return {"analysis.R": script(lines), "data.csv": export.csv(), "folds.csv": numbers_csv(folds)}
 
 
 def _fold(export: RData, model: Model, number: int, states: int) -> Iterator[str]:
@@ -167,7 +172,7 @@ def _term(component: Component, coders: Sequence[Coder], names: dict[str, str]) 
     return f"{indicator} / ({whole})" if whole else indicator
 
 
-def _script(lines: list[str]) -> bytes:
+def script(lines: list[str]) -> bytes:
     heading = (
         f"# Written by occamweb {__version__}. Run it in this folder: Rscript analysis.R\n"
         "# The analysis itself follows these functions, under the line of dashes.\n"

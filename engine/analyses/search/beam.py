@@ -1,7 +1,7 @@
 """The beam search: from level to level, keep the best neighbours and link them to their parents."""
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from engine import limits
@@ -12,6 +12,7 @@ from engine.analyses.search.plan import Plan
 from engine.analyses.search.ranking import TIE, tiers
 from engine.analyses.search.result import Kept, Level, SearchResult
 from engine.analyses.search.scoring import Fitted
+from engine.arrays import Flags, Floats
 from engine.data.dataset import Dataset
 from engine.errors import TooLargeError
 from engine.fitting.chi_square import log_tail
@@ -40,6 +41,18 @@ class Walker(Protocol):
         self, scale: Scale, parents: list[Kept], level: int, announce: Announce
     ) -> tuple[int, list[Chosen]]:
         """The number of new models, and the best of them in order."""
+
+
+class Watcher(Protocol):
+    """Is shown each candidate that gets an entropy, and can ask for more than the beam needs."""
+
+    def wants(self, floors: Floats, dfs: Sequence[int]) -> Flags:
+        """Which to fit, of candidates whose entropies are at least these."""
+
+    def see(
+        self, entropies: Floats | None, dfs: Sequence[int], model: Callable[[int], Any], level: int
+    ) -> None:
+        """`model` makes the one at a place. A search by percent correct has no entropies."""
 
 
 def run_beam(

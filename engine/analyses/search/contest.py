@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.analyses.search.beam import Announce
+from engine.analyses.search.beam import Announce, Watcher
 from engine.analyses.search.candidates import Candidates
 from engine.analyses.search.measures import Scale
 from engine.analyses.search.plan import Plan, can_screen
@@ -33,6 +33,7 @@ class Contest:
         self._announce, self._done = announce, 0
         self._sign, self._within = 1 if plan.prefer_larger else -1, tolerance(plan.sort_by)
         self.scores = np.full(len(candidates), np.nan)
+        self._least_entropies: Floats | None = None
 
     def winners(self) -> list[int]:
         """The numbers of the best candidates, in order."""
@@ -52,6 +53,23 @@ class Contest:
 
         return first_few(rough, plan.width, exact, self._within, name)
 
+    def show(self, watcher: Watcher, level: int) -> None:
+        """Once the winners are known. Those that were screened out are fitted if it wants them."""
+        dfs = [self._scale.reference_df + added for added in self._added]
+
+        def see(numbers: Ints) -> None:
+            entropies = None if self._plan.sort_by == "pct-correct" else self.scores[numbers]
+            own = [dfs[number] for number in numbers.tolist()]
+            watcher.see(entropies, own, lambda at: self._candidates.model(int(numbers[at])), level)
+
+        unscored = np.isnan(self.scores)
+        see(np.flatnonzero(~unscored))
+        if self._least_entropies is not None:
+            wanted = np.flatnonzero(unscored & watcher.wants(self._least_entropies, dfs))
+            if len(wanted):
+                self._score_these(wanted)
+                see(wanted)
+
     def _score_contenders(self) -> Ints:
         everyone = np.arange(len(self._candidates))
         families = [
@@ -61,6 +79,7 @@ class Contest:
         if floors is None:
             self._score(everyone, families)
             return everyone
+        self._least_entropies = np.maximum(floors, self._scale.top_entropy)
         # Alpha measures a distance either way, so a floor must not pass a reference that is above.
         above = self._plan.sort_by == "alpha" and self._plan.prefer_larger
         least = self._scale.reference_entropy if above else self._scale.top_entropy
@@ -83,12 +102,15 @@ class Contest:
         size, least = width, -np.inf
         while len(batch := order[self._done : self._done + size]) and hopes[batch[0]] >= least:
             batch = np.sort(batch[hopes[batch] >= least])
-            moves = self._candidates.by_parent(batch.tolist())
-            self._score(batch, [(self._parents[at], own) for at, own in moves.items()])
+            self._score_these(batch)
             best = np.sort(np.append(best, self._merits(batch, self.scores[batch])))[-width:]
             size, least = min(2 * size, _LARGEST_BATCH), cutoff(best, width, self._within, largest)
         self._announce(len(order), len(order))
         return np.sort(order[: self._done])
+
+    def _score_these(self, numbers: Ints) -> None:
+        moves = self._candidates.by_parent(numbers.tolist())
+        self._score(numbers, [(self._parents[at], own) for at, own in moves.items()])
 
     def _score(self, numbers: Ints, families: Families) -> None:
         found = []

@@ -32,6 +32,10 @@ class DirectedScorer(Scorer):
 
         return list(each(work, models, self._steps_each(models[0])))
 
+    def entropies(self, models: list[Model]) -> list[float]:
+        fits = each(self._fitter.fit, models, self._steps_each(models[0]))
+        return [self._noted(fit).entropy for fit in fits]
+
     def score(self, families: Families) -> Iterator[Floats]:
         if self._extending:
             for parent, moves in families:

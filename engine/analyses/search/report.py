@@ -12,8 +12,9 @@ from engine.analyses.description import (
     thin_cells,
     variables_table,
 )
-from engine.analyses.publishing.methods import CRITERIA, methods_note, search_sentence
+from engine.analyses.publishing.methods import methods_note
 from engine.analyses.search.columns import columns_of
+from engine.analyses.search.methods import CRITERIA, search_sentence
 from engine.analyses.search.ranking import TIE
 from engine.analyses.search.result import Kept, SearchResult
 from engine.errors import shorten
@@ -66,7 +67,7 @@ def search_report(result: SearchResult) -> Report:
         data_facts(result.data, *result.entropies),
         variables_table(result.data),
         _settings(result),
-        Note("levels", tuple(_level_lines(result)), title="Searching levels"),
+        Note("levels", tuple(_level_lines(result)), title="Searching levels", split=True),
         *(
             Table(
                 f"best_{by}",

@@ -43,6 +43,9 @@ class Scorer(ABC):
     @abstractmethod
     def fit(self, models: list[Model]) -> list[Fitted[Model]]: ...
 
+    def entropies(self, models: list[Model]) -> list[float]:
+        return [each.entropy for each in self.fit(models)]
+
     @abstractmethod
     def score(self, families: Families) -> Iterator[Floats]:
         """In batches, the entropy after each move; or its %C(Data), when ranking by that."""

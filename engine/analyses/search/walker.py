@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from engine.analyses.search.beam import Announce, Chosen, check_dfs, run_beam
+from engine.analyses.search.beam import Announce, Chosen, Watcher, check_dfs, run_beam
 from engine.analyses.search.candidates import Candidates
 from engine.analyses.search.contest import Contest
 from engine.analyses.search.directed_scoring import DirectedScorer
@@ -32,15 +32,17 @@ def search(
 
 
 class VariableWalker:
-    def __init__(self, data: Dataset, plan: Plan, margins: Margins) -> None:
-        self._plan = plan
+    def __init__(
+        self, data: Dataset, plan: Plan, margins: Margins, watcher: Watcher | None = None
+    ) -> None:
+        self._plan, self._watcher = plan, watcher
         self._steps = steps_for(plan.system, plan.models, plan.up)
-        self._scorer = scorer_for(data, plan, self._steps, margins)
+        self.scorer = scorer_for(data, plan, self._steps, margins)
         self._fitted: dict[Model, Fitted[Model]] = {}
-        self.unconverged = self._scorer.unconverged
+        self.unconverged = self.scorer.unconverged
 
     def fit(self, models: list[Model]) -> list[Fitted[Model]]:
-        return self._remembered(self._scorer.fit(models))
+        return self._remembered(self.scorer.fit(models))
 
     def step(
         self, scale: Scale, parents: list[Kept], level: int, announce: Announce
@@ -54,10 +56,12 @@ class VariableWalker:
             added += [before + change for change in self._steps.df_changes(parent.model, moves)]
         check_dfs(scale, [scale.reference_df + max(added)])
         fits = [self._fitted[parent.model] for parent in parents]
-        contest = Contest(self._plan, scale, self._scorer, fits, candidates, added, announce)
+        contest = Contest(self._plan, scale, self.scorer, fits, candidates, added, announce)
         chosen, scores = contest.winners(), contest.scores
+        if self._watcher:
+            contest.show(self._watcher, level)
         models = [candidates.model(number) for number in chosen]
-        fitted = self._remembered(self._scorer.keep(models, scores[chosen].tolist()))
+        fitted = self._remembered(self.scorer.keep(models, scores[chosen].tolist()))
         return len(candidates), [
             Chosen(fit, scale.reference_df + added[number], candidates.keep(number))
             for number, fit in zip(chosen, fitted, strict=True)

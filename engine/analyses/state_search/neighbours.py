@@ -1,8 +1,10 @@
 """A level's new models: the neighbours of the models kept, with equivalents merged."""
 
-from collections.abc import Collection, Iterator
+import math
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -39,6 +41,13 @@ class Additions:
     @cached_property
     def distinct(self) -> int:
         return int(np.count_nonzero(np.diff(np.sort(self.keys), prepend=0)))
+
+
+def first_form(plan: Plan, df: int, forms: Callable[[], list[StateModel]]) -> StateModel:
+    """The one that a model goes by, of its equivalents."""
+    if df == math.prod(plan.system.cardinalities) - 1:
+        return top(plan.system)
+    return min(forms(), key=plan.notation.name)
 
 
 class Neighbours:
@@ -90,19 +99,36 @@ class Neighbours:
         new = {span: each for span, each in listed.items() if span not in earlier}
         return new, [own for own in additions if len(own.keys)]
 
+    def one_by_one(self, model: StateModel, df: int) -> Iterator[tuple[Span, StateModel]]:
+        """For a caller who may stop early. A model can come under several of its names."""
+        forms = (model | {self.elementary.component(int(n))} for n in self._addable(model))
+        added = (
+            each for each in ((self.spans.of(form), form) for form in forms) if each[0].df > df
+        )
+        others = chain(self._changes(model, df), added)
+        yield from chain([first], others) if (first := next(others, None)) else self._end(df)
+
+    def adds_up_to(self, parent: StateModel, model: StateModel) -> bool:
+        """Whether one elementary component leads to the model, which has one more DF."""
+        if not self.spans.contains(model, parent):
+            return False
+        numbers = self._additions(0, parent).numbers
+        return bool(len(numbers) and (self._equivalence.keys(model, numbers) == 0).any())
+
     def _additions(self, parent: int, model: StateModel) -> Additions:
-        kind, directed = self._plan.models, self._system.directed
-        if not self._plan.up or (kind == "loopless" and directed and free_components(model)):
-            return Additions(parent, np.empty(0, np.int64), np.empty(0, np.int64))
-        elementary = self.elementary
-        if kind == "disjoint":
-            numbers = np.flatnonzero(elementary.apart_from(model))
-        elif kind == "loopless" and not directed and len(elementary):
-            numbers = np.flatnonzero(elementary.keeping_loopless(model))
-        else:
-            numbers = np.arange(len(elementary))
+        numbers = self._addable(model)
         keys = self._equivalence.keys(model, numbers) if len(numbers) else numbers
         return Additions(parent, numbers[keys != 0], keys[keys != 0])
+
+    def _addable(self, model: StateModel) -> Ints:
+        kind, directed = self._plan.models, self._system.directed
+        if not self._plan.up or (kind == "loopless" and directed and free_components(model)):
+            return np.empty(0, np.int64)
+        if kind == "disjoint":
+            return np.flatnonzero(self.elementary.apart_from(model))
+        if kind == "loopless" and not directed and len(self.elementary):
+            return np.flatnonzero(self.elementary.keeping_loopless(model))
+        return np.arange(len(self.elementary))
 
     def _changes(self, model: StateModel, df: int) -> Iterator[tuple[Span, StateModel]]:
         system, kind = self._system, self._plan.models

@@ -37,6 +37,9 @@ class StateScorer(ABC):
     @abstractmethod
     def fit(self, models: list[StateModel]) -> list[Fitted[StateModel]]: ...
 
+    def entropies(self, models: list[StateModel]) -> list[float]:
+        return [fitted.entropy for fitted in self.fit(models)]
+
     @abstractmethod
     def score(self, models: list[StateModel], parent: StateModel) -> list[float]:
         """Each model's entropy; or its %C(Data), when ranking by that."""
@@ -126,7 +129,7 @@ class NeutralStateScorer(StateScorer):
         return [Fitted(model, entropy.bits) for model, entropy in found]
 
     def score(self, models: list[StateModel], parent: StateModel) -> list[float]:
-        return [fitted.entropy for fitted in self.fit(models)]
+        return self.entropies(models)
 
     def bounds(self, model: StateModel, elementary: Elementary, wanted: Ints) -> Floats:
         """The rows are the fit's own cells, over the islands of variables that a scope touches."""

@@ -9,14 +9,14 @@ from functools import partial
 
 import numpy as np
 
-from engine.analyses.search.beam import Announce, Chosen, run_beam
+from engine.analyses.search.beam import Announce, Chosen, Watcher, run_beam
 from engine.analyses.search.measures import Scale
 from engine.analyses.search.options import StateSearchOptions
 from engine.analyses.search.plan import Plan, can_screen, make_state_plan
 from engine.analyses.search.ranking import Score, first_few, tolerance
 from engine.analyses.search.result import Kept, SearchResult
 from engine.analyses.search.scoring import Fitted
-from engine.analyses.state_search.neighbours import Additions, Listed, Neighbours
+from engine.analyses.state_search.neighbours import Additions, Listed, Neighbours, first_form
 from engine.analyses.state_search.scoring import (
     DirectedStateScorer,
     NeutralStateScorer,
@@ -53,9 +53,11 @@ class _Candidate:
 
 
 class StateWalker:
-    def __init__(self, data: Dataset, plan: Plan, margins: Margins) -> None:
+    def __init__(
+        self, data: Dataset, plan: Plan, margins: Margins, watcher: Watcher | None = None
+    ) -> None:
         accuracy = Accuracy.wanted(data.settings, margins.total)
-        self.plan = plan
+        self.plan, self.watcher = plan, watcher
         self.screened = can_screen(plan)
         self.neighbours = Neighbours(plan, self.screened)
         self.scorer: StateScorer
@@ -80,7 +82,7 @@ class StateWalker:
         self._earlier |= by_span
         listed, additions = self.neighbours.of(by_span, self._earlier)
         total = len(listed) + sum(each.distinct for each in additions)
-        contest = _Contest(self, scale, parents, lambda done: announce(done, total))
+        contest = _Contest(self, scale, parents, level, lambda done: announce(done, total))
         for span, each in listed.items():
             contest.enter(span.df, each)
         for own in additions:
@@ -97,10 +99,15 @@ class _Contest:
     """The candidates of one level that could be among the best."""
 
     def __init__(
-        self, walker: StateWalker, scale: Scale, parents: list[Kept], report: Callable[[int], None]
+        self,
+        walker: StateWalker,
+        scale: Scale,
+        parents: list[Kept],
+        level: int,
+        report: Callable[[int], None],
     ) -> None:
         self._walker, self._plan, self._scale = walker, walker.plan, scale
-        self._parents = parents
+        self._parents, self._level = parents, level
         self._report = report
         self._done = 0
         self._candidates: list[_Candidate] = []
@@ -110,7 +117,7 @@ class _Contest:
     def enter(self, df: int, listed: Listed) -> None:
         parents = sorted(listed.parents)
         (value,) = self._walker.scorer.score(listed.forms[:1], self._parents[parents[0]].model)
-        self._consider(_Candidate(self._score(value, df), df, parents, lambda: listed.forms))
+        self._consider(value, df, parents, lambda: listed.forms)
         self._advance(1)
 
     def enter_additions(self, own: Additions) -> None:
@@ -124,13 +131,22 @@ class _Contest:
             return [parent.model | {elementary.component(number)} for number in numbers]
 
         def consider(value: float, key: int) -> None:
-            self._consider(
-                _Candidate(self._score(value, df), df, [own.parent], partial(forms, key))
-            )
+            self._consider(value, df, [own.parent], partial(forms, key))
+
+        def floor(bound: float) -> float:
+            return max(self._scale.top_entropy, parent.entropy - bound * per_nat)
+
+        def is_wanted(bound: float) -> bool:
+            watcher = self._walker.watcher
+            return bool(watcher and watcher.wants(np.array([floor(bound)]), [df])[0])
 
         def could_enter(bound: float) -> bool:
-            best = max(self._scale.top_entropy, parent.entropy - bound * per_nat)
-            return not self._walker.screened or self._within_reach(self._score(best, df))
+            screened = self._walker.screened
+            return (
+                not screened
+                or self._within_reach(self._score(floor(bound), df))
+                or is_wanted(bound)
+            )
 
         order = np.flatnonzero(bounds)
         order, start, size = order[np.argsort(-bounds[order])], 0, 2
@@ -148,27 +164,26 @@ class _Contest:
             start, size = start + size, min(size + 1 + size // 4, _LARGEST_BATCH)
         unfitted = own.distinct - len(tried)
         if len(order) < len(bounds) and could_enter(0.0):
-            for key in self._first_of_ties(own, np.flatnonzero(bounds == 0)) - tried:
+            idle = np.flatnonzero(bounds == 0)
+            tied = (
+                set(own.keys[idle].tolist()) if is_wanted(0.0) else self._first_of_ties(own, idle)
+            )
+            for key in sorted(tied - tried):
                 consider(parent.entropy, key)
         self._advance(unfitted)
 
     def winners(self) -> list[tuple[StateModel, _Candidate]]:
-        notation, top_df = self._plan.notation, math.prod(self._plan.system.cardinalities) - 1
-
-        def form(each: _Candidate) -> StateModel:
-            first: StateModel = (
-                notation.top if each.df == top_df else min(each.forms(), key=notation.name)
-            )
-            return first
-
         chosen = first_few(
             (each for each in self._candidates if self._within_reach(each.score)),
             self._plan.width,
             lambda each: each.score,
             tolerance(self._plan.sort_by),
-            lambda each: notation.name(form(each)),
+            lambda each: self._plan.notation.name(self._form(each)),
         )
-        return [(form(each), each) for each in chosen]
+        return [(self._form(each), each) for each in chosen]
+
+    def _form(self, candidate: _Candidate) -> StateModel:
+        return first_form(self._plan, candidate.df, candidate.forms)
 
     def _bounds(self, own: Additions) -> Floats:
         walker = self._walker
@@ -198,7 +213,13 @@ class _Contest:
     def _within_reach(self, score: Score) -> bool:
         return len(self._best) < self._plan.width or score + self._margin >= self._best[0]
 
-    def _consider(self, candidate: _Candidate) -> None:
+    def _consider(
+        self, value: float, df: int, parents: list[int], forms: Callable[[], list[StateModel]]
+    ) -> None:
+        candidate = _Candidate(self._score(value, df), df, parents, forms)
+        if watcher := self._walker.watcher:
+            entropies = None if self._plan.sort_by == "pct-correct" else np.array([value])
+            watcher.see(entropies, [df], lambda _: self._form(candidate), self._level)
         if self._within_reach(candidate.score):
             self._candidates.append(candidate)
             heapq.heappush(self._best, candidate.score)

@@ -13,7 +13,7 @@ from engine.analyses.registry import ANALYSES
 from engine.analyses.validate.result import Validation
 from engine.data.preparing.guesses import looks_like_group
 from engine.errors import shorten
-from engine.report.blocks import Block, Column, Fold, Histogram, Note, Report, Table
+from engine.report.blocks import Block, Column, Fold, Histogram, Kind, Note, Report, Table
 
 _BARS = 30
 
@@ -22,8 +22,9 @@ def validation_report(result: Validation) -> Report:
     outcome, held_out = result.model.outcome.name, result.held_out
     unseen = {"Held-out folds": held_out} | ({"Test set": result.test} if result.test else {})
     calibration, points = score_blocks.calibration_blocks(outcome, held_out)
+    examined = "" if _averages(result) else result.model.rule.name
     blocks: list[Block] = [
-        Note("answer", tuple(_answer(result)), "answer", model=result.model.rule.name),
+        Note("answer", tuple(_answer(result)), "answer", model=examined),
         Note("notices", tuple(notices(result)), "notice"),
         score_blocks.loss_table("losses", "Losses on held-out cases", held_out),
         score_blocks.summary_table(unseen | {"Training (optimistic)": result.apparent}),
@@ -80,11 +81,15 @@ def notices(result: Validation) -> Iterator[str]:
         )
 
 
+def _averages(result: Validation) -> bool:
+    return ANALYSES[result.options.analysis].averages
+
+
 def _answer(result: Validation) -> Iterator[str]:
     model, held_out, gain = result.model, result.held_out, result.held_out.gain.brier
     outcome, chooses = shorten(model.outcome.name), ANALYSES[result.options.analysis].chooses
     by = f" by {shorten(str(result.study.recipe.group))}" * (result.method == "group")
-    subject = "the search" if chooses else "the model"
+    subject = "the average" if _averages(result) else "the search" if chooses else "the model"
     if gain >= 0.0005:
         yield (
             f"On cases that it never saw, {subject} predicts {outcome} {gain:.1%} better "
@@ -107,7 +112,9 @@ def _answer(result: Validation) -> Iterator[str]:
         yield (
             f"On the {result.test.cases:,.8g} test cases the gain is {result.test.gain.brier:z.4f}."
         )
-    if chooses:
+    if _averages(result):
+        yield f"On all the training cases it is {model.rule.name}."
+    elif chooses:
         same = sum(each.model.rule.name == model.rule.name for each in result.folds)
         yield (
             f"On all the training cases it chooses {shorten(model.rule.name, 200)}, as it does in "
@@ -118,8 +125,11 @@ def _answer(result: Validation) -> Iterator[str]:
 
 
 def _chosen(result: Validation) -> Table:
-    uses = Counter(name for each in result.folds for name in each.model.rule.variables)
-    final = result.model.rule.variables
+    uses = Counter(name for each in result.folds for name in each.model.rule.favoured)
+    final = result.model.rule.favoured
+    caption = "An average chooses the variables with a probability of 50% or more." * _averages(
+        result
+    )
     columns = (
         Column("variable", "Variable"),
         Column("folds", "Folds", "integer", help="The folds whose model uses it."),
@@ -130,13 +140,21 @@ def _chosen(result: Validation) -> Table:
         (name, uses[name], 100 * uses[name] / len(result.folds), "yes" if name in final else "no")
         for name in sorted(dict.fromkeys([*final, *uses]), key=lambda name: -uses[name])
     ]
-    return Table("chosen", "How often each variable was chosen", columns, rows, headings="both")
+    return Table(
+        "chosen",
+        "How often each variable was chosen",
+        columns,
+        rows,
+        headings="both",
+        caption=caption,
+    )
 
 
 def _final(result: Validation) -> Table:
-    columns = (Column("model", "Model", "model"), Column("variables", "Variables"))
+    kind: Kind = "name" if _averages(result) else "model"
+    columns = (Column("model", "Model", kind), Column("variables", "Variables"))
     rule = result.model.rule
-    rows = [(rule.name, ", ".join(rule.variables))]
+    rows = [(rule.name, ", ".join(rule.favoured))]
     return Table("final", "On all the training cases", columns, rows, sortable=False)
 
 
@@ -154,7 +172,7 @@ def _folds(result: Validation) -> Table:
             float(each.scored.weights.sum()),
             gains(each.scored.losses).brier,
             each.model.rule.name,
-            ", ".join(each.model.rule.variables),
+            ", ".join(each.model.rule.favoured),
         )
         for each in result.folds
     ]
@@ -170,7 +188,7 @@ def _cuts(result: Validation) -> Table:
     rows = [
         (name, each.fold.name, ", ".join(f"{cut:.10g}" for cut in each.coders[name].cuts or ()))
         for name, coder in result.folds[0].coders.items()
-        if coder.cuts is not None
+        if coder.cuts is not None and name not in (result.study.as_numbers or ())
         for each in result.folds
     ]
     return Table("cuts", "Cuts", columns, rows, headings="both")

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.analyses.predicting.learning import dataset_of, learn, outcome_of, studied
+from engine.analyses.predicting.learning import dataset_of, learn, outcome_of, studied, suited
 from engine.analyses.predicting.model import Model
 from engine.analyses.predicting.scores import Performance, gains, performance, score
 from engine.analyses.validate.folds import Fold, check_in_turn, fold_method, make_folds
@@ -34,7 +34,7 @@ def validate(
     data: Dataset, options: ValidateOptions, on_progress: OnProgress = unwatched
 ) -> Validation:
     outcome_of(data)
-    data, origin = studied(data)
+    data, origin = suited(data, options.analysis, options.options)
     study, coders = origin.study, origin.coders
     states, method = coders[str(study.recipe.dv)].states, fold_method(study, options)
     if len(states) < 2:

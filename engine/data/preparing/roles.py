@@ -19,6 +19,8 @@ from engine.errors import OccamError, OptionError, listing, shorten
 
 Setting = TypeVar("Setting")
 
+BINNED_BY_DEFAULT = f"Cut into {DEFAULT_BINS} bins of equal frequency, by default"
+
 
 def bases_in_order(predicted: Mapping[str, BaseModel]) -> list[str]:
     """Each prediction after those that its model uses."""
@@ -187,9 +189,7 @@ def _bins(
                 plain = Words(np.arange(len(words), dtype=np.int32), words).numbers.missing
                 _refuse_words(table, name, guesses.strays(column) or list(np.array(words)[plain]))
     if unasked and EVERY_NUMERIC not in recipe.bins and not table.declared:
-        notices.append(
-            f"Cut into {DEFAULT_BINS} bins of equal frequency, by default: {listing(unasked, 20)}."
-        )
+        notices.append(f"{BINNED_BY_DEFAULT}: {listing(unasked, 20)}.")
     return found
 
 

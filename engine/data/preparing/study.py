@@ -23,7 +23,8 @@ _WEIGHTS = (1e-100, 1e100)
 class Study:
     """`source` is the table as it was read, and `asked` the recipe as it was given.
 
-    `table` adds the formulas. `left_out` has the number of rows lost for each reason.
+    `table` adds the formulas. `left_out` has the number of rows lost for each reason. Once it
+    is suited to a regression, `as_numbers` has the predictors that are not turned into states.
     """
 
     source: DataTable
@@ -34,6 +35,7 @@ class Study:
     test: Cases
     left_out: dict[str, int]
     notices: tuple[str, ...]
+    as_numbers: tuple[str, ...] | None = None
 
     @property
     def variables(self) -> list[str]:

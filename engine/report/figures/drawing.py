@@ -1,11 +1,12 @@
-"""Drawing any figure."""
+"""Drawing any figure, by the module that is named after its kind."""
 
 import io
 import threading
 import warnings
+from pkgutil import resolve_name
 from typing import Literal
 
-from engine.report.blocks import Curves, Figure, Graph, Histogram
+from engine.report.blocks import Bars, Figure, Graph, Map
 
 _matplotlib = threading.Lock()  # its settings are global
 
@@ -13,25 +14,18 @@ _matplotlib = threading.Lock()  # its settings are global
 def draw(block: Figure, file_format: Literal["svg", "pdf"]) -> bytes:
     import matplotlib.style  # slow to import, and only figures need it
 
-    from engine.report.figures import curves, graph, histogram, plot, style
+    from engine.report.figures import style
 
     settings = {
         "svg.hashsalt": "occamweb",
-        "svg.fonttype": "none" if isinstance(block, Graph) else "path",  # names in any script
+        "svg.fonttype": "none" if isinstance(block, Graph | Bars | Map) else "path",  # any script
         "pdf.fonttype": 42,  # TrueType, as journals ask
         "text.parse_math": False,
         "text.color": style.INK,
     }
     with _matplotlib, matplotlib.style.context(["default", settings]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        if isinstance(block, Graph):
-            figure = graph.graph_figure(block)
-        elif isinstance(block, Curves):
-            figure = curves.curves_figure(block)
-        elif isinstance(block, Histogram):
-            figure = histogram.histogram_figure(block)
-        else:
-            figure = plot.plot_figure(block)
+        figure = resolve_name(f"engine.report.figures.{block.kind}:{block.kind}_figure")(block)
         drawn = io.BytesIO()
         undated = {"Date" if file_format == "svg" else "CreationDate": None}
         figure.savefig(drawn, format=file_format, metadata=undated)

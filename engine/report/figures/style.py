@@ -1,5 +1,7 @@
 """The look that all figures share."""
 
+from collections.abc import Sequence
+
 from matplotlib.axes import Axes
 
 # Blue and orange stay apart for colour-blind readers (Okabe and Ito's palette).
@@ -12,3 +14,12 @@ def finish_axes(axes: Axes, x_label: str, y_label: str) -> None:
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(color="#edf0f3")
     axes.set_axisbelow(True)
+
+
+def name_rows(axes: Axes, labels: Sequence[str], x_label: str) -> None:
+    """The first is at the top."""
+    axes.set_yticks(range(len(labels)), labels, color=INK)
+    axes.set_ylim(len(labels) - 0.5, -0.5)
+    axes.tick_params("y", length=0)
+    axes.set_xlabel(x_label, color=INK)
+    axes.spines[["top", "right", "left"]].set_visible(False)

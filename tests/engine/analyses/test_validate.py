@@ -1,8 +1,6 @@
 """Cross-validation against a plain twin, and on data with nothing to find."""
 
-import json
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 import pandas
@@ -14,16 +12,13 @@ from engine.analyses.validate.folds import make_folds
 from engine.analyses.validate.options import ValidateOptions
 from engine.analyses.validate.shuffling import shuffled
 from engine.data.preparing.held_out import kennard_stone
+from tests.reference import REFERENCE, expected_values
 from tests.samples import SLEEP, cohort, read
-
-REFERENCE = Path(__file__).parents[4] / "shared" / "reference"
 
 
 @pytest.fixture
 def reference():
-    if not REFERENCE.exists():
-        pytest.skip("the reference cases are not beside this checkout")
-    return json.loads((REFERENCE / "methods.json").read_text())["validation"]
+    return expected_values("validation")
 
 
 def cuts(data, name):

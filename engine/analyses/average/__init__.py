@@ -1,0 +1,1 @@
+"""Averaging over the models that a search of the lattice evaluated."""

@@ -1,0 +1,80 @@
+"""The averaged fit, for the combinations of states that the data has."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.analyses.average.kept import Kept
+from engine.arrays import Floats
+from engine.data.dataset import Dataset, Rows
+from engine.fitting.cells import Cells
+from engine.fitting.conditional import ConditionalFitter
+from engine.fitting.counting import tally
+from engine.fitting.margins import Margins
+from engine.fitting.neutral import NeutralFitter
+from engine.fitting.solver import Accuracy
+from engine.lattice.sets import union
+from engine.lattice.states.model import StateModel
+from engine.lattice.system import System
+
+CELLS_LISTED = 1000
+
+
+class Averaged(NamedTuple):
+    """The commonest of `seen` combinations. The fits have a row for each.
+
+    A directed system's has the probability of each DV state, and a neutral one's that of the cell.
+    """
+
+    cells: Cells
+    seen: int
+    cases: Floats
+    mean: Floats
+    lowest: Floats
+    highest: Floats
+
+
+def merged_on(data: Dataset, variables: int) -> Dataset:
+    """With one row for each combination of these variables. The others then mean nothing."""
+    system, rows = System.of(data), data.training
+    everything = Cells(system.free | system.outcome, rows.codes)
+    of_row, firsts = everything.grouping(variables, np.array(system.cardinalities))
+    merged = Rows(everything.chosen(firsts).states, tally(of_row, len(firsts), rows.weights))
+    return replace(data, training=merged, test=None)
+
+
+def averaged_fit(data: Dataset, kept: Kept) -> Averaged:
+    """Over the IVs that some model has, or over all the variables of a neutral system."""
+    system = kept.notation.system
+    variables = union(kept.holders) if system.directed else system.free
+    margins = Margins(merged_on(data, variables | system.outcome), system)
+    of_row, firsts = margins.grouping(variables)
+    cases = tally(of_row, len(firsts), margins.sample.weights)
+    states = margins.cells.on(variables).chosen(firsts).states
+    order = np.lexsort((*states[::-1], -cases.round(9)))[:CELLS_LISTED]
+    cells, fit = Cells(variables, states[:, order]), _fitter(data, margins, firsts[order])
+    shape = len(order), system.size(system.outcome)
+    mean, lowest, highest = np.zeros(shape), np.ones(shape), np.zeros(shape)
+    for model, weight in zip(kept.models, kept.probabilities, strict=True):
+        own = fit(kept.notation.components(model))
+        mean += weight * own
+        lowest, highest = np.minimum(lowest, own), np.maximum(highest, own)
+    return Averaged(cells, len(firsts), cases[order], mean, lowest, highest)
+
+
+def _fitter(data: Dataset, margins: Margins, rows: np.ndarray) -> Callable[[StateModel], Floats]:
+    """Gives a model's fit in these rows of the sample."""
+    accuracy = Accuracy.wanted(data.settings, margins.total)
+    if data.dv is None:
+        neutral, cells = NeutralFitter(margins, accuracy), margins.cells.chosen(rows)
+        return lambda model: np.exp(neutral.joint(model)[0].logs(cells))[:, None]
+    fitter = ConditionalFitter(margins, data.dv, accuracy)
+
+    def fitted(model: StateModel) -> Floats:
+        fit = fitter.fit(model)
+        own: Floats = fit.probabilities[fit.classes.of_row[rows]]
+        return own
+
+    return fitted

@@ -1,0 +1,1 @@
+"""Averaging logistic regressions over the subsets of their predictors."""

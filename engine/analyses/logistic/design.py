@@ -1,0 +1,208 @@
+"""The predictors as columns, and the cases as the kernels take them."""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from engine import limits
+from engine.analyses.logistic.options import LogisticOptions
+from engine.analyses.logistic.suiting import predictors_named
+from engine.analyses.predicting.learning import outcome_of, studied
+from engine.arrays import Floats, Ints
+from engine.data.dataset import Dataset, Variable
+from engine.data.tables.columns import number_in
+from engine.errors import DataError, OptionError, TooLargeError, listing, shorten
+from engine.fitting.regression.newton import Cases, Solution, fit
+from engine.lattice.sets import members, union
+
+Setting = TypeVar("Setting")
+
+INTERCEPT = "(Intercept)"
+_GLANCE = 2000  # rows, which usually show that few are equal
+
+
+class Predictor(NamedTuple):
+    """A number has no `states`."""
+
+    name: str
+    states: tuple[str, ...]
+    baseline: int
+    prior: float
+
+    @property
+    def contrasts(self) -> list[int]:
+        return [state for state in range(len(self.states)) if state != self.baseline]
+
+    @property
+    def terms(self) -> list[str]:
+        dummies = [f"{self.name} = {self.states[state]}" for state in self.contrasts]
+        return dummies if self.states else [self.name]
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """A set of predictors is an integer, with a bit for each.
+
+    `to_units` turns the coefficients of the standardised columns into those of the data's own.
+    """
+
+    data: Dataset
+    event: int
+    predictors: Sequence[Predictor]
+    cases: Cases
+    to_units: Floats
+
+    @property
+    def outcome(self) -> Variable:
+        return self.data.variables[outcome_of(self.data)]
+
+    @property
+    def forced(self) -> int:
+        return union(1 << at for at, each in enumerate(self.predictors) if each.prior == 1)
+
+    @property
+    def allowed(self) -> int:
+        return union(1 << at for at, each in enumerate(self.predictors) if each.prior > 0)
+
+    @cached_property
+    def terms(self) -> list[str]:
+        return [INTERCEPT, *(term for each in self.predictors for term in each.terms)]
+
+    @cached_property
+    def widths(self) -> list[int]:
+        return [len(each.terms) for each in self.predictors]
+
+    @cached_property
+    def owners(self) -> Ints:
+        """Each term's predictor, and −1 for the intercept."""
+        return np.repeat(np.arange(-1, len(self.predictors)), [1, *self.widths])
+
+    def names(self, subset: int) -> list[str]:
+        return [self.predictors[at].name for at in members(subset)]
+
+    def name(self, subset: int) -> str:
+        return " + ".join(self.names(subset)) or "(intercept only)"
+
+    def coefficients(self, subset: int) -> int:
+        return 1 + sum(self.widths[at] for at in members(subset))
+
+    def fit(self, subset: int, near: Solution | None = None) -> Solution:
+        if near:
+            return fit(self.cases, subset, near.columns, near.values)
+        return fit(self.cases, subset, np.zeros(1, np.int64), np.zeros(1))
+
+
+def predictors_of(data: Dataset, options: LogisticOptions) -> list[Predictor]:
+    """A baseline that no case has, as may happen in a fold, gives way to the first state."""
+    origin = studied(data)[1]
+    study, predictors = origin.study, []
+    priors = _keyed(predictors_named(study, options.priors, "priors"), options.priors)
+    priors |= dict.fromkeys(predictors_named(study, options.force, "force"), 1.0)
+    baselines = _keyed(predictors_named(study, options.baselines, "baselines"), options.baselines)
+    for name in study.recipe.iv or ():
+        states = () if name in (study.as_numbers or ()) else tuple(origin.coders[name].states)
+        baseline = state_named(states, baselines.get(name, "")) or 0
+        predictors.append(Predictor(name, states, baseline, float(priors.get(name, options.prior))))
+    return predictors
+
+
+def make_design(data: Dataset, options: LogisticOptions) -> Design:
+    """The data must be as `with_numbers` gives it."""
+    (data, origin), dv = studied(data), outcome_of(data)
+    study, event, predictors = origin.study, event_of(data, options), predictors_of(data, options)
+    _check_size(predictors)
+    codes = dict(zip(origin.coders, data.training.codes, strict=True))
+    values = [
+        codes[name] if states else study.table.columns[name].numbers.values[study.training.rows]
+        for name, states, *_ in predictors
+    ]
+    events = data.training.codes[dv] == event
+    rows, weights = _merged([*values, events], data.training.weights)
+    columns = [np.ones(len(rows))]
+    for each, own in zip(predictors, values, strict=True):
+        columns += [own[rows] == state for state in each.contrasts] if each.states else [own[rows]]
+    table, to_units = _standardised(np.array(columns, np.float64), weights)
+    starts = np.cumsum([1, *(len(each.terms) for each in predictors)])
+    cases = Cases(table, starts, np.where(events[rows], 1.0, -1.0), weights)
+    return Design(data, event, predictors, cases, to_units)
+
+
+def state_named(states: Sequence[str], typed: object) -> int | None:
+    """1.0 will do for 1, and True for TRUE."""
+    label = unicodedata.normalize("NFC", str(typed)).strip()
+    if label in states:
+        return states.index(label)
+    alike = [
+        at
+        for at, state in enumerate(states)
+        if state.casefold() == label.casefold() or number_in(state) == number_in(label)
+    ]
+    return alike[0] if len(alike) == 1 else None
+
+
+def no_such_state(name: str, states: Sequence[str], typed: object, option: str) -> OptionError:
+    return OptionError(
+        f'{shorten(name)} has no state "{shorten(str(typed))}". Its states are '
+        f"{listing(tuple(states))}.",
+        option=option,
+    )
+
+
+def event_of(data: Dataset, options: LogisticOptions) -> int:
+    outcome, typed = data.variables[outcome_of(data)], options.event
+    if outcome.cardinality != 2:
+        advice = " Merge some, or give it one cut." * (outcome.cardinality > 2)
+        raise DataError(
+            f"A logistic regression needs an outcome with two states, and {shorten(outcome.name)} "
+            f"has {outcome.cardinality:,}: {listing(outcome.states)}.{advice}"
+        )
+    if (event := 1 if typed is None else state_named(outcome.states, typed)) is None:
+        raise no_such_state(outcome.name, outcome.states, typed, "event")
+    return event
+
+
+def _keyed(names: list[str], given: Mapping[str, Setting]) -> dict[str, Setting]:
+    return dict(zip(names, given.values(), strict=True))
+
+
+def _check_size(predictors: list[Predictor]) -> None:
+    if (
+        count := 1 + sum(max(1, len(each.states) - 1) for each in predictors)
+    ) > limits.COEFFICIENTS:
+        widest = max(predictors, key=lambda each: len(each.states))
+        raise TooLargeError(
+            f"The predictors have {count:,} coefficients, and the limit is {limits.COEFFICIENTS}. "
+            f"{shorten(widest.name)} has {len(widest.states):,} states: pool them, or leave it out."
+        )
+
+
+def _merged(columns: list[np.ndarray], weights: Floats) -> tuple[Ints, Floats]:
+    """A row of each kind, and the weight of its kind, where that halves the rows."""
+    for stop in (_GLANCE, None):
+        keys = np.zeros(len(weights[:stop]), np.int64)
+        for column in columns:
+            distinct, codes = np.unique(column[:stop], return_inverse=True)
+            _, firsts, keys = np.unique(keys * len(distinct) + codes, True, True)
+            if len(firsts) > len(keys) * (0.5 if len(keys) == len(weights) else 0.99):
+                return np.arange(len(weights)), weights.copy()
+    return firsts, np.asarray(np.bincount(keys, weights), np.float64)
+
+
+def _standardised(table: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """In place. A constant column becomes 0."""
+    shares, own = weights / weights.sum(), table[1:]
+    constant = own.min(axis=1) == own.max(axis=1)
+    sizes = np.where(constant, 1, np.abs(own).max(axis=1))  # so that no square overflows
+    own /= sizes[:, None]
+    means = (own * shares).sum(axis=1)
+    own -= means[:, None]
+    own[constant] = 0
+    spreads = np.where(constant, 1, np.sqrt((own * own * shares).sum(axis=1)))
+    own /= spreads[:, None]
+    to_units = np.diag(np.r_[1, 1 / spreads / sizes])
+    to_units[0, 1:] = -means / spreads
+    return table, to_units

@@ -1,0 +1,76 @@
+"""Each model's coefficients in the data's own units, and their average."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from engine.analyses.logistic.design import Design
+from engine.arrays import Flags, Floats
+from engine.fitting.regression.separation import limit_of
+
+Separation = Literal["none", "quasi", "complete"]
+
+_OUTSIDE = 1e-7
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """An entry for each of the design's terms, which is 0 where the model lacks it.
+
+    A `diverging` value is only good for predicting.
+    """
+
+    subset: int
+    deviance: float
+    present: Flags
+    values: Floats
+    errors: Floats
+    diverging: Flags
+    separation: Separation
+    converged: bool
+
+
+class Moments(NamedTuple):
+    """Of each term. NaN where no model has it, or where one can't estimate it."""
+
+    means: Floats
+    deviations: Floats
+
+
+def estimate(design: Design, subset: int) -> Estimate:
+    solution = design.fit(subset)
+    separated, undetermined, covariance = limit_of(design.cases, solution)
+    to_units = design.to_units[:, solution.columns]
+    present = np.zeros(len(to_units), np.bool_)
+    present[solution.columns] = True
+    sizes = np.where(present, np.abs(to_units).max(axis=1), 1)
+    directions = to_units / sizes[:, None]
+    errors = sizes * np.sqrt(np.abs((directions @ covariance * directions).sum(axis=1)))
+    return Estimate(
+        subset=subset,
+        deviance=0.0 if separated.all() else solution.deviance,
+        present=present,
+        values=to_units @ solution.values,
+        errors=errors,
+        diverging=np.abs(directions @ undetermined).sum(axis=1) > _OUTSIDE,
+        separation="complete" if separated.all() else "quasi" if separated.any() else "none",
+        converged=solution.converged,
+    )
+
+
+def moments(estimates: Sequence[Estimate], weights: Floats) -> Moments:
+    """The posterior mean and standard deviation (Raftery 1995, Sociol. Methodol. 25, section 5).
+
+    `weights` has a row for each model, and one column or one for each term.
+    """
+    values, errors, diverging = (
+        np.array([getattr(each, name) for each in estimates])
+        for name in ("values", "errors", "diverging")
+    )
+    totals = weights.sum(axis=0)
+    shares = np.divide(weights, totals, out=np.full(weights.shape, np.nan), where=totals > 0)
+    means = np.where(diverging.any(axis=0), np.nan, (shares * values).sum(axis=0))
+    deviations = np.hypot.reduce(np.sqrt(shares) * np.hypot(errors, values - means), axis=0)
+    return Moments(means, deviations)

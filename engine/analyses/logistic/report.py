@@ -1,0 +1,213 @@
+"""A logistic average as a Report."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from engine.analyses.description import folded, listed, variables_table
+from engine.analyses.fit.plan import likely_negative
+from engine.analyses.logistic import tables
+from engine.analyses.logistic.design import Design
+from engine.analyses.logistic.estimates import Estimate
+from engine.analyses.logistic.methods import logistic_sentences
+from engine.analyses.logistic.result import LogisticAverage
+from engine.analyses.logistic.subsets import subset_count
+from engine.analyses.posterior import blocks as shared
+from engine.analyses.predicting.learning import outcome_of, studied
+from engine.analyses.publishing.methods import methods_note
+from engine.data.preparing.guesses import distinct
+from engine.errors import counted, listing, shorten
+from engine.lattice.sets import union
+from engine.report.blocks import Block, Fact, Facts, Fold, Map, Note, Report
+
+_CASES_PER_COEFFICIENT = 10  # Peduzzi and others 1996, J. Clin. Epidemiol. 49
+_DIRECTIONS = {"backward": "Backward", "forward": "Forward", "both": "Two-way"}
+
+
+def logistic_report(result: LogisticAverage) -> Report:
+    design, data = result.design, result.design.data
+    leading: list[Block] = [
+        Note("answer", tuple(_answer(result)), "answer"),
+        Note("notices", (*data.notices, *_notices(result)), "notice"),
+        *shared.inclusion_figure("How sure is each predictor?", _unforced(result)),
+        tables.coefficients(result),
+        *_map(result),
+        tables.predictors(result),
+        tables.effects(result),
+    ]
+    stepwise = tables.stepwise(design, result.path) if result.path else []
+    blocks: list[Block] = [
+        *leading,
+        *stepwise,
+        tables.models(result),
+        tables.estimates(result),
+        _facts(result),
+        _settings(result),
+        variables_table(data),
+        _methods(result),
+    ]
+    keys = [block.key for block in leading]
+    page: list[str | Fold] = [
+        *keys,
+        "stepwise",
+        Fold("Each step of the stepwise selection", ["steps"]),
+        Fold("Every model kept", ["models", "estimates"]),
+        *folded(["methods", "data", "settings", "variables"]),
+    ]
+    sheet = ["answer", "notices", "data", "predictors", "coefficients", "effects", "models"]
+    sheet += ["stepwise", "steps", "settings"]
+    title = f"Logistic averaging of {data.name}"
+    return Report("logistic", title, blocks, page, sheet, result.found.complete)
+
+
+def _event(design: Design) -> str:
+    return f"{shorten(design.outcome.name)} = {shorten(design.outcome.states[design.event])}"
+
+
+def _unforced(result: LogisticAverage) -> dict[str, float]:
+    free = result.design.names(result.design.allowed ^ result.design.forced)
+    return {name: result.inclusion[name] for name in free}
+
+
+def _answer(result: LogisticAverage) -> Iterator[str]:
+    design, found, count = result.design, result.found, subset_count(result.design)
+    other = "other " * bool(design.forced)
+    nothing = f"No {other}predictor of {_event(design)} has a probability of 50% or more."
+    yield shared.headline(f"predictors of {_event(design)}", _unforced(result), nothing)
+    if design.forced:
+        yield f"Every model has {listed(list(map(shorten, design.names(design.forced))))}."
+    best = shorten(design.name(result.models[0].subset), 200)
+    yield shared.weights_in_words(result.window.probabilities, best)
+    if not found.complete:
+        yield (
+            f"Incomplete: the search stopped after {found.branches:,} branches, so the window may "
+            "lack models, and even the best."
+        )
+    elif len(found.subsets) == count:
+        yield (
+            f"All {count:,} subsets of the predictors were fitted, and the window has "
+            f"{result.share:.1%} of their probability."
+        )
+    else:
+        yield (
+            f"The window is exact: of all {counted(count)} subsets of the predictors, "
+            f"{len(found.subsets):,} were scored, and the rest are proved to lie outside "
+            "it. It has "
+            f"{result.share:.1%} of the probability of those scored; that of the rest is not known."
+        )
+    if path := result.path:
+        final = shorten(design.name(path.final.subset), 200)
+        yield f"{_DIRECTIONS[result.options.stepwise]} stepwise AIC ends at {final}."
+
+
+def _notices(result: LogisticAverage) -> Iterator[str]:
+    design, cases = result.design, result.design.cases
+    dv = outcome_of(design.data)
+    if result.options.event is None and likely_negative(design.data, dv) == design.event:
+        other = shorten(design.outcome.states[1 - design.event])
+        yield f'The event is the last state, {_event(design)}. You may mean "{other}": name that.'
+    final = [result.path.final] if result.path else []
+    for where, models in (("kept models", result.models), ("stepwise model", final)):
+        if separated := [each for each in models if each.separation != "none"]:
+            count = f"{len(separated):,} of the " if where == "kept models" else "the "
+            yield (
+                f"Separation in {count}{where}: {_causes(design, separated)}. Some "
+                "coefficients are "
+                "not estimable, and BIC and AIC are unreliable there."
+            )
+    if slow := [design.name(m.subset) for m in (*result.models, *final) if not m.converged]:
+        yield f"These fits did not converge, so their numbers may be off: {listing(slow)}."
+    fewer = min(cases.weights[cases.signs == sign].sum() for sign in (1, -1))
+    slopes = design.coefficients(result.models[0].subset) - 1
+    if fewer < _CASES_PER_COEFFICIENT * slopes:
+        yield (
+            f"The rarer outcome has {fewer:,.6g} cases, which is under "
+            f"{_CASES_PER_COEFFICIENT} for "
+            "each coefficient of the best model. The estimates may be biased."
+        )
+
+
+def _causes(design: Design, separated: list[Estimate]) -> str:
+    """The least sets of predictors that diverge together, with any empty cells."""
+    owners = (design.owners[each.diverging].tolist() for each in separated)
+    groups = {union(1 << at for at in own if at >= 0) for own in owners}
+    least = [own for own in sorted(groups) if not any(x != own and not x & ~own for x in groups)]
+    told = []
+    for group in least[:6]:
+        empty = [cell for name in design.names(group) for cell in _empty_cells(design, name)]
+        names = listed(list(map(shorten, design.names(group))) or ["the model"])
+        verb = "together predict" if group.bit_count() > 1 else "predicts"
+        cells = f" (no case has {', or '.join(empty[:4])})" * bool(empty)
+        told.append(f"{names} {verb} some cases perfectly{cells}")
+    return "; ".join(told)
+
+
+def _empty_cells(design: Design, name: str) -> Iterator[str]:
+    """Of a predictor that is categorical, or that has two values."""
+    data, origin = studied(design.data)
+    study, outcome = origin.study, design.outcome
+    column = study.table.columns[name].take(study.training.rows)
+    numeric = name in (study.as_numbers or ())
+    if numeric and distinct(column, 2) > 2:
+        return
+    words = column.words if numeric else origin.coders[name].relabel(column)
+    for code, state in enumerate(outcome.states):
+        sizes = words.take(data.training.codes[data.dv] == code).tally()[1:]
+        for at in np.flatnonzero((sizes == 0) & (words.tally()[1:] > 0)):
+            yield (
+                f"{shorten(name)} = {shorten(words.labels[at])} and "
+                f"{shorten(outcome.name)} = {shorten(state)}"
+            )
+
+
+def _map(result: LogisticAverage) -> list[Map]:
+    cells = np.array(
+        [np.where(m.diverging, 3, np.where(m.values < 0, 2, 1)) * m.present for m in result.models]
+    )
+    legend = ("Raises the odds", "Lowers the odds", "Not estimable")
+    return shared.model_map(
+        result.design.terms[1:], result.window.probabilities, cells[:, 1:], legend
+    )
+
+
+def _facts(result: LogisticAverage) -> Facts:
+    design, window = result.design, result.window
+    events = float(design.cases.weights[design.cases.signs > 0].sum())
+    return Facts(
+        "data",
+        "Data",
+        (
+            Fact("Sample Size", design.data.training.total),
+            Fact("Event", _event(design)),
+            Fact("Events", events),
+            Fact("Subsets", subset_count(design)),
+            Fact("Subsets Scored", len(result.found.subsets)),
+            Fact("Models Kept", len(window.places)),
+            Fact("Their Share of Those Scored", result.share),
+            Fact("Probability of the Best Five", float(window.probabilities[: shared.BEST].sum())),
+        ),
+    )
+
+
+def _settings(result: LogisticAverage) -> Facts:
+    options = result.options
+    facts = (
+        Fact("Data File", result.design.data.name),
+        *shared.window_facts(options),
+        Fact("Stepwise", options.stepwise),
+        Fact("Budget", options.budget),
+    )
+    return Facts("settings", "Settings", facts)
+
+
+def _methods(result: LogisticAverage) -> Note:
+    design = result.design
+    told = [
+        *logistic_sentences(design.data, result.options),
+        f"The average has {len(result.models):,} of the {counted(subset_count(design))} subsets"
+        f"{'' if result.found.complete else ', from a search that was not finished'}.",
+    ]
+    if result.path:
+        direction = _DIRECTIONS[result.options.stepwise].lower()
+        told.append(f"For comparison, we ran {direction} stepwise selection by AIC (Akaike 1974).")
+    return methods_note(told, design.data)

@@ -1,0 +1,47 @@
+"""Logistic averaging, as an analysis and as a learner."""
+
+from dataclasses import replace
+
+from engine.analyses.logistic.design import make_design
+from engine.analyses.logistic.options import LogisticOptions
+from engine.analyses.logistic.refusals import checked_design, without_redundant
+from engine.analyses.logistic.result import LogisticAverage
+from engine.analyses.logistic.rule import Regressions
+from engine.analyses.logistic.stepwise import stepwise
+from engine.analyses.logistic.subsets import is_quick_to_enumerate, search
+from engine.analyses.predicting.learning import outcome_of
+from engine.data.dataset import Dataset
+from engine.errors import TooLargeError
+from engine.progress import OnProgress, Progress, unwatched
+
+
+def logistic(
+    data: Dataset, options: LogisticOptions, on_progress: OnProgress = unwatched
+) -> LogisticAverage:
+    outcome_of(data)
+    design = checked_design(data, options)
+    on_progress(Progress("Searching the subsets"))
+    for found in search(design, options, is_quick_to_enumerate(design)):
+        result = LogisticAverage(design, options, found)
+        best = design.name(int(found.subsets[found.scores.argmin()]))
+        facts = (("Branches", f"{found.branches:,}"), ("Best so far", best))
+        so_far = replace(result, found=found._replace(complete=False))
+        on_progress(
+            Progress("Searching the subsets", found.branches / options.budget, facts, so_far)
+        )
+    if options.stepwise == "none":
+        return result
+    on_progress(Progress("Stepwise selection", 0.9, finished=result))
+    return replace(result, path=stepwise(design, options.stepwise))
+
+
+def by_logistic(data: Dataset, options: LogisticOptions) -> Regressions:
+    design = without_redundant(make_design(data, options))
+    for found in search(design, options, enumerate_all=False):
+        if found.complete:
+            return Regressions.averaged(LogisticAverage(design, options, found))
+    raise TooLargeError(
+        f"The search of the subsets was not finished after {options.budget:,} branches. Raise the "
+        "budget, or leave out some predictors.",
+        option="budget",
+    )

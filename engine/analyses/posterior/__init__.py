@@ -1,0 +1,1 @@
+"""What both kinds of model averaging share."""

@@ -1,0 +1,129 @@
+"""How an average of either kind is put in words and pictures."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from engine.analyses.description import listed
+from engine.analyses.posterior.options import WindowOptions
+from engine.arrays import Floats
+from engine.errors import shorten
+from engine.report.blocks import Bars, Column, Fact, Map
+
+# The grades of evidence of Kass and Raftery (1995, JASA 90), each from its least percentage.
+GRADES = ((99.0, "very strong"), (95.0, "strong"), (75.0, "positive"), (50.0, "weak"))
+NO_SUPPORT = "none"
+BEST = 5
+_ROWS_DRAWN = 40
+_MODELS_DRAWN = 500
+
+RANK = Column("rank", "Rank", "integer")
+POSTPROB = Column(
+    "postprob", "postprob", "number", ".5f", "The model's posterior probability, among those kept."
+)
+CUMULATIVE = Column("cumulative", "Cumulative", "number", ".4f", "That of it and all above it.")
+SUPPORT = Column(
+    "support",
+    "Support",
+    "state",
+    help="Under 50% none, to 75% weak, to 95% positive, to 99% strong, and then very strong.",
+)
+CAVEAT = (
+    "0% and 100% describe only the models kept. Correlated variables share their probability, so "
+    "each may look weak though one of them is needed."
+)
+
+
+def support(percent: float) -> str:
+    return next((grade for least, grade in GRADES if percent >= least), NO_SUPPORT)
+
+
+def headline(role: str, percents: Mapping[str, float], nothing: str) -> str:
+    """Such as "As predictors of low, ht has strong support, and age and lwt weak support." """
+    ranked = sorted(percents, key=lambda name: -percents[name])
+    clauses: list[str] = []
+    for _, grade in GRADES:
+        if names := [shorten(name, 80) for name in ranked if support(percents[name]) == grade]:
+            verb = "" if clauses else " have" if names[1:] else " has"
+            clauses.append(f"{listed(names)}{verb} {grade} support")
+    if not clauses:
+        return nothing
+    return f"As {role}, {'; '.join(clauses)}."
+
+
+def weights_in_words(probabilities: Floats, best: str) -> str:
+    count = len(probabilities)
+    if count == 1:
+        return f"The window keeps just one model, {best}."
+    five = f", and the best five have {probabilities[:BEST].sum():.1%}" * (count > BEST)
+    return (
+        f"The window keeps {count:,} models. The best, {best}, has a probability of "
+        f"{probabilities[0]:.1%}{five}."
+    )
+
+
+def window_facts(options: WindowOptions) -> Iterator[Fact]:
+    yield Fact("Occam's Window", f"odds of {options.odds:,.10g}" if options.window else "off")
+    yield Fact("Strict", "yes" if options.strict else "no")
+
+
+def window_sentence(options: WindowOptions) -> str:
+    within = (
+        f"within Occam's window (Madigan and Raftery 1994), at odds of {options.odds:,.10g}"
+        if options.window
+        else "with no window"
+    )
+    strict = ", less those with a more probable model nested in them" * bool(options.strict)
+    return f"Models were weighted by BIC (Raftery 1995) {within}{strict}."
+
+
+def inclusion_figure(title: str, percents: Mapping[str, float]) -> list[Bars]:
+    ranked = sorted(percents, key=lambda name: -percents[name])[:_ROWS_DRAWN]
+    caption = "The summed probability of the models that have each. "
+    return [
+        Bars(
+            "inclusion_plot",
+            title,
+            caption + _first_rows(len(ranked), len(percents)),
+            "Probability of inclusion, %",
+            list(map(shorten, ranked)),
+            [percents[name] for name in ranked],
+            [(least, grade) for least, grade in GRADES[:0:-1]],
+        )
+    ] * bool(ranked)
+
+
+def model_map(
+    labels: Sequence[str], probabilities: Floats, cells: np.ndarray, legend: Sequence[str]
+) -> list[Map]:
+    """`cells` has a row for each model. Terms that no model has are left out."""
+    weights = probabilities @ (cells > 0)
+    used = np.flatnonzero(cells.any(axis=0))
+    drawn = used[np.argsort(-weights[used].round(12), kind="stable")][:_ROWS_DRAWN]
+    caption = "Each column is a model, as wide as its probability and numbered by its rank. "
+    if len(cells) > _MODELS_DRAWN:
+        caption += f"Only the best {_MODELS_DRAWN} are drawn. "
+    return [
+        Map(
+            "map",
+            "What each model has",
+            caption + _first_rows(len(drawn), len(used)),
+            "Cumulative probability",
+            [shorten(labels[at]) for at in drawn],
+            probabilities[:_MODELS_DRAWN].tolist(),
+            cells[:_MODELS_DRAWN, drawn].T.tolist(),
+            legend,
+        )
+    ] * bool(len(drawn))
+
+
+def _first_rows(drawn: int, rows: int) -> str:
+    return f"These are the likeliest {drawn} of {rows:,}." * (drawn < rows)
+
+
+def average_name(models: int, noun: str) -> str:
+    return f"an average of {models:,} {noun}{'s' * (models > 1)}"
+
+
+def supported(names: Sequence[str], probabilities: Floats) -> list[str]:
+    return [n for n, p in zip(names, probabilities, strict=True) if support(100 * p) != NO_SUPPORT]

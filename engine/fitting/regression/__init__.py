@@ -1,0 +1,1 @@
+"""Logistic regression of a two-state outcome on columns of numbers."""

@@ -1,0 +1,27 @@
+"""Drawing Bars."""
+
+from matplotlib.figure import Figure
+
+from engine.report.blocks import Bars
+from engine.report.figures.style import BLUE, GREY, INK, name_rows
+
+
+def bars_figure(block: Bars) -> Figure:
+    count, least = len(block.labels), block.bands[0][0]
+    figure = Figure(figsize=(6.4, 0.95 + 0.26 * count), layout="constrained")
+    axes = figure.add_subplot()
+    colours = [BLUE if value >= least else GREY for value in block.values]
+    axes.barh(range(count), block.values, 0.68, color=colours)
+    starts, names = zip(*block.bands, strict=True)
+    for start in starts:
+        axes.axvline(start, color=INK, linewidth=0.6, linestyle=":")
+    above = axes.secondary_xaxis("top")
+    above.set_xticks(starts, names, ha="left", color=INK, fontsize=9)
+    beside = axes.secondary_yaxis("right")
+    beside.set_yticks(range(count), [f"{value:.1f}" for value in block.values], color=INK)
+    for extra in (above, beside):
+        extra.tick_params(length=0)
+        extra.spines[:].set_visible(False)
+    axes.set_xlim(0, 100)
+    name_rows(axes, block.labels, block.x_label)
+    return figure

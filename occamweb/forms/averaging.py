@@ -1,0 +1,135 @@
+"""The forms of model averaging and of logistic averaging, and the fields that Validate shares."""
+
+from typing import Any, ClassVar
+
+from django import forms
+
+from engine.analyses.average.options import STATE_OPTIONS, AverageOptions
+from engine.analyses.logistic.options import LogisticOptions
+from engine.analyses.posterior.options import DEFAULT_ODDS
+from occamweb.forms.base import AnalysisForm
+from occamweb.forms.fields import NamesField, SettingsField, checkbox, choice, exact_text, number
+from occamweb.forms.search import SearchForm, StateSearchForm, models_field
+
+_OF_WINDOW = {name: name for name in ("odds", "window", "strict", "budget")}
+_ON_OR_OFF = {"window": {"on": True, "off": False}}
+
+
+def budget_field(explanation: str, default: int | str) -> forms.IntegerField:
+    return forms.IntegerField(
+        label="Budget", help_text=explanation, required=False, widget=number(default, min=1)
+    )
+
+
+class WindowFields(forms.Form):
+    odds = forms.FloatField(
+        label="Odds",
+        help_text="A model is dropped if the best one is this many times as probable.",
+        required=False,
+        widget=number(f"{DEFAULT_ODDS:g}", min=1),
+    )
+    window = choice("Occam's Window", "Off keeps every model.", {"on": "On", "off": "Off"}, "on")
+    strict = checkbox("Strict", "Also drop a model if one nested in it is more probable.")
+
+
+class LatticeFields(WindowFields):
+    exhaustive = choice(
+        "Enumerate Every Model",
+        "Automatic does if they are few, and you set no width, levels, start or direction.",
+        {"": "Automatic", "yes": "Yes", "no": "No, search"},
+    )
+    completewindow = checkbox(
+        "Complete the window", "After a search, go on to the parents and children of those kept."
+    )
+    statebased = checkbox("Use state-based models", "As in SB-Search and SB-Fit.")
+    maxorder = StateSearchForm.base_fields["maxorder"]
+    specificrefmodel = StateSearchForm.base_fields["specificrefmodel"]
+
+
+class RegressionFields(WindowFields):
+    event = exact_text("Event", "The outcome's state whose odds are modelled. Blank: its last.")
+    categorical = NamesField(
+        "Numbers That Are Categories", "Such as: race; site. A measurement gets its bins."
+    )
+    baselines = SettingsField(
+        "Baselines",
+        "Such as: race = white; site = north. Blank: each first state.",
+        forms.CharField(),
+    )
+    force = NamesField("Forced Predictors", "Those that every model has, such as: age; sex.")
+    prior = forms.FloatField(
+        label="Prior Probability",
+        help_text="That a predictor is in the model, before the data is seen.",
+        required=False,
+        widget=number(LogisticOptions.prior, min=0, max=1),
+    )
+    priors = SettingsField(
+        "Other Priors", "Such as: age = 0.9; site = 0. A prior of 0 bars it.", forms.FloatField()
+    )
+
+
+class AverageForm(LatticeFields, SearchForm):
+    analysis = "average"
+    field_of_option: ClassVar = _OF_WINDOW | {
+        "exhaustive": "exhaustive",
+        "complete_window": "completewindow",
+        "state_based": "statebased",
+        "inverse_notation": "inversenotation",
+        **{o: f for o, f in StateSearchForm.field_of_option.items() if hasattr(AverageOptions, o)},
+    }
+    our_words: ClassVar = (
+        SearchForm.our_words | _ON_OR_OFF | {"exhaustive": {"yes": True, "no": False}}
+    )
+    parts: ClassVar = {
+        "main": ("searchtype", "exhaustive", "completewindow"),
+        "window": tuple(_OF_WINDOW),
+        "search": (
+            "searchwidth",
+            "searchlevels",
+            "model",
+            "searchdir",
+            "refmodel",
+            "sortby",
+            "searchsortdir",
+            "inversenotation",
+        ),
+        "states": ("statebased", "maxorder", "specificrefmodel"),
+    }
+
+    searchtype = models_field(AverageOptions.models)
+    searchtype.help_text = "Loopless models alone understate how probable a variable is."
+    budget = budget_field(
+        "The most models that completing the window may fit.", AverageOptions.budget
+    )
+
+    def check_option(self, option: str, value: Any) -> None:
+        state_based = self.cleaned_data["statebased"] and option in (*STATE_OPTIONS, "models")
+        AverageOptions(**{"state_based": state_based, option: value})
+
+    def options(self) -> dict[str, Any]:
+        return self.chosen()
+
+
+class LogisticForm(RegressionFields, AnalysisForm):
+    analysis = "logistic"
+    field_of_option: ClassVar = _OF_WINDOW | {
+        name: name
+        for name in ("event", "categorical", "baselines", "force", "prior", "priors", "stepwise")
+    }
+    our_words: ClassVar = _ON_OR_OFF
+    parts: ClassVar = {
+        "main": ("event", "categorical", "baselines"),
+        "priors": ("force", "prior", "priors"),
+        "window": (*_OF_WINDOW, "stepwise"),
+    }
+
+    stepwise = choice(
+        "Stepwise AIC",
+        "The selection that is shown beside the average.",
+        {"backward": "Backward", "forward": "Forward", "both": "Both ways", "none": "None"},
+        LogisticOptions.stepwise,
+    )
+    budget = budget_field("The most branches of subsets to search.", LogisticOptions.budget)
+
+    def options(self) -> dict[str, Any]:
+        return self.chosen()

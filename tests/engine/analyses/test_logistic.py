@@ -1,0 +1,312 @@
+"""Logistic averaging as users meet it."""
+
+import json
+
+import numpy as np
+import pandas
+import pytest
+from scipy.special import expit
+
+import occam
+from engine.analyses.logistic.estimates import Estimate, moments
+from engine.report.json_format import from_json, to_json
+from engine.report.view import TableView
+from tests.r import run_r
+from tests.reference import REFERENCE, expected_values, near
+from tests.samples import SLEEP, cohort, read
+
+CASES = [("birthwt", n) for n in ("default", "strict", "smoke_forced", "prior_025_OR10")]
+CASES += [("pima", "default"), ("pima", "strict")]
+
+
+def of_reference(sample, **options):
+    expected = expected_values("logistic_averaging")[sample]
+    data = occam.read(
+        REFERENCE / "data" / expected["data"],
+        dv=expected["outcome"],
+        keep=["x"] * (sample == "separation"),
+    )
+    baselines = {"race": "white"} if sample == "birthwt" else {}
+    return occam.logistic(data, baselines=baselines, **options), expected
+
+
+def by_term(table, column):
+    return without_blanks(dict(zip(table.term.str.replace(" = ", ""), table[column], strict=True)))
+
+
+def without_blanks(values):
+    return {term: value for term, value in values.items() if pandas.notna(value)}
+
+
+def averaged(frame, recipe=None, **options):
+    return occam.logistic(occam.read(frame, dv="ill", **recipe or {}), **options)
+
+
+@pytest.mark.parametrize(("sample", "case"), CASES)
+def test_the_reference_averages(sample, case):
+    asked = expected_values("logistic_averaging")[sample][case]["options"]
+    result, whole = of_reference(
+        sample, odds=asked["OR"], strict=asked["strict"], priors=asked["prior"]
+    )
+    expected, models, estimates = whole[case], result.to_frame(), result.table("estimates")
+    assert list(models.predictors) == [each["predictors"] for each in expected["models"]]
+    for column in ("postprob", "deviance", "bic"):
+        assert list(models[column]) == near([each[column] for each in expected["models"]])
+    assert result.share == near(expected["window_share_of_total_mass"])
+    assert result.inclusion == near(expected["probne0"])
+    for table, prefix in (("coefficients", ""), ("effects", "conditional_")):
+        for column in ("ev", "sd"):
+            assert by_term(result.table(table), column) == near(
+                without_blanks(expected[prefix + column.upper()])
+            )
+    for rank, model in enumerate(expected["models"][:3], 1):
+        own = estimates[estimates["rank"] == rank]
+        assert by_term(own, "coefficient") == near(model["coef"])
+        assert by_term(own, "se") == near(model["se"])
+    predicted = result.predict(pandas.read_csv(REFERENCE / "data" / whole["data"]).head())
+    risks = predicted["p_1" if sample == "birthwt" else "p_Yes"]
+    assert list(risks) == near(expected["averaged_probability_first_5_rows"])
+
+
+@pytest.mark.parametrize("sample", ["birthwt", "pima"])
+@pytest.mark.parametrize("case", ["backward_from_full", "both_from_empty"])
+def test_the_reference_stepwise_paths(sample, case):
+    result, whole = of_reference(sample, stepwise=case.split("_")[0])
+    expected, steps = whole["stepwise"][case], result.table("steps")
+    taken = steps.groupby("step").head(1)[:-1]
+    assert list(taken.change.map({"add": "+", "drop": "-"}) + taken.predictor) == expected["moves"]
+    assert list(steps[steps.change == "stay"].aic) == near(expected["aic_path"])
+    assert by_term(result.table("stepwise"), "coefficient") == near(expected["coef"])
+
+
+def test_the_reference_separation():
+    result, expected = of_reference("separation", window=False)
+    found = {tuple(model.predictors): model for model in result.to_frame().itertuples()}
+    for model in expected["models"]:
+        assert found[tuple(model["predictors"])].separation == model["separation"]
+        assert found[tuple(model["predictors"])].deviance == pytest.approx(
+            model["deviance"], abs=1e-4
+        )
+
+
+def test_the_published_moments():
+    expected = expected_values("logistic_averaging")["printed_example"]
+    rows = [tuple(each.values()) for each in expected["models_with_the_predictor"]]
+    rows.append((1 - sum(row[0] for row in rows), 0, 0))
+    models = [Estimate(0, 0, None, [b], [se], [False], "none", True) for _, b, se in rows]
+    found = moments(models, np.array(rows)[:, :1])
+    assert np.ravel(found) == near([expected["EV"], expected["SD"]])
+
+
+def test_a_frequency_table_agrees_with_its_rows_and_with_occam_s_format():
+    table = [line.split() for line in SLEEP.split(":data\n")[1].splitlines()]
+    counts = pandas.DataFrame(table, columns=["Café drinks", "Shift", "ill", "n"]).astype(
+        {"n": int}
+    )
+    rows = counts.loc[counts.index.repeat(counts.n)].drop(columns="n")
+    results = [averaged(counts, {"weight": "n"}), averaged(rows), occam.logistic(read(SLEEP))]
+    for other in results[1:]:
+        for key in ("coefficients", "models"):
+            pandas.testing.assert_frame_equal(other.table(key), results[0].table(key))
+
+
+def test_rows_with_gaps_leave_every_model_and_are_counted():
+    frame = cohort()
+    result = averaged(frame)
+    assert "left out of every model: 11 of 300. The gaps are in dose (11)." in " ".join(
+        result.summary
+    )
+    assert "11 with a predictor missing" in result.methods
+    assert "bin" not in result.methods + " ".join(result.summary)
+    pandas.testing.assert_frame_equal(result.to_frame(), averaged(frame.dropna()).to_frame())
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e-6, 1e9, 1e200])
+def test_units_change_only_the_coefficients(scale):
+    frame = cohort().dropna()
+    plain, scaled = averaged(frame), averaged(frame.assign(dose=(frame.dose + 2000) * scale))
+    assert scaled.inclusion == near(plain.inclusion)
+    for column in ("ev", "sd"):
+        ours, theirs = (by_term(each.table("effects"), column)["dose"] for each in (scaled, plain))
+        assert ours * scale == pytest.approx(theirs, rel=1e-6)
+    assert json.loads(scaled.to_json())["complete"]
+
+
+def test_the_event_and_the_baselines_change_no_prediction():
+    frame = cohort().dropna()
+    plain, turned = (
+        averaged(frame),
+        averaged(frame, event="No", baselines={"SMOKING": "now and then"}),
+    )
+    assert turned.summary[0].startswith("As predictors of ill = no, dose and smoking have very")
+    effects, usual = (by_term(each.table("effects"), "ev") for each in (turned, plain))
+    assert (effects["dose"], effects["smokingnever"]) == near(
+        (-usual["dose"], usual["smokingnow and then"])
+    )
+    pandas.testing.assert_frame_equal(turned.predict(frame), plain.predict(frame))
+    cases = frame.assign(ill=frame.ill.map({"yes": "case", "no": "control"}))
+    assert 'You may mean "case"' in " ".join(averaged(cases).summary)
+
+
+def test_numbers_are_categories_only_when_listed():
+    frame = cohort().dropna().assign(site=lambda own: own.site.str.len() + (own.site > "o"))
+    recipe = {"bins": {"age": [40]}}
+    told = " ".join((plain := averaged(frame, recipe)).summary)
+    assert list(plain.table("effects").term) == [
+        "(Intercept)",
+        "dose",
+        "age",
+        "smoking = now and then",
+        "site",
+    ]
+    assert 'few values: "site"' in told
+    assert 'not in bins: "age"' in told
+    terms = averaged(frame, recipe, categorical=["age", "site"]).table("effects").term
+    assert {"age = >40", "site = 5", "site = 6"} < set(terms)
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "message"),
+    [
+        ({"age": 40}, {}, "age is the same in all the cases used"),
+        ({"site": "north"}, {}, "site is the same in all the cases used"),
+        ({"sum": lambda f: f.age + 3 * f.dose}, {}, 'sum is collinear with "dose", "age"'),
+        ({"north": lambda f: f.site == "north"}, {}, 'north is collinear with "site"'),
+        ({"ill": lambda f: f.site}, {}, "needs an outcome with two states, and ill has 4"),
+        ({}, {"event": "maybe"}, 'event: ill has no state "maybe"'),
+        ({}, {"baselines": {"site": "up"}}, 'baselines: site has no state "up"'),
+        ({}, {"force": "ill"}, "force: ill is not one of the predictors"),
+        ({}, {"priors": {"doze": 0.1}}, 'Did you mean "dose"'),
+        ({}, {"priors": {"dose": 2}}, "priors: Must be a number from 0 to 1"),
+        ({}, {"odds": 1}, "odds: Must be a number from 1.01"),
+        ({f"x{n}": lambda f, n=n: np.sin(f.index * n) for n in range(60)}, {}, "the limit is 60"),
+        (
+            {f"x{n}": lambda f, n=n: np.sin(f.index * n) for n in range(1, 30)},
+            {"window": False},
+            "Use the window",
+        ),
+    ],
+)
+def test_refusals_name_their_cause(change, options, message):
+    with pytest.raises(occam.OccamError, match=message):
+        averaged(cohort().assign(**change), **options)
+
+
+def test_a_barred_predictor_may_be_collinear():
+    result = averaged(cohort().assign(twice=lambda f: 2 * f.dose), priors={"twice": 0})
+    assert result.inclusion == near(averaged(cohort()).inclusion | {"twice": 0})
+
+
+def test_separation_is_named_and_shows_no_huge_number():
+    frame = cohort().dropna()
+    frame.loc[frame[frame.ill == "no"].index[:25], "site"] = "island"
+    result = averaged(frame)
+    assert (
+        "site predicts some cases perfectly (no case has site = island and ill = yes)"
+        in " ".join(result.summary)
+    )
+    effects = by_term(result.table("effects"), "ev")
+    assert [term for term, value in effects.items() if value == "not estimable"] == ["siteisland"]
+    assert result.predict(frame[frame.site == "island"]).p_yes.max() < 1e-6
+    report = from_json(result.to_json())
+    assert to_json(report) == result.to_json()
+    assert (
+        list(TableView(report.tables["estimates"], "se").rows())[-1].cells[-1].text
+        == "not estimable"
+    )
+    for figure in report.figures:
+        assert len(result._report.figures[figure].labels) >= 4
+
+
+def noise(rows, predictors, real, seed):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(rows, predictors))
+    frame = pandas.DataFrame(x, columns=[f"x{at + 1}" for at in range(predictors)])
+    return frame.assign(ill=rng.logistic(size=rows) < x[:, :real] @ np.arange(1, real + 1) / 10)
+
+
+def test_a_spent_budget_is_marked_and_learns_nothing():
+    result = averaged(noise(300, 25, 3, 0), budget=20)
+    assert not result.complete
+    assert not json.loads(result.to_json())["complete"]
+    assert "Incomplete: the search stopped" in " ".join(result.summary)
+    with pytest.raises(occam.TooLargeError, match="Raise the budget"):
+        result.predict(noise(5, 25, 3, 1))
+
+
+def test_threads_change_nothing(monkeypatch):
+    reports = set()
+    for threads in "13":
+        monkeypatch.setenv("OCCAM_THREADS", threads)
+        reports.add(averaged(noise(200, 36, 0, 0)).to_json())
+    assert len(reports) == 1
+
+
+def test_a_prediction_averages_the_models_that_have_the_case_s_predictors(tmp_path):
+    result = averaged(cohort(120), odds=1000)
+    result.save(tmp_path / "model.json")
+    new = pandas.DataFrame(
+        {"dose": [4, 4, None, 99], "age": [50, None, 50, 50], "smoking": "never", "site": "east"}
+    )
+    found = occam.Model.load(tmp_path / "model.json").predict(new)
+    estimates, weights = result.table("estimates"), result.to_frame().postprob.to_numpy()
+    values = estimates.term.map({"(Intercept)": 1, "dose": 4, "age": 50}).fillna(0)
+    risks = expit((values * estimates.coefficient).groupby(estimates["rank"]).sum().to_numpy())
+    ageless = ~(estimates.term == "age").groupby(estimates["rank"]).any().to_numpy()
+    expected = [risks @ weights, np.average(risks[ageless], weights=weights[ageless])]
+    assert list(found.p_yes[:2]) == near(expected)
+    assert (found.lowest_p_yes[0], found.highest_p_yes[0]) == near((risks.min(), risks.max()))
+    assert found.p_yes[2] == near((cohort(120).dropna().ill == "yes").mean())
+    assert list(found.missing_value) == [False, True, True, False]
+    assert list(found.beyond_range) == [False, False, False, True]
+
+
+def test_validation_averages_afresh_in_each_fold():
+    frame = cohort(200).dropna().reset_index(drop=True).assign(rare=lambda own: own.index == 5)
+    data = occam.read(frame, dv="ill")
+    result = occam.validate(data, analysis="logistic", folds=3, fold_method="in-turn", force="age")
+    losses = []
+    for fold in range(3):
+        held, rest = frame[frame.index % 3 == fold], frame[frame.index % 3 != fold]
+        rest = rest if rest.rare.any() else rest.drop(columns="rare")
+        risks = averaged(rest, force="age").predict(held).p_yes
+        losses += list(2 * (risks - (held.ill == "yes")) ** 2)
+    assert result.held_out.model.brier == near(np.mean(losses))
+    assert "the average predicts ill" in result.summary[0]
+    assert "We averaged logistic regressions" in result.methods
+    with pytest.raises(occam.DataError, match="collinear"):
+        occam.validate(occam.read(frame.assign(again=frame.age), dv="ill"), analysis="logistic")
+
+
+def test_noise_does_not_validate():
+    data = occam.read(noise(150, 10, 0, 3), dv="ill")
+    result = occam.validate(data, analysis="logistic", folds=3, permutations=19)
+    assert result.held_out.gain.brier < 0.01
+    assert result.p_value > 0.05
+
+
+def test_its_prediction_can_be_a_variable_and_a_variable_a_prediction():
+    frame = cohort()
+    base = averaged(frame, {"iv": ["dose", "age"]}).predictor
+    recipe = {"iv": ["risk", "smoking", "log_age"], "predicted": {"risk": (base, "yes")}}
+    data = occam.read(frame, dv="ill", derive={"log_age": "log(age)"}, **recipe)
+    result = occam.logistic(data)
+    assert set(result.table("effects").term) == {
+        "(Intercept)",
+        "risk",
+        "log_age",
+        "smoking = now and then",
+    }
+    assert result.inclusion["risk"] == 100
+    assert result.predict(frame).p_yes.nunique() > 100
+    assert occam.validate(data, analysis="logistic", folds=3).held_out.gain.brier > 0.2
+
+
+@pytest.mark.parametrize(
+    "recipe", [{}, {"where": "age > 30", "test_share": 0.2}, {"sampling_weight": "age"}]
+)
+def test_r_agrees(recipe, tmp_path):
+    frame = cohort().rename(columns={"site": 'the "site"'})
+    options = {"priors": {'the "site"': 0.999}, "baselines": {'the "site"': "west"}, "event": "no"}
+    averaged(frame, recipe, odds=500, **options).export_r(tmp_path / "r")
+    assert "R agrees" in run_r(tmp_path / "r")
