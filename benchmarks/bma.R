@@ -10,4 +10,4 @@ run <- function() {
 }
 found <- run()
 cat(median(replicate(as.integer(arguments[2]), system.time(run())[["elapsed"]])), "\n")
-writeLines(apply(found$which, 1, function(has) paste(found$namesx[has], collapse = " ")))
+writeLines(apply(found$which, 1, function(has) paste(sub("[.]x$", "", found$namesx[has]), collapse = " ")))

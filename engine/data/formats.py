@@ -52,7 +52,7 @@ def _format_by(head: bytes) -> Format:
         if signature.match(head):
             return name
     ascii_part = head.replace(b"\0", b"")  # of UTF-16 too
-    return "OCCAM" if _DIRECTIVE.search(ascii_part) else "delimited"
+    return "OCCAM" if b":" in ascii_part and _DIRECTIVE.search(ascii_part) else "delimited"
 
 
 def read_file(content: bytes, name: str, reading: Reading, function_values: bool = False) -> Raw:

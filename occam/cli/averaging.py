@@ -137,7 +137,9 @@ def logistic(
     stepwise: Annotated[
         Stepwise, option("The selection by AIC to show beside it.")
     ] = LogisticOptions.stepwise,
-    budget: Annotated[int, option("The most branches to search.")] = LogisticOptions.budget,
+    budget: Annotated[
+        int, option("The most passes over the data that the search may take.")
+    ] = LogisticOptions.budget,
     save: Save = None,
     export_r: ExportR = None,
     file_format: FormatOption = None,

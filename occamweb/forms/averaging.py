@@ -129,7 +129,9 @@ class LogisticForm(RegressionFields, AnalysisForm):
         {"backward": "Backward", "forward": "Forward", "both": "Both ways", "none": "None"},
         LogisticOptions.stepwise,
     )
-    budget = budget_field("The most branches of subsets to search.", LogisticOptions.budget)
+    budget = budget_field(
+        "The most passes over the data that the search may take.", LogisticOptions.budget
+    )
 
     def options(self) -> dict[str, Any]:
         return self.chosen()

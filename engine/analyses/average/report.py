@@ -10,6 +10,7 @@ from engine.analyses.average.result import Average
 from engine.analyses.description import data_facts, folded, unconverged_notice, variables_table
 from engine.analyses.posterior import blocks as shared
 from engine.analyses.publishing.methods import methods_note
+from engine.analyses.search.report import chance_warning
 from engine.errors import counted, shorten
 from engine.report.blocks import Block, Fact, Facts, Fold, Map, Note, Report
 
@@ -67,9 +68,20 @@ def _named(result: Average, percents: dict[int, float]) -> dict[str, float]:
     return {tables.relation_name(result, each): percent for each, percent in percents.items()}
 
 
+def _widest(percents: dict[int, float]) -> dict[int, float]:
+    """Those with support, less any that lies within another which has as much."""
+    grades = {each: shared.support(percent) for each, percent in percents.items()}
+    supported = [each for each in grades if grades[each] != shared.NO_SUPPORT]
+    return {
+        own: percents[own]
+        for own in supported
+        if not any(own != x and not own & ~x and grades[own] == grades[x] for x in supported)
+    }
+
+
 def _answer(result: Average) -> Iterator[str]:
     data, coverage, kept = result.data, result.coverage, result.kept
-    relations = _named(result, tables.ranked(result, single=False))
+    relations = _named(result, _widest(tables.ranked(result, single=False)))
     if data.dv is None:
         yield shared.headline(
             "relations", relations, "No relation has a probability of 50% or more."
@@ -85,6 +97,8 @@ def _answer(result: Average) -> Iterator[str]:
         yield f"This is exhaustive over the {coverage.evaluated:,} {class_name(result.plan)}."
     else:
         yield f"The probabilities are conditional on the {coverage.evaluated:,} models evaluated."
+    if result.plan.notation.state_based and coverage.levels:
+        yield from chance_warning(coverage.evaluated // coverage.levels, result.scale)
     if not result.complete:
         yield "Incomplete: the work was stopped before its end."
 

@@ -13,6 +13,7 @@ from engine.fitting.regression.separation import limit_of
 Separation = Literal["none", "quasi", "complete"]
 
 _OUTSIDE = 1e-7
+_ADRIFT = 1e4  # as the standard error of a standardised coefficient
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,15 +49,17 @@ def estimate(design: Design, subset: int) -> Estimate:
     sizes = np.where(present, np.abs(to_units).max(axis=1), 1)
     directions = to_units / sizes[:, None]
     errors = sizes * np.sqrt(np.abs((directions @ covariance * directions).sum(axis=1)))
+    # A model that is all but separated has a likelihood too flat to fix some coefficients.
+    adrift = (errors > _ADRIFT * sizes) & (not solution.settled)
     return Estimate(
         subset=subset,
         deviance=0.0 if separated.all() else solution.deviance,
         present=present,
         values=to_units @ solution.values,
         errors=errors,
-        diverging=np.abs(directions @ undetermined).sum(axis=1) > _OUTSIDE,
+        diverging=adrift | (np.abs(directions @ undetermined).sum(axis=1) > _OUTSIDE),
         separation="complete" if separated.all() else "quasi" if separated.any() else "none",
-        converged=solution.converged,
+        converged=solution.converged and not adrift.any(),
     )
 
 

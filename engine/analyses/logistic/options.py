@@ -10,14 +10,15 @@ from engine.analyses.posterior.options import WindowOptions
 Stepwise = Literal["backward", "forward", "both", "none"]
 
 DEFAULT_PRIOR = 0.5
-DEFAULT_BUDGET = 5_000_000
+DEFAULT_BUDGET = 3_000_000
 
 
 @dataclass(frozen=True)
 class LogisticOptions(WindowOptions):
     """`prior` is the probability of inclusion of each predictor not in `priors` or `force`.
 
-    A column of numbers is one term, unless it is in `categorical` or has a baseline.
+    A column of numbers is one term, unless it is in `categorical` or has a baseline. `budget`
+    is the most steps, each a pass over the cases, that the search of the subsets may take.
     """
 
     event: str | None = None

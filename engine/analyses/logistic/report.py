@@ -16,7 +16,7 @@ from engine.analyses.posterior import blocks as shared
 from engine.analyses.predicting.learning import outcome_of, studied
 from engine.analyses.publishing.methods import methods_note
 from engine.data.preparing.guesses import distinct
-from engine.errors import counted, listing, shorten
+from engine.errors import listing, shorten
 from engine.lattice.sets import union
 from engine.report.blocks import Block, Fact, Facts, Fold, Map, Note, Report
 
@@ -80,8 +80,8 @@ def _answer(result: LogisticAverage) -> Iterator[str]:
     yield shared.weights_in_words(result.window.probabilities, best)
     if not found.complete:
         yield (
-            f"Incomplete: the search stopped after {found.branches:,} branches, so the window may "
-            "lack models, and even the best."
+            f"Incomplete: the search stopped after {found.steps:,} steps, so the window may "
+            "lack models, and even the best. Raise the budget, or leave out some predictors."
         )
     elif len(found.subsets) == count:
         yield (
@@ -90,7 +90,7 @@ def _answer(result: LogisticAverage) -> Iterator[str]:
         )
     else:
         yield (
-            f"The window is exact: of all {counted(count)} subsets of the predictors, "
+            f"The window is exact: of all {count:,} subsets of the predictors, "
             f"{len(found.subsets):,} were scored, and the rest are proved to lie outside "
             "it. It has "
             f"{result.share:.1%} of the probability of those scored; that of the rest is not known."
@@ -204,7 +204,7 @@ def _methods(result: LogisticAverage) -> Note:
     design = result.design
     told = [
         *logistic_sentences(design.data, result.options),
-        f"The average has {len(result.models):,} of the {counted(subset_count(design))} subsets"
+        f"The average has {len(result.models):,} of the {subset_count(design):,} subsets"
         f"{'' if result.found.complete else ', from a search that was not finished'}.",
     ]
     if result.path:

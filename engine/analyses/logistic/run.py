@@ -24,11 +24,9 @@ def logistic(
     for found in search(design, options, is_quick_to_enumerate(design)):
         result = LogisticAverage(design, options, found)
         best = design.name(int(found.subsets[found.scores.argmin()]))
-        facts = (("Branches", f"{found.branches:,}"), ("Best so far", best))
+        facts = (("Steps", f"{found.steps:,}"), ("Best so far", best))
         so_far = replace(result, found=found._replace(complete=False))
-        on_progress(
-            Progress("Searching the subsets", found.branches / options.budget, facts, so_far)
-        )
+        on_progress(Progress("Searching the subsets", found.steps / options.budget, facts, so_far))
     if options.stepwise == "none":
         return result
     on_progress(Progress("Stepwise selection", 0.9, finished=result))
@@ -41,7 +39,7 @@ def by_logistic(data: Dataset, options: LogisticOptions) -> Regressions:
         if found.complete:
             return Regressions.averaged(LogisticAverage(design, options, found))
     raise TooLargeError(
-        f"The search of the subsets was not finished after {options.budget:,} branches. Raise the "
+        f"The search of the subsets was not finished after {options.budget:,} steps. Raise the "
         "budget, or leave out some predictors.",
         option="budget",
     )

@@ -15,7 +15,7 @@ from engine.fitting.regression.branching import Explored, explore
 from engine.lattice.sets import members
 from engine.threads import each
 
-_BRANCHES_AT_ONCE = 5000
+_STEPS_AT_ONCE = 6000
 _SUBTREES_AT_ONCE = 16  # whatever the number of threads, so that a budget ends in the same place
 _ROWS_WORTH_FITTING = 2**22  # over all the subsets
 _SUBSETS_WORTH_FITTING = 2**12
@@ -26,7 +26,7 @@ class Found(NamedTuple):
 
     subsets: Ints
     scores: Floats
-    branches: int
+    steps: int
     complete: bool
 
 
@@ -44,7 +44,7 @@ def search(design: Design, options: LogisticOptions, enumerate_all: bool) -> Ite
     if not options.window:
         check_size(subset_count(design), options)
     charges, reach = _charges(design), math.inf if enumerate_all else options.reach
-    scores, pending, branches = (
+    scores, pending, steps = (
         _by_elimination(design, charges),
         [(design.forced, design.allowed)],
         0,
@@ -53,19 +53,19 @@ def search(design: Design, options: LogisticOptions, enumerate_all: bool) -> Ite
     def explored(limit: float, most: int, branch: tuple[int, int]) -> Explored:
         return explore(design.cases, charges, *branch, limit, reach, most)
 
-    while pending and branches < options.budget:
+    while pending and steps < options.budget:
         batch, pending = pending[-_SUBTREES_AT_ONCE:], pending[:-_SUBTREES_AT_ONCE]
-        most = min(_BRANCHES_AT_ONCE, -(-(options.budget - branches) // len(batch)))
+        most = min(_STEPS_AT_ONCE, -(-(options.budget - steps) // len(batch)))
         work = partial(explored, min(scores.values()) + reach, most)
         for own in each(work, batch, most * design.cases.columns.size):
             has = own.subsets[:, None] >> np.arange(len(charges)) & 1
             found = own.deviances + (has * charges).sum(axis=1)
             scores.update(zip(own.subsets.tolist(), found.tolist(), strict=True))
             pending += map(tuple, own.left.tolist())
-            branches += own.branches
+            steps += own.steps
         values = np.array(list(scores.values()))
         check_size(int(np.count_nonzero(values < values.min() + options.reach)), options)
-        yield Found(np.array(list(scores)), values, branches, not pending)
+        yield Found(np.array(list(scores)), values, steps, not pending)
 
 
 def _charges(design: Design) -> Floats:

@@ -14,6 +14,7 @@ from engine.analyses.description import (
 )
 from engine.analyses.publishing.methods import methods_note
 from engine.analyses.search.columns import columns_of
+from engine.analyses.search.measures import Scale
 from engine.analyses.search.methods import CRITERIA, search_sentence
 from engine.analyses.search.ranking import TIE
 from engine.analyses.search.result import Kept, SearchResult
@@ -166,11 +167,8 @@ def _advice(result: SearchResult, leader: Kept) -> Iterator[str]:
     if plan.notation.state_based:
         if one_component:
             yield "A loopless search finds one component. Search all models to find several."
-        if plan.up and leader.level and _passing_by_chance(result) >= 0.5:
-            yield (
-                "Among so many components, some improve dBIC by chance. Trust those that gain far "
-                "more than the rest, or that hold up in test data."
-            )
+        if plan.up and leader.level:
+            yield from chance_warning(result.levels[0].new_models, result.scale)
     elif one_component:
         yield (
             "A loopless search picks the predictors, and always takes them together. "
@@ -178,9 +176,13 @@ def _advice(result: SearchResult, leader: Kept) -> Iterator[str]:
         )
 
 
-def _passing_by_chance(result: SearchResult) -> float:
-    """How many of the first level's models would beat their parent if all were noise."""
-    return result.levels[0].new_models * math.exp(log_tail(result.scale.penalty("bic"), 1))
+def chance_warning(components: int, scale: Scale) -> Iterator[str]:
+    """If one of so many would likely improve on its parent, though all were noise."""
+    if components * math.exp(log_tail(scale.penalty("bic"), 1)) >= 0.5:
+        yield (
+            "Among so many components, some improve dBIC by chance. Trust those that gain far "
+            "more than the rest, or that hold up in test data."
+        )
 
 
 def _best_title(result: SearchResult, criterion: str) -> str:

@@ -27,6 +27,9 @@ WRITTEN = {
 }
 """A number as it may be written with each decimal mark."""
 CODE = re.compile(r"0[0-9]+|[0-9]{16,}")  # such as a postcode, whose digits all matter
+_ORDINARY = {
+    mark: re.compile(rf"(?:-?+(?:0|[1-9][0-9]{{0,14}}+)(?:[{mark}][0-9]++)?+\n)*+") for mark in ".,"
+}
 _PLAIN = {
     mark: str.maketrans({mark: ".", "−": "-"} | dict.fromkeys(other + " '’$€£%"))
     for mark, other in (".,", ",.")
@@ -60,8 +63,15 @@ def marks_that_fit(labels: Sequence[str]) -> set[str]:
     return {
         mark
         for mark, pattern in WRITTEN.items()
-        if all(pattern.fullmatch(each) or each.casefold() in _NO_NUMBER for each in labels)
+        if are_ordinary(labels, mark)
+        or all(pattern.fullmatch(each) or each.casefold() in _NO_NUMBER for each in labels)
     }
+
+
+def are_ordinary(labels: Sequence[str], mark: str) -> bool:
+    """Whether all are numbers such as -12.5, and none is a code. It takes just one match."""
+    lines = "\n".join(labels) + "\n"
+    return lines.count("\n") == len(labels) and bool(_ORDINARY[mark].fullmatch(lines))
 
 
 def typed(

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from functools import reduce
+from itertools import zip_longest
 
 import numpy as np
 
@@ -32,7 +33,7 @@ def check_size(rows: int, columns: int) -> None:
 
 def find_headings(rows: Sequence[Sequence[str]], lines: Sequence[int], reading: Reading) -> int:
     """Among the first rows, the place of the first that is about as full as the table's own."""
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    filled = [sum(map(bool, map(str.strip, row))) for row in rows]
     used = [at for at, count in enumerate(filled) if count]
     for at in used:  # R and pandas leave the column of row names without a name
         filled[at] += not rows[at][0].strip() and filled[at] == len(rows[at]) - 1
@@ -64,11 +65,8 @@ def _is_number(cell: str) -> bool:
 def _check_headings(headings: Sequence[str], below: Sequence[Sequence[str]], line: int) -> None:
     rows = [row for row in below if list(row) != list(headings)]
     named = [(at, cell) for at, cell in enumerate(headings) if cell.strip()]
-    like_data = [
-        cell
-        for at, cell in named
-        if _is_number(cell) or any(row[at : at + 1] == [cell] for row in rows)
-    ]
+    columns = list(zip_longest(headings, *rows))
+    like_data = [cell for at, cell in named if _is_number(cell) or cell in columns[at][1:]]
     if 2 * len(like_data) > len(named):
         raise OptionError(
             f"The first row must name the columns, but it has {listing(like_data, 4)}. Add a row "

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.arrays import Ints
-from engine.data.tables.cells import CODE, MISSING_SPELLINGS, marks_that_fit
+from engine.data.tables.cells import CODE, MISSING_SPELLINGS, are_ordinary, marks_that_fit
 from engine.data.tables.columns import Column, Numbers, Words, stacked
 from engine.data.tables.layout import blanks
 from engine.threads import each, spread
@@ -36,10 +36,9 @@ def parse_columns(
     cells are taken as they were written.
     """
     if len(rows.bounds) - 1 > len(sample):
-        full = [row for row in sample if len(row) >= rows.width]
-        cells = [
-            list({row[at].strip() for row in full} - MISSING_SPELLINGS) for at in range(rows.width)
-        ]
+        full = [row[: rows.width] for row in sample if len(row) >= rows.width]
+        written = list(zip(*full, strict=True)) or [()] * rows.width
+        cells = [list(set(map(str.strip, own)) - MISSING_SPELLINGS) for own in written]
         shown = {min(marks) for own in cells if len(marks := marks_that_fit(own)) == 1}
         mark = shown.pop() if len(shown) == 1 else mark
         quick = (_quick_type(own, len(full), mark) for own in cells)
@@ -52,7 +51,8 @@ def parse_columns(
 
 
 def _quick_type(labels: list[str], rows: int, mark: str) -> str:
-    if labels and all(_PLAIN[mark].fullmatch(x) and not CODE.fullmatch(x) for x in labels):
+    plain = (_PLAIN[mark].fullmatch(x) and not CODE.fullmatch(x) for x in labels)
+    if labels and (are_ordinary(labels, mark) or all(plain)):
         values = {label.rstrip("0").rstrip(mark) if mark in label else label for label in labels}
         return "float64" if len(values) == len(labels) else "object"
     return "category" if 4 * len(labels) < rows and any(map(_WORD.match, labels)) else "object"

@@ -6,7 +6,7 @@ from engine.arrays import Floats, Ints
 from engine.compiled import kernel, kernel_summing_freely
 
 # Keeps the information invertible where separation has taken all the weight off some direction.
-_RIDGE = 1e-14
+_RIDGE = 1e-13
 _ROWS_IN_CACHE = 1024
 
 
@@ -82,11 +82,11 @@ def cross_products(table: Floats, columns: Ints, weights: Floats) -> Floats:
 def invert(matrix: Floats) -> None:
     """In place, by sweeping each pivot (Goodnight 1979, The American Statistician 33)."""
     size = len(matrix)
-    least = np.empty(size)
+    ridge = _RIDGE * np.diag(matrix).max() + 1e-100
     for at in range(size):
-        least[at] = _RIDGE * matrix[at, at] + 1e-100
+        matrix[at, at] += ridge
     for at in range(size):
-        pivot, own = 1 / max(matrix[at, at], least[at]), matrix[at]
+        pivot, own = 1 / max(matrix[at, at], ridge), matrix[at]
         own[at] = 1.0
         for j in range(size):
             own[j] *= pivot

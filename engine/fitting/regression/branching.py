@@ -24,12 +24,15 @@ _WORTH_A_FIT = 2.0  # of doubt in a branch's deviance
 
 
 class Explored(NamedTuple):
-    """`left` has a row for each branch that there was no time for, as `explore` takes them."""
+    """`left` has a row for each branch that there was no time for, as `explore` takes them.
+
+    A *step* is a pass over the cases, for a bound or for a fit.
+    """
 
     subsets: Ints
     deviances: Floats
     left: Ints
-    branches: int
+    steps: int
 
 
 @kernel
@@ -45,13 +48,13 @@ def explore(
     subsets, deviances, change = [0][:0], [0.0][:0], np.empty(len(cases.signs))
     # A branch: its sets, its parent's bound, and the coefficients to drop from its parent's.
     stack = [(held, allowed, 0.0, 0, 0, root, root.values, root.covariance, 0.0)]
-    branches = 0
-    while stack and branches < most:
+    steps = 0
+    while stack and steps < most:
         held, allowed, floor, first, stop, base, values, covariance, wald = stack.pop()
         least, charged = _charges(charges, held, allowed)
         if floor + least > limit + slack:
             continue
-        branches += 1
+        steps += 1
         values, covariance = values.copy(), covariance.copy()
         wald += restricted(values, covariance, first, stop)
         if first < stop:
@@ -64,6 +67,7 @@ def explore(
             if not base.steady or doubt > _WORTH_A_FIT or floor + charged <= limit + slack:
                 base = fit(cases, allowed, base.columns, values)
                 values, covariance, wald, first = base.values, base.covariance, 0.0, stop
+                steps += base.steps
         if first == stop:
             floor = base.deviance if base.converged else floor
             if floor + charged <= limit + slack:
@@ -80,7 +84,7 @@ def explore(
     left = np.empty((len(stack), 2), np.int64)
     for at, branch in enumerate(stack):
         left[at, 0], left[at, 1] = branch[0], branch[1]
-    return Explored(np.array(subsets), np.array(deviances), left, branches)
+    return Explored(np.array(subsets), np.array(deviances), left, steps + root.steps)
 
 
 @kernel

@@ -29,7 +29,8 @@ class Cases(NamedTuple):
 class Solution(NamedTuple):
     """`values` go with `columns`. `misses` has each case's probability of the other outcome.
 
-    A `steady` solution is finite and well conditioned. Any other may be separated.
+    Once `converged`, the deviance is at its limit. Once `settled`, so are the coefficients, which
+    are then finite. A `steady` solution is also well conditioned.
     """
 
     columns: Ints
@@ -38,7 +39,9 @@ class Solution(NamedTuple):
     misses: Floats
     deviance: float
     converged: bool
+    settled: bool
     steady: bool
+    steps: int
 
 
 @kernel
@@ -50,13 +53,21 @@ def closeness(total: float) -> float:
 @kernel
 def fit(cases: Cases, predictors: int, known: Ints, start: Floats) -> Solution:
     """From a `start` for the `known` columns. A separated model ends at its limiting deviance."""
-    table, signs, weights, rows = cases.columns, cases.signs, cases.weights, len(cases.signs)
     columns, values = _started(cases, predictors, known, start)
+    found = _solved(cases, columns, values)
+    if found.converged or len(known) == 1:
+        return found
+    return _solved(cases, columns, np.zeros(len(columns)))  # a separated fit can be a poor start
+
+
+@kernel
+def _solved(cases: Cases, columns: Ints, values: Floats) -> Solution:
+    table, signs, weights, rows = cases.columns, cases.signs, cases.weights, len(cases.signs)
     step, slopes = np.empty(len(values)), np.empty(len(values))
     odds, change, misses = np.empty(rows), np.empty(rows), np.empty(rows)
     variances, residuals, total = np.empty(rows), np.empty(rows), dot(weights, table[0])
     combine(table, columns, values, odds)
-    if _largest(odds) > 10 and _deviance(cases, odds, odds, 0.0) > 2 * math.log(2) * total:
+    if _largest(odds) > 10 and not _deviance(cases, odds, odds, 0.0) < 2 * math.log(2) * total:
         values[:], odds[:] = 0.0, 0.0
     close, was_close = closeness(total), False
     for count in range(1, _MOST_STEPS + 1):
@@ -73,7 +84,7 @@ def fit(cases: Cases, predictors: int, known: Ints, start: Floats) -> Solution:
         combine(table, columns, step, change)
         promised, largest = abs(dot(step, slopes)), _largest(change)
         converged = promised < (close if was_close else 1e-6 * close)
-        if converged or count == _MOST_STEPS:
+        if converged or count == _MOST_STEPS or not math.isfinite(promised):
             break
         was_close = promised < close
         # A step that moves no log odds by over 1 always gains (Bach 2010, Electron. J. Stat. 4).
@@ -86,11 +97,13 @@ def fit(cases: Cases, predictors: int, known: Ints, start: Floats) -> Solution:
             values[at] += share * step[at]
         for row in range(rows):
             odds[row] += share * change[row]
-    steady = converged and largest < _SETTLED_STEP
+    steady = settled = converged and largest < _SETTLED_STEP
     for at in range(len(columns)):
         steady = steady and covariance[at, at] * total < LOOSE_VARIANCE
     deviance = _deviance(cases, odds, change, 0.0)
-    return Solution(columns, values, covariance, misses, deviance, converged, steady)
+    return Solution(
+        columns, values, covariance, misses, deviance, converged, settled, steady, count
+    )
 
 
 @kernel

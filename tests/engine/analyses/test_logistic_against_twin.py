@@ -10,6 +10,8 @@ import statsmodels.api as sm
 
 import occam
 from engine.analyses.logistic import run, subsets
+from engine.analyses.logistic.options import LogisticOptions
+from engine.analyses.logistic.refusals import checked_design
 from tests import naive_logistic as twin
 
 SEEDS = int(os.environ.get("OCCAM_TEST_SEEDS", "40"))
@@ -93,7 +95,7 @@ def test_branch_and_bound_keeps_what_enumeration_keeps(seed, monkeypatch):
     rng = np.random.default_rng([1, seed])
     frame = random_frame(rng, 11, rng.choice([40, 120, 400]))
     options = random_options(rng, list(frame)[:-2]) | {"stepwise": "none"}
-    monkeypatch.setattr(subsets, "_BRANCHES_AT_ONCE", int(rng.choice([7, 5000])))
+    monkeypatch.setattr(subsets, "_STEPS_AT_ONCE", int(rng.choice([7, 5000])))
     found = []
     for enumerating in (True, False):
         monkeypatch.setattr(run, "is_quick_to_enumerate", lambda _, answer=enumerating: answer)
@@ -137,3 +139,19 @@ def test_stepwise_takes_the_best_move_each_time(seed, direction):
         (final.p, theirs.pvalues),
     ):
         assert list(ours) == pytest.approx(list(expected), rel=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(SEEDS // 4))
+def test_fits_that_start_from_separated_ones_reach_their_limits(seed):
+    """With few cases for each predictor, most large models are separated."""
+    rng = np.random.default_rng([2, seed])
+    frame = random_frame(rng, 22, 50)
+    data = occam.read(frame, dv="y", iv=list(frame)[:-2], weight="n")
+    design = checked_design(data, LogisticOptions())
+    subset, solution = design.allowed, None
+    for predictor in rng.integers(22, size=300):
+        solution, subset = design.fit(subset, solution), subset ^ 1 << int(predictor)
+        afresh = design.fit(subset ^ 1 << int(predictor))
+        assert solution.converged
+        assert solution.deviance == pytest.approx(afresh.deviance, abs=1e-6)
+    assert np.isfinite(averaged(frame, budget=20_000)._result.found.scores).all()
