@@ -16,7 +16,7 @@ Layout = Literal["Fruchterman-Reingold", "Kamada-Kawai", "Reingold-Tilford", "Su
 def shown(value: object, number_format: str = ".10g") -> str:
     """A cell as text. Integers stay exact, and nothing is shown as minus zero."""
     if isinstance(value, float):
-        return format(value, "z" + number_format)
+        return format(value, "z" + number_format).removesuffix(".")
     return "" if value is None else str(value)
 
 

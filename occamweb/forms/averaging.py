@@ -49,7 +49,8 @@ class LatticeFields(WindowFields):
 class RegressionFields(WindowFields):
     event = exact_text("Event", "The outcome's state whose odds are modelled. Blank: its last.")
     categorical = NamesField(
-        "Numbers That Are Categories", "Such as: race; site. A measurement gets its bins."
+        "Categorical Columns",
+        "Numbers to take as categories, or in their bins, such as: race; site.",
     )
     baselines = SettingsField(
         "Baselines",

@@ -23,7 +23,7 @@ def test_a_search_leads_to_its_average_and_that_to_more_models(client):
     followed(client, send(client, wide_file(6, 200, 0), searchlevels=1))
     page = followed(client, step(client, "search", "average/search"))
     assert "conditional on the 6 models evaluated" in page
-    assert "of the 7,580 variable-based models" in page
+    assert "out of 7,580" in page
     assert "closes the window locally" in followed(
         client, step(client, "average", "average/complete")
     )

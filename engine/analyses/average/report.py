@@ -109,18 +109,13 @@ def _seen(result: Average) -> Iterator[str]:
     if coverage.exhaustive:
         yield f"All {coverage.evaluated:,} {class_name(plan)} were evaluated."
     else:
-        size = (
-            f"the {counted(coverage.class_size)}"
-            if coverage.class_size
-            else "the far more numerous"
-        )
-        size = "the" if plan.notation.state_based else size
+        size = counted(coverage.class_size) if coverage.class_size else "a number not counted"
         yield (
             f"A search of width {plan.width} went {'up' if plan.up else 'down'} "
             f"{coverage.levels} level{'s' * (coverage.levels != 1)} from "
-            f"{shorten(plan.notation.name(plan.start), 80)}. In all, {coverage.evaluated:,} of "
-            f"{size} {class_name(plan)} were evaluated. The unseen ones can hold any amount of "
-            "probability."
+            f"{shorten(plan.notation.name(plan.start), 80)}. In all, {coverage.evaluated:,} "
+            f"{class_name(plan)} were evaluated, out of {size}. The unseen ones can hold any "
+            "amount of probability."
         )
     if bounded and coverage.levels is not None:
         yield (

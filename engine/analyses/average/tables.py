@@ -46,7 +46,7 @@ def variables(result: Average) -> Table:
     meaning = "predicts the DV" if result.plan.system.directed else "is joined to another"
     return Table(
         "inclusion",
-        "Variables",
+        "Each variable's inclusion",
         (Column("variable", "Variable", "state"), _INCLUSION, shared.SUPPORT),
         [(relation_name(result, v), p, shared.support(p)) for v, p in ranked(result, True).items()],
         headings="both",

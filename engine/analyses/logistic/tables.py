@@ -21,13 +21,13 @@ _PROBNE0 = Column(
     "probne0", "probne0", "number", ".1f", "The probability, in percent, that it is in the model."
 )
 _DEVIANCE = Column("deviance", "Deviance", "number", ".4f", "−2 × the log-likelihood.")
-_COEFFICIENT = Column("coefficient", "Coefficient", "number", ".6g", page_format=".4g")
-_SE = Column("se", "SE", "number", ".6g", page_format=".4g")
+_COEFFICIENT = Column("coefficient", "Coefficient", "number", ".6g", page_format="#.4g")
+_SE = Column("se", "SE", "number", ".6g", page_format="#.4g")
 _LARGEST_LOG = 700
 
 
 def _number(key: str, label: str, explanation: str = "", group: str = "") -> Column:
-    return Column(key, label, "number", ".6g", explanation, group=group, page_format=".4g")
+    return Column(key, label, "number", ".6g", explanation, group=group, page_format="#.4g")
 
 
 def coefficients(result: LogisticAverage) -> Table:

@@ -15,6 +15,7 @@ GRADES = ((99.0, "very strong"), (95.0, "strong"), (75.0, "positive"), (50.0, "w
 NO_SUPPORT = "none"
 BEST = 5
 _ROWS_DRAWN = 40
+_ROWS_WITH_ZEROS = 12
 _MODELS_DRAWN = 500
 
 RANK = Column("rank", "Rank", "integer")
@@ -79,6 +80,8 @@ def window_sentence(options: WindowOptions) -> str:
 
 def inclusion_figure(title: str, percents: Mapping[str, float]) -> list[Bars]:
     ranked = sorted(percents, key=lambda name: -percents[name])[:_ROWS_DRAWN]
+    if len(ranked) > _ROWS_WITH_ZEROS:
+        ranked = [name for name in ranked if percents[name]]
     caption = "The summed probability of the models that have each. "
     return [
         Bars(

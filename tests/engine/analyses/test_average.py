@@ -79,7 +79,7 @@ def test_a_search_says_what_it_did_not_see():
     assert not result.exhaustive
     for words in (
         "conditional on the",
-        "of the 7,828,353 variable-based models",
+        "out of 7,828,353",
         "last level searched",
         "Complete the window",
     ):
