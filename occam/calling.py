@@ -5,7 +5,9 @@ from typing import Any
 
 from engine.analyses.registry import ANALYSES
 from engine.data.dataset import Dataset
+from engine.errors import OptionError
 from engine.progress import OnProgress
+from occam.reading import listed
 
 
 def run_analysis(analysis: str, /, data: Dataset, on_progress: OnProgress, **options: Any) -> Any:
@@ -19,11 +21,12 @@ def plain_options(options: Mapping[str, Any]) -> dict[str, Any]:
     found = dict(options)
     for name, value in options.items():
         if name in ("categorical", "force"):
-            found[name] = [value] if isinstance(value, str) else list(map(str, value or ()))
-        elif name == "baselines":
-            found[name] = {str(column): str(state) for column, state in (value or {}).items()}
-        elif name == "priors":
-            found[name] = {str(column): prior for column, prior in (value or {}).items()}
+            found[name] = [] if value is None else listed(value)
+        elif name in ("baselines", "priors"):
+            if not hasattr(given := {} if value is None else value, "items"):
+                raise OptionError("Must be a dict, with columns as its keys.", option=name)
+            convert = str if name == "baselines" else lambda prior: prior
+            found[name] = {str(column): convert(own) for column, own in given.items()}
         elif name == "event" and value is not None:
             found[name] = str(value)
     return found

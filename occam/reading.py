@@ -96,12 +96,12 @@ def recipe_of(keywords: Mapping[str, Any], source: object = None) -> Recipe:
         if name in ("dv", "weight", "sampling_weight", "group"):
             given[name] = str(value)
         elif name in ("iv", "ignore", "keep", "drop_missing", "missing", "text"):
-            given[name] = _listed(value)
+            given[name] = listed(value)
         elif name in ("leave_out", "test_rows"):
-            given[name] = ",".join(_listed(value))
+            given[name] = ",".join(listed(value))
     bins = given.get("bins", {})
     given["bins"] = {
-        str(name): str(own) if _is_one(own) else "cuts:" + ",".join(_listed(own))
+        str(name): str(own) if _is_one(own) else "cuts:" + ",".join(listed(own))
         for name, own in (bins if isinstance(bins, Mapping) else {EVERY_NUMERIC: bins}).items()
     }
     given["merge"] = {
@@ -140,5 +140,5 @@ def _is_one(value: object) -> bool:
     return isinstance(value, str) or not isinstance(value, Iterable)
 
 
-def _listed(value: Any) -> list[str]:
+def listed(value: Any) -> list[str]:
     return list(map(str, [value] if _is_one(value) else value))

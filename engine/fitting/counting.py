@@ -45,7 +45,7 @@ def fill_bitsets(codes: Codes, cardinalities: Ints, bitsets: Bitsets) -> None:
 
 
 @kernel
-def _popcount(word: np.uint64) -> np.uint64:
+def popcount(word: np.uint64) -> np.uint64:
     """Warren, Hacker's Delight, section 5-1. LLVM turns it into the processor's instruction."""
     word -= (word >> np.uint64(1)) & np.uint64(0x5555555555555555)
     pairs = np.uint64(0x3333333333333333)
@@ -59,7 +59,7 @@ def shared_rows(these: Bits, this: int, those: Bits, that: int) -> float:
     """How many rows are in both of two bitsets."""
     count = np.uint64(0)
     for at in range(these.shape[1]):
-        count += _popcount(these[this, at] & those[that, at])
+        count += popcount(these[this, at] & those[that, at])
     return float(count)
 
 

@@ -86,10 +86,10 @@ def run(
             result = analyse(on_progress)
         write = partial(result.table_csv, table) if table else getattr(result, f"to_{written_as}")
         report = write(output)
-        if not output:
-            emit(report)
         for name, path in extras.items():
             getattr(result, name)(path)
+        if not output:
+            emit(report)
 
 
 @contextmanager

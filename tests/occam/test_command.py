@@ -14,7 +14,7 @@ from tests.service import OCCAM
 @pytest.fixture
 def occam(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("os.path.expanduser", lambda path: path.replace("~", str(tmp_path)))
+    monkeypatch.setattr("os.path.expanduser", lambda path: str(path).replace("~", str(tmp_path)))
     (tmp_path / "sleep.txt").write_text(SLEEP, "utf-8")
     (tmp_path / "bad.txt").write_text(SLEEP.replace("60", "6O"), "utf-8")
     return lambda line: CliRunner().invoke(app, line.split(), catch_exceptions=False)

@@ -10,6 +10,7 @@ from engine.analyses.average.result import Average
 from engine.analyses.description import data_facts, folded, unconverged_notice, variables_table
 from engine.analyses.posterior import blocks as shared
 from engine.analyses.publishing.methods import methods_note
+from engine.analyses.search.ranking import TIE
 from engine.analyses.search.report import chance_warning
 from engine.errors import counted, shorten
 from engine.report.blocks import Block, Fact, Facts, Fold, Map, Note, Report
@@ -18,9 +19,10 @@ _ROWS_MAPPED = 200
 
 
 def average_report(result: Average) -> Report:
-    data, coverage, directed = result.data, result.coverage, result.plan.system.directed
+    data, coverage, directed = result.data, result.coverage, _of_variables(result)
     slow = [tables.model_name(result, place) for place in result.unconverged]
-    notices = [*data.notices, *result.plan.notices, *([unconverged_notice(slow)] if slow else [])]
+    notices = [*data.notices, *result.plan.notices, *shared.sample_notices(data)]
+    notices += [unconverged_notice(slow)] if slow else []
     title = f"How sure is each {'predictor' if directed else 'relation'}?"
     told = [
         *sentences(result.plan, result.options, coverage.levels is None),
@@ -58,9 +60,13 @@ def average_report(result: Average) -> Report:
     )
 
 
+def _of_variables(result: Average) -> bool:
+    """In a neutral system, and among chains, it is the relations that are in question."""
+    return result.plan.system.directed and result.plan.models != "chain"
+
+
 def _terms(result: Average) -> dict[int, float]:
-    """In a neutral system it is the relations that are in question."""
-    variables = tables.ranked(result, single=True) if result.plan.system.directed else {}
+    variables = tables.ranked(result, single=True) if _of_variables(result) else {}
     return variables | tables.ranked(result, single=False)
 
 
@@ -82,7 +88,11 @@ def _widest(percents: dict[int, float]) -> dict[int, float]:
 def _answer(result: Average) -> Iterator[str]:
     data, coverage, kept = result.data, result.coverage, result.kept
     relations = _named(result, _widest(tables.ranked(result, single=False)))
-    if data.dv is None:
+    best = kept.entries[0]
+    if result.scale.criterion("bic", best.entropy, best.df) < -TIE:
+        yield "No model evaluated is worth its complexity: the bottom model has a better BIC."
+        yield "So the inclusions below say little. Search up from the bottom, or for more levels."
+    elif data.dv is None or not _of_variables(result):
         yield shared.headline(
             "relations", relations, "No relation has a probability of 50% or more."
         )
@@ -96,7 +106,9 @@ def _answer(result: Average) -> Iterator[str]:
     if coverage.exhaustive:
         yield f"This is exhaustive over the {coverage.evaluated:,} {class_name(result.plan)}."
     else:
-        yield f"The probabilities are conditional on the {coverage.evaluated:,} models evaluated."
+        models = f"{coverage.evaluated:,} model{'s' * (coverage.evaluated > 1)}"
+        yield f"The probabilities are conditional on the {models} evaluated."
+        yield from _last_level(result) if coverage.open else ()
     if result.plan.notation.state_based and coverage.levels:
         yield from chance_warning(coverage.evaluated // coverage.levels, result.scale)
     if not result.complete:
@@ -123,16 +135,19 @@ def _seen(result: Average) -> Iterator[str]:
             f"{kept.share:.1%} of the probability of the other {coverage.scored:,}."
         )
     else:
-        yield f"The window has {kept.share:.1%} of their probability."
+        skipped = f" A bound showed {bounded:,} to have next to none, so they were not scored."
+        yield f"The window has {kept.share:.1%} of their probability.{skipped * bool(bounded)}"
     yield "Every model had the same prior probability."
-    if plan.models != "all" and plan.system.free.bit_count() > 1:
+    if plan.models == "chain":
+        yield "Every chain has every variable, so only the relations can be compared."
+    elif plan.models != "all" and plan.system.free.bit_count() > 1:
         yield f"Averaging over {plan.models} models alone can understate inclusion. Try all models."
     if result.complete and not coverage.exhaustive:
         yield from _edge(result)
 
 
 def _edge(result: Average) -> Iterator[str]:
-    coverage, plan, entries = result.coverage, result.plan, result.kept.entries
+    coverage, entries = result.coverage, result.kept.entries
     if done := coverage.completion:
         change = (
             f"The largest change in inclusion was {done.change:.1f} points, for "
@@ -153,8 +168,12 @@ def _edge(result: Average) -> Iterator[str]:
         f"Kept models with neighbours that were not evaluated: {coverage.open:,} of "
         f"{len(entries):,}. {advice}"
     )
+
+
+def _last_level(result: Average) -> Iterator[str]:
+    plan, level = result.plan, result.coverage.levels
     end = plan.notation.top if plan.up else plan.notation.bottom
-    if last := sum(each.level == coverage.levels and each.model != end for each in entries):
+    if last := sum(each.level == level and each.model != end for each in result.kept.entries):
         yield (
             f"Kept models on the last level searched: {last:,}. More levels may change the result."
         )

@@ -92,7 +92,8 @@ class _Run:
 
         def covered(search: SearchResult) -> Coverage:
             evaluated = search.models_tried - lattice.repeats
-            return Coverage(evaluated, lattice.ledger.scored, size, len(search.levels))
+            levels = sum(level.new_models > 0 for level in search.levels)
+            return Coverage(evaluated, lattice.ledger.scored, size, levels)
 
         def relay(now: Progress) -> None:
             """A level's first news comes before any of its models reach the ledger."""

@@ -1,16 +1,16 @@
 """The predictors as columns, and the cases as the kernels take them."""
 
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from engine import limits
 from engine.analyses.logistic.options import LogisticOptions
-from engine.analyses.logistic.suiting import predictors_named
+from engine.analyses.logistic.suiting import middle_and_spread, predictors_named, priors_of
 from engine.analyses.predicting.learning import outcome_of, studied
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Dataset, Variable
@@ -19,9 +19,8 @@ from engine.errors import DataError, OptionError, TooLargeError, listing, shorte
 from engine.fitting.regression.newton import Cases, Solution, fit
 from engine.lattice.sets import members, union
 
-Setting = TypeVar("Setting")
-
 INTERCEPT = "(Intercept)"
+_WILD = 100
 _GLANCE = 2000  # rows, which usually show that few are equal
 
 
@@ -100,13 +99,13 @@ def predictors_of(data: Dataset, options: LogisticOptions) -> list[Predictor]:
     """A baseline that no case has, as may happen in a fold, gives way to the first state."""
     origin = studied(data)[1]
     study, predictors = origin.study, []
-    priors = _keyed(predictors_named(study, options.priors, "priors"), options.priors)
-    priors |= dict.fromkeys(predictors_named(study, options.force, "force"), 1.0)
-    baselines = _keyed(predictors_named(study, options.baselines, "baselines"), options.baselines)
+    priors = priors_of(study, options)
+    named = predictors_named(study, options.baselines, "baselines")
+    baselines = dict(zip(named, options.baselines.values(), strict=True))
     for name in study.recipe.iv or ():
         states = () if name in (study.as_numbers or ()) else tuple(origin.coders[name].states)
         baseline = state_named(states, baselines.get(name, "")) or 0
-        predictors.append(Predictor(name, states, baseline, float(priors.get(name, options.prior))))
+        predictors.append(Predictor(name, states, baseline, priors[name]))
     return predictors
 
 
@@ -120,6 +119,7 @@ def make_design(data: Dataset, options: LogisticOptions) -> Design:
         codes[name] if states else study.table.columns[name].numbers.values[study.training.rows]
         for name, states, *_ in predictors
     ]
+    values = [np.nan_to_num(own) for own in values]  # a barred predictor may have gaps
     events = data.training.codes[dv] == event
     rows, weights = _merged([*values, events], data.training.weights)
     columns = [np.ones(len(rows))]
@@ -165,10 +165,6 @@ def event_of(data: Dataset, options: LogisticOptions) -> int:
     return event
 
 
-def _keyed(names: list[str], given: Mapping[str, Setting]) -> dict[str, Setting]:
-    return dict(zip(names, given.values(), strict=True))
-
-
 def _check_size(predictors: list[Predictor]) -> None:
     if (
         count := 1 + sum(max(1, len(each.states) - 1) for each in predictors)
@@ -199,9 +195,14 @@ def _standardised(table: Floats, weights: Floats) -> tuple[Floats, Floats]:
     sizes = np.where(constant, 1, np.abs(own).max(axis=1))  # so that no square overflows
     own /= sizes[:, None]
     means = (own * shares).sum(axis=1)
+    spreads = np.sqrt(((own - means[:, None]) ** 2 * shares).sum(axis=1))
+    # A few wild values would squash all the others together.
+    for at in np.flatnonzero(~constant):
+        middle, usual = middle_and_spread(own[at])
+        if spreads[at] > _WILD * usual:
+            means[at], spreads[at] = middle, usual
     own -= means[:, None]
-    own[constant] = 0
-    spreads = np.where(constant, 1, np.sqrt((own * own * shares).sum(axis=1)))
+    own[constant], spreads[constant] = 0, 1
     own /= spreads[:, None]
     to_units = np.diag(np.r_[1, 1 / spreads / sizes])
     to_units[0, 1:] = -means / spreads

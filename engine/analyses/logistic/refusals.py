@@ -62,10 +62,12 @@ def _redundant(design: Design) -> Iterator[tuple[int, list[str]]]:
     cases, taken = design.cases, list[int]()
     every = np.arange(len(cases.columns))
     whole = cross_products(cases.columns, every, cases.weights / cases.weights.sum())
-    left = whole.copy()
+    whole -= np.outer(whole[0], whole[0])
+    spreads = np.sqrt(np.maximum(whole.diagonal(), 1e-300))
+    left = (whole := whole / spreads / spreads[:, None]).copy()
     for at in members(design.allowed):
         own = list(range(cases.starts[at], cases.starts[at + 1]))
-        if not own or not whole[own[0], own[0]]:
+        if not own or not cases.columns[own[0]].any():
             yield at, []
             continue
         sizes, directions = np.linalg.eigh(left[own[0] : own[-1] + 1, own[0] : own[-1] + 1])

@@ -28,7 +28,7 @@ def logistic_report(result: LogisticAverage) -> Report:
     design, data = result.design, result.design.data
     leading: list[Block] = [
         Note("answer", tuple(_answer(result)), "answer"),
-        Note("notices", (*data.notices, *_notices(result)), "notice"),
+        Note("notices", (*data.notices, *shared.sample_notices(data), *_notices(result)), "notice"),
         *shared.inclusion_figure("How sure is each predictor?", _unforced(result)),
         tables.coefficients(result),
         *_map(result),
@@ -73,6 +73,7 @@ def _answer(result: LogisticAverage) -> Iterator[str]:
     design, found, count = result.design, result.found, subset_count(result.design)
     other = "other " * bool(design.forced)
     nothing = f"No {other}predictor of {_event(design)} has a probability of 50% or more."
+    nothing = nothing if count > 1 else "The priors allow only one model."
     yield shared.headline(f"predictors of {_event(design)}", _unforced(result), nothing)
     if design.forced:
         yield f"Every model has {listed(list(map(shorten, design.names(design.forced))))}."
@@ -83,12 +84,12 @@ def _answer(result: LogisticAverage) -> Iterator[str]:
             f"Incomplete: the search stopped after {found.steps:,} steps, so the window may "
             "lack models, and even the best. Raise the budget, or leave out some predictors."
         )
-    elif len(found.subsets) == count:
+    elif len(found.subsets) == count > 1:
         yield (
             f"All {count:,} subsets of the predictors were fitted, and the window has "
             f"{result.share:.1%} of their probability."
         )
-    else:
+    elif count > 1:
         yield (
             f"The window is exact: of all {count:,} subsets of the predictors, "
             f"{len(found.subsets):,} were scored, and the rest are proved to lie outside "
@@ -115,8 +116,14 @@ def _notices(result: LogisticAverage) -> Iterator[str]:
                 "coefficients are "
                 "not estimable, and BIC and AIC are unreliable there."
             )
-    if slow := [design.name(m.subset) for m in (*result.models, *final) if not m.converged]:
-        yield f"These fits did not converge, so their numbers may be off: {listing(slow)}."
+    if slow := {design.name(m.subset): m for m in (*result.models, *final) if not m.converged}:
+        adrift = np.logical_or.reduce([model.diverging for model in slow.values()])
+        terms = listing([design.terms[at] for at in np.flatnonzero(adrift)])
+        flat = f" The data hardly fixes {terms}." * bool(adrift.any())
+        yield (
+            "These fits did not converge, so their numbers may be off: "
+            f"{listing(list(slow))}.{flat}"
+        )
     fewer = min(cases.weights[cases.signs == sign].sum() for sign in (1, -1))
     slopes = design.coefficients(result.models[0].subset) - 1
     if fewer < _CASES_PER_COEFFICIENT * slopes:
@@ -129,8 +136,10 @@ def _notices(result: LogisticAverage) -> Iterator[str]:
 
 def _causes(design: Design, separated: list[Estimate]) -> str:
     """The least sets of predictors that diverge together, with any empty cells."""
-    owners = (design.owners[each.diverging].tolist() for each in separated)
-    groups = {union(1 << at for at in own if at >= 0) for own in owners}
+    groups = {
+        union(1 << at for at in design.owners[each.diverging].tolist() if at >= 0): each.separation
+        for each in separated
+    }
     least = [own for own in sorted(groups) if not any(x != own and not x & ~own for x in groups)]
     told = []
     for group in least[:6]:
@@ -138,7 +147,8 @@ def _causes(design: Design, separated: list[Estimate]) -> str:
         names = listed(list(map(shorten, design.names(group))) or ["the model"])
         verb = "together predict" if group.bit_count() > 1 else "predicts"
         cells = f" (no case has {', or '.join(empty[:4])})" * bool(empty)
-        told.append(f"{names} {verb} some cases perfectly{cells}")
+        which = "all" if groups[group] == "complete" else "some"
+        told.append(f"{names} {verb} {which} cases perfectly{cells}")
     return "; ".join(told)
 
 

@@ -1,5 +1,6 @@
 """Data as a regression takes it: numbers are not binned, and no predictor is missing."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -8,6 +9,7 @@ import numpy as np
 from engine import limits
 from engine.analyses.logistic.options import LogisticOptions
 from engine.analyses.predicting.learning import studied
+from engine.arrays import Floats
 from engine.data.dataset import Dataset
 from engine.data.preparing import guesses
 from engine.data.preparing.coder import cuts_text
@@ -18,6 +20,9 @@ from engine.data.preparing.study import Study
 from engine.data.recipe import DEFAULT_BINS, EVERY_NUMERIC
 from engine.data.tables.columns import Numbers
 from engine.errors import DataError, OptionError, TooLargeError, listing, shorten
+
+_SAMPLED = 200
+_EXTREME, _BEYOND_FITTING = 1e3, 1e10  # in usual distances from the median
 
 
 def with_numbers(data: Dataset, options: LogisticOptions) -> Dataset:
@@ -37,18 +42,39 @@ def with_numbers(data: Dataset, options: LogisticOptions) -> Dataset:
         *predictors_named(study, options.baselines, "baselines"),
     }
     numbers = [name for name in names if name not in categorical and _is_numeric(study, name)]
-    complete = _complete_cases(study)
+    candidates = [name for name, prior in priors_of(study, options).items() if prior]
+    complete = _complete_cases(study, candidates)
+    gaps = [*recipe.drop_missing, *(name for name in candidates if name not in recipe.predicted)]
     notices = [each for each in complete.notices if not each.startswith(BINNED_BY_DEFAULT)]
     own = replace(
         complete,
-        recipe=replace(recipe, bins={**recipe.bins, **dict.fromkeys(numbers, cuts_text(()))}),
+        recipe=replace(
+            recipe, bins={**recipe.bins, **dict.fromkeys(numbers, cuts_text(()))}, drop_missing=gaps
+        ),
         table=study.table.with_columns({n: study.table.columns[n].numbers for n in numbers}),
         as_numbers=tuple(numbers),
-        notices=(*notices, *_advice(study, numbers)),
+        notices=(*notices, *_advice(study, numbers), *_outliers(complete, numbers, candidates)),
     )
     data = code_study(own, origin.bases)
     found = [each for each in findings(data) if each.column not in numbers]
-    return replace(data, notices=(*data.notices, *as_notices(found)))
+    return replace(data, notices=(*data.notices, *_many_states(data), *as_notices(found)))
+
+
+def priors_of(study: Study, options: LogisticOptions) -> dict[str, float]:
+    named = predictors_named(study, options.priors, "priors")
+    priors = dict(zip(named, map(float, options.priors.values()), strict=True))
+    for name in predictors_named(study, options.force, "force"):
+        if priors.setdefault(name, 1.0) != 1:
+            raise OptionError(f"{shorten(name)} can't be forced, and have a prior.", option="force")
+    return {name: priors.get(name, float(options.prior)) for name in study.recipe.iv or ()}
+
+
+def middle_and_spread(values: Floats) -> tuple[float, float]:
+    """The median, and the median distance of the other values from it; from an even sample."""
+    some = np.sort(values[:: 1 + len(values) // _SAMPLED])
+    middle = some[len(some) // 2]
+    distances = np.sort(np.abs(some[some != middle] - middle))
+    return float(middle), float(distances[len(distances) // 2]) if len(distances) else math.inf
 
 
 def predictors_named(study: Study, typed: Iterable[str], option: str) -> list[str]:
@@ -70,10 +96,10 @@ def _is_numeric(study: Study, name: str) -> bool:
     return not study.source.declared and isinstance(study.source.columns[name], Numbers)
 
 
-def _complete_cases(study: Study) -> Study:
-    missing = {name: study.table.columns[name].missing for name in study.recipe.iv or ()}
-    lacking = np.logical_or.reduce(list(missing.values()))
-    rows = np.zeros(len(lacking), np.bool_)
+def _complete_cases(study: Study, candidates: list[str]) -> Study:
+    missing = {name: study.table.columns[name].missing for name in candidates}
+    rows = np.zeros(len(study.table), np.bool_)
+    lacking = np.logical_or.reduce([rows, *missing.values()])
     rows[study.training.rows] = rows[study.test.rows] = True
     if not (lost := int(np.count_nonzero(lacking[rows]))):
         return study
@@ -81,8 +107,11 @@ def _complete_cases(study: Study) -> Study:
     counts = {name: int(np.count_nonzero(own[rows])) for name, own in missing.items()}
     worst = sorted(filter(counts.__getitem__, counts), key=lambda name: -counts[name])
     told = ", ".join(f"{shorten(name)} ({counts[name]:,})" for name in worst[:6])
+    cases = study.training.number + study.test.number - training.number - test.number
+    holding = f", with {cases:,} cases" * (cases != lost and study.training.counted)
     notice = (
-        f"Rows with a predictor missing are left out of every model: {lost:,} of {rows.sum():,}. "
+        f"Rows with a predictor missing are left out of every model: {lost:,} of "
+        f"{rows.sum():,}{holding}. "
         f"The gaps are in {told}{' and others' * (len(worst) > 6)}."
     )
     if not len(training.rows):
@@ -110,4 +139,27 @@ def _advice(study: Study, numbers: list[str]) -> Iterator[str]:
             f"Used as numbers, and not in bins: {listing(binned, 20)}. To use a column's "
             "bins, list "
             "it as categorical."
+        )
+
+
+def _outliers(study: Study, numbers: list[str], candidates: list[str]) -> Iterator[str]:
+    for name in (each for each in numbers if each in candidates):
+        values = study.table.columns[name].numbers.values[study.training.rows]
+        middle, spread = middle_and_spread(values)
+        at = int(np.abs(values / 2 - middle / 2).argmax())
+        cause = (
+            f"{shorten(name)} has the extreme value {values[at]:.15g}, and its median is "
+            f"{middle:.6g}. If that is a code, list it as missing; if not, take logarithms."
+        )
+        if (distance := abs(float(values[at]) - middle) / spread) > _BEYOND_FITTING:
+            raise study.table.error(int(study.training.rows[at]), cause)
+        if distance > _EXTREME:
+            yield cause
+
+
+def _many_states(data: Dataset) -> Iterator[str]:
+    if many := [v.name for v in data.variables if v.cardinality > limits.MOST_STATES_UNBINNED]:
+        yield (
+            f"Used as categories, with a coefficient for each of many states: {listing(many, 20)}. "
+            "A date or an amount must be given as a number."
         )

@@ -7,6 +7,7 @@ import numpy as np
 from engine.analyses.description import listed
 from engine.analyses.posterior.options import WindowOptions
 from engine.arrays import Floats
+from engine.data.dataset import Dataset
 from engine.errors import shorten
 from engine.report.blocks import Bars, Column, Fact, Map
 
@@ -61,6 +62,14 @@ def weights_in_words(probabilities: Floats, best: str) -> str:
         f"The window keeps {count:,} models. The best, {best}, has a probability of "
         f"{probabilities[0]:.1%}{five}."
     )
+
+
+def sample_notices(data: Dataset) -> Iterator[str]:
+    """Where N, which BIC depends on, is not the number of cases in the file."""
+    if data.test:
+        yield f"{data.test.total:,.8g} test cases are set aside. Cross-validate to score them."
+    if data.origin and data.origin.study.recipe.sampling_weight:
+        yield f"The sampling weights give an effective sample size of {data.training.total:,.1f}."
 
 
 def window_facts(options: WindowOptions) -> Iterator[Fact]:

@@ -163,15 +163,16 @@ fit_neutral <- function(x, w, ...) {
 # Each formula is for a model that the window kept. `priors` has twice the log of each one's prior.
 average_logistic <- function(x, w, formulas, priors) {
   x <- x[w > 0, , drop = FALSE]
-  x$.w <- effective(w[w > 0])
+  w <- effective(w[w > 0])
+  x$.w <- w / mean(w) # glm's first guess fails with large weights
   fits <- lapply(formulas, function(formula) suppressWarnings(
     do.call(glm, list(formula, quote(quasibinomial), quote(x), quote(.w), epsilon = 1e-12, maxit = 200))
   ))
-  bic <- sapply(fits, function(fit) fit$deviance - (sum(x$.w) - fit$rank) * log(sum(x$.w)))
+  bic <- sapply(fits, function(fit) fit$deviance * mean(w) - (sum(w) - fit$rank) * log(sum(w)))
   weights <- exp((min(bic - priors) - (bic - priors)) / 2)
   postprob <- weights / sum(weights)
   probne0 <- function(name) 100 * sum(postprob[sapply(formulas, function(f) name %in% all.vars(f[[3]]))])
-  list(fits = fits, bic = bic, postprob = postprob, probne0 = probne0)
+  list(fits = fits, dispersion = 1 / mean(w), bic = bic, postprob = postprob, probne0 = probne0)
 }
 
 # The summed losses of a fold: a row for the model, and one for the empty model. Cases that the

@@ -42,7 +42,7 @@ def of_logistic(result: LogisticAverage) -> Files:
     lines += [
         "formulas <- list(\n" + ",\n".join(formulas) + "\n)",
         f"average <- average_logistic(x, training, formulas, {vector(priors)})",
-        "print(summary(average$fits[[1]], dispersion = 1)$coefficients)",
+        "print(summary(average$fits[[1]], dispersion = average$dispersion)$coefficients)",
     ]
     for rank, model in enumerate(result.models[:_BEST_CHECKED], 1):
         within = 1e-4 if model.separation == "none" else 0.01

@@ -28,9 +28,7 @@ class RData:
         self._table = with_formulas(study.source, recipe.derive, [])
         self.names = identifiers([*self._table.columns, *recipe.predicted])
         where = columns_in(recipe.where, self._table) if recipe.where.strip() else []
-        every = [name for name in recipe.iv or () if name not in recipe.predicted]
-        self._complete = [*recipe.drop_missing, *every * (study.as_numbers is not None)]
-        wanted = [*used, *where, *self._complete, *filter(None, [recipe.dv])]
+        wanted = [*used, *where, *recipe.drop_missing, *filter(None, [recipe.dv])]
         self._formulas = formulas_for(wanted, recipe.derive)
         wanted += [n for text in self._formulas.values() for n in columns_in(text, self._table)]
         self._own = [name for name in study.source.columns if name in wanted]
@@ -58,7 +56,7 @@ class RData:
         if recipe.leave_out.strip():
             left_out = np.flatnonzero(rows_listed(recipe.leave_out, rows, "leave_out")) + 1
             yield f"used[{vector(left_out.tolist())}] <- FALSE"
-        for name in filter(None, [recipe.dv, *self._complete]):
+        for name in filter(None, [recipe.dv, *recipe.drop_missing]):
             yield f"used <- used & !is.na(d${self.names[name]})"
         yield "training <- ifelse(used, raw$.weight - raw$.test, 0)"
         total = float(study.training.weights.sum())

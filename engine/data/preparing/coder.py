@@ -16,6 +16,7 @@ from engine.data.tables.columns import Column, Words, number_in, number_label
 from engine.errors import OptionError, TooLargeError, listing, shorten
 
 RARE = "(rare)"
+_LOGICAL = ("TRUE", "FALSE")
 _GLANCE = 5000
 _CUTS_COMPARED = 16  # past this a binary search is quicker
 
@@ -46,6 +47,8 @@ class Coder:
                 [None if x in DASHES and x not in known else x for x in words.labels]
             )
         labels: Sequence[str] = words.labels
+        if not known.isdisjoint(_LOGICAL):  # a stray word keeps a reader from seeing these
+            labels = [x.upper() if x not in known and x.upper() in _LOGICAL else x for x in labels]
         if self.states and not known.issuperset(labels):  # 1.0 may be written for 1 or for 01
             by_value = {
                 n: label for label in sorted(known) if not math.isnan(n := number_in(label))

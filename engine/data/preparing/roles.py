@@ -197,8 +197,9 @@ def _refuse_words(table: DataTable, name: str, words: Iterable[str]) -> None:
     if listed := [str(word) for word in words]:
         raise table.error(
             int(table.columns[name].words.has(listed[:1]).argmax()),
-            f"{shorten(name)} can't be binned, since {listing(listed, 3)} is not a number. Correct "
-            "that, list it as missing, set the column's bins to none, or ignore the column.",
+            f"{shorten(name)} can't be binned or measured, since {listing(listed, 3)} is not a "
+            "number. Correct that, list it as missing, or ignore the column. If its values are "
+            "categories, set its bins to none.",
         )
 
 

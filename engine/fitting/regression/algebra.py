@@ -82,11 +82,11 @@ def cross_products(table: Floats, columns: Ints, weights: Floats) -> Floats:
 def invert(matrix: Floats) -> None:
     """In place, by sweeping each pivot (Goodnight 1979, The American Statistician 33)."""
     size = len(matrix)
-    ridge = _RIDGE * np.diag(matrix).max() + 1e-100
+    ridges = _RIDGE * np.diag(matrix) + 1e-100
     for at in range(size):
-        matrix[at, at] += ridge
+        matrix[at, at] += ridges[at]
     for at in range(size):
-        pivot, own = 1 / max(matrix[at, at], ridge), matrix[at]
+        pivot, own = 1 / max(matrix[at, at], ridges[at]), matrix[at]
         own[at] = 1.0
         for j in range(size):
             own[j] *= pivot

@@ -30,10 +30,11 @@ def limit_of(cases: Cases, solution: Solution) -> Limit:
     design = cases.columns[solution.columns].T
     # The fit has driven every separated case's loss far below this.
     suspects = cases.weights * solution.misses < 1e4 * closeness(float(cases.weights.sum()))
-    free = _spaces(design[~suspects])[1]
-    margins = cases.signs[suspects, None] * (design[suspects] @ free)
+    units = design / np.linalg.norm(design, axis=1, keepdims=True)  # so that no outlier rules
+    free = _spaces(units[~suspects])[1]
+    margins = cases.signs[suspects, None] * (units[suspects] @ free)
     separated[suspects] = _can_be_positive(margins, solution.values @ free)
-    seen, undetermined = _spaces(design[~separated])
+    seen, undetermined = _spaces(units[~separated])
     variances = (cases.weights * solution.misses * (1 - solution.misses))[~separated]
     triangle = np.linalg.qr(np.sqrt(variances)[:, None] * (design[~separated] @ seen), mode="r")
     root = seen @ np.linalg.pinv(triangle, rtol=0) if seen.size else seen

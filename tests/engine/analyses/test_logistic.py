@@ -310,3 +310,42 @@ def test_r_agrees(recipe, tmp_path):
     options = {"priors": {'the "site"': 0.999}, "baselines": {'the "site"': "west"}, "event": "no"}
     averaged(frame, recipe, odds=500, **options).export_r(tmp_path / "r")
     assert "R agrees" in run_r(tmp_path / "r")
+
+
+@pytest.mark.parametrize("code", [1e5, 9_999_999, 999_999_999, 9e9])
+def test_a_wild_value_is_fitted_and_named(code):
+    """Its case is predicted perfectly, so the estimates are those without it."""
+    frame = cohort().dropna().reset_index(drop=True)
+    row = frame[frame.ill == "yes"].index[0]
+    wild = averaged(frame.assign(dose=frame.dose.mask(frame.index == row, code)))
+    assert f"dose has the extreme value {code:.15g}" in " ".join(wild.summary)
+    assert "Separation" not in wild.to_text()
+    assert "converge" not in wild.to_text()
+    ours, plain = (each.table("estimates").head(3) for each in (wild, averaged(frame.drop(row))))
+    assert [*ours.coefficient, *ours.se] == near([*plain.coefficient, *plain.se])
+    with pytest.raises(occam.DataError, match="list it as missing"):
+        averaged(frame.assign(dose=frame.dose.mask(frame.index == row, 1e12)))
+
+
+def test_a_barred_predictor_s_gaps_cost_no_rows(tmp_path):
+    frame = cohort()
+    barred = averaged(frame, priors=pandas.Series({"dose": 0}), force=frame.columns[2:3])
+    expected = averaged(frame.drop(columns="dose"), force="age")
+    assert list(barred.to_frame().bic) == near(list(expected.to_frame().bic))
+    barred.export_r(tmp_path / "r")
+    assert "R agrees" in run_r(tmp_path / "r")
+    with pytest.raises(occam.OptionError, match="can't be forced"):
+        averaged(frame, force="age", priors={"age": 0})
+
+
+def test_a_stray_word_among_flags_spoils_only_its_own_row():
+    result = averaged(cohort().assign(smoking=lambda own: own.smoking == "never"))
+    new = pandas.DataFrame({"dose": 5, "age": 50, "smoking": ["True", "False", "unknown"]})
+    found = result.predict(new.assign(site="east"))
+    assert list(found.unknown_state) == [False, False, True]
+    assert list(found.p_yes[:2]) == near(list(result.predict(new[:2].assign(site="east")).p_yes))
+
+
+def test_r_agrees_on_vast_counts(tmp_path):
+    averaged(cohort().assign(n=1_000_000), {"weight": "n"}).export_r(tmp_path / "r")
+    assert "R agrees" in run_r(tmp_path / "r")
