@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from benchmarks import averaging, spreadsheets
+from benchmarks import averaging, rules, spreadsheets
 from benchmarks.measure import Measured, floor, measure, peak_megabytes
 from benchmarks.workloads import WORKLOADS, Workload
 from engine.analyses.warm_up import warm_up
@@ -51,7 +51,7 @@ def growth(works: list[Workload], folder: Path) -> Rows:
 
 
 def peer(works: list[Workload], folder: Path) -> Rows:
-    python = _install_peer()
+    python = _install_peers(PEER)
     yield ["Work", "Levels", "Time", "Memory", "pyoccam's time", "pyoccam's memory", "Ratio"]
     for work in (replace(each, levels=each.peer_levels) for each in works if each.peer_levels):
         file = work.shape.file(folder)
@@ -104,6 +104,16 @@ def selection(_: list[Workload], folder: Path) -> Rows:
             yield [str(simulation), method, f"{false:.1f}", f"{any_false:.0%}", lost]
 
 
+def association(_: list[Workload], folder: Path) -> Rows:
+    python = _install_peers(*rules.PEERS)
+    yield ["Data", "Program", "Time", "Memory", "Over ours"]
+    for name in rules.FILES:
+        found = dict(rules.runs(name, folder, python))
+        for program, run in found.items():
+            ratio = f"{run.seconds / found['occamweb'].seconds:,.1f}×" * (program != "occamweb")
+            yield [Path(name).stem, program, _time(run.seconds), f"{run.megabytes:,.0f} MB", ratio]
+
+
 def _run_peer(python: Path, work: Workload, file: Path) -> Measured:
     kind = "full-up" if work.models == "all" else "loopless-up"
     command = [
@@ -115,12 +125,12 @@ def _run_peer(python: Path, work: Workload, file: Path) -> Measured:
     return Measured(seconds, peak_megabytes(printed), 0, best[1] if best else "none")
 
 
-def _install_peer() -> Path:
-    """In an environment of its own: it is under the GPL, and is only ever run as a program."""
+def _install_peers(*packages: str) -> Path:
+    """In an environment of their own: pyoccam is under the GPL, and is only run as a program."""
     python = HERE / ".peer" / "bin" / "python"
     if not python.exists():
         subprocess.run([sys.executable, "-m", "venv", HERE / ".peer"], check=True)
-    subprocess.run([python, "-m", "pip", "install", "--quiet", PEER], check=True)
+    subprocess.run([python, "-m", "pip", "install", "--quiet", *packages], check=True)
     return python
 
 
@@ -133,7 +143,8 @@ def _time(seconds: float) -> str:
 
 
 TABLES: dict[str, Callable[[list[Workload], Path], Rows]] = {
-    table.__name__: table for table in (speed, growth, peer, spreadsheet, bma, selection)
+    table.__name__: table
+    for table in (speed, growth, peer, spreadsheet, bma, selection, association)
 }
 
 

@@ -97,6 +97,22 @@ def cohort(rng: np.random.Generator, cases: int, first_id: int = 1) -> pandas.Da
     return table
 
 
+def baskets(rng: np.random.Generator, cases: int) -> str:
+    """Four habits, among goods that are otherwise bought independently."""
+    shares = {
+        "apples": 0.25, "bananas": 0.3, "basil": 0.04, "beer": 0.15, "bread": 0.45, "butter": 0.1,
+        "cheese": 0.25, "coffee": 0.2, "crisps": 0.08, "eggs": 0.3, "lemons": 0.1, "milk": 0.5,
+        "onions": 0.2, "pasta": 0.22, "rice": 0.15, "soap": 0.08, "tea": 0.18, "tomatoes": 0.2,
+    }  # fmt: skip
+    has = {good: rng.random(cases) < share for good, share in shares.items()}
+    has["butter"] |= has["bread"] & (rng.random(cases) < 0.35)
+    has["crisps"] |= has["beer"] & (rng.random(cases) < 0.5)
+    has["tomatoes"] |= has["pasta"] & (rng.random(cases) < 0.45)
+    has["basil"] |= has["pasta"] & has["tomatoes"] & (rng.random(cases) < 0.5)
+    lines = (",".join(good for good in shares if has[good][at]) for at in range(cases))
+    return "\n".join(filter(None, lines)) + "\n"
+
+
 def write(name: str, truth: str, variables: list[Variable], held_out: int = 0) -> None:
     lines = [f"# Simulated data, which describes nobody. {truth}", ":nominal"]
     for title, abbreviation, labels, _ in variables:
@@ -120,3 +136,4 @@ if __name__ == "__main__":
     cohort(np.random.default_rng(6), 1200).to_csv(here / "cohort.csv", index=False)
     newcomers = cohort(np.random.default_rng(7), 40, 2001).drop(columns="diabetes")
     newcomers.to_csv(here / "newcomers.csv", index=False)
+    (here / "baskets.itl").write_text(baskets(np.random.default_rng(8), 2023))

@@ -12,11 +12,11 @@ from engine import __version__
 from engine.analyses.registry import Analysis
 from engine.data import parsed
 from engine.data.dataset import Dataset
-from engine.data.formats import read_file
+from engine.data.formats import File, is_item_list, is_names_file, read_file
 from engine.data.pairs import Pairs
 from engine.data.recipe import Recipe
 from engine.data.tables.table import DataTable, Raw, as_table
-from engine.errors import naming
+from engine.errors import DataError, naming
 
 _MOST_VARIABLES = 1000
 
@@ -46,7 +46,7 @@ class Parsed(NamedTuple):
 def read(
     source: Source, analysis: Analysis, reading: dict[str, Any], scratch: Path, fresh: list[Parsed]
 ) -> Any:
-    """What the analysis takes. `reading` may have `function_values` and a `recipe`."""
+    """What the analysis takes. `reading` may have `function_values`, `item_list` and a `recipe`."""
     recipe, function_values = recipe_in(reading), bool(reading.get("function_values"))
 
     def cached(own: Source, manner: str, parse: Callable[[], Raw | Pairs]) -> Raw | Pairs:
@@ -73,6 +73,11 @@ def read(
 
         return zipped_pairs(Path(source.path).read_bytes(), source.name, recipe)
 
+    leaves = _leaves(source)
+    if reading.get("item_list") or is_item_list(leaves[0].name) or is_names_file(leaves[0].name):
+        if not analysis.takes_items:
+            raise DataError("Only Rules reads an item list, or data with a names file.")
+        return analysis.input([File(x.name, Path(x.path).read_bytes()) for x in leaves], recipe)
     if source.kind == "pair":
         with naming(source.parts[0].name):
             first, how = file(source.parts[0], recipe), recipe
@@ -95,6 +100,11 @@ def manner_of(recipe: Recipe, function_values: bool) -> str:
     """All that a parsed copy depends on, besides the file."""
     digest = hashlib.sha256(repr(recipe.reading).encode()).hexdigest()
     return f"{__version__} {function_values} {digest}"
+
+
+def _leaves(source: Source) -> list[Source]:
+    """Its own file if it has one, and then those of its parts."""
+    return [source] * bool(source.path) + [leaf for part in source.parts for leaf in _leaves(part)]
 
 
 def _joined(source: Source, function_values: bool) -> Dataset:

@@ -16,6 +16,7 @@ from engine.analyses.search.result import ModelRow
 from engine.data.dataset import Dataset
 from engine.errors import DataError, OccamError, OptionError, TooLargeError
 from engine.progress import Progress
+from occam.association import RulesResult, rules
 from occam.averaging import AverageResult, LogisticResult, average, logistic
 from occam.functions import check, compare, convert, fit, sb_fit, sb_search, search, validate
 from occam.models import Model, PredictionResult
@@ -41,6 +42,7 @@ __all__ = [
     "PredictionResult",
     "Progress",
     "ReferenceTest",
+    "RulesResult",
     "SearchResult",
     "TooLargeError",
     "ValidationResult",
@@ -53,6 +55,7 @@ __all__ = [
     "logistic",
     "predict",
     "read",
+    "rules",
     "sb_fit",
     "sb_search",
     "search",

@@ -70,6 +70,21 @@ EXAMPLES = {
             "Numbers and categories for 1,200 people, beside stepwise selection.",
         ),
         Example(
+            "baskets",
+            "rules",
+            ("baskets.itl",),
+            "What do shoppers buy together?",
+            "2,000 baskets. Four habits are real, and chance adds more.",
+        ),
+        Example(
+            "heart-rules",
+            "rules",
+            ("heart.txt",),
+            "What sets the patients apart?",
+            "A contrast of those with and without heart disease, tested on 1,000 more.",
+            {"contrast": "Heart disease", "top": "20"},
+        ),
+        Example(
             "heart-validate",
             "validate",
             ("heart.txt",),

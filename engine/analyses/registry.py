@@ -10,6 +10,7 @@ from engine.analyses.compare.options import CompareOptions
 from engine.analyses.fit.options import FitOptions
 from engine.analyses.logistic.options import LogisticOptions
 from engine.analyses.predicting.options import ExportOptions, Procedure
+from engine.analyses.rules.options import RulesOptions
 from engine.analyses.search.options import SearchOptions, StateSearchOptions
 from engine.analyses.validate.options import ValidateOptions
 from engine.data.recipe import Recipe
@@ -51,6 +52,10 @@ class Analysis:
     @property
     def takes_pairs(self) -> bool:
         return self.takes.endswith(":pairs")
+
+    @property
+    def takes_items(self) -> bool:
+        return self.takes.startswith("rules.")
 
     def input(self, files: Sequence[Any], recipe: Recipe) -> Any:
         return _found(self.takes)(files, recipe)
@@ -119,6 +124,7 @@ ANALYSES = {
         suited_by="logistic.refusals:suited",
         described_by="logistic.methods:logistic_sentences",
     ),
+    "rules": Analysis("Rules", RulesOptions, "rules.run:rules", takes="rules.inputs:given"),
     "check": Analysis("Preparation", CheckOptions, "check.run:check", takes="inputs:unprepared"),
     "validate": Analysis("Validation", ValidateOptions, "validate.run:validate"),
     "predict": Analysis(

@@ -4,10 +4,10 @@ from itertools import product
 
 from engine.analyses.registry import ANALYSES
 from engine.compiled import cache_folder
-from engine.data.formats import read_file
+from engine.data.formats import File, read_file
 from engine.data.occam_file import read_occam
 from engine.data.pairs import Pairs
-from engine.data.recipe import Reading
+from engine.data.recipe import Reading, Recipe
 from engine.progress import unwatched
 
 
@@ -27,5 +27,14 @@ def warm_up() -> None:
         ANALYSES["compare"].run(Pairs.of(data, data), {}, unwatched).report()
     ANALYSES["validate"].run(data, {"folds": 2, "options": {"models": "all"}}, unwatched).report()
     ANALYSES["logistic"].run(data, {}, unwatched).report()
+    baskets = File("warm-up.itl", b'a,b,c\n"a",b\nc\n' * 9)
+    options = {
+        "holdout": True,
+        "filter": "none",
+        "min_coverage": 2,
+        "tests": ["coverage", "positive"],
+    }
+    analysis = ANALYSES["rules"]
+    analysis.run(analysis.input([baskets], Recipe()), options, unwatched).report()
     read_file(b"a,b\n1,x\n", "warm-up.csv", Reading())
     (cache_folder() / "complete").touch()

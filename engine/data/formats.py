@@ -4,14 +4,16 @@ import gzip
 import io
 import re
 import zipfile
-from contextlib import suppress
-from typing import IO, Literal
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import IO, Literal, NamedTuple
 
 from engine.data import archive
 from engine.data.recipe import Reading
 from engine.data.tables.table import Raw
 from engine.data.text import plain_text
-from engine.errors import OptionError
+from engine.errors import OccamError, OptionError
 
 Format = Literal["OCCAM", "delimited", "workbook", "SPSS", "Stata"]
 
@@ -24,6 +26,39 @@ _SIGNATURES: dict[Format, re.Pattern[bytes]] = {
 _DIRECTIVE = re.compile(
     rb"(?:^|[\r\n])[^\w#\r\n]*+:\s*+(?:nominal|data)\b|\A(?:[^\w:#]|#[^\r\n]*+)*+:", re.IGNORECASE
 )
+
+
+class File(NamedTuple):
+    """An item list, a names file or its data, which are left for Rules to read."""
+
+    name: str
+    content: bytes
+
+
+def is_item_list(name: str) -> bool:
+    return _unpacked(name).endswith(".itl")
+
+
+def is_names_file(name: str) -> bool:
+    return _unpacked(name).endswith((".nam", ".names"))
+
+
+def as_names_file(name: str) -> str:
+    return name if is_names_file(name) else f"{name}.nam"
+
+
+@contextmanager
+def maybe_an_item_list() -> Iterator[None]:
+    """An item list that is read as a table fails at its first line of another length."""
+    try:
+        yield
+    except OccamError as error:
+        hint = " If each line lists one case's items, say that the file is an item list."
+        raise replace(error, cause=error.cause + hint * bool(error.line)) from None
+
+
+def _unpacked(name: str) -> str:
+    return name.lower().removesuffix(".gz").removesuffix(".zip")
 
 
 def format_of(file: IO[bytes]) -> Format:

@@ -72,6 +72,7 @@ class Column:
     """A hidden column is in JSON only. `starred_by` names a flag that adds an asterisk to this.
 
     A `group` is the caption of this column and those after it, and `absent` stands for None.
+    `zero` stands for 0, where that is a number too small for a float.
     A page uses `page_format`, if there is one, where a CSV has more digits than the eye can take.
     """
 
@@ -85,6 +86,7 @@ class Column:
     group: str = ""
     absent: str = ""
     page_format: str = ""
+    zero: str = ""
 
     @property
     def numeric(self) -> bool:
@@ -131,6 +133,7 @@ class Table:
             cell = row[self.places[column.key]]
             number_format = (page and column.page_format) or column.number_format
             text = column.absent if cell is None else shown(cell, number_format)
+            text = column.zero if column.zero and cell == 0 else text
             if column.starred_by in self.places and row[self.places[column.starred_by]]:
                 text = text + "*" if column.numeric else "*" + text
             texts.append(text)
@@ -164,6 +167,21 @@ class Plot:
     lines: Sequence[Sequence[int]]
     path: Sequence[int] = ()
     path_label: str = ""
+
+
+@dataclass(frozen=True)
+class Scatter:
+    """`legend` names the points that are `filled`, and then the others."""
+
+    kind: ClassVar[str] = "scatter"
+    key: str
+    title: str
+    caption: str
+    x_label: str
+    y_label: str
+    points: Sequence[Point]
+    filled: Sequence[bool]
+    legend: Sequence[str]
 
 
 class Curve(NamedTuple):
@@ -254,7 +272,7 @@ class Graph:
     file_name: str
 
 
-Figure = Plot | Curves | Histogram | Bars | Map | Graph
+Figure = Plot | Scatter | Curves | Histogram | Bars | Map | Graph
 Block = Note | Facts | Grid | Table | Figure
 
 

@@ -23,6 +23,7 @@ from engine.report.blocks import (
     Plot,
     Point,
     Report,
+    Scatter,
     Table,
 )
 
@@ -72,8 +73,9 @@ def _read(key: str, block: dict[str, Any]) -> Block:
             return Table(key, columns=columns, rows=rows, totals=totals, **block)
         case Facts.kind:
             return Facts(key, facts=[Fact(**fact) for fact in block.pop("facts")], **block)
-        case Plot.kind:
-            return Plot(key, points=[Point(*point) for point in block.pop("points")], **block)
+        case Plot.kind | Scatter.kind:
+            points = [Point(*point) for point in block.pop("points")]
+            return (Plot if kind == Plot.kind else Scatter)(key, points=points, **block)
         case Curves.kind:
             return Curves(key, curves=[Curve(*curve) for curve in block.pop("curves")], **block)
         case Graph.kind:

@@ -13,6 +13,7 @@ import typer
 
 from engine.errors import OccamError
 from engine.progress import OnProgress, Progress, unwatched
+from occam.cli.snapshots import Snapshots
 from occam.reported import Reported
 
 Format = Literal["text", "csv", "json", "html", "zip", "methods"]
@@ -71,6 +72,7 @@ def run(
     files: list[Path],
     given: dict[str, Any],
     arguments: tuple[str, ...] = (),
+    with_snapshots: bool = False,
 ) -> None:
     """`given` has the command's values. `arguments` are the options that have no flag."""
     files = [file.expanduser() for file in files]
@@ -81,15 +83,25 @@ def run(
     for name, path in extras.items():
         others = [*files, *filter(None, [output])]
         check_destination(path, others, f"--{name.replace('_', '-')}", folder=name == "export_r")
-    with explaining(files, arguments):
-        with _progress_bar() as on_progress:
-            result = analyse(on_progress)
-        write = partial(result.table_csv, table) if table else getattr(result, f"to_{written_as}")
-        report = write(output)
+
+    def write(result: Reported) -> None:
+        writer = partial(result.table_csv, table) if table else getattr(result, f"to_{written_as}")
+        report = writer(output)
         for name, path in extras.items():
             getattr(result, name)(path)
         if not output:
             emit(report)
+
+    snapshots = Snapshots(files[0].name, write)
+    with explaining(files, arguments):
+        try:
+            with _progress_bar() as on_progress:
+                result = analyse(snapshots.watching(on_progress) if with_snapshots else on_progress)
+        except KeyboardInterrupt:
+            if snapshots.latest:
+                write(snapshots.latest)
+            raise
+        write(result)
 
 
 @contextmanager
@@ -114,6 +126,7 @@ def emit(text: str) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     sys.stdout.write(text)
+    sys.stdout.flush()
 
 
 def format_for(output: Path | None) -> str:
@@ -176,7 +189,7 @@ def _compile_if_needed() -> None:
     from engine.analyses.warm_up import is_compiled, warm_up
 
     if not is_compiled():
-        print("Compiling the kernels, once. This takes about half a minute.", file=sys.stderr)
+        print("Compiling the kernels, once. This takes about a minute.", file=sys.stderr)
         warm_up()
 
 

@@ -117,9 +117,12 @@ def submit_job(request: HttpRequest, job: JobIn) -> Any:
     upload, recipe = _upload(request, job.upload), _checked(Recipe, job.recipe, "recipe")
     if job.second_upload:
         second = _upload(request, job.second_upload)
-        if job.analysis not in ("compare", "predict") or Kind.PAIR in (upload.kind, second.kind):
+        if job.analysis not in ("compare", "predict", "rules") or Kind.PAIR in (
+            upload.kind,
+            second.kind,
+        ):
             raise OptionError(
-                "Only compare and predict take a second file, after a plain one.",
+                "Only compare, predict and rules take a second file, after a plain one.",
                 option="second_upload",
             )
         upload = submitting.pair(upload.owner, upload, second)
@@ -131,6 +134,7 @@ def submit_job(request: HttpRequest, job: JobIn) -> Any:
     except ValidationError:
         raise OptionError("Must be an email address.", option="email") from None
     reading: dict[str, Any] = {"function_values": True} if job.function_values else {}
+    reading |= {"item_list": True} if job.item_list else {}
     reading |= {"recipe": recipe} if recipe else {}
     return Status(
         201, submitting.submit(upload, job.analysis, reading, options, {}, job.email, job.subject)

@@ -42,11 +42,14 @@ class JobIn(Schema):
     analysis: str = Field(examples=["search"])
     upload: UUID
     second_upload: UUID | None = Field(
-        None, description="For compare, if the first is a plain file; for predict, the new cases"
+        None,
+        description="For compare, if the first is a plain file; for predict, the new cases; for "
+        "rules, the holdout cases, or the data of a names file",
     )
     options: dict[str, Any] = Field({}, examples=[{"models": "all"}])
     recipe: dict[str, Any] = Field({}, examples=[{"dv": "outcome", "bins": {"age": "4"}}])
     function_values: bool = False
+    item_list: bool = Field(False, description="For rules, if its name doesn't end in .itl")
     email: str = Field("", max_length=254, examples=[""])
     subject: str = Field("", max_length=200, examples=[""])
 

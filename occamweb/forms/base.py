@@ -202,7 +202,9 @@ class AnalysisForm(forms.Form):
     def show_instead(self, **values: object) -> None:
         """Change what the form shows if it comes back."""
         sent: Any = self.data  # the values, though a field has the same name
-        vars(self)["data"] = {name: sent[name] for name in sent} | values
+        vars(self)["data"] = changed = sent.copy()  # a field may have several values
+        for name, value in values.items():
+            changed[name] = value
 
     def source(self) -> Upload | None:
         return self.new_or_earlier("data", "upload")
@@ -224,7 +226,7 @@ class AnalysisForm(forms.Form):
             value: Any = self.cleaned_data.get(field)
             if option in self.our_words:
                 value = self.our_words[option].get(value, value)
-            if value not in (None, ""):
+            if value not in (None, "", []):
                 chosen[option] = value
         return chosen
 

@@ -17,6 +17,7 @@ from occamweb.forms.averaging import AverageForm, LogisticForm
 from occamweb.forms.base import AnalysisForm
 from occamweb.forms.compare import CompareForm
 from occamweb.forms.fit import FitForm, StateFitForm
+from occamweb.forms.rules import RulesForm
 from occamweb.forms.search import SearchForm, StateSearchForm
 from occamweb.forms.validate import ValidateForm
 from occamweb.preparing import start_check
@@ -29,10 +30,11 @@ _FORMS: list[type[AnalysisForm]] = [
     CompareForm,
     AverageForm,
     LogisticForm,
+    RulesForm,
     ValidateForm,
 ]
 FORMS = {form.analysis: form for form in _FORMS}
-_FROM_ADDRESS = ("model", "upload", "cached", "refr", "testrefr")
+_FROM_ADDRESS = ("model", "upload", "cached", "refr", "testrefr", "item_list")
 
 
 @never_cache

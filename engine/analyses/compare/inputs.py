@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from engine.analyses.inputs import prepared, single
 from engine.analyses.predicting.learning import dataset_of, studied
 from engine.data.dataset import Dataset
@@ -12,8 +10,7 @@ from engine.data.pairs import Pairs, read_pairs
 from engine.data.preparing.coder import cuts_text
 from engine.data.preparing.study import make_study
 from engine.data.recipe import EVERY_NUMERIC, Recipe
-from engine.data.tables.columns import stacked
-from engine.data.tables.table import DataTable, Raw, as_table
+from engine.data.tables.table import DataTable, Raw, as_table, joined
 from engine.errors import DataError, OptionError, naming, shorten
 
 _OF_ONE_TABLE = ("leave_out", "test_rows", "test_where", "test_share", "test_method", "predicted")
@@ -45,7 +42,16 @@ def prepared_alike(a: Raw, b: Raw, recipe: Recipe) -> tuple[Dataset, Dataset]:
                 raise DataError(as_table(b).no_column(name))
         make_study(second, study.recipe)
     roles = replace(study.recipe, bins=recipe.bins, keep=recipe.keep)
-    _, both = studied(dataset_of(make_study(_stacked(first, second), roles)))
+    _, both = studied(
+        dataset_of(
+            make_study(
+                joined(
+                    replace(first, columns={n: first.columns[n] for n in second.columns}), second
+                ),
+                roles,
+            )
+        )
+    )
     coders = both.coders.values()
     shared = replace(
         study.recipe,
@@ -83,13 +89,3 @@ def already_prepared(a: Dataset, b: Dataset) -> Pairs:
 
 def zipped_pairs(content: bytes, name: str, recipe: Recipe) -> Pairs:
     return read_pairs(content, name, recipe, lambda a, b: prepared_alike(a, b, recipe))
-
-
-def _stacked(first: DataTable, second: DataTable) -> DataTable:
-    columns = {name: stacked([first.columns[name], own]) for name, own in second.columns.items()}
-    rows, declared = len(first) + len(second), first.declared
-    if declared:
-        theirs = second.declared.weights if second.declared else np.ones(len(second))
-        weights = np.append(declared.weights, theirs)
-        declared = replace(declared, weights=weights, in_test=np.zeros(rows, np.bool_))
-    return DataTable(first.name, columns, np.zeros(rows, np.int64), declared=declared)

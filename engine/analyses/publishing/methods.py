@@ -22,6 +22,8 @@ _REFERENCES = {
     "Transactions on Automatic Control, 19, 716–723.",
     "Brier 1950": "Brier, G. W. (1950). Verification of forecasts expressed in terms of "
     "probability. Monthly Weather Review, 78, 1–3.",
+    "Holm 1979": "Holm, S. (1979). A simple sequentially rejective multiple test procedure. "
+    "Scandinavian Journal of Statistics, 6, 65–70.",
     "Kennard and Stone 1969": "Kennard, R. W., and Stone, L. A. (1969). Computer aided design of "
     "experiments. Technometrics, 11, 137–148.",
     "Kish 1965": "Kish, L. (1965). Survey Sampling. Wiley.",
@@ -32,6 +34,10 @@ _REFERENCES = {
     "Sociological Methodology, 25, 111–163.",
     "Schwarz 1978": "Schwarz, G. (1978). Estimating the dimension of a model. Annals of "
     "Statistics, 6, 461–464.",
+    "Webb 2007": "Webb, G. I. (2007). Discovering significant patterns. Machine Learning, "
+    "68, 1–33.",
+    "Webb 2008": "Webb, G. I. (2008). Layered critical values: a powerful direct-adjustment "
+    "approach to discovering significant patterns. Machine Learning, 71, 307–323.",
     "Zwick 2004": "Zwick, M. (2004). An overview of reconstructability analysis. Kybernetes, 33, "
     "877–905.",
 }
@@ -48,15 +54,19 @@ _FOLDED = {
     "random": "at random",
     "in-turn": "in turn",
 }
+_RA = "Reconstructability analysis (Zwick 2004)"
 _MOST_NAMED = 20
 
 
-def methods_note(sentences: Iterable[str], *data: Dataset) -> Note:
+def methods_note(
+    sentences: Iterable[str],
+    *data: Dataset,
+    kind: str = "",
+    missing: str = "counted as a state of its own",
+) -> Note:
     """The data, then the analysis's own sentences, the software, and the works cited."""
-    opening = [sentence for each in data for sentence in _data(each)]
-    regression = any(each.origin and each.origin.study.as_numbers is not None for each in data)
-    kind = "The analysis" if regression else "Reconstructability analysis (Zwick 2004)"
-    closing = f"{kind} was done with occamweb {__version__}."
+    opening = [sentence for each in data for sentence in _data(each, missing)]
+    closing = f"{kind or _RA} was done with occamweb {__version__}."
     paragraph = " ".join([*opening, *sentences, closing])
     cited = [reference for key, reference in _REFERENCES.items() if f"({key})" in paragraph]
     return Note("methods", (paragraph, *cited))
@@ -88,10 +98,10 @@ def validation_methods(result: "Validation") -> Note:
         )
     if result.test:
         told.append(f"On the test set the gain was {result.test.gain.brier:z.3f}.")
-    return methods_note(told, data)
+    return methods_note(told, data, kind="The analysis" * (result.study.as_numbers is not None))
 
 
-def _data(data: Dataset) -> Iterator[str]:
+def _data(data: Dataset, missing: str) -> Iterator[str]:
     others = [variable.name for place, variable in enumerate(data.variables) if place != data.dv]
     outcome = "" if data.dv is None else shorten(data.variables[data.dv].name)
     roles = f"the outcome {outcome} and the candidate predictors" if outcome else "the variables"
@@ -105,7 +115,7 @@ def _data(data: Dataset) -> Iterator[str]:
     elif data.test:
         yield f"A further {data.test.total:,.10g} cases were set aside as a test set."
     if gaps := [variable.name for variable in data.variables if MISSING in variable.states]:
-        yield f"A missing value counted as a state of its own in {_named(gaps)}."
+        yield f"A missing value {missing} in {_named(gaps)}."
 
 
 def _rows(study: "Study") -> Iterator[str]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.arrays import Flags, Floats, Ints
 from engine.data.dataset import MISSING, Dataset, FileSettings
-from engine.data.tables.columns import Column, Numbers, Words, number_in, number_label
+from engine.data.tables.columns import Column, Numbers, Words, number_in, number_label, stacked
 from engine.errors import DataError, OptionError, listing, shorten
 
 _MOST_SEARCHED = 2000  # for a name that is nearly right
@@ -91,6 +91,24 @@ def as_table(raw: Raw) -> DataTable:
     if isinstance(raw, DataTable):
         return raw
     return raw.origin.study.source if raw.origin else table_of(raw)
+
+
+def joined(first: DataTable, second: DataTable) -> DataTable:
+    """One below the other, with gaps where the second lacks a column, and with no test set."""
+    gaps, rows, declared = (
+        Numbers(np.full(len(second), np.nan)),
+        len(first) + len(second),
+        first.declared,
+    )
+    columns = {
+        name: stacked([own, second.columns[found] if (found := second.lookup(name)) else gaps])
+        for name, own in first.columns.items()
+    }
+    if declared:
+        theirs = second.declared.weights if second.declared else np.ones(len(second))
+        weights = np.append(declared.weights, theirs)
+        declared = replace(declared, weights=weights, in_test=np.zeros(rows, np.bool_))
+    return DataTable(first.name, columns, np.zeros(rows, np.int64), declared=declared)
 
 
 def distinct_names(names: list[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """Drawing a Plot."""
 
 import statistics
+from collections.abc import Sequence
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -9,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from engine.errors import shorten
-from engine.report.blocks import Plot
+from engine.report.blocks import Plot, Point
 from engine.report.figures.style import BLUE, GREY, ORANGE, finish_axes
 
 _LABEL_SPACE = (22, 13)  # pixels that a point's label needs to itself
@@ -28,7 +29,7 @@ def plot_figure(plot: Plot) -> Figure:
     axes = figure.add_axes((0.1, 0.14, 0.88, 0.76))
     _draw_points(axes, plot)
     _draw_axes(axes, plot)
-    _draw_labels(axes, plot)
+    label_points(axes, plot.points, plot.path)
     return figure
 
 
@@ -62,12 +63,12 @@ def _draw_axes(axes: Axes, plot: Plot) -> None:
     axes.autoscale_view()
 
 
-def _draw_labels(axes: Axes, plot: Plot) -> None:
-    """Label the points that have room, those on the path first."""
+def label_points(axes: Axes, points: Sequence[Point], first: Sequence[int]) -> None:
+    """Those that have room."""
     taken: list[tuple[float, float]] = []
-    pixels = axes.transData.transform([point[:2] for point in plot.points]).tolist()
-    for at in dict.fromkeys([*plot.path, *range(len(plot.points))]):
-        (x, y), point = pixels[at], plot.points[at]
+    pixels = axes.transData.transform([point[:2] for point in points]).tolist()
+    for at in dict.fromkeys([*first, *range(len(points))]):
+        (x, y), point = pixels[at], points[at]
         if all(abs(x - a) > _LABEL_SPACE[0] or abs(y - b) > _LABEL_SPACE[1] for a, b in taken):
             taken.append((x, y))
             axes.annotate(point.label, point[:2], (-7, 1), **_LABEL_STYLE)

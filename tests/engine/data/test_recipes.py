@@ -57,7 +57,9 @@ def test_a_stray_word_among_numbers_is_named(tmp_path):
     frame = cohort().astype({"dose": object})
     frame.loc[7, "dose"] = "<0.5"
     frame.to_csv(path := tmp_path / "a.csv", index=False)
-    with pytest.raises(occam.DataError, match=r'Line 9: dose can.t be binned or measured, since "<0.5"'):
+    with pytest.raises(
+        occam.DataError, match=r'Line 9: dose can.t be binned or measured, since "<0.5"'
+    ):
         occam.read(path, dv="ill")
     assert len(states(occam.read(path, missing="<0.5"))["dose"]) == 4
 

@@ -1,0 +1,1 @@
+"""Association rules and itemsets: the best k, exactly."""

@@ -1,0 +1,160 @@
+"""From files and a recipe to the cases for discovery, and any that are held out."""
+
+import math
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from engine import limits
+from engine.analyses.inputs import prepared
+from engine.analyses.rules.options import DEFAULT_HOLDOUT_SHARE, RulesOptions
+from engine.data.dataset import Dataset
+from engine.data.formats import File, is_names_file
+from engine.data.items.baskets import Baskets
+from engine.data.items.item_list import read_item_list
+from engine.data.items.named import read_named, read_names
+from engine.data.preparing.cases import Cases
+from engine.data.preparing.formulas import sources
+from engine.data.preparing.study import make_study
+from engine.data.recipe import EVERY_NUMERIC, NO_RECIPE, Recipe
+from engine.data.tables.table import DataTable, Raw, as_table, joined
+from engine.errors import DataError, OptionError, TooLargeError, naming
+
+_TEST_OPTIONS = ("test_where", "test_rows", "test_share", "test_method")
+
+
+class Given(NamedTuple):
+    """A second sample is the holdout. The columns in `intervals` have ranges as their states."""
+
+    samples: Sequence[Raw | Baskets]
+    recipe: Recipe
+    intervals: Sequence[str] = ()
+
+
+class Split(NamedTuple):
+    """Both samples have the same items, in the order of their labels. `drawn` is by this seed."""
+
+    discovery: Baskets
+    holdout: Baskets | None
+    data: Dataset | None
+    drawn: int | None
+
+
+def given(files: Sequence[Raw | Baskets | File], recipe: Recipe) -> Given:
+    """A File is an item list, unless the first is a names file."""
+    first, *others = files
+    if isinstance(first, File) and is_names_file(first.name):
+        return _with_names(first, [each for each in others if isinstance(each, File)], recipe)
+    samples = []
+    for file in files:
+        with naming(file.name) if others else nullcontext():
+            samples.append(
+                read_item_list(file.content, file.name) if isinstance(file, File) else file
+            )
+    return Given(samples, recipe)
+
+
+def split(source: Given, options: RulesOptions) -> Split:
+    samples, recipe = source.samples, source.recipe
+    share = options.holdout_share or (DEFAULT_HOLDOUT_SHARE if options.holdout else None)
+    lists = [each for each in samples if isinstance(each, Baskets)]
+    data = None
+    if not lists:
+        data = _dataset([each for each in samples if not isinstance(each, Baskets)], recipe, share)
+        coders = data.origin.coders.values() if data.origin else ()
+        intervals = {*source.intervals, *(each.name for each in coders if each.cuts is not None)}
+        blocks = filter(None, [data.training, data.test])
+        lists = [Baskets.of_rows(data, rows, intervals) for rows in blocks]
+    elif len(lists) < len(samples):
+        raise DataError("One of the two files is an item list, and the other is not.")
+    elif unused := sorted(recipe.as_dict().keys() - {"seed"}):
+        raise OptionError("An item list has no columns, so this doesn't apply.", option=unused[0])
+    if max(each.cases for each in lists) > limits.CASES_TO_SPLIT:
+        raise TooLargeError(f"Rules are found among at most {limits.CASES_TO_SPLIT:,} cases.")
+    items = sorted({item for each in lists for item in each.items}, key=lambda item: item.label)
+    discovery, *holdout = (each.with_items(items) for each in lists)
+    own = data.origin.study.recipe if data and data.origin else recipe
+    if holdout:
+        return Split(
+            discovery, holdout[0], data, own.seed if own.test_share or own.test_method else None
+        )
+    if options.tests and not share:
+        raise OptionError("These tests need holdout cases.", option="tests")
+    return (
+        Split(*_drawn(discovery, share, own.seed), data, own.seed)
+        if share
+        else Split(discovery, None, data, None)
+    )
+
+
+def _with_names(names: File, files: Sequence[File], recipe: Recipe) -> Given:
+    if not files:
+        raise DataError("This is a names file. Give its data file too.")
+    with naming(names.name):
+        declarations = read_names(names.content)
+    tables = []
+    for file in files:
+        with naming(file.name):
+            tables.append(read_named(file.content, file.name, declarations))
+    bins = {EVERY_NUMERIC: "none"} | {own.name: str(own.bins) for own in declarations if own.bins}
+    recipe = replace(recipe, bins=bins | dict(recipe.bins), keep=list(tables[0].columns))
+    return Given(tables, recipe, [own.name for own in declarations if own.cuts])
+
+
+def _dataset(samples: Sequence[Raw], recipe: Recipe, share: float | None) -> Dataset:
+    """An outcome is a variable like any other here, so a case that lacks it stays."""
+    first = samples[0]
+    if isinstance(first, Dataset) and not first.origin and recipe.is_blank and not samples[1:]:
+        return first
+    table = as_table(first)
+    if recipe.sampling_weight:
+        raise OptionError("Rules count cases, so they can't use these.", option="sampling_weight")
+    if table.declared:
+        outcome = [table.declared.dv] if table.declared.dv and recipe.iv is not None else []
+        table = replace(table, declared=replace(table.declared, dv=None))
+        recipe = replace(
+            recipe, dv=recipe.dv or next((n for n in outcome if n not in recipe.ignore), None)
+        )
+    if recipe.dv:
+        listed = None if recipe.iv is None else [*recipe.iv, recipe.dv]
+        recipe = replace(recipe, dv=None, iv=listed, keep=[*recipe.keep, recipe.dv])
+    tested = any(getattr(recipe, name) != getattr(NO_RECIPE, name) for name in _TEST_OPTIONS)
+    tested = tested or bool(table.declared and table.declared.in_test.any())
+    if samples[1:]:
+        if tested:
+            raise OptionError("The data has a test set, and a holdout file too.", option="holdout")
+        table, recipe = _with_holdout(table, as_table(samples[1]), recipe)
+    elif share and not tested:
+        recipe = replace(
+            recipe, test_share=share, test_method="group" if recipe.group else "random"
+        )
+    return prepared(table, recipe)
+
+
+def _with_holdout(first: DataTable, second: DataTable, recipe: Recipe) -> tuple[DataTable, Recipe]:
+    """The first table alone settles the roles."""
+    settled = make_study(first, recipe)
+    needed = sources([*settled.variables, *filter(None, [settled.recipe.weight])], recipe.derive)
+    with naming(second.name):
+        for name in needed:
+            if name in first.columns and not second.lookup(name):
+                raise DataError(second.no_column(name))
+    rows = f"{len(first) + 1}-{len(first) + len(second)}"
+    both = replace(
+        joined(first, second), notices=(*settled.notices[: len(first.notices)], *second.notices)
+    )
+    return both, replace(recipe, iv=settled.recipe.iv, weight=settled.recipe.weight, test_rows=rows)
+
+
+def _drawn(baskets: Baskets, share: float, seed: int) -> tuple[Baskets, Baskets]:
+    rows = np.flatnonzero(baskets.weights)
+    everyone = Cases(rows, baskets.weights[rows].astype(np.float64), counted=True)
+    size = math.floor(share * everyone.number + 0.5)
+    if not 0 < size < everyone.number:
+        raise OptionError("This leaves no cases to test on, or none to search.", option="holdout")
+    (held,) = everyone.deal([size], np.random.default_rng([seed, 0]))
+    weights = np.bincount(held.rows, held.weights, len(baskets.weights)).astype(np.int64)
+    return replace(baskets, weights=baskets.weights - weights), replace(baskets, weights=weights)

@@ -1,0 +1,194 @@
+"""Rules or itemsets as a Report."""
+
+from collections.abc import Iterator
+
+from engine.analyses.description import folded
+from engine.analyses.publishing.methods import methods_note
+from engine.analyses.rules import tables
+from engine.analyses.rules.options import MINIMUMS, USUAL_M
+from engine.analyses.rules.result import Discovery
+from engine.analyses.rules.wording import method_sentences, sentence
+from engine.errors import shorten
+from engine.report.blocks import Block, Fact, Facts, Fold, Note, Point, Report, Scatter
+
+_SENTENCES = 10
+_POINTS = 2000
+
+
+def rules_report(result: Discovery) -> Report:
+    split, options, evaluation = result.split, result.plan.options, result.evaluation
+    notices = [*split.discovery.notices, *(split.holdout.notices if split.holdout else ())]
+    trusted = _trusted(result)
+    blocks: list[Block] = [
+        Note("answer", tuple(_answer(result, trusted)), "answer"),
+        Note("notices", (*dict.fromkeys(notices), *_advice(result)), "notice"),
+        Note("sentences", tuple(_sentences(result, trusted)), title="In words"),
+        *_plot(result, trusted),
+        tables.patterns(result),
+        *([tables.holdout(result, evaluation)] if evaluation else []),
+        tables.layers(result),
+        _data(result),
+        _settings(result),
+        methods_note(
+            method_sentences(result),
+            *filter(None, [split.data]),
+            kind="The analysis",
+            missing="gave no item",
+        ),
+    ]
+    page: list[str | Fold] = ["answer", "notices", "sentences", "plot"]
+    page += ["patterns"] * bool(result.patterns) + ["holdout"]
+    page += [Fold("The correction for the size of the search", ["layers"])]
+    page += folded(["methods", "data", "settings"])
+    sheet = ["answer", "notices", "sentences", "patterns", "holdout", "layers", "data", "settings"]
+    title = f"{'Itemsets' if options.itemsets else 'Rules'} in {split.discovery.name}"
+    return Report("rules", title, blocks, page, sheet, result.complete)
+
+
+def _trusted(result: Discovery) -> list[bool | None]:
+    """By any holdout cases, or else by the correction. None if there is no test."""
+    if evaluation := result.evaluation:
+        return [
+            not own.failed(evaluation.critical) if own.verdicts else None
+            for own in evaluation.tested
+        ]
+    return list(map(result.is_sound, result.patterns))
+
+
+def _answer(result: Discovery, trusted: list[bool | None]) -> Iterator[str]:
+    options, found = result.plan.options, len(result.patterns)
+    noun = "itemset" if options.itemsets else "rule"
+    check = (
+        "passes on the holdout cases"
+        if result.evaluation
+        else "survives the correction for the size of the search"
+    )
+    if not found:
+        yield f"No {noun} {'qualifies' if result.complete else 'has been found yet'}."
+    elif True in trusted:
+        yield sentence(result, result.patterns[trusted.index(True)])
+    else:
+        yield f"No {noun} found {check}."
+    if found == options.top:
+        yield (
+            f"These are the best {found:,} by {options.rank_by}, among {result.plan.cases:,} cases."
+        )
+    elif found and result.complete:
+        yield (
+            f"Only {found:,} qualif{'y' if found > 1 else 'ies'} among the {result.plan.cases:,} "
+            f"cases, though {options.top:,} were asked for. They are ranked by {options.rank_by}."
+        )
+    elif result.complete and options.filter != "none":
+        yield (
+            f"Among the {result.plan.cases:,} cases, none both passes the filter and "
+            "meets the minimums."
+        )
+    if found:
+        yield from _chance(result, trusted)
+    if not result.complete:
+        yield "Incomplete: the search was stopped, so better ones may exist."
+
+
+def _chance(result: Discovery, trusted: list[bool | None]) -> Iterator[str]:
+    options, tested = result.plan.options, len(trusted) - trusted.count(None)
+    if evaluation := result.evaluation:
+        passed = sum(not own.failed(evaluation.critical) for own in evaluation.tested)
+        yield f"Passed on {evaluation.cases:,} holdout cases: {passed:,} of {len(trusted):,}."
+    elif False in trusted:
+        yield (
+            f"Surviving the correction for the size of the search: {trusted.count(True):,} of "
+            f"{tested:,}, marked as sound. The others may be chance: test them on holdout cases."
+        )
+    elif tested:
+        yield (
+            "All survive the correction for the size of the search, which holds the chance of any "
+            f"false finding to {100 * options.alpha:g}%."
+        )
+
+
+def _advice(result: Discovery) -> Iterator[str]:
+    options = result.plan.options
+    if options.rank_by in ("strength", "lift") and not options.m:
+        yield (
+            f"Ranking by plain {options.rank_by} favours rules that cover very few cases, and can "
+            f"be slow. Try an m-estimate, with m = {USUAL_M}."
+        )
+    if not result.plan.layers and not result.patterns:
+        yield (
+            "The items that are allowed can form no pattern, since each variable is used only once."
+        )
+
+
+def _sentences(result: Discovery, trusted: list[bool | None]) -> Iterator[str]:
+    doubt = " It failed on the holdout cases." if result.evaluation else " It may be chance."
+    for rank, (own, verdict) in enumerate(
+        zip(result.patterns[:_SENTENCES], trusted, strict=False), 1
+    ):
+        yield f"{rank}. {sentence(result, own)}{doubt * (verdict is False)}"
+
+
+def _plot(result: Discovery, trusted: list[bool | None]) -> list[Scatter]:
+    itemsets, m = result.plan.options.itemsets, result.plan.m
+    points = [
+        Point(own.support, own.leverage if itemsets else own.lift(m) or 0.0, str(rank))
+        for rank, own in enumerate(result.patterns[:_POINTS], 1)
+    ]
+    legend = (
+        ("Passed on holdout", "Not confirmed") if result.evaluation else ("Sound", "May be chance")
+    )
+    first = f" Only the best {_POINTS:,} are drawn." * (len(result.patterns) > _POINTS)
+    return [
+        Scatter(
+            "plot",
+            "How common, and how surprising",
+            "Each point is labelled with its rank, where there is room. Those high and "
+            f"to the right matter most.{first}",
+            "Coverage, in cases" if itemsets else "Support, in cases",
+            "Leverage, in cases" if itemsets else "Lift estimate" if m else "Lift",
+            points,
+            [verdict is True for verdict in trusted[:_POINTS]],
+            legend,
+        )
+    ] * bool(points)
+
+
+def _data(result: Discovery) -> Facts:
+    facts = [
+        Fact("Cases", result.plan.cases),
+        Fact("Items", int((result.covers.counts > 0).sum())),
+        Fact("Found", len(result.patterns)),
+    ]
+    if evaluation := result.evaluation:
+        facts += [
+            Fact("Holdout Cases", evaluation.cases),
+            Fact("Adjusted Critical Value", evaluation.critical),
+        ]
+    return Facts("data", "Data", facts)
+
+
+def _settings(result: Discovery) -> Facts:
+    options = result.plan.options
+    lists = {
+        "Items": options.items,
+        "Left Side": options.lhs,
+        "Right Side": options.rhs,
+        "Contrast": options.contrast,
+    }
+    minimums = {name: getattr(options, f"min_{name}") for name in MINIMUMS}
+    facts = [
+        Fact("Data File", result.split.discovery.name),
+        Fact("Find", "itemsets" if options.itemsets else "rules"),
+        Fact("Ranked By", options.rank_by),
+        Fact("Number Asked For", int(options.top)),
+        Fact("Most Items", int(options.max_size)),
+        Fact("Filter", options.filter),
+        Fact("Alpha", float(options.alpha)),
+        *[Fact("m", float(options.m or 0))] * bool(options.m),
+        *(Fact(label, shorten("; ".join(own), 500)) for label, own in lists.items() if own),
+        *(
+            Fact(f"Minimum {n.capitalize()}", float(x))
+            for n, x in minimums.items()
+            if x is not None
+        ),
+    ]
+    return Facts("settings", "Settings", facts)

@@ -1,0 +1,67 @@
+"""The patterns that were found."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+from engine.analyses.rules.holdout import Evaluation, evaluate
+from engine.analyses.rules.inputs import Split
+from engine.analyses.rules.patterns import Counted, Pattern
+from engine.analyses.rules.plan import Plan
+from engine.arrays import Ints
+from engine.fitting.patterns.covers import Covers
+from engine.fitting.patterns.judging import ITEMS, SIZE
+from engine.fitting.patterns.reporting import P_TIE
+from engine.report.blocks import Report
+
+
+@dataclass(frozen=True, eq=False)
+class Discovery:
+    """`rows` are as the search gives them. One that is not `complete` has the best so far."""
+
+    split: Split
+    plan: Plan
+    covers: Covers
+    held_out: Covers | None
+    rows: Ints
+    complete: bool
+
+    @cached_property
+    def patterns(self) -> list[Counted]:
+        """Best first."""
+        return [Counted.of(self.pattern(at), self.covers) for at in range(len(self.rows))]
+
+    def pattern(self, place: int) -> Pattern:
+        row = self.rows[place].tolist()
+        right = None if self.plan.options.itemsets else row[-3]
+        return Pattern(tuple(row[ITEMS : ITEMS + row[SIZE]]), right)
+
+    @cached_property
+    def evaluation(self) -> Evaluation | None:
+        patterns = [own.pattern for own in self.patterns]
+        return evaluate(patterns, self.held_out, self.plan) if self.held_out else None
+
+    def is_sound(self, own: Counted) -> bool | None:
+        """Whether it survives the correction for the size of the search. None if it has no p."""
+        if not own.improvement:
+            return None
+        critical = self.plan.critical_values[len(own.pattern.items)]
+        return own.improvement.log_p <= math.log(critical) + P_TIE
+
+    def labels(self, pattern: Pattern) -> list[str]:
+        """Of the left side, or of the itemset."""
+        return [self.label(item) for item in pattern.items]
+
+    def label(self, item: int) -> str:
+        return self.split.discovery.items[item].label
+
+    def name(self, pattern: Pattern) -> str:
+        left = " & ".join(self.labels(pattern))
+        if pattern.right is None:
+            return left or "(no items)"
+        return f"{left or '(any case)'} → {self.label(pattern.right)}"
+
+    def report(self) -> Report:
+        from engine.analyses.rules.report import rules_report  # which imports this module
+
+        return rules_report(self)

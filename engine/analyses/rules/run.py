@@ -1,0 +1,48 @@
+"""Finding the best rules or itemsets."""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from engine import limits
+from engine.analyses.rules.inputs import Given, split
+from engine.analyses.rules.options import RulesOptions
+from engine.analyses.rules.plan import make_plan
+from engine.analyses.rules.result import Discovery
+from engine.analyses.rules.search import search
+from engine.data.items.baskets import Baskets
+from engine.errors import DataError, TooLargeError
+from engine.fitting.patterns.covers import Covers, covers_of
+from engine.progress import OnProgress, Progress, unwatched
+
+
+def rules(given: Given, options: RulesOptions, on_progress: OnProgress = unwatched) -> Discovery:
+    began, samples = time.monotonic(), split(given, options)
+    covers = _covers(samples.discovery)
+    held_out = _covers(samples.holdout) if samples.holdout else None
+    plan = make_plan(samples.discovery.items, covers.counts, covers.cases, options)
+    result = None
+    for best, tried, size, fraction in search(covers, plan):
+        if not result or best is not result.rows:
+            result = Discovery(samples, plan, covers, held_out, best, complete=False)
+        leader = result.name(result.pattern(0)) if len(best) else "none yet"
+        facts = (("Tried", f"{tried:,}"), ("Found", f"{len(best):,}"), ("Best so far", leader))
+        stage = f"Searching up to {size} item{'s' * (size != 1)}" if size else "Counting the items"
+        on_progress(Progress(stage, fraction, facts, result))
+        if options.time_limit and time.monotonic() - began > options.time_limit:
+            return result
+    assert result, "the search starts by saying where it stands"
+    return replace(result, complete=True)
+
+
+def _covers(baskets: Baskets) -> Covers:
+    if not baskets.cases or not baskets.items:
+        raise DataError("There are no cases, or none has an item.")
+    rows = int(np.bitwise_count(baskets.weights).sum())
+    if rows * len(baskets.items) > limits.ITEM_BITS:
+        raise TooLargeError(
+            f"There are {len(baskets.items):,} items in {rows:,} rows, and the limit for their "
+            f"product is {limits.ITEM_BITS:,}. Leave out the rarest items, or any identifiers."
+        )
+    return covers_of(baskets.starts, baskets.members, baskets.weights, len(baskets.items))

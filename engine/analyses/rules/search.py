@@ -1,0 +1,90 @@
+"""The search for the best patterns: in slices, on all cores."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.analyses.rules.plan import Plan
+from engine.arrays import Floats, Ints
+from engine.fitting.patterns import judging
+from engine.fitting.patterns.covers import Covers
+from engine.fitting.patterns.descent import advance
+from engine.fitting.patterns.judging import ITEMS, ITS_LEVERAGE, MERIT, SIZE, Bar, Goal
+from engine.fitting.patterns.reporting import Finds
+from engine.fitting.patterns.walk import EXTRAS, NEXT, Walk, start_walk
+from engine.threads import each, thread_count
+
+_FIRST_SLICE, _LONGEST_SLICE = 2**21, 2**28  # in words of a straight pass
+
+
+class Standing(NamedTuple):
+    """`best` has a row for each pattern, in order. It is the same array until one changes."""
+
+    best: Ints
+    tried: int
+    size: int
+    fraction: float
+
+
+def search(covers: Covers, plan: Plan) -> Iterator[Standing]:
+    """The smallest patterns come first, since they set a high bar cheaply."""
+    options, goal = plan.options, plan.goal()
+    leaders, tried = _Leaders(options.top, options.max_size), 0
+    left, right = np.flatnonzero(plan.left), np.flatnonzero(plan.right)
+    left = left[np.argsort(-covers.counts[left], kind="stable")]
+    if options.itemsets and options.filter == "none":
+        leaders.admit([_without_splits(covers, goal, left, leaders.rows.shape[1])])
+    yield Standing(leaders.rows, tried, 0, 0.0)
+
+    def slice_of(effort: int, bar: Bar, walk: Walk) -> tuple[Finds, int]:
+        room = len(right) + options.top // 2 + 8
+        finds = Finds(np.empty((room, len(bar.row)), np.int64), np.empty(room))
+        found, count = advance(covers, plan.groups, goal, bar, walk, finds, effort)
+        return Finds(finds.rows[:found], finds.merits[:found]), count
+
+    largest, threads = options.max_size - options.itemsets, thread_count()
+    for sizes in filter(None, (range(1, min(largest, 1) + 1), range(2, largest + 1))):
+        walks = [start_walk(covers, left, right, sizes, at, threads) for at in range(threads)]
+        effort = _FIRST_SLICE
+        while going := [walk for walk in walks if walk.depth[0] >= 0]:
+            slices = list(each(partial(slice_of, effort, leaders.bar), going, effort // 8))
+            leaders.admit([finds for finds, _ in slices])
+            tried, effort = (
+                tried + sum(count for _, count in slices),
+                min(2 * effort, _LONGEST_SLICE),
+            )
+            done = min(walk.nodes[0, NEXT] for walk in walks) / max(1, walks[0].nodes[0, EXTRAS])
+            fraction = min(1.0, done) ** sizes[-1]  # later branches have more items
+            yield Standing(leaders.rows, tried, sizes[-1] + options.itemsets, float(fraction))
+
+
+class _Leaders:
+    def __init__(self, top: int, max_size: int) -> None:
+        self._top = top
+        self.rows: Ints = np.empty((0, ITEMS + max_size + 3), np.int64)
+        self._merits: Floats = np.empty(0)
+        self.bar = Bar(-np.inf, np.full(self.rows.shape[1], -(2**62)))
+
+    def admit(self, finds: list[Finds]) -> None:
+        if not any(len(own.rows) for own in finds):
+            return
+        rows = np.vstack([self.rows, *(own.rows for own in finds)])
+        merits = np.concatenate([self._merits, *(own.merits for own in finds)])
+        keys = (*rows[:, SIZE:-2].T[::-1], -rows[:, ITS_LEVERAGE], -rows[:, MERIT], -merits)
+        order = np.lexsort(keys)[: self._top]
+        self.rows, self._merits = rows[order], merits[order]
+        if len(order) == self._top:
+            self.bar = Bar(float(self._merits[-1]), self.rows[-1])
+
+
+def _without_splits(covers: Covers, goal: Goal, items: Ints, width: int) -> Finds:
+    """The empty set and the single items, whose leverage is 0."""
+    counts = np.append(covers.counts[items], covers.cases)
+    rows = np.full((len(counts), width), -1)
+    rows[:, MERIT] = counts * (goal.measure == judging.COVERAGE)
+    rows[:, ITS_LEVERAGE], rows[:-1, SIZE], rows[-1, SIZE], rows[:-1, ITEMS] = 0, 1, 0, items
+    rows[:, -2] = rows[:, -1] = counts
+    rows = rows[(counts >= goal.coverage) & (goal.leverage <= 0)]
+    return Finds(rows, np.zeros(len(rows)))

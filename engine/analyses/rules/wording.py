@@ -1,0 +1,103 @@
+"""Patterns, and how they were found, in words."""
+
+import math
+from collections.abc import Iterator
+
+from engine.analyses.description import listed
+from engine.analyses.rules.options import MINIMUMS
+from engine.analyses.rules.patterns import Counted
+from engine.analyses.rules.result import Discovery
+from engine.errors import shorten
+
+TESTS = {
+    "positive": "That the two sides are positively correlated.",
+    "improvement": "That it improves on every more general rule, or on every split in two.",
+    "partial": "That it still holds without the cases of a surviving, more specific rule.",
+    "self-sufficient": "That it still holds without the cases of its surviving supersets.",
+    **{name: f"That its {name} is above the minimum." for name in MINIMUMS},
+}
+_LONGEST_LABEL = 60
+
+
+def p_text(log_p: float) -> str:
+    """To three digits, however small."""
+    if log_p > -600 or math.isinf(log_p):
+        return f"{math.exp(log_p):.3g}"
+    exponent = math.floor(log_p / math.log(10))
+    digits, shift = f"{math.exp(log_p - exponent * math.log(10)):.2e}".split("e")
+    return f"{digits}e{exponent + int(shift)}"
+
+
+def sentence(result: Discovery, own: Counted) -> str:
+    labels = [shorten(label, _LONGEST_LABEL) for label in result.labels(own.pattern)]
+    if not labels:
+        return f"All {own.cases:,} cases have the empty set."
+    if not own.improvement:
+        return f"{_cases(own.coverage)} of {own.cases:,} {_have(own.coverage)} {labels[0]}."
+    more = f"{abs(own.leverage):,.1f} {'fewer' if own.leverage < 0 else 'more'}"
+    p = p_text(own.improvement.log_p)
+    if own.pattern.right is None:
+        return (
+            f"{_cases(own.coverage)} {_have(own.coverage)} {listed(labels)} together: {more} than "
+            f"if {'they' if len(labels) == 2 else 'two parts of that set'} were "
+            f"independent (p = {p})."
+        )
+    return (
+        f"Of the {_cases(own.coverage)} with {listed(labels)}, {own.support:,} "
+        f"({own.support / own.coverage:.1%}) {_have(own.support)} "
+        f"{shorten(result.label(own.pattern.right), _LONGEST_LABEL)}, against "
+        f"{own.right / own.cases:.1%} of all cases: {more} than by chance (p = {p})."
+    )
+
+
+def method_sentences(result: Discovery) -> Iterator[str]:
+    options, split, plan = result.plan.options, result.split, result.plan
+    if not split.data:
+        items = int((result.covers.counts > 0).sum())
+        yield f"We analysed {plan.cases:,} cases of {split.discovery.name}, with {items:,} items."
+    kind = "itemsets" if options.itemsets else "association rules"
+    where = "" if options.itemsets else " on the left"
+    estimate = f", with m-estimates of strength and lift (m = {options.m:g})" if options.m else ""
+    yield (
+        f"{'An exact' if result.complete else 'An unfinished'} search found the best "
+        f"{options.top:,} {kind} of up to {options.max_size} items{where}, by {options.rank_by}"
+        f"{estimate}."
+    )
+    for option, role in _RESTRICTIONS.items():
+        if named := [shorten(name) for name in getattr(options, option)]:
+            yield f"{role} {listed(named)}."
+    minimums = {name: getattr(options, f"min_{name}") for name in MINIMUMS}
+    if told := [f"{name} was {least:g}" for name, least in minimums.items() if least is not None]:
+        yield f"The minimum {listed(told)}."
+    if options.filter != "none":
+        level = (
+            f"at layered critical values that hold the familywise error to {options.alpha:g} "
+            "(Webb 2008)"
+            if options.filter == "unsound"
+            else f"at {options.alpha:g}, uncorrected (Webb 2007)"
+        )
+        against = "split in two" if options.itemsets else "more general rule"
+        yield f"Each had to pass Fisher's exact test against every {against}, {level}."
+    if evaluation := result.evaluation:
+        drawn = "" if split.drawn is None else f", drawn at random (seed {split.drawn})"
+        yield (
+            f"They were then tested on {evaluation.cases:,} holdout cases{drawn}, with the tests "
+            f"{listed(options.holdout_tests)} (Webb 2007), and Holm's correction at "
+            f"{options.alpha:g} (Holm 1979)."
+        )
+
+
+_RESTRICTIONS = {
+    "items": "The items were limited to",
+    "lhs": "The left side was limited to",
+    "rhs": "The right side was limited to",
+    "contrast": "The right side, and only it, had",
+}
+
+
+def _cases(count: int) -> str:
+    return f"{count:,} case{'s' * (count != 1)}"
+
+
+def _have(count: int) -> str:
+    return "has" if count == 1 else "have"

@@ -1,0 +1,81 @@
+"""Baskets: cases as sets of items."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from engine.arrays import Ids, Ints
+from engine.data.dataset import MISSING, Dataset, Rows
+from engine.errors import DataError
+
+_NO_ITEM = (MISSING, "?", "")
+_INTERVAL = re.compile(r"([(\[])(.+),(.+)([)\]])")
+
+
+class Item(NamedTuple):
+    """One of an item list has no `variable`."""
+
+    label: str
+    variable: str | None = None
+    state: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Baskets:
+    """Row i is `weights[i]` cases, whose items are `members[starts[i]:starts[i + 1]]`."""
+
+    name: str
+    items: Sequence[Item]
+    starts: Ints
+    members: Ids
+    weights: Ints
+    notices: tuple[str, ...] = ()
+
+    @classmethod
+    def of_lists(cls, name: str, cases: Iterable[Iterable[str]]) -> Self:
+        places: dict[str, int] = {}
+        rows = [{places.setdefault(label, len(places)) for label in case} for case in cases]
+        members = np.array([place for row in rows for place in row], np.int32)
+        starts = np.cumsum([0, *map(len, rows)])
+        return cls(name, list(map(Item, places)), starts, members, np.ones(len(rows), np.int64))
+
+    @classmethod
+    def of_rows(cls, data: Dataset, rows: Rows, intervals: Collection[str]) -> Self:
+        """The states of the variables in `intervals` are ranges, such as (18,65]."""
+        if (rows.weights != np.rint(rows.weights)).any() or data.function_values:
+            raise DataError("Rules count cases, so every weight must be a whole number.")
+        items, table = list[Item](), np.empty(rows.codes.shape[::-1], np.int32)
+        for place, (variable, codes) in enumerate(zip(data.variables, rows.codes, strict=True)):
+            numbers = np.full(len(variable.labels), -1, np.int32)
+            for code, state in enumerate(variable.labels):
+                if state not in _NO_ITEM:
+                    numbers[code] = len(items)
+                    label = _label(variable.name, state, variable.name in intervals)
+                    items.append(Item(label, variable.name, state))
+            table[:, place] = numbers[codes]
+        present = table >= 0
+        starts = np.append(0, np.cumsum(present.sum(axis=1)))
+        weights = np.minimum(rows.weights, 2.0**40).astype(np.int64)
+        return cls(data.name, items, starts, table[present], weights, data.notices)
+
+    @property
+    def cases(self) -> int:
+        return int(self.weights.sum())
+
+    def with_items(self, items: Sequence[Item]) -> Self:
+        """Renumbered, for a list that has all of its own."""
+        places = {item: place for place, item in enumerate(items)}
+        numbers = np.array([places[item] for item in self.items], np.int32)
+        return replace(self, items=items, members=numbers[self.members])
+
+
+def _label(name: str, state: str, interval: bool) -> str:
+    if interval and (found := _INTERVAL.fullmatch(state)):
+        opening, low, high, closing = found.groups()
+        return (
+            f"{low}{'<' if opening == '(' else '<='}{name}{'<' if closing == ')' else '<='}{high}"
+        )
+    return name + state if interval and state[0] in "<>" else f"{name}={state}"

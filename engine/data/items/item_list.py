@@ -1,0 +1,145 @@
+"""Reading an item list: a case on each line, with commas or tabs between its items."""
+
+import numpy as np
+
+from engine.arrays import Bytes, Ids, Ints
+from engine.compiled import kernel
+from engine.data.items.baskets import Baskets, Item
+from engine.data.text import error_at, plain_text
+from engine.errors import DataError, listing
+
+_NEWLINE, _TAB, _QUOTE, _SPACE = b'\n\t" '
+_NO_ITEM = ("?", ".", "NA", "NaN")  # with which programs pad short rows
+_BLANK, _ABSENT = -1, -2
+
+
+def read_item_list(content: bytes, name: str) -> Baskets:
+    text = plain_text(content)
+    text = text if text.endswith(b"\n") else text + b"\n"
+    delimiter = b"," if b"," in text or b"\t" in text else b";"
+    cells, ends, spans, unclosed = _split(np.frombuffer(text, np.uint8), ord(delimiter))
+    if unclosed >= 0:
+        raise error_at(text, unclosed, "A quote opens an item here, and is not closed.")
+    labels = [_unquoted(text[start:stop].decode().strip()) for start, stop in spans.tolist()]
+    places: dict[str, int] = {}
+    numbers = [
+        _BLANK if not x else _ABSENT if x in _NO_ITEM else places.setdefault(x, len(places))
+        for x in labels
+    ]
+    starts, members = _rows(cells, ends, np.array(numbers, np.int32), len(places))
+    if not (np.diff(starts) > 1).any():
+        raise DataError("No line has two items. Put commas or tabs between a case's items.")
+    absent = sorted(set(labels).intersection(_NO_ITEM))
+    notices = (f"Read as no item: {listing(absent)}.",) * bool(absent)
+    weights = np.ones(len(starts) - 1, np.int64)
+    return Baskets(name, list(map(Item, places)), starts, members, weights, notices)
+
+
+def _unquoted(cell: str) -> str:
+    quoted = len(cell) > 1 and cell[0] == cell[-1] == '"'
+    return cell[1:-1].replace('""', '"').strip() if quoted else cell
+
+
+@kernel
+def _split(text: Bytes, delimiter: int) -> tuple[Ids, Ints, Ints, int]:
+    """Each cell's number, where each line's cells end, and where each number was first written.
+
+    The last is the place of a quote that is not closed, or −1.
+    """
+    lines = count = 0
+    for byte in text:
+        lines += byte == _NEWLINE
+        count += (byte == delimiter) | (byte == _TAB)
+    cells, ends = np.empty(count + lines, np.int32), np.empty(lines, np.int64)
+    # The slots, at most a quarter full, point to rows of `known`: a hash, a start and a stop.
+    slots, known = np.full(4096, -1, np.int32), np.empty((1024, 3), np.int64)
+    at = lines = count = distinct = 0
+    while at < len(text):
+        while text[at] == _SPACE:
+            at += 1
+        start, key = at, 0
+        if text[at] == _QUOTE:
+            at = _past_quotes(text, at)
+            if at < 0:
+                return cells, ends, known, start
+            for byte in text[start:at]:
+                key = key * 31 + byte
+        while text[at] != delimiter and text[at] != _NEWLINE and text[at] != _TAB:
+            key = key * 31 + text[at]
+            at += 1
+        slot = _first_slot(key, len(slots))
+        while slots[slot] >= 0 and not (
+            known[slots[slot], 0] == key
+            and _same(text, known[slots[slot], 1], known[slots[slot], 2], start, at)
+        ):
+            slot = (slot + 1) & (len(slots) - 1)
+        if slots[slot] < 0:
+            slots[slot], known[distinct] = distinct, (key, start, at)
+            distinct += 1
+        cells[count] = slots[slot]
+        count += 1
+        if distinct == len(known):
+            slots, known = _doubled(known)
+        if text[at] == _NEWLINE:
+            ends[lines] = count
+            lines += 1
+        at += 1
+    return cells[:count], ends, known[:distinct, 1:].copy(), -1
+
+
+@kernel
+def _past_quotes(text: Bytes, at: int) -> int:
+    while text[at] == _QUOTE:  # a doubled one closes the quotation, and opens it again
+        at += 1
+        while text[at] != _QUOTE:
+            if text[at] == _NEWLINE:
+                return -1
+            at += 1
+        at += 1
+    return at
+
+
+@kernel
+def _first_slot(key: int, slots: int) -> int:
+    """By Fibonacci hashing (Knuth, The Art of Computer Programming, section 6.4)."""
+    return (key * -0x61C8864680B583EB >> 32) & (slots - 1)
+
+
+@kernel
+def _same(text: Bytes, start: int, stop: int, other: int, its_stop: int) -> bool:
+    if stop - start != its_stop - other:
+        return False
+    differences = 0
+    for at in range(stop - start):
+        differences |= text[start + at] ^ text[other + at]
+    return differences == 0
+
+
+@kernel
+def _doubled(known: Ints) -> tuple[Ids, Ints]:
+    slots = np.full(8 * len(known), -1, np.int32)
+    for number in range(len(known)):
+        slot = _first_slot(known[number, 0], len(slots))
+        while slots[slot] >= 0:
+            slot = (slot + 1) & (len(slots) - 1)
+        slots[slot] = number
+    return slots, np.concatenate((known, known))
+
+
+@kernel
+def _rows(cells: Ids, ends: Ints, numbers: Ids, items: int) -> tuple[Ints, Ids]:
+    """Less blank lines, and repeats within a line."""
+    starts, members = np.zeros(len(ends) + 1, np.int64), np.empty(len(cells), np.int32)
+    last_seen = np.full(items, -1)
+    rows = count = at = 0
+    for line, end in enumerate(ends):
+        blank = True
+        for cell in cells[at:end]:
+            item = numbers[cell]
+            blank = blank and item == _BLANK
+            if item >= 0 and last_seen[item] != line:
+                last_seen[item], members[count] = line, item
+                count += 1
+        at, rows = end, rows + (not blank)
+        starts[rows] = count
+    return starts[: rows + 1], members[:count]

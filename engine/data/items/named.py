@@ -1,0 +1,148 @@
+"""Reading a names file, whose lines declare the columns of a data file that has no headings."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Flags
+from engine.data.dataset import NUMBER
+from engine.data.recipe import DEFAULT_BINS, MOST_BINS
+from engine.data.tables.cells import MISSING_SPELLINGS
+from engine.data.tables.columns import Column, Words
+from engine.data.tables.layout import check_size
+from engine.data.tables.table import DataTable
+from engine.data.text import plain_text
+from engine.errors import DataError, listing, shorten
+
+_CUT = re.compile(rf"\s*+(<=?)\s*+({NUMBER})")
+_NUMERIC = re.compile(r"continuous|numeric(?:\s++([0-9]{1,9}))?", re.IGNORECASE)
+_FORMS = (
+    '"Shop: north, south", "Shop: categorical", "Age < 18 <= 65", "Age: numeric 4" or "Id: ignore"'
+)
+
+
+class Declaration(NamedTuple):
+    """A closed list has `values`, and a number has `cuts` or so many `bins`.
+
+    A cut is its sign and its number, as written.
+    """
+
+    name: str
+    values: tuple[str, ...] = ()
+    cuts: tuple[tuple[str, str], ...] = ()
+    bins: int = 0
+    ignored: bool = False
+
+
+def read_names(content: bytes) -> list[Declaration]:
+    found: dict[str, Declaration] = {}
+    for number, line in enumerate(plain_text(content).decode().split("\n"), 1):
+        if line.strip():
+            try:
+                declaration = _declared(line.strip())
+                if declaration.name in found:
+                    raise DataError(f"{shorten(declaration.name)} is declared twice.")
+            except DataError as error:
+                raise DataError(error.cause, line=number, quote=line) from None
+            found[declaration.name] = declaration
+    if all(each.ignored for each in found.values()):
+        raise DataError("No column is declared, or all are ignored.")
+    return list(found.values())
+
+
+def read_named(content: bytes, name: str, declarations: Sequence[Declaration]) -> DataTable:
+    """A case with a value outside a closed list is dropped, with a notice."""
+    records = list(_records(plain_text(content).decode(), len(declarations)))
+    if not records:
+        raise DataError("The file has no rows.")
+    check_size(len(records), len(declarations))
+    lines, rows = zip(*records, strict=True)
+    if list(map(str.strip, rows[0])) == [each.name for each in declarations]:
+        raise DataError(
+            "The names file names the columns, so delete these headings.", line=lines[0]
+        )
+    table = DataTable(name, {}, np.array(lines, np.int64))
+    columns, notices, keep = dict[str, Column](), [], np.ones(len(rows), np.bool_)
+    for own, cells in zip(declarations, zip(*rows, strict=True), strict=True):
+        if own.ignored:
+            continue
+        words, absent = Words.of(cells), MISSING_SPELLINGS.difference(own.values)
+        words = words.renamed([None if x.strip() in absent else x.strip() for x in words.labels])
+        if own.values and (others := [x for x in words.labels if x not in own.values]):
+            keep &= ~(outside := words.has(others))
+            notices.append(
+                f"Cases left out, since {shorten(own.name)} doesn't list {listing(others)}: "
+                f"{outside.sum():,}, the first on line {lines[outside.argmax()]:,}."
+            )
+        columns[own.name] = _measured(table, own, words) if own.cuts or own.bins else words
+    if not keep.any():
+        raise DataError(" ".join(["No case is left.", *notices]))
+    kept = {heading: column.take(keep) for heading, column in columns.items()}
+    return DataTable(name, kept, table.lines[keep], tuple(notices))
+
+
+def _declared(line: str) -> Declaration:
+    name, colon, rest = (part.strip() for part in line.partition(":"))
+    if not colon:
+        name = line.partition("<")[0].strip()
+        rest = line[len(name) :]
+    name = " ".join(name.split())
+    if not name or not rest or not (colon or not _CUT.sub("", rest)):
+        raise DataError(f"A declaration must be like {_FORMS}.")
+    if not _CUT.sub("", rest):
+        cuts = tuple(_CUT.findall(rest))
+        if not all(a < b for a, b in pairwise((float(value), sign) for sign, value in cuts)):
+            raise DataError("The cuts must rise from left to right.")
+        return Declaration(name, cuts=cuts)
+    if numeric := _NUMERIC.fullmatch(keyword := rest.lower().removesuffix(".")):
+        if not 2 <= (bins := int(numeric[1] or DEFAULT_BINS)) <= MOST_BINS:
+            raise DataError(f"The number of bins must be from 2 to {MOST_BINS:,}.")
+        return Declaration(name, bins=bins)
+    if keyword in ("categorical", "discrete", "ignore"):
+        return Declaration(name, ignored=keyword == "ignore")
+    return Declaration(name, tuple(filter(None, map(str.strip, re.split("[,\t]", rest)))))
+
+
+def _records(text: str, width: int) -> Iterator[tuple[int, list[str]]]:
+    first = text.lstrip().partition("\n")[0]
+    delimiter = max(",\t;", key=first.count)
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    try:
+        for row in reader:
+            if not "".join(row).strip():
+                continue
+            if len(row) < width or "".join(row[width:]).strip():
+                raise DataError(
+                    f"The row has {len(row):,} values, but {width:,} columns are declared.",
+                    line=reader.line_num,
+                    quote=delimiter.join(row),
+                )
+            yield reader.line_num, row[:width]
+    except csv.Error:
+        raise DataError("A quote is not closed.", line=reader.line_num) from None
+
+
+def _measured(table: DataTable, own: Declaration, words: Words) -> Column:
+    values = words.numbers.values
+    strays: Flags = ~np.isfinite(values) & ~words.missing
+    if strays.any():
+        word = shorten(words.labels[words.codes[strays.argmax()]])
+        raise table.error(
+            int(strays.argmax()), f'{shorten(own.name)} must be a number, not "{word}".'
+        )
+    if own.bins:
+        return words.numbers
+    above = [values >= float(cut) if sign == "<" else values > float(cut) for sign, cut in own.cuts]
+    inner = [
+        f"{'[' if sign == '<' else '('}{low},{high}{')' if next_sign == '<' else ']'}"
+        for (sign, low), (next_sign, high) in pairwise(own.cuts)
+    ]
+    sign, highest = own.cuts[-1]
+    labels = ("".join(own.cuts[0]), *inner, (">=" if sign == "<" else ">") + highest)
+    codes = np.where(words.missing, -1, np.sum(above, axis=0)).astype(np.int32)
+    return Words(codes, labels, ordered=True)

@@ -1,0 +1,1 @@
+"""Finding and testing association rules and itemsets."""

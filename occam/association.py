@@ -1,0 +1,139 @@
+"""Association rules and itemsets: the function, and its result."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import fields
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack
+
+from engine.analyses.registry import ANALYSES
+from engine.analyses.rules.options import Filter, RankBy, RulesOptions, Test
+from engine.data.dataset import Dataset
+from engine.data.formats import File as Unread
+from engine.data.formats import as_names_file, is_item_list, is_names_file, maybe_an_item_list
+from engine.data.items.baskets import Baskets
+from engine.data.recipe import Recipe
+from engine.errors import naming
+from engine.progress import OnProgress, unwatched
+from occam.reading import File, Names, RecipeKeywords, Source, listed, raw_of, recipe_of
+from occam.reported import Reported
+
+if TYPE_CHECKING:
+    import pandas
+
+    from engine.analyses.rules.result import Discovery
+
+Cases = Source | Iterable[Iterable[object]]
+
+_DATA_SUFFIX, _NAMES_SUFFIXES = ".data", (".nam", ".names")
+
+
+class RulesResult(Reported):
+    """Its tables are "patterns", "layers" and any "holdout"."""
+
+    def __init__(self, result: "Discovery") -> None:
+        super().__init__(result, result.split.discovery.name)
+        self._result = result
+
+    @property
+    def complete(self) -> bool:
+        """False if the time limit stopped the search."""
+        return self._result.complete
+
+    @property
+    def critical_value(self) -> float | None:
+        """The adjusted one, of the holdout evaluation."""
+        evaluation = self._result.evaluation
+        return evaluation.critical if evaluation else None
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """A row for each rule or itemset, best first."""
+        return self.table("patterns")
+
+
+def rules(
+    data: Cases,
+    *,
+    item_list: bool = False,
+    names: File | None = None,
+    itemsets: bool = False,
+    top: int = RulesOptions.top,
+    max_size: int = RulesOptions.max_size,
+    rank_by: RankBy = RulesOptions.rank_by,
+    filter: Filter = RulesOptions.filter,
+    alpha: float = RulesOptions.alpha,
+    m: float | None = None,
+    lhs: Names = (),
+    rhs: Names = (),
+    items: Names = (),
+    contrast: Names = (),
+    min_coverage: float | None = None,
+    min_support: float | None = None,
+    min_leverage: float | None = None,
+    min_strength: float | None = None,
+    min_lift: float | None = None,
+    holdout: bool = False,
+    holdout_share: float | None = None,
+    holdout_file: Cases | None = None,
+    tests: Test | Sequence[Test] = (),
+    time_limit: float | None = None,
+    on_progress: OnProgress = unwatched,
+    **recipe: Unpack[RecipeKeywords],
+) -> RulesResult:
+    """Find the best association rules, or itemsets, exactly. No minimum support is needed.
+
+    `data` is a Dataset, a DataFrame, a file, or a list of cases that are each a list of items. A
+    file is an item list if it ends in .itl, or with `item_list`. `names` is a names file for it.
+    `holdout_file` is a second sample of the same kind. The other keywords are the options of
+    `occam rules`, and those of `read`.
+    """
+    given = locals()
+    options = {each.name: given[each.name] for each in fields(RulesOptions)}
+    for name in ("lhs", "rhs", "items", "contrast", "tests"):
+        options[name] = [] if options[name] is None else listed(options[name])
+    RulesOptions(**options)  # checks them before a long file is read
+    whole, analysis = recipe_of(recipe, data), ANALYSES["rules"]
+    samples = [data] if holdout_file is None else [data, holdout_file]
+    source = analysis.input(_files(samples, names, item_list, whole), whole)
+    result: Any = analysis.run(source, options, on_progress)
+    return RulesResult(result)
+
+
+def companions(file: Path, names: Path | None) -> tuple[Path, Path | None]:
+    """The data file and any names file. Either finds the other, if that lies beside it."""
+    if is_names_file(file.name) and not names:
+        return file.with_suffix(_DATA_SUFFIX), file
+    beside = (file.with_suffix(suffix) for suffix in _NAMES_SUFFIXES if file.suffix == _DATA_SUFFIX)
+    return file, names or next((path for path in beside if path.exists()), None)
+
+
+def _files(samples: list[Any], names: File | None, item_list: bool, recipe: Recipe) -> list[Any]:
+    paths = [Path(each).expanduser() for each in samples if isinstance(each, str | PathLike)]
+    if len(paths) == len(samples):
+        paths[0], found = companions(paths[0], Path(names).expanduser() if names else None)
+        if found or item_list or is_item_list(paths[0].name):
+            declared = [Unread(as_names_file(found.name), found.read_bytes())] if found else []
+            return declared + [Unread(path.name, path.read_bytes()) for path in paths]
+    elif names:
+        raise TypeError("a names file describes files, so give the data as paths")
+    with maybe_an_item_list():
+        first = _sample(samples[0], recipe)
+    if len(samples) == 1:
+        return [first]
+    text = first.text_columns if hasattr(first, "text_columns") else ()
+    with naming("the holdout file"):
+        return [first, _sample(samples[1], recipe.for_new_cases(text))]
+
+
+def _sample(cases: Any, recipe: Recipe) -> Any:
+    if isinstance(cases, str | PathLike | Dataset) or hasattr(cases, "columns"):
+        return raw_of(cases, recipe)
+    return Baskets.of_lists("the baskets", map(_labels, cases))
+
+
+def _labels(case: Iterable[object]) -> list[str]:
+    """None and NaN are no item."""
+    if isinstance(case, str):
+        raise TypeError("each case must be a list of items, not one text")
+    present = (str(item).strip() for item in case if item is not None and item == item)
+    return [label for label in present if label]

@@ -1,0 +1,135 @@
+"""Item lists, and names files with their data."""
+
+import gzip
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import occam
+from engine.analyses.rules import inputs
+from engine.analyses.rules.options import RulesOptions
+from engine.data.formats import File
+from engine.data.items.item_list import read_item_list
+from engine.data.recipe import Recipe
+
+NAMES = "Shop: north, south\n\nAge < 18 <= 65\nId: ignore\nSpend: numeric 2\nDay: categorical\n"
+DATA = "north, 17, a, 1, Mon\nsouth, 18, b, 2, ?\nwest, 65, c, 9, Tue\n"
+DATA += "north, 65, d, 3, 1\nsouth, 66, e, ?, 01\n"
+
+
+def cases_of(baskets):
+    rows = (baskets.members[start:stop] for start, stop in pairwise(baskets.starts))
+    return [sorted(baskets.items[item].label for item in row) for row in rows]
+
+
+def named(names=NAMES, data=DATA):
+    files = [File("x.nam", names.encode()), File("x.data", data.encode())]
+    return inputs.split(inputs.given(files, Recipe()), RulesOptions()).discovery
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "crème,tea\ntea,green tea\njam\n".encode(),
+        " crème , tea,tea\r\n\r\ntea\tgreen tea\t\r\n,,\r\njam".encode("cp1252"),
+        '"crème","tea"\n"tea", "green tea"\n"jam",NA\n'.encode("utf-8-sig"),
+        "cre\u0300me;tea\ntea;green\u00a0tea\njam;\n".encode("utf-16"),
+        gzip.compress("crème,tea\rtea,green tea\rjam\r".encode()),
+    ],
+    ids=range(5),
+)
+def test_an_item_list_as_people_save_it(content):
+    assert cases_of(read_item_list(content, "x")) == [
+        ["crème", "tea"],
+        ["green tea", "tea"],
+        ["jam"],
+    ]
+
+
+def test_quotes_hold_commas_and_a_lone_one_is_an_inch():
+    found = read_item_list(b'"a, b","say ""hi""",12" pizza\n?\n', "x")
+    assert cases_of(found) == [['12" pizza', "a, b", 'say "hi"'], []]
+
+
+def test_many_items():
+    cases = [sorted([f"item {n}", f"item {n + 1}"]) for n in range(9000)]
+    assert cases_of(read_item_list("\n".join(map(",".join, cases)).encode(), "x")) == cases
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b'a,b\nc,"d\ne\n', "Line 2: A quote opens"),
+        (b"1 2 3\n2 3\n", "No line has two"),
+        (b"", "No line"),
+    ],
+)
+def test_a_faulty_item_list(content, message):
+    with pytest.raises(occam.DataError, match=message):
+        read_item_list(content, "x")
+
+
+def test_each_kind_of_declaration():
+    found = named()
+    assert cases_of(found) == [
+        ["Age<18", "Day=Mon", "Shop=north", "Spend<=2"],
+        ["18<=Age<=65", "Shop=south", "Spend<=2"],
+        ["18<=Age<=65", "Day=1", "Shop=north", "Spend>2"],
+        ["Age>65", "Day=01", "Shop=south"],
+    ]
+    assert 'Shop doesn\'t list "west": 1, the first on line 3' in found.notices[0]
+    assert cases_of(named(data=DATA.replace(", ", "\t"))) == cases_of(found)
+    assert cases_of(named("A <= 1 < 3\nB: continuous", "1,1\n2,2\n3,3")) == [
+        ["A<=1", "B<=1"],
+        ["1<A<3", "1<B<=2"],
+        ["A>=3", "B>2"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("names", "data", "message"),
+    [
+        ("A: categorical\nB", "", "Line 2: In x.nam: A declaration must be like"),
+        ("A < 5 < 3", "", "cuts must rise"),
+        ("A: numeric 1", "", "from 2 to 1,000"),
+        ("A: ignore\nA: discrete", "", "declared twice"),
+        ("A: ignore", "", "all are ignored"),
+        (NAMES, DATA + "north, 1\n", "Line 6: In x.data: The row has 2 values, but 5"),
+        (NAMES, DATA.replace("66", "old"), 'Line 5: In x.data: Age must be a number, not "old"'),
+        (NAMES, "Shop,Age,Id,Spend,Day\n" + DATA, "delete these headings"),
+        ("A: a, b", "c\n", "No case is left"),
+    ],
+)
+def test_faulty_names_and_data(names, data, message):
+    with pytest.raises(occam.DataError, match=message):
+        named(names, data)
+
+
+@given(st.text('ab ,\t\n";?é', max_size=40))
+def test_any_item_list_is_read_or_refused(text):
+    try:
+        cases = cases_of(read_item_list(text.encode(), "x"))
+    except occam.DataError:
+        return
+    if '"' not in text and ("," in text or "\t" in text):
+        lines = (
+            {x.strip() for x in line.replace("\t", ",").split(",")} - {""}
+            for line in text.split("\n")
+        )
+        assert cases == [sorted(own - {"?"}) for own in lines if own]
+
+
+@given(
+    st.lists(
+        st.sampled_from(["A", "B", ":", " ", "<", "<=", "1", "2", ",", "\n", "numeric", "discrete"])
+    ),
+    st.text('12a,\n"? ', max_size=30),
+)
+def test_any_names_and_data_are_read_or_refused(words, data):
+    try:
+        found = named("".join(words), data)
+    except occam.OccamError:
+        return
+    assert 0 < found.cases <= data.count("\n") + 1
