@@ -136,4 +136,4 @@ if __name__ == "__main__":
     cohort(np.random.default_rng(6), 1200).to_csv(here / "cohort.csv", index=False)
     newcomers = cohort(np.random.default_rng(7), 40, 2001).drop(columns="diabetes")
     newcomers.to_csv(here / "newcomers.csv", index=False)
-    (here / "baskets.itl").write_text(baskets(np.random.default_rng(8), 2023))
+    (here / "baskets.itl").write_text(baskets(np.random.default_rng(8), 2000))

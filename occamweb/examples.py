@@ -74,7 +74,7 @@ EXAMPLES = {
             "rules",
             ("baskets.itl",),
             "What do shoppers buy together?",
-            "2,000 baskets. Four habits are real, and chance adds more.",
+            "About 2,000 baskets. Four habits are real, and chance adds more.",
         ),
         Example(
             "heart-rules",

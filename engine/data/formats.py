@@ -49,12 +49,14 @@ def as_names_file(name: str) -> str:
 
 @contextmanager
 def maybe_an_item_list() -> Iterator[None]:
-    """An item list that is read as a table fails at its first line of another length."""
+    """An item list that is read as a table nearly always fails, in one way or another."""
     try:
         yield
     except OccamError as error:
         hint = " If each line lists one case's items, say that the file is an item list."
-        raise replace(error, cause=error.cause + hint * bool(error.line)) from None
+        raise replace(
+            error, cause=error.cause + hint * (error.option in (None, "header_row"))
+        ) from None
 
 
 def _unpacked(name: str) -> str:

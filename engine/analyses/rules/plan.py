@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.analyses.rules.options import RulesOptions
-from engine.arrays import Flags, Ints
+from engine.arrays import Flags, Floats, Ints
 from engine.data.items.baskets import Item
 from engine.errors import OptionError, shorten
 from engine.fitting.patterns import judging
@@ -67,11 +67,15 @@ class Plan:
         """Of a minimum that is given as a share or as a count."""
         return _exactly(minimum) / (1 if abs(minimum) < 1 else self.cases)
 
+    def log_limits(self) -> Floats:
+        """Of p, for each size. One that has no patterns needs none."""
+        sizes, alpha = range(self.options.max_size + 1), self.options.alpha
+        if self.options.filter != "unsound":
+            return np.full(len(sizes), math.log(alpha))
+        return np.log([self.critical_values.get(size, 1e-300) for size in sizes])
+
     def goal(self) -> Goal:
         options, cases = self.options, self.cases
-        sizes = range(options.max_size + 2) if options.filter != "none" else ()
-        values = self.critical_values if options.filter == "unsound" else {}
-        limits = np.log([values.get(size, 1e-300 if values else options.alpha) for size in sizes])
         least = Fraction(-1) if options.min_leverage is None else self.share(options.min_leverage)
         leverage = min(max(least, Fraction(-1)), Fraction(1))
         return Goal(
@@ -85,8 +89,7 @@ class Plan:
             leverage=math.ceil(leverage * cases**2),
             strength=float(options.min_strength or 0),
             lift=float(options.min_lift or 0),
-            limits=limits,
-            loosest=np.maximum.accumulate(limits[::-1])[::-1].copy(),
+            filtered=options.filter != "none",
         )
 
 

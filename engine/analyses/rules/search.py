@@ -40,13 +40,17 @@ def search(covers: Covers, plan: Plan) -> Iterator[Standing]:
 
     def slice_of(effort: int, bar: Bar, walk: Walk) -> tuple[Finds, int]:
         room = len(right) + options.top // 2 + 8
-        finds = Finds(np.empty((room, len(bar.row)), np.int64), np.empty(room))
+        finds = Finds(np.empty((room, leaders.rows.shape[1]), np.int64), np.empty(room))
+        finds.rows[-1] = leaders.rows[-1] if len(leaders.rows) else 0
         found, count = advance(covers, plan.groups, goal, bar, walk, finds, effort)
         return Finds(finds.rows[:found], finds.merits[:found]), count
 
     largest, threads = options.max_size - options.itemsets, thread_count()
     for sizes in filter(None, (range(1, min(largest, 1) + 1), range(2, largest + 1))):
-        walks = [start_walk(covers, left, right, sizes, at, threads) for at in range(threads)]
+        walks = [
+            start_walk(covers, left, right, plan.log_limits(), sizes, at, threads)
+            for at in range(threads)
+        ]
         effort = _FIRST_SLICE
         while going := [walk for walk in walks if walk.depth[0] >= 0]:
             slices = list(each(partial(slice_of, effort, leaders.bar), going, effort // 8))
@@ -65,7 +69,7 @@ class _Leaders:
         self._top = top
         self.rows: Ints = np.empty((0, ITEMS + max_size + 3), np.int64)
         self._merits: Floats = np.empty(0)
-        self.bar = Bar(-np.inf, np.full(self.rows.shape[1], -(2**62)))
+        self.bar = Bar(-np.inf, -1, -(2**62), 0)
 
     def admit(self, finds: list[Finds]) -> None:
         if not any(len(own.rows) for own in finds):
@@ -76,7 +80,7 @@ class _Leaders:
         order = np.lexsort(keys)[: self._top]
         self.rows, self._merits = rows[order], merits[order]
         if len(order) == self._top:
-            self.bar = Bar(float(self._merits[-1]), self.rows[-1])
+            self.bar = Bar(float(self._merits[-1]), *self.rows[-1, :ITEMS].tolist())
 
 
 def _without_splits(covers: Covers, goal: Goal, items: Ints, width: int) -> Finds:

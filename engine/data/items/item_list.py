@@ -1,5 +1,8 @@
 """Reading an item list: a case on each line, with commas or tabs between its items."""
 
+from functools import partial
+from itertools import pairwise
+
 import numpy as np
 
 from engine.arrays import Bytes, Ids, Ints
@@ -7,6 +10,7 @@ from engine.compiled import kernel
 from engine.data.items.baskets import Baskets, Item
 from engine.data.text import error_at, plain_text
 from engine.errors import DataError, listing
+from engine.threads import each, thread_count
 
 _NEWLINE, _TAB, _QUOTE, _SPACE = b'\n\t" '
 _NO_ITEM = ("?", ".", "NA", "NaN")  # with which programs pad short rows
@@ -17,22 +21,39 @@ def read_item_list(content: bytes, name: str) -> Baskets:
     text = plain_text(content)
     text = text if text.endswith(b"\n") else text + b"\n"
     delimiter = b"," if b"," in text or b"\t" in text else b";"
-    cells, ends, spans, unclosed = _split(np.frombuffer(text, np.uint8), ord(delimiter))
-    if unclosed >= 0:
-        raise error_at(text, unclosed, "A quote opens an item here, and is not closed.")
-    labels = [_unquoted(text[start:stop].decode().strip()) for start, stop in spans.tolist()]
     places: dict[str, int] = {}
-    numbers = [
-        _BLANK if not x else _ABSENT if x in _NO_ITEM else places.setdefault(x, len(places))
-        for x in labels
-    ]
-    starts, members = _rows(cells, ends, np.array(numbers, np.int32), len(places))
+    absent, lengths, parts = set[str](), [], []
+    for labels, cells, ends in each(partial(_cells, text, ord(delimiter)), _runs(text), len(text)):
+        numbers = [
+            _BLANK if not x else _ABSENT if x in _NO_ITEM else places.setdefault(x, len(places))
+            for x in labels
+        ]
+        starts, members = _rows(cells, ends, np.array(numbers, np.int32), len(places))
+        absent.update(x for x in labels if x in _NO_ITEM)
+        lengths.append(np.diff(starts))
+        parts.append(members)
+    starts, members = np.cumsum(np.concatenate([[0], *lengths])), np.concatenate(parts)
     if not (np.diff(starts) > 1).any():
         raise DataError("No line has two items. Put commas or tabs between a case's items.")
-    absent = sorted(set(labels).intersection(_NO_ITEM))
-    notices = (f"Read as no item: {listing(absent)}.",) * bool(absent)
+    notices = (f"Read as no item: {listing(sorted(absent))}.",) * bool(absent)
     weights = np.ones(len(starts) - 1, np.int64)
     return Baskets(name, list(map(Item, places)), starts, members, weights, notices)
+
+
+def _runs(text: bytes) -> list[tuple[int, int]]:
+    """Of whole lines, one for each thread."""
+    count = thread_count()
+    ends = {text.index(b"\n", (len(text) - 1) * (at + 1) // count) + 1 for at in range(count)}
+    return list(pairwise([0, *sorted(ends)]))
+
+
+def _cells(text: bytes, delimiter: int, run: tuple[int, int]) -> tuple[list[str], Ids, Ints]:
+    """The different cells, each cell's place among them, and where each line's cells end."""
+    cells, ends, spans, unclosed = _split(np.frombuffer(text, np.uint8)[slice(*run)], delimiter)
+    if unclosed >= 0:
+        raise error_at(text, run[0] + unclosed, "A quote opens an item here, and is not closed.")
+    written = (text[start:stop].decode().strip() for start, stop in (spans + run[0]).tolist())
+    return list(map(_unquoted, written)), cells, ends
 
 
 def _unquoted(cell: str) -> str:
@@ -68,10 +89,14 @@ def _split(text: Bytes, delimiter: int) -> tuple[Ids, Ints, Ints, int]:
             key = key * 31 + text[at]
             at += 1
         slot = _first_slot(key, len(slots))
-        while slots[slot] >= 0 and not (
-            known[slots[slot], 0] == key
-            and _same(text, known[slots[slot], 1], known[slots[slot], 2], start, at)
-        ):
+        while slots[slot] >= 0:
+            other, size = known[slots[slot], 1], at - start
+            if known[slots[slot], 0] == key and known[slots[slot], 2] - other == size:
+                differences = 0
+                for offset in range(size):
+                    differences |= text[other + offset] ^ text[start + offset]
+                if not differences:
+                    break
             slot = (slot + 1) & (len(slots) - 1)
         if slots[slot] < 0:
             slots[slot], known[distinct] = distinct, (key, start, at)
@@ -103,16 +128,6 @@ def _past_quotes(text: Bytes, at: int) -> int:
 def _first_slot(key: int, slots: int) -> int:
     """By Fibonacci hashing (Knuth, The Art of Computer Programming, section 6.4)."""
     return (key * -0x61C8864680B583EB >> 32) & (slots - 1)
-
-
-@kernel
-def _same(text: Bytes, start: int, stop: int, other: int, its_stop: int) -> bool:
-    if stop - start != its_stop - other:
-        return False
-    differences = 0
-    for at in range(stop - start):
-        differences |= text[start + at] ^ text[other + at]
-    return differences == 0
 
 
 @kernel

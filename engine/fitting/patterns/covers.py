@@ -13,8 +13,8 @@ from engine.compiled import kernel
 from engine.fitting.counting import popcount
 
 # The time that one listed item or one scattered word takes, in words of a straight pass.
-_PER_LISTED_ITEM = 10
-_PER_SCATTERED_WORD = 6
+_PER_LISTED_ITEM = 35
+_PER_SCATTERED_WORD = 10
 
 
 class Covers(NamedTuple):

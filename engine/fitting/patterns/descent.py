@@ -35,7 +35,7 @@ def advance(
     """
     depth, nodes = walk.depth[0], walk.nodes
     found = tried = 0
-    while depth >= 0 and effort > 0 and found + nodes[0, TARGETS] <= len(finds.rows):
+    while depth >= 0 and effort > 0 and found + nodes[0, TARGETS] < len(finds.rows):
         at = nodes[depth, NEXT]
         if at >= nodes[depth, EXTRAS]:
             depth -= 1
@@ -48,7 +48,7 @@ def advance(
             continue
         intersect(walk.covers[depth], covers.bits[item], walk.covers[depth + 1])
         walk.subsets[:, : 2 << depth] = -1
-        if len(goal.limits) and not goal.itemsets and _has_idle_item(covers, walk, depth + 1):
+        if goal.filtered and not goal.itemsets and _has_idle_item(covers, walk, depth + 1):
             continue
         depth += 1
         effort -= _count(covers, groups, goal, walk, depth, at)
@@ -70,11 +70,12 @@ def _inherit_targets(
     item, count, kept = walk.path[depth], walk.nodes[depth + 1, COUNT], 0
     size = max(depth + 1, walk.smallest) + goal.itemsets
     source = walk.extras[depth] if goal.itemsets else walk.targets[depth]
+    counts, targets = covers.counts, walk.targets[depth + 1, 0]
     for place in range(at if goal.itemsets else walk.nodes[depth, TARGETS]):
         target, s = source[0, place], min(count, source[1, place])
-        c, r = s if goal.itemsets else count, covers.counts[target]
+        c, r = s if goal.itemsets else count, counts[target]
         if groups[target] != groups[item] and may_reach(goal, bar, s, c, r, size):
-            walk.targets[depth + 1, 0, kept] = target
+            targets[kept] = target
             kept += 1
     walk.nodes[depth + 1, TARGETS] = kept
     return kept > 0
@@ -126,17 +127,20 @@ def _narrow(covers: Covers, goal: Goal, bar: Bar, walk: Walk, depth: int) -> boo
     for item in walk.path[: depth if goal.itemsets else 0]:
         commonest = max(commonest, covers.counts[item])
     kept, most, rarest = 0, 0, covers.cases
+    counts, loosest = covers.counts, walk.limits[size:].max()
     for place in range(nodes[depth, TARGETS]):
         target, s = targets[0, place], targets[1, place]
-        c, r = s if goal.itemsets else count, max(commonest, covers.counts[target])
-        if may_reach(goal, bar, s, c, r, size) and may_pass(goal, s, c, r, size):
+        c, r = s if goal.itemsets else count, max(commonest, counts[target])
+        if may_reach(goal, bar, s, c, r, size) and (
+            not goal.filtered or may_pass(goal, s, c, r, loosest)
+        ):
             targets[0, kept], targets[1, kept] = target, s
             kept, most, rarest = kept + 1, max(most, s), min(rarest, r)
     nodes[depth, TARGETS] = kept
     if goal.itemsets:
         extras[:, :kept] = targets[:, :kept]
     elif kept:
-        kept, filtered = 0, len(goal.limits) > 0
+        kept = 0
         for place in range(nodes[depth, EXTRAS]):
             item, c = extras[0, place], extras[1, place]
             # An m-estimate of strength rises with r, so there the rarest target bounds nothing.
@@ -144,7 +148,7 @@ def _narrow(covers: Covers, goal: Goal, bar: Bar, walk: Walk, depth: int) -> boo
                 hopeful = c >= max(goal.coverage, goal.support)
             else:
                 hopeful = may_reach(goal, bar, min(c, most), c, rarest, size)
-            if hopeful and not (filtered and c == count):
+            if hopeful and not (goal.filtered and c == count):
                 extras[0, kept], extras[1, kept] = item, c
                 kept += 1
     if kept > 1:

@@ -8,7 +8,6 @@ Transactions on Knowledge Discovery from Data 8) for itemsets.
 
 from typing import NamedTuple
 
-from engine.arrays import Floats, Ints
 from engine.compiled import kernel
 from engine.fitting.patterns.exact import log_choose
 
@@ -19,9 +18,9 @@ MERIT, ITS_LEVERAGE, SIZE, ITEMS = range(4)
 
 
 class Goal(NamedTuple):
-    """m is `m_above`/`m_below`. `limits` has ln of the largest p for each size, or is empty.
+    """m is `m_above`/`m_below`.
 
-    `loosest` has the largest of the limits from each size on.
+    This and the Bar hold no arrays, whose reference counts would slow every call many times over.
     """
 
     itemsets: bool
@@ -34,15 +33,16 @@ class Goal(NamedTuple):
     leverage: int
     strength: float
     lift: float
-    limits: Floats
-    loosest: Floats
+    filtered: bool
 
 
 class Bar(NamedTuple):
-    """The k-th best pattern so far. A ratio is its `merit`, and any other measure is in its row."""
+    """The k-th best pattern so far. It is ranked by a `ratio`, by its `cases`, or by leverage."""
 
-    merit: float
-    row: Ints
+    ratio: float
+    cases: int
+    leverage: int
+    size: int
 
 
 @kernel
@@ -79,23 +79,21 @@ def _standing(
         if strength < goal.strength or lift < goal.lift:
             return -1
         merit = strength if goal.measure == STRENGTH else lift
-        if goal.measure >= STRENGTH and merit != bar.merit:
-            return 1 if merit > bar.merit else -1
+        if goal.measure >= STRENGTH and merit != bar.ratio:
+            return 1 if merit > bar.ratio else -1
     if goal.measure == COVERAGE or goal.measure == SUPPORT:
         count = c if goal.measure == COVERAGE else s
-        if count != bar.row[MERIT]:
-            return 1 if count > bar.row[MERIT] else -1
-    if leverage != bar.row[ITS_LEVERAGE]:
-        return 1 if leverage > bar.row[ITS_LEVERAGE] else -1
-    return int(bar.row[SIZE] - size)
+        if count != bar.cases:
+            return 1 if count > bar.cases else -1
+    if leverage != bar.leverage:
+        return 1 if leverage > bar.leverage else -1
+    return bar.size - size
 
 
 @kernel
-def may_pass(goal: Goal, s: int, c: int, r: int, size: int) -> bool:
-    """Whether an extension to this size or more could pass the filter."""
-    if not len(goal.limits):
-        return True
-    limit = goal.loosest[size] + 1e-9 + 1e-13 * goal.cases
+def may_pass(goal: Goal, s: int, c: int, r: int, log_p: float) -> bool:
+    """Whether an extension could have so small a p."""
+    limit = log_p + 1e-9 + 1e-13 * goal.cases
     if s == 0 or (s == c and not goal.itemsets):
         return False
     # Each of the s cases multiplies the first bound by at most r/n, and 1 − r/n ≤ −ln(r/n).

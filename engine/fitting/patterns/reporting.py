@@ -28,7 +28,10 @@ P_TIE = 1e-12  # in ln p, so that a p of exactly α passes
 
 
 class Finds(NamedTuple):
-    """`rows` are as `judging` describes them, and then have c and s. `merits` has any ratio."""
+    """`rows` are as `judging` describes them, and then have c and s. `merits` has any ratio.
+
+    During the search, the last row is the bar's.
+    """
 
     rows: Ints
     merits: Floats
@@ -40,10 +43,11 @@ def report(
 ) -> tuple[int, int]:
     """Add the node's patterns that beat the bar. Returns how many are found, and were tested."""
     n, count, size, tests = covers.cases, walk.nodes[depth, COUNT], depth + goal.itemsets, 0
-    limit = goal.limits[size] + P_TIE if len(goal.limits) else np.inf
+    limit = walk.limits[size] + P_TIE if goal.filtered else np.inf
+    targets, counts = walk.targets[depth], covers.counts
     for place in range(walk.nodes[depth, TARGETS]):
-        target, s = walk.targets[depth, 0, place], walk.targets[depth, 1, place]
-        c, r = s if goal.itemsets else count, covers.counts[target]
+        target, s = targets[0, place], targets[1, place]
+        c, r = s if goal.itemsets else count, counts[target]
         leverage = n * s - count * r
         if standing(goal, bar, s, c, r, leverage, size) < 0:
             continue
@@ -55,7 +59,7 @@ def report(
         row = finds.rows[found]
         _describe(goal, walk.path, depth, s, c, leverage, row)
         rank = standing(goal, bar, s, c, r, leverage, size)
-        if rank < 0 or (rank == 0 and not _comes_before(row[ITEMS:-2], bar.row[ITEMS:-2])):
+        if rank < 0 or (rank == 0 and not _comes_before(row[ITEMS:-2], finds.rows[-1, ITEMS:-2])):
             continue
         log_p, made = _log_p(covers, goal, walk, depth, s, limit) if limit < np.inf else (0.0, 0)
         tests += made

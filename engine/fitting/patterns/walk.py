@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Bits, Ints
+from engine.arrays import Bits, Floats, Ints
 from engine.compiled import kernel
 from engine.fitting.patterns.covers import Covers, count_of
 
@@ -15,13 +15,14 @@ COUNT, EXTRAS, TARGETS, NEXT = range(4)
 class Walk(NamedTuple):
     """One thread's place. `extras` and `targets` have, at each depth, items and their counts.
 
-    It reports patterns with `smallest` to `largest` left items. `depth` is a one-element array, and
-    is −1 at the end. The rest is scratch.
+    It reports patterns with `smallest` to `largest` left items. `limits` has ln of the largest p
+    for each size of pattern. `depth` has one element, which is −1 at the end. The rest is scratch.
     """
 
     smallest: int
     largest: int
     stride: int
+    limits: Floats
     depth: Ints
     nodes: Ints
     path: Ints
@@ -35,7 +36,13 @@ class Walk(NamedTuple):
 
 
 def start_walk(
-    covers: Covers, extras: Ints, targets: Ints, sizes: range, first: int, stride: int
+    covers: Covers,
+    extras: Ints,
+    targets: Ints,
+    limits: Floats,
+    sizes: range,
+    first: int,
+    stride: int,
 ) -> Walk:
     """It takes every `stride`-th of the root's extras, from the `first`."""
     items, words, depths = len(covers.counts), len(covers.shifts), sizes[-1] + 1
@@ -43,6 +50,7 @@ def start_walk(
         smallest=sizes[0],
         largest=sizes[-1],
         stride=stride,
+        limits=limits,
         depth=np.zeros(1, np.int64),
         nodes=np.zeros((depths, 4), np.int64),
         path=np.zeros(depths, np.int64),

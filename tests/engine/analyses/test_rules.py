@@ -94,7 +94,7 @@ def test_on_independent_items_only_the_unsound_filter_stays_silent(itemsets):
 
 
 def test_the_report_reads_as_sentences_and_marks_what_may_be_chance():
-    result = occam.rules(BASKETS + [["jam", "tea"]] * 6)
+    result = occam.rules(BASKETS + [["jam", "tea"]] * 6, alpha=0.1)
     assert result.summary[0] == (
         "Of the 20 cases with beer, 20 (100.0%) have nuts, against 36.9% of all cases: "
         f"12.6 more than by chance (p = {math.comb(24, 20) / math.comb(65, 20):.3g})."
