@@ -13,7 +13,7 @@ class Example:
     files: tuple[str, ...]
     title: str
     summary: str
-    settings: dict[str, str] = field(default_factory=dict)
+    settings: dict[str, str | list[str]] = field(default_factory=dict)
 
 
 def example_path(name: str) -> Path:
@@ -82,7 +82,7 @@ EXAMPLES = {
             ("heart.txt",),
             "What sets the patients apart?",
             "A contrast of those with and without heart disease, tested on 1,000 more.",
-            {"contrast": "Heart disease", "top": "20"},
+            {"contrast": "Heart disease", "top": "20", "tests": ["positive", "improvement"]},
         ),
         Example(
             "heart-validate",

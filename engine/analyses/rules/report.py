@@ -69,9 +69,11 @@ def _answer(result: Discovery, trusted: list[bool | None]) -> Iterator[str]:
         yield sentence(result, result.patterns[trusted.index(True)])
     else:
         yield f"No {noun} found {check}."
+    so_far = "" if result.complete else " so far"
     if found == options.top:
         yield (
-            f"These are the best {found:,} by {options.rank_by}, among {result.plan.cases:,} cases."
+            f"These are the best {found:,}{so_far} by {options.rank_by}, among "
+            f"{result.plan.cases:,} cases."
         )
     elif found and result.complete:
         yield (
@@ -94,11 +96,16 @@ def _chance(result: Discovery, trusted: list[bool | None]) -> Iterator[str]:
     if evaluation := result.evaluation:
         passed = sum(not own.failed(evaluation.critical) for own in evaluation.tested)
         yield f"Passed on {evaluation.cases:,} holdout cases: {passed:,} of {len(trusted):,}."
-    elif False in trusted:
+        longer = any(len(own.pattern.items) > 1 for own in result.patterns)
+        if longer and not options.itemsets and "improvement" not in options.holdout_tests:
+            yield "That doesn't show that every item on the left matters: add the improvement test."
+    elif True in trusted and False in trusted:
         yield (
             f"Surviving the correction for the size of the search: {trusted.count(True):,} of "
             f"{tested:,}, marked as sound. The others may be chance: test them on holdout cases."
         )
+    elif False in trusted:
+        yield "All may be chance. Search fewer items, or test them on holdout cases."
     elif tested:
         yield (
             "All survive the correction for the size of the search, which holds the chance of any "
@@ -141,7 +148,7 @@ def _plot(result: Discovery, trusted: list[bool | None]) -> list[Scatter]:
         Scatter(
             "plot",
             "How common, and how surprising",
-            "Each point is labelled with its rank, where there is room. Those high and "
+            "The best are labelled with their ranks, where there is room. Those high and "
             f"to the right matter most.{first}",
             "Coverage, in cases" if itemsets else "Support, in cases",
             "Leverage, in cases" if itemsets else "Lift estimate" if m else "Lift",

@@ -8,6 +8,7 @@ from engine.report.figures.plot import label_points
 from engine.report.figures.style import BLUE, ORANGE, finish_axes
 
 _WIDE_RANGE = 30
+_LABELLED = 25
 
 
 def scatter_figure(block: Scatter) -> Figure:
@@ -29,12 +30,14 @@ def scatter_figure(block: Scatter) -> Figure:
             axis.set_major_locator(LogLocator(subs=(1, 3)))
             axis.set_minor_formatter(NullFormatter())
         else:
-            axis.set_major_locator(MaxNLocator(8, integer=values is xs, min_n_ticks=1))
+            axis.set_major_locator(
+                MaxNLocator(8, steps=(1, 2, 5), integer=values is xs, min_n_ticks=1)
+            )
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
         labels.append(label + " (log scale)" * wide)
     axes.legend(loc="lower left", bbox_to_anchor=(-0.02, 1), ncols=2, frameon=False)
     finish_axes(axes, *labels)
     axes.margins(0.06, 0.08)
     axes.autoscale_view()
-    label_points(axes, block.points, ())
+    label_points(axes, block.points[:_LABELLED], ())
     return figure
