@@ -21,6 +21,7 @@ from occam.averaging import AverageResult, LogisticResult, average, logistic
 from occam.functions import check, compare, convert, fit, sb_fit, sb_search, search, validate
 from occam.models import Model, PredictionResult
 from occam.models import predict_cases as predict
+from occam.optimal import OdaResult, TreeResult, cta, oda
 from occam.reading import read
 from occam.results import CompareResult, FitResult, SearchResult, ValidationResult
 
@@ -38,6 +39,7 @@ __all__ = [
     "ModelFit",
     "ModelRow",
     "OccamError",
+    "OdaResult",
     "OptionError",
     "PredictionResult",
     "Progress",
@@ -45,14 +47,17 @@ __all__ = [
     "RulesResult",
     "SearchResult",
     "TooLargeError",
+    "TreeResult",
     "ValidationResult",
     "__version__",
     "average",
     "check",
     "compare",
     "convert",
+    "cta",
     "fit",
     "logistic",
+    "oda",
     "predict",
     "read",
     "rules",

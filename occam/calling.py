@@ -20,13 +20,17 @@ def plain_options(options: Mapping[str, Any]) -> dict[str, Any]:
     """One name will do for a list, and a state may be given as a number."""
     found = dict(options)
     for name, value in options.items():
-        if name in ("categorical", "force"):
+        if name in ("attributes", "categorical", "force", "ordered"):
             found[name] = [] if value is None else listed(value)
-        elif name in ("baselines", "priors"):
+        elif name in ("baselines", "directions", "priors"):
             if not hasattr(given := {} if value is None else value, "items"):
                 raise OptionError("Must be a dict, with columns as its keys.", option=name)
-            convert = str if name == "baselines" else lambda prior: prior
+            convert: Any = {"baselines": str, "directions": _direction}.get(name, lambda own: own)
             found[name] = {str(column): convert(own) for column, own in given.items()}
         elif name == "event" and value is not None:
             found[name] = str(value)
     return found
+
+
+def _direction(given: Any) -> list[str] | dict[str, str]:
+    return {str(a): str(b) for a, b in given.items()} if hasattr(given, "items") else listed(given)

@@ -40,6 +40,7 @@ class RecipeKeywords(ReadingKeywords, total=False):
     bins: Binning | Mapping[str, Binning]
     merge: Mapping[str, str | Mapping[str, str]]
     pool: Mapping[str, float]
+    range_groups: Names
     drop_missing: Names
     derive: Mapping[str, str]
     predicted: Mapping[str, "Model | tuple[Model, str]"]
@@ -95,7 +96,7 @@ def recipe_of(keywords: Mapping[str, Any], source: object = None) -> Recipe:
     for name, value in given.items():
         if name in ("dv", "weight", "sampling_weight", "group"):
             given[name] = str(value)
-        elif name in ("iv", "ignore", "keep", "drop_missing", "missing", "text"):
+        elif name in ("iv", "ignore", "keep", "range_groups", "drop_missing", "missing", "text"):
             given[name] = listed(value)
         elif name in ("leave_out", "test_rows"):
             given[name] = ",".join(listed(value))

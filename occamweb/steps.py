@@ -27,6 +27,7 @@ class Steps:
     averages: dict[str, dict[str, Any]] = field(default_factory=dict)
     outcome: str = ""
     states: list[str] = field(default_factory=list)
+    has_stages: bool = False
     abbreviations: dict[str, str] = field(default_factory=dict)
 
     @property
@@ -49,24 +50,23 @@ def steps_after(job: Job, report: Report) -> Steps:
             "options": options.get("options", {}),
         }
     learner = ANALYSES[procedure["analysis"]]
-    files: dict[str, dict[str, Any]] = (
-        {} if procedure["analysis"] == "logistic" else {"convert": {}}
-    )
-    if learner.averages:
-        files |= {"export": procedure} if report.complete and not validated else {}
+    if not validated and not learner.learner:
+        return Steps()
+    files: dict[str, dict[str, Any]] = {} if learner.suited_by else {"convert": {}}
+    if whole := learner.gives != "model":  # which has no name to fit, and so is used itself
+        exported = learner.gives == "average" and report.complete and not validated
+        files |= {"export": procedure} if exported else {}
     elif validated:
         files["export"] = {"analysis": "validate", "options": options | {"permutations": 0}}
     elif models:
         fit = examiner_of(job.analysis, options) or job.analysis
         files["export"] = {"analysis": fit, "options": {"models": models}}
-    if not outcome or not (
-        len(models) == 1 or (learner.averages and (validated or report.complete))
-    ):
+    if not outcome or not (len(models) == 1 or (whole and (validated or report.complete))):
         return Steps(files=files, averages=averages)
 
     if not (chooses := learner.chooses):
         procedure["options"] = procedure["options"] | {"models": models}
-    if validated or learner.averages or not chooses:
+    if validated or whole or not chooses:
         files |= {"predict": procedure, "save-model": procedure}
     named = re.findall(r"[A-Z][^A-Z:]*", re.sub(r"^IV:|\{[^{}]*\}", "", "".join(models)))
     named += [name.rstrip("0123456789.") for name in named]
@@ -77,6 +77,7 @@ def steps_after(job: Job, report: Report) -> Steps:
         averages=averages,
         outcome=outcome["name"],
         states=outcome["labels"][:_MOST_STATES_OFFERED],
+        has_stages=learner.gives == "tree",
         abbreviations={
             row["name"]: row["abbreviation"]
             for row in rows

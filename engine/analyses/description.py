@@ -176,9 +176,9 @@ def _predictions_in_words(system: System, dv: int, free: list[Component]) -> str
     return f"{outcome.name} is predicted by {_joined(clauses, '; by ', '; and by ', 'terms')}."
 
 
-def listed(names: list[str], last: str = " and ") -> str:
-    if len(names) > _MOST_NAMES:
-        return f"{', '.join(names[: _MOST_NAMES - 1])} and {len(names) - _MOST_NAMES + 1:,} more"
+def listed(names: list[str], last: str = " and ", most: int | None = _MOST_NAMES) -> str:
+    if most and len(names) > most:
+        return f"{', '.join(names[: most - 1])} and {len(names) - most + 1:,} more"
     return last.join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 

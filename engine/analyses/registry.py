@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, Literal
 
 from engine.analyses.average.options import AverageOptions
 from engine.analyses.compare.options import CompareOptions
+from engine.analyses.cta.options import CtaOptions
 from engine.analyses.fit.options import FitOptions
 from engine.analyses.logistic.options import LogisticOptions
+from engine.analyses.oda.options import OdaOptions
 from engine.analyses.predicting.options import ExportOptions, Procedure
 from engine.analyses.rules.options import RulesOptions
 from engine.analyses.search.options import SearchOptions, StateSearchOptions
@@ -34,7 +36,7 @@ class Analysis:
     """The functions are named within this package. `takes` makes its input.
 
     `examined_by` is the analysis to which the models in its report lead. One with a `learner` can
-    predict, and it `chooses` if the data decides which model it gives. It may need data that is
+    predict, and it `chooses` if the data decides what it `gives`. It may need data that is
     `suited_by` a function, and it is `described_by` one for a methods paragraph.
     """
 
@@ -45,7 +47,7 @@ class Analysis:
     examined_by: str | None = None
     learner: str = ""
     chooses: bool = False
-    averages: bool = False
+    gives: Literal["model", "average", "tree"] = "model"
     suited_by: str = ""
     described_by: str = ""
 
@@ -111,7 +113,7 @@ ANALYSES = {
         examined_by="fit",
         learner="average.run:by_average",
         chooses=True,
-        averages=True,
+        gives="average",
         described_by="average.methods:average_sentences",
     ),
     "logistic": Analysis(
@@ -120,11 +122,22 @@ ANALYSES = {
         "logistic.run:logistic",
         learner="logistic.run:by_logistic",
         chooses=True,
-        averages=True,
+        gives="average",
         suited_by="logistic.refusals:suited",
         described_by="logistic.methods:logistic_sentences",
     ),
     "rules": Analysis("Rules", RulesOptions, "rules.run:rules", takes="rules.inputs:given"),
+    "oda": Analysis("UniODA", OdaOptions, "oda.run:oda"),
+    "cta": Analysis(
+        "Classification tree",
+        CtaOptions,
+        "cta.run:cta",
+        learner="cta.run:by_cta",
+        chooses=True,
+        gives="tree",
+        suited_by="oda.attributes:suited",
+        described_by="cta.run:tree_sentences",
+    ),
     "check": Analysis("Preparation", CheckOptions, "check.run:check", takes="inputs:unprepared"),
     "validate": Analysis("Validation", ValidateOptions, "validate.run:validate"),
     "predict": Analysis(
@@ -142,6 +155,6 @@ def examiner_of(analysis: str, options: dict[str, Any]) -> str | None:
     if analysis != "validate":
         return "sb-fit" if options.get("state_based") else ANALYSES[analysis].examined_by
     validated: str = options.get("analysis", ValidateOptions.analysis)
-    if ANALYSES[validated].averages:
+    if ANALYSES[validated].gives != "model":
         return None
     return ANALYSES[validated].examined_by if ANALYSES[validated].chooses else validated

@@ -1,6 +1,7 @@
 """Compiling or loading every kernel ahead of real work, by running tiny analyses."""
 
 from itertools import product
+from typing import Any
 
 from engine.analyses.registry import ANALYSES
 from engine.compiled import cache_folder
@@ -28,7 +29,7 @@ def warm_up() -> None:
     ANALYSES["validate"].run(data, {"folds": 2, "options": {"models": "all"}}, unwatched).report()
     ANALYSES["logistic"].run(data, {}, unwatched).report()
     baskets = File("warm-up.itl", b'a,b,c\n"a",b\nc\n' * 9)
-    options = {
+    options: dict[str, Any] = {
         "holdout": True,
         "filter": "none",
         "min_coverage": 2,
@@ -36,5 +37,8 @@ def warm_up() -> None:
     }
     analysis = ANALYSES["rules"]
     analysis.run(analysis.input([baskets], Recipe()), options, unwatched).report()
+    for options in ({"ordered": ["a"]}, {"ordered": ["a"], "monte_carlo": True, "shuffles": 100}):
+        ANALYSES["oda"].run(data, options, unwatched).report()
+    ANALYSES["cta"].run(data, {"alpha": 0.5}, unwatched).report()
     read_file(b"a,b\n1,x\n", "warm-up.csv", Reading())
     (cache_folder() / "complete").touch()

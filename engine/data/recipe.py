@@ -13,6 +13,7 @@ DEFAULT_BINS = 3
 DEFAULT_TEST_SHARE = 0.25
 MOST_BINS = 1000
 EVERY_NUMERIC = "*"
+STAGE = "stage"
 SINGLE_ROLES = {
     "outcome": "dv",
     "weight": "weight",
@@ -23,13 +24,14 @@ SINGLE_ROLES = {
 TestMethod = Literal["stratified", "random", "group", "kennard-stone", "kennard-stone-stratified"]
 
 _BINS = re.compile(
-    rf"(?P<none>none|0)|(?:(?P<method>width|frequency)[: ]*)?(?P<count>[0-9]{{1,9}})"
+    r"(?P<none>none|0)|(?P<oda>(?:uni)?oda)"
+    r"|(?:(?P<method>width|frequency)[: ]*)?(?P<count>[0-9]{1,9})"
     rf"|(?:cuts?[: ]*)?(?P<cuts>{NUMBER}(?:(?: *[,;] *| +){NUMBER})*+)?"
 )
 
 
 class Bins(NamedTuple):
-    method: Literal["none", "frequency", "width", "cuts"]
+    method: Literal["none", "frequency", "width", "cuts", "oda"]
     number: int = 0
     cuts: tuple[float, ...] = ()
 
@@ -38,6 +40,8 @@ class Bins(NamedTuple):
         found = _BINS.fullmatch(text.strip().lower())
         if found and found["none"]:
             return cls("none")
+        if found and found["oda"]:
+            return cls("oda")
         if found and found["count"] and 2 <= (count := int(found["count"])) <= MOST_BINS:
             return cls("width" if found["method"] == "width" else "frequency", count)
         if found and not found["count"] and text.strip():
@@ -46,7 +50,7 @@ class Bins(NamedTuple):
                 return cls("cuts", len(cuts) + 1, tuple(cuts))
         raise OptionError(
             f'"{shorten(text)}" is not a number of bins from 2 to {MOST_BINS:,}, nor like width:4, '
-            "cuts:18,65 or none.",
+            "cuts:18,65, oda or none.",
             option="bins",
         )
 
@@ -73,13 +77,17 @@ def _plain(name: str) -> str:
 class BaseModel:
     """A model whose prediction is a variable: its likeliest state, or the probability of `state`.
 
-    Its `recipe` names its outcome and its predictors, and how they are coded.
+    A tree also has the state `STAGE`. Its `recipe` names and codes its variables.
     """
 
     analysis: str
     options: dict[str, Any]
     recipe: "Recipe"
     state: str | None = None
+
+    @property
+    def is_probability(self) -> bool:
+        return self.state is not None and (self.analysis, self.state) != ("cta", STAGE)
 
 
 @dataclass(frozen=True)
@@ -98,6 +106,7 @@ class Recipe(Reading):
     bins: Mapping[str, str] = field(default_factory=dict)
     merge: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     pool: Mapping[str, float] = field(default_factory=dict)
+    range_groups: Sequence[str] = ()
     drop_missing: Sequence[str] = ()
     derive: Mapping[str, str] = field(default_factory=dict)
     predicted: Mapping[str, BaseModel] = field(default_factory=dict)
@@ -161,6 +170,7 @@ class Recipe(Reading):
             bins=bins,
             merge=merge,
             pool=pool,
+            range_groups=list(own(dict.fromkeys(self.range_groups))),
             abbreviations=short,
             where=self.where,
         )

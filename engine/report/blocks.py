@@ -249,6 +249,28 @@ class Map:
     legend: Sequence[str]
 
 
+class Branch(NamedTuple):
+    """Only a leaf has a `share`."""
+
+    depth: int
+    label: str
+    remark: str
+    share: float | None
+
+
+@dataclass(frozen=True)
+class Outline:
+    """A tree, with each node before its branches. The shares are set against the `overall` one."""
+
+    kind: ClassVar[str] = "outline"
+    key: str
+    title: str
+    caption: str
+    share_label: str
+    branches: Sequence[Branch]
+    overall: float
+
+
 class Node(NamedTuple):
     label: str
     role: Literal["variable", "dv", "hyperedge"]
@@ -272,7 +294,7 @@ class Graph:
     file_name: str
 
 
-Figure = Plot | Scatter | Curves | Histogram | Bars | Map | Graph
+Figure = Plot | Scatter | Curves | Histogram | Bars | Map | Outline | Graph
 Block = Note | Facts | Grid | Table | Figure
 
 

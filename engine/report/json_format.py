@@ -8,6 +8,7 @@ from typing import Any
 from engine.report.blocks import (
     Bars,
     Block,
+    Branch,
     Column,
     Curve,
     Curves,
@@ -20,6 +21,7 @@ from engine.report.blocks import (
     Map,
     Node,
     Note,
+    Outline,
     Plot,
     Point,
     Report,
@@ -78,6 +80,8 @@ def _read(key: str, block: dict[str, Any]) -> Block:
             return (Plot if kind == Plot.kind else Scatter)(key, points=points, **block)
         case Curves.kind:
             return Curves(key, curves=[Curve(*curve) for curve in block.pop("curves")], **block)
+        case Outline.kind:
+            return Outline(key, branches=[Branch(*own) for own in block.pop("branches")], **block)
         case Graph.kind:
             return Graph(key, nodes=[Node(*node) for node in block.pop("nodes")], **block)
     return _PLAIN[kind](key, **block)

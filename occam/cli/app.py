@@ -8,6 +8,7 @@ from engine import __version__
 from occam.cli.averaging import average, logistic
 from occam.cli.compare import compare
 from occam.cli.fit import fit, sb_fit
+from occam.cli.optimal import cta, oda
 from occam.cli.rules import rules
 from occam.cli.search import sb_search, search
 from occam.cli.serve import manage, serve, web, worker
@@ -28,6 +29,8 @@ app.command("compare")(compare)
 app.command("average")(average)
 app.command("logistic")(logistic)
 app.command("rules")(rules)
+app.command("oda")(oda)
+app.command("cta")(cta)
 app.command("validate")(validate)
 app.command("predict")(predict)
 app.command("check")(check)

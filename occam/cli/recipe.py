@@ -59,12 +59,16 @@ class RecipeOptions(ReadingOptions):
     bins: Annotated[
         Texts,
         named_option(
-            "[COLUMN=]BINS", "Such as 4, age=width:4, bmi=cuts:25,30 or dose=none.  [default: 3]"
+            "[COLUMN=]BINS",
+            "Such as 4, age=width:4, bmi=cuts:25,30, ldl=oda or dose=none.  [default: 3]",
         ),
     ] = None
     merge: Annotated[Texts, named_option("'COLUMN: NEW = OLD | OLD'", "Merge states.")] = None
     pool: Annotated[
         Texts, named_option("COLUMN=CASES", "Pool the states that have fewer cases.")
+    ] = None
+    range_groups: Annotated[
+        Texts, named_option("COLUMN", "Merge the states that a range test doesn't separate.")
     ] = None
     drop_missing: Annotated[
         Texts, named_option("COLUMN", "Leave out rows in which it is missing.")
@@ -75,7 +79,8 @@ class RecipeOptions(ReadingOptions):
     predicted: Annotated[
         Texts,
         named_option(
-            "NAME=MODEL.json[:STATE]", "Add a model's prediction, or its probability of a state."
+            "NAME=MODEL.json[:STATE]",
+            "Add a model's prediction, its probability of a state, or a tree's stage.",
         ),
     ] = None
     where: Annotated[

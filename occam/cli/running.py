@@ -17,7 +17,13 @@ from occam.cli.snapshots import Snapshots
 from occam.reported import Reported
 
 Format = Literal["text", "csv", "json", "html", "zip", "methods"]
-_FLAGS = {"baselines": "baseline", "priors": "prior", "window": "no_window"}
+_FLAGS = {
+    "baselines": "baseline",
+    "priors": "prior",
+    "window": "no_window",
+    "attributes": "attribute",
+    "directions": "direction",
+}
 
 DataFile = Annotated[Path, typer.Argument(help="CSV, TSV, Excel, SPSS, Stata or OCCAM's format.")]
 FunctionValues = Annotated[

@@ -13,6 +13,7 @@ from engine.analyses.validate.options import (
 from occam import functions
 from occam.cli import averaging, search
 from occam.cli.averaging import RegressionOptions, WindowOptions
+from occam.cli.optimal import AttributeOptions, TreeOptions
 from occam.cli.recipe import RecipeOptions, taking
 from occam.cli.running import (
     DataFile,
@@ -29,12 +30,20 @@ from occam.cli.running import (
 from occam.reading import read
 
 
-@taking(window=WindowOptions, regression=RegressionOptions, recipe=RecipeOptions)
+@taking(
+    window=WindowOptions,
+    regression=RegressionOptions,
+    tree=TreeOptions,
+    chosen=AttributeOptions,
+    recipe=RecipeOptions,
+)
 def validate(
     file: DataFile,
     recipe: RecipeOptions,
     window: WindowOptions,
     regression: RegressionOptions,
+    tree: TreeOptions,
+    chosen: AttributeOptions,
     analysis: Annotated[
         Validated, option("What to validate, with that command's options.")
     ] = "search",
@@ -74,9 +83,9 @@ def validate(
     table: TableOption = None,
     output: Output = None,
 ) -> None:
-    """Measure how well a search, or an average, predicts cases that it never saw.
+    """Measure how well a search, an average or a tree predicts cases that it never saw.
 
-    The bins, the search and the choice or weights of the models are all redone in each fold.
+    The bins, and all else that is learned, are found afresh in each fold.
     """
     given = locals()
     searching = options_among(given, StateSearchOptions)
@@ -97,6 +106,8 @@ def validate(
             **options,
             **window.keywords(),
             **regression.keywords(),
+            **tree.keywords(),
+            **chosen.keywords(),
         ),
         [file],
         given,

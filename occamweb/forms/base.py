@@ -238,6 +238,8 @@ class AnalysisForm(forms.Form):
         """A script on the old protocol gets its file as it sent it."""
         stored = self.kept and not hasattr(self.request, "is_script") and self.kept.prepared.recipe
         recipe = stored if self.recipe is None else self.recipe
+        if (seed := self.cleaned_data.get("seed")) is not None:  # on a form that has one
+            recipe = (recipe or {}) | {"seed": seed}
         return {"recipe": recipe} if recipe else {}
 
     def submit(self) -> Job | None:

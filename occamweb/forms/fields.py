@@ -28,6 +28,16 @@ def number(placeholder: float | str, **attributes: object) -> forms.NumberInput:
     return forms.NumberInput({"placeholder": placeholder, **attributes})
 
 
+def count_field(label: str, explanation: str, usual: int | str) -> forms.IntegerField:
+    widget = number(usual, min=1)
+    return forms.IntegerField(label=label, help_text=explanation, required=False, widget=widget)
+
+
+def number_field(label: str, explanation: str, usual: float | str = "None") -> forms.FloatField:
+    widget = number(usual)
+    return forms.FloatField(label=label, help_text=explanation, required=False, widget=widget)
+
+
 def seed_field(explanation: str) -> forms.IntegerField:
     return forms.IntegerField(
         label="Seed",

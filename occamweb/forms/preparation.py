@@ -18,9 +18,10 @@ from engine.data.recipe import (
 from engine.errors import OptionError
 from engine.report.blocks import Facts, Note, Report
 from occamweb.forms.base import Group
-from occamweb.forms.fields import choice, exact_text, number, seed_field
+from occamweb.forms.fields import checkbox, choice, exact_text, number, seed_field
 
 COLUMNS_PER_PAGE = 100
+_MORE = ("gaps", "pool", "merge", "range")
 _ROLES = {
     "predictor": "Predictor",
     "outcome": "Outcome",
@@ -119,10 +120,10 @@ class PreparationForm(forms.Form):
         """Each column of this page, with its fields and its bars' heights."""
         shown = []
         for at, column in enumerate(self.page):
-            own = {name: self[f"{name}_{at}"] for name in ("role", "bins", "gaps", "pool", "merge")}
+            own = {name: self[f"{name}_{at}"] for name in ("role", "bins", *_MORE)}
             tallest = max(column["bars"], default=1)
             bars = [max(1, round(24 * bar / tallest)) if bar else 0 for bar in column["bars"]]
-            more = Group(own[name] for name in ("gaps", "pool", "merge"))
+            more = Group(own[name] for name in _MORE)
             unusual = any(each.errors or each.value() for each in more)
             shown.append(column | {"fields": own, "bars": bars, "more": more, "unusual": unusual})
         return shown
@@ -168,6 +169,11 @@ class PreparationForm(forms.Form):
                 label="Pool states with cases under", required=False, min_value=1
             ),
             "merge": exact_text("Merge states", "Such as: ever = former | current; …"),
+            "range": checkbox(
+                "Merge by the range test",
+                "States that the outcome doesn't separate.",
+                name in recipe.range_groups,
+            ),
         }
         own["bins"].initial = column["bins"]
         own["gaps"].initial = "drop" if name in recipe.drop_missing else ""
@@ -204,6 +210,7 @@ class PreparationForm(forms.Form):
             "merge": dict(old.merge),
             "pool": dict(old.pool),
             "gaps": dict.fromkeys(old.drop_missing, "drop"),
+            "range": dict.fromkeys(old.range_groups, True),
         }
         for at, column in enumerate(self.page):
             name = column["name"]
@@ -236,6 +243,7 @@ class PreparationForm(forms.Form):
             # Or a file in OCCAM's format would get its own DV back.
             "ignore": [] if found["dv"] else [n for n in roles if roles[n] == "left out"],
             "drop_missing": [name for name in kept.pop("gaps") if roles[name] != "left out"],
+            "range_groups": [name for name in kept.pop("range") if roles[name] != "left out"],
             "predicted": {name: base for name, base in old.predicted.items() if name in roles},
             **kept,
         }

@@ -18,23 +18,20 @@ from jobs.models import Upload
 from jobs.models.upload import Kind
 from jobs.submitting import pair
 from occamweb.forms.base import AnalysisForm, earlier_file
-from occamweb.forms.fields import NamesField, checkbox, choice, data_file, number, seed_field
+from occamweb.forms.fields import (
+    NamesField,
+    checkbox,
+    choice,
+    count_field,
+    data_file,
+    number_field,
+    seed_field,
+)
 
 _MAIN = ("itemsets", "rank_by", "top", "max_size", "filter", "contrast")
 _LIMITS = ("lhs", "rhs", "items", *(f"min_{name}" for name in MINIMUMS), "m", "alpha", "time_limit")
 _HOLDOUT = ("holdout", "holdout_share", "tests")
 _SHARE_OR_COUNT = "Below 1 a share of the cases, and otherwise a count."
-
-
-def _number(label: str, explanation: str, usual: float | str = "None") -> forms.FloatField:
-    return forms.FloatField(
-        label=label, help_text=explanation, required=False, widget=number(usual)
-    )
-
-
-def _count(label: str, explanation: str, usual: int) -> forms.IntegerField:
-    widget = number(usual, min=1)
-    return forms.IntegerField(label=label, help_text=explanation, required=False, widget=widget)
 
 
 class RulesForm(AnalysisForm):
@@ -68,8 +65,10 @@ class RulesForm(AnalysisForm):
         {name: name.capitalize() for name in get_args(RankBy)},
         RulesOptions.rank_by,
     )
-    top = _count("How Many", "The best ones. No minimum support is needed.", RulesOptions.top)
-    max_size = _count("Most Items", "On a rule's left side, or in a set.", RulesOptions.max_size)
+    top = count_field("How Many", "The best ones. No minimum support is needed.", RulesOptions.top)
+    max_size = count_field(
+        "Most Items", "On a rule's left side, or in a set.", RulesOptions.max_size
+    )
     filter = choice(
         "Filter Out",
         "Unsound also corrects for the size of the search.",
@@ -82,16 +81,16 @@ class RulesForm(AnalysisForm):
     lhs = NamesField("Allowed on the Left", "Items or variables, such as: age; smoker=yes.")
     rhs = NamesField("Allowed on the Right", "Blank: all.")
     items = NamesField("Allowed Anywhere", "Also for itemsets. Blank: all.")
-    min_coverage = _number("Minimum Coverage", _SHARE_OR_COUNT, 1)
-    min_support = _number("Minimum Support", _SHARE_OR_COUNT)
-    min_leverage = _number("Minimum Leverage", _SHARE_OR_COUNT)
-    min_strength = _number("Minimum Strength", "From 0 to 1.")
-    min_lift = _number("Minimum Lift", "1 is independence.")
-    m = _number("m-estimate", f"Use {USUAL_M} when ranking by strength or lift.", "Off")
-    alpha = _number("Alpha", "The significance level.", RulesOptions.alpha)
-    time_limit = _number("Time Limit", "In seconds. It then gives the best so far.")
+    min_coverage = number_field("Minimum Coverage", _SHARE_OR_COUNT, 1)
+    min_support = number_field("Minimum Support", _SHARE_OR_COUNT)
+    min_leverage = number_field("Minimum Leverage", _SHARE_OR_COUNT)
+    min_strength = number_field("Minimum Strength", "From 0 to 1.")
+    min_lift = number_field("Minimum Lift", "1 is independence.")
+    m = number_field("m-estimate", f"Use {USUAL_M} when ranking by strength or lift.", "Off")
+    alpha = number_field("Alpha", "The significance level.", RulesOptions.alpha)
+    time_limit = number_field("Time Limit", "In seconds. It then gives the best so far.")
     holdout = checkbox("Hold some cases out", "Search the others, and test on these.")
-    holdout_share = _number("Share Held Out", "Drawn at random.", DEFAULT_HOLDOUT_SHARE)
+    holdout_share = number_field("Share Held Out", "Drawn at random.", DEFAULT_HOLDOUT_SHARE)
     seed = seed_field("Blank: the preparation's, else 1.")
     second = data_file("Or a Holdout File", "Other cases, in the same form.")
     second_upload = earlier_file("Or an earlier one")
@@ -140,8 +139,9 @@ class RulesForm(AnalysisForm):
         return self.chosen()
 
     def reading(self) -> dict[str, Any]:
-        recipe, seed = super().reading().get("recipe", {}), self.cleaned_data["seed"]
-        recipe = ({} if self._has_no_recipe else recipe) | ({} if seed is None else {"seed": seed})
+        recipe = super().reading().get("recipe", {})
+        if self._has_no_recipe:
+            recipe = {name: recipe[name] for name in recipe.keys() & {"seed"}}
         return {"recipe": recipe, "item_list": self.cleaned_data["item_list"]}
 
     @property

@@ -18,6 +18,7 @@ from occamweb.forms.averaging import (
 )
 from occamweb.forms.fields import choice, exact_text, number, seed_field
 from occamweb.forms.fit import FitForm
+from occamweb.forms.optimal import CtaForm, TreeFields
 from occamweb.forms.search import SearchForm, StateSearchForm
 
 _OF_SEARCH = {
@@ -27,18 +28,18 @@ _OF_SEARCH = {
 }
 _OF_FIT = {"negative_state": "negativeDVforConfusion", "threshold": "threshold"}
 _OF_FOLDS = {"folds": "folds", "fold_method": "foldmethod", "permutations": "permutations"}
-_OF_AVERAGES = AverageForm.field_of_option | LogisticForm.field_of_option
+_OF_OTHERS = AverageForm.field_of_option | LogisticForm.field_of_option | CtaForm.field_of_option
 _UNUSED = ("stepwise", "inverse_notation")
 
 
-class ValidateForm(LatticeFields, RegressionFields, SearchForm):
+class ValidateForm(LatticeFields, RegressionFields, TreeFields, SearchForm):
     analysis = "validate"
     field_of_option: ClassVar = {
         option: field
-        for option, field in (_OF_SEARCH | _OF_AVERAGES | _OF_FIT | _OF_FOLDS).items()
+        for option, field in (_OF_SEARCH | _OF_OTHERS | _OF_FIT | _OF_FOLDS).items()
         if option not in _UNUSED
     }
-    our_words: ClassVar = AverageForm.our_words
+    our_words: ClassVar = AverageForm.our_words | CtaForm.our_words
     parts: ClassVar = {
         "main": ("validated", "searchtype", "searchwidth", "searchlevels"),
         "folds": ("folds", "foldmethod", "group", "permutations", "seed"),
@@ -46,13 +47,21 @@ class ValidateForm(LatticeFields, RegressionFields, SearchForm):
         "states": AverageForm.parts["states"],
         "window": ("exhaustive", "completewindow", "odds", "window", "strict", "budget"),
         "regression": ("event", "categorical", "baselines", "force", "prior", "priors"),
+        "tree": tuple(
+            name for name in CtaForm.field_of_option if name not in ("event", "categorical")
+        ),
         "fixed": ("fixed", *_OF_FIT.values()),
     }
 
     validated = choice(
         "Validate",
-        "An average's own settings are folded away below.",
-        {"search": "A search", "average": "Model averaging", "logistic": "Logistic averaging"},
+        "The settings of an average or a tree are folded away below.",
+        {
+            "search": "A search",
+            "average": "Model averaging",
+            "logistic": "Logistic averaging",
+            "cta": "A classification tree",
+        },
         "search",
     )
     searchtype = choice(
@@ -118,7 +127,7 @@ class ValidateForm(LatticeFields, RegressionFields, SearchForm):
             "",
             "search",
         ):
-            self.add_error("fixed", "Validate either this model or an average, not both.")
+            self.add_error("fixed", "Validate either this model or another analysis, not both.")
 
     def check_option(self, option: str, value: Any) -> None:
         if option in _OF_FOLDS:
@@ -155,5 +164,4 @@ class ValidateForm(LatticeFields, RegressionFields, SearchForm):
         if group := typed["group"]:
             ivs = recipe.iv and [name for name in recipe.iv if name.casefold() != group.casefold()]
             recipe = replace(recipe, group=group, iv=ivs)
-        recipe = recipe if typed["seed"] is None else replace(recipe, seed=typed["seed"])
         return {"recipe": stored} if (stored := recipe.as_dict()) else {}

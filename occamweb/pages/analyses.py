@@ -17,6 +17,7 @@ from occamweb.forms.averaging import AverageForm, LogisticForm
 from occamweb.forms.base import AnalysisForm
 from occamweb.forms.compare import CompareForm
 from occamweb.forms.fit import FitForm, StateFitForm
+from occamweb.forms.optimal import CtaForm, OdaForm
 from occamweb.forms.rules import RulesForm
 from occamweb.forms.search import SearchForm, StateSearchForm
 from occamweb.forms.validate import ValidateForm
@@ -31,6 +32,8 @@ _FORMS: list[type[AnalysisForm]] = [
     AverageForm,
     LogisticForm,
     RulesForm,
+    OdaForm,
+    CtaForm,
     ValidateForm,
 ]
 FORMS = {form.analysis: form for form in _FORMS}

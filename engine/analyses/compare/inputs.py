@@ -58,6 +58,7 @@ def prepared_alike(a: Raw, b: Raw, recipe: Recipe) -> tuple[Dataset, Dataset]:
         bins={EVERY_NUMERIC: "none"}
         | {c.name: cuts_text(c.cuts) for c in coders if c.cuts is not None},
         pool={},
+        range_groups=(),
     )
 
     def one(table: DataTable, notices: Sequence[str]) -> Dataset:

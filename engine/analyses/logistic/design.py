@@ -1,6 +1,5 @@
 """The predictors as columns, and the cases as the kernels take them."""
 
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,12 +9,12 @@ import numpy as np
 
 from engine import limits
 from engine.analyses.logistic.options import LogisticOptions
-from engine.analyses.logistic.suiting import middle_and_spread, predictors_named, priors_of
+from engine.analyses.logistic.suiting import middle_and_spread, priors_of
 from engine.analyses.predicting.learning import outcome_of, studied
+from engine.analyses.predicting.numbers import no_such_state, predictors_named, state_named
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Dataset, Variable
-from engine.data.tables.columns import number_in
-from engine.errors import DataError, OptionError, TooLargeError, listing, shorten
+from engine.errors import DataError, TooLargeError, listing, shorten
 from engine.fitting.regression.newton import Cases, Solution, fit
 from engine.lattice.sets import members, union
 
@@ -110,7 +109,7 @@ def predictors_of(data: Dataset, options: LogisticOptions) -> list[Predictor]:
 
 
 def make_design(data: Dataset, options: LogisticOptions) -> Design:
-    """The data must be as `with_numbers` gives it."""
+    """The data must be as `for_regression` gives it."""
     (data, origin), dv = studied(data), outcome_of(data)
     study, event, predictors = origin.study, event_of(data, options), predictors_of(data, options)
     _check_size(predictors)
@@ -129,27 +128,6 @@ def make_design(data: Dataset, options: LogisticOptions) -> Design:
     starts = np.cumsum([1, *(len(each.terms) for each in predictors)])
     cases = Cases(table, starts, np.where(events[rows], 1.0, -1.0), weights)
     return Design(data, event, predictors, cases, to_units)
-
-
-def state_named(states: Sequence[str], typed: object) -> int | None:
-    """1.0 will do for 1, and True for TRUE."""
-    label = unicodedata.normalize("NFC", str(typed)).strip()
-    if label in states:
-        return states.index(label)
-    alike = [
-        at
-        for at, state in enumerate(states)
-        if state.casefold() == label.casefold() or number_in(state) == number_in(label)
-    ]
-    return alike[0] if len(alike) == 1 else None
-
-
-def no_such_state(name: str, states: Sequence[str], typed: object, option: str) -> OptionError:
-    return OptionError(
-        f'{shorten(name)} has no state "{shorten(str(typed))}". Its states are '
-        f"{listing(tuple(states))}.",
-        option=option,
-    )
 
 
 def event_of(data: Dataset, options: LogisticOptions) -> int:

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.analyses.logistic.design import Design, make_design, no_such_state, state_named
+from engine.analyses.logistic.design import Design, make_design
 from engine.analyses.logistic.options import LogisticOptions
-from engine.analyses.logistic.suiting import predictors_named, with_numbers
+from engine.analyses.logistic.suiting import for_regression
 from engine.analyses.predicting.learning import studied
+from engine.analyses.predicting.numbers import no_such_state, predictors_named, state_named
 from engine.data.dataset import Dataset
 from engine.errors import DataError, listing, shorten
 from engine.fitting.regression.algebra import cross_products, restricted
@@ -19,7 +20,7 @@ _INVOLVED = 1e-5
 
 
 def checked_design(data: Dataset, options: LogisticOptions) -> Design:
-    data, origin = studied(with_numbers(data, options))
+    data, origin = studied(for_regression(data, options))
     design = make_design(data, options)
     names = predictors_named(origin.study, options.baselines, "baselines")
     for name, typed in zip(names, options.baselines.values(), strict=True):

@@ -220,4 +220,4 @@ def _methods(result: LogisticAverage) -> Note:
     if result.path:
         direction = _DIRECTIONS[result.options.stepwise].lower()
         told.append(f"For comparison, we ran {direction} stepwise selection by AIC (Akaike 1974).")
-    return methods_note(told, design.data, kind="The analysis")
+    return methods_note(told, design.data, of_ra=False)

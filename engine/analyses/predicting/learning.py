@@ -1,5 +1,6 @@
 """From a Study to a Dataset, and on to a Model. Whatever is learned from cases is learned here."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from engine.analyses.fit.options import FitOptions
 from engine.analyses.fit.plan import read_outcome
+from engine.analyses.oda.supervised import learned_recipe
 from engine.analyses.predicting.model import Base, Model
 from engine.analyses.predicting.options import Procedure
 from engine.analyses.registry import ANALYSES
@@ -43,14 +45,16 @@ def dataset_of(study: Study) -> Dataset:
         try:
             if not known.any():
                 raise OptionError("No training case has its outcome.")
-            bases[name] = Base(
-                learn(code_study(own, bases), asked.analysis, asked.options), asked.state
-            )
+            bases[name] = Base(learn(coded(own, bases), asked.analysis, asked.options), asked.state)
         except OccamError as error:
             raise in_base(name, error) from None
         column = bases[name].column(bases[name].model.predict(table, np.arange(len(table))))
         study = replace(study, table=table.with_columns({name: column}))
-    return code_study(study, bases)
+    return coded(study, bases)
+
+
+def coded(study: Study, bases: Mapping[str, Base]) -> Dataset:
+    return code_study(study, learned_recipe(study), bases)
 
 
 def studied(data: Dataset) -> tuple[Dataset, Origin]:

@@ -10,7 +10,7 @@ from engine.analyses.predicting.rule import Inputs, Rule
 from engine.arrays import Flags, Floats, Ints
 from engine.data.preparing.coder import Coder
 from engine.data.preparing.formulas import formulas_for, sources, with_formulas
-from engine.data.recipe import Recipe
+from engine.data.recipe import STAGE, Recipe
 from engine.data.tables.columns import Column, Numbers, Words
 from engine.data.tables.table import DataTable
 from engine.errors import DataError, OptionError, listing, shorten
@@ -33,6 +33,7 @@ class Predictions(NamedTuple):
     determined: Flags
     flags: dict[str, Flags]
     extremes: tuple[Floats, Floats] | None
+    stages: Floats | None
 
     @property
     def out_of_domain(self) -> Flags:
@@ -41,7 +42,7 @@ class Predictions(NamedTuple):
 
 
 class Base(NamedTuple):
-    """The model behind a variable: its likeliest state, or the probability of `state`."""
+    """The model behind a variable: its prediction, its stage, or the probability of `state`."""
 
     model: "Model"
     state: str | None
@@ -50,6 +51,8 @@ class Base(NamedTuple):
         states = tuple(self.model.outcome.states)
         if self.state is None:
             return Words(found.states.astype(np.int32), states, ordered=True)
+        if self.state == STAGE and found.stages is not None:
+            return Numbers(found.stages)
         if self.state not in states:
             raise OptionError(
                 f'{shorten(self.model.outcome.name)} has no state "{shorten(self.state)}". '
@@ -95,10 +98,10 @@ class Model:
             flags["unknown_state"] |= coder.unknown(column)
             flags["beyond_range"] |= coder.beyond(column)
         inputs = Inputs(len(rows), codes, columns)
-        probabilities, support, determined, extremes = self.rule.predict(inputs)
+        probabilities, support, determined, extremes, states, stages = self.rule.predict(inputs)
         flags["unseen_combination"] |= support == 0
-        states = self.choose(probabilities)
-        return Predictions(states, probabilities, support, determined, flags, extremes)
+        states = self.choose(probabilities) if states is None else states
+        return Predictions(states, probabilities, support, determined, flags, extremes, stages)
 
     def choose(self, probabilities: Floats) -> Ints:
         """Ties go to the state that is commoner in training, and then to the first."""

@@ -53,6 +53,7 @@ class Prediction:
                 for at, state in enumerate(states)
                 for end, own in zip(("lowest", "highest"), found.extremes or (), strict=False)
             },
+            **({} if found.stages is None else {"stage": Numbers(found.stages)}),
             "training_cases": Numbers(found.support),
             **{key: Words(each.astype(np.int32), ("FALSE", "TRUE")) for key, each in flags.items()},
         }

@@ -8,12 +8,13 @@ from collections.abc import Mapping, Sequence
 from pkgutil import resolve_name
 from typing import Any, NamedTuple, Protocol, Self
 
-from engine.arrays import Codes, Flags, Floats
+from engine.arrays import Codes, Flags, Floats, Ints
 from engine.data.tables.columns import Column
 
 _KINDS = {
     "log-linear": "engine.analyses.predicting.log_linear:LogLinear",
     "average": "engine.analyses.average.rule:Mixture",
+    "tree": "engine.analyses.cta.rule:Tree",
     "logistic average": "engine.analyses.logistic.rule:Regressions",
 }
 
@@ -33,13 +34,16 @@ class Answer(NamedTuple):
     """For each case: its probabilities, and the training cases that are like it.
 
     A case that the training data doesn't determine gets the outcome's overall distribution. An
-    average has `extremes`: the lowest and the highest probabilities among its models.
+    average has `extremes`: the lowest and the highest probabilities among its models. A tree
+    has `stages`, and names the `states` to predict.
     """
 
     probabilities: Floats
     support: Floats
     determined: Flags
     extremes: tuple[Floats, Floats] | None = None
+    states: Ints | None = None
+    stages: Floats | None = None
 
 
 class Rule(Protocol):

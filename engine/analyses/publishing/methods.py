@@ -34,10 +34,14 @@ _REFERENCES = {
     "Sociological Methodology, 25, 111–163.",
     "Schwarz 1978": "Schwarz, G. (1978). Estimating the dimension of a model. Annals of "
     "Statistics, 6, 461–464.",
+    "Šidák 1967": "Šidák, Z. (1967). Rectangular confidence regions for the means of multivariate "
+    "normal distributions. Journal of the American Statistical Association, 62, 626–633.",
     "Webb 2007": "Webb, G. I. (2007). Discovering significant patterns. Machine Learning, "
     "68, 1–33.",
     "Webb 2008": "Webb, G. I. (2008). Layered critical values: a powerful direct-adjustment "
     "approach to discovering significant patterns. Machine Learning, 71, 307–323.",
+    "Yarnold and Soltysik 2005": "Yarnold, P. R., and Soltysik, R. C. (2005). Optimal Data "
+    "Analysis: A Guidebook with Software for Windows. American Psychological Association.",
     "Zwick 2004": "Zwick, M. (2004). An overview of reconstructability analysis. Kybernetes, 33, "
     "877–905.",
 }
@@ -49,24 +53,32 @@ _DRAWN = {
     "kennard-stone-stratified": "within each state of the outcome, by the method of Kennard and "
     "Stone (Kennard and Stone 1969)",
 }
+_CUT = {"cuts": "at given values", "oda": "by UniODA on the outcome (Yarnold and Soltysik 2005)"}
+_REDONE = {
+    "model": "the search and its choice",
+    "average": "the averaging",
+    "tree": "the tree's growth",
+}
 _FOLDED = {
     "stratified": "at random, stratified by the outcome",
     "random": "at random",
     "in-turn": "in turn",
 }
 _RA = "Reconstructability analysis (Zwick 2004)"
+CASE_LEFT_OUT = "left its case out wherever it was needed,"
 _MOST_NAMED = 20
 
 
 def methods_note(
-    sentences: Iterable[str],
-    *data: Dataset,
-    kind: str = "",
-    missing: str = "counted as a state of its own",
+    sentences: Iterable[str], *data: Dataset, of_ra: bool = True, missing: str = ""
 ) -> Note:
-    """The data, then the analysis's own sentences, the software, and the works cited."""
-    opening = [sentence for each in data for sentence in _data(each, missing)]
-    closing = f"{kind or _RA} was done with occamweb {__version__}."
+    """The data, then the analysis's own sentences, the software, and the works cited.
+
+    `missing` says what a missing value did, unless it was a state.
+    """
+    gaps = missing or "counted as a state of its own"
+    opening = [sentence for each in data for sentence in _data(each, gaps)]
+    closing = f"{_RA if of_ra else 'The analysis'} was done with occamweb {__version__}."
     paragraph = " ".join([*opening, *sentences, closing])
     cited = [reference for key, reference in _REFERENCES.items() if f"({key})" in paragraph]
     return Note("methods", (paragraph, *cited))
@@ -77,11 +89,11 @@ def validation_methods(result: "Validation") -> Note:
     recipe, held_out = result.study.recipe, result.held_out
     if (analysis := ANALYSES[options.analysis]).chooses:
         told = [*analysis.describe(data, options.options), f"That gave {model}."]
-        last = "the averaging" if analysis.averages else "the choice of model"
-        redone = f"Any binning and pooling, the search and {last} were"
+        redone = f"Any binning and pooling, and {_REDONE[analysis.gives]}, were"
     else:
         told = [f"The model {model} was fitted by maximum likelihood."]
         redone = "The model was held fixed; its fit and any binning and pooling were"
+    of_ra = result.study.as_numbers is None
     folded = _FOLDED.get(result.method, f"by {shorten(str(recipe.group))}")
     auc = "" if held_out.auc is None else f", and the AUC was {held_out.auc:.3f}"
     told += [
@@ -98,7 +110,7 @@ def validation_methods(result: "Validation") -> Note:
         )
     if result.test:
         told.append(f"On the test set the gain was {result.test.gain.brier:z.3f}.")
-    return methods_note(told, data, kind="The analysis" * (result.study.as_numbers is not None))
+    return methods_note(told, data, of_ra=of_ra, missing="" if of_ra else CASE_LEFT_OUT)
 
 
 def _data(data: Dataset, missing: str) -> Iterator[str]:
@@ -145,6 +157,7 @@ def _variables(origin: "Origin") -> Iterator[str]:
         yield f"{shorten(name)} was computed as {formula}."
     for name, base in origin.bases.items():
         what = "state" if base.state is None else f"probability of {shorten(base.state)}"
+        what = what if base.state is None or recipe.predicted[name].is_probability else "stage"
         yield (
             f"{shorten(name)} was the {what} that the model {shorten(base.model.rule.name, 200)} "
             f"predicted for {shorten(base.model.outcome.name)}."
@@ -152,13 +165,19 @@ def _variables(origin: "Origin") -> Iterator[str]:
     for name, coder in origin.coders.items():
         if coder.cuts is not None and name not in (origin.study.as_numbers or ()):
             method = Bins.parse(origin.study.asked.bins.get(name, recipe.bins[name])).method
-            how = "at given values" if method == "cuts" else f"into bins of equal {method}"
+            how = _CUT.get(method, f"into bins of equal {method}")
             cuts = ", ".join(f"{cut:.10g}" for cut in coder.cuts) or "no cut"
             binned.setdefault(how, []).append(f"{shorten(name)} ({cuts})")
         if name in recipe.merge:
             yield (
                 f"States of {shorten(name)} were merged: "
                 f"{shorten(merges_text(recipe.merge[name]), 300)}."
+            )
+        if name in recipe.range_groups:
+            groups = shorten(", ".join(dict.fromkeys(coder.merged.values())), 300) or "none"
+            yield (
+                f"States of {shorten(name)} that a range test on the outcome (Yarnold and Soltysik "
+                f"2005) did not separate were merged: {groups}."
             )
         if name in recipe.pool:
             yield (

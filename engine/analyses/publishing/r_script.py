@@ -80,7 +80,8 @@ def of_models(data: Dataset, names: Sequence[str], state_based: bool) -> Files:
 def of_validation(result: Validation) -> Files:
     if not isinstance(result.model.rule, LogLinear):
         raise OptionError(
-            "The validation of an average can't be exported, but the average itself can.",
+            "Only a search's or a model's validation can be exported, though an average "
+            "itself can.",
             option="export_r",
         )
     models = [each.model for each in result.folds]

@@ -32,7 +32,7 @@ def rules_report(result: Discovery) -> Report:
         methods_note(
             method_sentences(result),
             *filter(None, [split.data]),
-            kind="The analysis",
+            of_ra=False,
             missing="gave no item",
         ),
     ]

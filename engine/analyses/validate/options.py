@@ -7,7 +7,7 @@ from engine import limits
 from engine.analyses import checks
 from engine.analyses.predicting.options import Procedure
 
-Validated = Literal["search", "average", "logistic"]
+Validated = Literal["search", "average", "logistic", "cta"]
 FoldMethod = Literal["stratified", "random", "group", "in-turn"]
 
 DEFAULT_FOLDS = 7

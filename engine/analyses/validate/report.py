@@ -11,6 +11,7 @@ from engine.analyses.predicting.scores import gains
 from engine.analyses.publishing.methods import validation_methods
 from engine.analyses.registry import ANALYSES
 from engine.analyses.validate.result import Validation
+from engine.data.preparing.coder import Coder
 from engine.data.preparing.guesses import looks_like_group
 from engine.errors import shorten
 from engine.report.blocks import Block, Column, Fold, Histogram, Kind, Note, Report, Table
@@ -22,7 +23,7 @@ def validation_report(result: Validation) -> Report:
     outcome, held_out = result.model.outcome.name, result.held_out
     unseen = {"Held-out folds": held_out} | ({"Test set": result.test} if result.test else {})
     calibration, points = score_blocks.calibration_blocks(outcome, held_out)
-    examined = "" if _averages(result) else result.model.rule.name
+    examined = result.model.rule.name if _gives(result) == "model" else ""
     blocks: list[Block] = [
         Note("answer", tuple(_answer(result)), "answer", model=examined),
         Note("notices", tuple(notices(result)), "notice"),
@@ -81,15 +82,15 @@ def notices(result: Validation) -> Iterator[str]:
         )
 
 
-def _averages(result: Validation) -> bool:
-    return ANALYSES[result.options.analysis].averages
+def _gives(result: Validation) -> str:
+    return ANALYSES[result.options.analysis].gives
 
 
 def _answer(result: Validation) -> Iterator[str]:
     model, held_out, gain = result.model, result.held_out, result.held_out.gain.brier
     outcome, chooses = shorten(model.outcome.name), ANALYSES[result.options.analysis].chooses
     by = f" by {shorten(str(result.study.recipe.group))}" * (result.method == "group")
-    subject = "the average" if _averages(result) else "the search" if chooses else "the model"
+    subject = "the search" if chooses and _gives(result) == "model" else f"the {_gives(result)}"
     if gain >= 0.0005:
         yield (
             f"On cases that it never saw, {subject} predicts {outcome} {gain:.1%} better "
@@ -112,7 +113,13 @@ def _answer(result: Validation) -> Iterator[str]:
         yield (
             f"On the {result.test.cases:,.8g} test cases the gain is {result.test.gain.brier:z.4f}."
         )
-    if _averages(result):
+    if _gives(result) == "tree" and held_out.ess is not None:
+        yield (
+            f"The ESS, which a tree maximises, is {held_out.ess:z.1f} on those cases and "
+            f"{result.apparent.ess:z.1f} in training. An unclassified case counts as of "
+            "the larger class."
+        )
+    if _gives(result) != "model":
         yield f"On all the training cases it is {model.rule.name}."
     elif chooses:
         same = sum(each.model.rule.name == model.rule.name for each in result.folds)
@@ -127,8 +134,8 @@ def _answer(result: Validation) -> Iterator[str]:
 def _chosen(result: Validation) -> Table:
     uses = Counter(name for each in result.folds for name in each.model.rule.favoured)
     final = result.model.rule.favoured
-    caption = "An average chooses the variables with a probability of 50% or more." * _averages(
-        result
+    caption = "An average chooses the variables with a probability of 50% or more." * (
+        _gives(result) == "average"
     )
     columns = (
         Column("variable", "Variable"),
@@ -151,7 +158,7 @@ def _chosen(result: Validation) -> Table:
 
 
 def _final(result: Validation) -> Table:
-    kind: Kind = "name" if _averages(result) else "model"
+    kind: Kind = "model" if _gives(result) == "model" else "name"
     columns = (Column("model", "Model", kind), Column("variables", "Variables"))
     rule = result.model.rule
     rows = [(rule.name, ", ".join(rule.favoured))]
@@ -179,16 +186,23 @@ def _folds(result: Validation) -> Table:
     return Table("folds", "Folds", columns, rows, headings="both")
 
 
+def _learned(coder: Coder) -> str:
+    groups = dict.fromkeys(coder.merged.values())
+    return ", ".join([*(f"{cut:.10g}" for cut in coder.cuts or ()), *groups])
+
+
 def _cuts(result: Validation) -> Table:
+    recipe = result.study.recipe
     columns = (
         Column("variable", "Variable"),
         Column("fold", "Fold", "state"),
-        Column("cuts", "Cuts"),
+        Column("cuts", "Cuts", help="Or the groups of a range test."),
     )
     rows = [
-        (name, each.fold.name, ", ".join(f"{cut:.10g}" for cut in each.coders[name].cuts or ()))
+        (name, each.fold.name, _learned(each.coders[name]))
         for name, coder in result.folds[0].coders.items()
-        if coder.cuts is not None and name not in (result.study.as_numbers or ())
+        if name in recipe.range_groups
+        or (coder.cuts is not None and name not in (result.study.as_numbers or ()))
         for each in result.folds
     ]
     return Table("cuts", "Cuts", columns, rows, headings="both")

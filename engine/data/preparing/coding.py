@@ -9,6 +9,7 @@ import numpy as np
 from engine.data.dataset import Dataset, FileSettings, Rows, Variable, check_state_space
 from engine.data.preparing.coder import Coder, learn_coder
 from engine.data.preparing.study import Study
+from engine.data.recipe import Recipe
 from engine.threads import each
 
 
@@ -21,8 +22,11 @@ class Origin:
     bases: Mapping[str, Any] = field(default_factory=dict)
 
 
-def code_study(study: Study, bases: Mapping[str, Any]) -> Dataset:
-    """Its table must have the predictions of the `bases` as columns."""
+def code_study(study: Study, learned: Recipe, bases: Mapping[str, Any]) -> Dataset:
+    """Its table must have the predictions of the `bases` as columns.
+
+    `learned` is its recipe with the cuts and merges that depend on the outcome spelt out.
+    """
     table, names, cases = study.table, study.variables, (study.training, study.test)
     weights = [study.weights(block).copy() for block in cases]
     codes = [np.empty((len(names), len(block.rows)), np.uint16) for block in cases]
@@ -31,7 +35,7 @@ def code_study(study: Study, bases: Mapping[str, Any]) -> Dataset:
     def code(place: int) -> tuple[Coder, Variable]:
         name, column = names[place], table.columns[names[place]]
         training = column if whole else column.take(study.training.rows)
-        coder, codes[0][place] = learn_coder(name, training, weights[0], study.recipe)
+        coder, codes[0][place] = learn_coder(name, training, weights[0], learned)
         codes[1][place], test_only = coder.encode(column.take(study.test.rows))
         return coder, Variable(name, coder.abbreviation, tuple(coder.states), test_only)
 

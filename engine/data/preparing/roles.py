@@ -71,6 +71,8 @@ def _settled(table: DataTable, recipe: Recipe, notices: list[str]) -> Recipe:
     _check_one_role_each(single, ignored, listed)
     bins = keyed("bins", {k: v for k, v in recipe.bins.items() if k != EVERY_NUMERIC})
     merge, pool = keyed("merge", recipe.merge), keyed("pool", recipe.pool)
+    grouped = several("range_groups")
+    bins = dict.fromkeys(grouped, "none") | bins
     chosen = {*several("keep"), *bins, *merge, *pool, *recipe.derive, *recipe.predicted}
     taken = {*single.values(), *ignored}
     ivs = [name for name in names.columns if name not in taken]
@@ -81,8 +83,9 @@ def _settled(table: DataTable, recipe: Recipe, notices: list[str]) -> Recipe:
     used = [*ivs, *filter(None, [single["dv"]])]
     if not ivs:
         raise OptionError("No column is left to analyse, besides any outcome.", option="ignore")
-    return replace(
+    settled = replace(
         recipe,
+        range_groups=[name for name in used if name in grouped],
         dv=single["dv"],
         weight=single["weight"],
         sampling_weight=single["sampling_weight"],
@@ -96,6 +99,31 @@ def _settled(table: DataTable, recipe: Recipe, notices: list[str]) -> Recipe:
         drop_missing=[name for name in several("drop_missing") if name in table.columns],
         abbreviations=_abbreviations(table, recipe, single["dv"], used),
     )
+    _check_supervised(settled, notices)
+    return settled
+
+
+def _check_supervised(recipe: Recipe, notices: list[str]) -> None:
+    """Of the columns that are cut or merged by the outcome."""
+    cut = [name for name, text in recipe.bins.items() if Bins.parse(text).method == "oda"]
+    for option, names in (("bins", cut), ("range_groups", recipe.range_groups)):
+        if names and recipe.dv in (None, *names):
+            raise OptionError(
+                "This is learned from the outcome, so it needs one, and is not for the "
+                "outcome itself.",
+                option=option,
+            )
+    for name in recipe.range_groups:
+        if name in {*recipe.bins, *recipe.merge, *recipe.pool}:
+            raise OptionError(
+                f"{shorten(name)} is binned, merged or pooled already.", option="range_groups"
+            )
+    if learned := [*cut, *recipe.range_groups]:
+        notices.append(
+            "Coded to fit the outcome, which flatters their p-values and BIC: "
+            f"{listing(learned, 20)}. "
+            "Cross-validation allows for that."
+        )
 
 
 def _settled_base(table: DataTable, recipe: Recipe, name: str) -> BaseModel:
@@ -171,7 +199,12 @@ def _bins(
             text = (
                 "none"
                 if base.state is None
-                else given.get(name, recipe.bins.get(EVERY_NUMERIC, str(DEFAULT_BINS)))
+                else given.get(
+                    name,
+                    recipe.bins.get(EVERY_NUMERIC, str(DEFAULT_BINS))
+                    if base.is_probability
+                    else "none",
+                )
             )
         elif name in given:
             text = given[name]

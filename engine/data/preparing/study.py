@@ -24,7 +24,7 @@ class Study:
     """`source` is the table as it was read, and `asked` the recipe as it was given.
 
     `table` adds the formulas. `left_out` has the number of rows lost for each reason. Once it
-    is suited to a regression, `as_numbers` has the predictors that are not turned into states.
+    is suited to a regression or to UniODA, `as_numbers` has the predictors that stay numbers.
     """
 
     source: DataTable

@@ -42,13 +42,13 @@ def log_binomial_tail(k: int, n: int, q: float) -> float:
             total += term
             if term < _NEGLIGIBLE * total:
                 break
-        return min(0.0, _log_binomial(k, n, q, 1 - q) + math.log(total))
+        return min(0.0, log_binomial(k, n, q, 1 - q) + math.log(total))
     for i in range(k - 1, 0, -1):
         term *= i * (1 - q) / ((n - i + 1) * q)
         total += term
         if term < _NEGLIGIBLE * total:
             break
-    return math.log1p(-math.exp(_log_binomial(k - 1, n, q, 1 - q)) * total)
+    return math.log1p(-math.exp(log_binomial(k - 1, n, q, 1 - q)) * total)
 
 
 @kernel
@@ -61,12 +61,12 @@ def log_choose(n: int, k: int) -> float:
 def _log_hypergeometric(s: int, c: int, r: int, n: int) -> float:
     c, r = min(c, r), max(c, r)  # so that a rule and its converse get the very same digits
     q, rest = c / n, (n - c) / n
-    within, outside = _log_binomial(s, r, q, rest), _log_binomial(c - s, n - r, q, rest)
-    return within + outside - _log_binomial(c, n, q, rest)
+    within, outside = log_binomial(s, r, q, rest), log_binomial(c - s, n - r, q, rest)
+    return within + outside - log_binomial(c, n, q, rest)
 
 
 @kernel
-def _log_binomial(k: int, n: int, q: float, rest: float) -> float:
+def log_binomial(k: int, n: int, q: float, rest: float) -> float:
     """By the saddle point, which keeps its digits among a billion cases.
 
     Loader (2000), Fast and accurate computation of binomial probabilities.

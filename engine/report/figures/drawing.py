@@ -6,8 +6,9 @@ import warnings
 from pkgutil import resolve_name
 from typing import Literal
 
-from engine.report.blocks import Bars, Figure, Graph, Map
+from engine.report.blocks import Bars, Figure, Graph, Map, Outline
 
+_NAMING = Graph | Bars | Map | Outline  # whose names stay text, so that any script shows
 _matplotlib = threading.Lock()  # its settings are global
 
 
@@ -18,7 +19,7 @@ def draw(block: Figure, file_format: Literal["svg", "pdf"]) -> bytes:
 
     settings = {
         "svg.hashsalt": "occamweb",
-        "svg.fonttype": "none" if isinstance(block, Graph | Bars | Map) else "path",  # any script
+        "svg.fonttype": "none" if isinstance(block, _NAMING) else "path",
         "pdf.fonttype": 42,  # TrueType, as journals ask
         "text.parse_math": False,
         "text.color": style.INK,

@@ -172,7 +172,7 @@ def test_validation_averages_afresh_in_each_fold(tmp_path):
         losses += list(2 * (risks - (held.ill == "yes")) ** 2)
     assert result.held_out.model.brier == near(np.mean(losses))
     assert "We enumerated the loopless variable-based models" in result.methods
-    with pytest.raises(occam.OptionError, match="the average itself can"):
+    with pytest.raises(occam.OptionError, match="an average itself can"):
         result.export_r(tmp_path / "r")
 
 

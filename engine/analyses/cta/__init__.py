@@ -1,0 +1,1 @@
+"""Classification tree analysis: trees whose every split is a UniODA."""

@@ -1,0 +1,149 @@
+"""Growing, pruning and enumerating trees (Soltysik and Yarnold 2010, Optimal Data Analysis 1)."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.analyses.cta.options import CtaOptions
+from engine.analyses.cta.splits import Split, Splitter
+from engine.analyses.oda.attributes import Sample
+from engine.analyses.oda.measures import Confusion
+from engine.arrays import Floats, Ints
+from engine.fitting.optimal.pruning import best_pair, pruned
+from engine.threads import each
+
+_STEPS_PER_VALUE = 200  # of one row and one attribute, in growing a branch
+
+
+class Node(NamedTuple):
+    """`counts` has its cases in each class. The first branch is that which predicts the first."""
+
+    counts: tuple[int, ...]
+    predicts: int
+    split: Split | None = None
+    branches: tuple["Node", ...] = ()
+
+    def from_the_leaves(self) -> Iterator["Node"]:
+        for branch in self.branches:
+            yield from branch.from_the_leaves()
+        yield self
+
+    @property
+    def leaves(self) -> list["Node"]:
+        return [node for node in self.from_the_leaves() if not node.split]
+
+    @property
+    def confusion(self) -> Confusion:
+        leaves = self.leaves
+        return Confusion(
+            [
+                [sum(x.counts[own] for x in leaves if x.predicts == side) for side in (0, 1)]
+                for own in (0, 1)
+            ]
+        )
+
+
+class Grown(NamedTuple):
+    """The best tree under the roots `done`, which is a lone leaf if there is none."""
+
+    tree: Node
+    done: int
+    roots: int
+
+
+class Grower:
+    def __init__(self, sample: Sample, options: CtaOptions) -> None:
+        self._sample, self._options, self._splitter = sample, options, Splitter(sample, options)
+        self._pruning = float(options.alpha), bool(options.prune)
+
+    def trees(self) -> Iterator[Grown]:
+        """The best after each root. Ties go to fewer leaves, then to the stronger root."""
+        rows, greedy = self._sample.rows, self._options.growth == "greedy"
+        best = self._leaf(rows, int(np.argmax(self._leaf(rows, 0).counts)))
+        roots = list(islice(self._splitter.eligible(rows), 1 if greedy else None))
+        yield Grown(best, 0, len(roots))
+        for done, root in enumerate(roots, 1):
+            tree = self._pruned(
+                self._greedy(rows, best.predicts, 0, root)
+                if greedy
+                else self._enumerated(root, best.predicts)
+            )
+            if tree.split and (not best.split or _merit(tree) > _merit(best)):
+                best = tree
+            yield Grown(best, done, len(roots))
+
+    def _enumerated(self, root: Split, predicts: int) -> Node:
+        """Each branch is a leaf, or starts with any eligible attribute."""
+        sides, deep = root.sides(self._sample.rows), self._options.max_depth > 1
+        starts = [
+            (side, own)
+            for side in (0, 1)
+            for own in (self._splitter.eligible(sides[side]) if deep else ())
+        ]
+        steps = _STEPS_PER_VALUE * len(self._sample.rows) * len(self._sample.attributes)
+        choices = [[self._leaf(rows, side)] for side, rows in enumerate(sides)]
+        for node in each(
+            lambda start: self._greedy(sides[start[0]], start[0], 1, start[1]), starts, steps
+        ):
+            choices[node.predicts].append(node)
+        top = self._leaf(self._sample.rows, predicts)._replace(split=root)
+        firsts, seconds = (_end_to_end(own) for own in choices)
+        first, second = best_pair(_as_rows(top), *firsts, *seconds, *self._pruning)
+        return top._replace(branches=(choices[0][first], choices[1][second]))
+
+    def _greedy(self, rows: Ints, predicts: int, depth: int, first: Split | None = None) -> Node:
+        leaf = self._leaf(rows, predicts)
+        if (
+            depth == self._options.max_depth
+            or not all(leaf.counts)
+            or not (split := first or self._splitter.best(rows))
+        ):
+            return leaf
+        branches = (
+            self._greedy(own, side, depth + 1) for side, own in enumerate(split.sides(rows))
+        )
+        return leaf._replace(split=split, branches=tuple(branches))
+
+    def _leaf(self, rows: Ints, predicts: int) -> Node:
+        counts = np.bincount(self._sample.truth[rows], self._sample.weights[rows], 2)
+        return Node(tuple(map(int, counts)), predicts)
+
+    def _pruned(self, tree: Node) -> Node:
+        stays = iter(pruned(_as_rows(tree), *self._pruning)[0].tolist())
+
+        def rebuilt(node: Node) -> Node:
+            branches = tuple(map(rebuilt, node.branches))
+            return (
+                node._replace(branches=branches)
+                if next(stays)
+                else Node(node.counts, node.predicts)
+            )
+
+        return rebuilt(tree)
+
+
+def _merit(tree: Node) -> tuple[Fraction, int]:
+    return tree.confusion.ess, -len(tree.leaves)
+
+
+def _as_rows(tree: Node) -> Floats:
+    """As the pruning kernels take it."""
+    rows: list[list[float]] = []
+
+    def add(node: Node) -> None:
+        start, (a, b) = len(rows), node.counts
+        for branch in node.branches:
+            add(branch)
+        confusion = [0, a, 0, b] if node.predicts else [a, 0, b, 0]
+        rows.append([len(rows) - start + 1, node.split.p if node.split else 0.0, *confusion])
+
+    add(tree)
+    return np.array(rows, np.float64)
+
+
+def _end_to_end(trees: list[Node]) -> tuple[Floats, Ints]:
+    parts = list(map(_as_rows, trees))
+    return np.vstack(parts), np.cumsum([0, *map(len, parts)])

@@ -1,0 +1,267 @@
+"""A tree as a Report."""
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import starmap
+
+from engine.analyses.cta.result import Place, TreeResult
+from engine.analyses.cta.run import tree_sentences
+from engine.analyses.description import folded, listed, variables_table
+from engine.analyses.oda import blocks as shared
+from engine.analyses.oda.measures import Confusion, strength_in_words
+from engine.analyses.oda.unioda import UniOda
+from engine.analyses.publishing.methods import CASE_LEFT_OUT, methods_note
+from engine.errors import shorten
+from engine.report.blocks import (
+    Block,
+    Branch,
+    Column,
+    Fact,
+    Facts,
+    Fold,
+    Note,
+    Outline,
+    Report,
+    Table,
+)
+
+_NODES_DRAWN = 255
+_LONGEST_CONDITION = 240
+
+
+def tree_report(result: TreeResult) -> Report:
+    sample, tree = result.sample, result.grown.tree
+    leading: list[Block] = [
+        Note("answer", tuple(_answer(result)), "answer"),
+        Note("notices", (*shared.sample_notices(sample), *_notices(result)), "notice"),
+        *_figure(result),
+        _performance(result),
+    ]
+    if tree.split:
+        leading += [
+            _staging(result),
+            shared.confusion_table("confusion", "Confusion table", sample, tree.confusion),
+        ]
+    blocks: list[Block] = [
+        *leading,
+        _nodes(result),
+        Facts(
+            "data",
+            "Data",
+            [*shared.sample_facts(sample), Fact("Unclassified", _unclassified(result))],
+        ),
+        _settings(result),
+        variables_table(sample.data),
+        methods_note(
+            tree_sentences(sample.data, result.options),
+            sample.data,
+            of_ra=False,
+            missing=CASE_LEFT_OUT,
+        ),
+    ]
+    keys = [block.key for block in leading]
+    page: list[str | Fold] = [*keys, Fold("Every node", ["nodes"])]
+    page += folded(["methods", "data", "settings", "variables"])
+    sheet = [*(key for key in keys if key != "tree"), "nodes", "data", "settings"]
+    return Report(
+        "cta", f"Classification tree of {sample.data.name}", blocks, page, sheet, result.complete
+    )
+
+
+def odds(share: Fraction) -> str:
+    """Rounded half up."""
+    if share in (0, 1):
+        return "1:0" if share else "0:1"
+    ratio = math.floor(max(share / (1 - share), 1 / share - 1) + Fraction(1, 2))
+    return f"1:{ratio}" if share < Fraction(1, 2) else f"{ratio}:1"
+
+
+def _event(result: TreeResult) -> str:
+    sample = result.sample
+    return f"{shorten(sample.outcome)} = {shorten(sample.classes[sample.event])}"
+
+
+def _unclassified(result: TreeResult) -> int:
+    return sum(result.grown.tree.counts) - result.grown.tree.confusion.cases
+
+
+def _answer(result: TreeResult) -> Iterator[str]:
+    tree, outcome = result.grown.tree, shorten(result.sample.outcome)
+    if not tree.split:
+        why = (
+            "no split survives pruning"
+            if result.grown.roots
+            else "no attribute is eligible to split on"
+        )
+        yield f"There is no tree for {outcome}: {why}."
+    else:
+        used = dict.fromkeys(
+            shorten(node.split.attribute.name) for node, _ in result.places if node.split
+        )
+        ess, shares = tree.confusion.ess, [float(result.share(leaf)) for leaf in tree.leaves]
+        yield (
+            f"A tree on {listed(list(used))} makes {len(shares):,} groups, with {min(shares):.0%} "
+            f"to {max(shares):.0%} of {_event(result)}."
+        )
+        yield (
+            f"Its ESS is {float(ess):z.1f}, which is {strength_in_words(ess)}. That is a training "
+            "figure, and so optimistic: cross-validate it."
+        )
+        if lost := _unclassified(result):
+            yield (
+                f"Unclassified, for want of a value that their path needs: {lost:,} of "
+                f"{sum(tree.counts):,} cases."
+            )
+    if not result.complete:
+        yield f"Incomplete: only {result.grown.done} of {result.grown.roots} roots were tried."
+
+
+def _notices(result: TreeResult) -> Iterator[str]:
+    if len(result.places) > _NODES_DRAWN:
+        yield (
+            f"The tree has over {_NODES_DRAWN} nodes, so it is not drawn. Raise the "
+            "minimum leaf size."
+        )
+
+
+def _performance(result: TreeResult) -> Table:
+    sample, tree = result.sample, result.grown.tree
+    fits = [
+        (own, UniOda.of(*sample.table(own, sample.rows), own.ordered)) for own in sample.attributes
+    ]
+    models: list[tuple[str, int, Confusion]] = [
+        ("The tree", len(tree.leaves), tree.confusion)
+    ] * bool(tree.split)
+    if singles := [(own, fit) for own, fit in fits if fit]:
+        attribute, fit = max(singles, key=lambda each: each[1].confusion.ess)
+        rule = shorten(sample.rule_in_words(attribute, fit), _LONGEST_CONDITION)
+        models.append((f"The best single rule: {rule}", len(fit.order), fit.confusion))
+    columns = (
+        Column("cases", "Cases", "integer", help="Those classified."),
+        Column("groups", "Groups", "integer"),
+        shared.ESS,
+        shared.ESP,
+        shared.ACCURACY,
+        shared.EFFICIENCY,
+        Column("esp_efficiency", "ESP efficiency", "number", ".2f"),
+        Column("model", "Model"),
+    )
+    rows = [
+        (
+            own.cases,
+            groups,
+            float(own.ess),
+            float(own.esp),
+            own.accuracy,
+            float(own.ess) / groups,
+            float(own.esp) / groups,
+            name,
+        )
+        for name, groups, own in models
+    ]
+    return Table(
+        "performance", "Performance in training", columns, rows, headings="both", sortable=False
+    )
+
+
+def _staging(result: TreeResult) -> Table:
+    columns = (
+        Column("stage", "Stage", "integer"),
+        Column("cases", "Cases", "integer"),
+        Column("share", "Share", "number", ".4f", f"Of its cases, those with {_event(result)}."),
+        Column("odds", "Odds", "state", help="The same, rounded."),
+        Column(
+            "predicts", "Predicts", "state", help="The class that its side of the last rule names."
+        ),
+        Column("conditions", "Conditions"),
+    )
+    rows = []
+    for at, stage in result.stages.items():
+        place = result.places[at]
+        share, predicts = result.share(place.node), result.sample.classes[place.node.predicts]
+        rows.append(
+            (
+                stage,
+                sum(place.node.counts),
+                float(share),
+                odds(share),
+                predicts,
+                "; ".join(place.conditions),
+            )
+        )
+    return Table("staging", f"Stages of {_event(result)}", columns, rows, headings="both")
+
+
+def _nodes(result: TreeResult) -> Table:
+    classes = result.sample.classes
+    columns = (
+        Column("depth", "Depth", "integer"),
+        Column("condition", "Condition"),
+        *(Column(f"cases_{at + 1}", shorten(own), "integer") for at, own in enumerate(classes)),
+        Column("splits_on", "Splits on", "state"),
+        shared.ESS,
+        shared.p_column("Of the split, among the node's own cases."),
+        Column("stage", "Stage", "integer"),
+    )
+    rows = [
+        (
+            len(path),
+            str(path[-1]) if path else "All cases",
+            *node.counts,
+            *(
+                (
+                    split.attribute.name,
+                    float(split.fit.confusion.ess),
+                    shared.p_cell(split.significance),
+                )
+                if (split := node.split)
+                else (None, None, None)
+            ),
+            result.stages.get(at),
+        )
+        for at, (node, path) in enumerate(result.places)
+    ]
+    return Table("nodes", "Nodes", columns, rows, headings="both", sortable=False)
+
+
+def _figure(result: TreeResult) -> list[Outline]:
+    if not 1 < len(result.places) <= _NODES_DRAWN:
+        return []
+
+    def branch(at: int, place: Place) -> Branch:
+        node, path = place
+        if split := node.split:
+            remark = (
+                f"splits on {shorten(split.attribute.name)}, {shared.p_phrase(split.significance)}"
+            )
+        else:
+            predicted = shorten(result.sample.classes[node.predicts])
+            remark = f"stage {result.stages[at]}, predicts {predicted}"
+        label = shorten(str(path[-1]), _LONGEST_CONDITION) if path else "All cases"
+        share = None if split else float(result.share(node))
+        return Branch(len(path), label, f"n = {sum(node.counts):,}; {remark}", share)
+
+    caption = (
+        "Follow the conditions that a case meets, down and to the right. A leaf's bar "
+        "is its share, and "
+        "the dotted line that of all cases."
+    )
+    branches = list(starmap(branch, enumerate(result.places)))
+    overall = float(result.share(result.grown.tree))
+    return [Outline("tree", "The tree", caption, _event(result), branches, overall)]
+
+
+def _settings(result: TreeResult) -> Facts:
+    options = result.options
+    facts = (
+        Fact("Data File", result.sample.data.name),
+        Fact("Growth", options.growth),
+        Fact("Pruned", "yes" if options.prune else "no"),
+        Fact("Alpha", float(options.alpha)),
+        Fact("Minimum Leaf", int(options.min_leaf)),
+        Fact("Maximum Depth", int(options.max_depth)),
+        Fact("Stable Splits Only", "yes" if options.stable else "no"),
+        Fact("Seed", result.sample.data.seed),
+    )
+    return Facts("settings", "Settings", facts)

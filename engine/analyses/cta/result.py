@@ -1,0 +1,96 @@
+"""A tree that was grown, with its paths and stages."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import NamedTuple
+
+from engine.analyses.cta.growth import Grown, Node
+from engine.analyses.cta.options import CtaOptions
+from engine.analyses.cta.splits import Split
+from engine.analyses.oda.attributes import Attribute, Sample
+from engine.report.blocks import Report
+
+
+class Condition(NamedTuple):
+    """Above `low` and up to `high`, or else among the `values`."""
+
+    attribute: Attribute
+    low: float | None = None
+    high: float | None = None
+    values: tuple[float, ...] = ()
+
+    @classmethod
+    def of(cls, split: Split, side: int) -> "Condition":
+        fit = split.fit
+        if not split.attribute.ordered:
+            return cls(split.attribute, values=tuple(fit.values[fit.rule == side].tolist()))
+        (cut,) = fit.cuts
+        return (
+            cls(split.attribute, high=cut) if fit.rule[0] == side else cls(split.attribute, low=cut)
+        )
+
+    def after(self, earlier: "Condition") -> "Condition":
+        """Both in one. A later split sees only the values that an earlier one let through."""
+        low = earlier.low if self.low is None else self.low
+        high = earlier.high if self.high is None else self.high
+        return Condition(self.attribute, low, high, self.values)
+
+    def __str__(self) -> str:
+        return (
+            self.attribute.among(self.values)
+            if self.values
+            else self.attribute.within(self.low, self.high)
+        )
+
+
+class Place(NamedTuple):
+    node: Node
+    path: tuple[Condition, ...]
+
+    @property
+    def conditions(self) -> list[str]:
+        """One for each attribute."""
+        found: dict[str, Condition] = {}
+        for own in self.path:
+            found[own.attribute.name] = own.after(found.get(own.attribute.name, own))
+        return list(map(str, found.values()))
+
+
+@dataclass(frozen=True, eq=False)
+class TreeResult:
+    sample: Sample
+    options: CtaOptions
+    grown: Grown
+
+    @property
+    def complete(self) -> bool:
+        return self.grown.done == self.grown.roots
+
+    @cached_property
+    def places(self) -> list[Place]:
+        """Each node, and then its branches."""
+        return list(_places(self.grown.tree, ()))
+
+    @cached_property
+    def stages(self) -> dict[int, int]:
+        """For each leaf's place, its rank by rising share of the event."""
+        leaves = [at for at, place in enumerate(self.places) if not place.node.split]
+        leaves.sort(key=lambda at: self.share(self.places[at].node))
+        return {at: stage for stage, at in enumerate(leaves, 1)}
+
+    def share(self, node: Node) -> Fraction:
+        return Fraction(node.counts[self.sample.event], sum(node.counts))
+
+    def report(self) -> Report:
+        from engine.analyses.cta.report import tree_report  # which imports this module
+
+        return tree_report(self)
+
+
+def _places(node: Node, path: tuple[Condition, ...]) -> Iterator[Place]:
+    yield Place(node, path)
+    for side, branch in enumerate(node.branches):
+        assert node.split
+        yield from _places(branch, (*path, Condition.of(node.split, side)))

@@ -1,0 +1,1 @@
+"""UniODA: the most accurate rule for each attribute; and the range test."""

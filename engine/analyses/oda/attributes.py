@@ -1,0 +1,154 @@
+"""The class and the attributes of some data, as UniODA and trees take them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple, dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.analyses.description import listed
+from engine.analyses.oda.options import AttributeOptions
+from engine.analyses.oda.supervised import counts_of, ranked
+from engine.analyses.oda.unioda import Testing, UniOda
+from engine.analyses.predicting.learning import outcome_of, studied
+from engine.analyses.predicting.numbers import (
+    is_numeric,
+    no_such_state,
+    predictors_named,
+    state_named,
+    with_numbers,
+)
+from engine.arrays import Floats, Ids, Ints
+from engine.data.dataset import MISSING, Dataset
+from engine.data.preparing.study import Study
+from engine.data.tables.columns import number_label
+from engine.errors import DataError, OptionError, shorten
+from engine.fitting.optimal.rules import tabulate
+
+
+class Attribute(NamedTuple):
+    """A code is a place in `values`, or −1 if missing. A value is a place in any `states`."""
+
+    name: str
+    ordered: bool
+    states: tuple[str, ...]
+    values: Floats
+    codes: Ids
+
+    def label(self, value: float) -> str:
+        """A cut between ordered states goes by the one below it."""
+        return self.states[int(value)] if self.states else number_label(value)
+
+    def within(self, low: float | None, high: float | None) -> str:
+        """The condition of lying above one cut, and up to another."""
+        if low is None or high is None:
+            sign, cut = ("≤", high) if low is None else (">", low)
+            return f"{self.name} {sign} {self.label(cut or 0.0)}"
+        return f"{self.label(low)} < {self.name} ≤ {self.label(high)}"
+
+    def among(self, values: Sequence[float]) -> str:
+        return f"{self.name} = {listed(list(map(self.label, values)), ' or ', most=None)}"
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """`event` is the class whose shares are shown."""
+
+    data: Dataset
+    outcome: str
+    classes: tuple[str, ...]
+    event: int
+    attributes: list[Attribute]
+    truth: Ids
+    weights: Ints
+
+    def table(self, attribute: Attribute, rows: Ints) -> tuple[Floats, Ints]:
+        """The values that occur in these rows, and their cases in each class."""
+        size, width = len(attribute.values), len(self.classes)
+        codes, table = tabulate(attribute.codes, self.truth, self.weights, rows, size, width)
+        return attribute.values[codes], table
+
+    @property
+    def rows(self) -> Ints:
+        return np.arange(len(self.truth))
+
+    def testing(self, options: AttributeOptions) -> Testing:
+        return Testing(self.data.seed, int(options.shuffles))
+
+    def rule_in_words(self, attribute: Attribute, fit: UniOda) -> str:
+        if attribute.ordered:
+            ends = pairwise([None, *fit.cuts, None])
+            sides = [(attribute.within(*own), at) for own, at in zip(ends, fit.order, strict=True)]
+        else:
+            sides = [
+                (attribute.among(fit.values[fit.rule == at].tolist()), at)
+                for at in sorted(fit.order)
+            ]
+        return "; ".join(f"{condition} → {self.classes[at]}" for condition, at in sides)
+
+
+def suited(data: Dataset, options: AttributeOptions) -> Dataset:
+    """With the ordered attributes that are numbers kept as numbers."""
+    outcome_of(data)
+    data, origin = studied(data)
+    if (study := origin.study).as_numbers is not None:
+        return data
+    if study.recipe.sampling_weight:
+        raise OptionError(
+            "Optimal data analysis counts cases, so it can't use these.", option="sampling_weight"
+        )
+    categorical, ordered = (
+        predictors_named(study, getattr(options, n), n) for n in ("categorical", "ordered")
+    )
+    if both := sorted({*categorical} & {*ordered}):
+        raise OptionError(f"{shorten(both[0])} is listed as categorical too.", option="ordered")
+
+    def has_numbers(name: str) -> bool:
+        column = study.table.columns[name]
+        plain = name not in {*study.recipe.merge, *study.recipe.pool, *study.recipe.range_groups}
+        return plain and bool((column.numbers.missing == column.missing).all())
+
+    numbers = [
+        name
+        for name in study.recipe.iv or ()
+        if name not in categorical
+        and (has_numbers(name) if name in ordered else is_numeric(study, name))
+    ]
+    used = predictors_named(study, options.attributes, "attributes") or study.recipe.iv or ()
+    return with_numbers(origin, study, numbers, [name for name in used if name not in ordered])
+
+
+def sample_of(data: Dataset, options: AttributeOptions) -> Sample:
+    data, origin = studied(suited(data, options))
+    dv, study = outcome_of(data), origin.study
+    outcome = data.variables[dv]
+    if outcome.cardinality < 2:
+        raise DataError(f"The class, {shorten(outcome.name)}, has only one state.")
+    event = (
+        outcome.cardinality - 1
+        if options.event is None
+        else state_named(outcome.states, options.event)
+    )
+    if event is None:
+        raise no_such_state(outcome.name, outcome.states, options.event, "event")
+    attributes = list(_attributes(data, study, options))
+    truth, weights = data.training.codes[dv].astype(np.int32), counts_of(data.training.weights)
+    return Sample(data, outcome.name, outcome.states, event, attributes, truth, weights)
+
+
+def _attributes(data: Dataset, study: Study, options: AttributeOptions) -> Iterator[Attribute]:
+    named = predictors_named(study, options.attributes, "attributes")
+    ordered = predictors_named(study, options.ordered, "ordered")
+    for place, (name, _, states, _) in enumerate(map(astuple, data.variables)):
+        if place == data.dv or (named and name not in named):
+            continue
+        if name in (study.as_numbers or ()):
+            numbers = study.table.columns[name].numbers.values[study.training.rows]
+            yield Attribute(name, True, (), *ranked(numbers))
+        else:
+            codes = data.training.codes[place].astype(np.int32)
+            codes[codes == (states.index(MISSING) if MISSING in states else -1)] = -1
+            yield Attribute(
+                name, name in ordered, states, np.arange(len(states), dtype=np.float64), codes
+            )

@@ -1,0 +1,57 @@
+"""The range test: ranking an attribute's categories by splitting them again and again."""
+
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.analyses.oda.unioda import Significance, Testing, UniOda
+from engine.arrays import Ints
+from engine.fitting.optimal.pruning import meets, sidak
+
+
+class Comparison(NamedTuple):
+    """`rows` are of the attribute's table. With one class among them there is no `fit`."""
+
+    step: int
+    rows: list[int]
+    fit: UniOda | None
+    significance: Significance
+    limit: float
+
+    @property
+    def splits(self) -> bool:
+        two_sides = self.fit is not None and len(set(self.fit.rule.tolist())) > 1
+        return two_sides and meets(self.significance.p, self.limit)
+
+
+class Ranking(NamedTuple):
+    """`groups` are rows that were not separated, from the highest share of one class down."""
+
+    comparisons: list[Comparison]
+    groups: list[list[int]]
+
+
+def range_test(table: Ints, event: int, alpha: float, priors: bool, testing: Testing) -> Ranking:
+    """For two classes. Each step's limit is Šidák's, for its own tests and all earlier ones."""
+    comparisons, final, fresh = list[Comparison](), [], [list(range(len(table)))]
+    while fresh:
+        final += [rows for rows in fresh if len(rows) < 2]
+        groups, fresh = [rows for rows in fresh if len(rows) > 1], []
+        step = comparisons[-1].step + 1 if comparisons else 1
+        limit = sidak(alpha, len(comparisons) + len(groups))
+        own = testing._replace(target=testing.target and limit)
+        for rows in groups:
+            fit = UniOda.of(np.array(rows, np.float64), table[rows], ordered=False, priors=priors)
+            found = Comparison(
+                step, rows, fit, fit.significance(own) if fit else Significance(1.0), limit
+            )
+            comparisons.append(found)
+            if fit and found.splits:
+                fresh += [np.array(rows)[fit.rule == side].tolist() for side in (0, 1)]
+            else:
+                final.append(rows)
+    final.sort(
+        key=lambda rows: (-Fraction(int(table[rows, event].sum()), int(table[rows].sum())), rows)
+    )
+    return Ranking(comparisons, final)

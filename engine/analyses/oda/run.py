@@ -1,0 +1,109 @@
+"""UniODA of each attribute in turn."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.analyses.oda.attributes import Attribute, Sample, sample_of
+from engine.analyses.oda.options import Direction, OdaOptions
+from engine.analyses.oda.range_test import range_test
+from engine.analyses.oda.result import Analysed, OdaResult
+from engine.analyses.oda.unioda import UniOda
+from engine.analyses.predicting.learning import studied
+from engine.analyses.predicting.numbers import no_such_state, predictors_named, state_named
+from engine.arrays import Floats, Ints
+from engine.data.dataset import Dataset
+from engine.errors import OptionError, listing, shorten
+from engine.fitting.optimal.pruning import sidak
+from engine.progress import OnProgress, Progress, unwatched
+
+
+def oda(data: Dataset, options: OdaOptions, on_progress: OnProgress = unwatched) -> OdaResult:
+    sample = sample_of(data, options)
+    named = predictors_named(studied(sample.data)[1].study, options.directions, "directions")
+    directions = dict(zip(named, options.directions.values(), strict=True))
+    if unused := sorted(directions.keys() - {each.name for each in sample.attributes}):
+        raise OptionError(
+            f"{shorten(unused[0])} is not one of the attributes.", option="directions"
+        )
+    fits = [
+        (own, _fitted(sample, own, options, directions.get(own.name))) for own in sample.attributes
+    ]
+    ruleless, tests = [own.name for own, fit in fits if not fit], sum(bool(fit) for _, fit in fits)
+    result = OdaResult(sample, options, sidak(float(options.alpha), tests), tests, (), ruleless)
+    for attribute, fit in fits:
+        if fit:
+            found = _analysed(result, attribute, fit, on_progress)
+            result = replace(result, analysed=(*result.analysed, found))
+    return result
+
+
+def _analysed(
+    so_far: OdaResult, attribute: Attribute, fit: UniOda, on_progress: OnProgress
+) -> Analysed:
+    sample, options, done = so_far.sample, so_far.options, len(so_far.analysed)
+
+    def note(shuffles: int) -> None:
+        facts = (("Attribute", attribute.name), ("Shuffles", f"{shuffles:,}"))
+        fraction = (done + shuffles / options.shuffles) / so_far.tests
+        on_progress(
+            Progress(
+                f"Attribute {done + 1} of {so_far.tests}", fraction, facts, so_far if done else None
+            )
+        )
+
+    note(0)
+    testing = sample.testing(options)._replace(
+        monte_carlo=options.monte_carlo,
+        target=so_far.limit if options.stop_early else None,
+        on_shuffles=note,
+    )
+    ranking = None
+    if options.range_test and len(sample.classes) == 2 and not attribute.ordered:
+        ranking = range_test(
+            fit.table, sample.event, float(options.alpha), options.prior_weighting, testing
+        )
+    left_out = fit.leaving_one_out() if options.leave_one_out else None
+    return Analysed(attribute, fit, fit.significance(testing), left_out, ranking)
+
+
+def _fitted(
+    sample: Sample, attribute: Attribute, options: OdaOptions, direction: Direction | None
+) -> UniOda | None:
+    values, table = sample.table(attribute, sample.rows)
+    fixed = (
+        np.empty(0, np.int64)
+        if direction is None
+        else _hypothesis(sample, attribute, values, direction)
+    )
+    return UniOda.of(values, table, attribute.ordered, bool(options.prior_weighting), fixed)
+
+
+def _hypothesis(sample: Sample, attribute: Attribute, values: Floats, direction: Direction) -> Ints:
+    def class_of(typed: str) -> int:
+        if (found := state_named(sample.classes, typed)) is None:
+            raise no_such_state(sample.outcome, sample.classes, typed, "directions")
+        return found
+
+    name = shorten(attribute.name)
+    if attribute.ordered:
+        order = list(map(class_of, direction)) if isinstance(direction, list) else []
+        if sorted(order) != list(range(len(sample.classes))):
+            example = shorten(" < ".join(sample.classes), 80)
+            cause = f'{name} is ordered, so name each class once, lowest first: "{example}".'
+            raise OptionError(cause, option="directions")
+        return np.array(order)
+    if isinstance(direction, list):
+        cause = f"{name} is categorical, so give each category its class, or list it as ordered."
+        raise OptionError(cause, option="directions")
+    labels = list(map(attribute.label, values.tolist()))
+    classes = {label: label for label in labels if label in sample.classes}
+    for typed, own in direction.items():
+        if (found := state_named(labels, typed)) is None:
+            raise no_such_state(attribute.name, labels, typed, "directions")
+        classes[labels[found]] = own
+    if unplaced := [label for label in labels if label not in classes]:
+        raise OptionError(
+            f"Give a class to {listing(unplaced)} of {name} too.", option="directions"
+        )
+    return np.array([class_of(classes[label]) for label in labels], np.int64)

@@ -1,0 +1,172 @@
+"""UniODA on one table: its rule, its p, and its accuracy when each case is left out."""
+
+import math
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cached_property, lru_cache, partial
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from engine import limits
+from engine.analyses.oda.measures import Confusion
+from engine.analyses.oda.options import DEFAULT_SHUFFLES
+from engine.arrays import Floats, Ints
+from engine.data.dataset import DEFAULT_SEED
+from engine.errors import TooLargeError
+from engine.fitting.optimal.exact import exact_p
+from engine.fitting.optimal.rules import Scoring, best_rule, class_weights, left_out
+from engine.fitting.optimal.shuffles import as_good
+from engine.fitting.patterns.exact import log_binomial_tail
+from engine.threads import each, spread
+
+SURE = 0.999
+_SHUFFLES_AT_ONCE = 500
+_LOGS_KEPT = 2**16
+_NO_HYPOTHESIS = np.empty(0, np.int64)
+
+
+class Testing(NamedTuple):
+    """How p is found. Shuffling stops once it is `SURE` on which side of any `target` p lies."""
+
+    seed: int = DEFAULT_SEED
+    shuffles: int = DEFAULT_SHUFFLES
+    monte_carlo: bool = False
+    target: float | None = None
+    on_shuffles: Callable[[int], None] | None = None
+
+
+class Significance(NamedTuple):
+    """`as_good` of the `shuffles` scored at least as well. An exact p has none."""
+
+    p: float
+    as_good: int = 0
+    shuffles: int = 0
+
+    def confidence(self, level: float) -> float:
+        """That the exact p is below the level: 1 − BinomialCDF(as_good; shuffles, level)."""
+        if self.as_good == self.shuffles:
+            return 0.0
+        return math.exp(log_binomial_tail(self.as_good + 1, self.shuffles, float(level)))
+
+
+@dataclass(frozen=True, eq=False)
+class UniOda:
+    """`rule` has the class of each of the table's rows, which stand for these `values`."""
+
+    values: Floats
+    table: Ints
+    priors: bool
+    scoring: Scoring
+    rule: Ints
+
+    @classmethod
+    def of(
+        cls,
+        values: Floats,
+        table: Ints,
+        ordered: bool,
+        priors: bool = True,
+        fixed: Ints = _NO_HYPOTHESIS,
+    ) -> Self | None:
+        """None if a class has no case, or the values are too few for a rule."""
+        sizes = table.sum(axis=0).tolist()
+        if not all(sizes) or len(table) < (len(sizes) if ordered else 2):
+            return None
+        if ordered and (
+            len(sizes) > limits.ORDERED_CLASSES
+            or len(table) << len(sizes) > limits.TABLE_ENTRIES * 10
+        ):
+            raise TooLargeError(
+                f"Cutting {len(table):,} values among {len(sizes)} classes is too much. The limits "
+                f"are {limits.ORDERED_CLASSES} classes, and {limits.TABLE_ENTRIES * 10:,} for the "
+                "values times 2 to the power of the classes."
+            )
+        scoring = Scoring(*class_weights(sizes, priors), ordered, fixed)
+        return cls(values, table, priors, scoring, best_rule(table, scoring))
+
+    @cached_property
+    def confusion(self) -> Confusion:
+        predicted = self.rule[:, None] == np.arange(self.table.shape[1])
+        return Confusion((self.table.T @ predicted).tolist())
+
+    @property
+    def cuts(self) -> list[float]:
+        """Of an ordered attribute. Each is midway between two values, in few digits."""
+        found = []
+        for at in np.flatnonzero(np.diff(self.rule)):
+            low, high = self.values[at : at + 2].tolist()
+            middles = (float(f"{low / 2 + high / 2:.14g}"), low / 2 + high / 2, low)
+            found.append(next(middle for middle in middles if low <= middle < high))
+        return found
+
+    @property
+    def order(self) -> list[int]:
+        """The classes of an ordered attribute's intervals."""
+        return list(dict.fromkeys(self.rule.tolist()))
+
+    @property
+    def excess(self) -> int:
+        """Of two classes: ESS/100 times the product of their sizes."""
+        (a, b), (c, d) = self.confusion.counts
+        return a * d - b * c
+
+    def significance(self, testing: Testing) -> Significance:
+        exact = self.table.shape[1] == 2 and self.priors and not testing.monte_carlo
+        p = self._exact_p() if exact else None
+        return self._shuffled(testing) if p is None else Significance(p)
+
+    def leaving_one_out(self) -> Confusion | None:
+        """None if there are too many values to refit for each."""
+        rows, width = self.table.shape
+        steps = width + self.scoring.ordered * (rows * width << width)
+        if steps * np.count_nonzero(self.table) > limits.LEAVE_ONE_OUT_STEPS:
+            return None
+        sizes, counts = self.table.sum(axis=0), []
+        for own in range(width):
+            weights, slack = class_weights(
+                (sizes - (np.arange(width) == own)).tolist(), self.priors
+            )
+            work = partial(self._left_out, self.scoring._replace(weights=weights, slack=slack), own)
+            counts.append(np.sum(list(spread(work, range(rows), steps)), axis=0).tolist())
+        return Confusion(counts)
+
+    def _left_out(self, scoring: Scoring, own: int, rows: Sequence[int]) -> Ints:
+        return left_out(self.table, self.values, scoring, own, rows[0], rows[-1] + 1)
+
+    def _exact_p(self) -> float | None:
+        _, _, ordered, fixed = self.scoring
+        if not len(fixed):
+            return exact_p(self.table, self.excess, ordered, 0)
+        if ordered:
+            return exact_p(self.table, self.excess, ordered, 1 if fixed[1] else -1)
+        return exact_p(np.array(self.confusion.counts).T, self.excess, ordered, 1)
+
+    def _shuffled(self, testing: Testing) -> Significance:
+        hits = [row[at] for at, row in enumerate(self.confusion.counts)]
+        score, seed = int(self.scoring.weights @ hits), testing.seed % 2**63
+
+        def batch(first: int) -> int:
+            stop = min(first + _SHUFFLES_AT_ONCE, testing.shuffles)
+            return as_good(self.table, self.scoring, score, _log_factorials(), seed, first, stop)
+
+        found = Significance(0.0)
+        steps = _SHUFFLES_AT_ONCE * 50 * self.table.size
+        with closing(each(batch, range(0, testing.shuffles, _SHUFFLES_AT_ONCE), steps)) as counts:
+            for count in counts:
+                good, done = (
+                    found.as_good + count,
+                    min(found.shuffles + _SHUFFLES_AT_ONCE, testing.shuffles),
+                )
+                found = Significance(good / done, good, done)
+                if testing.on_shuffles:
+                    testing.on_shuffles(done)
+                if testing.target and not 1 - SURE < found.confidence(testing.target) < SURE:
+                    break
+        return found
+
+
+@lru_cache(1)
+def _log_factorials() -> Floats:
+    return np.array(list(map(math.lgamma, range(1, _LOGS_KEPT))))

@@ -1,0 +1,97 @@
+"""For analyses that take numbers as they are, and that name predictors and states in options."""
+
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from engine import limits
+from engine.analyses.predicting.learning import coded
+from engine.data.dataset import Dataset
+from engine.data.preparing import guesses
+from engine.data.preparing.coder import cuts_text
+from engine.data.preparing.coding import Origin
+from engine.data.preparing.findings import as_notices, findings
+from engine.data.preparing.roles import BINNED_BY_DEFAULT
+from engine.data.preparing.study import Study
+from engine.data.recipe import DEFAULT_BINS, EVERY_NUMERIC
+from engine.data.tables.columns import Numbers, number_in
+from engine.errors import OptionError, listing, shorten
+
+
+def with_numbers(origin: Origin, study: Study, numbers: list[str], heeded: list[str]) -> Dataset:
+    """A number's variable gets one state, and its values are in the Study's table.
+
+    Notices are only of the `heeded` predictors.
+    """
+    notices = [each for each in study.notices if not each.startswith(BINNED_BY_DEFAULT)]
+    own = replace(
+        study,
+        recipe=replace(
+            study.recipe, bins={**study.recipe.bins, **dict.fromkeys(numbers, cuts_text(()))}
+        ),
+        table=study.table.with_columns({n: study.table.columns[n].numbers for n in numbers}),
+        as_numbers=tuple(numbers),
+        notices=(*notices, *_advice(study, [name for name in numbers if name in heeded])),
+    )
+    data, silent = (
+        coded(own, origin.bases),
+        {*study.recipe.variables[:-1]}.difference(heeded).union(numbers),
+    )
+    found = [each for each in findings(data) if each.column not in silent]
+    return replace(data, notices=(*data.notices, *as_notices(found)))
+
+
+def predictors_named(study: Study, typed: Iterable[str], option: str) -> list[str]:
+    names = [study.table.find(each, option) for each in typed]
+    if others := [name for name in names if name not in (study.recipe.iv or ())]:
+        raise OptionError(f"{shorten(others[0])} is not one of the predictors.", option=option)
+    return names
+
+
+def is_numeric(study: Study, name: str) -> bool:
+    recipe, column = study.recipe, study.table.columns[name]
+    if name in recipe.predicted:
+        return recipe.predicted[name].state is not None
+    if name in {*recipe.merge, *recipe.pool, *recipe.range_groups}:
+        return False
+    if name in recipe.derive:  # whose numbers may have been turned into states
+        plain = (column.numbers.missing == column.missing).all()
+        return isinstance(column, Numbers) or bool(column.ordered and plain)
+    return not study.source.declared and isinstance(study.source.columns[name], Numbers)
+
+
+def state_named(states: Sequence[str], typed: object) -> int | None:
+    """1.0 will do for 1, and True for TRUE."""
+    label = unicodedata.normalize("NFC", str(typed)).strip()
+    if label in states:
+        return states.index(label)
+    alike = [
+        at
+        for at, state in enumerate(states)
+        if state.casefold() == label.casefold() or number_in(state) == number_in(label)
+    ]
+    return alike[0] if len(alike) == 1 else None
+
+
+def no_such_state(name: str, states: Sequence[str], typed: object, option: str) -> OptionError:
+    return OptionError(
+        f'{shorten(name)} has no state "{shorten(str(typed))}". Its states are '
+        f"{listing(tuple(states))}.",
+        option=option,
+    )
+
+
+def _advice(study: Study, numbers: list[str]) -> Iterator[str]:
+    most, asked = limits.MOST_STATES_UNBINNED, study.asked.bins
+    if few := [n for n in numbers if 2 < guesses.distinct(study.table.columns[n], most) <= most]:
+        yield (
+            f"Used as numbers, though they have few values: {listing(few, 20)}. List any that are "
+            "codes as categorical."
+        )
+    own = {study.table.lookup(name) or name: text for name, text in asked.items()}
+    usual = own.get(EVERY_NUMERIC, "none")
+    if binned := [n for n in numbers if own.get(n, usual) not in ("none", str(DEFAULT_BINS))]:
+        yield (
+            f"Used as numbers, and not in bins: {listing(binned, 20)}. To use a column's "
+            "bins, list it as categorical."
+        )

@@ -1,0 +1,1 @@
+"""Optimal data analysis: rules of maximum accuracy, and their significance."""
