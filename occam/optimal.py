@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from engine.analyses.cta.options import CtaOptions, Growth
 from engine.analyses.oda.options import OdaOptions
