@@ -1,19 +1,22 @@
 """Association rules and itemsets: the function, and its result."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
 
 from engine.analyses.registry import ANALYSES
 from engine.analyses.rules.options import Filter, RankBy, RulesOptions, Test
 from engine.data.dataset import Dataset
 from engine.data.formats import File as Unread
 from engine.data.formats import as_names_file, is_item_list, is_names_file, maybe_an_item_list
-from engine.data.items.baskets import Baskets
+from engine.data.items.baskets import NO_ITEM, Baskets
 from engine.data.recipe import Recipe
-from engine.errors import naming
+from engine.data.tables.columns import number_label
+from engine.errors import DataError, naming
 from engine.progress import OnProgress, unwatched
 from occam.reading import File, Names, RecipeKeywords, Source, listed, raw_of, recipe_of
 from occam.reported import Reported
@@ -91,6 +94,11 @@ def rules(
     options = {each.name: given[each.name] for each in fields(RulesOptions)}
     for name in ("lhs", "rhs", "items", "contrast", "tests"):
         options[name] = [] if options[name] is None else listed(options[name])
+    options["tests"] = " ".join(options["tests"]).replace(",", " ").split()
+    for name in ("itemsets", "holdout"):
+        if not isinstance(options[name], bool | np.bool_):
+            raise TypeError(f"{name} is True or False. See holdout_share and holdout_file.")
+        options[name] = bool(options[name])
     RulesOptions(**options)  # checks them before a long file is read
     whole, analysis = recipe_of(recipe, data), ANALYSES["rules"]
     samples = [data] if holdout_file is None else [data, holdout_file]
@@ -111,29 +119,47 @@ def _files(samples: list[Any], names: File | None, item_list: bool, recipe: Reci
     paths = [Path(each).expanduser() for each in samples if isinstance(each, str | PathLike)]
     if len(paths) == len(samples):
         paths[0], found = companions(paths[0], Path(names).expanduser() if names else None)
-        if found or item_list or is_item_list(paths[0].name):
-            declared = [Unread(as_names_file(found.name), found.read_bytes())] if found else []
+        if found:
+            declared = [Unread(as_names_file(found.name), found.read_bytes())]
             return declared + [Unread(path.name, path.read_bytes()) for path in paths]
     elif names:
         raise TypeError("a names file describes files, so give the data as paths")
+    named = isinstance(samples[0], str | PathLike)
+    item_list = item_list or (named and is_item_list(paths[0].name))
     with maybe_an_item_list():
-        first = _sample(samples[0], recipe)
+        first = _sample(samples[0], recipe, item_list)
     if len(samples) == 1:
         return [first]
     text = first.text_columns if hasattr(first, "text_columns") else ()
     with naming("the holdout file"):
-        return [first, _sample(samples[1], recipe.for_new_cases(text))]
+        origin = samples[1].origin if isinstance(samples[1], Dataset) else None
+        weight = origin and origin.study.recipe.weight
+        if weight and weight not in getattr(first, "columns", ()):
+            raise DataError("Its rows have frequencies that the first file lacks.")
+        return [first, _sample(samples[1], recipe.for_new_cases(text), item_list)]
 
 
-def _sample(cases: Any, recipe: Recipe) -> Any:
+def _sample(cases: Any, recipe: Recipe, item_list: bool) -> Any:
+    import pandas
+
+    if isinstance(cases, str | PathLike) and (item_list or is_item_list(Path(cases).name)):
+        return Unread(Path(cases).name, Path(cases).expanduser().read_bytes())
+    if isinstance(cases, pandas.DataFrame) and item_list:
+        cases = cases.to_numpy(object)
     if isinstance(cases, str | PathLike | Dataset) or hasattr(cases, "columns"):
         return raw_of(cases, recipe)
     return Baskets.of_lists("the baskets", map(_labels, cases))
 
 
-def _labels(case: Iterable[object]) -> list[str]:
-    """None and NaN are no item."""
-    if isinstance(case, str):
-        raise TypeError("each case must be a list of items, not one text")
-    present = (str(item).strip() for item in case if item is not None and item == item)
-    return [label for label in present if label]
+def _labels(case: Any) -> list[str]:
+    """A missing value is no item, and 1.0 is the item 1."""
+    import pandas
+
+    if isinstance(case, str | Mapping):
+        raise TypeError("each case must be a list of items; give a table as a DataFrame")
+    items = list(case) if isinstance(case, Iterable) else [case]
+    if any(isinstance(x, bool | np.bool_) or not pandas.api.types.is_scalar(x) for x in items):
+        raise TypeError("an item must be a text or a number; give a table as a DataFrame")
+    present = (x for x in items if not pandas.isna(x))
+    labels = (number_label(x) if isinstance(x, float) else str(x).strip() for x in present)
+    return [label for label in labels if label not in ("", *NO_ITEM)]

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Union, Unpack
 
@@ -98,6 +99,8 @@ def recipe_of(keywords: Mapping[str, Any], source: object = None) -> Recipe:
             given[name] = str(value)
         elif name in ("iv", "ignore", "keep", "range_groups", "drop_missing", "missing", "text"):
             given[name] = listed(value)
+        elif name == "seed" and isinstance(value, Integral):
+            given[name] = int(value)
         elif name in ("leave_out", "test_rows"):
             given[name] = ",".join(listed(value))
     bins = given.get("bins", {})

@@ -97,6 +97,8 @@ def run(
             getattr(result, name)(path)
         if not output:
             emit(report)
+        if table and not result._report.complete:
+            print("Incomplete: the table has only what was found so far.", file=sys.stderr)
 
     snapshots = Snapshots(files[0].name, write)
     with explaining(files, arguments):

@@ -18,6 +18,8 @@ from engine.data.items.item_list import read_item_list
 from engine.data.items.named import read_named, read_names
 from engine.data.preparing.cases import Cases
 from engine.data.preparing.formulas import sources
+from engine.data.preparing.guesses import looks_like_counts
+from engine.data.preparing.roles import BINNED_BY_DEFAULT
 from engine.data.preparing.study import make_study
 from engine.data.recipe import EVERY_NUMERIC, NO_RECIPE, Recipe
 from engine.data.tables.table import DataTable, Raw, as_table, joined
@@ -78,9 +80,10 @@ def split(source: Given, options: RulesOptions) -> Split:
     discovery, *holdout = (each.with_items(items) for each in lists)
     own = data.origin.study.recipe if data and data.origin else recipe
     if holdout:
-        return Split(
-            discovery, holdout[0], data, own.seed if own.test_share or own.test_method else None
-        )
+        if options.holdout_share not in (None, own.test_share):
+            raise OptionError("The holdout cases are given already.", option="holdout_share")
+        drawn = (own.test_share or own.test_method) and "kennard" not in (own.test_method or "")
+        return Split(discovery, holdout[0], data, own.seed if drawn else None)
     if options.tests and not share:
         raise OptionError("These tests need holdout cases.", option="tests")
     return (
@@ -98,7 +101,7 @@ def _with_names(names: File, files: Sequence[File], recipe: Recipe) -> Given:
     tables = []
     for file in files:
         with naming(file.name):
-            tables.append(read_named(file.content, file.name, declarations))
+            tables.append(read_named(file.content, file.name, declarations, recipe))
     bins = {EVERY_NUMERIC: "none"} | {own.name: str(own.bins) for own in declarations if own.bins}
     recipe = replace(recipe, bins=bins | dict(recipe.bins), keep=list(tables[0].columns))
     return Given(tables, recipe, [own.name for own in declarations if own.cuts])
@@ -135,18 +138,28 @@ def _dataset(samples: Sequence[Raw], recipe: Recipe, share: float | None) -> Dat
 
 
 def _with_holdout(first: DataTable, second: DataTable, recipe: Recipe) -> tuple[DataTable, Recipe]:
-    """The first table alone settles the roles."""
+    """The first table alone settles the roles, and which columns are binned."""
     settled = make_study(first, recipe)
     needed = sources([*settled.variables, *filter(None, [settled.recipe.weight])], recipe.derive)
     with naming(second.name):
         for name in needed:
             if name in first.columns and not second.lookup(name):
                 raise DataError(second.no_column(name))
+        if not settled.recipe.weight and _counts_otherwise(first, second):
+            raise DataError("Its rows have frequencies that the first file lacks.")
     rows = f"{len(first) + 1}-{len(first) + len(second)}"
-    both = replace(
-        joined(first, second), notices=(*settled.notices[: len(first.notices)], *second.notices)
-    )
-    return both, replace(recipe, iv=settled.recipe.iv, weight=settled.recipe.weight, test_rows=rows)
+    binned = [each for each in settled.notices if each.startswith(BINNED_BY_DEFAULT)]
+    both = replace(joined(first, second), notices=(*first.notices, *second.notices, *binned))
+    own = settled.recipe
+    return both, replace(recipe, iv=own.iv, weight=own.weight, bins=own.bins, test_rows=rows)
+
+
+def _counts_otherwise(first: DataTable, second: DataTable) -> bool:
+    """Whether the second has frequencies that joining them would lose."""
+    if second.declared:
+        return not first.declared and bool((second.declared.weights != 1).any())
+    extra = (name for name in second.columns if not first.lookup(name))
+    return any(looks_like_counts(name, second.columns[name]) for name in extra)
 
 
 def _drawn(baskets: Baskets, share: float, seed: int) -> tuple[Baskets, Baskets]:

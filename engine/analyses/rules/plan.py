@@ -107,8 +107,9 @@ def make_plan(items: Sequence[Item], counts: Ints, cases: int, options: RulesOpt
 
 
 def _exactly(number: float) -> Fraction:
-    """0.1 is a tenth."""
-    return Fraction(f"{float(number):.12g}")
+    """0.1 is a tenth, and 2 / 3 is two thirds."""
+    written = Fraction(str(number))
+    return written.limit_denominator(10**9) or written
 
 
 class _Index:

@@ -8,7 +8,7 @@ from engine.analyses.rules import tables
 from engine.analyses.rules.options import MINIMUMS, USUAL_M
 from engine.analyses.rules.result import Discovery
 from engine.analyses.rules.wording import method_sentences, sentence
-from engine.errors import shorten
+from engine.errors import listing, shorten
 from engine.report.blocks import Block, Fact, Facts, Fold, Note, Point, Report, Scatter
 
 _SENTENCES = 10
@@ -67,8 +67,10 @@ def _answer(result: Discovery, trusted: list[bool | None]) -> Iterator[str]:
         yield f"No {noun} {'qualifies' if result.complete else 'has been found yet'}."
     elif True in trusted:
         yield sentence(result, result.patterns[trusted.index(True)])
-    else:
+    elif False in trusted:
         yield f"No {noun} found {check}."
+    else:
+        yield f"No test applies to any {noun} found."
     so_far = "" if result.complete else " so far"
     if found == options.top:
         yield (
@@ -82,8 +84,7 @@ def _answer(result: Discovery, trusted: list[bool | None]) -> Iterator[str]:
         )
     elif result.complete and options.filter != "none":
         yield (
-            f"Among the {result.plan.cases:,} cases, none both passes the filter and "
-            "meets the minimums."
+            f"With n = {result.plan.cases:,}, none both passes the filter and meets the minimums."
         )
     if found:
         yield from _chance(result, trusted)
@@ -94,8 +95,9 @@ def _answer(result: Discovery, trusted: list[bool | None]) -> Iterator[str]:
 def _chance(result: Discovery, trusted: list[bool | None]) -> Iterator[str]:
     options, tested = result.plan.options, len(trusted) - trusted.count(None)
     if evaluation := result.evaluation:
-        passed = sum(not own.failed(evaluation.critical) for own in evaluation.tested)
-        yield f"Passed on {evaluation.cases:,} holdout cases: {passed:,} of {len(trusted):,}."
+        untested = f" No chosen test applies to {trusted.count(None):,}." * (None in trusted)
+        passed = f"{trusted.count(True):,} of {len(trusted):,}"
+        yield f"Passed on {evaluation.cases:,} holdout cases: {passed}.{untested}"
         longer = any(len(own.pattern.items) > 1 for own in result.patterns)
         if longer and not options.itemsets and "improvement" not in options.holdout_tests:
             yield "That doesn't show that every item on the left matters: add the improvement test."
@@ -122,8 +124,13 @@ def _advice(result: Discovery) -> Iterator[str]:
         )
     if not result.plan.layers and not result.patterns:
         yield (
-            "The items that are allowed can form no pattern, since each variable is used only once."
+            "The items that are allowed can form no pattern: each must occur among the searched "
+            "cases, and a variable is used only once."
         )
+    if held_out := result.held_out:
+        used = {item for own in result.patterns for item in (*own.pattern.items, own.pattern.right)}
+        if absent := [result.label(i) for i in used if i is not None and not held_out.counts[i]]:
+            yield f"No holdout case has {listing(sorted(absent))}. Are they spelt otherwise there?"
 
 
 def _sentences(result: Discovery, trusted: list[bool | None]) -> Iterator[str]:

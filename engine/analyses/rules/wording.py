@@ -59,9 +59,9 @@ def method_sentences(result: Discovery) -> Iterator[str]:
     where = "" if options.itemsets else " on the left"
     estimate = f", with m-estimates of strength and lift (m = {options.m:g})" if options.m else ""
     yield (
-        f"{'An exact' if result.complete else 'An unfinished'} search found the best "
+        f"{'An exact' if result.complete else 'An unfinished'} search for the best "
         f"{options.top:,} {kind} of up to {options.max_size} items{where}, by {options.rank_by}"
-        f"{estimate}."
+        f"{estimate}, found {len(result.patterns):,}."
     )
     for option, role in _RESTRICTIONS.items():
         if named := [shorten(name) for name in getattr(options, option)]:

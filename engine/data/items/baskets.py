@@ -11,7 +11,8 @@ from engine.arrays import Ids, Ints
 from engine.data.dataset import MISSING, Dataset, Rows
 from engine.errors import DataError
 
-_NO_ITEM = (MISSING, "?", "")
+NO_ITEM = ("?", ".", "NA", "NaN")  # with which programs pad short rows
+_NO_STATE = (MISSING, "?", "")
 _INTERVAL = re.compile(r"([(\[])(.+),(.+)([)\]])")
 
 
@@ -51,7 +52,7 @@ class Baskets:
         for place, (variable, codes) in enumerate(zip(data.variables, rows.codes, strict=True)):
             numbers = np.full(len(variable.labels), -1, np.int32)
             for code, state in enumerate(variable.labels):
-                if state not in _NO_ITEM:
+                if state not in _NO_STATE:
                     numbers[code] = len(items)
                     label = _label(variable.name, state, variable.name in intervals)
                     items.append(Item(label, variable.name, state))

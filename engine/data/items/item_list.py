@@ -1,5 +1,6 @@
 """Reading an item list: a case on each line, with commas or tabs between its items."""
 
+import re
 from functools import partial
 from itertools import pairwise
 
@@ -7,37 +8,51 @@ import numpy as np
 
 from engine.arrays import Bytes, Ids, Ints
 from engine.compiled import kernel
-from engine.data.items.baskets import Baskets, Item
+from engine.data.items.baskets import NO_ITEM, Baskets, Item
 from engine.data.text import error_at, plain_text
 from engine.errors import DataError, listing
 from engine.threads import each, thread_count
 
 _NEWLINE, _TAB, _QUOTE, _SPACE = b'\n\t" '
-_NO_ITEM = ("?", ".", "NA", "NaN")  # with which programs pad short rows
 _BLANK, _ABSENT = -1, -2
+# The headings that pandas and R write, and a printed list or set.
+_NOT_A_CASE = re.compile(rb',0,1\b|("",)?"?V1"?,"?V2\b|\{[^}\n]*\}\n|\[[^]\n]*\]\n')
 
 
 def read_item_list(content: bytes, name: str) -> Baskets:
     text = plain_text(content)
     text = text if text.endswith(b"\n") else text + b"\n"
-    delimiter = b"," if b"," in text or b"\t" in text else b";"
+    if _NOT_A_CASE.match(text):
+        raise error_at(text, 0, "Give the items alone, with no headings, row numbers or brackets.")
+    delimiter, lines = _delimiter(text), 0
     places: dict[str, int] = {}
     absent, lengths, parts = set[str](), [], []
     for labels, cells, ends in each(partial(_cells, text, ord(delimiter)), _runs(text), len(text)):
         numbers = [
-            _BLANK if not x else _ABSENT if x in _NO_ITEM else places.setdefault(x, len(places))
+            _BLANK if not x else _ABSENT if x in NO_ITEM else places.setdefault(x, len(places))
             for x in labels
         ]
         starts, members = _rows(cells, ends, np.array(numbers, np.int32), len(places))
-        absent.update(x for x in labels if x in _NO_ITEM)
+        absent.update(x for x in labels if x in NO_ITEM)
         lengths.append(np.diff(starts))
         parts.append(members)
+        lines += len(ends)
     starts, members = np.cumsum(np.concatenate([[0], *lengths])), np.concatenate(parts)
     if not (np.diff(starts) > 1).any():
         raise DataError("No line has two items. Put commas or tabs between a case's items.")
     notices = (f"Read as no item: {listing(sorted(absent))}.",) * bool(absent)
     weights = np.ones(len(starts) - 1, np.int64)
+    if blank := lines - len(weights):
+        notices += (f"Blank lines skipped: {blank:,}. Write ? for a case that has no items.",)
     return Baskets(name, list(map(Item, places)), starts, members, weights, notices)
+
+
+def _delimiter(text: bytes) -> bytes:
+    """Besides the tab. Where Excel writes semicolons, an item may well hold a comma."""
+    if b";" not in text:
+        return b","
+    semicolons, others = (len(re.findall(mark + rb".*", text)) for mark in (b";", b"[,\t]"))
+    return b";" if semicolons > others else b","
 
 
 def _runs(text: bytes) -> list[tuple[int, int]]:

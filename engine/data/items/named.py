@@ -11,8 +11,8 @@ import numpy as np
 
 from engine.arrays import Flags
 from engine.data.dataset import NUMBER
-from engine.data.recipe import DEFAULT_BINS, MOST_BINS
-from engine.data.tables.cells import MISSING_SPELLINGS
+from engine.data.recipe import DEFAULT_BINS, MOST_BINS, Reading
+from engine.data.tables.cells import MISSING_SPELLINGS, typed
 from engine.data.tables.columns import Column, Words
 from engine.data.tables.layout import check_size
 from engine.data.tables.table import DataTable
@@ -55,9 +55,14 @@ def read_names(content: bytes) -> list[Declaration]:
     return list(found.values())
 
 
-def read_named(content: bytes, name: str, declarations: Sequence[Declaration]) -> DataTable:
+def read_named(
+    content: bytes, name: str, declarations: Sequence[Declaration], reading: Reading
+) -> DataTable:
     """A case with a value outside a closed list is dropped, with a notice."""
-    records = list(_records(plain_text(content).decode(), len(declarations)))
+    text = plain_text(content).decode()
+    first = text.lstrip().partition("\n")[0]
+    delimiter = max("\t;,", key=lambda x: (first.count(x) == len(declarations) - 1, first.count(x)))
+    records = list(_records(text, delimiter, len(declarations)))
     if not records:
         raise DataError("The file has no rows.")
     check_size(len(records), len(declarations))
@@ -67,11 +72,17 @@ def read_named(content: bytes, name: str, declarations: Sequence[Declaration]) -
             "The names file names the columns, so delete these headings.", line=lines[0]
         )
     table = DataTable(name, {}, np.array(lines, np.int64))
-    columns, notices, keep = dict[str, Column](), [], np.ones(len(rows), np.bool_)
+    columns, notices, keep = dict[str, Column](), list[str](), np.ones(len(rows), np.bool_)
     for own, cells in zip(declarations, zip(*rows, strict=True), strict=True):
         if own.ignored:
             continue
-        words, absent = Words.of(cells), MISSING_SPELLINGS.difference(own.values)
+        words = Words.of(cells)
+        if own.cuts or own.bins:
+            mark = "," if delimiter == ";" else "."
+            found = typed({own.name: words}, table.lines, reading, mark, notices)[own.name]
+            columns[own.name] = _measured(table, own, found)
+            continue
+        absent = MISSING_SPELLINGS.difference(own.values).union(reading.missing)
         words = words.renamed([None if x.strip() in absent else x.strip() for x in words.labels])
         if own.values and (others := [x for x in words.labels if x not in own.values]):
             keep &= ~(outside := words.has(others))
@@ -79,7 +90,7 @@ def read_named(content: bytes, name: str, declarations: Sequence[Declaration]) -
                 f"Cases left out, since {shorten(own.name)} doesn't list {listing(others)}: "
                 f"{outside.sum():,}, the first on line {lines[outside.argmax()]:,}."
             )
-        columns[own.name] = _measured(table, own, words) if own.cuts or own.bins else words
+        columns[own.name] = words
     if not keep.any():
         raise DataError(" ".join(["No case is left.", *notices]))
     kept = {heading: column.take(keep) for heading, column in columns.items()}
@@ -105,15 +116,20 @@ def _declared(line: str) -> Declaration:
         return Declaration(name, bins=bins)
     if keyword in ("categorical", "discrete", "ignore"):
         return Declaration(name, ignored=keyword == "ignore")
-    return Declaration(name, tuple(filter(None, map(str.strip, re.split("[,\t]", rest)))))
+    listed = next(csv.reader([rest.replace("\t", ",")], skipinitialspace=True))
+    # A final dot may end the sentence, or belong to the last value.
+    values = map(str.strip, [*listed, listed[-1].removesuffix(".")])
+    return Declaration(name, tuple(filter(None, values)))
 
 
-def _records(text: str, width: int) -> Iterator[tuple[int, list[str]]]:
-    first = text.lstrip().partition("\n")[0]
-    delimiter = max(",\t;", key=first.count)
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+def _records(text: str, delimiter: str, width: int) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text + "\n"), delimiter=delimiter, skipinitialspace=True)
+    line = 1
     try:
         for row in reader:
+            if "\n" in "".join(row):
+                raise csv.Error
+            line += 1
             if not "".join(row).strip():
                 continue
             if len(row) < width or "".join(row[width:]).strip():
@@ -124,19 +140,18 @@ def _records(text: str, width: int) -> Iterator[tuple[int, list[str]]]:
                 )
             yield reader.line_num, row[:width]
     except csv.Error:
-        raise DataError("A quote is not closed.", line=reader.line_num) from None
+        raise DataError("A quote is not closed.", line=line) from None
 
 
-def _measured(table: DataTable, own: Declaration, words: Words) -> Column:
-    values = words.numbers.values
-    strays: Flags = ~np.isfinite(values) & ~words.missing
+def _measured(table: DataTable, own: Declaration, column: Column) -> Column:
+    values = column.numbers.values
+    strays: Flags = ~np.isfinite(values) & ~column.missing
     if strays.any():
-        word = shorten(words.labels[words.codes[strays.argmax()]])
-        raise table.error(
-            int(strays.argmax()), f'{shorten(own.name)} must be a number, not "{word}".'
-        )
+        row, words = int(strays.argmax()), column.words
+        word = shorten(words.labels[words.codes[row]])
+        raise table.error(row, f'{shorten(own.name)} must be a number, not "{word}".')
     if own.bins:
-        return words.numbers
+        return column.numbers
     above = [values >= float(cut) if sign == "<" else values > float(cut) for sign, cut in own.cuts]
     inner = [
         f"{'[' if sign == '<' else '('}{low},{high}{')' if next_sign == '<' else ']'}"
@@ -144,5 +159,5 @@ def _measured(table: DataTable, own: Declaration, words: Words) -> Column:
     ]
     sign, highest = own.cuts[-1]
     labels = ("".join(own.cuts[0]), *inner, (">=" if sign == "<" else ">") + highest)
-    codes = np.where(words.missing, -1, np.sum(above, axis=0)).astype(np.int32)
+    codes = np.where(column.missing, -1, np.sum(above, axis=0)).astype(np.int32)
     return Words(codes, labels, ordered=True)

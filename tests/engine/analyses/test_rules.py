@@ -217,3 +217,48 @@ def test_too_many_items_are_refused(monkeypatch):
     monkeypatch.setattr(limits, "ITEM_BITS", 100)
     with pytest.raises(occam.TooLargeError, match="4 items in 59 rows"):
         occam.rules(BASKETS)
+
+
+def test_a_holdout_file_has_no_say_in_the_items_and_keeps_its_frequencies():
+    def frame(states):
+        return pandas.DataFrame({"c": np.arange(400) % states, "b": np.arange(400) % 4 == 2})
+
+    alone, tested = occam.rules(frame(4)), occam.rules(frame(4), holdout_file=frame(14))
+    assert list(tested.to_frame().lhs) == list(alone.to_frame().lhs)
+    counted = frame(4).value_counts().reset_index()
+    named = occam.read(counted.rename(columns={"count": "people"}), weight="people")
+    for second in (counted, named):
+        with pytest.raises(occam.DataError, match="frequencies that the first file lacks"):
+            occam.rules(frame(4), holdout_file=second)
+    assert "Passed on 400 holdout" in occam.rules(counted, holdout_file=counted).to_text()
+    with pytest.raises(occam.OptionError, match="given already"):
+        occam.rules(frame(4), holdout_file=frame(4), holdout_share=0.3)
+
+
+def test_what_a_holdout_could_not_test_is_not_called_a_pass():
+    cases = [["a", "b"]] * 2 + [["c"]] * 20
+    result = occam.rules(cases, holdout_file=[["A"], ["b"], ["c"]] * 20, tests="partial")
+    assert result.summary[0] == "No test applies to any rule found."
+    assert "cases: 0 of 2. No chosen test applies to 2." in result.summary[2]
+    assert 'No holdout case has "a".' in result.to_text()
+    assert "by leverage, found 2." in result.methods
+
+
+@pytest.mark.parametrize("share", [2 / 3, np.float64(2 / 3), 20])
+def test_a_minimum_that_is_met_exactly(share):
+    assert len(occam.rules([["a", "b"]] * 20 + [["c"]] * 10, min_support=share).to_frame()) == 2
+
+
+def test_baskets_as_python_holds_them():
+    numbered = [[1, 2]] * 20 + [[3]] * 10 + [[]] * 5
+    expected = occam.rules(numbered).table_csv("patterns")
+    padded = pandas.DataFrame(numbered)
+    with_gaps = [[1.0, "2", pandas.NA]] * 20 + [[3, "?"]] * 10 + [np.nan] * 5
+    for cases in (padded, padded.to_numpy(), with_gaps):
+        found = occam.rules(cases, item_list=True, itemsets=np.False_, seed=np.int64(2))
+        assert found.table_csv("patterns") == expected
+    for wrong in (padded.notna().to_numpy(), padded.to_dict("records")):
+        with pytest.raises(TypeError, match="give a table as a DataFrame"):
+            occam.rules(wrong)
+    with pytest.raises(TypeError, match="holdout_share"):
+        occam.rules(numbered, holdout=0.3)

@@ -24,9 +24,9 @@ def cases_of(baskets):
     return [sorted(baskets.items[item].label for item in row) for row in rows]
 
 
-def named(names=NAMES, data=DATA):
+def named(names=NAMES, data=DATA, **recipe):
     files = [File("x.nam", names.encode()), File("x.data", data.encode())]
-    return inputs.split(inputs.given(files, Recipe()), RulesOptions()).discovery
+    return inputs.split(inputs.given(files, Recipe(**recipe)), RulesOptions()).discovery
 
 
 @pytest.mark.parametrize(
@@ -53,6 +53,21 @@ def test_quotes_hold_commas_and_a_lone_one_is_an_inch():
     assert cases_of(found) == [['12" pizza', "a, b", 'say "hi"'], []]
 
 
+def test_the_separator_is_that_of_most_lines():
+    found = read_item_list(b"bread;butter\nmilk 1,5%;bread\n;\n", "x")
+    assert cases_of(found) == [["bread", "butter"], ["bread", "milk 1,5%"]]
+    assert found.notices[0].startswith("Blank lines skipped: 1.")
+    assert cases_of(read_item_list(b"a;b,c\nd,e\n", "x")) == [["a;b", "c"], ["d", "e"]]
+
+
+def test_names_and_data_as_people_write_them():
+    expected = [["C<2", "S=x"], ["C>=2", "S=y"]]
+    assert cases_of(named("C < 2\nS: categorical", "1,5;x\n2,5;y\n")) == expected
+    assert cases_of(named('C < 2\nS: "x", y.', "1,x\n2,y\n")) == expected
+    found = named("C < 2\nS: x, y", "1,x\n2,y\n-99,x\nunk,unk\n", missing=["-99", "unk"])
+    assert cases_of(found) == [*expected, ["S=x"], []]
+
+
 def test_many_items():
     cases = [sorted([f"item {n}", f"item {n + 1}"]) for n in range(9000)]
     assert cases_of(read_item_list("\n".join(map(",".join, cases)).encode(), "x")) == cases
@@ -64,6 +79,9 @@ def test_many_items():
         (b'a,b\nc,"d\ne\n', "Line 2: A quote opens"),
         (b"1 2 3\n2 3\n", "No line has two"),
         (b"", "No line"),
+        (b",0,1\n0,a,b\n", "Line 1: Give the items alone"),
+        (b'"","V1","V2"\n"1","a","b"\n', "Line 1: Give the items alone"),
+        (b"{a,b}\n{a}\n", "Line 1: Give the items alone"),
     ],
 )
 def test_a_faulty_item_list(content, message):
@@ -100,6 +118,7 @@ def test_each_kind_of_declaration():
         (NAMES, DATA.replace("66", "old"), 'Line 5: In x.data: Age must be a number, not "old"'),
         (NAMES, "Shop,Age,Id,Spend,Day\n" + DATA, "delete these headings"),
         ("A: a, b", "c\n", "No case is left"),
+        ("A: discrete\nB: discrete", 'a,x\nb,"y\nb,y\n', "Line 2: In x.data: A quote is not"),
     ],
 )
 def test_faulty_names_and_data(names, data, message):
@@ -113,7 +132,7 @@ def test_any_item_list_is_read_or_refused(text):
         cases = cases_of(read_item_list(text.encode(), "x"))
     except occam.DataError:
         return
-    if '"' not in text and ("," in text or "\t" in text):
+    if '"' not in text and ";" not in text:
         lines = (
             {x.strip() for x in line.replace("\t", ",").split(",")} - {""}
             for line in text.split("\n")
