@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from benchmarks import averaging, rules, spreadsheets
+from benchmarks import averaging, optimal, rules, spreadsheets
 from benchmarks.measure import Measured, floor, measure, peak_megabytes
 from benchmarks.workloads import WORKLOADS, Workload
 from engine.analyses.warm_up import warm_up
@@ -114,6 +114,15 @@ def association(_: list[Workload], folder: Path) -> Rows:
             yield [Path(name).stem, program, _time(run.seconds), f"{run.megabytes:,.0f} MB", ratio]
 
 
+def oda(_: list[Workload], __: Path) -> Rows:
+    warm_up()
+    yield ["Work", "Time", "SciPy's time", "Ratio"]
+    for label, attribute in optimal.ATTRIBUTES.items():
+        ours, theirs = optimal.race(attribute)
+        yield [f"Permutations, {label}", _time(ours), _time(theirs), f"{theirs / ours:,.0f}×"]
+    yield ["Enumerated tree", _time(optimal.tree_seconds()), "", ""]
+
+
 def _run_peer(python: Path, work: Workload, file: Path) -> Measured:
     kind = "full-up" if work.models == "all" else "loopless-up"
     command = [
@@ -144,7 +153,7 @@ def _time(seconds: float) -> str:
 
 TABLES: dict[str, Callable[[list[Workload], Path], Rows]] = {
     table.__name__: table
-    for table in (speed, growth, peer, spreadsheet, bma, selection, association)
+    for table in (speed, growth, peer, spreadsheet, bma, selection, association, oda)
 }
 
 

@@ -73,7 +73,7 @@ def first_command(page):
     ]
 
 
-@pytest.mark.parametrize("page", ["search", "state-based", "compare", "averaging", "rules"])
+@pytest.mark.parametrize("page", ["search", "state-based", "compare", "averaging", "rules", "oda"])
 def test_an_example_quotes_real_lines(page, monkeypatch):
     monkeypatch.chdir(ROOT)
     lines = [set(line.split()) for line in first_command(f"docs/{page}.md")[0].splitlines()]
