@@ -1,5 +1,6 @@
 """Drawing an Outline: a tree with a row for each node, which stays narrow however deep it is."""
 
+import re
 import textwrap
 
 from matplotlib.axes import Axes
@@ -58,7 +59,13 @@ def outline_figure(block: Outline) -> Figure:
 
 def _lines(branch: Branch) -> tuple[list[str], list[str]]:
     room = int((_BAR_LEFT - 2 * _MARGIN - _INDENT * (branch.depth + 1)) / _CHARACTER)
-    return textwrap.wrap(branch.label, room), textwrap.wrap(branch.remark, room * 6 // 5)
+    return _wrapped(branch.label, room), _wrapped(branch.remark, room * 6 // 5)
+
+
+def _wrapped(text: str, room: int) -> list[str]:
+    """A number stays on the line of its sign."""
+    joined = re.sub(r" ([=<>≤]) (?=-?\d)", "\u00a0\\1\u00a0", text)
+    return [line.replace("\u00a0", " ") for line in textwrap.wrap(joined, room)]
 
 
 def _draw_bar(axes: Axes, y: float, share: float, overall: float) -> None:
