@@ -95,7 +95,7 @@ def _notices(result: OdaResult) -> Iterator[str]:
     options, classes, analysed = result.options, result.sample.classes, result.analysed
     if result.ruleless:
         yield (
-            f"There is no model for {listing(list(result.ruleless), 20)}, which has too few "
+            f"There is no model for {listing(list(result.ruleless), 20)}: there are too few "
             "different values, or none in some class."
         )
     if short := [own.attribute.name for own in analysed if len(own.fit.order) < len(classes)]:
