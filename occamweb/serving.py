@@ -114,7 +114,7 @@ def _migrate() -> None:
 def _load_kernels() -> None:
     from jobs import processes  # this and the like need Django set up
 
-    print("Loading the kernels. The first start compiles them, in about half a minute.", flush=True)
+    print("Loading the kernels. The first start compiles them, in a minute or two.", flush=True)
     processes.start_fork_server()
 
 

@@ -15,10 +15,11 @@ import psutil
 _INSTALLED = os.environ.get("OCCAM_TEST_COMMAND")
 OCCAM = [_INSTALLED] if _INSTALLED else [sys.executable, "-m", "occam"]
 PATIENCE = 60  # seconds; only a hang should ever use it up
+_TO_START = 600  # a new installation first compiles every kernel
 
 
-def eventually(check):
-    deadline = time.monotonic() + PATIENCE
+def eventually(check, patience=PATIENCE):
+    deadline = time.monotonic() + patience
     while not (outcome := check()):
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.05)
@@ -49,7 +50,7 @@ class Service:
             assert self.process.poll() is None, self.log.read_text()
             return re.search(r"http://127\.0\.0\.1:(\d+)", self.log.read_text())
 
-        found = eventually(address)
+        found = eventually(address, _TO_START)
         self.url, self.port = found[0], int(found[1])
         return self
 

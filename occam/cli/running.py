@@ -197,7 +197,7 @@ def _compile_if_needed() -> None:
     from engine.analyses.warm_up import is_compiled, warm_up
 
     if not is_compiled():
-        print("Compiling the kernels, once. This takes about a minute.", file=sys.stderr)
+        print("Compiling the kernels, once. This takes a minute or two.", file=sys.stderr)
         warm_up()
 
 
