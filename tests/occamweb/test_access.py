@@ -22,7 +22,7 @@ def routes(patterns=None, prefix=""):
 
 def filled(route, **values):
     key, suffix = ("plot", "svg") if "figures" in route else ("models", "csv")
-    values |= {"key": key, "suffix": suffix, "number": 1, "analysis": "export"}
+    values |= {"key": key, "suffix": suffix, "number": 1, "analysis": "export", "offer": "search"}
     return "/" + re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", route).format(**values)
 
 
