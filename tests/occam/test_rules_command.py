@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -52,7 +53,11 @@ def test_sigusr1_writes_a_snapshot_and_ctrl_c_keeps_the_best_so_far(tmp_path):
     endless.add_prefix("v").to_csv(tmp_path / "noise.csv", index=False)
     line = "rules noise.csv --rank-by lift --max-size 9 -o best.json"
     command, output = [sys.executable, "-m", "occam", *line.split()], tmp_path / "best.json"
-    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as running:
+    # A shell's background job ignores SIGINT, and so would its children.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(
+        command, cwd=tmp_path, stderr=subprocess.PIPE, text=True, preexec_fn=heed
+    ) as running:
         try:
             deadline, found = time.monotonic() + PATIENCE, []
             while not catches_sigusr1(running.pid):

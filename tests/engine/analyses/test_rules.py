@@ -252,7 +252,7 @@ def test_a_minimum_that_is_met_exactly(share):
 def test_baskets_as_python_holds_them():
     numbered = [[1, 2]] * 20 + [[3]] * 10 + [[]] * 5
     expected = occam.rules(numbered).table_csv("patterns")
-    padded = pandas.DataFrame(numbered)
+    padded = pandas.DataFrame([[*case, None, None][:2] for case in numbered])
     with_gaps = [[1.0, "2", pandas.NA]] * 20 + [[3, "?"]] * 10 + [np.nan] * 5
     for cases in (padded, padded.to_numpy(), with_gaps):
         found = occam.rules(cases, item_list=True, itemsets=np.False_, seed=np.int64(2))
