@@ -1,5 +1,6 @@
 """Cuts and merges learned from the outcome: the UniODA cut, and the range test's groups."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -57,8 +58,20 @@ def learned_recipe(study: Study) -> Recipe:
             else []
         )
         labels = [words.in_order(words.labels[code] for code in codes_seen[own]) for own in groups]
-        merge[name] = {label: "+".join(own) for own in labels if own[1:] for label in own}
+        merge[name] = _merges(labels, set(study.table.columns[name].words.labels))
     return replace(recipe, bins=bins, merge=merge)
+
+
+def _merges(groups: Sequence[Sequence[str]], taken: set[str]) -> dict[str, str]:
+    """A group's name goes in brackets if a category, or another group, has it already."""
+    merges = dict[str, str]()
+    for labels in (own for own in groups if own[1:]):
+        name = "+".join(labels)
+        while name in taken:
+            name = f"({name})"
+        taken.add(name)
+        merges |= dict.fromkeys(labels, name)
+    return merges
 
 
 def ranked(numbers: Floats) -> tuple[Floats, Ids]:
