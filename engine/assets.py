@@ -1,4 +1,4 @@
-"""Where the templates, static files and examples are."""
+"""Where the templates, static files, examples and manual are."""
 
 from pathlib import Path
 

@@ -16,6 +16,7 @@ _LOOPBACK = ["127.0.0.1", "localhost"]
 _NEEDED = {
     "OCCAM_SECRET_KEY": "50 or more random characters, as from: openssl rand -hex 32",
     "OCCAM_URL": "the site's address, such as https://occam.example.edu",
+    "OCCAM_CONTACT": "the email address that every page gives for help",
     "OCCAM_DATABASE_URL": "such as postgres://occam:password@localhost/occam",
     "OCCAM_REDIS_URL": "such as redis://localhost:6379/0",
     "OCCAM_EMAIL_URL": "such as smtp+tls://user:password@smtp.example.edu:587",

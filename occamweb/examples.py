@@ -24,6 +24,13 @@ EXAMPLES = {
     example.slug: example
     for example in (
         Example(
+            "cohort-advice",
+            "advice",
+            ("cohort.csv",),
+            "A spreadsheet, step by step",
+            "Numbers, words and blanks for 1,200 people. Answer the questions, and see the advice.",
+        ),
+        Example(
             "heart",
             "search",
             ("heart.txt",),
@@ -157,3 +164,7 @@ EXAMPLES = {
         ),
     )
 }
+
+
+def examples_of(analysis: str) -> list[Example]:
+    return [each for each in EXAMPLES.values() if each.analysis == analysis]

@@ -70,7 +70,8 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-            ]
+            ],
+            "builtins": ["occamweb.tags"],
         },
     }
 ]
@@ -89,6 +90,7 @@ AUTH_USER_MODEL = "jobs.Owner"
 # The session is a browser's only claim to its jobs, so it lasts as long as browsers allow.
 SESSION_COOKIE_AGE = 400 * 24 * 3600
 
+CONTACT: str = env.str("OCCAM_CONTACT", "")
 DEFAULT_FROM_EMAIL = env.str("OCCAM_MAIL_FROM", "") or f"occamweb@{urlsplit(SITE_URL).hostname}"
 EMAIL_TIMEOUT = 20
 

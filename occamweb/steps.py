@@ -1,4 +1,4 @@
-"""What can follow from a report, on the same data."""
+"""The jobs that can follow from a report in one click, on the same data."""
 
 import re
 from dataclasses import dataclass, field
@@ -6,6 +6,7 @@ from typing import Any
 
 from engine import limits
 from engine.analyses.average.options import BEAM_OPTIONS
+from engine.analyses.check.advice import MANY_PREDICTORS
 from engine.analyses.registry import ANALYSES, examiner_of
 from engine.report.blocks import Note, Report
 from jobs.models import Job
@@ -27,6 +28,7 @@ class Steps:
     averages: dict[str, dict[str, Any]] = field(default_factory=dict)
     outcome: str = ""
     states: list[str] = field(default_factory=list)
+    survivors: list[str] = field(default_factory=list)
     has_stages: bool = False
     abbreviations: dict[str, str] = field(default_factory=dict)
 
@@ -37,10 +39,10 @@ class Steps:
 
 def steps_after(job: Job, report: Report) -> Steps:
     options, variables = job.request["options"], report.tables.get("variables")
-    counted = job.analysis == "validate" or "Sample Size" in _facts(report, "data")
+    counted = job.analysis == "validate" or "Sample Size" in report.facts("data")
     if not variables or not counted:
         return Steps()
-    rows = [dict(zip(variables.places, row, strict=True)) for row in variables.rows]
+    rows = variables.records
     outcome = next((row for row in rows if row["role"] == "dependent"), None)
     models, averages = _models(job, report), _averages(job, report)
     procedure = {"analysis": job.analysis, "options": options}
@@ -68,8 +70,8 @@ def steps_after(job: Job, report: Report) -> Steps:
         procedure["options"] = procedure["options"] | {"models": models}
     if validated or whole or not chooses:
         files |= {"predict": procedure, "save-model": procedure}
-    named = re.findall(r"[A-Z][^A-Z:]*", re.sub(r"^IV:|\{[^{}]*\}", "", "".join(models)))
-    named += [name.rstrip("0123456789.") for name in named]
+    named = _abbreviations_in(models)
+    predictors = {row["name"]: row["abbreviation"] for row in rows if row is not outcome}
     return Steps(
         procedure,
         can_validate=not validated,
@@ -77,6 +79,7 @@ def steps_after(job: Job, report: Report) -> Steps:
         averages=averages,
         outcome=outcome["name"],
         states=outcome["labels"][:_MOST_STATES_OFFERED],
+        survivors=_survivors(job, report, predictors),
         has_stages=learner.gives == "tree",
         abbreviations={
             row["name"]: row["abbreviation"]
@@ -88,9 +91,9 @@ def steps_after(job: Job, report: Report) -> Steps:
 
 def _averages(job: Job, report: Report) -> dict[str, dict[str, Any]]:
     """Of a search's models, or of more models than an average has seen."""
-    options, coverage = job.request["options"], _facts(report, "coverage")
+    options, coverage = job.request["options"], report.facts("coverage")
     if job.analysis in ("search", "sb-search"):
-        settings, state_based = _facts(report, "settings"), job.analysis == "sb-search"
+        settings, state_based = report.facts("settings"), job.analysis == "sb-search"
         models = settings["Models to Consider"]
         # Loopless models alone understate inclusion.
         widened = models == "loopless" and settings["Search Direction"] == "up" and not state_based
@@ -111,14 +114,27 @@ def _averages(job: Job, report: Report) -> dict[str, dict[str, Any]]:
     return offers
 
 
-def _facts(report: Report, key: str) -> dict[str, Any]:
-    return {fact.label: fact.value for fact in getattr(report.by_key.get(key), "facts", ())}
+def _survivors(job: Job, report: Report, abbreviations: dict[str, str]) -> list[str]:
+    """The predictors in any model that a loopless search of many kept on its way up."""
+    settings = report.facts("settings")
+    how = (job.analysis, settings.get("Models to Consider"), settings.get("Search Direction"))
+    if how != ("search", "loopless", "up") or job.request["options"].get("inverse_notation"):
+        return []
+    named = _abbreviations_in(report.models)
+    found = [name for name, short in abbreviations.items() if short in named]
+    return found if len(abbreviations) > max(MANY_PREDICTORS, len(found)) else []
+
+
+def _abbreviations_in(models: list[str]) -> set[str]:
+    bare = "".join(re.sub(r"^IV:|\{[^{}]*\}", "", name) for name in models)
+    named = set(re.findall(r"[A-Z][^A-Z:]*", bare))
+    return named | {name.rstrip("0123456789.") for name in named}
 
 
 def _models(job: Job, report: Report) -> list[str]:
     """A search's best model, or those that were fitted."""
     if job.analysis in ("fit", "sb-fit"):
         table = report.tables.get("models")
-        return [row[table.places["name"]] for row in table.rows] if table else []
+        return [row["name"] for row in table.records] if table else []
     answer = report.by_key.get("answer")
     return [answer.model] if isinstance(answer, Note) and answer.model else []

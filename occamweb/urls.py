@@ -3,12 +3,16 @@ from django.urls import include, path
 from django.views.generic import RedirectView
 
 from occamweb.api.routes import api
+from occamweb.forms.catalogue import FORMS
 from occamweb.old_protocol.views import weboccam
 from occamweb.pages import (
     account,
+    advisor,
     analyses,
     downloads,
     examples,
+    help,
+    home,
     jobs,
     lists,
     next_steps,
@@ -24,11 +28,11 @@ _report_files = [
 ]
 
 urlpatterns = [
-    path("", RedirectView.as_view(pattern_name="search"), name="home"),
-    *(
-        path(f"{name}/", analyses.form_page, {"analysis": name}, name=name)
-        for name in analyses.FORMS
-    ),
+    path("", home.home, name="home"),
+    path("advice/", advisor.choose_data, name="advice"),
+    path("help/", help.page, name="help"),
+    path("help/<slug:name>/", help.page, name="help"),
+    *(path(f"{name}/", analyses.form_page, {"analysis": name}, name=name) for name in FORMS),
     path("examples/<slug:slug>/", examples.run, name="run-example"),
     path("examples/<str:name>", examples.download, name="example"),
     path("jobs/", lists.log, name="jobs"),
@@ -46,6 +50,9 @@ urlpatterns = [
     path("jobs/<uuid:job_id>/validate/", next_steps.validate, name="job-validate"),
     path("jobs/<uuid:job_id>/make/<slug:analysis>/", next_steps.make_file, name="job-make"),
     path("jobs/<uuid:job_id>/variable/", next_steps.variable, name="job-variable"),
+    path("jobs/<uuid:job_id>/survivors/", next_steps.survivors, name="job-survivors"),
+    path("jobs/<uuid:job_id>/questions/", advisor.questions, name="job-questions"),
+    path("jobs/<uuid:job_id>/follow/<int:number>/", advisor.follow, name="job-follow"),
     path("jobs/<uuid:job_id>/prepare/", preparation.save, name="job-prepare"),
     path("jobs/<uuid:job_id>/count/", rows.count, name="job-count"),
     path("jobs/<uuid:job_id>/rows/", rows.tick, name="job-rows"),
@@ -54,6 +61,7 @@ urlpatterns = [
     path("shared/<slug:token>/", reports.shared, name="shared"),
     path("shared/<slug:token>/", include(_report_files)),
     path("data/", lists.datasets, name="datasets"),
+    path("data/<uuid:upload_id>/advice/", advisor.of_dataset, name="dataset-advice"),
     path("data/<uuid:upload_id>/prepare/", preparation.start, name="dataset-prepare"),
     path("data/<uuid:upload_id>/delete/", lists.delete_dataset, name="dataset-delete"),
     path("account/", account.account, name="account"),

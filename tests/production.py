@@ -51,6 +51,7 @@ class Production:
             "OCCAM_SECRET_KEY": secrets.token_hex(32),
             "OCCAM_URL": self.url,
             "OCCAM_EMAIL_URL": f"smtp://127.0.0.1:{self.mail.port}",
+            "OCCAM_CONTACT": "operator@example.org",
             "POSTGRES_PASSWORD": secrets.token_hex(8),
         }
         self.services = composed(self.folder, needed | settings)

@@ -26,7 +26,7 @@ class NoOptions:
 
 @dataclass(frozen=True)
 class CheckOptions:
-    """With `propose`, an outcome and a group are guessed, unless the columns have their roles."""
+    """With `propose`, each column's role is guessed. The guesses apply if the recipe has none."""
 
     propose: bool = False
 

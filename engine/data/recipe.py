@@ -94,12 +94,14 @@ class BaseModel:
 class Recipe(Reading):
     """Without `iv`, every column is a predictor unless it has another role, or looks like an
     identifier or a count and is not in `keep`. `leave_out` and `test_rows` are like "3, 7-12".
+    `screened_out` has the predictors that were dropped after a search of the same data.
     """
 
     dv: str | None = None
     iv: Sequence[str] | None = None
     ignore: Sequence[str] = ()
     keep: Sequence[str] = ()
+    screened_out: Sequence[str] = ()
     weight: str | None = None
     sampling_weight: str | None = None
     group: str | None = None

@@ -126,6 +126,10 @@ class Table:
     def places(self) -> dict[str, int]:
         return {column.key: place for place, column in enumerate(self.columns)}
 
+    @property
+    def records(self) -> list[dict[str, Any]]:
+        return [dict(zip(self.places, row, strict=True)) for row in self.rows]
+
     def texts(self, row: Sequence[Any], page: bool = False) -> list[str]:
         """A row's visible cells, as text. An asterisk follows a number, and precedes a state."""
         texts = []
@@ -350,6 +354,10 @@ class Report:
             for row in table.rows
         )
         return list(dict.fromkeys(names))
+
+    def facts(self, key: str) -> dict[str, str | int | float]:
+        block = self.by_key.get(key)
+        return {each.label: each.value for each in block.facts} if isinstance(block, Facts) else {}
 
     def select(self, keys: Sequence[str]) -> list[Block]:
         return [self.by_key[key] for key in keys if key in self.by_key]

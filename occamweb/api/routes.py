@@ -6,6 +6,7 @@ from typing import Any, Literal
 from uuid import UUID
 
 import pydantic
+from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.db import IntegrityError
@@ -49,6 +50,7 @@ api = NinjaAPI(
     version=__version__,
     description="Make a token on the Account page. Upload a file, submit a job, poll it, and "
     "download its report. An error is an object with a `cause`.",
+    openapi_extra={"info": {"contact": {"email": settings.CONTACT}}} if settings.CONTACT else {},
     auth=BearerToken(),
     urls_namespace="api",
 )

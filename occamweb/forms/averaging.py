@@ -9,9 +9,11 @@ from engine.analyses.logistic.options import LogisticOptions
 from engine.analyses.posterior.options import DEFAULT_ODDS
 from occamweb.forms.base import AnalysisForm
 from occamweb.forms.fields import NamesField, SettingsField, checkbox, choice, exact_text, number
-from occamweb.forms.search import SearchForm, StateSearchForm, models_field
+from occamweb.forms.layout import IN_SIGHT, Part
+from occamweb.forms.search import STEERING, SearchForm, StateSearchForm, models_field
 
 _OF_WINDOW = {name: name for name in ("odds", "window", "strict", "budget")}
+STATES = Part(["statebased", "maxorder", "specificrefmodel"])
 _ON_OR_OFF = {"window": {"on": True, "off": False}}
 
 
@@ -71,6 +73,13 @@ class RegressionFields(WindowFields):
 
 class AverageForm(LatticeFields, SearchForm):
     analysis = "average"
+    menu_name = "Average"
+    help_page = "averaging"
+    verb = "Average"
+    introduction = (
+        "A search names one best model even when ten nearly tie. This weighs them all, and says "
+        "how sure each variable and relation is."
+    )
     field_of_option: ClassVar = _OF_WINDOW | {
         "exhaustive": "exhaustive",
         "complete_window": "completewindow",
@@ -81,20 +90,13 @@ class AverageForm(LatticeFields, SearchForm):
     our_words: ClassVar = (
         SearchForm.our_words | _ON_OR_OFF | {"exhaustive": {"yes": True, "no": False}}
     )
-    parts: ClassVar = {
-        "main": ("searchtype", "exhaustive", "completewindow"),
-        "window": tuple(_OF_WINDOW),
-        "search": (
-            "searchwidth",
-            "searchlevels",
-            "model",
-            "searchdir",
-            "refmodel",
-            "sortby",
-            "searchsortdir",
-            "inversenotation",
-        ),
-        "states": ("statebased", "maxorder", "specificrefmodel"),
+    page: ClassVar = {
+        IN_SIGHT: [Part(["searchtype", "exhaustive", "completewindow"])],
+        "Occam's window": [Part(_OF_WINDOW)],
+        "Search settings": [
+            Part(["searchwidth", "searchlevels", *STEERING, "inversenotation"]),
+            STATES,
+        ],
     }
 
     searchtype = models_field(AverageOptions.models)
@@ -113,15 +115,23 @@ class AverageForm(LatticeFields, SearchForm):
 
 class LogisticForm(RegressionFields, AnalysisForm):
     analysis = "logistic"
+    menu_name = "Logistic"
+    help_page = "averaging"
+    verb = "Average"
+    introduction = (
+        "How sure is each predictor of a two-state outcome, and how large is its effect? This "
+        "averages the logistic regressions on every subset of them, with numbers used as they "
+        "are."
+    )
     field_of_option: ClassVar = _OF_WINDOW | {
         name: name
         for name in ("event", "categorical", "baselines", "force", "prior", "priors", "stepwise")
     }
     our_words: ClassVar = _ON_OR_OFF
-    parts: ClassVar = {
-        "main": ("event", "categorical", "baselines"),
-        "priors": ("force", "prior", "priors"),
-        "window": (*_OF_WINDOW, "stepwise"),
+    page: ClassVar = {
+        IN_SIGHT: [Part(["event", "categorical", "baselines"])],
+        "Priors and forced predictors": [Part(["force", "prior", "priors"])],
+        "Occam's window and stepwise selection": [Part([*_OF_WINDOW, "stepwise"])],
     }
 
     stepwise = choice(

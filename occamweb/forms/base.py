@@ -1,67 +1,36 @@
-"""What the forms of all analyses share: the data, the mail, and the way to a job and back."""
+"""What the forms of all analyses share: the mail, and the way to a job and back."""
 
 from typing import Any, ClassVar
 
 from django import forms
 from django.db import IntegrityError
 from django.http import HttpRequest
+from django.urls import reverse
 
 from engine.analyses.registry import ANALYSES
 from engine.errors import OccamError, OptionError
 from jobs.models import Job, Upload
-from jobs.models.upload import Kind
-from jobs.submitting import store, submit
-from occamweb.forms.fields import checkbox, data_file
-from occamweb.owners import ensure_owner, own_uploads
+from jobs.submitting import submit
+from occamweb.forms.fields import NamesField, checkbox
+from occamweb.forms.layout import Fold, Layout, Part, folds_of
+from occamweb.forms.source import SOURCES, SourceForm
+from occamweb.owners import ensure_owner
 
-_SOURCES = ("upload", "second_upload", "cached", "refr", "testrefr")
-
-
-def earlier_file(label: str) -> forms.ModelChoiceField:  # type: ignore[type-arg]
-    return forms.ModelChoiceField(
-        Upload.objects.none(),
-        label=label,
-        help_text="It is not sent or read again. A file chosen above comes first.",
-        required=False,
-        empty_label="None",
-        error_messages={"invalid_choice": "The earlier file is not available. Choose it again."},
-    )
+_MAIL = ("batchOutput", "emailSubject")
 
 
-class _BoundField(forms.BoundField):
-    @property
-    def auto_id(self) -> str:
-        """Some of OCCAM's field names have spaces, which an id can't."""
-        return super().auto_id.replace(" ", "-")
-
-
-class Group(list[forms.BoundField]):
-    @property
-    def noteworthy(self) -> bool:
-        """Whether it should be unfolded, because a field is wrong or not at its default."""
-        return any(
-            field.errors
-            or (field.form.is_bound and (field.value() or None) != (field.initial or None))
-            for field in self
-        )
-
-
-class AnalysisForm(forms.Form):
-    """`refusal` is a limit that it ran into, and `failed` the job whose error it shows."""
+class AnalysisForm(SourceForm):
+    """`failed` is the job whose error it shows."""
 
     analysis: ClassVar[str]
+    menu_name: ClassVar[str]
+    help_page: ClassVar[str]  # in docs/
+    introduction: ClassVar[str]
+    verb: ClassVar[str] = ""  # on its button, if not the analysis's title
     field_of_option: ClassVar[dict[str, str]]  # for options that one field gives
     our_words: ClassVar[dict[str, dict[str, Any]]] = {}  # for an option, OCCAM's values and ours
-    parts: ClassVar[dict[str, tuple[str, ...]]]  # the fields in each part of the page
-    takes: ClassVar[tuple[Kind, ...]] = (Kind.FILE, Kind.JOINED)
-    bound_field_class = _BoundField
+    page: ClassVar[Layout]
 
-    data = data_file(  # type: ignore[assignment]  # Django moves fields out of the class
-        "Data File",
-        "A table with a row of column names (CSV, Excel, SPSS or Stata), or a file in "
-        "OCCAM's format.",
-    )
-    upload = earlier_file("Or an earlier file")
     format = checkbox("Return data in CSV format", "Download the CSV as soon as the job finishes.")
     printoptions = checkbox("Print option settings", "List the settings in the report.", True)
     batchOutput = forms.EmailField(
@@ -77,24 +46,18 @@ class AnalysisForm(forms.Form):
         max_length=200,
     )
 
-    def __init__(
-        self, request: HttpRequest, values: Any = None, files: Any = None, initial: Any = None
-    ) -> None:
-        super().__init__(values, files, initial=initial, label_suffix="")
-        self.request = request
-        self.kept: Upload | None = None
-        self.stored: list[Upload] = []
+    def __init__(self, request: HttpRequest, values: Any = None, files: Any = None) -> None:
+        super().__init__(request, values, files)
         self.cached_names: list[list[str]] = []
-        self.refusal: OccamError | None = None
         self.failed: Job | None = None
         self.recipe: dict[str, Any] | None = None  # in place of the upload's own
         self.quote = ""  # the line of the file that an error is about
-        self.offer_earlier_files()
 
     @classmethod
     def refilled(cls, request: HttpRequest, job: Job) -> "AnalysisForm":
-        """As the job was submitted, and with what was wrong beside its field."""
-        form = cls(request, (job.typed or cls.defaults()) | {"upload": job.upload_id})
+        """As the job was submitted, but for the address's values, and with what was wrong."""
+        values = (job.typed or cls.defaults()) | cls._in_address(request)
+        form = cls(request, values | {"upload": job.upload_id})
         form.full_clean()
         if job.error and not job.report_file:
             error = OccamError(**job.error)
@@ -126,13 +89,31 @@ class AnalysisForm(forms.Form):
     def with_defaults(cls, request: HttpRequest, upload: Upload, **changes: Any) -> "AnalysisForm":
         return cls(request, cls.defaults() | changes | {"upload": upload.id})
 
-    @property
-    def groups(self) -> dict[str, Group]:
-        parts = self.parts | {
-            "source": self.source_fields(),
-            "mail": ("batchOutput", "emailSubject"),
+    @classmethod
+    def address(cls, upload: Upload, options: dict[str, Any] | None = None) -> str:
+        """Of the form, with this data chosen and these options filled in."""
+        values = {name: each for name, each in cls.values_for(options or {}).items() if each}
+        return reverse(cls.analysis, query={"upload": upload.id, **values})
+
+    @classmethod
+    def at_address(cls, request: HttpRequest) -> "AnalysisForm":
+        form = cls(request)
+        form.initial = cls._in_address(request)
+        return form
+
+    @classmethod
+    def _in_address(cls, request: HttpRequest) -> dict[str, Any]:
+        """A link can't say where the results are mailed."""
+        several = NamesField | forms.MultipleChoiceField
+        return {
+            name: request.GET.getlist(name) if isinstance(field, several) else request.GET[name]
+            for name, field in cls.base_fields.items()
+            if name in request.GET and name not in _MAIL
         }
-        return {part: Group(self[name] for name in names) for part, names in parts.items()}
+
+    @property
+    def folds_shown(self) -> list[Fold]:
+        return folds_of(self, {**self.page, "Email the results": [Part(_MAIL)]})
 
     @property
     def suggestion(self) -> str:
@@ -163,7 +144,7 @@ class AnalysisForm(forms.Form):
         return {
             name: self.cleaned_data[name]
             for name, field in self.fields.items()
-            if name not in _SOURCES and not isinstance(field, forms.FileField)
+            if name not in SOURCES and not isinstance(field, forms.FileField)
         }
 
     def field_of(self, option: str) -> str:
@@ -172,52 +153,13 @@ class AnalysisForm(forms.Form):
     def check_option(self, option: str, value: Any) -> None:
         ANALYSES[self.analysis].options(**{option: value})
 
-    def offer_earlier_files(self) -> None:
-        self.earlier = own_uploads(self.request).filter(kind__in=self.takes)
-        for field in self.fields.values():
-            if isinstance(field, forms.ModelChoiceField):
-                field.queryset = self.earlier
-
-    def source_fields(self) -> tuple[str, ...]:
-        return ("data", "upload") if self.earlier.exists() else ("data",)
-
     def clean(self) -> None:
-        """Keep a new file even if another field is wrong, so that it needn't be sent again."""
-        stale = self.errors.pop("upload", None)
-        try:
-            self.kept = self.source()
-        except OccamError as error:
-            self._refuse(error, "data")
-        self.offer_earlier_files()  # a first file has made the browser an owner
-        if self.kept:
-            self.show_instead(**dict.fromkeys(_SOURCES) | {"upload": self.kept.id})
-        elif not self.errors.keys() & {"data", "decls", *_SOURCES}:
-            self.add_error("data", stale or "Choose a data file, or try an example.")
+        super().clean()
         for option, value in self.chosen().items():
             try:
                 self.check_option(option, value)
             except OptionError as error:
                 self.add_error(self.field_of_option[option], error.cause)
-
-    def show_instead(self, **values: object) -> None:
-        """Change what the form shows if it comes back."""
-        sent: Any = self.data  # the values, though a field has the same name
-        vars(self)["data"] = changed = sent.copy()  # a field may have several values
-        for name, value in values.items():
-            changed[name] = value
-
-    def source(self) -> Upload | None:
-        return self.new_or_earlier("data", "upload")
-
-    def new_or_earlier(self, new: str, earlier: str) -> Upload | None:
-        if file := self.cleaned_data.get(new):
-            return self.store(file)
-        upload: Upload | None = self.cleaned_data.get(earlier)
-        return upload
-
-    def store(self, file: Any, **fields: object) -> Upload:
-        self.stored.append(store(ensure_owner(self.request), file, **fields))
-        return self.stored[-1]
 
     def chosen(self) -> dict[str, Any]:
         """The options of `field_of_option`, less those left blank."""
@@ -252,11 +194,7 @@ class AnalysisForm(forms.Form):
         try:
             return submit(self.kept, self.analysis, self.reading(), self.options(), typed, *mail)
         except OccamError as error:
-            self._refuse(error, None)
+            self.refuse(error, None)
         except IntegrityError:
             self.add_error("data", "The file was deleted just now. Choose it again.")
         return None
-
-    def _refuse(self, error: OccamError, field: str | None) -> None:
-        self.refusal = error
-        self.add_error(field, error.cause)

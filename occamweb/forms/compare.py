@@ -7,9 +7,11 @@ from engine.errors import DataError
 from jobs.models import Upload
 from jobs.models.upload import Kind
 from jobs.submitting import pair
-from occamweb.forms.base import AnalysisForm, earlier_file
+from occamweb.forms.base import AnalysisForm
 from occamweb.forms.fields import checkbox, choice, data_file
+from occamweb.forms.layout import IN_SIGHT, Part
 from occamweb.forms.search import levels_field, models_field, width_field
+from occamweb.forms.source import earlier_file
 
 _SELECTIONS = {
     "min(H)": "min-h",
@@ -34,6 +36,9 @@ _COLUMNS = {
 
 class CompareForm(AnalysisForm):
     analysis = "compare"
+    menu_name = "Compare"
+    help_page = "compare"
+    introduction = "Find the best model of each of two samples, and measure how far apart they are."
     takes = (Kind.FILE, Kind.JOINED, Kind.PAIR)
     field_of_option: ClassVar = {
         "models": "type",
@@ -48,16 +53,18 @@ class CompareForm(AnalysisForm):
         "sort_by": {"BIC": "bic", "AIC": "aic"},
         "select": _SELECTIONS,
     }
-    parts: ClassVar = {
-        "main": ("type", "width", "levels"),
-        "search": ("direction", "sort by", "selection function"),
-        "of_data": tuple(name for name in _COLUMNS if "(data)" in name),
-        "of_model": tuple(name for name in _COLUMNS if "(model)" in name),
-        "distances": tuple(name for name in _COLUMNS if "dist" in name),
-        "output": ("format", "printoptions"),
+    page: ClassVar = {
+        IN_SIGHT: [Part(["type", "width", "levels"])],
+        "More search settings": [Part(["direction", "sort by", "selection function"])],
+        "Report settings": [
+            Part([name for name in _COLUMNS if "(data)" in name], "Data statistics"),
+            Part([name for name in _COLUMNS if "(model)" in name], "Model statistics"),
+            Part([name for name in _COLUMNS if "dist" in name], "Distances between models"),
+            Part(["format", "printoptions"], "Output"),
+        ],
     }
 
-    data = data_file(
+    data = data_file(  # type: ignore[assignment]
         "Data File (zipped datafile pairs)",
         "A zip in which the names of a pair differ in their last character, as eastA.txt and "
         "eastB.txt do. Or the first of two plain files.",

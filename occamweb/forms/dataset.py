@@ -11,6 +11,7 @@ from occamweb.forms.base import AnalysisForm
 from occamweb.forms.fields import checkbox, data_file, exact_text
 from occamweb.owners import current_owner, ensure_owner
 
+OUTPUT = ("format", "printoptions", "skipnominal")
 _PARTS = (("data", "refr", "Cached Data Name:"), ("test", "testrefr", "Cached Test Name:"))
 
 

@@ -7,8 +7,9 @@ from django import forms
 
 from engine.analyses.fit.options import FitOptions
 from engine.report.blocks import Layout
-from occamweb.forms.dataset import DatasetForm
+from occamweb.forms.dataset import OUTPUT, DatasetForm
 from occamweb.forms.fields import checkbox, choice, exact_text, number
+from occamweb.forms.layout import IN_SIGHT, Part
 
 _SEVERAL = "Several may be given, a line each. Blank: the file's."
 
@@ -21,6 +22,12 @@ def _pixels(label: str, explanation: str, default: int) -> forms.IntegerField:
 
 class FitForm(DatasetForm):
     analysis = "fit"
+    menu_name = "Fit"
+    help_page = "fit"
+    introduction = (
+        "Examine a model: what it predicts, how well it fits, and its graph. A Search report "
+        "leads here from each model's name."
+    )
     field_of_option: ClassVar = {
         "models": "model",
         "default_model": "defaultmodel",
@@ -39,14 +46,17 @@ class FitForm(DatasetForm):
         "font_size": "graphFontSize",
         "node_size": "graphNodeSize",
     }
-    parts: ClassVar = {
-        "model": ("model",),
-        "main": ("negativeDVforConfusion", "threshold"),
-        "default": ("defaultmodel",),
-        "tables": ("calcExpectedDV", "skipresiduals", "skipivitables", "functionvalues"),
-        "graph": ("gfx", "gephi", "onlyGfx", "hideIsolated", "hideDV", "fullVarNames"),
-        "drawing": ("layout", "graphWidth", "graphHeight", "graphFontSize", "graphNodeSize"),
-        "output": ("format", "printoptions", "skipnominal"),
+    page: ClassVar = {
+        IN_SIGHT: [Part(["model"]), Part(["negativeDVforConfusion", "threshold"])],
+        "More fit settings": [
+            Part(["defaultmodel"]),
+            Part(["calcExpectedDV", "skipresiduals", "skipivitables", "functionvalues"]),
+        ],
+        "Graph settings": [
+            Part(["gfx", "gephi", "onlyGfx", "hideIsolated", "hideDV", "fullVarNames"]),
+            Part(["layout", "graphWidth", "graphHeight", "graphFontSize", "graphNodeSize"]),
+        ],
+        "Report settings": [Part(OUTPUT)],
     }
 
     model = exact_text("Model to Fit", f"A name such as IV:AZ:BZ or AB:BC. {_SEVERAL}", rows=2)
@@ -116,6 +126,12 @@ class FitForm(DatasetForm):
 
 class StateFitForm(FitForm):
     analysis = "sb-fit"
+    menu_name = "SB-Fit"
+    help_page = "state-based"
+    introduction = (
+        "Examine a state-based model, whose components may name single states. An SB-Search "
+        "report leads here from each model's name."
+    )
 
     model = exact_text(
         "Model to Fit",

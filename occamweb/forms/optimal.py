@@ -22,6 +22,7 @@ from occamweb.forms.fields import (
     number_field,
     seed_field,
 )
+from occamweb.forms.layout import IN_SIGHT, Part
 
 _OF_ATTRIBUTES = ("attributes", "categorical", "ordered", "event", "alpha", "shuffles")
 _YES_OR_NO = {"yes": True, "no": False}
@@ -76,6 +77,13 @@ class TreeFields(AttributeFields):
 
 class OdaForm(AttributeFields, AnalysisForm):
     analysis = "oda"
+    menu_name = "UniODA"
+    help_page = "oda"
+    verb = "Analyse"
+    introduction = (
+        "Find the threshold, or the grouping of categories, that best tells the classes apart. "
+        "Its p-value holds however thin the cells are."
+    )
     field_of_option: ClassVar = {
         name: name
         for name in (
@@ -85,10 +93,12 @@ class OdaForm(AttributeFields, AnalysisForm):
         )
     }
     our_words: ClassVar = {"prior_weighting": _YES_OR_NO, "leave_one_out": _YES_OR_NO}
-    parts: ClassVar = {
-        "main": ("attributes", "categorical", "range_test"),
-        "rule": ("ordered", "event", "prior_weighting", "directions"),
-        "tests": ("alpha", "shuffles", "seed", "leave_one_out", "monte_carlo", "stop_early"),
+    page: ClassVar = {
+        IN_SIGHT: [Part(["attributes", "categorical", "range_test"])],
+        "The rule": [Part(["ordered", "event", "prior_weighting", "directions"])],
+        "The tests": [
+            Part(["alpha", "shuffles", "seed", "leave_one_out", "monte_carlo", "stop_early"])
+        ],
     }
 
     range_test = checkbox("Range test", "Rank each attribute's categories, for two classes.")
@@ -117,14 +127,25 @@ class OdaForm(AttributeFields, AnalysisForm):
 
 class CtaForm(TreeFields, AnalysisForm):
     analysis = "cta"
+    menu_name = "Tree"
+    help_page = "oda"
+    verb = "Grow"
+    introduction = (
+        "Grow a tree that anyone can read, for an outcome with two states. Each split is the most "
+        "accurate one, and is significant."
+    )
     field_of_option: ClassVar = {
         name: name
         for name in ("growth", "min_leaf", "max_depth", "prune", "stable", *_OF_ATTRIBUTES)
     }
     our_words: ClassVar = {"prune": _YES_OR_NO}
-    parts: ClassVar = {
-        "main": ("attributes", "categorical", "min_leaf"),
-        "more": ("growth", "prune", "max_depth", "ordered", "event", "alpha", "shuffles", "stable"),
+    page: ClassVar = {
+        IN_SIGHT: [Part(["attributes", "categorical", "min_leaf"])],
+        "More settings": [
+            Part(
+                ["growth", "prune", "max_depth", "ordered", "event", "alpha", "shuffles", "stable"]
+            )
+        ],
     }
 
     def options(self) -> dict[str, Any]:

@@ -16,9 +16,9 @@ from engine.data.recipe import (
     parse_merges,
 )
 from engine.errors import OptionError
-from engine.report.blocks import Facts, Note, Report
-from occamweb.forms.base import Group
+from engine.report.blocks import Note, Report
 from occamweb.forms.fields import checkbox, choice, exact_text, number, seed_field
+from occamweb.forms.layout import Group
 
 COLUMNS_PER_PAGE = 100
 _MORE = ("gaps", "pool", "merge", "range")
@@ -95,17 +95,16 @@ class PreparationForm(forms.Form):
     def __init__(
         self, recipe: Recipe, report: Report | None, page: int, values: Any = None
     ) -> None:
-        table = report and report.tables["columns"]
         self.recipe, self.report = recipe, report
-        self.all_columns = (
-            [dict(zip(table.places, row, strict=True)) for row in table.rows] if table else []
-        )
+        self.all_columns = report.tables["columns"].records if report else []
         self.page = Paginator(self.all_columns, COLUMNS_PER_PAGE).get_page(page)
         initial = {name: getattr(recipe, name) for name in (*_PLAIN, *_READING)} | {
             "derive": "\n".join(f"{name} = {text}" for name, text in recipe.derive.items()),
             **{name: "; ".join(getattr(recipe, name)) for name in _LISTS},
         }
-        super().__init__(values, initial=initial, label_suffix="")
+        super().__init__(values, label_suffix="")
+        for name, value in initial.items():
+            self.fields[name].initial = value
         for at, column in enumerate(self.page):
             self.fields |= {
                 f"{name}_{at}": own for name, own in self._column_fields(column).items()
@@ -140,14 +139,9 @@ class PreparationForm(forms.Form):
     def has_reading(self) -> bool:
         return self.recipe.reading != Reading()
 
-    @property
-    def problem(self) -> tuple[str, str]:
-        """The option that the check found at fault, and why."""
-        facts = self.report and self.report.by_key.get("problem")
-        option, cause = (
-            [f.text for f in facts.facts] if isinstance(facts, Facts) and facts.facts else ("", "")
-        )
-        return option, cause
+    def label_of(self, option: str) -> str:
+        """Of the field that gives a recipe's option, if just one does."""
+        return str(self[option].label) if option in self.fields else ""
 
     def clean(self) -> None:
         if not self.errors:
@@ -244,6 +238,7 @@ class PreparationForm(forms.Form):
             "ignore": [] if found["dv"] else [n for n in roles if roles[n] == "left out"],
             "drop_missing": [name for name in kept.pop("gaps") if roles[name] != "left out"],
             "range_groups": [name for name in kept.pop("range") if roles[name] != "left out"],
+            "screened_out": old.screened_out,
             "predicted": {name: base for name, base in old.predicted.items() if name in roles},
             **kept,
         }

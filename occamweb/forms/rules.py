@@ -17,7 +17,7 @@ from engine.errors import DataError, OptionError
 from jobs.models import Upload
 from jobs.models.upload import Kind
 from jobs.submitting import pair
-from occamweb.forms.base import AnalysisForm, earlier_file
+from occamweb.forms.base import AnalysisForm
 from occamweb.forms.fields import (
     NamesField,
     checkbox,
@@ -27,6 +27,8 @@ from occamweb.forms.fields import (
     number_field,
     seed_field,
 )
+from occamweb.forms.layout import IN_SIGHT, Part
+from occamweb.forms.source import earlier_file
 
 _MAIN = ("itemsets", "rank_by", "top", "max_size", "filter", "contrast")
 _LIMITS = ("lhs", "rhs", "items", *(f"min_{name}" for name in MINIMUMS), "m", "alpha", "time_limit")
@@ -36,18 +38,26 @@ _SHARE_OR_COUNT = "Below 1 a share of the cases, and otherwise a count."
 
 class RulesForm(AnalysisForm):
     analysis = "rules"
+    menu_name = "Rules"
+    help_page = "rules"
+    verb = "Find"
+    introduction = (
+        "Find which particular values go together: the best association rules or itemsets, with "
+        "those that could be chance marked."
+    )
     takes = (Kind.FILE, Kind.JOINED, Kind.PAIR)
     field_of_option: ClassVar = {name: name for name in (*_MAIN, *_LIMITS, *_HOLDOUT)}
     our_words: ClassVar = {"itemsets": {"rules": False, "itemsets": True}}
-    parts: ClassVar = {
-        "layout": ("item_list", "names"),
-        "main": _MAIN,
-        "limits": _LIMITS,
-        "holdout": ("holdout", "holdout_share", "seed", "second", "second_upload"),
-        "tests": ("tests",),
+    page: ClassVar = {
+        IN_SIGHT: [Part(["item_list", "names"]), Part(_MAIN)],
+        "Items, minimums and estimates": [Part(_LIMITS)],
+        "Holdout evaluation": [
+            Part(["holdout", "holdout_share", "seed", "second", "second_upload"]),
+            Part(["tests"]),
+        ],
     }
 
-    data = data_file(
+    data = data_file(  # type: ignore[assignment]
         "Data File",
         "A table, a file in OCCAM's format, or an item list with one case's items on each line.",
     )

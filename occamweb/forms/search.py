@@ -6,8 +6,9 @@ from django import forms
 
 from engine.analyses.search import options as defaults
 from engine.analyses.search.options import SearchOptions
-from occamweb.forms.dataset import DatasetForm
+from occamweb.forms.dataset import OUTPUT, DatasetForm
 from occamweb.forms.fields import checkbox, choice, exact_text, number
+from occamweb.forms.layout import IN_SIGHT, Part
 
 _MEASURES = {"bic": "dBIC", "aic": "dAIC", "information": "Information", "alpha": "Alpha"}
 _OUR_WORD = {"default": "", "starting": "start", "pct_correct_data": "pct-correct"}
@@ -24,6 +25,8 @@ _COLUMN_OF_FIELD = {
     "show_pct_cover": "pct-cover",
     "show_pct_miss": "pct-miss",
 }
+_TABLE = [Part(["sortreportby", "sortdir"]), Part(_COLUMN_OF_FIELD, "Include in Report")]
+STEERING = ("model", "searchdir", "refmodel", "sortby", "searchsortdir")
 
 
 def width_field() -> forms.IntegerField:
@@ -56,6 +59,12 @@ def models_field(initial: str = SearchOptions.models) -> forms.ChoiceField:
 
 class SearchForm(DatasetForm):
     analysis = "search"
+    menu_name = "Search"
+    help_page = "search"
+    introduction = (
+        "Find the simplest model that explains your categorical data, by Reconstructability "
+        "Analysis."
+    )
     field_of_option: ClassVar = {
         "models": "searchtype",
         "direction": "searchdir",
@@ -73,20 +82,10 @@ class SearchForm(DatasetForm):
         **dict.fromkeys(["direction", "reference", "sort_by", "report_sort"], _OUR_WORD),
         "prefer": _PREFER,
     }
-    parts: ClassVar = {
-        "main": ("searchtype", "searchwidth", "searchlevels"),
-        "search": (
-            "model",
-            "searchdir",
-            "refmodel",
-            "sortby",
-            "searchsortdir",
-            "alpha-threshold",
-            "functionvalues",
-        ),
-        "order": ("sortreportby", "sortdir"),
-        "columns": tuple(_COLUMN_OF_FIELD),
-        "output": ("inversenotation", "format", "printoptions", "skipnominal"),
+    page: ClassVar = {
+        IN_SIGHT: [Part(["searchtype", "searchwidth", "searchlevels"])],
+        "More search settings": [Part([*STEERING, "alpha-threshold", "functionvalues"])],
+        "Report settings": [*_TABLE, Part(["inversenotation", *OUTPUT], "Output")],
     }
 
     searchtype = models_field()
@@ -167,14 +166,21 @@ class SearchForm(DatasetForm):
 
 class StateSearchForm(SearchForm):
     analysis = "sb-search"
+    menu_name = "SB-Search"
+    help_page = "state-based"
+    introduction = (
+        "A state-based search: find the particular states, and combinations of states, that matter."
+    )
     field_of_option: ClassVar = SearchForm.field_of_option | {
         "max_order": "maxorder",
         "reference_model": "specificrefmodel",
     }
-    parts: ClassVar = SearchForm.parts | {
-        "main": ("searchtype", "maxorder", "searchwidth", "searchlevels"),
-        "search": (*SearchForm.parts["search"], "specificrefmodel"),
-        "output": ("format", "printoptions", "skipnominal"),
+    page: ClassVar = {
+        IN_SIGHT: [Part(["searchtype", "maxorder", "searchwidth", "searchlevels"])],
+        "More search settings": [
+            Part([*STEERING, "alpha-threshold", "functionvalues", "specificrefmodel"])
+        ],
+        "Report settings": [*_TABLE, Part(OUTPUT, "Output")],
     }
 
     specificrefmodel = exact_text(

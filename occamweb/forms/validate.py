@@ -10,6 +10,7 @@ from engine.analyses.registry import ANALYSES
 from engine.analyses.validate.options import DEFAULT_FOLDS, USUAL_PERMUTATIONS, ValidateOptions
 from engine.data.recipe import Recipe
 from occamweb.forms.averaging import (
+    STATES,
     AverageForm,
     LatticeFields,
     LogisticForm,
@@ -18,8 +19,9 @@ from occamweb.forms.averaging import (
 )
 from occamweb.forms.fields import choice, exact_text, number, seed_field
 from occamweb.forms.fit import FitForm
+from occamweb.forms.layout import IN_SIGHT, Part
 from occamweb.forms.optimal import CtaForm, TreeFields
-from occamweb.forms.search import SearchForm, StateSearchForm
+from occamweb.forms.search import STEERING, SearchForm, StateSearchForm
 
 _OF_SEARCH = {
     option: field
@@ -29,28 +31,42 @@ _OF_SEARCH = {
 _OF_FIT = {"negative_state": "negativeDVforConfusion", "threshold": "threshold"}
 _OF_FOLDS = {"folds": "folds", "fold_method": "foldmethod", "permutations": "permutations"}
 _OF_OTHERS = AverageForm.field_of_option | LogisticForm.field_of_option | CtaForm.field_of_option
+_SHARED = ("event", "categorical")
 _UNUSED = ("stepwise", "inverse_notation")
 
 
 class ValidateForm(LatticeFields, RegressionFields, TreeFields, SearchForm):
     analysis = "validate"
+    menu_name = "Validate"
+    help_page = "validation"
+    verb = "Validate"
+    introduction = (
+        "Measure how well a search, an average or a tree predicts cases that it never saw. The "
+        "bins, and all else that is learned, are found afresh in each fold."
+    )
     field_of_option: ClassVar = {
         option: field
         for option, field in (_OF_SEARCH | _OF_OTHERS | _OF_FIT | _OF_FOLDS).items()
         if option not in _UNUSED
     }
     our_words: ClassVar = AverageForm.our_words | CtaForm.our_words
-    parts: ClassVar = {
-        "main": ("validated", "searchtype", "searchwidth", "searchlevels"),
-        "folds": ("folds", "foldmethod", "group", "permutations", "seed"),
-        "search": ("model", "searchdir", "refmodel", "sortby", "searchsortdir", "alpha-threshold"),
-        "states": AverageForm.parts["states"],
-        "window": ("exhaustive", "completewindow", "odds", "window", "strict", "budget"),
-        "regression": ("event", "categorical", "baselines", "force", "prior", "priors"),
-        "tree": tuple(
-            name for name in CtaForm.field_of_option if name not in ("event", "categorical")
-        ),
-        "fixed": ("fixed", *_OF_FIT.values()),
+    page: ClassVar = {
+        IN_SIGHT: [
+            Part(["validated", "searchtype", "searchwidth", "searchlevels"]),
+            Part(["folds", "foldmethod", "group", "permutations", "seed"]),
+        ],
+        "More search settings": [Part([*STEERING, "alpha-threshold"]), STATES],
+        "Settings of an average": [
+            Part(["exhaustive", "completewindow", "odds", "window", "strict", "budget"]),
+            Part(
+                [*_SHARED, "baselines", "force", "prior", "priors"],
+                "Logistic averaging; the first two also for a tree",
+            ),
+        ],
+        "Settings of a tree": [
+            Part([name for name in CtaForm.field_of_option if name not in _SHARED])
+        ],
+        "Validate one model instead": [Part(["fixed", *_OF_FIT.values()])],
     }
 
     validated = choice(
@@ -109,11 +125,11 @@ class ValidateForm(LatticeFields, RegressionFields, TreeFields, SearchForm):
     threshold = FitForm.base_fields["threshold"]
 
     @classmethod
-    def settings_for(cls, analysis: str, options: dict[str, Any]) -> dict[str, Any]:
-        """The form's values that validate this analysis."""
-        own = {"statebased": analysis.startswith("sb-")} | cls.values_for(options)
+    def values_for(cls, options: dict[str, Any]) -> dict[str, Any]:
+        analysis, inner = options.get("analysis", "search"), options.get("options", {})
+        own = {"statebased": analysis.startswith("sb-")} | super().values_for(options | inner)
         if analysis.endswith("fit"):
-            return own | {"searchtype": "", "fixed": options["models"][0]}
+            return own | {"searchtype": "", "fixed": inner["models"][0]}
         return own | {"validated": analysis.removeprefix("sb-")}
 
     def field_of(self, option: str) -> str:

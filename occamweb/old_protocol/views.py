@@ -1,6 +1,7 @@
 """The old protocol's one address. It needs no CSRF token, having no browser's authority."""
 
 from csp.decorators import csp
+from django.conf import settings
 from django.core.exceptions import BadRequest, SuspiciousOperation
 from django.http import HttpRequest, HttpResponse
 from django.http.multipartparser import MultiPartParserError
@@ -21,11 +22,12 @@ from jobs.models.job import State
 from jobs.models.mail import Fate
 from occamweb.cached import find_rows
 from occamweb.forms.base import AnalysisForm
+from occamweb.forms.catalogue import FORMS
 from occamweb.guards import error_line
 from occamweb.old_protocol import waiting
 from occamweb.old_protocol.fields import ANALYSIS_OF_ACTION, translated
 from occamweb.owners import act_as_script, ensure_owner
-from occamweb.pages.analyses import FORMS, status_of
+from occamweb.pages.analyses import status_of
 from occamweb.pages.downloads import attachment
 
 _PAGES = {"": "home", "log": "jobs", "jobcontrol": "manage"}
@@ -129,7 +131,10 @@ def _reply(form: AnalysisForm, job: Job | None) -> HttpResponse:
     if not job or job.state != State.FINISHED or not (report := job.report()):
         return _error(form, "The job was killed.", 409)
     if not form.download:
-        context = standalone.context(report) | {"heading": form.cached_names}
+        context = standalone.context(report) | {
+            "heading": form.cached_names,
+            "contact": settings.CONTACT,
+        }
         return HttpResponse(render_to_string("report/standalone.html", context))
     subject = form.cleaned_data["emailSubject"]
     heading = [["\t".join(line)] for line in form.cached_names] + [

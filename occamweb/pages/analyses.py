@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -12,40 +11,17 @@ from django.views.decorators.http import require_http_methods
 from engine.analyses.registry import ANALYSES
 from engine.errors import OccamError, TooLargeError
 from jobs.quotas import QuotaError
-from occamweb.examples import EXAMPLES
-from occamweb.forms.averaging import AverageForm, LogisticForm
+from occamweb.examples import examples_of
 from occamweb.forms.base import AnalysisForm
-from occamweb.forms.compare import CompareForm
-from occamweb.forms.fit import FitForm, StateFitForm
-from occamweb.forms.optimal import CtaForm, OdaForm
-from occamweb.forms.rules import RulesForm
-from occamweb.forms.search import SearchForm, StateSearchForm
-from occamweb.forms.validate import ValidateForm
+from occamweb.forms.catalogue import FORMS
 from occamweb.preparing import start_check
-
-_FORMS: list[type[AnalysisForm]] = [
-    SearchForm,
-    FitForm,
-    StateSearchForm,
-    StateFitForm,
-    CompareForm,
-    AverageForm,
-    LogisticForm,
-    RulesForm,
-    OdaForm,
-    CtaForm,
-    ValidateForm,
-]
-FORMS = {form.analysis: form for form in _FORMS}
-_FROM_ADDRESS = ("model", "upload", "cached", "refr", "testrefr", "item_list")
 
 
 @never_cache
 @require_http_methods(["GET", "HEAD", "POST"])
 def form_page(request: HttpRequest, analysis: str) -> HttpResponse:
     if request.method != "POST":
-        initial = {name: request.GET[name] for name in _FROM_ADDRESS if name in request.GET}
-        return show_form(request, FORMS[analysis](request, initial=initial))
+        return show_form(request, FORMS[analysis].at_address(request))
     return submit_or_show(request, FORMS[analysis](request, request.POST, request.FILES))
 
 
@@ -72,10 +48,9 @@ def show_form(
     context = (context or {}) | {
         "form": form,
         "title": ANALYSES[form.analysis].title,
-        "examples": [each for each in EXAMPLES.values() if each.analysis == form.analysis],
-        "limits": settings.LIMITS,
+        "examples": examples_of(form.analysis),
     }
-    return render(request, f"analyses/{form.analysis}.html", context, status=status)
+    return render(request, "forms/analysis.html", context, status=status)
 
 
 def status_of(refusal: OccamError | None) -> int:

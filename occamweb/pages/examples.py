@@ -7,9 +7,12 @@ from django.views.decorators.http import require_POST, require_safe
 from engine.errors import OccamError
 from jobs.submitting import pair, store
 from occamweb.examples import EXAMPLES, example_path
+from occamweb.forms.catalogue import FORMS
+from occamweb.forms.source import SourceForm
 from occamweb.guards import error_line
 from occamweb.owners import ensure_owner
-from occamweb.pages.analyses import FORMS, status_of, submit_or_show
+from occamweb.pages import advisor
+from occamweb.pages.analyses import status_of, submit_or_show
 
 
 @require_POST
@@ -24,6 +27,8 @@ def run(request: HttpRequest, slug: str) -> HttpResponse:
     except OccamError as error:
         return error_line(error.cause, status_of(error))
     upload = pair(owner, upload, *second) if second else upload
+    if example.analysis == "advice":
+        return advisor.begin_or_show(request, SourceForm(request, {"upload": upload.id}))
     form = FORMS[example.analysis].with_defaults(request, upload, **example.settings)
     return submit_or_show(request, form)
 

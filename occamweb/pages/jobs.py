@@ -19,11 +19,13 @@ from jobs.models import Job, Proof
 from jobs.models.mail import Fate
 from jobs.submitting import ask_to_confirm
 from jobs.tasks import call_for_work
+from occamweb.forms.catalogue import FORMS
+from occamweb.leads import best_fit, leads_after
 from occamweb.owners import own_job, own_jobs
-from occamweb.pages import preparation
-from occamweb.pages.analyses import FORMS, show_form
+from occamweb.pages import advisor, preparation
+from occamweb.pages.analyses import show_form
 from occamweb.pages.reports import readable_job, report_context
-from occamweb.preparing import changes, is_preparing
+from occamweb.preparing import changes, is_advising, is_preparing
 from occamweb.steps import steps_after
 
 
@@ -41,8 +43,16 @@ def detail(request: HttpRequest, job_id: UUID) -> HttpResponse:
         return render(request, "jobs/running.html", context)
     if is_preparing(job) and owned:
         return preparation.current(request, job)
+    if is_advising(job) and owned:
+        return advisor.current(request, job)
     if report := job.report():
-        context |= {"steps": steps_after(job, report), "changed": changes(job)} if owned else {}
+        if owned:
+            context |= {
+                "changed": changes(job),
+                "best_fit": best_fit(job, report),
+                "steps": steps_after(job, report),
+                "leads": list(leads_after(job, report)),
+            }
         return render(
             request, "jobs/report.html", context | report_context(request, job, report, owned)
         )

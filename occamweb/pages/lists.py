@@ -14,8 +14,9 @@ from jobs.erasing import erase_upload
 from jobs.models.job import ACTIVE
 from jobs.quotas import stored_bytes
 from occamweb.forms.account import SignInForm
+from occamweb.forms.catalogue import FORMS
 from occamweb.owners import current_owner, own_jobs, own_uploads, visible_jobs
-from occamweb.preparing import PREPARING
+from occamweb.preparing import ADVISING, PREPARING
 
 _PER_PAGE = 50
 
@@ -23,7 +24,7 @@ _PER_PAGE = 50
 @require_safe
 @never_cache
 def log(request: HttpRequest) -> HttpResponse:
-    jobs = own_jobs(request).exclude(PREPARING).select_related("upload__owner")
+    jobs = own_jobs(request).exclude(PREPARING | ADVISING).select_related("upload__owner")
     page = Paginator(jobs, _PER_PAGE).get_page(request.GET.get("page"))
     form = SignInForm(label_suffix="")
     form.fields["email"].label = "Show Log for"
@@ -46,6 +47,7 @@ def datasets(request: HttpRequest) -> HttpResponse:
         "page": Paginator(uploads, _PER_PAGE).get_page(request.GET.get("page")),
         "stored": stored_bytes(owner) if owner and owner.email else None,
         "limits": settings.LIMITS,
+        "forms": [(name, form.menu_name) for name, form in FORMS.items()],
     }
     return render(request, "datasets.html", context)
 

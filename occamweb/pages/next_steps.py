@@ -16,10 +16,11 @@ from jobs.models.job import Job, State
 from jobs.submitting import pair, store, submit
 from occamweb.forms.averaging import AverageForm
 from occamweb.forms.base import AnalysisForm
+from occamweb.forms.catalogue import FORMS
 from occamweb.forms.validate import ValidateForm
 from occamweb.owners import own_job
-from occamweb.pages.analyses import FORMS, submit_or_show
-from occamweb.preparing import add_prediction, start_check
+from occamweb.pages.analyses import submit_or_show
+from occamweb.preparing import add_prediction, keep_survivors, start_check
 from occamweb.steps import Steps, steps_after
 
 
@@ -67,8 +68,17 @@ def validate(request: HttpRequest, job_id: UUID) -> HttpResponse:
     job, steps = _with_steps(request, job_id)
     if not steps.can_validate:
         raise Http404
-    settings = ValidateForm.settings_for(job.analysis, steps.procedure["options"])
-    return _run_on_the_same_data(request, job, ValidateForm, settings)
+    values = ValidateForm.values_for(steps.procedure)
+    return _run_on_the_same_data(request, job, ValidateForm, values)
+
+
+@require_POST
+def survivors(request: HttpRequest, job_id: UUID) -> HttpResponse:
+    job, steps = _with_steps(request, job_id)
+    if not steps.survivors:
+        raise Http404
+    keep_survivors(job, steps)
+    return redirect(FORMS["search"].address(job.upload, {"models": "all"}))
 
 
 @require_POST

@@ -15,10 +15,11 @@ from engine.errors import OccamError
 from jobs.models import Job
 from jobs.models.upload import Kind
 from jobs.submitting import submit
+from occamweb.forms.catalogue import FORMS
 from occamweb.forms.preparation import PreparationForm
 from occamweb.owners import own_job, own_uploads
-from occamweb.pages.analyses import FORMS, status_of, submit_or_show
-from occamweb.preparing import is_preparing, start_check, store_recipe, stored_recipe
+from occamweb.pages.analyses import status_of, submit_or_show
+from occamweb.preparing import is_preparing, problem_in, start_check, store_recipe, stored_recipe
 
 
 @require_GET
@@ -55,13 +56,13 @@ def show(
 ) -> HttpResponse:
     form, then = form or _form(job), job.typed.get("then") or {}
     error = OccamError(**job.error) if job.error else None
-    option, cause = (error.option, error.cause) if error else form.problem
+    option, cause = (error.option or "", error.cause) if error else problem_in(form.report)
     context = {
         "job": job,
         "preparation": form,
         "blocks": form.report.by_key if form.report else {},
         "error": error,
-        "wrong": option,
+        "wrong": form.label_of(option),
         "cause": cause,
         "next": ANALYSES[then.get("analysis", "search")].title,
     }

@@ -153,6 +153,8 @@ def _rows(study: "Study") -> Iterator[str]:
 
 def _variables(origin: "Origin") -> Iterator[str]:
     recipe, binned = origin.study.recipe, dict[str, list[str]]()
+    if recipe.screened_out:
+        yield f"An earlier search of the same data had ruled out {_named(recipe.screened_out)}."
     for name, formula in recipe.derive.items():
         yield f"{shorten(name)} was computed as {formula}."
     for name, base in origin.bases.items():

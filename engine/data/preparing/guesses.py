@@ -14,6 +14,7 @@ _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _OUTCOME = {"class", "outcome", "target", "response", "dv"}
 _COUNT = {"count", "counts", "freq", "frequency", "n"}
 _GROUP = {"site", "subject", "school", "batch", "centre", "center", "cluster", "patient"}
+_TIME = {"year", "yr", "date", "datetime", "timestamp"}
 _IDENTIFIER = {"id", "identifier", "subject", "patient", "participant", "record", "column"}
 
 
@@ -98,3 +99,16 @@ def looks_like_group(name: str, column: Column) -> bool:
     words = [word.lower() for word in _WORDS.findall(name)]
     named = bool(words) and words[0] in _GROUP and set(words[1:]) <= {"id", "no", "code", "name"}
     return named and 1 < len(column.words.labels) < int(np.count_nonzero(~column.missing))
+
+
+def looks_like_time(name: str, column: Column) -> bool:
+    """Named like a year or a date, but not like a rate; or whole numbers that could be years."""
+    if _named(name, _TIME) and not _named(name, {"per", "a", *_OUTCOME}):
+        return True
+    if not isinstance(column, Numbers):
+        return False
+    for values in (column.values[:_GLANCE], column.values):
+        values = values[~np.isnan(values)]
+        if ((values < 1900) | (values > 2100) | (values != np.rint(values))).any():
+            return False
+    return len(values) > 0

@@ -93,6 +93,7 @@ def _settled(table: DataTable, recipe: Recipe, notices: list[str]) -> Recipe:
         iv=ivs,
         ignore=(),
         keep=(),
+        screened_out=sorted(set(filter(None, map(names.lookup, recipe.screened_out))) - set(used)),
         bins=_bins(table, recipe, used, bins, chosen, notices),
         merge={name: merge[name] for name in used if name in merge},
         pool={name: pool[name] for name in used if name in pool},
@@ -100,6 +101,11 @@ def _settled(table: DataTable, recipe: Recipe, notices: list[str]) -> Recipe:
         abbreviations=_abbreviations(table, recipe, single["dv"], used),
     )
     _check_supervised(settled, notices)
+    if settled.screened_out:
+        notices.append(
+            "The predictors were picked by a search of these data, so p-values and validation "
+            "are optimistic here. Validate that search instead."
+        )
     return settled
 
 
