@@ -2,14 +2,18 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: run test lint bench
+.PHONY: run test test-slow lint bench
 
 # Options go in ARGS, as in: make run ARGS="--port 8080"
 run: .venv/installed
 	$(BIN)/occam serve $(ARGS)
 
 test: .venv/installed-dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal -m "not slow" $(ARGS)
+
+# One at a time, since they watch how the service shares the machine.
+test-slow: .venv/installed-dev
+	$(BIN)/pytest -m slow $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -57,6 +57,8 @@ def leads_after(job: Job, report: Report) -> Iterator[Lead]:
             listed = "&item_list=on" * bool(job.request["reading"].get("item_list"))
             yield Lead(f"Find {other}", why, address + listed)
     if not _has_cases(job):
+        if job.analysis in FORMS:
+            yield again("Try other settings", "The data needn't be sent again.")
         return
     match job.analysis:
         case "search" | "fit" if classes:

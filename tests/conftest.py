@@ -4,6 +4,8 @@ from dataclasses import replace
 import pytest
 from hypothesis import settings
 
+from tests.service import INSTALLED, Service
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=150
 )
@@ -15,7 +17,21 @@ def _compiled_kernels():
     """Once, so that the processes which tests start find them in the cache."""
     from engine.analyses.warm_up import warm_up
 
-    warm_up()
+    if not INSTALLED:
+        warm_up()
+
+
+@pytest.fixture(scope="session")
+def service(_compiled_kernels, tmp_path_factory):
+    """One `occam serve` for all the tests that don't stop it, since a start takes seconds."""
+    with Service(tmp_path_factory.mktemp("site")) as started:
+        yield started
+    assert "Traceback" not in started.log.read_text()
+
+
+@pytest.fixture
+def site(service):
+    return service.url
 
 
 @pytest.fixture

@@ -12,8 +12,8 @@ from pathlib import Path
 import psutil
 
 # Another installation can be put to the same tests by naming its command.
-_INSTALLED = os.environ.get("OCCAM_TEST_COMMAND")
-OCCAM = [_INSTALLED] if _INSTALLED else [sys.executable, "-m", "occam"]
+INSTALLED = os.environ.get("OCCAM_TEST_COMMAND")
+OCCAM = [INSTALLED] if INSTALLED else [sys.executable, "-m", "occam"]
 PATIENCE = 60  # seconds; only a hang should ever use it up
 _TO_START = 600  # a new installation first compiles every kernel
 

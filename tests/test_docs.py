@@ -2,19 +2,20 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
+import occam
 from jobs.limits import Limits
 from occam.cli.app import app
 from tests.r import run_r
 from tests.samples import read
-from tests.service import PATIENCE, Service
+from tests.service import PATIENCE
 from tests.visitor import Visitor
 
 ROOT = Path(__file__).parent.parent
@@ -38,23 +39,52 @@ def test_the_python_examples_run(page, printed, monkeypatch, capsys):
     assert capsys.readouterr().out.split()[0] == printed
 
 
-def test_the_tutorial_s_commands_print_what_it_says(tmp_path):
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
-    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
-    printed = ""
-    for language, block in code_blocks("docs/tutorial.md"):
+def follow(page):
+    """Run its commands. What it quotes after one must be in that one's lines, columns aside."""
+    printed = []
+    for language, block in code_blocks(page):
         if language == "sh":
-            printed = subprocess.check_output(
-                ["bash", "-ec", block],
-                cwd=tmp_path,
-                env=environment,
-                stderr=subprocess.STDOUT,
-                text=True,
-            )
+            commands = map(shlex.split, block.replace("\\\n", "").splitlines())
+            runs = [CliRunner().invoke(app, words) for _, *words in commands]
+            assert [run.exit_code for run in runs] == [0] * len(runs), block
+            printed = [line.split() for run in runs for line in run.output.splitlines()]
         elif not language:
-            assert set(block.splitlines()) <= set(printed.splitlines())
-    assert len((tmp_path / "predictions.csv").read_text().splitlines()) == 41
-    assert "R agrees" in run_r(tmp_path / "for-r")
+            for quoted in block.splitlines():
+                assert any(is_within(quoted.split(), line) for line in printed), quoted
+
+
+def is_within(words, line):
+    rest = iter(line)
+    return all(word in rest for word in words)
+
+
+@pytest.fixture
+def checkout(tmp_path, monkeypatch):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def test_the_tutorial_s_commands_print_what_it_says(checkout):
+    follow("docs/tutorial.md")
+    assert len((checkout / "predictions.csv").read_text().splitlines()) == 41
+    assert "R agrees" in run_r(checkout / "for-r")
+
+
+def test_the_recipes_print_what_they_say(checkout):
+    follow("docs/recipes.md")
+
+
+def test_the_recipes_prose_is_true(checkout):
+    commute = occam.read("examples/commute.txt")
+    down = occam.search(commute, models="all", direction="down", levels=60)
+    assert occam.search(commute, models="all", levels=10).best().name == down.best().name
+    three = occam.read("examples/commute.txt", iv=["Home", "Distance", "Satisfaction"])
+    table = occam.search(three, models="all", direction="down").table("models").set_index("name")
+    assert (table.alpha[["HD:S", "H:DS"]] < 0.001).all()
+    heart = occam.read("examples/heart.txt", iv=["Age", "Smoking", "Hypertension"])
+    adjusted = occam.search(heart, models="all", start="IV:AZ:SZ:HZ", reference="start")
+    assert adjusted.best().name == "IV:AZ:SHZ"
 
 
 def test_the_example_file_is_read():
@@ -90,19 +120,16 @@ def test_the_fit_example_quotes_real_odds_ratios(monkeypatch):
         assert any(all(f">{cell}<" in row for cell in line.split(" | ")) for row in rows)
 
 
-def test_the_scripts_for_the_site_run(tmp_path):
+def test_the_scripts_for_the_site_run(service):
     if not shutil.which("curl"):
         pytest.skip("needs curl")
-    with Service(tmp_path) as site:
-        token = re.search(
-            r'id="secret">(.*?)<', Visitor(site).submit("/account/", name="docs").text
+    token = re.search(r'id="secret">(.*?)<', Visitor(service).submit("/account/", name="docs").text)
+    environment = {"PATH": os.environ["PATH"], "SITE": service.url, "TOKEN": token[1]}
+    for _, script in code_blocks("docs/api.md"):
+        printed = subprocess.check_output(
+            ["bash", "-ec", script], cwd=ROOT, env=environment, timeout=PATIENCE
         )
-        environment = {"PATH": os.environ["PATH"], "SITE": site.url, "TOKEN": token[1]}
-        for _, script in code_blocks("docs/api.md"):
-            printed = subprocess.check_output(
-                ["bash", "-ec", script], cwd=ROOT, env=environment, timeout=PATIENCE
-            )
-            assert b"IV:AZ:SHZ:EZ" in printed
+        assert b"IV:AZ:SHZ:EZ" in printed
 
 
 def test_the_documented_limits_are_the_defaults():

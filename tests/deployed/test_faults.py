@@ -12,6 +12,8 @@ from tests.samples import endless_file
 from tests.service import Service, eventually
 from tests.visitor import Visitor
 
+pytestmark = pytest.mark.slow
+
 _users = count()
 
 

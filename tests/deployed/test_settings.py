@@ -10,6 +10,8 @@ from tests.production import ROOT, Production, composed, program
 from tests.service import OCCAM, eventually
 from tests.visitor import Visitor
 
+pytestmark = pytest.mark.slow
+
 SETTINGS = {
     "OCCAM_SECRET_KEY": secrets.token_hex(32),
     "OCCAM_URL": "https://occam.example.edu",

@@ -15,6 +15,8 @@ from tests.samples import SLEEP, endless_file, file_of
 from tests.service import Service, eventually
 from tests.visitor import Visitor
 
+pytestmark = pytest.mark.slow
+
 SETTINGS = {
     "OCCAM_JOB_SECONDS": "20",
     "OCCAM_JOB_MEMORY_MB": "500",

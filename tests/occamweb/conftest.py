@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.mail_server import MailServer
-from tests.service import PATIENCE, Service
+from tests.service import PATIENCE
 
 
 @pytest.fixture(scope="module")
@@ -39,10 +39,3 @@ def page(browser):
         page.on("console", lambda said: "Security Policy" in said.text and errors.append(said.text))
         yield page
         assert not errors
-
-
-@pytest.fixture(scope="module")
-def site(browser, tmp_path_factory):
-    with Service(tmp_path_factory.mktemp("site")) as service:
-        yield service.url
-    assert "Traceback" not in service.log.read_text()

@@ -3,6 +3,7 @@
 import html
 import re
 
+from bs4 import BeautifulSoup
 from django.conf import settings
 from django.core.files.uploadedfile import SimpleUploadedFile
 
@@ -50,3 +51,20 @@ def token_of(client):
 
 def stored_files():
     return {path for path in settings.MEDIA_ROOT.rglob("*") if path.is_file()}
+
+
+def filled_in(response, words):
+    """The address and the values that a browser would send, from the form that has these words."""
+    page = BeautifulSoup(response.content, "html.parser")
+    form = next(each for each in page.find_all("form") if words in str(each))
+    values = {}
+    for control in form.select("input[name]:not([type=file]), select, textarea"):
+        if control.name == "select":
+            value = (control.find(selected=True) or control.option)["value"]
+        elif control.get("type") in ("checkbox", "radio"):
+            value = control.get("value", "on") if control.has_attr("checked") else None
+        else:
+            value = control.get("value", control.text.strip())
+        if value is not None:
+            values.setdefault(control["name"], []).append(value)
+    return form["action"], values

@@ -15,7 +15,7 @@ ANSWER = "Café drinks and Shift each predict Poor sleep."
 
 
 def choose(page, site, text):
-    page.goto(site)
+    page.goto(f"{site}/search/")
     attach(page, "Data File", text)
     page.get_by_label("Models to Consider").select_option("All")
 
@@ -83,7 +83,7 @@ def test_from_search_to_fit_and_on_to_a_threshold(page, site):
 
 @pytest.mark.parametrize(("title", "right"), [("Fit", "IV:DZ"), ("SB-Fit", "IV:D{yes}Z:Z")])
 def test_a_wrong_name_is_put_right_and_two_models_are_fitted(page, site, title, right):
-    page.goto(site)
+    page.goto(f"{site}/search/")
     page.get_by_role("link", name=title, exact=True).click()
     attach(page, "Data File", SLEEP)
     page.get_by_label("Model to Fit").fill("IV:QZ")
@@ -122,18 +122,6 @@ def test_compare_takes_two_files_or_a_zip(page, site):
     expect(page.locator("#distances thead")).to_contain_text("Hellinger dist")
 
 
-@pytest.mark.parametrize("form", ["fit", "sb-search", "sb-fit", "compare"])
-def test_each_form_and_report_fits_a_phone(browser, site, form):
-    with browser.new_context(viewport={"width": 360, "height": 700}) as phone:
-        page = phone.new_page()
-        page.goto(f"{site}/{form}/")
-        assert page.evaluate("document.documentElement.scrollWidth") == 360
-        page.get_by_role("button", name="Try it").first.click()
-        expect(page.locator("#answer")).to_be_visible()
-        page.wait_for_load_state()
-        assert page.evaluate("document.documentElement.scrollWidth") == 360
-
-
 def test_kill_from_manage_jobs_and_read_the_log(page, site):
     choose(page, site, endless_file())
     send(page)
@@ -149,7 +137,7 @@ def test_kill_from_manage_jobs_and_read_the_log(page, site):
 
 def test_cached_rows_take_new_declarations(page, site):
     declarations, rows = SLEEP.split(":data\n")
-    page.goto(site)
+    page.goto(f"{site}/search/")
     page.get_by_role("link", name="Cached Data Mode").click()
     attach(page, "Variable Declarations File", declarations, "first.txt")
     attach(page, "Data File", rows, "my rows.txt")
@@ -169,19 +157,18 @@ def test_cached_rows_take_new_declarations(page, site):
     expect(page.locator("h1")).to_have_text("Fit of my rows.txt")
 
 
-def test_with_no_mail_server_links_are_printed_and_mail_is_written(page, tmp_path):
-    with Service(tmp_path) as service:
-        choose(page, service.url, SLEEP)
-        page.get_by_text("Email the results").click()
-        page.get_by_label("Email Results To").fill("me@example.org")
-        send(page)
-        expect(page.locator("#answer")).to_be_visible()  # until then the page may reload itself
-        expect(page.locator("#mail")).to_contain_text("Held until me@example.org is confirmed")
-        page.goto(eventually(lambda: re.search(r"http\S+/prove/\S+", service.log.read_text()))[0])
-        page.get_by_role("button", name="Send the results").click()
-        expect(page.locator("footer")).to_contain_text("Signed in as me@example.org")
-        eventually(lambda: "/shared/" in service.log.read_text())
-        assert any("test.csv" in each.read_text() for each in (tmp_path / "data/mail").iterdir())
+def test_with_no_mail_server_links_are_printed_and_mail_is_written(page, service):
+    choose(page, service.url, SLEEP)
+    page.get_by_text("Email the results").click()
+    page.get_by_label("Email Results To").fill("me@example.org")
+    send(page)
+    expect(page.locator("#answer")).to_be_visible()  # until then the page may reload itself
+    expect(page.locator("#mail")).to_contain_text("Held until me@example.org is confirmed")
+    page.goto(eventually(lambda: re.search(r"http\S+/prove/\S+", service.log.read_text()))[0])
+    page.get_by_role("button", name="Send the results").click()
+    expect(page.locator("footer")).to_contain_text("Signed in as me@example.org")
+    eventually(lambda: "/shared/" in service.log.read_text())
+    assert any("test.csv" in each.read_text() for each in (service.folder / "data/mail").iterdir())
 
 
 def test_the_apis_page_needs_no_other_host(page, site):
@@ -193,7 +180,7 @@ def test_the_apis_page_needs_no_other_host(page, site):
 
 
 def test_an_example_is_one_click(page, site):
-    page.goto(site)
+    page.goto(f"{site}/search/")
     page.get_by_role("button", name="Try it: Two genes").click()
     expect(page.locator("#answer")).to_contain_text("SNP7 and SNP13 together predict Disease.")
 
@@ -239,6 +226,7 @@ def test_a_saved_report_sorts_by_itself(page, tmp_path):
     expect(models_shown(page).first).to_have_text("IV:DZ:SZ")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL], ids=["Ctrl+C", "kill"])
 def test_jobs_outlive_the_service_and_its_children_do_not(page, tmp_path, how):
     with Service(tmp_path) as service:

@@ -1,0 +1,213 @@
+"""The advisor, from a file to the report of each analysis that it suggests."""
+
+import re
+
+import numpy as np
+import pandas
+import pytest
+
+from engine.analyses.check.advice import GOALS
+from jobs.models import Job, Upload
+from tests.occamweb.pages import filled_in, finished, send, text_of
+from tests.samples import SLEEP, cohort, wide_file
+
+pytestmark = pytest.mark.django_db
+
+
+def survey(rows=120):
+    return cohort(rows).assign(visit=np.arange(rows) % 4 + 2001)
+
+
+def ask(client, data, name="survey.csv"):
+    text = data if isinstance(data, str) else data.to_csv(index=False)
+    return finished(client, send(client, text, name, "advice"))
+
+
+def answer(client, questions, **changes):
+    address, values = filled_in(questions, "questions")
+    response = client.post(address, values | changes)
+    return finished(client, response) if response.status_code == 302 else response
+
+
+def titles(advice):
+    return re.findall(r"<h3>(.*?)</h3>", text_of(advice))
+
+
+def open_form(client, advice, number):
+    address = re.findall(r'action="(\S+/follow/\d/)"', text_of(advice))[number]
+    return client.post(address, follow=True)
+
+
+def run(client, form, **changes):
+    address, values = filled_in(form, "Data File")
+    finished(client, client.post(address, values | changes))
+    return Job.objects.first()
+
+
+def test_the_answers_are_proposed_with_reasons(client):
+    page = ask(client, survey())
+    values = filled_in(page, "questions")[1]
+    assert (values["goal"], values["outcome"], values["group"]) == (["predict"], ["ill"], ["site"])
+    assert values["predictors"] == [
+        name for name in cohort(1).columns if name not in ("id", "site")
+    ]
+    for reason in ("the last column with 2 to 10", "suggests groups", "an identifier", "a time"):
+        assert reason in text_of(page)
+    assert "It is numeric" in text_of(page)
+
+
+@pytest.mark.parametrize(
+    ("columns", "outcome", "group", "unused"),
+    [
+        ({"Class": "abab", "x": "ppqq", "y": "uvvu"}, "Class", "", []),
+        ({"year": [1, 1, 2, 2], "x": "ppqq", "y": "uvvu"}, "y", "year", ["year"]),
+        ({"x": "ppqq", "y": "uvvu", "born": [1950, 1961, 1972, 1983]}, "y", "", ["born"]),
+        ({"visits per year": [1, 1, 2, 2], "x": "ppqq", "y": "uvvu"}, "y", "", []),
+        ({"year": [2001, 2001, 2002, 2002], "y": "uvvu"}, "y", "", []),
+        ({"x": "ppqq", "y": "uvuv", "Freq": [5, 6, 7, 8]}, "y", "", ["Freq"]),
+    ],
+)
+def test_what_is_proposed(client, columns, outcome, group, unused):
+    frame = pandas.DataFrame({name: list(values) for name, values in columns.items()})
+    values = filled_in(ask(client, frame), "questions")[1]
+    assert (values["outcome"], values["group"]) == ([outcome], [group])
+    assert values["predictors"] == [name for name in columns if name not in unused]
+
+
+EXPECTED = {
+    "predict": ["search", "average"],
+    "states": ["sb-search", "rules"],
+    "structure": ["search", "rules"],
+    "examine": ["fit", "validate"],
+    "compare": ["compare", "rules"],
+    "together": ["rules", "rules"],
+    "differ": ["oda", "fit"],
+    "tree": ["cta", "search"],
+    "sure": ["logistic", "average", "logistic"],
+}
+
+
+@pytest.mark.parametrize("goal", GOALS)
+@pytest.mark.parametrize("kind", ["table", "occam"])
+def test_each_suggestion_opens_a_form_that_runs_as_it_is(client, goal, kind):
+    questions = ask(client, survey()) if kind == "table" else ask(client, SLEEP, "sleep.txt")
+    advice = answer(client, questions, goal=goal)
+    expected = ["average", "search"] if (kind, goal) == ("occam", "sure") else EXPECTED[goal]
+    assert len(titles(advice)) == len(expected)
+    for number, analysis in enumerate(expected):
+        second = {}
+        if analysis == "compare":
+            second = {"second_upload": Upload.objects.get(kind="file").id}
+        job = run(client, open_form(client, advice, number), **second)
+        assert (job.analysis, job.state, job.error) == (analysis, "finished", None)
+        if variables := job.report().tables.get("variables"):
+            roles = [each["role"] for each in variables.records]
+            assert ("dependent" in roles) == (GOALS[goal].outcome is not False)
+        assert 'id="next"' in text_of(client.get(f"/jobs/{job.id}/"))
+
+
+def test_the_form_has_the_roles_the_bins_and_folds_by_group(client):
+    advice = answer(client, ask(client, survey()), goal="examine", predictors=["dose", "smoking"])
+    assert not Upload.objects.get().recipe
+    form = open_form(client, advice, 1)
+    assert "2 predictors of ill; bins for" in text_of(form)
+    job = run(client, form)
+    assert job.request["options"]["options"] == {"models": ["IV:DoseZ:SmokingZ"]}
+    assert (job.recipe.iv, job.recipe.bins["dose"]) == (["dose", "smoking"], "3")
+    assert "4 folds by site" in job.report().by_key["methods"].lines[0]
+
+
+def test_going_back_keeps_the_answers(client):
+    questions = ask(client, survey())
+    changes = {"goal": ["structure"], "outcome": ["smoking"], "group": [""]}
+    changes["predictors"] = ["dose", "site", "ill"]
+    advice = answer(client, questions, **changes)
+    link = re.search(r'href="(\S+)">Change the answers', text_of(advice))[1]
+    for address in (questions.request["PATH_INFO"], link):
+        assert changes.items() <= filled_in(client.get(address), "questions")[1].items()
+
+
+def test_an_occam_file_is_left_as_it_is_unless_an_answer_changes(client):
+    questions = ask(client, SLEEP, "sleep.txt")
+    assert "The file declares it as the DV" in text_of(questions)
+    assert run(client, open_form(client, answer(client, questions), 0)).recipe.is_blank
+    advice = answer(client, questions, outcome="Shift")
+    assert "Shift" in run(client, open_form(client, advice, 0)).headline.split("predict")[-1]
+
+
+def test_a_neutral_occam_file_is_asked_how_it_hangs_together(client):
+    questions = ask(client, SLEEP.replace("2,2,z", "2,1,z"), "sleep.txt")
+    assert filled_in(questions, "questions")[1]["goal"] == ["structure"]
+    assert titles(answer(client, questions)) == ["Neutral search", "Itemsets"]
+    assert "of Poor sleep" in text_of(answer(client, questions, goal="predict"))
+
+
+def test_many_predictors_are_screened_and_the_second_search_says_so(client):
+    advice = answer(client, ask(client, wide_file(40, 300, dv=20), "wide.txt"))
+    assert titles(advice) == ["Loopless search", "Then all models of the survivors"]
+    first = run(client, open_form(client, advice, 0), searchlevels=2)
+    second = run(client, client.post(f"/jobs/{first.id}/survivors/", follow=True))
+    kept = set(re.findall("[A-Z][a-z]*", "".join(name[2:] for name in first.report().models)))
+    assert {x["abbreviation"] for x in second.report().tables["variables"].records} == kept
+    assert second.request["options"]["models"] == "all"
+    page = text_of(finished(client, client.post(f"/jobs/{second.id}/validate/")))
+    assert "picked by a search of these data" in page
+    assert "An earlier search of the same data had ruled out" in page
+
+    again = finished(client, client.get(f"/data/{first.upload_id}/advice/"))
+    everything = [each["name"] for each in first.report().tables["variables"].records]
+    third = run(client, open_form(client, answer(client, again, predictors=everything), 0))
+    assert "picked by a search" not in text_of(client.get(f"/jobs/{third.id}/"))
+
+
+def test_a_tree_is_not_recommended_for_four_classes(client):
+    advice = answer(client, ask(client, survey()), goal="tree", outcome="site", group="")
+    assert titles(advice) == ["Loopless search", "Classification tree"]
+    assert "site has 4" in text_of(advice)
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"outcome": ""}, "needs an outcome"),
+        ({"group": "ill"}, "can't also be the group"),
+        ({"predictors": ["ill"]}, "Tick two columns"),
+        ({"goal": "other"}, "valid choice"),
+    ],
+)
+def test_answers_that_clash_come_back(client, changes, cause):
+    page = answer(client, ask(client, survey()), **changes)
+    assert (page.status_code, cause in text_of(page)) == (400, True)
+
+
+def test_files_that_are_no_table_lead_somewhere(client):
+    page = text_of(ask(client, "a,b\n1,2\n1,2,3,4\n3,4\n"))
+    assert "Line 3" in page
+    assert "Read it as baskets" in page
+    assert send(client, "a,b\nc\n", "shop.itl", "advice").url.startswith("/rules/?upload=")
+
+
+def test_a_column_that_cant_be_binned_is_named_and_blocks_nothing(client):
+    frame = survey().astype({"dose": str})
+    frame.loc[3, "dose"] = "lots"
+    advice = answer(client, ask(client, frame))
+    assert "dose can't be binned" in text_of(advice)
+    assert titles(advice) == ["Search of all models", "Model averaging"]
+
+
+def test_advice_is_private_and_stays_out_of_the_log(client):
+    answer(client, ask(client, survey()))
+    job = Job.objects.first()
+    assert "no jobs yet" in text_of(client.get("/jobs/"))
+    assert client.post(f"/jobs/{job.id}/follow/5/").status_code == 404
+    client.cookies.clear()
+    for address in (f"/jobs/{job.id}/questions/", f"/data/{job.upload_id}/advice/"):
+        assert client.get(address).status_code == 404
+    assert client.post(f"/jobs/{job.id}/follow/0/").status_code == 404
+
+
+def test_a_link_fills_in_a_form_but_not_its_mail(client):
+    page = client.get("/search/?searchdir=down&batchOutput=them@example.org")
+    assert filled_in(page, "Data File")[1]["searchdir"] == ["down"]
+    assert "them@example.org" not in text_of(page)
+    assert "<details open><summary>More search settings" in text_of(page)

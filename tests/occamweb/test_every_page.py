@@ -1,0 +1,148 @@
+"""Every page in every state, on a desktop and a phone: it fits, and axe-core finds nothing serious.
+
+OCCAM_TEST_SCREENSHOTS names a folder in which to keep a picture of each.
+"""
+
+import os
+from pathlib import Path
+
+import pandas
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from occamweb import manual
+from occamweb.examples import EXAMPLES
+from occamweb.forms.catalogue import FORMS
+from tests.occamweb.browsing import attach, send
+from tests.samples import SLEEP, endless_file, wide_file
+
+pytestmark = pytest.mark.slow
+
+WIDTHS = {"desktop": 1280, "phone": 360}
+UNFOLD = "document.querySelectorAll('details').forEach(each => each.open = true)"
+
+
+def look(page, name):
+    page.wait_for_load_state()
+    for device, width in WIDTHS.items():
+        page.set_viewport_size({"width": width, "height": 800})
+        if folder := os.environ.get("OCCAM_TEST_SCREENSHOTS"):
+            page.screenshot(path=Path(folder) / f"{name}-{device}.png", full_page=True)
+        assert page.evaluate("document.documentElement.scrollWidth") <= width, name
+    # On the phone, since it has all that the desktop has, and more that scrolls.
+    page.evaluate(UNFOLD)
+    assert page.evaluate("document.documentElement.scrollWidth") <= width, name
+    found = Axe().run(page).response["violations"]
+    serious = [each for each in found if each["impact"] in ("serious", "critical")]
+    assert not [(name, each["id"], each["nodes"][0]["html"]) for each in serious]
+
+
+def look_at_report(page, name):
+    expect(page.locator("#next")).to_be_visible()
+    look(page, name)
+    for figure in page.locator("figure").all():
+        expect(figure.locator("img")).not_to_have_js_property("naturalWidth", 0)
+        for kind, opening in (("SVG", b"<?xml"), ("PDF", b"%PDF")):
+            address = figure.get_by_role("link", name=kind).evaluate("link => link.href")
+            assert page.request.get(address).body().startswith(opening)
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        *("", "advice/", "jobs/", "jobs/active/", "data/", "account/", "account/sign-in/"),
+        *("limits/", "search/?cached=true", "nowhere/", *(f"{name}/" for name in FORMS)),
+    ],
+)
+def test_an_empty_page(page, site, path):
+    status = page.goto(f"{site}/{path}").status
+    assert status == (404 if path == "nowhere/" else 200)
+    look(page, "empty-" + "".join(filter(str.isalpha, path)))
+
+
+@pytest.mark.parametrize("name", manual.PAGES)
+def test_a_page_of_help(page, site, name):
+    assert page.goto(f"{site}/help/{name}/").ok
+    look(page, f"help-{name}")
+
+
+@pytest.mark.parametrize("example", EXAMPLES.values(), ids=EXAMPLES)
+def test_an_example(page, site, example):
+    page.goto(f"{site}/{example.analysis}/")
+    assert all(page.request.get(f"{site}/examples/{name}").ok for name in example.files)
+    page.get_by_role("button", name=f"Try it: {example.title}").click()
+    if example.analysis == "advice":
+        advise(page, example.slug)
+    elif example.files[0].endswith(".csv"):
+        expect(page.locator("#columns")).to_be_visible()
+        look(page, f"{example.slug}-preparation")
+        page.get_by_role("button", name="Continue to").click()
+    look_at_report(page, example.slug)
+
+
+def advise(page, name):
+    expect(page.locator(".candidates")).to_be_visible()
+    look(page, f"{name}-questions")
+    send(page, "Advise me")
+    expect(page.locator(".recommended")).to_be_visible()
+    look(page, f"{name}-advice")
+    page.get_by_role("button", name="Open its form").first.click()
+    look(page, f"{name}-form")
+    send(page)
+
+
+def test_a_job_that_runs_is_stopped_and_is_shared(page, site):
+    page.goto(f"{site}/search/")
+    attach(page, "Data File", endless_file())
+    page.get_by_label("Models to Consider").select_option("All")
+    send(page)
+    expect(page.locator("h2")).to_contain_text("Level")
+    job = page.url
+    look(page, "running")
+    page.goto(f"{site}/jobs/active/")
+    look(page, "manage")
+    page.get_by_role("button", name="Kill").click()
+    page.goto(job)
+    expect(page.locator("h1")).to_contain_text("incomplete")
+    send(page, "Share")
+    look(page, "stopped")
+    page.locator("#share a").click()
+    look(page, "shared")
+    for name, address in (("log", "/jobs/"), ("data", "/data/")):
+        page.goto(site + address)
+        look(page, name)
+    page.get_by_role("link", name="Delete").click()
+    look(page, "delete")
+
+
+@pytest.mark.parametrize(("form", "button"), [("search", "Search"), ("advice", "Continue")])
+def test_a_job_that_failed(page, site, form, button):
+    page.goto(f"{site}/{form}/")
+    attach(page, "Data File", SLEEP + "yes\n")
+    send(page, button)
+    expect(page.get_by_role("alert")).to_contain_text("Line")
+    look(page, f"failed-{form}")
+
+
+def test_225_variables(page, site):
+    rows = wide_file(225, 600, dv=100, states=2).partition(":data\n")[2].splitlines()
+    frame = pandas.DataFrame(row.split()[:225] for row in rows).add_prefix("marker number ")
+    page.goto(site)
+    attach(
+        page, "Data File", frame.rename(columns={"marker number 100": "outcome"}).to_csv(), "w.csv"
+    )
+    send(page, "Continue")
+    advise(page, "wide")
+    look_at_report(page, "wide-search")
+    search = page.url
+    for step in ("Fit the best model", "Cross-validate"):
+        page.goto(search)
+        page.locator("#next").get_by_text(step).click()
+        page.wait_for_url(lambda url: url != search)
+        look_at_report(page, f"wide-{step.split()[0].lower()}")
+    page.get_by_role("link", name="Change the preparation").click()
+    expect(page.locator("#columns")).to_be_visible()
+    look(page, "wide-preparation")
+    send(page, "Tick rows by hand")
+    look(page, "wide-rows")
