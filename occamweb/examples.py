@@ -164,6 +164,7 @@ EXAMPLES = {
         ),
     )
 }
+FILES = {"newcomers.csv", *(name for each in EXAMPLES.values() for name in each.files)}
 
 
 def examples_of(analysis: str) -> list[Example]:

@@ -32,48 +32,57 @@ def best_fit(job: Job, report: Report) -> Lead | None:
 
 
 def leads_after(job: Job, report: Report) -> Iterator[Lead]:
-    upload, options = job.upload.prepared, job.request["options"]
     variables = report.tables["variables"].records if "variables" in report.tables else []
     classes = next((each["cardinality"] for each in variables if each["role"] == "dependent"), 0)
+    has_form = job.typed and job.analysis in FORMS  # one from the API has none to go back to
+    if has_form:
+        yield from _variations(job, report, len(variables) - bool(classes))
+    if _has_cases(job):
+        yield from _other_analyses(job, classes)
+        prepare, advice = (
+            reverse(name, args=[job.upload.prepared.id])
+            for name in ("dataset-prepare", "dataset-advice")
+        )
+        yield Lead("Change the preparation", "Roles, bins, rows and the test set.", prepare)
+        yield Lead("Ask another question", "See which analysis suits it.", advice)
+    elif job.analysis in FORMS:
+        yield _again("Try other settings", "The data needn't be sent again.", job)
 
-    def again(label: str, why: str, **changes: Any) -> Lead:
-        own = {FORMS[job.analysis].field_of_option[name]: changes[name] for name in changes}
-        return Lead(label, why, reverse("job-again", args=[job.id], query=own))
 
+def _variations(job: Job, report: Report, variables: int) -> Iterator[Lead]:
+    options = job.request["options"]
     match job.analysis:
-        case "search" | "compare" if options.get("models", "loopless") == "loopless" and (
-            len(variables) <= MANY_PREDICTORS + 1
-        ):
-            yield again("Allow loops", "Tell separate effects from joint ones.", models="all")
+        case "search" | "compare" if variables <= MANY_PREDICTORS:
+            if options.get("models", "loopless") == "loopless":
+                why = "Tell separate effects from joint ones."
+                yield _again("Allow loops", why, job, models="all")
         case "validate" if not options.get("permutations"):
             why = "Shuffle the outcome, for a p-value."
-            yield again("Test against chance", why, permutations=USUAL_PERMUTATIONS)
+            yield _again("Test against chance", why, job, permutations=USUAL_PERMUTATIONS)
         case "rules":
-            if not options.get("holdout") and "holdout" not in report.by_key:
-                yield again("Test on a holdout", "Find out which could be chance.", holdout=True)
+            if not options.get("holdout") and "holdout" not in report.tables:
+                why = "Find out which could be chance."
+                yield _again("Test on a holdout", why, job, holdout=True)
             other = "rules" if options.get("itemsets") else "itemsets"
+            query = {"upload": job.upload_id, "itemsets": other}
+            query |= {"item_list": "on"} if job.request["reading"].get("item_list") else {}
             why = "Rules have a direction, and itemsets have none."
-            address = FORMS["rules"].address(job.upload, {"itemsets": other == "itemsets"})
-            listed = "&item_list=on" * bool(job.request["reading"].get("item_list"))
-            yield Lead(f"Find {other}", why, address + listed)
-    if not _has_cases(job):
-        if job.analysis in FORMS:
-            yield again("Try other settings", "The data needn't be sent again.")
-        return
+            yield Lead(f"Find {other}", why, reverse("rules", query=query))
+
+
+def _other_analyses(job: Job, classes: int) -> Iterator[Lead]:
+    upload = job.upload.prepared
     match job.analysis:
         case "search" | "fit" if classes:
-            why = "An effect may lie in just one combination."
-            yield _form(
-                "Look for particular states", why, "sb-search", upload, models="all", max_order=2
-            )
+            label, why = "Look for particular states", "An effect may lie in one combination."
+            yield _form(label, why, "sb-search", upload, models="all", max_order=2)
         case "search" | "fit":
             why = "The particular values that occur together."
             yield _form("Find itemsets", why, "rules", upload, itemsets=True)
         case "compare" if job.upload.kind == Kind.PAIR:
             for part in job.upload.parts:
-                yield _form(
-                    f"Search {shorten(part.title)}", "That sample by itself.", "search", part
-                )
+                label = f"Search {shorten(part.title)}"
+                yield _form(label, "That sample by itself.", "search", part)
         case "logistic":
             yield _form("Look for interactions", "Average the models of RA.", "average", upload)
         case "oda" if classes == 2:
@@ -82,16 +91,12 @@ def leads_after(job: Job, report: Report) -> Iterator[Lead]:
             yield _form("Test each attribute", "One at a time, with exact p-values.", "oda", upload)
     if job.analysis in ("rules", "oda", "cta", "sb-fit"):
         yield _form("Search for a model", "Take all the variables together.", "search", upload)
-    yield Lead(
-        "Change the preparation",
-        "Roles, bins, rows and the test set.",
-        reverse("dataset-prepare", args=[upload.id]),
-    )
-    yield Lead(
-        "Ask another question",
-        "See which analysis suits it.",
-        reverse("dataset-advice", args=[upload.id]),
-    )
+
+
+def _again(label: str, why: str, job: Job, **options: Any) -> Lead:
+    fields = FORMS[job.analysis].field_of_option
+    changes = {fields[option]: value for option, value in options.items()}
+    return Lead(label, why, reverse("job-again", args=[job.id], query=changes))
 
 
 def _form(label: str, why: str, analysis: str, upload: Upload, **options: Any) -> Lead:

@@ -36,8 +36,11 @@ def page(name: str) -> Page:
     parser = MarkdownIt("js-default").use(anchors_plugin, min_level=2, max_level=4)
     tokens = parser.parse((ASSETS / "docs" / f"{name}.md").read_text("utf-8"))
     for token in (child for each in tokens for child in each.children or ()):
-        if link := re.fullmatch(r"([\w-]+)\.md(#.*)?", str(token.attrGet("href"))):
+        address = str(token.attrGet("href"))
+        if link := re.fullmatch(r"([\w-]+)\.md(#.*)?", address):
             token.attrSet("href", reverse("help", args=[link[1]]) + (link[2] or ""))
+        elif link := re.fullmatch(r"\.\./examples/(.+)", address):
+            token.attrSet("href", reverse("example", args=[link[1]]))
     html = parser.renderer.render(tokens, parser.options, {})
     # What scrolls sideways on a phone must be within a keyboard's reach.
     html = re.sub("<(pre|table)>", r'<\1 tabindex="0">', html)

@@ -10,3 +10,12 @@ for (const input of document.querySelectorAll("input[data-max-bytes]")) {
 
 // A browser can't point at a wrong field that is folded away.
 document.addEventListener("invalid", (event) => event.target.closest("details")?.setAttribute("open", ""), true);
+
+// Buttons that tick or untick a long list. They need this script, so it is what shows them.
+for (const buttons of document.querySelectorAll("[data-ticks]")) {
+  buttons.hidden = false;
+  buttons.addEventListener("click", ({ target }) => {
+    if (!target.matches("button")) return;
+    for (const box of document.getElementsByName(buttons.dataset.ticks)) box.checked = target.value === "all";
+  });
+}

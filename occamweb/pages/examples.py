@@ -6,7 +6,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from engine.errors import OccamError
 from jobs.submitting import pair, store
-from occamweb.examples import EXAMPLES, example_path
+from occamweb.examples import EXAMPLES, FILES, example_path
 from occamweb.forms.catalogue import FORMS
 from occamweb.forms.source import SourceForm
 from occamweb.guards import error_line
@@ -35,6 +35,6 @@ def run(request: HttpRequest, slug: str) -> HttpResponse:
 
 @require_safe
 def download(request: HttpRequest, name: str) -> HttpResponse:
-    if not any(name in example.files for example in EXAMPLES.values()):
+    if name not in FILES:
         raise Http404
     return HttpResponse(example_path(name).read_bytes(), "text/plain; charset=utf-8")

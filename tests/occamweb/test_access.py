@@ -43,9 +43,8 @@ def test_a_stranger_gets_nothing_from_any_address_that_names_something(client, s
         for stranger, headers in strangers:
             for method in (stranger.get, stranger.post, stranger.delete):
                 assert method(address, headers=headers).status_code in (401, 404, 405), address
-        if not re.search(
-            r"delete|revoke|uploads|jobs/.*/(prepare|count|rows|variable|file)\b", address
-        ):
+        of_other_jobs = "prepare|count|rows|variable|file|survivors|questions|follow"
+        if not re.search(rf"delete|revoke|uploads|jobs/.*/({of_other_jobs})\b", address):
             answers = {m(address, headers=mine).status_code for m in (client.get, client.post)}
             assert answers & {200, 302}, address
     for stranger, headers in strangers:

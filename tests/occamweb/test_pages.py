@@ -21,7 +21,7 @@ def test_the_form_has_occams_labels(client):
         "% Coverage of Data|% Missing in Test|Use inverse notation for models|"
         "Return data in CSV format|Print option settings|(but don't print variable definitions)"
     )
-    page = text_of(client.get("/", follow=True))
+    page = text_of(client.get("/search/"))
     assert [label for label in labels.split("|") if f"{label}</l" not in page] == []
 
 

@@ -8,6 +8,7 @@ from itertools import count, product
 from string import ascii_lowercase
 
 _LONGEST = 8
+_FEW, _SHARED = 9, 3  # a start that more columns share says little, and is cut short
 _RESERVED = {"Z", "I", "Top", "Bottom"}  # the DV's, and what could be read as a keyword
 
 
@@ -24,7 +25,8 @@ def abbreviate(own: list[str], added: list[str], known: Mapping[str, str]) -> di
     for name, stem in stems.items():
         chosen = stem if uses[stem] < 2 else "Z"
         while chosen in taken or (chosen != stem and uses[chosen] == 1):
-            chosen = stem + next(suffixes.setdefault(stem, _suffixes()))
+            shared = stem[:_SHARED] if uses[stem] > _FEW else stem
+            chosen = shared + next(suffixes.setdefault(shared, _suffixes()))
         found[name] = chosen
         taken.add(chosen)
     return found
