@@ -39,11 +39,6 @@ class RulesResult(Reported):
         self._result = result
 
     @property
-    def complete(self) -> bool:
-        """False if the time limit stopped the search."""
-        return self._result.complete
-
-    @property
     def critical_value(self) -> float | None:
         """The adjusted one, of the holdout evaluation."""
         evaluation = self._result.evaluation

@@ -10,15 +10,15 @@ from engine.analyses.search.options import Direction, Models, Prefer, Reference,
 from engine.data.dataset import Dataset
 from engine.progress import OnProgress, unwatched
 from occam.calling import plain_options, run_analysis
+from occam.models import Model, learned_model
+from occam.predictive import Predictive
 from occam.reading import Names
-from occam.results import Predictive
 
 if TYPE_CHECKING:
     import pandas
 
     from engine.analyses.average.result import Average
     from engine.analyses.logistic.result import LogisticAverage
-    from engine.analyses.predicting.model import Model as Learned
 
 
 class AverageResult(Predictive):
@@ -51,10 +51,8 @@ class AverageResult(Predictive):
         """A row for each model kept, best first."""
         return self.table("models")
 
-    def _learned(self) -> "Learned":
-        from engine.analyses.predicting.learning import learn
-
-        return learn(self._result.data, "average", asdict(self._result.options))
+    def _learned(self) -> Model:
+        return learned_model(self._result.data, "average", asdict(self._result.options))
 
     def _r_files(self) -> dict[str, bytes]:
         from engine.analyses.publishing.r_averages import of_average
@@ -75,11 +73,6 @@ class LogisticResult(Predictive):
         return dict(self._result.inclusion)
 
     @property
-    def complete(self) -> bool:
-        """False if the budget stopped the search."""
-        return self._result.found.complete
-
-    @property
     def share(self) -> float:
         """The kept models', of the probability of all those that were scored."""
         return self._result.share
@@ -94,10 +87,8 @@ class LogisticResult(Predictive):
         """A row for each model kept, best first."""
         return self.table("models")
 
-    def _learned(self) -> "Learned":
-        from engine.analyses.predicting.learning import learn
-
-        return learn(self._result.design.data, "logistic", asdict(self._result.options))
+    def _learned(self) -> Model:
+        return learned_model(self._result.design.data, "logistic", asdict(self._result.options))
 
     def _r_files(self) -> dict[str, bytes]:
         from engine.analyses.publishing.r_averages import of_logistic

@@ -10,14 +10,13 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from engine.analyses.inputs import prepared
-from engine.analyses.predicting.learning import learn
 from engine.analyses.predicting.model import Predictions
 from engine.analyses.search.options import Models, SortBy
 from engine.data.recipe import DEFAULT_BINS, Reading
 from engine.data.tables.columns import Numbers
 from engine.data.tables.frames import read_frame
 from engine.data.tables.table import DataTable, distinct_names
-from occam.models import Model
+from occam.models import learned_model
 from occam.reading import Binning, recipe_of
 
 
@@ -53,7 +52,7 @@ class RAClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         recipe = recipe_of({"dv": outcome, "iv": features, "bins": {**bins, outcome: "none"}})
         data = prepared(table.with_columns({outcome: Numbers(codes.astype(np.float64))}), recipe)
         options = {name: getattr(self, name) for name in ("models", "width", "levels", "sort_by")}
-        self.model_ = Model(learn(data, "search", options))
+        self.model_ = learned_model(data, "search", options)
         return self
 
     def predict(self, X: Any) -> Any:  # noqa: N803

@@ -32,6 +32,23 @@ from occam.reported import Destination, Reported, saved_text
 from occam.results import CompareResult, FitResult, SearchResult, ValidationResult
 
 
+class SearchKeywords(TypedDict, total=False):
+    direction: Direction | None
+    start: str | None
+    reference: Reference | None
+    width: int | None
+    levels: int | None
+    sort_by: SortBy
+    prefer: Prefer | None
+    alpha_threshold: float | None
+    report_sort: ReportSort
+    report_order: ReportOrder
+    all_columns: bool
+    columns: Sequence[str]
+    print_settings: bool
+    print_variables: bool
+
+
 class FitKeywords(TypedDict, total=False):
     default_model: str | None
     negative_state: str | None
@@ -58,22 +75,9 @@ def search(
     data: Dataset,
     *,
     models: Models = SearchOptions.models,
-    direction: Direction | None = None,
-    start: str | None = None,
-    reference: Reference | None = None,
-    width: int | None = None,
-    levels: int | None = None,
-    sort_by: SortBy = SearchOptions.sort_by,
-    prefer: Prefer | None = None,
-    alpha_threshold: float | None = None,
-    report_sort: ReportSort = SearchOptions.report_sort,
-    report_order: ReportOrder = SearchOptions.report_order,
     inverse_notation: bool = False,
-    all_columns: bool = False,
-    columns: Sequence[str] = SearchOptions.columns,
-    print_settings: bool = True,
-    print_variables: bool = True,
     on_progress: OnProgress = unwatched,
+    **options: Unpack[SearchKeywords],
 ) -> SearchResult:
     """Search the lattice of models for the simplest that explains the data.
 
@@ -83,7 +87,8 @@ def search(
 
     Raises `OptionError` for an invalid option, and `TooLargeError` for a level that can't finish.
     """
-    return SearchResult(run_analysis("search", **locals()))
+    own = {"models": models, "inverse_notation": inverse_notation}
+    return SearchResult(run_analysis("search", data, on_progress, **own, **options))
 
 
 def sb_search(
@@ -92,21 +97,8 @@ def sb_search(
     models: StateModels = "loopless",
     max_order: int | None = None,
     reference_model: str | None = None,
-    direction: Direction | None = None,
-    start: str | None = None,
-    reference: Reference | None = None,
-    width: int | None = None,
-    levels: int | None = None,
-    sort_by: SortBy = SearchOptions.sort_by,
-    prefer: Prefer | None = None,
-    alpha_threshold: float | None = None,
-    report_sort: ReportSort = SearchOptions.report_sort,
-    report_order: ReportOrder = SearchOptions.report_order,
-    all_columns: bool = False,
-    columns: Sequence[str] = SearchOptions.columns,
-    print_settings: bool = True,
-    print_variables: bool = True,
     on_progress: OnProgress = unwatched,
+    **options: Unpack[SearchKeywords],
 ) -> SearchResult:
     """Search state-based models, whose components may name single states, as in IV:A1B2Z:Z.
 
@@ -114,7 +106,8 @@ def sb_search(
     keywords are those of `search`. If there are too many components to try, the `TooLargeError`
     has a `max_order` that would work as its `suggestion`.
     """
-    return SearchResult(run_analysis("sb-search", **locals()))
+    own = {"models": models, "max_order": max_order, "reference_model": reference_model}
+    return SearchResult(run_analysis("sb-search", data, on_progress, **own, **options))
 
 
 def fit(

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
+from engine.data.dataset import Dataset
 from engine.data.recipe import BaseModel, Recipe
 from occam.reading import File, ReadingKeywords, Source, raw_of, recipe_of
 from occam.reported import Destination, Reported, saved_text
@@ -53,6 +54,12 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<Model {self.name} of {self._model.outcome.name}>"
+
+
+def learned_model(data: Dataset, analysis: str, options: dict[str, Any]) -> Model:
+    from engine.analyses.predicting.learning import learn
+
+    return Model(learn(data, analysis, options))
 
 
 class PredictionResult(Reported):

@@ -10,16 +10,16 @@ from engine.data.dataset import Dataset
 from engine.errors import OptionError
 from engine.progress import OnProgress, unwatched
 from occam.calling import plain_options, run_analysis
+from occam.models import Model, learned_model
+from occam.predictive import Predictive
 from occam.reading import Names
 from occam.reported import Reported
-from occam.results import Predictive
 
 if TYPE_CHECKING:
     import pandas
 
     from engine.analyses.cta import result as tree
     from engine.analyses.oda import result as single
-    from engine.analyses.predicting.model import Model as Learned
 
 
 class OdaResult(Reported):
@@ -60,10 +60,8 @@ class TreeResult(Predictive):
         """The staging table."""
         return self.table("staging")
 
-    def _learned(self) -> "Learned":
-        from engine.analyses.predicting.learning import learn
-
-        return learn(self._result.sample.data, "cta", asdict(self._result.options))
+    def _learned(self) -> Model:
+        return learned_model(self._result.sample.data, "cta", asdict(self._result.options))
 
     def _r_files(self) -> dict[str, bytes]:
         raise OptionError("A tree can't be exported to R.", option="export_r")

@@ -53,6 +53,11 @@ class Reported:
         return saved_bytes(to_zip(self._report, self._stem), path)
 
     @property
+    def complete(self) -> bool:
+        """False if a time limit, a budget or a request stopped the work before its end."""
+        return self._report.complete
+
+    @property
     def summary(self) -> list[str]:
         """The report's answer in words, and its notices."""
         notes = (block for block in self._report.blocks if isinstance(block, Note))

@@ -2,62 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from engine.analyses.compare import result as compare
 from engine.analyses.fit.measures import ModelFit
 from engine.analyses.search import result as search
 from engine.errors import OptionError
-from engine.report.zip_format import zipped
-from occam.models import Model
-from occam.reading import File, Source
-from occam.reported import Reported, saved_bytes
+from occam.models import Model, learned_model
+from occam.predictive import Predictive
+from occam.reported import Reported
 
 if TYPE_CHECKING:
     import pandas
 
     from engine.analyses.fit import result as fit
-    from engine.analyses.predicting.model import Model as Learned
     from engine.analyses.predicting.scores import Performance
     from engine.analyses.validate.result import Validation
 
 Criterion = Literal["bic", "aic", "information", "test"]
-
-
-class Predictive(Reported):
-    """A result that has one model to go on with: a search's best, or the one that was fitted."""
-
-    @cached_property
-    def predictor(self) -> Model:
-        return Model(self._learned())
-
-    def predict(self, cases: Source) -> "pandas.DataFrame":
-        """A DataFrame or a file, each row with its prediction, probabilities and flags."""
-        return self.predictor.predict(cases)
-
-    def save(self, path: File) -> None:
-        """Save the model and its recipe, for `occam.Model.load` and `occam predict`."""
-        self.predictor.save(path)
-
-    def export_r(self, path: File) -> None:
-        """Write the data and a script that repeats this in R: to a .zip, or else into a folder."""
-        files, place = self._r_files(), Path(path).expanduser()
-        if place.suffix.lower() == ".zip":
-            saved_bytes(zipped(files), place)
-            return
-        if taken := [name for name in files if (place / name).exists()]:
-            raise OptionError(f"{place / taken[0]} is there already.", option="export_r")
-        place.mkdir(exist_ok=True)
-        for name, content in files.items():
-            saved_bytes(content, place / name)
-
-    def _learned(self) -> "Learned":
-        raise NotImplementedError
-
-    def _r_files(self) -> dict[str, bytes]:
-        raise NotImplementedError
 
 
 class SearchResult(Predictive):
@@ -93,12 +55,10 @@ class SearchResult(Predictive):
         """A row for each model, and a column for each field of `ModelRow` that applies."""
         return _frame(self.models)
 
-    def _learned(self) -> "Learned":
-        from engine.analyses.predicting.learning import learn
-
+    def _learned(self) -> Model:
         result = self._result
         analysis = "sb-search" if result.plan.notation.state_based else "search"
-        return learn(result.data, analysis, asdict(result.options))
+        return learned_model(result.data, analysis, asdict(result.options))
 
     def _r_files(self) -> dict[str, bytes]:
         from engine.analyses.publishing.r_script import of_models
@@ -135,13 +95,11 @@ class FitResult(Predictive):
         """A row for each model, with columns such as `df` and `bottom_lr`."""
         return _frame(self.models)
 
-    def _learned(self) -> "Learned":
-        from engine.analyses.predicting.learning import learn
-
+    def _learned(self) -> Model:
         result = self._result
         options = {name: getattr(result.options, name) for name in ("negative_state", "threshold")}
         analysis = "sb-fit" if result.plan.notation.state_based else "fit"
-        return learn(result.data, analysis, {"models": self._names, **options})
+        return learned_model(result.data, analysis, {"models": self._names, **options})
 
     def _r_files(self) -> dict[str, bytes]:
         from engine.analyses.publishing.r_script import of_models
@@ -179,8 +137,8 @@ class ValidationResult(Predictive):
         """Of the permutation test."""
         return self._result.p_value
 
-    def _learned(self) -> "Learned":
-        return self._result.model
+    def _learned(self) -> Model:
+        return Model(self._result.model)
 
     def _r_files(self) -> dict[str, bytes]:
         from engine.analyses.publishing.r_script import of_validation

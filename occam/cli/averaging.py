@@ -10,19 +10,21 @@ from engine.analyses.search.options import Models
 from engine.errors import OptionError, shorten
 from occam import averaging
 from occam.cli import search
-from occam.cli.recipe import RecipeOptions, Texts, named_option, split_setting, taking
-from occam.cli.running import (
+from occam.cli.options import (
+    Categorical,
     DataFile,
-    ExportR,
-    FormatOption,
-    Output,
-    Save,
-    TableOption,
+    Texts,
     flag,
+    named_option,
+    only_given,
     option,
     options_among,
-    run,
+    split_setting,
+    taking,
 )
+from occam.cli.recipe import RecipeOptions
+from occam.cli.running import run
+from occam.cli.writing import ExportR, Save, Writing
 from occam.reading import read
 
 Exhaustive = Annotated[
@@ -44,9 +46,8 @@ class WindowOptions:
     ] = False
 
     def keywords(self) -> dict[str, Any]:
-        """Those that were given."""
-        found = {"odds": self.odds, "window": False if self.no_window else None}
-        return _given(found | {"strict": self.strict or None})
+        window = False if self.no_window else None
+        return only_given({"odds": self.odds, "window": window, "strict": self.strict or None})
 
 
 @dataclass(frozen=True)
@@ -55,9 +56,7 @@ class RegressionOptions:
         str | None,
         named_option("STATE", "The outcome whose odds are modelled.  [default: the last]"),
     ] = None
-    categorical: Annotated[
-        Texts, named_option("COLUMN", "Take its numbers, or its bins, as categories.")
-    ] = None
+    categorical: Categorical = None
     baseline: Annotated[
         Texts, named_option("COLUMN=STATE", "The state to compare with.  [default: the first]")
     ] = None
@@ -70,7 +69,6 @@ class RegressionOptions:
     force: Annotated[Texts, named_option("COLUMN", "A predictor for every model to have.")] = None
 
     def keywords(self) -> dict[str, Any]:
-        """Those that were given."""
         priors = {}
         for column, _, number in (text.rpartition("=") for text in self.prior or ()):
             try:
@@ -78,19 +76,16 @@ class RegressionOptions:
             except ValueError:
                 raise OptionError(f'"{shorten(number)}" is not a number.', option="prior") from None
         baselines = dict(split_setting(text, "=", "baseline") for text in self.baseline or ())
-        own = {"event": self.event, "prior": priors.pop("", None)}
+        own = {"event": self.event, "prior": priors.pop("", None), "priors": priors}
         lists = {"categorical": self.categorical, "force": self.force, "baselines": baselines}
-        return _given(own | {name: v or None for name, v in (lists | {"priors": priors}).items()})
+        return only_given(own | lists)
 
 
-def _given(options: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
-
-
-@taking(window=WindowOptions, recipe=RecipeOptions)
+@taking(writing=Writing, window=WindowOptions, recipe=RecipeOptions)
 def average(
     file: DataFile,
     recipe: RecipeOptions,
+    writing: Writing,
     window: WindowOptions,
     models: Annotated[Models, option("The models to consider.")] = AverageOptions.models,
     exhaustive: Exhaustive = None,
@@ -111,27 +106,26 @@ def average(
     inverse_notation: search.InverseNotation = False,
     save: Save = None,
     export_r: ExportR = None,
-    file_format: FormatOption = None,
-    table: TableOption = None,
-    output: Output = None,
 ) -> None:
     """Say how sure each variable and relation is, by weighing all the models of a search."""
-    given = locals()
-    options = options_among(given, AverageOptions)
+    options = options_among(locals(), AverageOptions)
     del options["window"]
     run(
         lambda on_progress: averaging.average(
             read(file, **recipe.keywords()), on_progress=on_progress, **options, **window.keywords()
         ),
         [file],
-        given,
+        writing,
+        save,
+        export_r,
     )
 
 
-@taking(regression=RegressionOptions, window=WindowOptions, recipe=RecipeOptions)
+@taking(writing=Writing, regression=RegressionOptions, window=WindowOptions, recipe=RecipeOptions)
 def logistic(
     file: DataFile,
     recipe: RecipeOptions,
+    writing: Writing,
     regression: RegressionOptions,
     window: WindowOptions,
     stepwise: Annotated[
@@ -142,9 +136,6 @@ def logistic(
     ] = LogisticOptions.budget,
     save: Save = None,
     export_r: ExportR = None,
-    file_format: FormatOption = None,
-    table: TableOption = None,
-    output: Output = None,
 ) -> None:
     """Say how sure each predictor of a two-state outcome is, by averaging logistic regressions.
 
@@ -160,5 +151,7 @@ def logistic(
             **window.keywords(),
         ),
         [file],
-        locals(),
+        writing,
+        save,
+        export_r,
     )

@@ -8,27 +8,21 @@ import typer
 from engine.analyses.compare.options import DISTANCES, STATISTICS, CompareOptions, Criterion, Select
 from engine.analyses.search.options import Direction, Models
 from occam import functions
-from occam.cli.recipe import RecipeOptions, taking
-from occam.cli.running import (
-    FormatOption,
-    Output,
-    PrintSettings,
-    TableOption,
-    flag,
-    option,
-    options_among,
-    run,
-)
+from occam.cli.options import PrintSettings, flag, option, options_among, taking
+from occam.cli.recipe import RecipeOptions
+from occam.cli.running import run
 from occam.cli.search import Levels, Width
+from occam.cli.writing import Writing
 
 
-@taking(recipe=RecipeOptions)
+@taking(writing=Writing, recipe=RecipeOptions)
 def compare(
     file: Annotated[
         Path,
         typer.Argument(help="A zip of pairs, such as eastA.txt and eastB.txt; or a data file."),
     ],
     recipe: RecipeOptions,
+    writing: Writing,
     second_file: Annotated[
         Path | None, typer.Argument(help="The data file to compare the first with.")
     ] = None,
@@ -51,17 +45,13 @@ def compare(
         CompareOptions.columns
     ),
     print_settings: PrintSettings = True,
-    file_format: FormatOption = None,
-    table: TableOption = None,
-    output: Output = None,
 ) -> None:
     """Measure how far apart the best models of two samples are."""
-    given = locals()
-    options = options_among(given, CompareOptions)
+    options = options_among(locals(), CompareOptions)
     run(
         lambda on_progress: functions.compare(
             file, second_file, on_progress=on_progress, **options, **recipe.keywords()
         ),
         [file, second_file] if second_file else [file],
-        given,
+        writing,
     )

@@ -8,22 +8,19 @@ import typer
 from engine.analyses.fit.options import FitOptions
 from engine.report.blocks import Layout
 from occam import functions
-from occam.cli.recipe import RecipeOptions, taking
-from occam.cli.running import (
+from occam.cli.options import (
     DataFile,
-    ExportR,
-    FormatOption,
     FunctionValues,
-    Output,
     PrintSettings,
     PrintVariables,
-    Save,
-    TableOption,
     flag,
     option,
     options_among,
-    run,
+    taking,
 )
+from occam.cli.recipe import RecipeOptions
+from occam.cli.running import run
+from occam.cli.writing import ExportR, Save, Writing
 from occam.reading import read
 from occam.results import FitResult
 
@@ -32,6 +29,7 @@ def _command(function: Callable[..., FitResult], explanation: str) -> Callable[.
     def command(
         file: DataFile,
         recipe: RecipeOptions,
+        writing: Writing,
         models: Annotated[
             list[str] | None, typer.Argument(help="Models' names. By default, the file's own.")
         ] = None,
@@ -71,19 +69,18 @@ def _command(function: Callable[..., FitResult], explanation: str) -> Callable[.
         print_variables: PrintVariables = True,
         save: Save = None,
         export_r: ExportR = None,
-        file_format: FormatOption = None,
-        table: TableOption = None,
-        output: Output = None,
     ) -> None:
-        given = locals() | {"models": models or []}
+        options = options_among(locals(), FitOptions) | {"models": models or []}
         run(
             lambda on_progress: function(
                 read(file, function_values=function_values, **recipe.keywords()),
                 on_progress=on_progress,
-                **options_among(given, FitOptions),
+                **options,
             ),
             [file],
-            given,
+            writing,
+            save,
+            export_r,
             arguments=("models",),
         )
 
@@ -92,7 +89,7 @@ def _command(function: Callable[..., FitResult], explanation: str) -> Callable[.
         "risks, odds ratios and the ROC curve. For one of those tables alone, try --table risks "
         "or --table odds_ratios."
     )
-    return taking(recipe=RecipeOptions)(command)
+    return taking(writing=Writing, recipe=RecipeOptions)(command)
 
 
 fit = _command(functions.fit, "Examine models, such as IV:AZ:BZ.")

@@ -8,13 +8,21 @@ import typer
 from engine.analyses.cta.options import CtaOptions, Growth
 from engine.analyses.oda.options import DEFAULT_ALPHA, DEFAULT_SHUFFLES, parse_direction
 from occam import optimal
-from occam.cli.recipe import RecipeOptions, Texts, named_option, taking
-from occam.cli.running import DataFile, FormatOption, Output, Save, TableOption, flag, option, run
+from occam.cli.options import (
+    Categorical,
+    DataFile,
+    Texts,
+    flag,
+    named_option,
+    only_given,
+    option,
+    taking,
+)
+from occam.cli.recipe import RecipeOptions
+from occam.cli.running import run
+from occam.cli.writing import Save, Writing
 from occam.reading import read
 
-Categorical = Annotated[
-    Texts, named_option("COLUMN", "Take its numbers, or its bins, as categories.")
-]
 Event = Annotated[
     str | None, named_option("STATE", "The class whose shares are shown.  [default: the last]")
 ]
@@ -34,9 +42,7 @@ class AttributeOptions:
     ] = None
 
     def keywords(self) -> dict[str, Any]:
-        """Those that were given."""
-        found = vars(self) | {"attribute": None, "attributes": self.attribute}
-        return {name: value for name, value in found.items() if value not in (None, [])}
+        return only_given(vars(self) | {"attribute": None, "attributes": self.attribute})
 
 
 @dataclass(frozen=True)
@@ -57,14 +63,14 @@ class TreeOptions:
     ] = None
 
     def keywords(self) -> dict[str, Any]:
-        """Those that were given."""
-        return {name: value for name, value in vars(self).items() if value is not None}
+        return only_given(vars(self))
 
 
-@taking(chosen=AttributeOptions, recipe=RecipeOptions)
+@taking(writing=Writing, chosen=AttributeOptions, recipe=RecipeOptions)
 def oda(
     file: DataFile,
     recipe: RecipeOptions,
+    writing: Writing,
     chosen: AttributeOptions,
     range_test: Annotated[bool, flag("--range-test", "Rank each attribute's categories.")] = False,
     categorical: Categorical = None,
@@ -86,9 +92,6 @@ def oda(
         bool, flag("--stop-early", "Stop shuffling at 99.9% confidence.")
     ] = False,
     leave_one_out: Annotated[bool, typer.Option(help="Check each rule's stability.")] = True,
-    file_format: FormatOption = None,
-    table: TableOption = None,
-    output: Output = None,
 ) -> None:
     """Find each attribute's most accurate rule for the outcome, with a permutation p: UniODA."""
     run(
@@ -106,22 +109,20 @@ def oda(
             **chosen.keywords(),
         ),
         [file],
-        locals(),
+        writing,
     )
 
 
-@taking(tree=TreeOptions, chosen=AttributeOptions, recipe=RecipeOptions)
+@taking(writing=Writing, tree=TreeOptions, chosen=AttributeOptions, recipe=RecipeOptions)
 def cta(
     file: DataFile,
     recipe: RecipeOptions,
+    writing: Writing,
     tree: TreeOptions,
     chosen: AttributeOptions,
     categorical: Categorical = None,
     event: Event = None,
     save: Save = None,
-    file_format: FormatOption = None,
-    table: TableOption = None,
-    output: Output = None,
 ) -> None:
     """Grow a classification tree for a two-state outcome. HTML and zip have its drawing."""
     run(
@@ -134,5 +135,6 @@ def cta(
             **chosen.keywords(),
         ),
         [file],
-        locals(),
+        writing,
+        save,
     )

@@ -1,24 +1,13 @@
 """The options that say how a table becomes data, which every analysis's command has."""
 
-import inspect
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import wraps
 from typing import Annotated, Any, Literal
-
-import typer
 
 from engine.data.dataset import DEFAULT_SEED
 from engine.data.recipe import EVERY_NUMERIC, TestMethod, parse_formula
-from engine.errors import OptionError, naming, shorten
+from engine.errors import naming
+from occam.cli.options import Texts, named_option, split_setting
 from occam.models import Model
-
-
-def named_option(metavar: str | None, explanation: str) -> Any:
-    return typer.Option(metavar=metavar, help=explanation, show_default=False)
-
-
-Texts = list[str] | None
 
 
 @dataclass(frozen=True)
@@ -117,37 +106,6 @@ class RecipeOptions(ReadingOptions):
             "derive": dict(map(parse_formula, self.derive or ())),
             "predicted": {name: _base(text) for name, text in predicted},
         }
-
-
-def taking(**groups: type) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Give a command these dataclasses' options too. It gets each group as one parameter."""
-
-    def decorate(command: Callable[..., None]) -> Callable[..., None]:
-        own = [p for p in inspect.signature(command).parameters.values() if p.name not in groups]
-        added = {name: inspect.signature(group).parameters for name, group in groups.items()}
-        others = (parameter for group in added.values() for parameter in group.values())
-        everything = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *others)]
-
-        @wraps(command)
-        def extended(**given: Any) -> None:
-            for name, group in groups.items():
-                given[name] = group(**{option: given.pop(option) for option in added[name]})
-            command(**given)
-
-        extended.__signature__ = inspect.Signature(everything)  # type: ignore[attr-defined]
-        extended.__annotations__ = {each.name: each.annotation for each in everything}
-        return extended
-
-    return decorate
-
-
-def split_setting(text: str, mark: str, option: str) -> tuple[str, str]:
-    name, _, rest = text.partition(mark)
-    if not name.strip() or not rest.strip():
-        raise OptionError(
-            f'"{shorten(text)}" must be a name, then "{mark}" and more.', option=option
-        )
-    return name.strip(), rest.strip()
 
 
 def _base(text: str) -> Model | tuple[Model, str]:

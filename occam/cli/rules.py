@@ -13,18 +13,21 @@ from engine.analyses.rules.options import (
     RulesOptions,
 )
 from occam import association
-from occam.cli.recipe import RecipeOptions, Texts, named_option, taking
-from occam.cli.running import FormatOption, Output, TableOption, flag, option, options_among, run
+from occam.cli.options import Texts, flag, named_option, option, options_among, taking
+from occam.cli.recipe import RecipeOptions
+from occam.cli.running import run
+from occam.cli.writing import Writing
 
 _SHARE_OR_COUNT = "Below 1 a share, and otherwise a count."
 
 
-@taking(recipe=RecipeOptions)
+@taking(writing=Writing, recipe=RecipeOptions)
 def rules(
     file: Annotated[
         Path, typer.Argument(help="A table, an OCCAM file, an item list (.itl), or .nam and .data.")
     ],
     recipe: RecipeOptions,
+    writing: Writing,
     item_list: Annotated[
         bool, flag("--item-list", "Each line of the file lists a case's items.")
     ] = False,
@@ -73,15 +76,12 @@ def rules(
     time_limit: Annotated[
         float | None, named_option("SECONDS", "Then give the best so far.")
     ] = None,
-    file_format: FormatOption = None,
-    table: TableOption = None,
-    output: Output = None,
 ) -> None:
     """Find which particular values go together: the best association rules, or itemsets.
 
     SIGUSR1 writes the best so far, and the search goes on. Ctrl+C writes it, and stops.
     """
-    given = locals() | {"tests": tests.replace(",", " ").split()}
+    options = options_among(locals(), RulesOptions)
     data, declared = association.companions(file.expanduser(), names)
     run(
         lambda on_progress: association.rules(
@@ -90,10 +90,10 @@ def rules(
             names=declared,
             holdout_file=holdout_file,
             on_progress=on_progress,
-            **options_among(given, RulesOptions),
+            **options,
             **recipe.keywords(),
         ),
         [data, *(path for path in (declared, holdout_file) if path)],
-        given,
+        writing,
         with_snapshots=True,
     )

@@ -1,26 +1,27 @@
 """`occam search` and `occam sb-search`."""
 
 from collections.abc import Callable
-from typing import Annotated, Any
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Annotated
 
 from engine.analyses.search import options as defaults
-from engine.analyses.search.options import SearchOptions, StateSearchOptions
+from engine.analyses.search.options import SearchOptions
 from occam import functions
-from occam.cli.recipe import RecipeOptions, taking
-from occam.cli.running import (
+from occam.cli.options import (
     DataFile,
-    ExportR,
-    FormatOption,
     FunctionValues,
-    Output,
     PrintSettings,
     PrintVariables,
-    TableOption,
     flag,
     option,
     options_among,
-    run,
+    taking,
 )
+from occam.cli.recipe import RecipeOptions
+from occam.cli.running import run
+from occam.cli.writing import ExportR, Writing
 from occam.reading import read
 from occam.results import SearchResult
 
@@ -44,8 +45,6 @@ Prefer = Annotated[
 AlphaThreshold = Annotated[
     float | None, option("The significance level of a step.", defaults.DEFAULT_ALPHA_THRESHOLD)
 ]
-ReportSort = Annotated[defaults.ReportSort, option("The table's order.")]
-ReportOrder = Annotated[defaults.ReportOrder, option("Which end comes first.")]
 MaxOrder = Annotated[
     int | None,
     option("The most variables besides the DV that a new component may name.", "no limit"),
@@ -56,88 +55,87 @@ ReferenceModel = Annotated[
 InverseNotation = Annotated[
     bool, flag("--inverse-notation", "Name components by the variables they lack.")
 ]
-AllColumns = Annotated[bool, flag("--all-columns", "Add H and dLR.")]
-Columns = Annotated[str, option("The optional columns to show; also h and dlr.")]
 
 
-@taking(recipe=RecipeOptions)
+@dataclass(frozen=True)
+class BeamOptions:
+    """Those that both kinds of search have."""
+
+    direction: Direction = None
+    start: Start = None
+    reference: Reference = None
+    width: Width = None
+    levels: Levels = None
+    sort_by: SortBy = SearchOptions.sort_by
+    prefer: Prefer = None
+    alpha_threshold: AlphaThreshold = None
+    function_values: FunctionValues = False
+    report_sort: Annotated[defaults.ReportSort, option("The table's order.")] = (
+        SearchOptions.report_sort
+    )
+    report_order: Annotated[defaults.ReportOrder, option("Which end comes first.")] = (
+        SearchOptions.report_order
+    )
+    all_columns: Annotated[bool, flag("--all-columns", "Add H and dLR.")] = False
+    columns: Annotated[str, option("The optional columns to show; also h and dlr.")] = (
+        _USUAL_COLUMNS
+    )
+    print_settings: PrintSettings = True
+    print_variables: PrintVariables = True
+    export_r: ExportR = None
+
+
+@taking(beam=BeamOptions, writing=Writing, recipe=RecipeOptions)
 def search(
     file: DataFile,
     recipe: RecipeOptions,
+    writing: Writing,
+    beam: BeamOptions,
     models: Annotated[defaults.Models, option("The models to consider.")] = SearchOptions.models,
-    direction: Direction = None,
-    start: Start = None,
-    reference: Reference = None,
-    width: Width = None,
-    levels: Levels = None,
-    sort_by: SortBy = SearchOptions.sort_by,
-    prefer: Prefer = None,
-    alpha_threshold: AlphaThreshold = None,
-    function_values: FunctionValues = False,
-    report_sort: ReportSort = SearchOptions.report_sort,
-    report_order: ReportOrder = SearchOptions.report_order,
     inverse_notation: InverseNotation = False,
-    all_columns: AllColumns = False,
-    columns: Columns = _USUAL_COLUMNS,
-    print_settings: PrintSettings = True,
-    print_variables: PrintVariables = True,
-    export_r: ExportR = None,
-    file_format: FormatOption = None,
-    table: TableOption = None,
-    output: Output = None,
 ) -> None:
     """Search for the simplest model that explains the data.
 
     An option that you leave out takes the file's own setting, if it has one.
     """
-    _search(functions.search, locals())
+    function = partial(functions.search, models=models, inverse_notation=inverse_notation)
+    _search(function, file, recipe, writing, beam)
 
 
-@taking(recipe=RecipeOptions)
+@taking(beam=BeamOptions, writing=Writing, recipe=RecipeOptions)
 def sb_search(
     file: DataFile,
     recipe: RecipeOptions,
+    writing: Writing,
+    beam: BeamOptions,
     models: Annotated[defaults.StateModels, option("The models to consider.")] = "loopless",
     max_order: MaxOrder = None,
     reference_model: ReferenceModel = None,
-    direction: Direction = None,
-    start: Start = None,
-    reference: Reference = None,
-    width: Width = None,
-    levels: Levels = None,
-    sort_by: SortBy = SearchOptions.sort_by,
-    prefer: Prefer = None,
-    alpha_threshold: AlphaThreshold = None,
-    function_values: FunctionValues = False,
-    report_sort: ReportSort = SearchOptions.report_sort,
-    report_order: ReportOrder = SearchOptions.report_order,
-    all_columns: AllColumns = False,
-    columns: Columns = _USUAL_COLUMNS,
-    print_settings: PrintSettings = True,
-    print_variables: PrintVariables = True,
-    export_r: ExportR = None,
-    file_format: FormatOption = None,
-    table: TableOption = None,
-    output: Output = None,
 ) -> None:
     """Search for the particular states that matter.
 
     An option that you leave out takes the file's own setting, if it has one.
     """
-    _search(functions.sb_search, locals())
+    function = partial(
+        functions.sb_search, models=models, max_order=max_order, reference_model=reference_model
+    )
+    _search(function, file, recipe, writing, beam)
 
 
-def _search(function: Callable[..., SearchResult], given: dict[str, Any]) -> None:
+def _search(
+    function: Callable[..., SearchResult],
+    file: Path,
+    recipe: RecipeOptions,
+    writing: Writing,
+    beam: BeamOptions,
+) -> None:
     run(
         lambda on_progress: function(
-            read(
-                given["file"],
-                function_values=given["function_values"],
-                **given["recipe"].keywords(),
-            ),
+            read(file, function_values=beam.function_values, **recipe.keywords()),
             on_progress=on_progress,
-            **options_among(given, StateSearchOptions),
+            **options_among(vars(beam), SearchOptions),
         ),
-        [given["file"]],
-        given,
+        [file],
+        writing,
+        export_r=beam.export_r,
     )

@@ -7,33 +7,19 @@ from typing import Annotated
 import typer
 
 from occam import functions
-from occam.cli.recipe import ReadingOptions, RecipeOptions, taking
-from occam.cli.running import (
-    DataFile,
-    FormatOption,
-    Output,
-    TableOption,
-    check_destination,
-    emit,
-    explaining,
-    fail,
-    format_for,
-    run,
-)
+from occam.cli.errors import explaining, fail
+from occam.cli.options import DataFile, taking
+from occam.cli.recipe import ReadingOptions, RecipeOptions
+from occam.cli.running import run
+from occam.cli.writing import Writing, check_destination, emit
 from occam.models import Model, predict_cases
 from occam.reading import read
 
 
-@taking(recipe=RecipeOptions)
-def check(
-    file: DataFile,
-    recipe: RecipeOptions,
-    file_format: FormatOption = None,
-    table: TableOption = None,
-    output: Output = None,
-) -> None:
+@taking(writing=Writing, recipe=RecipeOptions)
+def check(file: DataFile, recipe: RecipeOptions, writing: Writing) -> None:
     """Show each column's role, abbreviation and states, and what may mislead a model."""
-    run(lambda _: functions.check(file, **recipe.keywords()), [file], locals())
+    run(lambda _: functions.check(file, **recipe.keywords()), [file], writing)
 
 
 @taking(recipe=RecipeOptions)
@@ -75,7 +61,7 @@ def predict(
         result = predict_cases(loaded, file, **recipe.keywords())
         text = result.cases_csv(output)
         if report:
-            getattr(result, f"to_{format_for(report)}")(report)
+            Writing(output=report).written(result)
     _tell(*result.summary)
     if not output:
         emit(text)

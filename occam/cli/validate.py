@@ -14,23 +14,15 @@ from occam import functions
 from occam.cli import averaging, search
 from occam.cli.averaging import RegressionOptions, WindowOptions
 from occam.cli.optimal import AttributeOptions, TreeOptions
-from occam.cli.recipe import RecipeOptions, taking
-from occam.cli.running import (
-    DataFile,
-    ExportR,
-    FormatOption,
-    Output,
-    Save,
-    TableOption,
-    flag,
-    option,
-    options_among,
-    run,
-)
+from occam.cli.options import DataFile, flag, only_given, option, options_among, taking
+from occam.cli.recipe import RecipeOptions
+from occam.cli.running import run
+from occam.cli.writing import ExportR, Save, Writing
 from occam.reading import read
 
 
 @taking(
+    writing=Writing,
     window=WindowOptions,
     regression=RegressionOptions,
     tree=TreeOptions,
@@ -40,6 +32,7 @@ from occam.reading import read
 def validate(
     file: DataFile,
     recipe: RecipeOptions,
+    writing: Writing,
     window: WindowOptions,
     regression: RegressionOptions,
     tree: TreeOptions,
@@ -79,9 +72,6 @@ def validate(
     budget: Annotated[int | None, option("As for average or logistic.")] = None,
     save: Save = None,
     export_r: ExportR = None,
-    file_format: FormatOption = None,
-    table: TableOption = None,
-    output: Output = None,
 ) -> None:
     """Measure how well a search, an average or a tree predicts cases that it never saw.
 
@@ -92,7 +82,6 @@ def validate(
     asked = {n: value for n, value in searching.items() if value != getattr(SearchOptions, n, None)}
     asked |= {"models": models, "complete_window": complete_window or None}
     asked |= {name: given[name] for name in ("negative_state", "threshold", "exhaustive", "budget")}
-    options = {name: value for name, value in asked.items() if value is not None}
     run(
         lambda on_progress: functions.validate(
             read(file, **recipe.keywords()),
@@ -103,12 +92,14 @@ def validate(
             fold_method=fold_method,
             permutations=permutations,
             on_progress=on_progress,
-            **options,
+            **only_given(asked),
             **window.keywords(),
             **regression.keywords(),
             **tree.keywords(),
             **chosen.keywords(),
         ),
         [file],
-        given,
+        writing,
+        save,
+        export_r,
     )

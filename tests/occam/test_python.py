@@ -10,7 +10,7 @@ import pytest
 import occam
 from engine.analyses.registry import ANALYSES
 from occam.cli.app import app
-from occam.functions import FitKeywords
+from occam.functions import FitKeywords, SearchKeywords
 from tests.samples import SLEEP
 
 
@@ -70,9 +70,12 @@ def test_every_option_is_offered_with_its_default(analysis):
     for function in (command, getattr(occam, analysis.replace("-", "_"))):
         offered = {k: v.default for k, v in inspect.signature(function).parameters.items()}
         for option in dataclasses.fields(ANALYSES[analysis].options):
+            if (analysis, option.name) == ("sb-search", "inverse_notation"):
+                continue
             if "options" in offered and option.name not in offered:
-                assert option.name in FitKeywords.__annotations__
-            elif (analysis, option.name) != ("sb-search", "inverse_notation"):
+                keywords = FitKeywords if analysis.endswith("fit") else SearchKeywords
+                assert option.name in keywords.__annotations__
+            else:
                 assert offered[option.name] == option.default or isinstance(option.default, tuple)
 
 

@@ -1,0 +1,62 @@
+"""Ending a command with a message, and never a traceback."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import NoReturn
+
+import typer
+
+from engine.errors import OccamError
+
+_FLAGS = {
+    "baselines": "baseline",
+    "priors": "prior",
+    "window": "no_window",
+    "attributes": "attribute",
+    "directions": "direction",
+}
+
+
+def fail(message: str) -> NoReturn:
+    print(f"Error: {message}", file=sys.stderr)
+    raise typer.Exit(1)
+
+
+@contextmanager
+def explaining(files: list[Path], arguments: tuple[str, ...] = ()) -> Iterator[None]:
+    """Get ready to work on these files, and end with a message if that fails."""
+    try:
+        for file in files:
+            file.expanduser().open("rb").close()  # a wrong path shouldn't wait for the compiler
+        _compile_if_needed()
+        yield
+    except OccamError as error:
+        fail(_explained(error, files, arguments))
+    except BrokenPipeError:
+        raise  # the reader has had enough, which Typer takes calmly
+    except OSError as error:
+        fail(f"{error.filename or files[0]}: {error.strerror}.")
+    except MemoryError:
+        fail("This machine has too little memory for the analysis.")
+
+
+def _explained(error: OccamError, files: list[Path], arguments: tuple[str, ...]) -> str:
+    if not error.option:
+        return f"{files[0]}: {error}" if len(files) == 1 else str(error)
+    name = f"--{_FLAGS.get(error.option, error.option).replace('_', '-')}"
+    if error.suggestion is not None:
+        return f"{error.cause} Run it with {name} {error.suggestion}."
+    if error.option in arguments:
+        return error.cause
+    return f"{name}: {replace(error, option=None)}"
+
+
+def _compile_if_needed() -> None:
+    from engine.analyses.warm_up import is_compiled, warm_up
+
+    if not is_compiled():
+        print("Compiling the kernels, once. This takes a minute or two.", file=sys.stderr)
+        warm_up()

@@ -1,0 +1,48 @@
+"""What a result with a model can do: predict, be saved, and be exported to R."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from engine.errors import OptionError
+from engine.report.zip_format import zipped
+from occam.models import Model
+from occam.reading import File, Source
+from occam.reported import Reported, saved_bytes
+
+if TYPE_CHECKING:
+    import pandas
+
+
+class Predictive(Reported):
+    """A result that has one model to go on with: a search's best, or the one that was fitted."""
+
+    @cached_property
+    def predictor(self) -> Model:
+        return self._learned()
+
+    def predict(self, cases: Source) -> "pandas.DataFrame":
+        """A DataFrame or a file, each row with its prediction, probabilities and flags."""
+        return self.predictor.predict(cases)
+
+    def save(self, path: File) -> None:
+        """Save the model and its recipe, for `occam.Model.load` and `occam predict`."""
+        self.predictor.save(path)
+
+    def export_r(self, path: File) -> None:
+        """Write the data and a script that repeats this in R: to a .zip, or else into a folder."""
+        files, place = self._r_files(), Path(path).expanduser()
+        if place.suffix.lower() == ".zip":
+            saved_bytes(zipped(files), place)
+            return
+        if taken := [name for name in files if (place / name).exists()]:
+            raise OptionError(f"{place / taken[0]} is there already.", option="export_r")
+        place.mkdir(exist_ok=True)
+        for name, content in files.items():
+            saved_bytes(content, place / name)
+
+    def _learned(self) -> Model:
+        raise NotImplementedError
+
+    def _r_files(self) -> dict[str, bytes]:
+        raise NotImplementedError
