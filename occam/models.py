@@ -12,7 +12,8 @@ from occam.reported import Destination, Reported, saved_text
 if TYPE_CHECKING:
     import pandas
 
-    from engine.analyses.predicting import model, predict
+    from engine.analyses.predict.result import Prediction
+    from engine.analyses.predicting import model
     from engine.analyses.predicting.scores import Performance
 
 
@@ -65,7 +66,7 @@ def learned_model(data: Dataset, analysis: str, options: dict[str, Any]) -> Mode
 class PredictionResult(Reported):
     """The report sums the predictions up. They themselves are in `to_frame` and `cases_csv`."""
 
-    def __init__(self, result: "predict.Prediction", cases: Source) -> None:
+    def __init__(self, result: "Prediction", cases: Source) -> None:
         super().__init__(result, result.table.name)
         self._result, self._cases = result, cases
 
@@ -95,7 +96,7 @@ def predict_cases(
 
     Columns match by name. They are read as the training data's were, unless you say otherwise.
     """
-    from engine.analyses.predicting.predict import predict_table
+    from engine.analyses.predict.run import predict_table
     from engine.data.tables.table import as_table
 
     learned = (model if isinstance(model, Model) else Model.load(model))._model

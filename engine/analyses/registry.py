@@ -84,25 +84,23 @@ ANALYSES = {
     "search": Analysis(
         "Search",
         SearchOptions,
-        "search.walker:search",
+        "search.run:search",
         examined_by="fit",
-        learner="predicting.log_linear:by_search",
+        learner="search.run:by_search",
         chooses=True,
         described_by="search.methods:of_search",
     ),
-    "fit": Analysis("Fit", FitOptions, "fit.run:fit", learner="predicting.log_linear:by_fit"),
+    "fit": Analysis("Fit", FitOptions, "fit.run:fit", learner="fit.run:by_fit"),
     "sb-search": Analysis(
         "SB-Search",
         StateSearchOptions,
-        "state_search.walker:sb_search",
+        "state_search.run:sb_search",
         examined_by="sb-fit",
-        learner="predicting.log_linear:by_sb_search",
+        learner="state_search.run:by_sb_search",
         chooses=True,
         described_by="search.methods:of_sb_search",
     ),
-    "sb-fit": Analysis(
-        "SB-Fit", FitOptions, "fit.run:sb_fit", learner="predicting.log_linear:by_sb_fit"
-    ),
+    "sb-fit": Analysis("SB-Fit", FitOptions, "fit.run:sb_fit", learner="fit.run:by_sb_fit"),
     "compare": Analysis(
         "Compare", CompareOptions, "compare.run:compare", takes="compare.inputs:pairs"
     ),
@@ -136,12 +134,12 @@ ANALYSES = {
         chooses=True,
         gives="tree",
         suited_by="oda.attributes:suited",
-        described_by="cta.run:tree_sentences",
+        described_by="cta.methods:tree_sentences",
     ),
     "check": Analysis("Preparation", CheckOptions, "check.run:check", takes="inputs:unprepared"),
     "validate": Analysis("Validation", ValidateOptions, "validate.run:validate"),
     "predict": Analysis(
-        "Prediction", Procedure, "predicting.predict:predict", takes="inputs:with_new_cases"
+        "Prediction", Procedure, "predict.run:predict", takes="inputs:with_new_cases"
     ),
     "convert": Analysis("Conversion", NoOptions, "files:convert"),
     "save-model": Analysis("Saved model", Procedure, "files:save_model"),

@@ -8,7 +8,7 @@ from engine.analyses.compare.options import CompareOptions
 from engine.analyses.compare.result import BestModel, CompareResult, Comparison
 from engine.analyses.description import best_in_words
 from engine.analyses.search.options import SearchOptions
-from engine.analyses.search.walker import search
+from engine.analyses.search.run import search
 from engine.data.dataset import Dataset
 from engine.data.pairs import Pair, Pairs
 from engine.errors import TooLargeError, listing, naming

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from fractions import Fraction
 from itertools import starmap
 
+from engine.analyses.cta.methods import tree_sentences
 from engine.analyses.cta.result import Place, TreeResult
-from engine.analyses.cta.run import tree_sentences
 from engine.analyses.description import folded, listed, variables_table
 from engine.analyses.oda import blocks as shared
 from engine.analyses.oda.measures import Confusion, strength_in_words

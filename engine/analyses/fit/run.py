@@ -1,4 +1,4 @@
-"""Fitting each model in turn."""
+"""Fit and SB-Fit, as analyses of each model in turn and as learners."""
 
 from dataclasses import replace
 from typing import Any
@@ -12,9 +12,10 @@ from engine.analyses.fit.observed import Observed
 from engine.analyses.fit.options import FitOptions
 from engine.analyses.fit.plan import make_plan
 from engine.analyses.fit.result import Examined, FitResult
+from engine.analyses.predicting.log_linear import LogLinear
 from engine.analyses.search.measures import share
 from engine.data.dataset import Dataset
-from engine.errors import shorten
+from engine.errors import OptionError, shorten
 from engine.fitting.conditional import ConditionalFitter
 from engine.fitting.margins import Margins
 from engine.fitting.neutral import NeutralFitter
@@ -31,6 +32,21 @@ def fit(data: Dataset, options: FitOptions, on_progress: OnProgress = unwatched)
 
 def sb_fit(data: Dataset, options: FitOptions, on_progress: OnProgress = unwatched) -> FitResult:
     return _fit(data, options, StateBased(System.of(data)), on_progress)
+
+
+def by_fit(data: Dataset, options: FitOptions) -> LogLinear:
+    return _named(data, options, VariableBased(System.of(data)))
+
+
+def by_sb_fit(data: Dataset, options: FitOptions) -> LogLinear:
+    return _named(data, options, StateBased(System.of(data)))
+
+
+def _named(data: Dataset, options: FitOptions, notation: Notation[Any]) -> LogLinear:
+    models = make_plan(data, options, notation).models
+    if len(models) != 1:
+        raise OptionError("Name exactly one model.", option="models")
+    return LogLinear.fitted(data, notation, models[0])
 
 
 def _fit(

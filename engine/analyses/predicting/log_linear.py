@@ -1,4 +1,4 @@
-"""A directed model as a Rule, and the learners of Search and Fit."""
+"""A directed model as a Rule."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,23 +7,16 @@ from typing import Any, Self
 
 import numpy as np
 
-from engine.analyses.fit.options import FitOptions
-from engine.analyses.fit.plan import make_plan
 from engine.analyses.predicting.rule import Answer, Inputs
-from engine.analyses.search.options import SearchOptions, StateSearchOptions
-from engine.analyses.search.result import SearchResult
-from engine.analyses.search.walker import search
-from engine.analyses.state_search.walker import sb_search
 from engine.arrays import Codes, Floats
 from engine.data.dataset import Dataset, FileSettings, Rows, Variable
-from engine.errors import OptionError
 from engine.fitting.cells import Cells
 from engine.fitting.conditional import ClassFit, ConditionalFitter
 from engine.fitting.counting import tally
 from engine.fitting.extrapolation import predictions
 from engine.fitting.margins import Margins
 from engine.fitting.solver import Accuracy
-from engine.lattice.notation import Notation, StateBased, VariableBased
+from engine.lattice.notation import Notation
 from engine.lattice.sets import members, union
 from engine.lattice.states.model import Component
 from engine.lattice.system import System
@@ -145,35 +138,3 @@ class LogLinear:
         return cls(
             str(stored["name"]), stored["variables"], cardinalities, components, cells, counts
         )
-
-
-def by_search(data: Dataset, options: SearchOptions) -> LogLinear:
-    return _best(search(data, options))
-
-
-def by_sb_search(data: Dataset, options: StateSearchOptions) -> LogLinear:
-    return _best(sb_search(data, options))
-
-
-def by_fit(data: Dataset, options: FitOptions) -> LogLinear:
-    return _named(data, options, VariableBased(System.of(data)))
-
-
-def by_sb_fit(data: Dataset, options: FitOptions) -> LogLinear:
-    return _named(data, options, StateBased(System.of(data)))
-
-
-def chosen_by(sort_by: str) -> str:
-    return "aic" if sort_by == "aic" else "bic"
-
-
-def _best(result: SearchResult) -> LogLinear:
-    best = result.simplest_best(chosen_by(result.plan.sort_by))
-    return LogLinear.fitted(result.data, result.plan.notation, best.model)
-
-
-def _named(data: Dataset, options: FitOptions, notation: Notation[Any]) -> LogLinear:
-    models = make_plan(data, options, notation).models
-    if len(models) != 1:
-        raise OptionError("Name exactly one model.", option="models")
-    return LogLinear.fitted(data, notation, models[0])

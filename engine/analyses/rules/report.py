@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from engine.analyses.description import folded
 from engine.analyses.publishing.methods import methods_note
 from engine.analyses.rules import tables
+from engine.analyses.rules.methods import method_sentences
 from engine.analyses.rules.options import MINIMUMS, USUAL_M
 from engine.analyses.rules.result import Discovery
-from engine.analyses.rules.wording import method_sentences, sentence
+from engine.analyses.rules.wording import sentence
 from engine.errors import listing, shorten
 from engine.report.blocks import Block, Fact, Facts, Fold, Note, Point, Report, Scatter
 

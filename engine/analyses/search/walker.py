@@ -2,15 +2,14 @@
 
 from typing import Any
 
-from engine.analyses.search.beam import Announce, Chosen, Watcher, check_dfs, run_beam
+from engine.analyses.search.beam import Announce, Chosen, Watcher, check_dfs
 from engine.analyses.search.candidates import Candidates
 from engine.analyses.search.contest import Contest
 from engine.analyses.search.directed_scoring import DirectedScorer
 from engine.analyses.search.measures import Scale
 from engine.analyses.search.neutral_scoring import ChainScorer, LooplessScorer, TermScorer
-from engine.analyses.search.options import SearchOptions
-from engine.analyses.search.plan import Plan, make_plan
-from engine.analyses.search.result import Kept, SearchResult
+from engine.analyses.search.plan import Plan
+from engine.analyses.search.result import Kept
 from engine.analyses.search.scoring import Fitted, Scorer
 from engine.data.dataset import Dataset
 from engine.fitting.directed import DirectedFitter
@@ -20,15 +19,6 @@ from engine.fitting.prediction import Predictor
 from engine.fitting.solver import Accuracy
 from engine.lattice.neighbours import Steps, steps_for
 from engine.lattice.system import Model
-from engine.progress import OnProgress, unwatched
-
-
-def search(
-    data: Dataset, options: SearchOptions, on_progress: OnProgress = unwatched
-) -> SearchResult:
-    plan = make_plan(data, options)
-    margins = Margins(data, plan.system)
-    return run_beam(data, options, plan, margins, VariableWalker(data, plan, margins), on_progress)
 
 
 class VariableWalker:

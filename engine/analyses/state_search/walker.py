@@ -9,12 +9,11 @@ from functools import partial
 
 import numpy as np
 
-from engine.analyses.search.beam import Announce, Chosen, Watcher, run_beam
+from engine.analyses.search.beam import Announce, Chosen, Watcher
 from engine.analyses.search.measures import Scale
-from engine.analyses.search.options import StateSearchOptions
-from engine.analyses.search.plan import Plan, can_screen, make_state_plan
+from engine.analyses.search.plan import Plan, can_screen
 from engine.analyses.search.ranking import Score, first_few, tolerance
-from engine.analyses.search.result import Kept, SearchResult
+from engine.analyses.search.result import Kept
 from engine.analyses.search.scoring import Fitted
 from engine.analyses.state_search.neighbours import Additions, Listed, Neighbours, first_form
 from engine.analyses.state_search.scoring import (
@@ -31,17 +30,8 @@ from engine.fitting.prediction import Predictor
 from engine.fitting.solver import Accuracy
 from engine.lattice.states.model import StateModel
 from engine.lattice.states.span import Span
-from engine.progress import OnProgress, unwatched
 
 _LARGEST_BATCH = 128
-
-
-def sb_search(
-    data: Dataset, options: StateSearchOptions, on_progress: OnProgress = unwatched
-) -> SearchResult:
-    plan = make_state_plan(data, options)
-    margins = Margins(data, plan.system)
-    return run_beam(data, options, plan, margins, StateWalker(data, plan, margins), on_progress)
 
 
 @dataclass(frozen=True)

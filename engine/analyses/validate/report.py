@@ -8,8 +8,8 @@ import numpy as np
 from engine.analyses.description import folded, variables_table
 from engine.analyses.predicting import score_blocks
 from engine.analyses.predicting.scores import gains
-from engine.analyses.publishing.methods import validation_methods
 from engine.analyses.registry import ANALYSES
+from engine.analyses.validate.methods import validation_methods
 from engine.analyses.validate.result import Validation
 from engine.data.preparing.coder import Coder
 from engine.data.preparing.guesses import looks_like_group

@@ -1,0 +1,1 @@
+"""Applying a Model to a table's rows."""

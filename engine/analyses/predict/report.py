@@ -1,0 +1,93 @@
+"""Predictions as a Report."""
+
+import numpy as np
+
+from engine.analyses.predict.result import Prediction
+from engine.analyses.predicting import score_blocks
+from engine.analyses.predicting.model import FLAGS
+from engine.data.tables.columns import Numbers
+from engine.errors import shorten
+from engine.report.blocks import Block, Column, Fold, Note, Report, Table
+
+_ROWS_SHOWN = 100
+
+
+def prediction_report(result: Prediction) -> Report:
+    """It can be shared, so it has none of the table's own values."""
+    outcome = result.model.outcome.name
+    blocks: list[Block] = [
+        Note("answer", _answer(result), "answer"),
+        Note("notices", result.table.notices, "notice"),
+        _states(result),
+        _flags(result),
+    ]
+    if scored := result.scored:
+        blocks += [
+            score_blocks.summary_table({"Rows with an outcome": scored}),
+            score_blocks.loss_table("losses", "Losses", scored),
+            score_blocks.confusion_table("confusion", "Confusion table", outcome, scored),
+            score_blocks.calibration_blocks(outcome, scored)[0],
+        ]
+    keys = [block.key for block in blocks]
+    sheet = [key for key in keys if key != "calibration"]
+    page: list[str | Fold] = [*keys, Fold("The first rows", ["first_rows"])]
+    title = f"Predictions for {result.table.name}"
+    return Report("predict", title, [*blocks, _first_rows(result)], page, sheet)
+
+
+def _answer(result: Prediction) -> list[str]:
+    model, flagged = result.model, int(result.found.out_of_domain.sum())
+    lines = [
+        f"{shorten(model.outcome.name)} was predicted for {len(result.rows):,} "
+        f"row{'s' * (len(result.rows) != 1)}.",
+        f"The model is {shorten(model.rule.name, 200)}, fitted to "
+        f"{sum(model.sizes):,.8g} cases. "
+        + (
+            f"Out of its domain, and flagged: {flagged:,}."
+            if flagged
+            else "No row is out of its domain."
+        ),
+    ]
+    if result.scored:
+        lines.append(
+            f"The outcome is known for {result.scored.cases:,.8g} cases. "
+            f"{score_blocks.verdict(result.scored)} "
+            "That is optimistic if the model was fitted to them."
+        )
+    return lines
+
+
+def _states(result: Prediction) -> Table:
+    states = result.model.outcome.states
+    counts = np.bincount(result.found.states, minlength=len(states)).tolist()
+    columns = (
+        Column("state", shorten(result.model.outcome.name), "state"),
+        Column("rows", "Rows predicted", "integer"),
+        Column("mean_probability", "Mean probability", "number", ".4f"),
+    )
+    rows = list(zip(states, counts, result.found.probabilities.mean(axis=0).tolist(), strict=True))
+    return Table("states", "Predictions", columns, rows, headings="both", sortable=False)
+
+
+def _flags(result: Prediction) -> Table:
+    columns = (
+        Column("flag", "Flag"),
+        Column("rows", "Rows", "integer"),
+        Column("meaning", "Meaning"),
+    )
+    counts = {key: int(each.sum()) for key, each in result.found.flags.items()}
+    rows = [(key, count, FLAGS[key]) for key, count in counts.items() if count]
+    return Table("flags", "Out of domain", columns, rows, headings="both", sortable=False)
+
+
+def _first_rows(result: Prediction) -> Table:
+    first = np.arange(min(len(result.rows), _ROWS_SHOWN))
+    columns, cells = [Column("row", "Row", "integer")], [(result.rows[first] + 1).tolist()]
+    for at, (name, column) in enumerate(list(result.added.items())[: -len(FLAGS)]):
+        if isinstance(shown := column.take(first), Numbers):
+            columns.append(Column(f"column_{at + 1}", name, "number", ".4g"))
+            cells.append(shown.values.tolist())
+        else:
+            columns.append(Column(f"column_{at + 1}", name, "state"))
+            cells.append(shown.texts())
+    return Table("first_rows", "The first rows", columns, list(zip(*cells, strict=True)))

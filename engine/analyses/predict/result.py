@@ -1,0 +1,83 @@
+"""A table's rows, each with its prediction."""
+
+import csv
+import io
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from engine.analyses.predicting.model import Model, Predictions
+from engine.analyses.predicting.scores import Performance
+from engine.arrays import Ints
+from engine.data.tables.columns import Column as TableColumn
+from engine.data.tables.columns import Numbers, Words
+from engine.data.tables.table import DataTable, distinct_names
+from engine.progress import Attachment
+from engine.report.blocks import Report
+from engine.report.csv_format import FILE_ENCODING, inert
+
+_ROWS_AT_ONCE = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """`rows` are those of the table that were predicted."""
+
+    model: Model
+    table: DataTable
+    rows: Ints
+    found: Predictions
+    scored: Performance | None
+
+    @cached_property
+    def added(self) -> dict[str, TableColumn]:
+        """The new columns, under names that the table doesn't have."""
+        found, states = self.found, tuple(self.model.outcome.states)
+        flags = {"out_of_domain": found.out_of_domain, **found.flags}
+        columns: dict[str, TableColumn] = {
+            "prediction": Words(found.states.astype(np.int32), states),
+            **{
+                f"p_{state}": Numbers(found.probabilities[:, at]) for at, state in enumerate(states)
+            },
+            **{
+                f"{end}_p_{state}": Numbers(own[:, at])
+                for at, state in enumerate(states)
+                for end, own in zip(("lowest", "highest"), found.extremes or (), strict=False)
+            },
+            **({} if found.stages is None else {"stage": Numbers(found.stages)}),
+            "training_cases": Numbers(found.support),
+            **{key: Words(each.astype(np.int32), ("FALSE", "TRUE")) for key, each in flags.items()},
+        }
+        names = distinct_names([*self.table.columns, *columns])[len(self.table.columns) :]
+        return dict(zip(names, columns.values(), strict=True))
+
+    def cases_csv(self) -> str:
+        """Each row as it was, and then its prediction."""
+        own = {name: column.take(self.rows) for name, column in self.table.columns.items()}
+        if self.table.declared and (self.table.declared.weights != 1).any():
+            own[distinct_names([*own, "count"])[-1]] = Numbers(
+                self.table.declared.weights[self.rows]
+            )
+        text = io.StringIO()
+        writer = csv.writer(text, lineterminator="\n")
+        writer.writerow(map(inert, [*own, *self.added]))
+        columns = [_for_spreadsheets(column) for column in (*own.values(), *self.added.values())]
+        for start in range(0, len(self.rows), _ROWS_AT_ONCE):
+            span = slice(start, start + _ROWS_AT_ONCE)
+            writer.writerows(zip(*(cells[codes[span]] for cells, codes in columns), strict=True))
+        return text.getvalue()
+
+    def attachment(self) -> Attachment:
+        return Attachment("predictions.csv", self.cases_csv().encode(FILE_ENCODING))
+
+    def report(self) -> Report:
+        from engine.analyses.predict.report import prediction_report  # which imports this module
+
+        return prediction_report(self)
+
+
+def _for_spreadsheets(column: TableColumn) -> tuple[np.ndarray, np.ndarray]:
+    words = column.words
+    labels = words.labels if isinstance(column, Numbers) else map(inert, words.labels)
+    return np.array([*labels, ""], object), words.codes
