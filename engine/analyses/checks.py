@@ -1,9 +1,9 @@
 """Checks that options dataclasses share. None stands for an option that was not given."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from numbers import Integral, Real
 
-from engine.errors import OptionError, shorten
+from engine.errors import OptionError, listing, shorten
 
 
 def one_of(option: str, value: object, accepted: Collection[str]) -> None:
@@ -27,6 +27,14 @@ def probability(option: str, value: object) -> None:
 def number(option: str, value: object, least: float, most: float) -> None:
     if value is not None and not (isinstance(value, Real) and least <= float(value) <= most):
         raise _refusal(option, value, f"a number from {least:,g} to {most:,.10g}")
+
+
+def no_such_state(name: str, states: Sequence[str], typed: object, option: str) -> OptionError:
+    return OptionError(
+        f'{shorten(name)} has no state "{shorten(str(typed))}". Its states are '
+        f"{listing(tuple(states))}.",
+        option=option,
+    )
 
 
 def _refusal(option: str, value: object, wanted: str) -> OptionError:

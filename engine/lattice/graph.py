@@ -32,6 +32,11 @@ def islands(graph: Graph, within: int) -> Iterator[tuple[int, int]]:
         yield island, reach ^ island
 
 
+def island_of_each(graph: Graph, within: int) -> dict[int, int]:
+    """The connected set of each variable `within`."""
+    return {variable: own for own, _ in islands(graph, within) for variable in singles(own)}
+
+
 def restrict(model: Model, variables: int) -> Model:
     """A part that loses no variable can't come to lie within another."""
     kept = [part for part in model if part and not part & ~variables]

@@ -11,7 +11,6 @@ from engine.analyses.average.lattices import Lattice
 from engine.analyses.average.options import BEAM_OPTIONS, AverageOptions
 from engine.analyses.description import Entropies
 from engine.errors import OptionError, TooLargeError, counted
-from engine.lattice.census import class_size
 
 _MODELS_WORTH_LISTING = 10_000
 _CELLS_WORTH_FITTING = 50_000_000  # over all those models
@@ -29,7 +28,7 @@ def whole_class(lattice: Lattice, options: AverageOptions) -> list[Any] | None:
         return None
     if not options.exhaustive:
         return _listed(lattice) if _is_small(lattice) else None
-    size = None if plan.notation.state_based else class_size(plan.system, plan.models)
+    size = lattice.size
     within = plan.notation.state_based or (size and size <= _most(lattice))
     if within and (models := _listed(lattice)):
         return models
@@ -93,7 +92,7 @@ def _is_small(lattice: Lattice) -> bool:
     cells = system.size(system.free | system.outcome)
     if plan.notation.state_based:
         return cells - 1 - lattice.df(plan.notation.bottom) <= _STATE_DF_WORTH_TRYING
-    size, rows = class_size(system, plan.models), lattice.margins.rows
+    size, rows = lattice.size, lattice.margins.rows
     work = max(rows, 0 if system.directed or plan.models != "all" else cells)
     return bool(size and size <= min(_MODELS_WORTH_LISTING, _CELLS_WORTH_FITTING // work))
 

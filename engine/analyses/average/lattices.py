@@ -19,6 +19,7 @@ from engine.arrays import Flags, Floats
 from engine.data.dataset import Dataset
 from engine.errors import TooLargeError, counted
 from engine.fitting.margins import Margins
+from engine.lattice.census import class_size
 from engine.lattice.neighbours import steps_for
 from engine.lattice.states.model import StateModel
 from engine.lattice.states.span import Span
@@ -51,6 +52,12 @@ class Lattice(ABC):
 
     @abstractmethod
     def _was_candidate(self, model: Any) -> bool: ...
+
+    @property
+    def size(self) -> int | None:
+        """The models in the class, if that is known."""
+        plan = self.plan
+        return None if plan.notation.state_based else class_size(plan.system, plan.models)
 
     def neighbours(self, model: Any) -> Iterator[Any]:
         return chain(self.steps(model, up=False), self.steps(model, up=True))

@@ -18,7 +18,6 @@ from engine.analyses.search.beam import run_beam
 from engine.analyses.search.measures import Scale
 from engine.analyses.search.result import SearchResult
 from engine.data.dataset import Dataset
-from engine.lattice.census import class_size
 from engine.progress import OnProgress, Progress, unwatched
 
 _SHOWN_EARLY = 500  # models in the window; a report of more would hold up the search
@@ -87,13 +86,12 @@ class _Run:
 
     def _searched(self) -> Coverage:
         lattice, plan = self.lattice, self.lattice.plan
-        size = None if plan.notation.state_based else class_size(plan.system, plan.models)
         shown: dict[int, Average] = {}
 
         def covered(search: SearchResult) -> Coverage:
             evaluated = search.models_tried - lattice.repeats
             levels = sum(level.new_models > 0 for level in search.levels)
-            return Coverage(evaluated, lattice.ledger.scored, size, levels)
+            return Coverage(evaluated, lattice.ledger.scored, lattice.size, levels)
 
         def relay(now: Progress) -> None:
             """A level's first news comes before any of its models reach the ledger."""
@@ -107,8 +105,7 @@ class _Run:
         watched = unwatched if self._on_progress is unwatched else relay
         options = self._options.of_search()
         search = run_beam(self.data, options, plan, lattice.margins, lattice.walker, watched)
-        by_level = [(search.start,), *(level.kept for level in search.levels)]
-        lattice.note_expanded(each.model for level in by_level[:-1] for each in level)
+        lattice.note_expanded(each.model for level in search.by_level[:-1] for each in level)
         return covered(search)
 
     def _completed(self, coverage: Coverage) -> Coverage:

@@ -5,8 +5,8 @@ import numpy as np
 from engine.analyses.average.cells import Averaged, averaged_fit
 from engine.analyses.average.kept import CONSTRAINTS_LISTED, LARGEST_SPELT_OUT
 from engine.analyses.average.result import Average
-from engine.analyses.description import in_prose, in_words, phrases
 from engine.analyses.posterior import blocks as shared
+from engine.analyses.prose import in_prose, in_words, phrases
 from engine.errors import shorten
 from engine.fitting.prediction import commonest_first, likeliest
 from engine.lattice.sets import members

@@ -6,7 +6,7 @@ from dataclasses import replace
 from engine.analyses.compare.distances import DirectedPair, Side, neutral_distances
 from engine.analyses.compare.options import CompareOptions
 from engine.analyses.compare.result import BestModel, CompareResult, Comparison
-from engine.analyses.description import best_in_words
+from engine.analyses.prose import best_in_words
 from engine.analyses.search.options import SearchOptions
 from engine.analyses.search.run import search
 from engine.data.dataset import Dataset

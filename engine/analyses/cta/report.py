@@ -7,10 +7,10 @@ from itertools import starmap
 
 from engine.analyses.cta.methods import tree_sentences
 from engine.analyses.cta.result import Place, TreeResult
-from engine.analyses.description import folded, listed, variables_table
+from engine.analyses.description import folded, variables_table
 from engine.analyses.oda import blocks as shared
-from engine.analyses.oda.measures import Confusion, strength_in_words
-from engine.analyses.oda.unioda import UniOda
+from engine.analyses.oda.measures import strength_in_words
+from engine.analyses.prose import listed
 from engine.analyses.publishing.methods import CASE_LEFT_OUT, methods_note
 from engine.errors import shorten
 from engine.report.blocks import (
@@ -127,13 +127,8 @@ def _notices(result: TreeResult) -> Iterator[str]:
 
 def _performance(result: TreeResult) -> Table:
     sample, tree = result.sample, result.grown.tree
-    fits = [
-        (own, UniOda.of(*sample.table(own, sample.rows), own.ordered)) for own in sample.attributes
-    ]
-    models: list[tuple[str, int, Confusion]] = [
-        ("The tree", len(tree.leaves), tree.confusion)
-    ] * bool(tree.split)
-    if singles := [(own, fit) for own, fit in fits if fit]:
+    models = [("The tree", len(tree.leaves), tree.confusion)] if tree.split else []
+    if singles := sample.fits(sample.rows):
         attribute, fit = max(singles, key=lambda each: each[1].confusion.ess)
         rule = shorten(sample.rule_in_words(attribute, fit), _LONGEST_CONDITION)
         models.append((f"The best single rule: {rule}", len(fit.order), fit.confusion))

@@ -64,10 +64,7 @@ class Splitter:
     def eligible(self, rows: Ints) -> Iterator[Split]:
         """From the highest ESS down, and then in the order of the columns."""
         sample, options = self._sample, self._options
-        fits = [
-            (own, UniOda.of(*sample.table(own, rows), own.ordered)) for own in sample.attributes
-        ]
-        useful = [(own, fit) for own, fit in fits if fit and fit.excess > 0]
+        useful = [(own, fit) for own, fit in sample.fits(rows) if fit.excess > 0]
         for attribute, fit in sorted(useful, key=lambda each: -each[1].confusion.ess):
             split = Split(attribute, fit, sample.testing(options), self._surely_enough)
             if (

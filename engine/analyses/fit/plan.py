@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from engine.analyses.checks import no_such_state
 from engine.analyses.fit.options import FitOptions
 from engine.data.dataset import MISSING, NUMBER, Dataset, Variable
 from engine.errors import DataError, OptionError, listing, shorten
@@ -76,14 +77,14 @@ def read_outcome(data: Dataset, place: int, options: FitOptions, notices: list[s
         )
     if options.negative_state is not None:
         label = unicodedata.normalize("NFC", str(options.negative_state)).strip()
-        unknown = f'{name} has no state "{shorten(label)}". Its states are {listing(dv.states)}.'
+        unknown = no_such_state(dv.name, dv.states, label, "negative_state")
         if label in dv.states:
             negative = dv.states.index(label)
         elif options.threshold is not None:
-            raise OptionError(unknown, option="negative_state")
+            raise unknown
         else:
             notices.append(
-                f"{unknown} So there are no confusion matrices, and the option is unused."
+                f"{unknown.cause} So there are no confusion matrices, and the option is unused."
             )
     if MISSING in dv.labels:
         notices.append(

@@ -11,7 +11,7 @@ from engine import limits
 from engine.analyses.logistic.options import LogisticOptions
 from engine.analyses.logistic.suiting import middle_and_spread, priors_of
 from engine.analyses.predicting.learning import outcome_of, studied
-from engine.analyses.predicting.numbers import no_such_state, predictors_named, state_named
+from engine.analyses.predicting.naming import event_state, predictors_named, state_named
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Dataset, Variable
 from engine.errors import DataError, TooLargeError, listing, shorten
@@ -131,22 +131,19 @@ def make_design(data: Dataset, options: LogisticOptions) -> Design:
 
 
 def event_of(data: Dataset, options: LogisticOptions) -> int:
-    outcome, typed = data.variables[outcome_of(data)], options.event
+    outcome = data.variables[outcome_of(data)]
     if outcome.cardinality != 2:
         advice = " Merge some, or give it one cut." * (outcome.cardinality > 2)
         raise DataError(
             f"A logistic regression needs an outcome with two states, and {shorten(outcome.name)} "
             f"has {outcome.cardinality:,}: {listing(outcome.states)}.{advice}"
         )
-    if (event := 1 if typed is None else state_named(outcome.states, typed)) is None:
-        raise no_such_state(outcome.name, outcome.states, typed, "event")
-    return event
+    return event_state(outcome, options.event)
 
 
 def _check_size(predictors: list[Predictor]) -> None:
-    if (
-        count := 1 + sum(max(1, len(each.states) - 1) for each in predictors)
-    ) > limits.COEFFICIENTS:
+    count = 1 + sum(max(1, len(each.states) - 1) for each in predictors)
+    if count > limits.COEFFICIENTS:
         widest = max(predictors, key=lambda each: len(each.states))
         raise TooLargeError(
             f"The predictors have {count:,} coefficients, and the limit is {limits.COEFFICIENTS}. "

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from engine.analyses.description import listed
 from engine.analyses.logistic.design import event_of, predictors_of
 from engine.analyses.logistic.options import LogisticOptions
 from engine.analyses.posterior.blocks import window_sentence
 from engine.analyses.predicting.learning import outcome_of
+from engine.analyses.prose import listed
 from engine.data.dataset import Dataset
 from engine.errors import shorten
 

@@ -9,7 +9,7 @@ from engine.analyses.logistic.design import Design, make_design
 from engine.analyses.logistic.options import LogisticOptions
 from engine.analyses.logistic.suiting import for_regression
 from engine.analyses.predicting.learning import studied
-from engine.analyses.predicting.numbers import no_such_state, predictors_named, state_named
+from engine.analyses.predicting.naming import predictors_named, required_state
 from engine.data.dataset import Dataset
 from engine.errors import DataError, listing, shorten
 from engine.fitting.regression.algebra import cross_products, restricted
@@ -24,8 +24,7 @@ def checked_design(data: Dataset, options: LogisticOptions) -> Design:
     design = make_design(data, options)
     names = predictors_named(origin.study, options.baselines, "baselines")
     for name, typed in zip(names, options.baselines.values(), strict=True):
-        if state_named(states := origin.coders[name].states, typed) is None:
-            raise no_such_state(name, states, typed, "baselines")
+        required_state(name, origin.coders[name].states, typed, "baselines")
     for at, others in _redundant(design):
         name = shorten(design.predictors[at].name)
         if not others:
@@ -44,11 +43,9 @@ def checked_design(data: Dataset, options: LogisticOptions) -> Design:
 
 def suited(data: Dataset, options: LogisticOptions) -> Dataset:
     """The whole sample is checked. A fold of it, which is suited already, is not."""
-    return (
-        data
-        if studied(data)[1].study.as_numbers is not None
-        else checked_design(data, options).data
-    )
+    if studied(data)[1].study.as_numbers is not None:
+        return data
+    return checked_design(data, options).data
 
 
 def without_redundant(design: Design) -> Design:

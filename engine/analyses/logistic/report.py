@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.analyses.description import folded, listed, variables_table
+from engine.analyses.description import folded, variables_table
 from engine.analyses.fit.plan import likely_negative
 from engine.analyses.logistic import tables
 from engine.analyses.logistic.design import Design
@@ -14,6 +14,7 @@ from engine.analyses.logistic.result import LogisticAverage
 from engine.analyses.logistic.subsets import subset_count
 from engine.analyses.posterior import blocks as shared
 from engine.analyses.predicting.learning import outcome_of, studied
+from engine.analyses.prose import listed
 from engine.analyses.publishing.methods import methods_note
 from engine.data.preparing.guesses import distinct
 from engine.errors import listing, shorten

@@ -9,7 +9,8 @@ import numpy as np
 from engine import limits
 from engine.analyses.logistic.options import LogisticOptions
 from engine.analyses.predicting.learning import studied
-from engine.analyses.predicting.numbers import is_numeric, predictors_named, with_numbers
+from engine.analyses.predicting.naming import predictors_named
+from engine.analyses.predicting.numbers import is_numeric, with_numbers
 from engine.arrays import Floats
 from engine.data.dataset import Dataset
 from engine.data.preparing.study import Study

@@ -7,18 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.analyses.description import listed
 from engine.analyses.oda.options import AttributeOptions
 from engine.analyses.oda.supervised import counts_of, ranked
 from engine.analyses.oda.unioda import Testing, UniOda
 from engine.analyses.predicting.learning import outcome_of, studied
-from engine.analyses.predicting.numbers import (
-    is_numeric,
-    no_such_state,
-    predictors_named,
-    state_named,
-    with_numbers,
-)
+from engine.analyses.predicting.naming import event_state, predictors_named
+from engine.analyses.predicting.numbers import is_numeric, with_numbers
+from engine.analyses.prose import listed
 from engine.arrays import Floats, Ids, Ints
 from engine.data.dataset import MISSING, Dataset
 from engine.data.preparing.study import Study
@@ -68,6 +63,11 @@ class Sample:
         size, width = len(attribute.values), len(self.classes)
         codes, table = tabulate(attribute.codes, self.truth, self.weights, rows, size, width)
         return attribute.values[codes], table
+
+    def fits(self, rows: Ints) -> list[tuple[Attribute, UniOda]]:
+        """Of the attributes that give a rule for these rows."""
+        tried = ((own, UniOda.of(*self.table(own, rows), own.ordered)) for own in self.attributes)
+        return [(own, fit) for own, fit in tried if fit]
 
     @property
     def rows(self) -> Ints:
@@ -125,13 +125,7 @@ def sample_of(data: Dataset, options: AttributeOptions) -> Sample:
     outcome = data.variables[dv]
     if outcome.cardinality < 2:
         raise DataError(f"The class, {shorten(outcome.name)}, has only one state.")
-    event = (
-        outcome.cardinality - 1
-        if options.event is None
-        else state_named(outcome.states, options.event)
-    )
-    if event is None:
-        raise no_such_state(outcome.name, outcome.states, options.event, "event")
+    event = event_state(outcome, options.event)
     attributes = list(_attributes(data, study, options))
     truth, weights = data.training.codes[dv].astype(np.int32), counts_of(data.training.weights)
     return Sample(data, outcome.name, outcome.states, event, attributes, truth, weights)

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from fractions import Fraction
 
-from engine.analyses.description import listed
 from engine.analyses.oda.attributes import Sample
 from engine.analyses.oda.measures import Confusion
 from engine.analyses.oda.unioda import Significance
+from engine.analyses.prose import listed
 from engine.errors import shorten
 from engine.report.blocks import Column, Fact, Table
 

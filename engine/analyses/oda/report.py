@@ -3,13 +3,14 @@
 import math
 from collections.abc import Iterator
 
-from engine.analyses.description import folded, listed, variables_table
+from engine.analyses.description import folded, variables_table
 from engine.analyses.oda import blocks as shared
 from engine.analyses.oda import tables
 from engine.analyses.oda.measures import strength_in_words
 from engine.analyses.oda.methods import oda_sentences
 from engine.analyses.oda.options import direction_text
 from engine.analyses.oda.result import Analysed, OdaResult
+from engine.analyses.prose import listed
 from engine.analyses.publishing.methods import CASE_LEFT_OUT, methods_note
 from engine.errors import listing, shorten
 from engine.fitting.optimal.pruning import meets

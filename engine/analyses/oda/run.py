@@ -10,7 +10,7 @@ from engine.analyses.oda.range_test import range_test
 from engine.analyses.oda.result import Analysed, OdaResult
 from engine.analyses.oda.unioda import UniOda
 from engine.analyses.predicting.learning import studied
-from engine.analyses.predicting.numbers import no_such_state, predictors_named, state_named
+from engine.analyses.predicting.naming import predictors_named, required_state
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Dataset
 from engine.errors import OptionError, listing, shorten
@@ -81,9 +81,7 @@ def _fitted(
 
 def _hypothesis(sample: Sample, attribute: Attribute, values: Floats, direction: Direction) -> Ints:
     def class_of(typed: str) -> int:
-        if (found := state_named(sample.classes, typed)) is None:
-            raise no_such_state(sample.outcome, sample.classes, typed, "directions")
-        return found
+        return required_state(sample.outcome, sample.classes, typed, "directions")
 
     name = shorten(attribute.name)
     if attribute.ordered:
@@ -99,9 +97,7 @@ def _hypothesis(sample: Sample, attribute: Attribute, values: Floats, direction:
     labels = list(map(attribute.label, values.tolist()))
     classes = {label: label for label in labels if label in sample.classes}
     for typed, own in direction.items():
-        if (found := state_named(labels, typed)) is None:
-            raise no_such_state(attribute.name, labels, typed, "directions")
-        classes[labels[found]] = own
+        classes[labels[required_state(attribute.name, labels, typed, "directions")]] = own
     if unplaced := [label for label in labels if label not in classes]:
         raise OptionError(
             f"Give a class to {listing(unplaced)} of {name} too.", option="directions"

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from engine.analyses.description import listed
 from engine.analyses.posterior.options import WindowOptions
+from engine.analyses.prose import listed
 from engine.arrays import Floats
 from engine.data.dataset import Dataset
 from engine.errors import shorten

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from engine.analyses.checks import no_such_state
 from engine.analyses.predicting.rule import Inputs, Rule
 from engine.arrays import Flags, Floats, Ints
 from engine.data.preparing.coder import Coder
@@ -13,7 +14,7 @@ from engine.data.preparing.formulas import formulas_for, sources, with_formulas
 from engine.data.recipe import STAGE, Recipe
 from engine.data.tables.columns import Column, Numbers, Words
 from engine.data.tables.table import DataTable
-from engine.errors import DataError, OptionError, listing, shorten
+from engine.errors import DataError, shorten
 from engine.fitting.prediction import PROBABILITY_TIE, commonest_first, likeliest
 
 FLAGS = {
@@ -54,11 +55,7 @@ class Base(NamedTuple):
         if self.state == STAGE and found.stages is not None:
             return Numbers(found.stages)
         if self.state not in states:
-            raise OptionError(
-                f'{shorten(self.model.outcome.name)} has no state "{shorten(self.state)}". '
-                f"Its states are {listing(states)}.",
-                option="predicted",
-            )
+            raise no_such_state(self.model.outcome.name, states, self.state, "predicted")
         # Rounded, so that a fit's last digits can't move a case across a cut.
         return Numbers(found.probabilities[:, states.index(self.state)].round(7))
 

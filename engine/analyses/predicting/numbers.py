@@ -1,7 +1,6 @@
-"""For analyses that take numbers as they are, and that name predictors and states in options."""
+"""Data for analyses that take numbers as they are, and not in bins."""
 
-import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 from engine import limits
@@ -14,8 +13,8 @@ from engine.data.preparing.findings import as_notices, findings
 from engine.data.preparing.roles import BINNED_BY_DEFAULT
 from engine.data.preparing.study import Study
 from engine.data.recipe import DEFAULT_BINS, EVERY_NUMERIC
-from engine.data.tables.columns import Numbers, number_in
-from engine.errors import OptionError, listing, shorten
+from engine.data.tables.columns import Numbers
+from engine.errors import listing
 
 
 def with_numbers(origin: Origin, study: Study, numbers: list[str], heeded: list[str]) -> Dataset:
@@ -41,13 +40,6 @@ def with_numbers(origin: Origin, study: Study, numbers: list[str], heeded: list[
     return replace(data, notices=(*data.notices, *as_notices(found)))
 
 
-def predictors_named(study: Study, typed: Iterable[str], option: str) -> list[str]:
-    names = [study.table.find(each, option) for each in typed]
-    if others := [name for name in names if name not in (study.recipe.iv or ())]:
-        raise OptionError(f"{shorten(others[0])} is not one of the predictors.", option=option)
-    return names
-
-
 def is_numeric(study: Study, name: str) -> bool:
     recipe, column = study.recipe, study.table.columns[name]
     if name in recipe.predicted:
@@ -58,27 +50,6 @@ def is_numeric(study: Study, name: str) -> bool:
         plain = (column.numbers.missing == column.missing).all()
         return isinstance(column, Numbers) or bool(column.ordered and plain)
     return not study.source.declared and isinstance(study.source.columns[name], Numbers)
-
-
-def state_named(states: Sequence[str], typed: object) -> int | None:
-    """1.0 will do for 1, and True for TRUE."""
-    label = unicodedata.normalize("NFC", str(typed)).strip()
-    if label in states:
-        return states.index(label)
-    alike = [
-        at
-        for at, state in enumerate(states)
-        if state.casefold() == label.casefold() or number_in(state) == number_in(label)
-    ]
-    return alike[0] if len(alike) == 1 else None
-
-
-def no_such_state(name: str, states: Sequence[str], typed: object, option: str) -> OptionError:
-    return OptionError(
-        f'{shorten(name)} has no state "{shorten(str(typed))}". Its states are '
-        f"{listing(tuple(states))}.",
-        option=option,
-    )
 
 
 def _advice(study: Study, numbers: list[str]) -> Iterator[str]:

@@ -72,7 +72,7 @@ def _verdicts(own: Counted, tests: list[str], plan: Plan) -> Iterator[tuple[str,
         elif test == "improvement" and own.improvement:
             yield test, own.improvement
         elif test in MINIMUMS and (test != "leverage" or len(own.counts) > 2):
-            least = getattr(plan.options, f"min_{test}")
+            least = plan.options.minimums[test]
             if test in ("strength", "lift"):
                 hits, trials, chance = s, c, least * (own.right / n if test == "lift" else 1)
             else:

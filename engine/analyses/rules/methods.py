@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from engine.analyses.description import listed
-from engine.analyses.rules.options import MINIMUMS
+from engine.analyses.prose import listed
 from engine.analyses.rules.result import Discovery
 from engine.errors import shorten
 
@@ -31,8 +30,7 @@ def method_sentences(result: Discovery) -> Iterator[str]:
     for option, role in _RESTRICTIONS.items():
         if named := [shorten(name) for name in getattr(options, option)]:
             yield f"{role} {listed(named)}."
-    minimums = {name: getattr(options, f"min_{name}") for name in MINIMUMS}
-    if told := [f"{name} was {least:g}" for name, least in minimums.items() if least is not None]:
+    if told := [f"{name} was {least:g}" for name, least in options.minimums.items()]:
         yield f"The minimum {listed(told)}."
     if options.filter != "none":
         level = (

@@ -77,7 +77,7 @@ class RulesOptions:
             checks.number(option, getattr(self, option), least, most)
         for test in self.tests:
             checks.one_of("tests", test, get_args(Test))
-            if test in MINIMUMS and getattr(self, f"min_{test}") is None:
+            if test in MINIMUMS and test not in self.minimums:
                 raise OptionError(f"The test of {test} needs a minimum {test}.", option="tests")
         if self.contrast and self.rhs:
             raise OptionError("A contrast sets the right side itself.", option="rhs")
@@ -87,6 +87,12 @@ class RulesOptions:
     def holdout_tests(self) -> list[str]:
         usual: Test = "improvement" if self.itemsets else "positive"
         return [test for test in get_args(Test) if test in (self.tests or [usual])]
+
+    @property
+    def minimums(self) -> dict[str, float]:
+        """Those that were given."""
+        every = {name: getattr(self, f"min_{name}") for name in MINIMUMS}
+        return {name: least for name, least in every.items() if least is not None}
 
     def _check_kind(self) -> None:
         if not self.itemsets:

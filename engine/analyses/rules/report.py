@@ -6,7 +6,7 @@ from engine.analyses.description import folded
 from engine.analyses.publishing.methods import methods_note
 from engine.analyses.rules import tables
 from engine.analyses.rules.methods import method_sentences
-from engine.analyses.rules.options import MINIMUMS, USUAL_M
+from engine.analyses.rules.options import USUAL_M
 from engine.analyses.rules.result import Discovery
 from engine.analyses.rules.wording import sentence
 from engine.errors import listing, shorten
@@ -189,7 +189,6 @@ def _settings(result: Discovery) -> Facts:
         "Right Side": options.rhs,
         "Contrast": options.contrast,
     }
-    minimums = {name: getattr(options, f"min_{name}") for name in MINIMUMS}
     facts = [
         Fact("Data File", result.split.discovery.name),
         Fact("Find", "itemsets" if options.itemsets else "rules"),
@@ -200,10 +199,6 @@ def _settings(result: Discovery) -> Facts:
         Fact("Alpha", float(options.alpha)),
         *[Fact("m", float(options.m or 0))] * bool(options.m),
         *(Fact(label, shorten("; ".join(own), 500)) for label, own in lists.items() if own),
-        *(
-            Fact(f"Minimum {n.capitalize()}", float(x))
-            for n, x in minimums.items()
-            if x is not None
-        ),
+        *(Fact(f"Minimum {n.capitalize()}", float(x)) for n, x in options.minimums.items()),
     ]
     return Facts("settings", "Settings", facts)

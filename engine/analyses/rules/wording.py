@@ -2,7 +2,7 @@
 
 import math
 
-from engine.analyses.description import listed
+from engine.analyses.prose import listed
 from engine.analyses.rules.options import MINIMUMS
 from engine.analyses.rules.patterns import Counted
 from engine.analyses.rules.result import Discovery

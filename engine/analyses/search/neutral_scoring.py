@@ -13,7 +13,7 @@ from engine.arrays import Floats
 from engine.fitting.decomposition import branches
 from engine.fitting.far_pairs import MOST_STATES, PairBounds
 from engine.fitting.neutral import NeutralFitter
-from engine.lattice.graph import graph_of, islands, restrict
+from engine.lattice.graph import graph_of, island_of_each, restrict
 from engine.lattice.neighbours import Bond, Steps
 from engine.lattice.sets import members, singles, union
 from engine.lattice.system import Model
@@ -125,8 +125,7 @@ class _Regions:
     def __init__(self, model: Model) -> None:
         self._model = model
         self._branches = branches(model)
-        connected = [island for island, _ in islands(graph_of(model), union(model))]
-        self._island_of = {variable: island for island in connected for variable in singles(island)}
+        self._island_of = island_of_each(graph_of(model), union(model))
         self._restricted: dict[int, Model] = {}
 
     def around(self, term: int) -> Model:

@@ -3,15 +3,8 @@
 import math
 from collections.abc import Iterable, Iterator
 
-from engine.analyses.description import (
-    best_in_words,
-    data_facts,
-    echoed,
-    folded,
-    in_words,
-    thin_cells,
-    variables_table,
-)
+from engine.analyses.description import data_facts, echoed, folded, thin_cells, variables_table
+from engine.analyses.prose import best_in_words, in_words
 from engine.analyses.publishing.methods import methods_note
 from engine.analyses.search.columns import columns_of
 from engine.analyses.search.measures import Scale

@@ -81,17 +81,21 @@ class SearchResult:
     unconverged: frozenset[Any]
     complete: bool
 
+    @property
+    def by_level(self) -> list[tuple[Kept, ...]]:
+        return [(self.start,), *(level.kept for level in self.levels)]
+
     @cached_property
     def table(self) -> dict[Kept, ModelRow]:
-        by_level = [(self.start,), *(level.kept for level in self.levels)]
-        tie_order = [kept for level in by_level[:: -1 if self.plan.up else 1] for kept in level]
+        step = -1 if self.plan.up else 1
+        tie_order = [kept for level in self.by_level[::step] for kept in level]
         measure = self.plan.report_sort
         sign = 1 if self.options.report_order == "descending" else -1
         ranked = tiers(
             tie_order, lambda kept: sign * self._score(measure, kept), tolerance(measure)
         )
         ordered = [kept for tied in ranked for kept in tied]
-        ids = {kept: n for n, kept in enumerate(ordered[:: -1 if self.plan.up else 1], 1)}
+        ids = {kept: n for n, kept in enumerate(ordered[::step], 1)}
         return {kept: self._row(kept, ids) for kept in ordered}
 
     @property

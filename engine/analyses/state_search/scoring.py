@@ -19,8 +19,8 @@ from engine.fitting.groups import one_group, split
 from engine.fitting.margins import Margins, places
 from engine.fitting.neutral import NeutralFitter
 from engine.fitting.prediction import Predictor
-from engine.lattice.graph import graph_of, islands
-from engine.lattice.sets import singles, union
+from engine.lattice.graph import graph_of, island_of_each
+from engine.lattice.sets import union
 from engine.lattice.states.elementary import Elementary
 from engine.lattice.states.model import StateModel, free_components
 from engine.threads import spread
@@ -157,8 +157,7 @@ class NeutralStateScorer(StateScorer):
         self, model: StateModel, elementary: Elementary, wanted: Ints
     ) -> dict[int, dict[int, list[int]]]:
         graph = graph_of(tuple(each.variables for each in model))
-        connected = [island for island, _ in islands(graph, self.margins.system.free)]
-        island_of = {variable: island for island in connected for variable in singles(island)}
+        island_of = island_of_each(graph, self.margins.system.free)
         regions: dict[int, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
         for number, scope in zip(wanted.tolist(), elementary.scopes[wanted].tolist(), strict=True):
             regions[union(island_of[1 << v] for v in scope if v >= 0)][scope[-1]].append(number)

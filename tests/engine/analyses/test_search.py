@@ -5,7 +5,7 @@ import pytest
 
 import occam
 from engine import limits, threads
-from engine.analyses.description import in_words
+from engine.analyses.prose import in_words
 from engine.compiled import KERNELS
 from engine.fitting import solver
 from engine.lattice.names import parse_model

@@ -1,18 +1,17 @@
 """The chapter of a neutral model."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from engine.analyses.description import in_prose
 from engine.analyses.fit.measures import ModelFit
 from engine.analyses.fit.neutral import CellTable, Dyad, NeutralDetail, Twins
 from engine.analyses.fit.report.chapter import Chapter
 from engine.analyses.fit.report.columns import Columns
 from engine.analyses.fit.report.measures import significance
 from engine.analyses.fit.result import FitResult
+from engine.analyses.prose import in_prose
 from engine.analyses.search.measures import share
 from engine.arrays import Floats
 from engine.lattice.sets import members
@@ -67,8 +66,8 @@ def tables(result: FitResult, detail: NeutralDetail) -> Chapter:
     return chapter
 
 
-def answer(result: FitResult, fit: ModelFit, detail: NeutralDetail) -> Iterator[str]:
-    yield f"It captures {fit.information:z.1f}% of the structure in the data{significance(fit)}."
+def answer(fit: ModelFit) -> str:
+    return f"It captures {fit.information:z.1f}% of the structure in the data{significance(fit)}."
 
 
 def _twins(

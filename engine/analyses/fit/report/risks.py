@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from engine.analyses.description import phrases
 from engine.analyses.fit.directed import DirectedDetail
 from engine.analyses.fit.intervals import Logistic, Z, two_sided_p, wilson
 from engine.analyses.fit.report.columns import Columns
+from engine.analyses.prose import phrases
 from engine.lattice.states.model import Component, free_components
 from engine.lattice.system import System
 from engine.report.blocks import Column, Curve, Curves, Table

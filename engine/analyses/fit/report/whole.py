@@ -4,14 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from engine.analyses.description import (
-    data_facts,
-    echoed,
-    folded,
-    in_words,
-    thin_cells,
-    variables_table,
-)
+from engine.analyses.description import data_facts, echoed, folded, thin_cells, variables_table
 from engine.analyses.fit.directed import DirectedDetail
 from engine.analyses.fit.measures import ModelFit
 from engine.analyses.fit.report import directed, neutral
@@ -20,6 +13,7 @@ from engine.analyses.fit.report.columns import Columns
 from engine.analyses.fit.report.hypergraph import hypergraph
 from engine.analyses.fit.report.measures import measure_facts, measure_grids, reference_table
 from engine.analyses.fit.result import Examined, FitResult
+from engine.analyses.prose import in_words
 from engine.analyses.publishing.methods import methods_note
 from engine.errors import counted, shorten
 from engine.report.blocks import Column, Fact, Facts, Note, Report, Table
@@ -87,7 +81,7 @@ def _chapter(result: FitResult, model: Any, examined: Examined | None) -> Chapte
         first, *more = directed.answer(result, fit, detail)
         findings, tables = directed.findings(result, fit, detail), directed.tables(result, detail)
     else:
-        first, *more = neutral.answer(result, fit, detail)
+        first, more = neutral.answer(fit), []
         findings, tables = neutral.findings(result, detail), neutral.tables(result, detail)
     lines[1] += f" {first}"
     chapter.add(Note("answer", [*lines, " ".join(more)] if more else lines, "answer"))

@@ -1,0 +1,43 @@
+"""Finding the predictors and states that options name."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from engine.analyses.checks import no_such_state
+from engine.data.dataset import Variable
+from engine.data.preparing.study import Study
+from engine.data.tables.columns import number_in
+from engine.errors import OptionError, shorten
+
+
+def predictors_named(study: Study, typed: Iterable[str], option: str) -> list[str]:
+    names = [study.table.find(each, option) for each in typed]
+    if others := [name for name in names if name not in (study.recipe.iv or ())]:
+        raise OptionError(f"{shorten(others[0])} is not one of the predictors.", option=option)
+    return names
+
+
+def state_named(states: Sequence[str], typed: object) -> int | None:
+    """1.0 will do for 1, and True for TRUE."""
+    label = unicodedata.normalize("NFC", str(typed)).strip()
+    if label in states:
+        return states.index(label)
+    alike = [
+        at
+        for at, state in enumerate(states)
+        if state.casefold() == label.casefold() or number_in(state) == number_in(label)
+    ]
+    return alike[0] if len(alike) == 1 else None
+
+
+def required_state(name: str, states: Sequence[str], typed: object, option: str) -> int:
+    if (found := state_named(states, typed)) is None:
+        raise no_such_state(name, states, typed, option)
+    return found
+
+
+def event_state(outcome: Variable, typed: str | None) -> int:
+    """The last state, unless another is named."""
+    if typed is None:
+        return outcome.cardinality - 1
+    return required_state(outcome.name, outcome.states, typed, "event")
