@@ -16,7 +16,7 @@ from engine.data.formats import as_names_file, is_item_list, is_names_file, mayb
 from engine.data.items.baskets import NO_ITEM, Baskets
 from engine.data.recipe import Recipe
 from engine.data.tables.columns import number_label
-from engine.errors import DataError, naming
+from engine.errors import naming
 from engine.progress import OnProgress, unwatched
 from occam.reading import File, Names, RecipeKeywords, Source, listed, raw_of, recipe_of
 from occam.reported import Reported
@@ -125,13 +125,11 @@ def _files(samples: list[Any], names: File | None, item_list: bool, recipe: Reci
         first = _sample(samples[0], recipe, item_list)
     if len(samples) == 1:
         return [first]
-    text = first.text_columns if hasattr(first, "text_columns") else ()
+    if isinstance(samples[1], Dataset):
+        return [first, samples[1]]
+    reading = recipe.for_new_cases(getattr(first, "text_columns", ()))
     with naming("the holdout file"):
-        origin = samples[1].origin if isinstance(samples[1], Dataset) else None
-        weight = origin and origin.study.recipe.weight
-        if weight and weight not in getattr(first, "columns", ()):
-            raise DataError("Its rows have frequencies that the first file lacks.")
-        return [first, _sample(samples[1], recipe.for_new_cases(text), item_list)]
+        return [first, _sample(samples[1], reading, item_list)]
 
 
 def _sample(cases: Any, recipe: Recipe, item_list: bool) -> Any:

@@ -80,3 +80,12 @@ def test_sigusr1_writes_a_snapshot_and_ctrl_c_keeps_the_best_so_far(tmp_path):
 def catches_sigusr1(pid):
     caught = Path(f"/proc/{pid}/status").read_text().partition("SigCgt:")[2].split()[0]
     return int(caught, 16) >> signal.SIGUSR1 - 1 & 1
+
+
+def test_a_prepared_holdout_never_loses_its_frequencies():
+    frame = pandas.DataFrame({"a": [*"xxyy"], "b": [*"uvuv"], "people": [40, 10, 10, 40]})
+    weighted = occam.read(frame, weight="people")
+    result = occam.rules(frame, weight="people", holdout_file=weighted)
+    assert "Passed on 100 holdout cases" in result.to_text()
+    with pytest.raises(occam.DataError, match="frequencies that the first file lacks"):
+        occam.rules(frame, iv=["a", "b"], holdout_file=weighted)

@@ -129,7 +129,7 @@ def _dataset(samples: Sequence[Raw], recipe: Recipe, share: float | None) -> Dat
     if samples[1:]:
         if tested:
             raise OptionError("The data has a test set, and a holdout file too.", option="holdout")
-        table, recipe = _with_holdout(table, as_table(samples[1]), recipe)
+        table, recipe = _with_holdout(table, samples[1], recipe)
     elif share and not tested:
         recipe = replace(
             recipe, test_share=share, test_method="group" if recipe.group else "random"
@@ -137,15 +137,15 @@ def _dataset(samples: Sequence[Raw], recipe: Recipe, share: float | None) -> Dat
     return prepared(table, recipe)
 
 
-def _with_holdout(first: DataTable, second: DataTable, recipe: Recipe) -> tuple[DataTable, Recipe]:
+def _with_holdout(first: DataTable, holdout: Raw, recipe: Recipe) -> tuple[DataTable, Recipe]:
     """The first table alone settles the roles, and which columns are binned."""
-    settled = make_study(first, recipe)
+    settled, second = make_study(first, recipe), as_table(holdout)
     needed = sources([*settled.variables, *filter(None, [settled.recipe.weight])], recipe.derive)
     with naming(second.name):
         for name in needed:
             if name in first.columns and not second.lookup(name):
                 raise DataError(second.no_column(name))
-        if not settled.recipe.weight and _counts_otherwise(first, second):
+        if _counts_otherwise(first, settled.recipe.weight, holdout):
             raise DataError("Its rows have frequencies that the first file lacks.")
     rows = f"{len(first) + 1}-{len(first) + len(second)}"
     binned = [each for each in settled.notices if each.startswith(BINNED_BY_DEFAULT)]
@@ -154,8 +154,13 @@ def _with_holdout(first: DataTable, second: DataTable, recipe: Recipe) -> tuple[
     return both, replace(recipe, iv=own.iv, weight=own.weight, bins=own.bins, test_rows=rows)
 
 
-def _counts_otherwise(first: DataTable, second: DataTable) -> bool:
-    """Whether the second has frequencies that joining them would lose."""
+def _counts_otherwise(first: DataTable, weight: str | None, holdout: Raw) -> bool:
+    """Whether the holdout has frequencies that would be lost under the first table's `weight`."""
+    second, origin = as_table(holdout), holdout.origin if isinstance(holdout, Dataset) else None
+    if origin and (own := origin.study.recipe.weight):
+        return not weight or second.lookup(weight) != own
+    if weight:
+        return False
     if second.declared:
         return not first.declared and bool((second.declared.weights != 1).any())
     extra = (name for name in second.columns if not first.lookup(name))
