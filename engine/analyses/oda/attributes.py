@@ -1,7 +1,7 @@
 """The class and the attributes of some data, as UniODA and trees take them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -16,34 +16,62 @@ from engine.analyses.predicting.numbers import is_numeric, with_numbers
 from engine.analyses.prose import listed
 from engine.arrays import Floats, Ids, Ints
 from engine.data.dataset import MISSING, Dataset
-from engine.data.preparing.study import Study
+from engine.data.preparing.coding import Origin
 from engine.data.tables.columns import number_label
 from engine.errors import DataError, OptionError, shorten
 from engine.fitting.optimal.rules import tabulate
 
 
 class Attribute(NamedTuple):
-    """A code is a place in `values`, or −1 if missing. A value is a place in any `states`."""
+    """A code is a place in `values`, or −1 if missing. A value is a place in any `states`.
+
+    The states of one that is `binned` are ranges, such as (5,10].
+    """
 
     name: str
     ordered: bool
     states: tuple[str, ...]
     values: Floats
     codes: Ids
+    binned: bool = False
 
     def label(self, value: float) -> str:
-        """A cut between ordered states goes by the one below it."""
         return self.states[int(value)] if self.states else number_label(value)
 
     def within(self, low: float | None, high: float | None) -> str:
         """The condition of lying above one cut, and up to another."""
-        if low is None or high is None:
-            sign, cut = ("≤", high) if low is None else (">", low)
-            return f"{self.name} {sign} {self.label(cut or 0.0)}"
-        return f"{self.label(low)} < {self.name} ≤ {self.label(high)}"
+        return self._between(self._cut(low), self._cut(high))
 
     def among(self, values: Sequence[float]) -> str:
-        return f"{self.name} = {listed(list(map(self.label, values)), ' or ', most=None)}"
+        """The values must be in order. Bins that meet are told as one range."""
+        labels = list(map(self.label, values))
+        if not self.binned:
+            return f"{self.name} = {listed(labels, ' or ', most=None)}"
+        ranges: list[tuple[str, str]] = []
+        for low, high in map(_ends, labels):
+            ranges.append((ranges.pop()[0] if ranges and ranges[-1][1] == low else low, high))
+        return " or ".join(self._between(*own) for own in ranges)
+
+    def _cut(self, value: float | None) -> str:
+        """One between ordered states goes by the state below it, or by the end of that bin."""
+        if value is None:
+            return ""
+        return _ends(self.label(value))[1] if self.binned else self.label(value)
+
+    def _between(self, low: str, high: str) -> str:
+        if low and high:
+            return f"{low} < {self.name} ≤ {high}"
+        if low or high:
+            return f"{self.name} > {low}" if low else f"{self.name} ≤ {high}"
+        return f"any {self.name}"
+
+
+def _ends(label: str) -> tuple[str, str]:
+    """Of a bin, as `bin_labels` writes it. An open end is empty."""
+    if label.startswith("<="):
+        return "", label[2:]
+    low, _, high = label.strip("(>]").partition(",")
+    return low, high
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,20 +149,22 @@ def suited(data: Dataset, options: AttributeOptions) -> Dataset:
 
 def sample_of(data: Dataset, options: AttributeOptions) -> Sample:
     data, origin = studied(suited(data, options))
-    dv, study = outcome_of(data), origin.study
+    dv = outcome_of(data)
     outcome = data.variables[dv]
     if outcome.cardinality < 2:
         raise DataError(f"The class, {shorten(outcome.name)}, has only one state.")
     event = event_state(outcome, options.event)
-    attributes = list(_attributes(data, study, options))
+    attributes = list(_attributes(data, origin, options))
     truth, weights = data.training.codes[dv].astype(np.int32), counts_of(data.training.weights)
     return Sample(data, outcome.name, outcome.states, event, attributes, truth, weights)
 
 
-def _attributes(data: Dataset, study: Study, options: AttributeOptions) -> Iterator[Attribute]:
+def _attributes(data: Dataset, origin: Origin, options: AttributeOptions) -> Iterator[Attribute]:
+    study = origin.study
     named = predictors_named(study, options.attributes, "attributes")
     ordered = predictors_named(study, options.ordered, "ordered")
-    for place, (name, _, states, _) in enumerate(map(astuple, data.variables)):
+    for place, variable in enumerate(data.variables):
+        name, states = variable.name, variable.states
         if place == data.dv or (named and name not in named):
             continue
         if name in (study.as_numbers or ()):
@@ -143,6 +173,8 @@ def _attributes(data: Dataset, study: Study, options: AttributeOptions) -> Itera
         else:
             codes = data.training.codes[place].astype(np.int32)
             codes[codes == (states.index(MISSING) if MISSING in states else -1)] = -1
-            yield Attribute(
-                name, name in ordered, states, np.arange(len(states), dtype=np.float64), codes
+            values, binned = (
+                np.arange(len(states), dtype=np.float64),
+                bool(origin.coders[name].cuts),
             )
+            yield Attribute(name, name in ordered, states, values, codes, binned)

@@ -164,6 +164,19 @@ def test_a_class_that_is_never_predicted():
     assert result.to_frame().efficiency[0] == near(result.to_frame().ess[0] / 2)
 
 
+@pytest.mark.parametrize(
+    ("ill", "low", "high"),
+    [
+        ([0, 0, 1, 1], "x ≤ 1.5", "x > 1.5"),
+        ([0, 1, 1, 0], "x ≤ 0.5 or x > 2.5", "0.5 < x ≤ 2.5"),
+    ],
+)
+def test_bins_taken_as_categories_are_told_as_ranges(ill, low, high):
+    data = from_table([[1, 20] if own else [20, 1] for own in ill], bins={"x": [0.5, 1.5, 2.5]})
+    assert occam.oda(data, categorical="x").to_frame().rule[0] == f"{low} → 0; {high} → 1"
+    assert list(occam.cta(data, categorical="x").to_frame().conditions) == [low, high]
+
+
 def test_too_few_values_give_no_model():
     result = occam.oda(from_table([[8, 1, 2], [1, 8, 2]]), ordered="x")
     assert result.summary[0] == "No attribute gives a rule for y."
