@@ -97,7 +97,7 @@ def test_the_published_arithmetic():
     limits = [round(sidak(0.05, tests), 6) for tests in (1, 3, 6, 21, 45)]
     assert limits == [0.05, 0.016952, 0.008512, 0.002440, 0.001139]
     assert (effect_strength([94.2, 11.0]), effect_strength([91.7, 15.6])) == near((5.2, 7.3))
-    assert Significance(0, 0, 1000).confidence(0.01) > 0.9999
+    assert Significance(0, 0, 1000).confidence(0.01) == near(1 - 0.99**1000)
 
 
 def test_sidaks_limit_counts_the_attributes_that_have_a_rule():
@@ -153,6 +153,14 @@ def test_cases_that_lack_the_attribute_or_the_class_are_left_out(name):
     assert list(found[same]) == list(whole[same])
     assert (found.missing, whole.missing) == ({"dose": 10, "site": 15}[name], 0)
     assert "left out: 5 with no outcome" in " ".join(result.summary)
+
+
+def test_a_missing_value_counts_with_its_frequency():
+    frame = pandas.DataFrame(
+        {"x": [1, 1, 2, 5, 5, None], "y": [*"ababba"], "n": [9, 2, 4, 6, 3, 7]}
+    )
+    row = occam.oda(occam.read(frame, dv="y", weight="n")).to_frame().iloc[0]
+    assert (row.cases, row.missing, row.rule) == (24, 7, "x ≤ 3.5 → a; x > 3.5 → b")
 
 
 def test_a_class_that_is_never_predicted():
