@@ -45,10 +45,8 @@ class _Run:
     def __init__(self, data: Dataset, options: AverageOptions, on_progress: OnProgress) -> None:
         self.data, self._options, self._on_progress = without_constants(data), options, on_progress
         self.lattice: Lattice = make_lattice(self.data, options)
-        self._entropies, bottom = (
-            Entropies.of(self.lattice.margins),
-            self.lattice.plan.notation.bottom,
-        )
+        self._entropies = Entropies.of(self.lattice.margins)
+        bottom = self.lattice.plan.notation.bottom
         entropy, df = float(self.lattice.entropies([bottom])[0]), self.lattice.df(bottom)
         top = self._entropies.data - self._entropies.ivs
         self._scale = Scale(self.lattice.margins.total, entropy, df, top, entropy, df)

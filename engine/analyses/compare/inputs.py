@@ -42,16 +42,8 @@ def prepared_alike(a: Raw, b: Raw, recipe: Recipe) -> tuple[Dataset, Dataset]:
                 raise DataError(as_table(b).no_column(name))
         make_study(second, study.recipe)
     roles = replace(study.recipe, bins=recipe.bins, keep=recipe.keep)
-    _, both = studied(
-        dataset_of(
-            make_study(
-                joined(
-                    replace(first, columns={n: first.columns[n] for n in second.columns}), second
-                ),
-                roles,
-            )
-        )
-    )
+    common = replace(first, columns={name: first.columns[name] for name in second.columns})
+    _, both = studied(dataset_of(make_study(joined(common, second), roles)))
     coders = both.coders.values()
     shared = replace(
         study.recipe,

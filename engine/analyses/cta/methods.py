@@ -22,9 +22,8 @@ def tree_sentences(data: Dataset, options: CtaOptions) -> Iterator[str]:
     yield from attribute_sentences(sample_of(data, options))
     stable = ", and an ESS that leaving out each case left unchanged" * bool(options.stable)
     yield (
-        "Each split maximised ESS, and needed a permutation p of at most "
-        f"{options.alpha:g}, a leaf "
-        f"size of at least {options.min_leaf:,}{stable}."
+        f"Each split maximised ESS, and needed a permutation p of at most {options.alpha:g}, a "
+        f"leaf size of at least {options.min_leaf:,}{stable}."
     )
     if options.prune:
         yield (

@@ -238,9 +238,8 @@ def _figure(result: TreeResult) -> list[Outline]:
         return Branch(len(path), label, f"n = {sum(node.counts):,}; {remark}", share)
 
     caption = (
-        "Follow the conditions that a case meets, down and to the right. A leaf's bar "
-        "is its share, and "
-        "the dotted line that of all cases."
+        "Follow the conditions that a case meets, down and to the right. A leaf's bar is its "
+        "share, and the dotted line that of all cases."
     )
     branches = list(starmap(branch, enumerate(result.places)))
     overall = float(result.share(result.grown.tree))

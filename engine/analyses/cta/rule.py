@@ -68,13 +68,11 @@ class Tree:
         """A case that reaches no leaf has no stage, and gets the larger class."""
         places = np.full(cases.rows, -1)
         for place, leaf in enumerate(self.leaves):
-            places[
-                np.logical_and.reduce([places < 0, *(test.passed(cases) for test in leaf.tests)])
-            ] = place
+            passed = [test.passed(cases) for test in leaf.tests]
+            places[np.logical_and.reduce([places < 0, *passed])] = place
         counts = np.array([*(leaf.counts for leaf in self.leaves), self.sizes], np.float64)[places]
-        classes = np.array([*(leaf.predicts for leaf in self.leaves), np.argmax(self.sizes)])[
-            places
-        ]
+        predicted = np.array([*(leaf.predicts for leaf in self.leaves), np.argmax(self.sizes)])
+        classes = predicted[places]
         sizes, found = counts.sum(axis=1), places >= 0
         stages = np.where(found, places + 1.0, np.nan)
         return Answer(counts / sizes[:, None], sizes * found, found, states=classes, stages=stages)

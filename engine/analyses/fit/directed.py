@@ -103,10 +103,8 @@ class DirectedExaminer:
         """Σ (p − q)²/q over all cells is Σ p²/q − 1, which needs only the observed ones."""
         margins = self._fitter.margins
         codes, _, weights = margins.sample
-        cells, cases = (
-            margins.grouping(margins.cells.variables),
-            margins.grouping(margins.system.free),
-        )
+        cells = margins.grouping(margins.cells.variables)
+        cases = margins.grouping(margins.system.free)
         rows, counts = cells.first_rows, np.bincount(cells.of_row, weights)
         expected = np.bincount(cases.of_row, weights)[cases.of_row[rows]]
         expected = (

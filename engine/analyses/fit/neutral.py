@@ -105,9 +105,8 @@ class NeutralExaminer:
             else None,
         )
         from_bottom = joint.mean_lift(self._shares) - 1
-        return Divergences(
-            entropy.bits, self._from_top(joint), from_bottom, entropy.converged
-        ), detail
+        found = Divergences(entropy.bits, self._from_top(joint), from_bottom, entropy.converged)
+        return found, detail
 
     def _from_top(self, joint: Joint) -> float:
         """Σ (p − q)²/q over all cells is Σ p²/q − 1, which needs only the observed ones."""

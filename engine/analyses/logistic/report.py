@@ -93,9 +93,9 @@ def _answer(result: LogisticAverage) -> Iterator[str]:
     elif count > 1:
         yield (
             f"The window is exact: of all {count:,} subsets of the predictors, "
-            f"{len(found.subsets):,} were scored, and the rest are proved to lie outside "
-            "it. It has "
-            f"{result.share:.1%} of the probability of those scored; that of the rest is not known."
+            f"{len(found.subsets):,} were scored, and the rest are proved to lie outside it. It "
+            f"has {result.share:.1%} of the probability of those scored; that of the rest is not "
+            "known."
         )
     if path := result.path:
         final = shorten(design.name(path.final.subset), 200)
@@ -113,9 +113,8 @@ def _notices(result: LogisticAverage) -> Iterator[str]:
         if separated := [each for each in models if each.separation != "none"]:
             count = f"{len(separated):,} of the " if where == "kept models" else "the "
             yield (
-                f"Separation in {count}{where}: {_causes(design, separated)}. Some "
-                "coefficients are "
-                "not estimable, and BIC and AIC are unreliable there."
+                f"Separation in {count}{where}: {_causes(design, separated)}. Some coefficients "
+                "are not estimable, and BIC and AIC are unreliable there."
             )
     if slow := {design.name(m.subset): m for m in (*result.models, *final) if not m.converged}:
         adrift = np.logical_or.reduce([model.diverging for model in slow.values()])
@@ -129,9 +128,8 @@ def _notices(result: LogisticAverage) -> Iterator[str]:
     slopes = design.coefficients(result.models[0].subset) - 1
     if fewer < _CASES_PER_COEFFICIENT * slopes:
         yield (
-            f"The rarer outcome has {fewer:,.6g} cases, which is under "
-            f"{_CASES_PER_COEFFICIENT} for "
-            "each coefficient of the best model. The estimates may be biased."
+            f"The rarer outcome has {fewer:,.6g} cases, which is under {_CASES_PER_COEFFICIENT} "
+            "for each coefficient of the best model. The estimates may be biased."
         )
 
 

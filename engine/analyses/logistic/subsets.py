@@ -44,11 +44,9 @@ def search(design: Design, options: LogisticOptions, enumerate_all: bool) -> Ite
     if not options.window:
         check_size(subset_count(design), options)
     charges, reach = _charges(design), math.inf if enumerate_all else options.reach
-    scores, pending, steps = (
-        _by_elimination(design, charges),
-        [(design.forced, design.allowed)],
-        0,
-    )
+    scores = _by_elimination(design, charges)
+    pending = [(design.forced, design.allowed)]
+    steps = 0
 
     def explored(limit: float, most: int, branch: tuple[int, int]) -> Explored:
         return explore(design.cases, charges, *branch, limit, reach, most)

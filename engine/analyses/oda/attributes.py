@@ -173,8 +173,6 @@ def _attributes(data: Dataset, origin: Origin, options: AttributeOptions) -> Ite
         else:
             codes = data.training.codes[place].astype(np.int32)
             codes[codes == (states.index(MISSING) if MISSING in states else -1)] = -1
-            values, binned = (
-                np.arange(len(states), dtype=np.float64),
-                bool(origin.coders[name].cuts),
-            )
+            values = np.arange(len(states), dtype=np.float64)
+            binned = bool(origin.coders[name].cuts)
             yield Attribute(name, name in ordered, states, values, codes, binned)

@@ -85,8 +85,8 @@ def _answer(result: OdaResult, ranked: list[Analysed]) -> Iterator[str]:
         tests, pairs = len(own.ranking.comparisons), math.comb(len(own.fit.table), 2)
         yield (
             f"By its share of {shorten(sample.classes[sample.event])}, "
-            f"{shorten(own.attribute.name)} "
-            f"ranks {shorten(tables.ranking_text(own, own.ranking), 400)}. Tests used: {tests:,}, "
+            f"{shorten(own.attribute.name)} ranks "
+            f"{shorten(tables.ranking_text(own, own.ranking), 400)}. Tests used: {tests:,}, "
             f"against {pairs:,} for every pair."
         )
     if not result.complete:

@@ -33,10 +33,8 @@ def learned_recipe(study: Study) -> Recipe:
     cut = [name for name, text in recipe.bins.items() if Bins.parse(text).method == "oda"]
     if not cut and not recipe.range_groups:
         return recipe
-    outcomes, weights = (
-        study.outcomes(study.training).astype(np.int32),
-        counts_of(study.weights(study.training)),
-    )
+    outcomes = study.outcomes(study.training).astype(np.int32)
+    weights = counts_of(study.weights(study.training))
     classes, everyone = int(outcomes.max()) + 1, np.arange(len(rows))
     bins, merge = dict(recipe.bins), dict(recipe.merge)
     for name in cut:

@@ -155,10 +155,8 @@ class UniOda:
         steps = _SHUFFLES_AT_ONCE * 50 * self.table.size
         with closing(each(batch, range(0, testing.shuffles, _SHUFFLES_AT_ONCE), steps)) as counts:
             for count in counts:
-                good, done = (
-                    found.as_good + count,
-                    min(found.shuffles + _SHUFFLES_AT_ONCE, testing.shuffles),
-                )
+                good = found.as_good + count
+                done = min(found.shuffles + _SHUFFLES_AT_ONCE, testing.shuffles)
                 found = Significance(good / done, good, done)
                 if testing.on_shuffles:
                     testing.on_shuffles(done)

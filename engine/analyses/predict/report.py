@@ -40,8 +40,7 @@ def _answer(result: Prediction) -> list[str]:
     lines = [
         f"{shorten(model.outcome.name)} was predicted for {len(result.rows):,} "
         f"row{'s' * (len(result.rows) != 1)}.",
-        f"The model is {shorten(model.rule.name, 200)}, fitted to "
-        f"{sum(model.sizes):,.8g} cases. "
+        f"The model is {shorten(model.rule.name, 200)}, fitted to {sum(model.sizes):,.8g} cases. "
         + (
             f"Out of its domain, and flagged: {flagged:,}."
             if flagged
@@ -51,8 +50,8 @@ def _answer(result: Prediction) -> list[str]:
     if result.scored:
         lines.append(
             f"The outcome is known for {result.scored.cases:,.8g} cases. "
-            f"{score_blocks.verdict(result.scored)} "
-            "That is optimistic if the model was fitted to them."
+            f"{score_blocks.verdict(result.scored)} That is optimistic if the model was fitted to "
+            "them."
         )
     return lines
 

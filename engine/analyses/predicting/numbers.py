@@ -32,10 +32,8 @@ def with_numbers(origin: Origin, study: Study, numbers: list[str], heeded: list[
         as_numbers=tuple(numbers),
         notices=(*notices, *_advice(study, [name for name in numbers if name in heeded])),
     )
-    data, silent = (
-        coded(own, origin.bases),
-        {*study.recipe.variables[:-1]}.difference(heeded).union(numbers),
-    )
+    data = coded(own, origin.bases)
+    silent = {*study.recipe.variables[:-1]}.difference(heeded).union(numbers)
     found = [each for each in findings(data) if each.column not in silent]
     return replace(data, notices=(*data.notices, *as_notices(found)))
 

@@ -107,9 +107,8 @@ def roc_figure(performances: Mapping[str, Performance]) -> list[Curves]:
             )
             curves.append(Curve(f"{label}: AUC {roc.area:.3f}", xs, ys))
     caption = "The farther above the diagonal, the better the probabilities rank the cases."
-    return [Curves("roc", "ROC curve", caption, "1 − specificity", "Sensitivity", curves)] * bool(
-        curves
-    )
+    figure = Curves("roc", "ROC curve", caption, "1 − specificity", "Sensitivity", curves)
+    return [figure] if curves else []
 
 
 def verdict(found: Performance) -> str:

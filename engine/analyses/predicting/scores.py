@@ -118,9 +118,8 @@ class Performance:
         """Rows are the true states, and columns the predicted ones."""
         size = len(self.states)
         cells = self._all("truth") * size + self._all("chosen")
-        return np.asarray(np.bincount(cells, self._all("weights"), size**2), np.float64).reshape(
-            size, size
-        )
+        counts = np.bincount(cells, self._all("weights"), size**2)
+        return np.asarray(counts, np.float64).reshape(size, size)
 
     @property
     def ess(self) -> float | None:

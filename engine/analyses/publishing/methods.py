@@ -100,9 +100,8 @@ def _rows(study: "Study") -> Iterator[str]:
         yield f"{shorten(recipe.weight)} gave each row's number of cases."
     if recipe.sampling_weight:
         yield (
-            f"The sampling weights in {shorten(recipe.sampling_weight)} were rescaled to "
-            "sum to the "
-            f"effective sample size, {study.weights(study.training).sum():,.1f} (Kish 1965)."
+            f"The sampling weights in {shorten(recipe.sampling_weight)} were rescaled to sum to "
+            f"the effective sample size, {study.weights(study.training).sum():,.1f} (Kish 1965)."
         )
     if study.test.number:
         drawn = recipe.test_share or recipe.test_method

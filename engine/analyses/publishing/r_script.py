@@ -65,10 +65,8 @@ def of_models(data: Dataset, names: Sequence[str], state_based: bool) -> Files:
         else:
             fit = _directed(own, coders, data.dv, export.names, "training")
         bits = entropy(bottom(system)) - entropy(notation.components(model))
-        df, lr = (
-            notation.df(model) - notation.df(notation.bottom),
-            2 * margins.total * math.log(2) * bits,
-        )
+        df = notation.df(model) - notation.df(notation.bottom)
+        lr = 2 * margins.total * math.log(2) * bits
         lines += [
             "",
             f"model <- {fit}",
@@ -184,6 +182,5 @@ def script(lines: list[str]) -> bytes:
         'if (disagreements > 0) stop("R and occamweb disagree.")',
         'cat("R agrees with occamweb.\\n")',
     ]
-    return "\n".join([heading, functions, "# " + "-" * 90, "", *lines, *closing, ""]).encode(
-        "ascii"
-    )
+    parts = [heading, functions, "# " + "-" * 90, "", *lines, *closing, ""]
+    return "\n".join(parts).encode("ascii")

@@ -77,11 +77,8 @@ def _verdicts(own: Counted, tests: list[str], plan: Plan) -> Iterator[tuple[str,
                 hits, trials, chance = s, c, least * (own.right / n if test == "lift" else 1)
             else:
                 by_chance = Fraction(own.product, n * n) if test == "leverage" else 0
-                hits, trials, chance = (
-                    c if test == "coverage" else s,
-                    n,
-                    plan.share(least) + by_chance,
-                )
+                hits, trials = c if test == "coverage" else s, n
+                chance = float(plan.share(least) + by_chance)
             yield test, Verdict(log_binomial_tail(hits, trials, float(chance)))
 
 

@@ -55,10 +55,8 @@ def search(covers: Covers, plan: Plan) -> Iterator[Standing]:
         while going := [walk for walk in walks if walk.depth[0] >= 0]:
             slices = list(each(partial(slice_of, effort, leaders.bar), going, effort // 8))
             leaders.admit([finds for finds, _ in slices])
-            tried, effort = (
-                tried + sum(count for _, count in slices),
-                min(2 * effort, _LONGEST_SLICE),
-            )
+            tried += sum(count for _, count in slices)
+            effort = min(2 * effort, _LONGEST_SLICE)
             done = min(walk.nodes[0, NEXT] for walk in walks) / max(1, walks[0].nodes[0, EXTRAS])
             fraction = min(1.0, done) ** sizes[-1]  # later branches have more items
             yield Standing(leaders.rows, tried, sizes[-1] + options.itemsets, float(fraction))

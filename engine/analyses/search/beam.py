@@ -163,9 +163,8 @@ class _Beam:
         }
         threshold, up = math.log(self.plan.alpha_threshold), self.plan.up
         earning = [p for p in parents if p.asterisk and (log_p[p] < threshold) == up]
-        progenitor = next(tiers(earning or parents, lambda p: -log_p[p] if up else log_p[p], TIE))[
-            0
-        ]
+        ranked = tiers(earning or parents, lambda p: -log_p[p] if up else log_p[p], TIE)
+        progenitor = next(ranked)[0]
         return Kept(
             model=fitted.model,
             level=progenitor.level + 1,

@@ -45,10 +45,8 @@ class Scale:
         return log_tail(abs(self.gain(entropy)), abs(df - self.reference_df))
 
     def information(self, entropy: float) -> float:
-        return min(
-            1.0,
-            max(0.0, share(self.bottom_entropy - entropy, self.bottom_entropy - self.top_entropy)),
-        )
+        captured = share(self.bottom_entropy - entropy, self.bottom_entropy - self.top_entropy)
+        return min(1.0, max(0.0, captured))
 
     def exactly(self, measure: str, entropy: float, df: int) -> Fraction | float:
         """The value by which models are compared."""
@@ -58,13 +56,11 @@ class Scale:
 
     def roughly(self, measure: str, entropies: Floats, added: Floats) -> Floats:
         """`exactly` for many models, to within rounding. `added` is DF less the reference's."""
+        gains = self.statistic(1) * (self.reference_entropy - entropies)
         if measure in ("bic", "aic"):
-            return self.statistic(1) * (self.reference_entropy - entropies) - added * self.penalty(
-                measure
-            )
+            return gains - added * self.penalty(measure)
         if measure == "alpha":
-            gains = np.abs(self.statistic(1) * (self.reference_entropy - entropies))
-            return np.array(list(map(log_tail, gains.tolist(), np.abs(added).tolist())))
+            return np.array(list(map(log_tail, np.abs(gains).tolist(), np.abs(added).tolist())))
         per_bit = share(1, self.bottom_entropy - self.top_entropy)
         return np.clip((self.bottom_entropy - entropies) * per_bit, 0, 1)
 

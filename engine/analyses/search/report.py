@@ -100,10 +100,8 @@ def _leader(result: SearchResult) -> Kept | None:
 def _methods(result: SearchResult, leader: Kept | None) -> Note:
     told = [search_sentence(result.plan)]
     if leader:
-        row, criterion = (
-            result.table[leader],
-            "BIC" if result.plan.sort_by == "bic" else CRITERIA["bic"],
-        )
+        row = result.table[leader]
+        criterion = "BIC" if result.plan.sort_by == "bic" else CRITERIA["bic"]
         told.append(
             f"Of the {result.models_tried:,} models considered, the best kept by {criterion} was "
             f"{shorten(row.name, 200)}. {_in_words(result, leader)}"

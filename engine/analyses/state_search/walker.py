@@ -54,10 +54,8 @@ class StateWalker:
         if data.dv is None:
             self.scorer = NeutralStateScorer(NeutralFitter(margins, accuracy))
         else:
-            fitter, predictor = (
-                ConditionalFitter(margins, data.dv, accuracy),
-                Predictor(data, margins, data.dv),
-            )
+            fitter = ConditionalFitter(margins, data.dv, accuracy)
+            predictor = Predictor(data, margins, data.dv)
             self.scorer = DirectedStateScorer(fitter, predictor, plan.sort_by == "pct-correct")
         self.unconverged = self.scorer.unconverged
         self._earlier: dict[Span, StateModel] = {}
@@ -145,9 +143,8 @@ class _Contest:
             batch = dict(zip(own.keys[places].tolist(), own.numbers[places].tolist(), strict=True))
             keys = [key for key in batch if key not in tried]
             models = [parent.model | {elementary.component(batch[key])} for key in keys]
-            for key, value in zip(
-                keys, self._walker.scorer.score(models, parent.model), strict=True
-            ):
+            values = self._walker.scorer.score(models, parent.model)
+            for key, value in zip(keys, values, strict=True):
                 consider(value, key)
             tried.update(keys)
             self._advance(len(keys))
@@ -181,9 +178,8 @@ class _Contest:
             return np.full(len(own.numbers), np.inf)
         elementary = walker.neighbours.elementary
         scopes = np.flatnonzero(np.bincount(elementary.scope_of[own.numbers]))
-        return walker.scorer.bounds(self._parents[own.parent].model, elementary, scopes)[
-            own.numbers
-        ]
+        model = self._parents[own.parent].model
+        return walker.scorer.bounds(model, elementary, scopes)[own.numbers]
 
     def _first_of_ties(self, own: Additions, places: Ints) -> set[int]:
         """Components that gain nothing all tie, so only the first few by name can be kept."""

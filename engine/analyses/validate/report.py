@@ -91,20 +91,11 @@ def _answer(result: Validation) -> Iterator[str]:
     outcome, chooses = shorten(model.outcome.name), ANALYSES[result.options.analysis].chooses
     by = f" by {shorten(str(result.study.recipe.group))}" * (result.method == "group")
     subject = "the search" if chooses and _gives(result) == "model" else f"the {_gives(result)}"
-    if gain >= 0.0005:
-        yield (
-            f"On cases that it never saw, {subject} predicts {outcome} {gain:.1%} better "
-            "than the empty model."
-        )
-    else:
-        yield (
-            f"On cases that it never saw, {subject} predicts {outcome} no better than "
-            "the empty model."
-        )
+    better = f"{gain:.1%} better" if gain >= 0.0005 else "no better"
+    yield f"On cases that it never saw, {subject} predicts {outcome} {better} than the empty model."
     yield (
-        f"That is by the Brier score, in {len(result.folds):,} folds{by}: the gain is "
-        f"{gain:z.4f}, against "
-        f"{result.apparent.gain.brier:z.4f} on the training cases themselves. "
+        f"That is by the Brier score, in {len(result.folds):,} folds{by}: the gain is {gain:z.4f}, "
+        f"against {result.apparent.gain.brier:z.4f} on the training cases themselves. "
         f"{score_blocks.verdict(held_out)}"
     )
     if (p_value := result.p_value) is not None:
