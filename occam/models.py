@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
+from engine.data.dataset import Dataset
 from engine.data.recipe import BaseModel, Recipe
 from occam.reading import File, ReadingKeywords, Source, raw_of, recipe_of
 from occam.reported import Destination, Reported, saved_text
@@ -11,7 +12,8 @@ from occam.reported import Destination, Reported, saved_text
 if TYPE_CHECKING:
     import pandas
 
-    from engine.analyses.predicting import model, predict
+    from engine.analyses.predict.result import Prediction
+    from engine.analyses.predicting import model
     from engine.analyses.predicting.scores import Performance
 
 
@@ -55,10 +57,16 @@ class Model:
         return f"<Model {self.name} of {self._model.outcome.name}>"
 
 
+def learned_model(data: Dataset, analysis: str, options: dict[str, Any]) -> Model:
+    from engine.analyses.predicting.learning import learn
+
+    return Model(learn(data, analysis, options))
+
+
 class PredictionResult(Reported):
     """The report sums the predictions up. They themselves are in `to_frame` and `cases_csv`."""
 
-    def __init__(self, result: "predict.Prediction", cases: Source) -> None:
+    def __init__(self, result: "Prediction", cases: Source) -> None:
         super().__init__(result, result.table.name)
         self._result, self._cases = result, cases
 
@@ -88,7 +96,7 @@ def predict_cases(
 
     Columns match by name. They are read as the training data's were, unless you say otherwise.
     """
-    from engine.analyses.predicting.predict import predict_table
+    from engine.analyses.predict.run import predict_table
     from engine.data.tables.table import as_table
 
     learned = (model if isinstance(model, Model) else Model.load(model))._model

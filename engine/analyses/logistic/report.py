@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.analyses.description import folded, listed, variables_table
+from engine.analyses.description import folded, variables_table
 from engine.analyses.fit.plan import likely_negative
 from engine.analyses.logistic import tables
 from engine.analyses.logistic.design import Design
@@ -14,6 +14,7 @@ from engine.analyses.logistic.result import LogisticAverage
 from engine.analyses.logistic.subsets import subset_count
 from engine.analyses.posterior import blocks as shared
 from engine.analyses.predicting.learning import outcome_of, studied
+from engine.analyses.prose import listed
 from engine.analyses.publishing.methods import methods_note
 from engine.data.preparing.guesses import distinct
 from engine.errors import listing, shorten
@@ -92,9 +93,9 @@ def _answer(result: LogisticAverage) -> Iterator[str]:
     elif count > 1:
         yield (
             f"The window is exact: of all {count:,} subsets of the predictors, "
-            f"{len(found.subsets):,} were scored, and the rest are proved to lie outside "
-            "it. It has "
-            f"{result.share:.1%} of the probability of those scored; that of the rest is not known."
+            f"{len(found.subsets):,} were scored, and the rest are proved to lie outside it. It "
+            f"has {result.share:.1%} of the probability of those scored; that of the rest is not "
+            "known."
         )
     if path := result.path:
         final = shorten(design.name(path.final.subset), 200)
@@ -112,9 +113,8 @@ def _notices(result: LogisticAverage) -> Iterator[str]:
         if separated := [each for each in models if each.separation != "none"]:
             count = f"{len(separated):,} of the " if where == "kept models" else "the "
             yield (
-                f"Separation in {count}{where}: {_causes(design, separated)}. Some "
-                "coefficients are "
-                "not estimable, and BIC and AIC are unreliable there."
+                f"Separation in {count}{where}: {_causes(design, separated)}. Some coefficients "
+                "are not estimable, and BIC and AIC are unreliable there."
             )
     if slow := {design.name(m.subset): m for m in (*result.models, *final) if not m.converged}:
         adrift = np.logical_or.reduce([model.diverging for model in slow.values()])
@@ -128,9 +128,8 @@ def _notices(result: LogisticAverage) -> Iterator[str]:
     slopes = design.coefficients(result.models[0].subset) - 1
     if fewer < _CASES_PER_COEFFICIENT * slopes:
         yield (
-            f"The rarer outcome has {fewer:,.6g} cases, which is under "
-            f"{_CASES_PER_COEFFICIENT} for "
-            "each coefficient of the best model. The estimates may be biased."
+            f"The rarer outcome has {fewer:,.6g} cases, which is under {_CASES_PER_COEFFICIENT} "
+            "for each coefficient of the best model. The estimates may be biased."
         )
 
 

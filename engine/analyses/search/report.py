@@ -3,15 +3,8 @@
 import math
 from collections.abc import Iterable, Iterator
 
-from engine.analyses.description import (
-    best_in_words,
-    data_facts,
-    echoed,
-    folded,
-    in_words,
-    thin_cells,
-    variables_table,
-)
+from engine.analyses.description import data_facts, echoed, folded, thin_cells, variables_table
+from engine.analyses.prose import best_in_words, in_words
 from engine.analyses.publishing.methods import methods_note
 from engine.analyses.search.columns import columns_of
 from engine.analyses.search.measures import Scale
@@ -107,10 +100,8 @@ def _leader(result: SearchResult) -> Kept | None:
 def _methods(result: SearchResult, leader: Kept | None) -> Note:
     told = [search_sentence(result.plan)]
     if leader:
-        row, criterion = (
-            result.table[leader],
-            "BIC" if result.plan.sort_by == "bic" else CRITERIA["bic"],
-        )
+        row = result.table[leader]
+        criterion = "BIC" if result.plan.sort_by == "bic" else CRITERIA["bic"]
         told.append(
             f"Of the {result.models_tried:,} models considered, the best kept by {criterion} was "
             f"{shorten(row.name, 200)}. {_in_words(result, leader)}"

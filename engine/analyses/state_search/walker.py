@@ -9,12 +9,11 @@ from functools import partial
 
 import numpy as np
 
-from engine.analyses.search.beam import Announce, Chosen, Watcher, run_beam
+from engine.analyses.search.beam import Announce, Chosen, Watcher
 from engine.analyses.search.measures import Scale
-from engine.analyses.search.options import StateSearchOptions
-from engine.analyses.search.plan import Plan, can_screen, make_state_plan
+from engine.analyses.search.plan import Plan, can_screen
 from engine.analyses.search.ranking import Score, first_few, tolerance
-from engine.analyses.search.result import Kept, SearchResult
+from engine.analyses.search.result import Kept
 from engine.analyses.search.scoring import Fitted
 from engine.analyses.state_search.neighbours import Additions, Listed, Neighbours, first_form
 from engine.analyses.state_search.scoring import (
@@ -31,17 +30,8 @@ from engine.fitting.prediction import Predictor
 from engine.fitting.solver import Accuracy
 from engine.lattice.states.model import StateModel
 from engine.lattice.states.span import Span
-from engine.progress import OnProgress, unwatched
 
 _LARGEST_BATCH = 128
-
-
-def sb_search(
-    data: Dataset, options: StateSearchOptions, on_progress: OnProgress = unwatched
-) -> SearchResult:
-    plan = make_state_plan(data, options)
-    margins = Margins(data, plan.system)
-    return run_beam(data, options, plan, margins, StateWalker(data, plan, margins), on_progress)
 
 
 @dataclass(frozen=True)
@@ -64,10 +54,8 @@ class StateWalker:
         if data.dv is None:
             self.scorer = NeutralStateScorer(NeutralFitter(margins, accuracy))
         else:
-            fitter, predictor = (
-                ConditionalFitter(margins, data.dv, accuracy),
-                Predictor(data, margins, data.dv),
-            )
+            fitter = ConditionalFitter(margins, data.dv, accuracy)
+            predictor = Predictor(data, margins, data.dv)
             self.scorer = DirectedStateScorer(fitter, predictor, plan.sort_by == "pct-correct")
         self.unconverged = self.scorer.unconverged
         self._earlier: dict[Span, StateModel] = {}
@@ -155,9 +143,8 @@ class _Contest:
             batch = dict(zip(own.keys[places].tolist(), own.numbers[places].tolist(), strict=True))
             keys = [key for key in batch if key not in tried]
             models = [parent.model | {elementary.component(batch[key])} for key in keys]
-            for key, value in zip(
-                keys, self._walker.scorer.score(models, parent.model), strict=True
-            ):
+            values = self._walker.scorer.score(models, parent.model)
+            for key, value in zip(keys, values, strict=True):
                 consider(value, key)
             tried.update(keys)
             self._advance(len(keys))
@@ -191,9 +178,8 @@ class _Contest:
             return np.full(len(own.numbers), np.inf)
         elementary = walker.neighbours.elementary
         scopes = np.flatnonzero(np.bincount(elementary.scope_of[own.numbers]))
-        return walker.scorer.bounds(self._parents[own.parent].model, elementary, scopes)[
-            own.numbers
-        ]
+        model = self._parents[own.parent].model
+        return walker.scorer.bounds(model, elementary, scopes)[own.numbers]
 
     def _first_of_ties(self, own: Additions, places: Ints) -> set[int]:
         """Components that gain nothing all tie, so only the first few by name can be kept."""

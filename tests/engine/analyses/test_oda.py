@@ -97,7 +97,7 @@ def test_the_published_arithmetic():
     limits = [round(sidak(0.05, tests), 6) for tests in (1, 3, 6, 21, 45)]
     assert limits == [0.05, 0.016952, 0.008512, 0.002440, 0.001139]
     assert (effect_strength([94.2, 11.0]), effect_strength([91.7, 15.6])) == near((5.2, 7.3))
-    assert Significance(0, 0, 1000).confidence(0.01) > 0.9999
+    assert Significance(0, 0, 1000).confidence(0.01) == near(1 - 0.99**1000)
 
 
 def test_sidaks_limit_counts_the_attributes_that_have_a_rule():
@@ -155,6 +155,14 @@ def test_cases_that_lack_the_attribute_or_the_class_are_left_out(name):
     assert "left out: 5 with no outcome" in " ".join(result.summary)
 
 
+def test_a_missing_value_counts_with_its_frequency():
+    frame = pandas.DataFrame(
+        {"x": [1, 1, 2, 5, 5, None], "y": [*"ababba"], "n": [9, 2, 4, 6, 3, 7]}
+    )
+    row = occam.oda(occam.read(frame, dv="y", weight="n")).to_frame().iloc[0]
+    assert (row.cases, row.missing, row.rule) == (24, 7, "x ≤ 3.5 → a; x > 3.5 → b")
+
+
 def test_a_class_that_is_never_predicted():
     result = occam.oda(from_table([[8, 1, 2], [1, 8, 2]]), categorical="x", range_test=True)
     said = " ".join(result.summary)
@@ -162,6 +170,19 @@ def test_a_class_that_is_never_predicted():
     assert "no range test for more than two classes" in said
     assert "undefined" in result.to_text()
     assert result.to_frame().efficiency[0] == near(result.to_frame().ess[0] / 2)
+
+
+@pytest.mark.parametrize(
+    ("ill", "low", "high"),
+    [
+        ([0, 0, 1, 1], "x ≤ 1.5", "x > 1.5"),
+        ([0, 1, 1, 0], "x ≤ 0.5 or x > 2.5", "0.5 < x ≤ 2.5"),
+    ],
+)
+def test_bins_taken_as_categories_are_told_as_ranges(ill, low, high):
+    data = from_table([[1, 20] if own else [20, 1] for own in ill], bins={"x": [0.5, 1.5, 2.5]})
+    assert occam.oda(data, categorical="x").to_frame().rule[0] == f"{low} → 0; {high} → 1"
+    assert list(occam.cta(data, categorical="x").to_frame().conditions) == [low, high]
 
 
 def test_too_few_values_give_no_model():
