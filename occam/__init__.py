@@ -3,6 +3,8 @@
 data = occam.read("survey.txt")
 result = occam.search(data, models="all")
 occam.fit(data, result.best("bic").name).table("odds_ratios")
+
+Each function loads the kernels when it is called, so that importing `occam` is quick.
 """
 
 from importlib import import_module
@@ -18,12 +20,15 @@ from engine.errors import DataError, OccamError, OptionError, TooLargeError
 from engine.progress import Progress
 from occam.association import RulesResult, rules
 from occam.averaging import AverageResult, LogisticResult, average, logistic
-from occam.functions import check, compare, convert, fit, sb_fit, sb_search, search, validate
+from occam.comparing import CompareResult, compare
+from occam.fitting import FitResult, fit, sb_fit
 from occam.models import Model, PredictionResult
 from occam.models import predict_cases as predict
 from occam.optimal import OdaResult, TreeResult, cta, oda
+from occam.preparing import check, convert
 from occam.reading import read
-from occam.results import CompareResult, FitResult, SearchResult, ValidationResult
+from occam.searching import SearchResult, sb_search, search
+from occam.validating import ValidationResult, validate
 
 __all__ = [
     "AverageResult",

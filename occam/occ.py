@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from engine.errors import OccamError, OptionError, shorten
-from occam import functions
+from occam import fitting, searching
 from occam.__main__ import collect_rarely
 
 USAGE = """\
@@ -87,12 +87,12 @@ def _report(file: Path, directives: dict[str, str]) -> str:
     if data.settings.action == "fit":
         if not data.settings.model:
             raise OptionError("A fit needs a model. Give one with -m.")
-        return functions.fit(data, data.settings.model, full_table=True, graph=False).to_text()
+        return fitting.fit(data, data.settings.model, full_table=True, graph=False).to_text()
     if data.settings.action != "search":
         raise OptionError(
             f'The action must be search or fit, not "{shorten(data.settings.action or "")}".'
         )
-    return functions.search(
+    return searching.search(
         data,
         models="all",
         direction="up",

@@ -1,9 +1,11 @@
 """What every result can do: give its report in each format, and its tables and figures."""
 
 import os
+from collections.abc import Sequence
+from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from engine.analyses import checks
 from engine.errors import OptionError
@@ -109,6 +111,13 @@ class Reported:
 
     def _repr_html_(self) -> str:
         return to_notebook_html(self._report)
+
+
+def frame_of(rows: Sequence[Any]) -> "pandas.DataFrame":
+    import pandas
+
+    flat = pandas.json_normalize([asdict(row) for row in rows], sep="_")
+    return flat.dropna(axis="columns", how="all")
 
 
 def saved_text(text: str, path: Destination, encoding: str = "utf-8") -> str:

@@ -7,7 +7,7 @@ import typer
 
 from engine.analyses.compare.options import DISTANCES, STATISTICS, CompareOptions, Criterion, Select
 from engine.analyses.search.options import Direction, Models
-from occam import functions
+from occam import comparing
 from occam.cli.options import PrintSettings, flag, option, options_among, taking
 from occam.cli.recipe import RecipeOptions
 from occam.cli.running import run
@@ -49,7 +49,7 @@ def compare(
     """Measure how far apart the best models of two samples are."""
     options = options_among(locals(), CompareOptions)
     run(
-        lambda on_progress: functions.compare(
+        lambda on_progress: comparing.compare(
             file, second_file, on_progress=on_progress, **options, **recipe.keywords()
         ),
         [file, second_file] if second_file else [file],

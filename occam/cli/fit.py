@@ -7,7 +7,7 @@ import typer
 
 from engine.analyses.fit.options import FitOptions
 from engine.report.blocks import Layout
-from occam import functions
+from occam import fitting
 from occam.cli.options import (
     DataFile,
     FunctionValues,
@@ -21,8 +21,8 @@ from occam.cli.options import (
 from occam.cli.recipe import RecipeOptions
 from occam.cli.running import run
 from occam.cli.writing import ExportR, Save, Writing
+from occam.fitting import FitResult
 from occam.reading import read
-from occam.results import FitResult
 
 
 def _command(function: Callable[..., FitResult], explanation: str) -> Callable[..., None]:
@@ -92,5 +92,5 @@ def _command(function: Callable[..., FitResult], explanation: str) -> Callable[.
     return taking(writing=Writing, recipe=RecipeOptions)(command)
 
 
-fit = _command(functions.fit, "Examine models, such as IV:AZ:BZ.")
-sb_fit = _command(functions.sb_fit, "Examine state-based models, such as IV:A1B2Z:Z.")
+fit = _command(fitting.fit, "Examine models, such as IV:AZ:BZ.")
+sb_fit = _command(fitting.sb_fit, "Examine state-based models, such as IV:A1B2Z:Z.")

@@ -6,8 +6,6 @@ from pathlib import Path
 
 from engine.progress import OnProgress
 from occam.cli.errors import explaining
-from occam.cli.errors import fail as fail
-from occam.cli.options import option as option
 from occam.cli.progress_bar import progress_bar
 from occam.cli.snapshots import Snapshots
 from occam.cli.writing import Writing, check_destination, emit

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from engine.analyses.search import options as defaults
 from engine.analyses.search.options import SearchOptions
-from occam import functions
+from occam import searching
 from occam.cli.options import (
     DataFile,
     FunctionValues,
@@ -23,7 +23,7 @@ from occam.cli.recipe import RecipeOptions
 from occam.cli.running import run
 from occam.cli.writing import ExportR, Writing
 from occam.reading import read
-from occam.results import SearchResult
+from occam.searching import SearchResult
 
 _EITHER_END = "bottom going up, top going down"
 _USUAL_COLUMNS = ", ".join(SearchOptions.columns)
@@ -98,7 +98,7 @@ def search(
 
     An option that you leave out takes the file's own setting, if it has one.
     """
-    function = partial(functions.search, models=models, inverse_notation=inverse_notation)
+    function = partial(searching.search, models=models, inverse_notation=inverse_notation)
     _search(function, file, recipe, writing, beam)
 
 
@@ -117,7 +117,7 @@ def sb_search(
     An option that you leave out takes the file's own setting, if it has one.
     """
     function = partial(
-        functions.sb_search, models=models, max_order=max_order, reference_model=reference_model
+        searching.sb_search, models=models, max_order=max_order, reference_model=reference_model
     )
     _search(function, file, recipe, writing, beam)
 

@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from occam.cli.running import fail, option
+from occam.cli.errors import fail
+from occam.cli.options import option
 
 Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")]
 

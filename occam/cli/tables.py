@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from occam import functions
+from occam import preparing
 from occam.cli.errors import explaining, fail
 from occam.cli.options import DataFile, taking
 from occam.cli.recipe import ReadingOptions, RecipeOptions
@@ -19,7 +19,7 @@ from occam.reading import read
 @taking(writing=Writing, recipe=RecipeOptions)
 def check(file: DataFile, recipe: RecipeOptions, writing: Writing) -> None:
     """Show each column's role, abbreviation and states, and what may mislead a model."""
-    run(lambda _: functions.check(file, **recipe.keywords()), [file], writing)
+    run(lambda _: preparing.check(file, **recipe.keywords()), [file], writing)
 
 
 @taking(recipe=RecipeOptions)
@@ -34,7 +34,7 @@ def convert(
     check_destination(output, [file], "--output")
     with explaining([file]):
         data = read(file, **recipe.keywords())
-        text = functions.convert(data, output)
+        text = preparing.convert(data, output)
     _tell(*(f"Notice: {notice}" for notice in data.notices))
     if not output:
         emit(text)

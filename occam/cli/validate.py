@@ -10,7 +10,7 @@ from engine.analyses.validate.options import (
     FoldMethod,
     Validated,
 )
-from occam import functions
+from occam import validating
 from occam.cli import averaging, search
 from occam.cli.averaging import RegressionOptions, WindowOptions
 from occam.cli.optimal import AttributeOptions, TreeOptions
@@ -83,7 +83,7 @@ def validate(
     asked |= {"models": models, "complete_window": complete_window or None}
     asked |= {name: given[name] for name in ("negative_state", "threshold", "exhaustive", "budget")}
     run(
-        lambda on_progress: functions.validate(
+        lambda on_progress: validating.validate(
             read(file, **recipe.keywords()),
             model,
             analysis=analysis,

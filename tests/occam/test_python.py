@@ -10,7 +10,8 @@ import pytest
 import occam
 from engine.analyses.registry import ANALYSES
 from occam.cli.app import app
-from occam.functions import FitKeywords, SearchKeywords
+from occam.fitting import FitKeywords
+from occam.searching import SearchKeywords
 from tests.samples import SLEEP
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from engine.analyses.description import listed
+from engine.analyses.prose import listed
 from engine.errors import shorten
 from engine.report.blocks import Report
 

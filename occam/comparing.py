@@ -1,0 +1,95 @@
+"""Compare: its function, and its result."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack
+
+from engine.analyses.compare import result as found
+from engine.analyses.compare.options import CompareOptions, Criterion, Select
+from engine.analyses.registry import ANALYSES
+from engine.analyses.search.options import (
+    Direction,
+    Models,
+)
+from engine.data.dataset import Dataset
+from engine.data.recipe import Recipe
+from engine.errors import naming
+from engine.progress import OnProgress, unwatched
+from occam.reading import RecipeKeywords, Source, raw_of, recipe_of
+from occam.reported import Reported, frame_of
+
+if TYPE_CHECKING:
+    import pandas
+
+
+class CompareResult(Reported):
+    def __init__(self, result: found.CompareResult) -> None:
+        super().__init__(result, result.name)
+        self._result = result
+
+    @property
+    def pairs(self) -> list[found.Comparison]:
+        return list(self._result.pairs)
+
+    @property
+    def notices(self) -> list[str]:
+        return list(self._result.notices)
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """A row for each pair, with columns such as `a_name` and `distances_hellinger`."""
+        return frame_of(self.pairs)
+
+
+def compare(
+    a: Source,
+    b: Source | None = None,
+    *,
+    models: Models = CompareOptions.models,
+    direction: Direction = CompareOptions.direction,
+    width: int | None = None,
+    levels: int | None = None,
+    sort_by: Criterion = CompareOptions.sort_by,
+    select: Select = CompareOptions.select,
+    all_columns: bool = False,
+    columns: Sequence[str] = CompareOptions.columns,
+    print_settings: bool = True,
+    on_progress: OnProgress = unwatched,
+    **recipe: Unpack[RecipeKeywords],
+) -> CompareResult:
+    """Find the best model of each of two samples, and measure how far apart they are.
+
+    Give two datasets, files or DataFrames, or the path of a zip archive of pairs such as eastA.txt
+    and eastB.txt. The keywords are the options of `occam compare`, and those of `read`. Bins are
+    cut on both samples together; two datasets must have the same cuts already.
+    """
+    given = {
+        name: value for name, value in locals().items() if name in CompareOptions.__annotations__
+    }
+    from engine.analyses.compare import inputs
+    from engine.data.pairs import Pairs
+
+    whole = recipe_of(recipe)
+    if isinstance(a, Dataset) and isinstance(b, Dataset) and not recipe:
+        pairs = inputs.already_prepared(a, b)
+    elif any(isinstance(each, Dataset) and each.origin for each in (a, b)):
+        raise TypeError("compare takes two prepared datasets, or else two tables and a recipe")
+    elif b is not None:
+        files = _named_raw(a, whole, "A"), _named_raw(b, whole, "B")
+        pairs = Pairs.of(*inputs.prepared_alike(*files, whole))
+    elif isinstance(a, str | PathLike):
+        pairs = inputs.zipped_pairs(Path(a).expanduser().read_bytes(), Path(a).name, whole)
+    else:
+        raise TypeError("compare takes two datasets, or the path of a zip archive")
+    result: Any = ANALYSES["compare"].run(pairs, given, on_progress)
+    return CompareResult(result)
+
+
+def _named_raw(source: Source, recipe: Recipe, letter: str) -> Any:
+    if isinstance(source, Dataset):
+        return source
+    if not isinstance(source, str | PathLike):
+        return replace(raw_of(source, recipe), name=f"DataFrame {letter}")
+    with naming(Path(source).name):
+        return raw_of(source, recipe)

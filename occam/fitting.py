@@ -1,0 +1,116 @@
+"""Fit and SB-Fit: their functions, and their result."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, TypedDict, Unpack
+
+from engine.analyses.fit.measures import ModelFit
+from engine.data.dataset import Dataset
+from engine.errors import OptionError
+from engine.progress import OnProgress, unwatched
+from engine.report.blocks import Layout
+from occam.calling import run_analysis
+from occam.models import Model, learned_model
+from occam.predictive import Predictive
+from occam.reported import frame_of
+
+if TYPE_CHECKING:
+    import pandas
+
+    from engine.analyses.fit import result as found
+
+
+class FitKeywords(TypedDict, total=False):
+    default_model: str | None
+    negative_state: str | None
+    threshold: float | None
+    expected_dv: bool
+    full_table: bool
+    ivi_tables: bool
+    graph: bool
+    gephi: bool
+    graph_only: bool
+    layout: Layout
+    hide_isolated: bool
+    hide_dv: bool
+    full_names: bool
+    graph_width: int
+    graph_height: int
+    font_size: int
+    node_size: int
+    print_settings: bool
+    print_variables: bool
+
+
+class FitResult(Predictive):
+    """Each model's measures. Its rows, odds ratios and the like are in `table`."""
+
+    def __init__(self, result: "found.FitResult") -> None:
+        super().__init__(result, result.data.name)
+        self._result = result
+
+    @property
+    def models(self) -> list[ModelFit]:
+        """In the order given."""
+        return [each.measures for each in self._result.examined]
+
+    @property
+    def model(self) -> ModelFit:
+        """The first model, which is often the only one."""
+        if not self.models:
+            raise OptionError("No model was fitted.", option="models")
+        return self.models[0]
+
+    @property
+    def notices(self) -> list[str]:
+        return self._result.notices
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """A row for each model, with columns such as `df` and `bottom_lr`."""
+        return frame_of(self.models)
+
+    def _learned(self) -> Model:
+        result = self._result
+        options = {name: getattr(result.options, name) for name in ("negative_state", "threshold")}
+        analysis = "sb-fit" if result.plan.notation.state_based else "fit"
+        return learned_model(result.data, analysis, {"models": self._names, **options})
+
+    def _r_files(self) -> dict[str, bytes]:
+        from engine.analyses.publishing.r_script import of_models
+
+        return of_models(self._result.data, self._names, self._result.plan.notation.state_based)
+
+    @property
+    def _names(self) -> list[str]:
+        return list(map(self._result.plan.notation.name, self._result.plan.models))
+
+
+def fit(
+    data: Dataset,
+    models: str | Sequence[str] = (),
+    *,
+    on_progress: OnProgress = unwatched,
+    **options: Unpack[FitKeywords],
+) -> FitResult:
+    """Examine a model, given by name, or a list of them. With none, the file's own is fitted.
+
+    The keywords are the options of `occam fit`, such as `negative_state` for confusion matrices,
+    `threshold` for a rare outcome, and `layout` for the graph.
+
+    Raises `OptionError` for an invalid name or option.
+    """
+    return FitResult(run_analysis("fit", data, on_progress, models=_names(models), **options))
+
+
+def sb_fit(
+    data: Dataset,
+    models: str | Sequence[str] = (),
+    *,
+    on_progress: OnProgress = unwatched,
+    **options: Unpack[FitKeywords],
+) -> FitResult:
+    """As `fit`, for state-based models such as IV:A1B2Z:Z."""
+    return FitResult(run_analysis("sb-fit", data, on_progress, models=_names(models), **options))
+
+
+def _names(models: str | Sequence[str]) -> list[str]:
+    return [models] if isinstance(models, str) else list(models)
