@@ -89,7 +89,7 @@ class SearchResult(Predictive):
         from engine.analyses.publishing.r_script import of_models
 
         notation = self._result.plan.notation
-        best = notation.name(self._result.simplest_best("bic").model)
+        best = notation.name(self._result.chosen.model)
         return of_models(self._result.data, [best], notation.state_based)
 
 

@@ -1,7 +1,9 @@
 """Models, components and lists of names, in words."""
 
+import re
 from typing import Any
 
+from engine.data.dataset import MISSING
 from engine.lattice.notation import Notation
 from engine.lattice.sets import members, union
 from engine.lattice.states.model import Component, StateModel, free_components
@@ -41,12 +43,21 @@ def in_prose(system: System, component: Component) -> str:
     return listed(phrases(system, component))
 
 
+def in_state(name: str, state: str) -> str:
+    """Such as "smoker = yes". An outer bin has its own sign."""
+    if state == MISSING:
+        return f"{name} missing"
+    signed = re.fullmatch(r"([<>]=?) ?(-?[\d.].*)", state)
+    return f"{name} {signed[1]} {signed[2]}" if signed else f"{name} = {state}"
+
+
 def phrases(system: System, component: Component) -> list[str]:
     """Each variable's full name, with its state if it is pinned."""
     pins, variables = dict(component.pins), system.variables
     return [
-        variables[place].name
-        + (f" = {variables[place].states[pins[place]]}" if place in pins else "")
+        in_state(variables[place].name, variables[place].states[pins[place]])
+        if place in pins
+        else variables[place].name
         for place in members(component.variables)
     ]
 
@@ -62,7 +73,7 @@ def _predictions_in_words(system: System, dv: int, free: list[Component]) -> str
     alone, clauses = [], []
     for component in free:
         names, state = phrases(system, component.without(dv)), component.state(dv)
-        target = "" if state is None else f" (for {outcome.name} = {outcome.states[state]})"
+        target = "" if state is None else f" (for {in_state(outcome.name, outcome.states[state])})"
         if len(names) == 1:
             alone.append(names[0] + target)
         elif names:

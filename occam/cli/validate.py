@@ -102,4 +102,5 @@ def validate(
         writing,
         save,
         export_r,
+        arguments=("models",) if model else (),
     )

@@ -94,13 +94,13 @@ def _answer(result: Average) -> Iterator[str]:
         yield "So the inclusions below say little. Search up from the bottom, or for more levels."
     elif data.dv is None or not _of_variables(result):
         yield shared.headline(
-            "relations", relations, "No relation has a probability of 50% or more."
+            "Relations", relations, "No relation has a probability of 50% or more."
         )
     else:
         dv, variables = shorten(data.variables[data.dv].name), tables.ranked(result, single=True)
         nothing = f"No predictor of {dv} has a probability of 50% or more."
-        yield shared.headline(f"predictors of {dv}", _named(result, variables), nothing)
-        if interactions := shared.headline("interactions", relations, ""):
+        yield shared.headline(f"Predictors of {dv}", _named(result, variables), nothing)
+        if interactions := shared.headline("Interactions", relations, ""):
             yield interactions
     yield shared.weights_in_words(kept.probabilities, shorten(tables.model_name(result, 0), 80))
     if coverage.exhaustive:
@@ -121,12 +121,12 @@ def _seen(result: Average) -> Iterator[str]:
     if coverage.exhaustive:
         yield f"All {coverage.evaluated:,} {class_name(plan)} were evaluated."
     else:
-        size = counted(coverage.class_size) if coverage.class_size else "a number not counted"
+        size = f", out of {counted(coverage.class_size)}" if coverage.class_size else ""
         yield (
             f"A search of width {plan.width} went {'up' if plan.up else 'down'} "
             f"{coverage.levels} level{'s' * (coverage.levels != 1)} from "
             f"{shorten(plan.notation.name(plan.start), 80)}. In all, {coverage.evaluated:,} "
-            f"{class_name(plan)} were evaluated, out of {size}. The unseen ones can hold any "
+            f"{class_name(plan)} were evaluated{size}. The unseen ones can hold any "
             "amount of probability."
         )
     if bounded and coverage.levels is not None:

@@ -6,7 +6,7 @@ from engine.analyses.average.cells import Averaged, averaged_fit
 from engine.analyses.average.kept import CONSTRAINTS_LISTED, LARGEST_SPELT_OUT
 from engine.analyses.average.result import Average
 from engine.analyses.posterior import blocks as shared
-from engine.analyses.prose import in_prose, in_words, phrases
+from engine.analyses.prose import in_prose, in_state, in_words, phrases
 from engine.errors import shorten
 from engine.fitting.prediction import commonest_first, likeliest
 from engine.lattice.sets import members
@@ -183,7 +183,7 @@ def _predicted(result: Average, fit: Averaged) -> list[tuple[Column, list[object
         (Column("prediction", "Prediction", "state"), [dv.states[each] for each in chosen])
     ]
     for state in sorted(favourites[:_MOST_STATES_SHOWN].tolist()):
-        group = f"{shorten(dv.name)} = {shorten(dv.states[state])}"
+        group = in_state(shorten(dv.name), shorten(dv.states[state]))
         for key, own in (("p", fit.mean), ("lowest", fit.lowest), ("highest", fit.highest)):
             label = f"p({shorten(dv.states[state], 20)})" if key == "p" else key.capitalize()
             column = Column(

@@ -10,7 +10,7 @@ from engine.analyses.cta.result import Place, TreeResult
 from engine.analyses.description import folded, variables_table
 from engine.analyses.oda import blocks as shared
 from engine.analyses.oda.measures import strength_in_words
-from engine.analyses.prose import listed
+from engine.analyses.prose import in_state, listed
 from engine.analyses.publishing.methods import CASE_LEFT_OUT, methods_note
 from engine.errors import shorten
 from engine.report.blocks import (
@@ -79,7 +79,7 @@ def odds(share: Fraction) -> str:
 
 def _event(result: TreeResult) -> str:
     sample = result.sample
-    return f"{shorten(sample.outcome)} = {shorten(sample.classes[sample.event])}"
+    return in_state(shorten(sample.outcome), shorten(sample.classes[sample.event]))
 
 
 def _unclassified(result: TreeResult) -> int:

@@ -12,6 +12,7 @@ from engine.analyses.logistic.options import LogisticOptions
 from engine.analyses.logistic.suiting import middle_and_spread, priors_of
 from engine.analyses.predicting.learning import outcome_of, studied
 from engine.analyses.predicting.naming import event_state, predictors_named, state_named
+from engine.analyses.prose import in_state
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Dataset, Variable
 from engine.errors import DataError, TooLargeError, listing, shorten
@@ -37,7 +38,7 @@ class Predictor(NamedTuple):
 
     @property
     def terms(self) -> list[str]:
-        dummies = [f"{self.name} = {self.states[state]}" for state in self.contrasts]
+        dummies = [in_state(self.name, self.states[state]) for state in self.contrasts]
         return dummies if self.states else [self.name]
 
 

@@ -6,7 +6,7 @@ from engine.analyses.logistic.design import event_of, predictors_of
 from engine.analyses.logistic.options import LogisticOptions
 from engine.analyses.posterior.blocks import window_sentence
 from engine.analyses.predicting.learning import outcome_of
-from engine.analyses.prose import listed
+from engine.analyses.prose import in_state, listed
 from engine.data.dataset import Dataset
 from engine.errors import shorten
 
@@ -22,7 +22,7 @@ def logistic_sentences(data: Dataset, options: LogisticOptions) -> Iterator[str]
     if numbers := [shorten(each.name) for each in predictors if not each.states]:
         yield f"The log odds were linear in {listed(numbers)}."
     against = [
-        f"{shorten(p.name)} = {shorten(p.states[p.baseline])}" for p in predictors if p.states
+        in_state(shorten(p.name), shorten(p.states[p.baseline])) for p in predictors if p.states
     ]
     if against:
         yield f"Categorical predictors entered whole, with the baselines {listed(against)}."

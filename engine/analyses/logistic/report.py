@@ -14,7 +14,7 @@ from engine.analyses.logistic.result import LogisticAverage
 from engine.analyses.logistic.subsets import subset_count
 from engine.analyses.posterior import blocks as shared
 from engine.analyses.predicting.learning import outcome_of, studied
-from engine.analyses.prose import listed
+from engine.analyses.prose import in_state, listed
 from engine.analyses.publishing.methods import methods_note
 from engine.data.preparing.guesses import distinct
 from engine.errors import listing, shorten
@@ -62,7 +62,7 @@ def logistic_report(result: LogisticAverage) -> Report:
 
 
 def _event(design: Design) -> str:
-    return f"{shorten(design.outcome.name)} = {shorten(design.outcome.states[design.event])}"
+    return in_state(shorten(design.outcome.name), shorten(design.outcome.states[design.event]))
 
 
 def _unforced(result: LogisticAverage) -> dict[str, float]:
@@ -75,7 +75,7 @@ def _answer(result: LogisticAverage) -> Iterator[str]:
     other = "other " * bool(design.forced)
     nothing = f"No {other}predictor of {_event(design)} has a probability of 50% or more."
     nothing = nothing if count > 1 else "The priors allow only one model."
-    yield shared.headline(f"predictors of {_event(design)}", _unforced(result), nothing)
+    yield shared.headline(f"Predictors of {_event(design)}", _unforced(result), nothing)
     if design.forced:
         yield f"Every model has {listed(list(map(shorten, design.names(design.forced))))}."
     best = shorten(design.name(result.models[0].subset), 200)
@@ -164,8 +164,8 @@ def _empty_cells(design: Design, name: str) -> Iterator[str]:
         sizes = words.take(data.training.codes[data.dv] == code).tally()[1:]
         for at in np.flatnonzero((sizes == 0) & (words.tally()[1:] > 0)):
             yield (
-                f"{shorten(name)} = {shorten(words.labels[at])} and "
-                f"{shorten(outcome.name)} = {shorten(state)}"
+                f"{in_state(shorten(name), shorten(words.labels[at]))} and "
+                f"{in_state(shorten(outcome.name), shorten(state))}"
             )
 
 

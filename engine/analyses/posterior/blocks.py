@@ -41,7 +41,7 @@ def support(percent: float) -> str:
 
 
 def headline(role: str, percents: Mapping[str, float], nothing: str) -> str:
-    """Such as "As predictors of low, ht has strong support, and age and lwt weak support." """
+    """Such as "Predictors of low: ht has strong support; age and lwt weak support." """
     ranked = sorted(percents, key=lambda name: -percents[name])
     clauses: list[str] = []
     for _, grade in GRADES:
@@ -50,7 +50,7 @@ def headline(role: str, percents: Mapping[str, float], nothing: str) -> str:
             clauses.append(f"{listed(names)}{verb} {grade} support")
     if not clauses:
         return nothing
-    return f"As {role}, {'; '.join(clauses)}."
+    return f"{role}: {'; '.join(clauses)}."
 
 
 def weights_in_words(probabilities: Floats, best: str) -> str:

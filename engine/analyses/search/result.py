@@ -125,6 +125,11 @@ class SearchResult:
             tiers(eligible, lambda kept: self._score(criterion, kept), tolerance(criterion))
         )
 
+    @property
+    def chosen(self) -> Kept:
+        """The model to go on with."""
+        return self.simplest_best("aic" if self.plan.sort_by == "aic" else "bic")
+
     def simplest_best(self, criterion: str) -> Kept:
         """A variable with one state adds no DF, so the number of variables named decides next."""
 

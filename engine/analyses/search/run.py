@@ -24,5 +24,4 @@ def by_search(data: Dataset, options: SearchOptions) -> LogLinear:
 
 
 def best_rule(result: SearchResult) -> LogLinear:
-    best = result.simplest_best("aic" if result.plan.sort_by == "aic" else "bic")
-    return LogLinear.fitted(result.data, result.plan.notation, best.model)
+    return LogLinear.fitted(result.data, result.plan.notation, result.chosen.model)

@@ -185,7 +185,7 @@ def test_the_headline_claims_nothing_that_the_class_or_the_start_forces():
     data = read(wide_file(7, 600, dv=0))
     assert "the bottom model has a better BIC" in occam.average(data, direction="down").summary[0]
     chains = occam.average(read(wide_file(4, 3000, dv=0)), models="chain")
-    assert chains.summary[0].startswith("As relations")
+    assert chains.summary[0].startswith("Relations: ")
     assert "Every chain has every variable" in told(chains)
     tested = occam.average(occam.read(cohort(), dv="ill", test_share=0.2))
     assert "60 test cases are set aside" in told(tested)

@@ -2,6 +2,7 @@
 
 import os
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -88,3 +89,12 @@ def test_a_large_neutral_table_is_fitted_by_loglin_or_refused(tmp_path):
     agreed(occam.fit(data, ":".join(["IVI", *chain[:6], "AG"])), tmp_path)
     with pytest.raises(occam.TooLargeError, match="too big"):
         occam.fit(data, ":".join(chain)).export_r(tmp_path / "large")
+
+
+def test_a_search_exports_the_model_that_it_predicts_with(tmp_path):
+    heart = occam.read(Path(__file__).parents[3] / "examples/heart.txt")
+    result = occam.search(heart, models="all", sort_by="aic")
+    assert result.best("aic").name != result.best("bic").name
+    result.export_r(tmp_path / "r")
+    assert result.predictor.name == result.best("aic").name
+    assert result.predictor.name in (tmp_path / "r/analysis.R").read_text()

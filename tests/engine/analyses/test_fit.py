@@ -9,7 +9,7 @@ import occam
 from engine import limits
 from engine.report.csv_format import to_csv
 from engine.report.json_format import from_json, to_json
-from tests.samples import SLEEP, file_of, lettered, read, wide_file
+from tests.samples import SLEEP, cohort, file_of, lettered, read, wide_file
 
 # Row 0,0 is a tie. A=1 with B=1 is found only in the test rows, and so is the state 7 of A.
 TIES = """:nominal
@@ -278,3 +278,10 @@ def test_size_is_judged_by_the_model_and_not_by_the_top(monkeypatch):
 def test_signs_as_states_stay_as_they_are():
     result = occam.fit(read(SLEEP.replace("\nno ", "\n- ").replace("\nyes ", "\n+ ")), "IV:DZ")
     assert [line[:3] for line in result.table_csv("risks").splitlines()[1:]] == ["+,2", "-,2"]
+
+
+def test_a_bin_and_a_gap_read_as_conditions():
+    data = occam.read(cohort(), dv="ill", iv=["dose"], bins={"dose": [4, 6]})
+    ratios = occam.fit(data, "DoseZ").table("odds_ratios")
+    assert list(ratios.term[1:]) == ["dose missing", "dose = (4,6]", "dose > 6"]
+    assert set(ratios.against[1:]) == {"dose <= 4"}

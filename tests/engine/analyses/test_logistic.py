@@ -138,7 +138,7 @@ def test_the_event_and_the_baselines_change_no_prediction():
         averaged(frame),
         averaged(frame, event="No", baselines={"SMOKING": "now and then"}),
     )
-    assert turned.summary[0].startswith("As predictors of ill = no, dose and smoking have very")
+    assert turned.summary[0].startswith("Predictors of ill = no: dose and smoking have very")
     effects, usual = (by_term(each.table("effects"), "ev") for each in (turned, plain))
     assert (effects["dose"], effects["smokingnever"]) == near(
         (-usual["dose"], usual["smokingnow and then"])
@@ -162,7 +162,7 @@ def test_numbers_are_categories_only_when_listed():
     assert 'few values: "site"' in told
     assert 'not in bins: "age"' in told
     terms = averaged(frame, recipe, categorical=["age", "site"]).table("effects").term
-    assert {"age = >40", "site = 5", "site = 6"} < set(terms)
+    assert {"age > 40", "site = 5", "site = 6"} < set(terms)
 
 
 @pytest.mark.parametrize(

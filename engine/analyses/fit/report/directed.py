@@ -15,6 +15,7 @@ from engine.analyses.fit.report.conditional import conditional_table, default_ta
 from engine.analyses.fit.report.measures import significance
 from engine.analyses.fit.report.performance import add_confusion, add_test_summary
 from engine.analyses.fit.result import FitResult
+from engine.analyses.prose import in_state
 from engine.analyses.search.measures import share
 from engine.report.blocks import Fold, Note
 
@@ -72,7 +73,7 @@ def answer(result: FitResult, fit: ModelFit, detail: DirectedDetail) -> Iterator
     yield from _unseen(detail, by_threshold=outcome.threshold is not None)
     if outcome.positive is None:
         return
-    positive = f"{dv.name} = {dv.states[outcome.positive]}"
+    positive = in_state(dv.name, dv.states[outcome.positive])
     if outcome.threshold is not None:
         yield f"The rules predict {positive} where its risk is above {outcome.threshold:g}."
     elif len(set(table.rules.tolist())) == 1 and (fit.auc or 0) > 0.5:

@@ -2,6 +2,7 @@
 
 from engine.analyses.fit.conditional import Conditional, Confusion
 from engine.analyses.fit.report.chapter import Chapter
+from engine.analyses.prose import in_state
 from engine.arrays import Floats
 from engine.data.dataset import Variable
 from engine.report.blocks import Column, Grid, Table, shown
@@ -48,9 +49,9 @@ def add_confusion(chapter: Chapter, dv: Variable, table: Conditional, negative: 
     for rows, confusion in found.items():
         chapter.add(*_grids(rows, confusion, dv.abbreviation, label), page=False)
 
-    no = f"{dv.name} = {label}"
+    no = in_state(dv.name, label)
     yes = (
-        f"{dv.name} = {dv.states[1 - negative]}"
+        in_state(dv.name, dv.states[1 - negative])
         if dv.cardinality == len(dv.labels) == 2
         else f"{dv.name} ≠ {label}"
     )

@@ -7,7 +7,7 @@ import numpy as np
 from engine.analyses.fit.directed import DirectedDetail
 from engine.analyses.fit.intervals import Logistic, Z, two_sided_p, wilson
 from engine.analyses.fit.report.columns import Columns
-from engine.analyses.prose import phrases
+from engine.analyses.prose import in_state, phrases
 from engine.lattice.states.model import Component, free_components
 from engine.lattice.system import System
 from engine.report.blocks import Column, Curve, Curves, Table
@@ -22,7 +22,7 @@ def risk_table(system: System, detail: DirectedDetail, positive: int | None) -> 
     seen = np.flatnonzero(table.sizes)
     rows, states = np.repeat(seen, len(shown)), np.tile(shown, len(seen))
     cases, events = table.sizes[rows], table.training[rows, states]
-    outcome = dv.name if positive is None else f"{dv.name} = {dv.states[positive]}"
+    outcome = dv.name if positive is None else in_state(dv.name, dv.states[positive])
     rarest = table.margin[shown][table.margin[shown] > 0].min(initial=1)
     decimals = max(2, -math.floor(math.log10(rarest)))
 
@@ -99,7 +99,7 @@ def odds_table(system: System, regression: Logistic, positive: int) -> Table:
             "all have one outcome (separation)."
         )
     caption += " Intervals and p-values are Wald's, and don't allow for a search for the model."
-    title = f"Odds ratios for {dv.name} = {dv.states[positive]}"
+    title = f"Odds ratios for {in_state(dv.name, dv.states[positive])}"
     return columns.table("odds_ratios", title, caption=caption, sortable=False)
 
 
