@@ -4,7 +4,7 @@ from itertools import product
 from typing import Any
 
 from engine.analyses.registry import ANALYSES
-from engine.compiled import cache_folder
+from engine.compiled import cache_folder, cache_lock, erase_unused_caches
 from engine.data.formats import File, read_file
 from engine.data.occam_file import read_occam
 from engine.data.pairs import Pairs
@@ -17,6 +17,18 @@ def is_compiled() -> bool:
 
 
 def warm_up() -> None:
+    """Of processes that start together, one compiles. The others wait, and load what it saved."""
+    if not is_compiled():
+        with cache_lock("warm-up"):
+            if not is_compiled():
+                erase_unused_caches()
+                _call_every_kernel()
+                (cache_folder() / "complete").touch()
+                return
+    _call_every_kernel()
+
+
+def _call_every_kernel() -> None:
     rows = "".join(f"{a} {b} {c} {a * b % 2}\n" for a, b, c in product(range(3), repeat=3))
     for last_type in (1, 2):
         text = f":nominal\na,3,1,a\nb,3,1,b\nc,3,1,c\nz,2,{last_type},z\n:data\n{rows}:test\n{rows}"
@@ -41,4 +53,3 @@ def warm_up() -> None:
         ANALYSES["oda"].run(data, options, unwatched).report()
     ANALYSES["cta"].run(data, {"alpha": 0.5}, unwatched).report()
     read_file(b"a,b\n1,x\n", "warm-up.csv", Reading())
-    (cache_folder() / "complete").touch()

@@ -1,0 +1,132 @@
+"""The cache of machine code. Each `fresh` kernel knows only the files, as a new process would."""
+
+import ast
+import inspect
+import os
+import resource
+import sys
+import threading
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from filelock import FileLock, Timeout
+from numba.core.caching import IndexDataCacheFile
+
+from engine import compiled
+from engine.analyses import warm_up
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("OCCAM_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(compiled, "KERNELS", [])
+    compiled.cache_folder.cache_clear()
+    yield compiled.cache_folder()
+    compiled.cache_folder.cache_clear()
+
+
+def half(numbers):
+    return numbers[0] / 2
+
+
+def fresh():
+    return compiled.kernel(half)
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+@pytest.mark.parametrize("size", [0, 100])
+def test_a_file_that_was_cut_short_is_made_again(folder, suffix, size):
+    fresh()(np.ones(1))
+    (file,) = folder.rglob(f"*.{suffix}")
+    os.truncate(file, size)
+    first, second = fresh(), fresh()
+    assert first(np.ones(1)) == second(np.ones(1)) == 0.5
+    assert (len(first.stats.cache_hits), len(second.stats.cache_hits)) == (0, 1)
+
+
+def test_a_kernel_runs_though_it_cannot_be_saved(folder):
+    kernel, limits = fresh(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (0, limits[1]))
+    try:
+        outcome = kernel(np.ones(1))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (outcome, list(folder.rglob("*.nb*"))) == (0.5, [])
+
+
+def test_nobody_else_can_save_while_a_kernel_is_saved(folder, monkeypatch):
+    save = IndexDataCacheFile.save
+
+    def contested(*arguments):
+        with pytest.raises(Timeout), FileLock(folder / "saving.lock", timeout=0):
+            pass
+        save(*arguments)
+
+    monkeypatch.setattr(IndexDataCacheFile, "save", contested)
+    fresh()(np.ones(1))
+    assert list(folder.rglob("*.nbc"))
+
+
+def test_of_those_that_warm_up_together_one_compiles(folder, monkeypatch):
+    start, loading, found = threading.Barrier(4), threading.Barrier(3, timeout=30), []
+
+    def call_every_kernel():
+        if warm := warm_up.is_compiled():
+            loading.wait()
+        found.append(warm)
+
+    monkeypatch.setattr(warm_up, "_call_every_kernel", call_every_kernel)
+    threads = [threading.Thread(target=lambda: (start.wait(), warm_up.warm_up())) for _ in range(4)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert found == [False, True, True, True]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+def test_a_folder_that_cannot_be_written_is_not_used(folder):
+    folder.rmdir()
+    folder.symlink_to("/proc")  # not even by root
+    compiled.cache_folder.cache_clear()
+    assert fresh()(np.ones(1)) == 0.5
+    assert list(compiled.cache_folder().rglob("*.nbc"))
+
+
+def test_only_caches_that_are_long_unused_are_erased(folder):
+    ages = {folder.name: 40, "kernels-" + "a" * 16: 40, "kernels-" + "b" * 16: 20, "kernels-x": 40}
+    for name, days in ages.items():
+        (folder.parent / name).mkdir(exist_ok=True)
+        os.utime(folder.parent / name, (time.time() - days * 86_400,) * 2)
+    compiled.cache_folder.cache_clear()
+    compiled.erase_unused_caches()
+    assert set(ages) - {each.name for each in folder.parent.iterdir()} == {"kernels-" + "a" * 16}
+
+
+def test_kernels_use_nothing_from_files_that_the_digest_leaves_out():
+    uncovered = set()
+    for module in {inspect.getmodule(kernel.py_func) for kernel in compiled.KERNELS}:
+        statements = ast.parse(inspect.getsource(module)).body
+        own = {k.__name__ for k in compiled.KERNELS if k.py_func.__module__ == module.__name__}
+        used = set()
+        # Backwards, since a constant is made from those above it. Imports come last that way.
+        for statement in sorted(reversed(statements), key=lambda s: type(s) is not ast.FunctionDef):
+            match statement:
+                case ast.FunctionDef(name=name, body=body) if name in own:
+                    used |= names_in(*body)
+                case ast.Assign() | ast.AnnAssign() if used & names_in(statement, role=ast.Store):
+                    used |= names_in(statement.value)
+                case ast.ImportFrom(module=source, names=names) if source.startswith("engine"):
+                    if "@kernel" not in Path(sys.modules[source].__file__).read_text():
+                        imported = {each.asname or each.name for each in names}
+                        uncovered |= {f"{source}.{name}" for name in used & imported}
+    # These are only ever annotations.
+    assert {name for name in uncovered if not name.startswith("engine.arrays.")} == set()
+    assert all("@kernel" in Path(inspect.getfile(k.py_func)).read_text() for k in compiled.KERNELS)
+
+
+def names_in(*trees, role=ast.Load):
+    nodes = (node for tree in trees for node in ast.walk(tree))
+    return {node.id for node in nodes if isinstance(node, ast.Name) and type(node.ctx) is role}
