@@ -43,7 +43,7 @@ def cache_folder() -> Path:
         folder.mkdir(parents=True, exist_ok=True)
         # Given a folder that it can't write, Numba would quietly use one that the digest doesn't
         # name. Writing also makes the folder's date that of its last use.
-        tempfile.NamedTemporaryFile(dir=folder).close()  # noqa: SIM115
+        tempfile.NamedTemporaryFile(dir=folder).close()
     except OSError:  # a service account may have no home
         folder = Path(tempfile.mkdtemp(prefix="occamweb-"))
         atexit.register(shutil.rmtree, folder, ignore_errors=True)

@@ -110,20 +110,18 @@ def test_kernels_use_nothing_from_files_that_the_digest_leaves_out():
     for module in {inspect.getmodule(kernel.py_func) for kernel in compiled.KERNELS}:
         statements = ast.parse(inspect.getsource(module)).body
         own = {k.__name__ for k in compiled.KERNELS if k.py_func.__module__ == module.__name__}
-        used = set()
-        # Backwards, since a constant is made from those above it. Imports come last that way.
-        for statement in sorted(reversed(statements), key=lambda s: type(s) is not ast.FunctionDef):
+        kernels = [s for s in statements if isinstance(s, ast.FunctionDef) and s.name in own]
+        used = names_in(*(line for kernel in kernels for line in kernel.body))
+        for statement in reversed(statements):  # a constant is made from what is above it
             match statement:
-                case ast.FunctionDef(name=name, body=body) if name in own:
-                    used |= names_in(*body)
                 case ast.Assign() | ast.AnnAssign() if used & names_in(statement, role=ast.Store):
                     used |= names_in(statement.value)
                 case ast.ImportFrom(module=source, names=names) if source.startswith("engine"):
                     if "@kernel" not in Path(sys.modules[source].__file__).read_text():
                         imported = {each.asname or each.name for each in names}
                         uncovered |= {f"{source}.{name}" for name in used & imported}
-    # These are only ever annotations.
-    assert {name for name in uncovered if not name.startswith("engine.arrays.")} == set()
+    annotations = {name for name in uncovered if name.startswith("engine.arrays.")}
+    assert uncovered == annotations
     assert all("@kernel" in Path(inspect.getfile(k.py_func)).read_text() for k in compiled.KERNELS)
 
 
