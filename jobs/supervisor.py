@@ -25,6 +25,7 @@ POLL_SECONDS = 0.1
 BEAT_SECONDS = 0.3
 CRASHED = "The analysis failed through a fault in occamweb. The server's log has the details."
 KILLED = "The analysis was ended by the system, probably because it ran out of memory."
+NOT_STORED = "The result could not be stored, probably because the server's disk is full."
 _MOST_LINES = 200
 
 shutting_down = threading.Event()
@@ -37,7 +38,11 @@ def supervise(job: Job, on_room: Callable[[], None]) -> None:
         with child_process(child.run, _order(job, str(scratch))) as (pipe, pid):
             last = watch.until_the_end(pipe, Gauge(pid))
         store_parsed(watch.parsed)
-    _end(job, watch, last)
+    try:
+        _end(job, watch, last)
+    except OSError:  # the sweeper would take the silence for a dead worker, and run it all again
+        logger.exception("The result of job %s could not be stored.", job.id)
+        job.end(State.FAILED, error=OccamError(NOT_STORED).as_dict())
 
 
 def _order(job: Job, scratch: str) -> child.Order:

@@ -156,3 +156,11 @@ def test_a_running_job_shares_its_parsed_copy_and_keeps_its_scratch_folder(setti
         assert [each.name for each in abandoned.parent.iterdir()] == [str(fresh(job).token)]
         job.stop()
     assert not list(abandoned.parent.iterdir())
+
+
+def test_a_result_that_cannot_be_stored_fails_its_job_at_once(settings, tmp_path):
+    settings.MEDIA_ROOT = tmp_path
+    (tmp_path / "reports").touch()
+    job = submitted(SLEEP)
+    run_job()
+    assert (fresh(job).state, fresh(job).error["cause"]) == ("failed", supervisor.NOT_STORED)
