@@ -14,6 +14,8 @@ from engine.report.zip_format import file_stem, graph_files
 from jobs.limits import MEGABYTE
 from jobs.models import Job, Mail, Proof
 
+_BYTES_IN_A_NAME = 300  # each may take three characters, on one line of at most 998
+
 
 def letter(mail: Mail, attach: bool = True) -> EmailMessage:
     if mail.job:
@@ -31,7 +33,8 @@ def _link(mail: Mail, proof: Proof) -> EmailMessage:
 
 
 def _result(mail: Mail, job: Job, attach: bool) -> EmailMessage:
-    report, stem, files = job.report(), file_stem(job.upload.stem), {}
+    report, files = job.report(), {}
+    stem = file_stem(job.upload.stem).encode()[:_BYTES_IN_A_NAME].decode(errors="ignore")
     if report and attach:
         heading = [["Subject line:", mail.subject]] if mail.subject else []
         files = {

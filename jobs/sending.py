@@ -7,6 +7,7 @@ from typing import Any
 
 from django.core.mail import EmailMessage
 from django.core.mail.backends import filebased
+from django.core.mail.message import sanitize_address
 
 from jobs.letters import letter
 from jobs.models import Mail
@@ -20,6 +21,11 @@ def send_next() -> bool:
     """Returns whether to go on: there was one to send, and the server is up."""
     if not (mail := Mail.claim()):
         return False
+    try:
+        sanitize_address(mail.address, "utf-8")
+    except ValueError:  # Django's validator passes domains that have no form in ASCII
+        mail.mark_unsent("The address is not valid.", for_good=True)
+        return True
     try:
         _send(mail)
     except smtplib.SMTPRecipientsRefused as error:

@@ -1,6 +1,8 @@
 """The settings that differ between the embedded service and production."""
 
 import hashlib
+import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -13,6 +15,8 @@ from occamweb.secret import stored_secret
 env = environ.Env()
 
 _LOOPBACK = ["127.0.0.1", "localhost"]
+# Not smtps://, which django-environ takes for STARTTLS, and most other programs for SSL.
+_MAIL_PORTS = {"smtp": 25, "smtp+tls": 587, "smtp+ssl": 465}
 _NEEDED = {
     "OCCAM_SECRET_KEY": "50 or more random characters, as from: openssl rand -hex 32",
     "OCCAM_URL": "the site's address, such as https://occam.example.edu",
@@ -51,8 +55,9 @@ def embedded(folder: Path) -> dict[str, Any]:
 
 
 def check_production() -> None:
-    missing = [name for name in _NEEDED if not env.str(name, "")]
-    if len(set(secret := env.str("OCCAM_SECRET_KEY", ""))) < 8 or len(secret) < 50:
+    # Not env.str, which would take a key that starts with $ for the name of another variable.
+    missing = [name for name in _NEEDED if not os.environ.get(name)]
+    if len(set(secret := os.environ.get("OCCAM_SECRET_KEY", ""))) < 8 or len(secret) < 50:
         missing.append("OCCAM_SECRET_KEY")
     if missing:
         lines = (f"  {name}: {_NEEDED[name]}" for name in dict.fromkeys(missing))
@@ -72,14 +77,21 @@ def production() -> dict[str, Any]:
     database = env.db_url("OCCAM_DATABASE_URL") | {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
     database["OPTIONS"] = {"connect_timeout": 5} | database.get("OPTIONS", {})
     return {
-        "SECRET_KEY": env.str("OCCAM_SECRET_KEY"),
+        "SECRET_KEY": os.environ["OCCAM_SECRET_KEY"],
         "SITE_URL": url,
         "ALLOWED_HOSTS": [urlsplit(url).hostname],
         "CSRF_TRUSTED_ORIGINS": [url],
         "DATABASES": {"default": database},
         "CELERY_BROKER_URL": env.str("OCCAM_REDIS_URL"),
-        # An upload mustn't wait for a broker that is down: the job's row is enough.
-        "CELERY_BROKER_TRANSPORT_OPTIONS": {"socket_connect_timeout": 2, "max_retries": 0},
+        # An upload mustn't wait for a broker that is down or hangs: the job's row is enough.
+        # A worker goes on trying, since its consumer has a setting of its own for retries.
+        "CELERY_BROKER_TRANSPORT_OPTIONS": {
+            "socket_connect_timeout": 2,
+            "socket_timeout": 2,
+            "max_retries": 0,
+        },
+        # Or an error in a reply, as from a Redis that is full or read-only, would end the worker.
+        "CELERY_BROKER_CHANNEL_ERROR_RETRY": True,
         "SESSION_COOKIE_SECURE": secure,
         "CSRF_COOKIE_SECURE": secure,
         "SECURE_SSL_REDIRECT": secure,
@@ -91,5 +103,15 @@ def production() -> dict[str, Any]:
 
 
 def _mail_server() -> dict[str, Any]:
-    config: dict[str, Any] = env.email_url("OCCAM_EMAIL_URL")
-    return config | {"EMAIL_PORT": config["EMAIL_PORT"] or 25}
+    with suppress(ValueError):  # whose message could quote the password
+        url = urlsplit(env.str("OCCAM_EMAIL_URL"))
+        cut_short = "@" in url.path + url.query + url.fragment
+        if url.scheme in _MAIL_PORTS and url.hostname and not cut_short:
+            config: dict[str, Any] = env.email_url("OCCAM_EMAIL_URL")
+            login = f"{config['EMAIL_HOST_USER']}{config['EMAIL_HOST_PASSWORD']}"
+            if login.isascii():  # smtplib can send no other
+                return config | {"EMAIL_PORT": url.port or _MAIL_PORTS[url.scheme]}
+    raise ImproperlyConfigured(
+        "OCCAM_EMAIL_URL must be smtp://, smtp+tls:// or smtp+ssl:// and a host. A user and "
+        "password must be ASCII, with any of / ? # [ ] % percent-encoded."
+    )

@@ -3,9 +3,11 @@
 import re
 
 import pytest
+from django.core.exceptions import ImproperlyConfigured
 from django.test import Client
 
 from jobs.models import Job, Mail, Proof, Upload
+from occamweb import deployment
 from tests.mail_server import attachments, body, link
 from tests.occamweb.pages import finished, send, sign_in, text_of, work
 from tests.samples import SLEEP, zipped
@@ -133,6 +135,7 @@ def test_links_to_one_address_are_limited_but_its_jobs_still_run(smtp, limit):
         "../../x",
         'é"; name="x.exe',
         "a\u2028b\x1b",
+        pytest.param("😀" * 100, id="longer than a line may be"),
     ],
 )
 def test_subjects_and_names_stay_text(client, smtp, text):
@@ -151,3 +154,42 @@ def test_subjects_and_names_stay_text(client, smtp, text):
     )
     for page in (job, "/jobs/", "/data/", "/search/", job + "delete/"):
         assert "<b>x" not in client.get(page).content.decode()
+
+
+def test_a_domain_goes_in_punycode_or_fails_for_good(client, smtp):
+    for address in ("me@bücher.example", f"me@{'ü' * 63}.example"):
+        client.post("/account/sign-in/", {"email": address})
+    work()
+    assert [address for address, _ in smtp.received] == ["me@xn--bcher-kva.example"]
+    assert sorted(Mail.objects.values_list("fate", flat=True)) == ["failed", "sent"]
+
+
+@pytest.mark.parametrize(
+    ("url", "expected"),
+    [
+        ("smtp://host", {"EMAIL_PORT": 25}),
+        ("smtp+ssl://host", {"EMAIL_PORT": 465, "EMAIL_USE_SSL": True}),
+        ("smtp+tls://host", {"EMAIL_PORT": 587, "EMAIL_USE_TLS": True}),
+        ("smtp+tls://me:a%2F$+@host:26", {"EMAIL_PORT": 26, "EMAIL_HOST_PASSWORD": "a/$+"}),
+    ],
+)
+def test_the_mail_servers_address(monkeypatch, tmp_path, url, expected):
+    monkeypatch.setenv("OCCAM_EMAIL_URL", url)
+    assert expected.items() <= deployment.embedded(tmp_path).items()
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "smtps://host:465",
+        "smtp://",
+        "smtp+tls://me:secret/x@host",
+        "smtp+tls://me:12#secret@host",
+        "smtp+tls://me:secret%C3%A9@host",
+    ],
+)
+def test_an_address_that_would_be_misread_is_refused_unquoted(monkeypatch, tmp_path, url):
+    monkeypatch.setenv("OCCAM_EMAIL_URL", url)
+    with pytest.raises(ImproperlyConfigured, match="OCCAM_EMAIL_URL") as refusal:
+        deployment.embedded(tmp_path)
+    assert "secret" not in str(refusal.value)
