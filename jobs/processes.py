@@ -45,6 +45,8 @@ def child_process(
 
 def start_fork_server() -> None:
     """Wait until the kernels are compiled and loaded, which the first job would otherwise do."""
+    # It runs as `python -c`, which would look for modules in the current folder first.
+    os.environ |= {"PYTHONSAFEPATH": "1", "PYTHONPATH": os.pathsep.join(sys.path)}
     with child_process(id):
         pass
 

@@ -1,15 +1,14 @@
 """The Celery tasks. A message names no job: it tells a worker to look for one, so a message that is
-repeated does no harm, and the sweeper makes up for one that is lost.
+repeated does no harm, and the sweeper makes up for one that is lost. Celery closes the
+thread's connection to the database before and after each task.
 """
 
 import logging
 import threading
-from collections.abc import Callable
-from functools import wraps
 
-from celery import Task
+from celery import Task, bootsteps
 from celery.signals import worker_shutting_down
-from django.db import close_old_connections, connection, transaction
+from django.db import transaction
 from kombu.exceptions import OperationalError
 
 from jobs import scheduling
@@ -22,20 +21,10 @@ logger = logging.getLogger(__name__)
 _sending = threading.Lock()
 
 
-def _with_fresh_connection(work: Callable[[], None]) -> Callable[[], None]:
-    @wraps(work)
-    def task() -> None:
-        if not connection.in_atomic_block:
-            close_old_connections()
-        if not shutting_down.is_set():
-            work()
-
-    return task
-
-
 @app.task
-@_with_fresh_connection
 def run_job() -> None:
+    if shutting_down.is_set():
+        return
     with scheduling.next_job() as job:
         if not job:
             return
@@ -44,7 +33,6 @@ def run_job() -> None:
 
 
 @app.task
-@_with_fresh_connection
 def send_mail() -> None:
     """One thread at a time, or a mail server that hangs would take them all from the jobs."""
     if _sending.acquire(blocking=False):
@@ -76,3 +64,12 @@ def call(task: "Task[[], None]") -> None:
 def _interrupt_jobs(**_: object) -> None:
     """The threads pool waits for its tasks, which could take days."""
     shutting_down.set()
+
+
+class _Interrupting(bootsteps.StartStopStep):
+    def close(self, parent: object) -> None:
+        """A worker that stops through an error sends no signal before it waits."""
+        _interrupt_jobs()
+
+
+app.steps["worker"].add(_Interrupting)

@@ -20,6 +20,7 @@ from django.db import OperationalError, connection
 from waitress.server import create_server
 
 _LOOPBACK = "127.0.0.1"
+_NOT_CELERYS = ("SIGHUP", "SIGQUIT")  # by name, since Windows has neither
 _FILES_IN_A_FORM = 3
 _MIGRATION_LOCK = 0x0CCA
 _SECONDS_FOR_DATABASE = 30
@@ -81,6 +82,8 @@ def _listen(host: str, port: int) -> socket.socket:
 def _set_up(production: bool) -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "occamweb.settings"
     os.environ["OCCAM_PRODUCTION"] = str(production)
+    for name in [name for name in os.environ if name.startswith("CELERY_")]:
+        del os.environ[name]  # another project's, which Celery would prefer to the settings
     os.umask(0o077)  # the database holds sessions and results, in a folder that may be shared
     try:
         django.setup()
@@ -145,7 +148,25 @@ def _work(health_file: Path | None) -> None:
     threading.Thread(target=sweeper.keep_sweeping, args=[health_file], daemon=True).start()
     # Celery warns root about pickled messages, and this worker takes only JSON.
     warnings.simplefilter("ignore", SecurityWarning)
-    # Threads, because the processes of a prefork pool may not start children.
-    pool = ["--pool=threads", f"--concurrency={settings.LONG_JOBS + settings.QUICK_JOBS}"]
-    alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
-    app.worker_main(["--quiet", "worker", "--loglevel=WARNING", *pool, *alone])
+    # On SIGQUIT Celery would wait for the jobs, and on SIGHUP restart, even under nohup.
+    inherited = {
+        each: signal.getsignal(each) for each in signal.Signals if each.name in _NOT_CELERYS
+    }
+
+    class Worker(app.Worker):  # type: ignore[misc,name-defined]  # a class made for this app
+        def install_platform_tweaks(self, worker: object) -> None:
+            super().install_platform_tweaks(worker)
+            for each, handler in inherited.items():
+                signal.signal(each, handler)
+
+    running = Worker(
+        pool_cls="threads",  # the processes of a prefork pool may not start children
+        concurrency=settings.LONG_JOBS + settings.QUICK_JOBS,
+        loglevel="WARNING",
+        quiet=True,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+    )
+    running.start()
+    sys.exit(running.exitcode)  # which app.worker_main would drop, hiding a failure from systemd
