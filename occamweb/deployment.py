@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -63,6 +64,8 @@ def check_production() -> None:
     if missing:
         lines = (f"  {name}: {_NEEDED[name]}" for name in dict.fromkeys(missing))
         raise ImproperlyConfigured("\n".join(["Set these environment variables:", *lines]))
+    if not re.fullmatch(r"[^@\s:]+@[^@\s]+", os.environ["OCCAM_CONTACT"]):
+        raise ImproperlyConfigured("OCCAM_CONTACT must be one email address, and nothing else.")
     url = urlsplit(env.str("OCCAM_URL"))
     local = url.scheme == "http" and url.hostname in _LOOPBACK
     if not (local or (url.scheme == "https" and url.hostname)) or url.path.strip("/"):

@@ -92,7 +92,7 @@ SESSION_COOKIE_AGE = 400 * 24 * 3600
 
 CONTACT: str = env.str("OCCAM_CONTACT", "")
 DEFAULT_FROM_EMAIL = env.str("OCCAM_MAIL_FROM", "") or f"occamweb@{urlsplit(SITE_URL).hostname}"
-EMAIL_TIMEOUT = 20
+EMAIL_TIMEOUT = 60  # also for the whole of a message, with its attachments
 
 MEDIA_ROOT = DATA_DIR / "files"
 FILE_UPLOAD_PERMISSIONS = 0o600

@@ -1,15 +1,21 @@
 """Compiling or loading every kernel ahead of real work, by running tiny analyses."""
 
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 from typing import Any
 
 from engine.analyses.registry import ANALYSES
 from engine.compiled import cache_folder, cache_lock, erase_unused_caches
+from engine.data.dataset import Dataset
 from engine.data.formats import File, read_file
 from engine.data.occam_file import read_occam
 from engine.data.pairs import Pairs
 from engine.data.recipe import Reading, Recipe
 from engine.progress import unwatched
+from engine.threads import thread_count
 
 
 def is_compiled() -> bool:
@@ -29,27 +35,60 @@ def warm_up() -> None:
 
 
 def _call_every_kernel() -> None:
+    if not is_compiled() and thread_count() > 1:
+        with ThreadPoolExecutor(thread_count()) as pool:
+            pool.map(_compile_elsewhere, _PARTS)
+    for part in _PARTS.values():
+        part()
+
+
+def _compile_elsewhere(part: str) -> None:
+    """Numba compiles on one core for each process. What fails there is tried again here."""
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    command = [sys.executable, "-P", "-m", __name__, part]
+    subprocess.run(command, env=environment, stderr=subprocess.DEVNULL)
+
+
+def _sample(directed: bool = True) -> Dataset:
     rows = "".join(f"{a} {b} {c} {a * b % 2}\n" for a, b, c in product(range(3), repeat=3))
-    for last_type in (1, 2):
-        text = f":nominal\na,3,1,a\nb,3,1,b\nc,3,1,c\nz,2,{last_type},z\n:data\n{rows}:test\n{rows}"
-        data = read_occam(text.encode(), "warm-up")
+    variables = f"a,3,1,a\nb,3,1,b\nc,3,1,c\nz,2,{1 + directed},z\n"
+    return read_occam(f":nominal\n{variables}:data\n{rows}:test\n{rows}".encode(), "warm-up")
+
+
+def _run(analysis: str, data: Any, **options: Any) -> None:
+    ANALYSES[analysis].run(data, options, unwatched).report()
+
+
+def _lattice() -> None:
+    for data in map(_sample, (False, True)):
         for models in ("loopless", "all"):
-            ANALYSES["search"].run(data, {"models": models, "levels": 12}, unwatched).report()
-        ANALYSES["sb-search"].run(data, {"models": "all", "levels": 2}, unwatched)
-        ANALYSES["sb-fit"].run(data, {"models": ["A1B1Z:AZ:Z"]}, unwatched).report()
-        ANALYSES["compare"].run(Pairs.of(data, data), {}, unwatched).report()
-    ANALYSES["validate"].run(data, {"folds": 2, "options": {"models": "all"}}, unwatched).report()
-    ANALYSES["logistic"].run(data, {}, unwatched).report()
-    baskets = File("warm-up.itl", b'a,b,c\n"a",b\nc\n' * 9)
-    options: dict[str, Any] = {
-        "holdout": True,
-        "filter": "none",
-        "min_coverage": 2,
-        "tests": ["coverage", "positive"],
-    }
-    analysis = ANALYSES["rules"]
-    analysis.run(analysis.input([baskets], Recipe()), options, unwatched).report()
-    for options in ({"ordered": ["a"]}, {"ordered": ["a"], "monte_carlo": True, "shuffles": 100}):
-        ANALYSES["oda"].run(data, options, unwatched).report()
-    ANALYSES["cta"].run(data, {"alpha": 0.5}, unwatched).report()
+            _run("search", data, models=models, levels=12)
+        _run("sb-search", data, models="all", levels=2)
+        _run("sb-fit", data, models=["A1B1Z:AZ:Z"])
+        _run("compare", Pairs.of(data, data))
+    _run("validate", data, folds=2, options={"models": "all"})
+
+
+def _rules() -> None:
+    baskets = ANALYSES["rules"].input([File("warm-up.itl", b'a,b,c\n"a",b\nc\n' * 9)], Recipe())
+    tests = ["coverage", "positive"]
+    _run("rules", baskets, holdout=True, filter="none", min_coverage=2, tests=tests)
+
+
+def _optimal() -> None:
+    data = _sample()
+    _run("oda", data, ordered=["a"])
+    _run("oda", data, ordered=["a"], monte_carlo=True, shuffles=100)
+    _run("cta", data, alpha=0.5)
+
+
+def _regression_and_tables() -> None:
+    _run("logistic", _sample())
     read_file(b"a,b\n1,x\n", "warm-up.csv", Reading())
+
+
+# The slowest to compile come first.
+_PARTS = {part.__name__: part for part in (_lattice, _rules, _optimal, _regression_and_tables)}
+
+if __name__ == "__main__":
+    _PARTS[sys.argv[1]]()

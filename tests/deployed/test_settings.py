@@ -15,6 +15,7 @@ pytestmark = pytest.mark.slow
 SETTINGS = {
     "OCCAM_SECRET_KEY": secrets.token_hex(32),
     "OCCAM_URL": "https://occam.example.edu",
+    "OCCAM_CONTACT": "operator@example.org",
     "OCCAM_DATABASE_URL": "postgres://occam@127.0.0.1:1/occam",
     "OCCAM_REDIS_URL": "redis://127.0.0.1:1/0",
     "OCCAM_EMAIL_URL": "smtp://127.0.0.1:1",
@@ -33,6 +34,8 @@ def occam(folder, *arguments, **changes):
         ("OCCAM_SECRET_KEY", ""),
         ("OCCAM_SECRET_KEY", "x" * 60),
         ("OCCAM_URL", ""),
+        ("OCCAM_CONTACT", ""),
+        ("OCCAM_CONTACT", "https://example.org/help"),
         ("OCCAM_URL", "http://occam.example.edu"),
         ("OCCAM_JOB_SECONDS", "a day"),
     ],

@@ -21,6 +21,7 @@ def test_a_broker_that_never_answers_is_given_up_on(monkeypatch):
         for name, value in {
             "OCCAM_URL": "http://localhost:8000",
             "OCCAM_SECRET_KEY": secrets.token_hex(32),
+            "OCCAM_CONTACT": "operator@example.org",
             "OCCAM_DATABASE_URL": "postgres://occam@localhost/occam",
             "OCCAM_EMAIL_URL": "smtp://localhost",
             "OCCAM_REDIS_URL": f"redis://127.0.0.1:{silent.getsockname()[1]}/0",
