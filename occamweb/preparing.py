@@ -70,7 +70,9 @@ def keep_survivors(job: Job, steps: Steps) -> None:
     ]
     recipe = job.recipe
     screened = [*recipe.screened_out, *dropped]
-    store_recipe(job.upload, replace(recipe, iv=steps.survivors, screened_out=screened))
+    store_recipe(
+        job.upload, replace(recipe, dv=steps.outcome, iv=steps.survivors, screened_out=screened)
+    )
 
 
 def add_prediction(job: Job, steps: Steps, name: str, state: str | None) -> None:

@@ -3,7 +3,11 @@
 from django import template
 from django.conf import settings
 
+from engine.analyses.prose import listed
+from engine.errors import shorten
+from jobs.models import Upload
 from occamweb.forms.catalogue import FURTHER, OF_OCCAM
+from occamweb.preparing import stored_recipe
 
 register = template.Library()
 
@@ -26,3 +30,23 @@ def menus() -> dict[str, list[tuple[str, str]]]:
         "OCCAM": [*occam, ("jobs", "Show Log"), ("manage", "Manage Jobs")],
         "Further": further,
     }
+
+
+@register.filter
+def preparation(upload: Upload) -> str:
+    """Such as "6 predictors of diabetes; bins for age and bmi; folds by site"."""
+    recipe = stored_recipe(upload)
+    count = len(recipe.iv or ())
+    if recipe.iv is None:
+        roles = "the file's own roles"
+    elif recipe.dv:
+        roles = f"{count:,} predictor{'s' * (count > 1)} of {recipe.dv}"
+    else:
+        roles = f"{count:,} variables, with no outcome"
+    binned = [shorten(x) for x in recipe.variables if recipe.bins.get(x, "none") != "none"]
+    details = {
+        "bins for": binned and listed(binned, most=4),
+        "folds by": recipe.group,
+        "rows where": recipe.where,
+    }
+    return "; ".join([roles, *(f"{words} {what}" for words, what in details.items() if what)])

@@ -71,8 +71,20 @@ def test_the_tutorial_s_commands_print_what_it_says(checkout):
     assert "R agrees" in run_r(checkout / "for-r")
 
 
-def test_the_recipes_print_what_they_say(checkout):
-    follow("docs/recipes.md")
+@pytest.mark.parametrize("page", ["recipes", "prediction"])
+def test_a_page_s_commands_print_what_it_says(checkout, page):
+    follow(f"docs/{page}.md")
+
+
+def test_every_command_on_an_example_runs(checkout):
+    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+    text = "".join(page.read_text("utf-8") for page in pages)
+    inline = re.findall(r"`occam ([a-z-]+\s+examples/[^`]*)`", text)
+    listed = re.findall(r"^occam (.* examples/.*)", pages[0].read_text("utf-8"), re.M)
+    assert inline
+    assert listed
+    for command in (*inline, *listed):
+        assert CliRunner().invoke(app, shlex.split(command)).exit_code == 0, command
 
 
 def test_the_recipes_prose_is_true(checkout):

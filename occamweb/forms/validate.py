@@ -51,11 +51,12 @@ class ValidateForm(LatticeFields, RegressionFields, TreeFields, SearchForm):
     }
     our_words: ClassVar = AverageForm.our_words | CtaForm.our_words
     page: ClassVar = {
-        IN_SIGHT: [
-            Part(["validated", "searchtype", "searchwidth", "searchlevels"]),
-            Part(["folds", "foldmethod", "group", "permutations", "seed"]),
+        IN_SIGHT: [Part(["validated", "searchtype", "permutations"])],
+        "Folds": [Part(["folds", "foldmethod", "group", "seed"])],
+        "Settings of a search": [
+            Part(["searchwidth", "searchlevels", *STEERING, "alpha-threshold"]),
+            STATES,
         ],
-        "More search settings": [Part([*STEERING, "alpha-threshold"]), STATES],
         "Settings of an average": [
             Part(["exhaustive", "completewindow", "odds", "window", "strict", "budget"]),
             Part(
@@ -71,7 +72,7 @@ class ValidateForm(LatticeFields, RegressionFields, TreeFields, SearchForm):
 
     validated = choice(
         "Validate",
-        "The settings of an average or a tree are folded away below.",
+        "Its own settings are folded away below.",
         {
             "search": "A search",
             "average": "Model averaging",

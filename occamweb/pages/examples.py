@@ -30,6 +30,7 @@ def run(request: HttpRequest, slug: str) -> HttpResponse:
     if example.analysis == "advice":
         return advisor.begin_or_show(request, SourceForm(request, {"upload": upload.id}))
     form = FORMS[example.analysis].with_defaults(request, upload, **example.settings)
+    form.stored.append(upload)  # as if sent again, so that any preparation of it is shown first
     return submit_or_show(request, form)
 
 

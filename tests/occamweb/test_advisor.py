@@ -110,7 +110,7 @@ def test_the_form_has_the_roles_the_bins_and_folds_by_group(client):
     advice = answer(client, ask(client, survey()), goal="examine", predictors=["dose", "smoking"])
     assert not Upload.objects.get().recipe
     form = open_form(client, advice, 1)
-    assert "2 predictors of ill; bins for" in text_of(form)
+    assert "2 predictors of ill; bins for dose; folds by site." in text_of(form)
     job = run(client, form)
     assert job.request["options"]["options"] == {"models": ["IV:DoseZ:SmokingZ"]}
     assert (job.recipe.iv, job.recipe.bins["dose"]) == (["dose", "smoking"], "3")
