@@ -1,14 +1,18 @@
 """A Model as a file of versioned JSON. docs/prediction.md describes it."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
+from pydantic import ConfigDict, TypeAdapter
 
 from engine import __version__
 from engine.analyses.predicting.model import Base, Model
+from engine.analyses.predicting.options import Procedure
 from engine.analyses.predicting.rule import Inputs, stored_rule
+from engine.analyses.registry import ANALYSES
 from engine.data.preparing.coder import Coder
 from engine.data.recipe import Recipe
 from engine.data.tables.columns import Numbers
@@ -30,7 +34,9 @@ def read_model(content: bytes) -> Model:
         whole = json.loads(content)
         if whole["format"] != FORMAT:
             raise ValueError(whole["format"])
-        model = _read(whole) if whole["version"] == VERSION else None
+        json.dumps(whole, ensure_ascii=False).encode()  # JSON lets lone surrogates through
+        with np.errstate(over="raise", invalid="raise", divide="raise"):
+            model = _read(whole) if whole["version"] == VERSION else None
     except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError):
         raise DataError("The file is not a model that occamweb saved, or it was changed.") from None
     if model is None:
@@ -63,15 +69,45 @@ def _read(stored: dict[str, Any]) -> Model:
         outcome=_coder(stored["outcome"]),
         sizes=[float(size) for size in stored["sizes"]],
         coders={each["name"]: _coder(each) for each in stored["variables"]},
-        bases={n: Base(_read(base["model"]), base["state"]) for n, base in stored["bases"].items()},
+        bases={
+            name: Base(_read(base["model"]), _typed(str | None, base["state"]))
+            for name, base in stored["bases"].items()
+        },
         positive={None: None, 0: 0, 1: 1}[stored["positive"]],
-        threshold=stored["threshold"] and float(stored["threshold"]),
-        analysis=str(stored["analysis"]),
-        options=dict(stored["options"]),
-        recipe=Recipe.of(stored["recipe"]),
+        threshold=None if stored["threshold"] is None else float(stored["threshold"]),
+        analysis=stored["analysis"],
+        options=_options(stored["analysis"], stored["options"]),
+        recipe=_with_checked_options(_typed(Recipe, stored["recipe"])),
     )
     _check(model)
     return model
+
+
+@cache
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    """Of a list, since pydantic takes no settings for a bare dataclass.
+
+    Python's callers may have given a number for a name.
+    """
+    return TypeAdapter(list[kind], config=ConfigDict(coerce_numbers_to_str=True))
+
+
+def _typed(kind: Any, stored: Any) -> Any:
+    return _adapter(kind).validate_python([stored])[0]
+
+
+def _options(analysis: str, stored: dict[str, Any]) -> dict[str, Any]:
+    """They are used when the model is fitted again, as a variable of another."""
+    typed = _typed(ANALYSES[analysis].options, stored)
+    return Procedure(analysis, {name: getattr(typed, name) for name in stored}).options
+
+
+def _with_checked_options(recipe: Recipe) -> Recipe:
+    bases = {
+        name: replace(base, options=_options(base.analysis, base.options))
+        for name, base in recipe.predicted.items()
+    }
+    return replace(recipe, predicted=bases)
 
 
 def _coder(stored: dict[str, Any]) -> Coder:
@@ -92,5 +128,7 @@ def _check(model: Model) -> None:
     answer = model.rule.predict(Inputs(1, codes, dict.fromkeys(codes, Numbers(np.zeros(1)))))
     if not answer.probabilities.shape[1] == len(model.sizes) == len(model.outcome.states):
         raise ValueError("The outcome's states don't agree.")
-    if not min(model.sizes) > 0 or not all(model.needs):
+    if not (min(model.sizes) > 0 and np.isfinite(sum(model.sizes)) and all(model.needs)):
         raise ValueError("The outcome has no cases.")
+    if model.positive is not None and len(model.sizes) != 2:
+        raise ValueError("Only one of two states can be the positive one.")
