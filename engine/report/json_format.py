@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import fields, is_dataclass
 from typing import Any
 
+from engine.errors import DataError
 from engine.report.blocks import (
     Bars,
     Block,
@@ -42,9 +43,16 @@ def to_json(report: Report) -> str:
 
 
 def from_json(text: str | bytes) -> Report:
-    whole = json.loads(text)
-    if (version := whole.pop("version")) != VERSION:
-        raise ValueError(f"The report has format {version}, from a later occamweb.")
+    try:
+        whole = json.loads(text)
+        if whole.pop("version") == VERSION:
+            return _report(whole)
+    except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
+        raise DataError("The report is not one that occamweb stored, or it is damaged.") from error
+    raise DataError("The report was stored by a later occamweb. Upgrade to read it.")
+
+
+def _report(whole: dict[str, Any]) -> Report:
     blocks = [_read(key, block) for key, block in whole.pop("blocks").items()]
     page = [each if isinstance(each, str) else Fold(**each) for each in whole.pop("page")]
     return Report(**whole, blocks=blocks, page=page)
