@@ -55,7 +55,7 @@ def run(arguments: list[str]) -> int:
         print(f"ERROR: {error}")
         return 1
     except OSError as error:
-        print(f"ERROR: {error.filename}: {error.strerror}.")
+        print(f"ERROR: {shorten(str(error.filename), 1000)}: {error.strerror}.")
         return 1
     print(f"Elapsed time: {time.monotonic() - began:.3f} seconds")
     return 0
@@ -79,10 +79,10 @@ def _report(file: Path, directives: dict[str, str]) -> str:
     from engine.data.parts import Part, read_parts  # loads Numba
 
     # Of a directive that is repeated, the last holds. So the flags go first.
-    flags = "".join(
-        f":{name} {value}".replace("\n", " ") + "\n" for name, value in directives.items()
-    )
-    parts = [Part("the flags", flags.encode()), Part(file.name, file.read_bytes())]
+    lines = (" ".join(f":{name} {value}".splitlines()) for name, value in directives.items())
+    flags = "\n".join(lines)
+    # An argument that is not UTF-8 comes with lone surrogates for its bytes.
+    parts = [Part("the flags", flags.encode(errors="replace")), Part(file.name, file.read_bytes())]
     data = read_parts(parts, file.name)
     if data.settings.action == "fit":
         if not data.settings.model:

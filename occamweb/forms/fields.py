@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 from django.conf import settings
+from django.core.validators import ProhibitNullCharactersValidator
 
 from engine.errors import shorten
 from jobs.limits import MEGABYTE
@@ -74,6 +75,8 @@ class NamesField(forms.CharField):
     def to_python(self, value: Any) -> Any:
         if isinstance(value, list | tuple):
             return list(value) or None
+        # Django's own check would see only the list's repr, which hides a NUL.
+        ProhibitNullCharactersValidator()(value)
         return [each.strip() for each in (value or "").split(";") if each.strip()] or None
 
 
