@@ -44,7 +44,8 @@ def parse_model(system: System, name: str, notices: list[str]) -> Model:
         return system.top if name.lower() == "top" else system.bottom
     written = name.split(":")
     keyword = written[0] == ("IV" if system.directed else "IVI")
-    found = [_component(system, text) for text in written[keyword:]]
+    places = places_of(system)
+    found = [_component(system, places, text) for text in written[keyword:]]
     if not system.directed:
         missing = system.free & ~union(found)
         if missing and not keyword:
@@ -69,14 +70,18 @@ def parse_model(system: System, name: str, notices: list[str]) -> Model:
     return model
 
 
-def _component(system: System, text: str) -> int:
+def places_of(system: System) -> dict[str, int]:
+    return {variable.abbreviation: place for place, variable in enumerate(system.variables)}
+
+
+def _component(system: System, places: dict[str, int], text: str) -> int:
     if not text:
         raise OptionError(STRAY_COLON)
     inverse = _INVERSE.fullmatch(text)
     if not inverse:
-        return _variables(system, text)
-    lacking = _variables(system, inverse[1])
-    if _variables(system, inverse[2]) not in (0, system.outcome & ~lacking):
+        return _variables(system, places, text)
+    lacking = _variables(system, places, inverse[1])
+    if _variables(system, places, inverse[2]) not in (0, system.outcome & ~lacking):
         raise OptionError(f"In {shorten(text)}, only the DV may follow the brackets.")
     component = (system.free | system.outcome) & ~lacking
     if not component:
@@ -84,8 +89,7 @@ def _component(system: System, text: str) -> int:
     return component
 
 
-def _variables(system: System, text: str) -> int:
-    places = {variable.abbreviation: place for place, variable in enumerate(system.variables)}
+def _variables(system: System, places: dict[str, int], text: str) -> int:
     starts = [at for at, letter in enumerate(text) if at == 0 or letter.isupper()]
     found = 0
     for start, stop in pairwise([*starts, len(text)]):

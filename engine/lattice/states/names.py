@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterable
 
 from engine.errors import DataError, OptionError, listing, shorten
-from engine.lattice.names import STRAY_COLON, abbreviations, unknown_abbreviation
+from engine.lattice.names import STRAY_COLON, abbreviations, places_of, unknown_abbreviation
 from engine.lattice.sets import members
 from engine.lattice.states.model import Component, StateModel, bottom, top
 from engine.lattice.system import System
 
 _BARE_STATE = re.compile(r"[0-9.]+")
 _BRACED_STATE = re.compile(r"\{([^}]*)\}")
+_IN_BRACES = re.compile(r"\{[^}]*+\}?")
 _SPACE_OR_BRACES = re.compile(r"(\{[^{}]*+\})|\s+")  # a state keeps its spaces
 
 
@@ -47,13 +48,14 @@ def parse_state_model(system: System, name: str) -> StateModel:
     name = _SPACE_OR_BRACES.sub(lambda found: found[1] or "", name)
     if name.lower() in ("top", "bottom"):
         return top(system) if name.lower() == "top" else bottom(system)
-    if name.startswith("[") or ":[" in _BRACED_STATE.sub("", name):
+    if name.startswith("[") or ":[" in _IN_BRACES.sub("", name):
         raise OptionError("A state-based model can't be written in inverse notation.")
     keyword = "IV:" if system.directed else "IVI:"
     rest = (name + ":").removeprefix(keyword)
     found = set(bottom(system) if rest != name + ":" and not system.directed else ())
-    while rest:
-        component, rest = _first_component(system, rest)
+    places, at = places_of(system), 0
+    while at < len(rest):
+        component, at = _component_at(system, places, rest, at)
         found.add(component)
     if system.directed:
         found.discard(Component(system.free))
@@ -66,15 +68,18 @@ def parse_state_model(system: System, name: str) -> StateModel:
     return frozenset(found)
 
 
-def _first_component(system: System, text: str) -> tuple[Component, str]:
-    """The text ends in a colon. Also returns what follows the component's own."""
-    places = {variable.abbreviation: place for place, variable in enumerate(system.variables)}
-    if text.startswith(":"):
+def _component_at(
+    system: System, places: dict[str, int], text: str, at: int
+) -> tuple[Component, int]:
+    """The text ends in a colon. Also returns the place after the component's own."""
+    if text[at] == ":":
         raise OptionError(STRAY_COLON)
     variables, pins = 0, []
-    while not text.startswith(":"):
-        stop = next(at for at, c in enumerate(text) if at and (c.isupper() or c in ":{.0123456789"))
-        abbreviation, text = text[:stop], text[stop:]
+    while text[at] != ":":
+        start, at = at, at + 1
+        while not text[at].isupper() and text[at] not in ":{.0123456789":
+            at += 1
+        abbreviation = text[start:at]
         if abbreviation not in places:
             known = (v.abbreviation + label for v in system.variables for label in v.states)
             hint = " A state that is a word goes in braces: Co{red}." * (abbreviation in known)
@@ -83,24 +88,24 @@ def _first_component(system: System, text: str) -> tuple[Component, str]:
         if variables >> place & 1:
             raise OptionError(f"A component has {abbreviation} twice.")
         variables |= 1 << place
-        if text[0] in "{.0123456789":
-            state, text = _first_state(system, place, text)
+        if text[at] in "{.0123456789":
+            state, at = _state_at(system, place, text, at)
             pins.append((place, state))
-    return Component(variables, tuple(sorted(pins))), text[1:]
+    return Component(variables, tuple(sorted(pins))), at + 1
 
 
-def _first_state(system: System, place: int, text: str) -> tuple[int, str]:
+def _state_at(system: System, place: int, text: str, at: int) -> tuple[int, int]:
     """A label may itself hold a brace or a colon, so the longest that fits is taken."""
     variable = system.variables[place]
-    bare = _BARE_STATE.match(text)
+    bare = _BARE_STATE.match(text, at)
     if bare and bare[0] in variable.states:
-        return variable.states.index(bare[0]), text[bare.end() :]
-    if fitting := [label for label in variable.states if text.startswith(f"{{{label}}}")]:
+        return variable.states.index(bare[0]), bare.end()
+    if fitting := [label for label in variable.states if text.startswith(f"{{{label}}}", at)]:
         label = max(fitting, key=len)
-        return variable.states.index(label), text[len(label) + 2 :]
-    braced = _BRACED_STATE.match(text)
+        return variable.states.index(label), at + len(label) + 2
+    braced = _BRACED_STATE.match(text, at)
     if braced and braced[1].strip() in variable.states:
-        return variable.states.index(braced[1].strip()), text[braced.end() :]
+        return variable.states.index(braced[1].strip()), braced.end()
     if not bare and not braced:
         raise OptionError(f"The brace after {variable.abbreviation} is never closed.")
     typed = bare[0] if bare else braced[1] if braced else ""
