@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 NUMBER = r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
 MISSING = "."
 DEFAULT_SEED = 1
+LARGEST_WEIGHT = 1e100  # far from where squares and sums of weights overflow
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ _SIGNATURES: dict[Format, re.Pattern[bytes]] = {
     "Stata": re.compile(rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01\x00"),
 }
 _DIRECTIVE = re.compile(
-    rb"(?:^|[\r\n])[^\w#\r\n]*+:\s*+(?:nominal|data)\b|\A(?:[^\w:#]|#[^\r\n]*+)*+:", re.IGNORECASE
+    rb"(?:^|[\r\n])[^\w:#\r\n]*+:\s*+(?:nominal|data)\b|\A(?:[^\w:#]|#[^\r\n]*+)*+:", re.IGNORECASE
 )
 
 

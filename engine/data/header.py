@@ -8,13 +8,14 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
-from engine.data.dataset import NUMBER, FileSettings
+from engine.data.dataset import LARGEST_WEIGHT, NUMBER, FileSettings
 from engine.data.declarations import Declaration, parse_declaration
 from engine.data.spreadsheet import bare_line
 from engine.errors import DataError, shorten
 
 _DIRECTIVE = re.compile(r":\s*([^\s,;]*)[\s,;]*(.*)")
 _LIKE_A_VARIABLE = re.compile(r"[^,]++,\s*+\d++\s*+,\s*+[012]\s*+,")
+_A_WEIGHT = "a number: 0, or between 1e-100 and 1e100 in size"
 _WITHOUT_EFFECT = frozenset({
     "alpha-cutoff", "break-after-model", "constraint", "datafile", "dump-data", "limit",
     "long-model", "maxiv", "nmaxdh", "no-parse", "optimize", "palpha", "post-model-constraint",
@@ -73,7 +74,7 @@ def read_header(text: bytes) -> Header:
         elif section.name == "function-values":
             header.function_values = True
         elif section.name == "function-constant":
-            header.function_constant = _value(section, _number, "a number")
+            header.function_constant = _value(section, _weight, _A_WEIGHT)
         elif section.name in _SETTINGS:
             setting, parse, wanted = _SETTINGS[section.name]
             settings[setting] = _value(section, parse, wanted)
@@ -141,6 +142,13 @@ def _number(text: str, above: float = -math.inf, below: float = math.inf) -> flo
     if not re.fullmatch(NUMBER, text) or not above < float(text) < below:
         raise ValueError(text)
     return float(text)
+
+
+def _weight(text: str) -> float:
+    number = _number(text)
+    if number and not 1 / LARGEST_WEIGHT <= abs(number) <= LARGEST_WEIGHT:
+        raise ValueError(text)
+    return number
 
 
 def _whole(least: int, text: str) -> int:

@@ -7,14 +7,12 @@ from engine.data import ambiguities
 from engine.data import function_values as function
 from engine.data.block import read_block
 from engine.data.coding import Rebinned, training_variables, with_test_states
-from engine.data.dataset import Dataset, Rows, check_state_space
+from engine.data.dataset import LARGEST_WEIGHT, Dataset, Rows, check_state_space
 from engine.data.declarations import find_dv
 from engine.data.header import Header, directive, read_header
 from engine.data.spreadsheet import bare_line, with_plain_rows
 from engine.data.text import error_at, plain_text
 from engine.errors import TooLargeError, listing, shorten
-
-_LARGEST_WEIGHT = 1e100  # far from where squares and sums of weights overflow
 
 
 def read_occam(content: bytes, name: str, *, function_values: bool = False) -> Dataset:
@@ -124,7 +122,7 @@ def _rebinning_notices(header: Header) -> list[str]:
 
 def _check_magnitudes(rebinned: Rebinned) -> None:
     sizes = np.abs(rebinned.block.weights)
-    extreme = (sizes > _LARGEST_WEIGHT) | ((sizes > 0) & (sizes < 1 / _LARGEST_WEIGHT))
+    extreme = (sizes > LARGEST_WEIGHT) | ((sizes > 0) & (sizes < 1 / LARGEST_WEIGHT))
     if len(rows := np.flatnonzero(extreme & rebinned.kept)):
         raise rebinned.block.error(
             int(rows[0]), "A weight's size must be 0, or between 1e-100 and 1e100."

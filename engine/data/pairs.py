@@ -1,6 +1,5 @@
 """Pairs of data files, as Compare takes them."""
 
-import unicodedata
 import zipfile
 from collections import defaultdict
 from collections.abc import Callable
@@ -12,6 +11,7 @@ from engine.data.dataset import Dataset
 from engine.data.formats import read_file
 from engine.data.recipe import Reading
 from engine.data.tables.table import Raw
+from engine.data.unicode import normalized
 from engine.errors import DataError, listing, naming, shorten
 
 
@@ -78,7 +78,7 @@ def read_pairs(
 
 
 def _path(entry: zipfile.ZipInfo) -> PurePosixPath:
-    return PurePosixPath(unicodedata.normalize("NFC", entry.filename.replace("\\", "/")))
+    return PurePosixPath(normalized(entry.filename.replace("\\", "/")))
 
 
 def _partners(entries: list[zipfile.ZipInfo]) -> dict[str, list[zipfile.ZipInfo]]:

@@ -1,12 +1,13 @@
 """The Recipe: all that a user can say about how a table becomes data (docs/tables.md)."""
 
 import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
+from functools import cached_property
 from typing import Any, Literal, NamedTuple, get_args
 
 from engine.data.dataset import DEFAULT_SEED, NUMBER
+from engine.data.unicode import normalized
 from engine.errors import OptionError, shorten
 
 DEFAULT_BINS = 3
@@ -66,11 +67,15 @@ class Reading:
     text: Sequence[str] = ()
 
     def is_text(self, column: str) -> bool:
-        return _plain(column) in map(_plain, self.text)
+        return _plain(column) in self._plain_text
+
+    @cached_property
+    def _plain_text(self) -> set[str]:
+        return set(map(_plain, self.text))
 
 
 def _plain(name: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(name.split())).casefold()
+    return normalized(" ".join(name.split())).casefold()
 
 
 @dataclass(frozen=True)
@@ -216,15 +221,16 @@ def parse_merges(text: str) -> dict[str, str]:
 
 
 def merges_text(merges: Mapping[str, str]) -> str:
-    return "; ".join(
-        f"{new} = {' | '.join(old for old in merges if merges[old] == new)}"
-        for new in dict.fromkeys(merges.values())
-    )
+    olds: dict[str, list[str]] = {}
+    for old, new in merges.items():
+        olds.setdefault(new, []).append(old)
+    return "; ".join(f"{new} = {' | '.join(own)}" for new, own in olds.items())
 
 
 def parse_formula(text: str) -> tuple[str, str]:
     """From "name = formula"."""
-    found = re.fullmatch(r"\s*`?([^=`]+?)`?\s*(?:=(?!=)|<-)(.+)", text, re.DOTALL)
-    if not found:
+    sign = re.search("=+|<-", text)
+    name = text[: sign.start() if sign else 0].strip().removeprefix("`").removesuffix("`")
+    if not sign or sign[0] not in ("=", "<-") or not name or "`" in name or sign.end() == len(text):
         raise OptionError(f'"{shorten(text)}" must be like: log_bmi = log(bmi).', option="derive")
-    return found[1], found[2].strip()
+    return name, text[sign.end() :].strip()

@@ -3,6 +3,7 @@
 import re
 
 from engine.data.text import error_at
+from engine.errors import shorten
 
 _QUOTED_CELL = re.compile(r'(?:^|(?<=[\t,;])) *+"((?:[^"]|"")*+)"?')
 _PADDED_WITH_SEMICOLONS = re.compile(rb'[ \t"]*:\w+[ \t"]*;')
@@ -34,8 +35,9 @@ def with_plain_rows(text: bytes, data_line: int) -> bytes:
             raise error_at(
                 text,
                 data_line + number.start(),
-                f"In {number[0].strip(b';').decode()}, the dot could mark thousands or decimals. "
-                "Save the file with no thousands separator, or with tabs between the cells.",
+                f"In {shorten(number[0].strip(b';').decode())}, the dot could mark thousands or "
+                "decimals. Save the file with no thousands separator, or with tabs between the "
+                "cells.",
             )
         rows = _DECIMAL_COMMA.sub(b".", rows)
     return text[:data_line] + rows.replace(b";", b"\t")

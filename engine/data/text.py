@@ -1,10 +1,9 @@
 """From the bytes of a file, packed or not, to UTF-8 text with LF line ends."""
 
-import unicodedata
-
 from charset_normalizer import from_bytes
 
 from engine.data.archive import SAVE_AS_TEXT, unpack
+from engine.data.unicode import normalized
 from engine.errors import DataError
 
 _INVISIBLE = {"\r\n": "\n", "\r": "\n", "\u00a0": " ", "\ufeff": "", "\u200b": "", "\x1a": ""}
@@ -30,7 +29,7 @@ def plain_text(content: bytes) -> bytes:
         return content  # encoding would only make a copy
     for invisible in invisibles:
         text = text.replace(invisible, _INVISIBLE[invisible])
-    return unicodedata.normalize("NFC", text).encode()
+    return normalized(text).encode()
 
 
 def line_at(text: bytes, offset: int) -> str:

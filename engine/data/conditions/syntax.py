@@ -4,9 +4,9 @@ Precedence is R's (R Language Definition, section 10.4.2), parsed by precedence 
 """
 
 import re
-import unicodedata
 from typing import NamedTuple
 
+from engine.data.unicode import normalized
 from engine.errors import OptionError, shorten
 
 LONGEST = 2000
@@ -80,7 +80,7 @@ def tokens_of(text: str) -> list[Token]:
         if kind in ("text", "column"):
             content = re.sub(r"(?s)\\(.)", lambda m: _ESCAPES.get(m[1], m[1]), content)
         at = found.start(kind) - (kind == "column")
-        tokens.append(Token(kind, unicodedata.normalize("NFC", content), at))
+        tokens.append(Token(kind, normalized(content), at))
     return tokens
 
 

@@ -20,6 +20,7 @@ from engine.data.text import plain_text
 from engine.errors import DataError, listing, shorten
 
 _CUT = re.compile(rf"\s*+(<=?)\s*+({NUMBER})")
+_CUTS = re.compile(rf"(?:{_CUT.pattern})++")
 _NUMERIC = re.compile(r"continuous|numeric(?:\s++([0-9]{1,9}))?", re.IGNORECASE)
 _FORMS = (
     '"Shop: north, south", "Shop: categorical", "Age < 18 <= 65", "Age: numeric 4" or "Id: ignore"'
@@ -84,7 +85,8 @@ def read_named(
             continue
         absent = MISSING_SPELLINGS.difference(own.values).union(reading.missing)
         words = words.renamed([None if x.strip() in absent else x.strip() for x in words.labels])
-        if own.values and (others := [x for x in words.labels if x not in own.values]):
+        allowed = set(own.values)
+        if allowed and (others := [x for x in words.labels if x not in allowed]):
             keep &= ~(outside := words.has(others))
             notices.append(
                 f"Cases left out, since {shorten(own.name)} doesn't list {listing(others)}: "
@@ -92,7 +94,7 @@ def read_named(
             )
         columns[own.name] = words
     if not keep.any():
-        raise DataError(" ".join(["No case is left.", *notices]))
+        raise DataError(" ".join(["No case is left.", *notices[:3]]))
     kept = {heading: column.take(keep) for heading, column in columns.items()}
     return DataTable(name, kept, table.lines[keep], tuple(notices))
 
@@ -103,12 +105,14 @@ def _declared(line: str) -> Declaration:
         name = line.partition("<")[0].strip()
         rest = line[len(name) :]
     name = " ".join(name.split())
-    if not name or not rest or not (colon or not _CUT.sub("", rest)):
+    if not name or not rest or not (colon or _CUTS.fullmatch(rest)):
         raise DataError(f"A declaration must be like {_FORMS}.")
-    if not _CUT.sub("", rest):
+    if _CUTS.fullmatch(rest):
         cuts = tuple(_CUT.findall(rest))
         if not all(a < b for a, b in pairwise((float(value), sign) for sign, value in cuts)):
             raise DataError("The cuts must rise from left to right.")
+        if len(cuts) >= MOST_BINS:
+            raise DataError(f"The number of bins must be from 2 to {MOST_BINS:,}.")
         return Declaration(name, cuts=cuts)
     if numeric := _NUMERIC.fullmatch(keyword := rest.lower().removesuffix(".")):
         if not 2 <= (bins := int(numeric[1] or DEFAULT_BINS)) <= MOST_BINS:
@@ -116,7 +120,10 @@ def _declared(line: str) -> Declaration:
         return Declaration(name, bins=bins)
     if keyword in ("categorical", "discrete", "ignore"):
         return Declaration(name, ignored=keyword == "ignore")
-    listed = next(csv.reader([rest.replace("\t", ",")], skipinitialspace=True))
+    try:
+        listed = next(csv.reader([rest.replace("\t", ",")], skipinitialspace=True))
+    except csv.Error:  # it outgrew the module's limit
+        raise DataError("A value is too long.") from None
     # A final dot may end the sentence, or belong to the last value.
     values = map(str.strip, [*listed, listed[-1].removesuffix(".")])
     return Declaration(name, tuple(filter(None, values)))
@@ -140,7 +147,7 @@ def _records(text: str, delimiter: str, width: int) -> Iterator[tuple[int, list[
                 )
             yield reader.line_num, row[:width]
     except csv.Error:
-        raise DataError("A quote is not closed.", line=line) from None
+        raise DataError("A quote is not closed, or a value is too long.", line=line) from None
 
 
 def _measured(table: DataTable, own: Declaration, column: Column) -> Column:

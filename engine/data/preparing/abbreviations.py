@@ -1,11 +1,12 @@
 """Short names for a table's columns, from which models' names are made."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import count, product
 from string import ascii_lowercase
+
+from engine.data.unicode import normalized
 
 _LONGEST = 8
 _RESERVED = {"Z", "I", "Top", "Bottom"}  # the DV's, and what could be read as a keyword
@@ -31,7 +32,7 @@ def abbreviate(own: list[str], added: list[str], known: Mapping[str, str]) -> di
 
 
 def _stem(name: str) -> str:
-    letters = re.sub("[^A-Za-z]", "", unicodedata.normalize("NFKD", name))
+    letters = re.sub("[^A-Za-z]", "", normalized(name, "NFKD"))
     return letters[:_LONGEST].capitalize() or "V"
 
 

@@ -69,8 +69,8 @@ def together(parts: Sequence[Cases]) -> Cases:
 
 def rows_listed(text: str, rows: int, option: str) -> Flags:
     """From such as "3, 7-12". Rows count from 1, under the headings."""
-    listed = np.zeros(rows, np.bool_)
-    for item in re.split(r"[,;\s]+", re.sub(r"\s*[-–:]\s*", "-", text).strip(", ;\n")):
+    ranges = []
+    for item in re.split(r"[,;\s]+", "-".join(map(str.strip, re.split("[-–:]", text)))):
         found = re.fullmatch(r"([0-9]{1,12})(?:-([0-9]{1,12}))?", item)
         if item and not (found and 1 <= int(found[1]) <= int(found[2] or found[1]) <= rows):
             raise OptionError(
@@ -78,7 +78,11 @@ def rows_listed(text: str, rows: int, option: str) -> Flags:
                 option=option,
             )
         if found:
-            listed[int(found[1]) - 1 : int(found[2] or found[1])] = True
+            ranges.append((int(found[1]) - 1, int(found[2] or found[1])))
+    listed, reached = np.zeros(rows, np.bool_), 0
+    for start, stop in sorted(ranges):  # no row is marked twice, however they overlap
+        listed[max(start, reached) : stop] = True
+        reached = max(reached, stop)
     return listed
 
 

@@ -1,6 +1,5 @@
 """The checks before fitting: what in prepared data may mislead. They advise, and never block."""
 
-import unicodedata
 import zlib
 from collections.abc import Iterator
 from itertools import chain
@@ -12,6 +11,7 @@ from engine import limits
 from engine.arrays import Flags, Floats
 from engine.data.dataset import MISSING, Dataset, Variable
 from engine.data.tables.columns import number_in
+from engine.data.unicode import normalized
 from engine.errors import listing, shorten
 from engine.threads import each
 
@@ -80,9 +80,7 @@ def _of_variable(variable: Variable, sizes: Floats, rows: int) -> Iterator[Findi
         yield Finding(f"States with under {FEW_CASES} cases", name, listing(shown, 3))
     spellings: dict[str, list[str]] = {}
     for state in present:
-        spellings.setdefault(
-            unicodedata.normalize("NFKC", state).casefold().rstrip("."), []
-        ).append(state)
+        spellings.setdefault(normalized(state, "NFKC").casefold().rstrip("."), []).append(state)
     if alike := next(
         (own for key, own in spellings.items() if own[1:] and not _is_genotype(own)), None
     ):

@@ -71,13 +71,13 @@ def _settled(table: DataTable, recipe: Recipe, notices: list[str]) -> Recipe:
     _check_one_role_each(single, ignored, listed)
     bins = keyed("bins", {k: v for k, v in recipe.bins.items() if k != EVERY_NUMERIC})
     merge, pool = keyed("merge", recipe.merge), keyed("pool", recipe.pool)
-    grouped = several("range_groups")
-    bins = dict.fromkeys(grouped, "none") | bins
+    grouped = dict.fromkeys(several("range_groups"), "none")
+    bins = grouped | bins
     chosen = {*several("keep"), *bins, *merge, *pool, *recipe.derive, *recipe.predicted}
     taken = {*single.values(), *ignored}
     ivs = [name for name in names.columns if name not in taken]
     if recipe.iv is not None:
-        ivs = [name for name in ivs if name in set(listed)]
+        ivs = list(filter(set(listed).__contains__, ivs))
     elif not table.declared:
         ivs = _less_guessed(table, ivs, chosen, single, notices)
     used = [*ivs, *filter(None, [single["dv"]])]
@@ -114,7 +114,7 @@ def _check_supervised(recipe: Recipe, notices: list[str]) -> None:
                 option=option,
             )
     for name in recipe.range_groups:
-        if name in {*recipe.bins, *recipe.merge, *recipe.pool}:
+        if name in recipe.bins or name in recipe.merge or name in recipe.pool:
             raise OptionError(
                 f"{shorten(name)} is binned, merged or pooled already.", option="range_groups"
             )
@@ -180,7 +180,8 @@ def _less_guessed(
         notices.append(
             f"Left out as an identifier, since no value repeats: {listing(dropped, 50)}."
         )
-    return [name for name in ivs if name not in (*dropped, single["weight"])]
+    taken = {*dropped, single["weight"]}
+    return [name for name in ivs if name not in taken]
 
 
 def _bins(

@@ -1,7 +1,6 @@
 """From cells as they were written to numbers, words and missing values."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.data.recipe import Reading
 from engine.data.tables.columns import Column, Numbers, Words, number_in
+from engine.data.unicode import normalized
 from engine.errors import OptionError, listing, shorten
 
 MISSING_SPELLINGS = frozenset({
@@ -38,10 +38,7 @@ _PLAIN = {
 
 def cleaned(words: Words, reading: Reading, keep_dashes: bool = False) -> Words:
     """Less outer and doubled spaces, and with the missing values known."""
-    labels = [
-        " ".join((label if label.isascii() else unicodedata.normalize("NFC", label)).split())
-        for label in words.labels
-    ]
+    labels = [" ".join(normalized(label).split()) for label in words.labels]
     absent = MISSING_SPELLINGS.union(reading.missing)
     if codes := {code for code in map(number_in, reading.missing) if not np.isnan(code)}:
         absent |= {label for label in labels if number_in(label) in codes}

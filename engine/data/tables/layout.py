@@ -1,10 +1,8 @@
 """Finding the table on a sheet: its headings, and the titles, notes and blanks around it."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from functools import reduce
-from itertools import zip_longest
 
 import numpy as np
 
@@ -14,6 +12,7 @@ from engine.data.recipe import Reading
 from engine.data.tables.cells import MISSING_SPELLINGS, WRITTEN, typed
 from engine.data.tables.columns import Column, Words
 from engine.data.tables.table import DataTable, distinct_names
+from engine.data.unicode import normalized
 from engine.errors import DataError, OptionError, TooLargeError, listing, shorten
 
 UNNAMED = "column {}"
@@ -65,8 +64,8 @@ def _is_number(cell: str) -> bool:
 def _check_headings(headings: Sequence[str], below: Sequence[Sequence[str]], line: int) -> None:
     rows = [row for row in below if list(row) != list(headings)]
     named = [(at, cell) for at, cell in enumerate(headings) if cell.strip()]
-    columns = list(zip_longest(headings, *rows))
-    like_data = [cell for at, cell in named if _is_number(cell) or cell in columns[at][1:]]
+    cells = {each for row in rows for each in enumerate(row[: len(headings)])}
+    like_data = [cell for at, cell in named if _is_number(cell) or (at, cell) in cells]
     if 2 * len(like_data) > len(named):
         raise OptionError(
             f"The first row must name the columns, but it has {listing(like_data, 4)}. Add a row "
@@ -87,7 +86,7 @@ def assemble(
 ) -> DataTable:
     """From the columns under the headings, as they were written."""
     told, empty = list(notices), [blanks(column) for column in columns]
-    names = [unicodedata.normalize("NFC", " ".join(heading.split())) for heading in headings]
+    names = [normalized(" ".join(heading.split())) for heading in headings]
     places = [at for at, heading in enumerate(names) if heading or not empty[at].all()]
     keep = ~reduce(np.logical_and, empty)
     if len(places) > 1:

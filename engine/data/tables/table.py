@@ -1,16 +1,17 @@
 """The DataTable: what every reader of tables makes, and what a recipe is applied to."""
 
-import unicodedata
-from collections import ChainMap
+from collections import ChainMap, Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from functools import cached_property
 
 import numpy as np
 
 from engine.arrays import Flags, Floats, Ints
 from engine.data.dataset import MISSING, Dataset, FileSettings
 from engine.data.tables.columns import Column, Numbers, Words, number_in, number_label, stacked
+from engine.data.unicode import normalized
 from engine.errors import DataError, OptionError, listing, shorten
 
 _MOST_SEARCHED = 2000  # for a name that is nearly right
@@ -46,15 +47,20 @@ class DataTable:
 
     def lookup(self, name: str) -> str | None:
         """The column of this name, ignoring case and outer spaces; or of this abbreviation."""
-        name = unicodedata.normalize("NFC", " ".join(name.split()))
+        name = normalized(" ".join(name.split()))
         if name in self.columns:
             return name
+        return self._by_folded_text.get(name.casefold())
+
+    @cached_property
+    def _by_folded_text(self) -> dict[str, str]:
+        """Less what could mean two columns. A name beats an abbreviation."""
+        found = {}
         short = self.declared.abbreviations if self.declared else {}
-        for known in (dict(zip(self.columns, self.columns, strict=True)), short):
-            found = [each for each, text in known.items() if text.casefold() == name.casefold()]
-            if len(found) == 1:
-                return found[0]
-        return None
+        for known in (short, {name: name for name in self.columns}):
+            uses = Counter(map(str.casefold, known.values()))
+            found |= {x.casefold(): name for name, x in known.items() if uses[x.casefold()] == 1}
+        return found
 
     def find(self, name: str, option: str) -> str:
         if (found := self.lookup(name)) is None:
