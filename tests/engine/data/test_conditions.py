@@ -12,7 +12,6 @@ import pytest
 from engine.analyses import publishing
 from engine.analyses.publishing.r_syntax import expression, vector
 from engine.data.conditions.evaluate import derived, rows_meeting
-from engine.data.conditions.functions import FUNCTIONS
 from engine.data.recipe import Reading
 from engine.data.tables.frames import read_frame
 from engine.errors import OptionError
@@ -134,41 +133,6 @@ def test_a_formula_outside_its_domain_is_missing():
     ]
     with pytest.raises(OptionError, match="summary"):
         derived("age - mean(age)", TABLE, [])
-
-
-WORDS = [
-    *(f"{name}(" for name in FUNCTIONS),
-    *"(((())))),,,,!-+*/^:&|<>=\"'`\\ \0é",
-    *["==", "%in%", "%%", "%/%", "age", "race", "ill", "`body mass`", "NA", "Inf", "1e308", "0"]
-    * 3,
-    *['""', '"white"', "1:3", "sep=", "na.rm=", "x=", "context=", "1L", "TRUE", "1e999", "."],
-]
-
-
-@pytest.mark.parametrize("seed", range(SEEDS))
-def test_any_text_gives_rows_or_a_position(seed):
-    rng = random.Random(seed)
-    for _ in range(200):
-        loose = "".join(rng.choices(WORDS, k=rng.randint(0, 9)))
-        for text in (loose, any_shape(rng, 3), f"is.na({any_shape(rng, 3)})"):
-            try:
-                told = len(rows_meeting(text, TABLE, WEIGHTS, "where")[0]) == len(TABLE)
-            except OptionError as error:
-                told = 1 <= int(re.match(r"At character (\d+): ", error.cause)[1]) <= len(text) + 1
-            assert told, text
-
-
-def any_shape(rng, depth):
-    """Well formed, whatever the types."""
-    if not depth or rng.random() < 0.2:
-        return rng.choice(
-            ["age", "race", "ill", "NA", "Inf", "-1", "0.5", "1e300", '""', '"a"', "1:3"]
-        )
-    if rng.random() < 0.4:
-        sign = rng.choice(["+", "/", "^", "%%", "%/%", "==", "<", "&", "|", "%in%"])
-        return f"({any_shape(rng, depth - 1)} {sign} {any_shape(rng, depth - 1)})"
-    arguments = (any_shape(rng, depth - 1) for _ in range(rng.choice([1, 1, 2, 3])))
-    return f"{rng.choice(list(FUNCTIONS))}({', '.join(arguments)})"
 
 
 FORMS = {

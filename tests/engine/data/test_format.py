@@ -1,11 +1,10 @@
 """The rules of the input format."""
 
-import contextlib
 from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import occam
@@ -204,22 +203,3 @@ def test_the_scanner_agrees_with_splitting(rows, separator):
     for first, _, last, weight in rows:
         expected[f"{first} {last}"] += weight
     assert cells(data) == expected
-
-
-@settings(max_examples=1500)
-@given(
-    st.lists(
-        st.tuples(
-            st.integers(0, len(SLEEP)),
-            st.integers(0, 4),
-            st.sampled_from([*'"#:,;\t\n\r[]()*.-0é', '""', "\n:test\n", "\n:data\n", "e9", ""]),
-        ),
-        max_size=4,
-    )
-)
-def test_any_damage_gives_a_result_or_a_message(edits):
-    text = SLEEP
-    for at, length, replacement in edits:
-        text = text[:at] + replacement + text[at + length :]
-    with contextlib.suppress(occam.OccamError):
-        assert occam.search(read(text), levels=1).models

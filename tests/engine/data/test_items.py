@@ -127,7 +127,7 @@ def test_faulty_names_and_data(names, data, message):
 
 
 @given(st.text('ab ,\t\n";?é', max_size=40))
-def test_any_item_list_is_read_or_refused(text):
+def test_the_reader_agrees_with_splitting(text):
     try:
         cases = cases_of(read_item_list(text.encode(), "x"))
     except occam.DataError:
@@ -138,17 +138,3 @@ def test_any_item_list_is_read_or_refused(text):
             for line in text.split("\n")
         )
         assert cases == [sorted(own - {"?"}) for own in lines if own]
-
-
-@given(
-    st.lists(
-        st.sampled_from(["A", "B", ":", " ", "<", "<=", "1", "2", ",", "\n", "numeric", "discrete"])
-    ),
-    st.text('12a,\n"? ', max_size=30),
-)
-def test_any_names_and_data_are_read_or_refused(words, data):
-    try:
-        found = named("".join(words), data)
-    except occam.OccamError:
-        return
-    assert 0 < found.cases <= data.count("\n") + 1

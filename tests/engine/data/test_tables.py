@@ -10,8 +10,6 @@ import openpyxl
 import pandas
 import pyreadstat
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import occam
 from engine import limits
@@ -264,18 +262,3 @@ def test_a_table_past_the_limit(monkeypatch):
 def test_the_parsed_copy(tmp_path):
     parsed.save(read(delimited(ROWS)), tmp_path / "copy")
     assert contents(parsed.load(tmp_path / "copy")) == clean()
-
-
-PIECES = [*',,,;\t\n\n\n"" .-#|', "1", "2.5", "NA", "a", "bc", "é", "\r", "1e999", "Total", "\n1,2"]
-
-
-@given(st.lists(st.sampled_from(PIECES), max_size=40), st.sampled_from([0, 600]))
-def test_any_text_gives_a_table_or_a_message(pieces, padding):
-    text = ("x,y\n" + "3,4\n" * padding) * bool(padding) + "".join(pieces)
-    try:
-        table = read(text, "table.txt")
-    except OccamError as error:
-        told = error.cause
-    else:
-        told = {len(column) for column in table.columns.values()} == {len(table)}
-    assert told

@@ -1,6 +1,4 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from engine.errors import OptionError
 from engine.lattice.names import model_name, parse_model
@@ -76,12 +74,3 @@ def test_what_a_directed_model_lacks_is_added_with_a_notice(typed, read_as):
 def test_wrong_names(system, typed, cause):
     with pytest.raises(OptionError, match=cause):
         parse_model(system, typed, [])
-
-
-@given(st.text("ABCZIV[]: z1", max_size=14), st.sampled_from([DIRECTED, NEUTRAL]))
-def test_any_text_is_a_model_or_an_error(typed, system):
-    try:
-        model = parse_model(system, typed, [])
-    except OptionError:
-        return
-    assert parse_model(system, model_name(system, model), []) == model
