@@ -6,6 +6,7 @@ import zipfile
 
 import numpy as np
 import openpyxl
+import pandas
 import pytest
 
 import occam
@@ -112,6 +113,30 @@ def test_a_damaged_workbook_is_prepared_or_refused():
     fuzz(make, read, 30, on_a_line(*WHOLE, "workbook"))
     whole = zipped(parts)
     fuzz(lambda m: m.binary(whole), prepare, 30, on_a_line(*WHOLE, "workbook", "archive"))
+
+
+def stata(version):
+    frame = pandas.DataFrame({"grade": [1, 2, 3, None], "word": ["a", "é", "", "b"]})
+    frame.assign(dose=np.float32(0.1)).to_stata(
+        content := io.BytesIO(),
+        write_index=False,
+        value_labels={"grade": {1: "low", 2: "medium"}},
+        time_stamp=datetime.datetime(2020, 1, 2),
+        version=version,
+    )
+    return content.getvalue()
+
+
+def test_a_damaged_stata_file_is_prepared_or_refused():
+    """SPSS files take the same path, but some damage to them crashes pyreadstat's C code."""
+    samples = [stata(114), stata(118)]
+    whole = on_a_line(*WHOLE, "Stata file is damaged", "The table has")
+    fuzz(lambda m: m.binary(m.choice(samples)), prepare, 10, whole)
+
+
+def test_stata_columns_with_no_names_are_refused():
+    with pytest.raises(occam.DataError, match="damaged"):
+        prepare(stata(114).replace(b"word", b"\0ord", 1).replace(b"dose", b"\0ose", 1))
 
 
 def test_a_damaged_item_list_is_read_or_refused():

@@ -51,6 +51,8 @@ class OdaOptions(AttributeOptions):
 
 def parse_direction(text: str) -> tuple[str, Direction]:
     """From "age: no < yes", "dept: yes = A | B; no = C" or "type: same"."""
+    if "\0" in text:  # no file has one, and PostgreSQL can't store it
+        raise OptionError("Must be text without a NUL.", option="directions")
     name, _, rest = (part.strip() for part in text.partition(":"))
     if name and " < " in rest:
         return name, [each.strip() for each in rest.split(" < ")]

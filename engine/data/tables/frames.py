@@ -19,6 +19,9 @@ from engine.errors import DataError, listing, shorten
 if TYPE_CHECKING:
     import pandas
 
+# By pyreadstat, when columns have no names, rows outnumber the header's count, and the like.
+_LET_THROUGH = (IndexError, OverflowError, TypeError, UnicodeError)
+
 
 def cell_text(cell: object) -> str:
     if isinstance(cell, bool | np.bool_):
@@ -72,7 +75,7 @@ def read_labelled(content: bytes, name: str, program: str, reading: Reading) -> 
         layout.check_size(about.number_rows or 0, about.number_columns)
         most = limits.TABLE_CELLS // max(1, about.number_columns) + 1
         frame, about = read(io.BytesIO(content), row_limit=most if not about.number_rows else 0)
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, OverflowError):
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, *_LET_THROUGH):
         raise DataError(f"The {program} file is damaged, or has a password.") from None
     notices = []
     for heading, kind in about.readstat_variable_types.items():

@@ -55,7 +55,7 @@ class DataTable:
     @cached_property
     def _by_folded_text(self) -> dict[str, str]:
         """Less what could mean two columns. A name beats an abbreviation."""
-        found = {}
+        found: dict[str, str] = {}
         short = self.declared.abbreviations if self.declared else {}
         for known in (short, {name: name for name in self.columns}):
             uses = Counter(map(str.casefold, known.values()))
