@@ -84,6 +84,15 @@ def test_what_would_fail_later_is_refused_at_once(results, changes, tmp_path):
         read_model(json.dumps(json.loads(path.read_bytes()) | changes).encode())
 
 
+def test_a_variable_that_is_pinned_twice_is_refused(results, tmp_path):
+    results["layered"].save(path := tmp_path / "model.json")
+    whole = json.loads(path.read_bytes())
+    for component in whole["rule"]["components"]:
+        component["pins"] *= 20
+    with pytest.raises(occam.DataError, match="changed"):
+        read_model(json.dumps(whole).encode())
+
+
 @pytest.mark.parametrize("parse", [read_model, from_json])
 @pytest.mark.parametrize("content", [b"[" * LONG, b"9" * LONG, b"{}"], ids=["deep", "long", "bare"])
 def test_other_json_is_refused(parse, content):

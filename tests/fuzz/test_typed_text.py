@@ -135,7 +135,8 @@ def test_a_direction_reads_back_as_it_is_written():
 
     def read(text):
         name, direction = parse_direction(text)
-        if isinstance(direction, list) or "<" not in text:  # spaces would make that an order
+        classes = direction.values() if isinstance(direction, dict) else ()
+        if not any("<" in state for state in (*direction, *classes)):  # that may become a sign
             assert parse_direction(direction_text(name, direction)) == (name, direction)
 
     fuzz(lambda m: m.typed(m.choice(samples), [" < ", *":=|;"]), read, 100)
