@@ -1,11 +1,12 @@
 """Short names for a table's columns, from which models' names are made."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import count, product
 from string import ascii_lowercase
+
+from engine.data.unicode import normalized
 
 _LONGEST = 8
 _FEW, _SHARED = 9, 3  # a start that more columns share says little, and is cut short
@@ -33,7 +34,7 @@ def abbreviate(own: list[str], added: list[str], known: Mapping[str, str]) -> di
 
 
 def _stem(name: str) -> str:
-    letters = re.sub("[^A-Za-z]", "", unicodedata.normalize("NFKD", name))
+    letters = re.sub("[^A-Za-z]", "", normalized(name, "NFKD"))
     return letters[:_LONGEST].capitalize() or "V"
 
 
