@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 POLL_SECONDS = 0.1
 BEAT_SECONDS = 0.3
 CRASHED = "The analysis failed through a fault in occamweb. The server's log has the details."
-KILLED = "The analysis was ended by the system, probably because it ran out of memory."
+KILLED = "The system ended the analysis. It probably ran out of memory, or the file is damaged."
 NOT_STORED = "The result could not be stored, probably because the server's disk is full."
 _MOST_LINES = 200
 

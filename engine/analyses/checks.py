@@ -5,6 +5,8 @@ from numbers import Integral, Real
 
 from engine.errors import OptionError, listing, shorten
 
+_LARGEST = 10**15  # which a float and a kernel's integer both hold
+
 
 def one_of(option: str, value: object, accepted: Collection[str]) -> None:
     if value is not None and value not in accepted:
@@ -14,6 +16,8 @@ def one_of(option: str, value: object, accepted: Collection[str]) -> None:
 def whole_number(option: str, value: object, least: int, most: int | None = None) -> None:
     if value is None:
         return
+    if not most and isinstance(value, Integral) and int(value) > _LARGEST:
+        most = _LARGEST
     if not (isinstance(value, Integral) and least <= int(value) <= (most or int(value))):
         wanted = f"from {least} to {most:,}" if most else f"{least} or more"
         raise _refusal(option, value, f"a whole number, {wanted}")

@@ -116,9 +116,7 @@ def test_damaged_pairs_are_read_or_refused():
 
     def located(error, content):
         whole = (*ARCHIVE, "exactly one partner", "eastA", "eastB")
-        return error.cause.startswith(("In ", "Row ")) or any(
-            words in error.cause for words in whole
-        )
+        return error.cause.startswith("In ") or any(words in error.cause for words in whole)
 
     fuzz(make, lambda content: zipped_pairs(content, "x", Recipe()), 20, located)
 

@@ -52,7 +52,7 @@ def test_a_damaged_model_is_refused_or_predicts(results, kind, tmp_path):
         with suppress(occam.OccamError):  # it may now need another column
             result = occam.predict(model, NEW)
             assert result.to_frame().filter(regex="^p_").notna().all(axis=None)
-            assert result.to_text().encode()
+            assert result.to_json().encode()
         with suppress(occam.OccamError):
             assert occam.read(NEW, dv="ill", predicted={"again": model}).variables
 

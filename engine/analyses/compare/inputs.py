@@ -43,7 +43,8 @@ def prepared_alike(a: Raw, b: Raw, recipe: Recipe) -> tuple[Dataset, Dataset]:
         make_study(second, study.recipe)
     roles = replace(study.recipe, bins=recipe.bins, keep=recipe.keep)
     common = replace(first, columns={name: first.columns[name] for name in second.columns})
-    _, both = studied(dataset_of(make_study(joined(common, second), roles)))
+    with naming(f"{first.name} followed by {second.name}"):
+        _, both = studied(dataset_of(make_study(joined(common, second), roles)))
     coders = both.coders.values()
     shared = replace(
         study.recipe,

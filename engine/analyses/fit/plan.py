@@ -2,7 +2,6 @@
 
 import math
 import re
-import unicodedata
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +10,7 @@ import numpy as np
 from engine.analyses.checks import no_such_state
 from engine.analyses.fit.options import FitOptions
 from engine.data.dataset import MISSING, NUMBER, Dataset, Variable
+from engine.data.unicode import normalized
 from engine.errors import DataError, OptionError, listing, shorten
 from engine.lattice.notation import AnyModel, Notation
 
@@ -61,7 +61,7 @@ def _parsed(
     notation: Notation[Any], name: str, option: str, notices: list[str], options: FitOptions
 ) -> Any:
     try:
-        return notation.parse(unicodedata.normalize("NFC", name), notices)
+        return notation.parse(normalized(name), notices)
     except OptionError as error:
         which = f"In {shorten(name)}: " if option == "models" and len(options.models) > 1 else ""
         raise OptionError(which + error.cause, option=option) from None
@@ -76,7 +76,7 @@ def read_outcome(data: Dataset, place: int, options: FitOptions, notices: list[s
             option="threshold",
         )
     if options.negative_state is not None:
-        label = unicodedata.normalize("NFC", str(options.negative_state)).strip()
+        label = normalized(str(options.negative_state)).strip()
         unknown = no_such_state(dv.name, dv.states, label, "negative_state")
         if label in dv.states:
             negative = dv.states.index(label)

@@ -85,7 +85,7 @@ def _first_rows(result: Prediction) -> Table:
     for at, (name, column) in enumerate(list(result.added.items())[: -len(FLAGS)]):
         if isinstance(shown := column.take(first), Numbers):
             columns.append(Column(f"column_{at + 1}", name, "number", ".4g"))
-            cells.append(shown.values.tolist())
+            cells.append([None if np.isnan(each) else each for each in shown.values.tolist()])
         else:
             columns.append(Column(f"column_{at + 1}", name, "state"))
             cells.append(shown.texts())

@@ -127,6 +127,7 @@ class LogLinear:
             and (cells.max(axis=1) < cardinalities).all()
             and ((counts > 0) & np.isfinite(counts)).all()
             and union(each.variables for each in components) == (1 << len(cells)) - 1
+            and all(len(dict(each.pins)) == len(each.pins) for each in components)
             and all(each.variables >> len(cells) - 1 for each in components)
             and all(
                 each.variables >> place & 1 and 0 <= state < cardinalities[place]

@@ -1,12 +1,12 @@
 """Finding the predictors and states that options name."""
 
-import unicodedata
 from collections.abc import Iterable, Sequence
 
 from engine.analyses.checks import no_such_state
 from engine.data.dataset import Variable
 from engine.data.preparing.study import Study
 from engine.data.tables.columns import number_in
+from engine.data.unicode import normalized
 from engine.errors import OptionError, shorten
 
 
@@ -19,7 +19,7 @@ def predictors_named(study: Study, typed: Iterable[str], option: str) -> list[st
 
 def state_named(states: Sequence[str], typed: object) -> int | None:
     """1.0 will do for 1, and True for TRUE."""
-    label = unicodedata.normalize("NFC", str(typed)).strip()
+    label = normalized(str(typed)).strip()
     if label in states:
         return states.index(label)
     alike = [

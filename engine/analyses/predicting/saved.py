@@ -9,11 +9,9 @@ import numpy as np
 from pydantic import ConfigDict, TypeAdapter
 
 from engine import __version__
-from engine.analyses.average.rule import Mixture
-from engine.analyses.predicting.log_linear import LogLinear
 from engine.analyses.predicting.model import Base, Model
 from engine.analyses.predicting.options import Procedure
-from engine.analyses.predicting.rule import Inputs, Rule, stored_rule
+from engine.analyses.predicting.rule import Inputs, stored_rule
 from engine.analyses.registry import ANALYSES
 from engine.data.preparing.coder import Coder
 from engine.data.recipe import Recipe
@@ -124,17 +122,8 @@ def _coder(stored: dict[str, Any]) -> Coder:
     )
 
 
-def _check_pins(rule: Rule) -> None:
-    """A variable that is pinned twice makes a set negative, and listing that never ends."""
-    for each in rule.models if isinstance(rule, Mixture) else [rule]:
-        for component in each.components if isinstance(each, LogLinear) else ():
-            if len(dict(component.pins)) < len(component.pins):
-                raise ValueError("A component pins a variable twice.")
-
-
 def _check(model: Model) -> None:
     """By predicting one case, so that a damaged file fails here and not later."""
-    _check_pins(model.rule)
     codes = dict.fromkeys(model.coders, np.zeros(1, np.uint16))
     answer = model.rule.predict(Inputs(1, codes, dict.fromkeys(codes, Numbers(np.zeros(1)))))
     if not answer.probabilities.shape[1] == len(model.sizes) == len(model.outcome.states):

@@ -1,7 +1,6 @@
 """Settling which items may go where, what a pattern must achieve, and the critical values."""
 
 import math
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ import numpy as np
 from engine.analyses.rules.options import RulesOptions
 from engine.arrays import Flags, Floats, Ints
 from engine.data.items.baskets import Item
+from engine.data.unicode import normalized
 from engine.errors import OptionError, shorten
 from engine.fitting.patterns import judging
 from engine.fitting.patterns.judging import Goal
@@ -139,7 +139,7 @@ class _Index:
 
     def _found(self, text: str) -> list[int]:
         exact, loose = self._names
-        name = unicodedata.normalize("NFC", text).strip()
+        name = normalized(text).strip()
         alike = loose.get(_loosely(name), ())
         return exact.get(name) or (exact[min(alike)] if len(alike) == 1 else [])
 

@@ -61,7 +61,8 @@ def is_identifier(name: str, column: Column) -> bool:
         values = values[~np.isnan(values)]
         if (values != np.rint(values)).any() or len(np.unique(values)) < len(values):
             return False
-    running = len(values) > limits.MOST_STATES_UNBINNED and np.ptp(values) < 1.5 * len(values)
+    many = len(values) > limits.MOST_STATES_UNBINNED
+    running = many and np.ptp(values / 2) < 0.75 * len(values)  # halved, or it could overflow
     return bool(running or (named and len(values) > 1))
 
 

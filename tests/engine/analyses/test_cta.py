@@ -1,5 +1,6 @@
 """Classification trees, as users meet them."""
 
+import json
 import math
 import re
 from fractions import Fraction
@@ -345,3 +346,10 @@ def test_a_stage_is_a_variable_that_a_saved_model_carries(tmp_path):
     found = occam.Model.load(tmp_path / "above.json").predict(new)
     expected = occam.cta(by_hand).predict(new.assign(risk=tree.predict(new).stage))
     assert found.p_yes.to_numpy() == near(expected.p_yes.to_numpy())
+
+
+def test_a_case_that_reaches_no_leaf_has_no_stage_in_the_report():
+    tree = occam.cta(occam.read(cohort(), dv="ill", iv=["dose"]), shuffles=100)
+    predicted = occam.predict(tree.predictor, cohort(2))  # the first has no dose
+    rows = json.loads(predicted.to_json())["blocks"]["first_rows"]["rows"]
+    assert [None in row.values() for row in rows] == [True, False]

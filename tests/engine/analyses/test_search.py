@@ -241,3 +241,9 @@ def test_the_warm_up_leaves_nothing_to_compile():
 def test_models_in_words(dv, name, words):
     system = system_of([2] * 4, dv, "ABCZ")
     assert in_words(system, state_model(system, parse_model(system, name, []))) == words
+
+
+@pytest.mark.parametrize("option", ["levels", "width"])
+def test_an_absurd_number_is_refused(option):
+    with pytest.raises(occam.OptionError, match="to 1,000,000,000,000,000"):
+        occam.search(read(SLEEP), **{option: 10**400})
