@@ -49,7 +49,8 @@ services:
     volumes:
       - database:/var/lib/postgresql/data
     healthcheck:
-      test: [CMD, pg_isready, -U, occam]
+      # Over TCP, since the server that first sets up the image listens only on a socket.
+      test: [CMD, pg_isready, -h, 127.0.0.1, -U, occam]
       interval: 5s
 
   redis:

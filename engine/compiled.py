@@ -2,6 +2,7 @@
 
 import atexit
 import hashlib
+import logging
 import os
 import pickle
 import shutil
@@ -21,6 +22,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 KERNELS: list[Any] = []
 
+_logger = logging.getLogger(__name__)
+_TEMPORARY = "occamweb-"
 _DIGITS = 16
 _SECONDS_KEPT_UNUSED = 30 * 86_400
 
@@ -45,9 +48,14 @@ def cache_folder() -> Path:
         # name. Writing also makes the folder's date that of its last use.
         tempfile.NamedTemporaryFile(dir=folder).close()
     except OSError:  # a service account may have no home
-        folder = Path(tempfile.mkdtemp(prefix="occamweb-"))
+        _logger.warning("Can't write in %s, so each start compiles. Set OCCAM_CACHE_DIR.", root)
+        folder = Path(tempfile.mkdtemp(prefix=_TEMPORARY))
         atexit.register(shutil.rmtree, folder, ignore_errors=True)
     return folder
+
+
+def is_cache_shared() -> bool:
+    return not cache_folder().name.startswith(_TEMPORARY)
 
 
 def erase_unused_caches() -> None:

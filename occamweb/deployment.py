@@ -10,11 +10,13 @@ from urllib.parse import urlsplit
 
 import environ
 from django.core.exceptions import ImproperlyConfigured
+from platformdirs import user_data_path
 
 from occamweb.secret import stored_secret
 
 env = environ.Env()
 
+SQLITE_FILE = "occamweb.sqlite3"
 _LOOPBACK = ["127.0.0.1", "localhost"]
 # Not smtps://, which django-environ takes for STARTTLS, and most other programs for SSL.
 _MAIL_PORTS = {"smtp": 25, "smtp+tls": 587, "smtp+ssl": 465}
@@ -29,11 +31,15 @@ _NEEDED = {
 }
 
 
+def data_folder() -> Path:
+    return Path(env.str("OCCAM_DATA_DIR", "") or user_data_path("occamweb")).expanduser().resolve()
+
+
 def embedded(folder: Path) -> dict[str, Any]:
     secret = stored_secret(folder)
     database = {
         "ENGINE": "django.db.backends.sqlite3",
-        "NAME": folder / "occamweb.sqlite3",
+        "NAME": folder / SQLITE_FILE,
         "OPTIONS": {
             # Without IMMEDIATE, writers in several threads fail at once instead of waiting.
             "transaction_mode": "IMMEDIATE",
@@ -100,8 +106,8 @@ def production() -> dict[str, Any]:
         "CSRF_COOKIE_SECURE": secure,
         "SECURE_SSL_REDIRECT": secure,
         "SECURE_HSTS_SECONDS": 365 * 24 * 3600 * secure,
-        "SECURE_HSTS_INCLUDE_SUBDOMAINS": True,
-        "SECURE_HSTS_PRELOAD": True,
+        # They would have HSTS bind every subdomain, which is not this site's to decide.
+        "SILENCED_SYSTEM_CHECKS": ["security.W005", "security.W021"],
         **_mail_server(),
     }
 

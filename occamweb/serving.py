@@ -1,5 +1,6 @@
 """Starting the service: whole in one process, or as the web and worker processes of production."""
 
+import errno
 import os
 import signal
 import socket
@@ -17,13 +18,16 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command, execute_from_command_line
 from django.core.wsgi import get_wsgi_application
 from django.db import OperationalError, connection
+from django.db.migrations.exceptions import MigrationSchemaMissing
 from waitress.server import create_server
+
+from occamweb.deployment import SQLITE_FILE, data_folder
 
 _LOOPBACK = "127.0.0.1"
 _NOT_CELERYS = ("SIGHUP", "SIGQUIT")  # by name, since Windows has neither
 _FILES_IN_A_FORM = 3
 _MIGRATION_LOCK = 0x0CCA
-_SECONDS_FOR_DATABASE = 30
+_RETRIES_OF_DATABASE = 30
 
 
 class StartError(Exception):
@@ -65,7 +69,13 @@ def worker(health_file: Path | None) -> None:
 
 def manage(arguments: list[str]) -> None:
     """For the service that the environment describes."""
-    _set_up(production=bool(os.environ.get("OCCAM_DATABASE_URL")))
+    production = bool(os.environ.get("OCCAM_DATABASE_URL"))
+    if not production and not (data_folder() / SQLITE_FILE).exists():
+        raise StartError(
+            "There is no site here. Set the variables of your shared site, or OCCAM_DATA_DIR for "
+            "the folder of occam serve."
+        )
+    _set_up(production)
     execute_from_command_line(["occam manage", *arguments])
 
 
@@ -87,9 +97,10 @@ def _set_up(production: bool) -> None:
     os.umask(0o077)  # the database holds sessions and results, in a folder that may be shared
     try:
         django.setup()
+        _make_folders()
     except OSError as error:
         advice = (
-            "Set OCCAM_DATA_DIR to another folder."
+            "Give it to this user, or set OCCAM_DATA_DIR to another folder."
             if production
             else "Choose another folder with --data-dir."
         )
@@ -98,19 +109,32 @@ def _set_up(production: bool) -> None:
         raise StartError(str(error)) from None
 
 
+def _make_folders() -> None:
+    """A backup expects them. If a restore gave them to another user, every job would fail."""
+    for name in ("uploads", "reports", "parsed", "scratch"):
+        (folder := Path(settings.MEDIA_ROOT, name)).mkdir(parents=True, exist_ok=True)
+        if not os.access(folder, os.R_OK | os.W_OK | os.X_OK):
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(folder))
+
+
 def _migrate() -> None:
     """Every process does, one at a time, so they can start in any order."""
-    deadline = time.monotonic() + _SECONDS_FOR_DATABASE
-    while connection.connection is None:
+    for retries in range(_RETRIES_OF_DATABASE + 1):
         try:
             connection.ensure_connection()
+            break
         except OperationalError as error:
-            if time.monotonic() > deadline:
+            if retries == _RETRIES_OF_DATABASE:
                 raise StartError(f"Can't reach the database: {error}") from None
+            if not retries:
+                print(f"Waiting for the database: {error}", file=sys.stderr, flush=True)
             time.sleep(1)
     if connection.vendor == "postgresql":
         connection.cursor().execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
-    call_command("migrate", verbosity=0)
+    try:
+        call_command("migrate", verbosity=0)
+    except MigrationSchemaMissing as error:
+        raise StartError(f"{error} The database must belong to its user.") from None
     connection.close()  # which releases the lock
 
 

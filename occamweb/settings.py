@@ -5,8 +5,6 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from platformdirs import user_data_path
-
 from engine.assets import ASSETS
 from jobs.limits import Limits
 from occamweb import deployment
@@ -16,7 +14,7 @@ PRODUCTION: bool = env.bool("OCCAM_PRODUCTION", False)
 if PRODUCTION:
     deployment.check_production()
 
-DATA_DIR = Path(env.str("OCCAM_DATA_DIR", "") or user_data_path("occamweb")).expanduser().resolve()
+DATA_DIR: Path = deployment.data_folder()
 DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
 
 _particular = deployment.production() if PRODUCTION else deployment.embedded(DATA_DIR)
@@ -85,6 +83,9 @@ CONTENT_SECURITY_POLICY = {
         "frame-ancestors": ["'none'"],
     }
 }
+
+# A sign-in or share link must not reach a proxy's log as the Referer of the next request.
+SECURE_REFERRER_POLICY = "strict-origin"
 
 AUTH_USER_MODEL = "jobs.Owner"
 # The session is a browser's only claim to its jobs, so it lasts as long as browsers allow.

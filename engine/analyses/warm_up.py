@@ -8,7 +8,7 @@ from itertools import product
 from typing import Any
 
 from engine.analyses.registry import ANALYSES
-from engine.compiled import cache_folder, cache_lock, erase_unused_caches
+from engine.compiled import cache_folder, cache_lock, erase_unused_caches, is_cache_shared
 from engine.data.dataset import Dataset
 from engine.data.formats import File, read_file
 from engine.data.occam_file import read_occam
@@ -35,7 +35,7 @@ def warm_up() -> None:
 
 
 def _call_every_kernel() -> None:
-    if not is_compiled() and thread_count() > 1:
+    if not is_compiled() and is_cache_shared() and thread_count() > 1:
         with ThreadPoolExecutor(thread_count()) as pool:
             pool.map(_compile_elsewhere, _PARTS)
     for part in _PARTS.values():

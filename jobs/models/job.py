@@ -1,3 +1,4 @@
+import logging
 import secrets
 import uuid
 from collections.abc import Iterator
@@ -17,6 +18,8 @@ from engine.report.blocks import Report
 from engine.report.json_format import from_json
 from jobs.models.owner import Owner
 from jobs.models.upload import Upload
+
+logger = logging.getLogger(__name__)
 
 REQUEST_VERSION = 1
 
@@ -100,8 +103,12 @@ class Job(models.Model):
     def report(self) -> Report | None:
         if not self.report_file:
             return None
-        with self.report_file.open("rb") as file:
-            return from_json(file.read())
+        try:
+            with self.report_file.open("rb") as file:
+                return from_json(file.read())
+        except FileNotFoundError:  # as after a restore from a backup of a live site
+            logger.error("The file %s is missing.", self.report_file.name)
+            return None
 
     @property
     def place_in_queue(self) -> int:

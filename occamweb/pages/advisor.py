@@ -120,8 +120,8 @@ def _advice(job: Job, check: Report) -> list[Suggestion]:
 def _questions(job: Job, values: Any = None) -> QuestionsForm:
     """With the latest answers about this data, so that going back keeps them."""
     latest = job.upload.jobs.filter(ADVISING).exclude(report_file="").first() or job
-    check = latest.report()
-    assert check, "this job has one, if no later job does"
+    if not (check := latest.report()):
+        raise Http404
     return QuestionsForm(latest, check, values)
 
 

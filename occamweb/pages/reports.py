@@ -4,7 +4,7 @@ from typing import Any
 from uuid import UUID
 
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
@@ -29,8 +29,8 @@ def readable_job(request: HttpRequest, job_id: UUID | None = None, token: str = 
 @never_cache
 def shared(request: HttpRequest, token: str) -> HttpResponse:
     job = readable_job(request, token=token)
-    report = job.report()
-    assert report, "only a job with a report is found"
+    if not (report := job.report()):
+        raise Http404
     response = render(request, "jobs/shared.html", report_context(request, job, report, False))
     response["X-Robots-Tag"] = "noindex"
     return response

@@ -1,7 +1,9 @@
 import logging
 import os
+import re
 import secrets
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -52,6 +54,12 @@ def test_production_passes_djangos_checks(tmp_path):
     assert (done.returncode, done.stderr) == (0, "")
 
 
+def test_manage_makes_no_site_of_its_own(tmp_path):
+    done = occam(tmp_path, "manage", "staff", "me@example.org", OCCAM_DATABASE_URL="")
+    assert (done.returncode, list(tmp_path.iterdir())) == (1, [])
+    assert "There is no site here" in done.stderr
+
+
 def test_the_containers_are_checked_unprivileged_and_private(tmp_path):
     services = composed(tmp_path, {"POSTGRES_PASSWORD": "secret"})
     assert all(each["healthcheck"]["test"] for each in services.values())
@@ -64,14 +72,18 @@ def test_behind_a_proxy_with_tls():
     with Production(OCCAM_URL="https://occam.example.edu", OCCAM_ACTIVE_JOBS="1") as site:
         for service, process in (("web", "web"), ("worker", "worker1")):
             eventually(lambda service=service, process=process: site.is_healthy(service, process))
-        assert Visitor(site).get("/search/", allow_redirects=False).status_code == 400
+        misnamed = Visitor(site).get("/search/", allow_redirects=False)
+        assert (misnamed.status_code, "operator@example.org" in misnamed.text) == (400, True)
+        assert "not that of OCCAM_URL" in site.logs()
         host = {"Host": "occam.example.edu"}
         plain = Visitor(site).get("/search/", headers=host, allow_redirects=False)
         assert plain.headers["Location"] == "https://occam.example.edu/search/"
         proxied = host | {"X-Forwarded-Proto": "https"}
         page = Visitor(site).get("/search/", headers=proxied)
         assert "default-src 'self'" in page.headers["Content-Security-Policy"]
-        assert "max-age=31536000" in page.headers["Strict-Transport-Security"]
+        assert page.headers["Strict-Transport-Security"] == "max-age=31536000"
+        assert page.headers["Referrer-Policy"] == "strict-origin"
+        assert "operator@example.org" in page.text
         assert "Secure" in page.headers["Set-Cookie"]
 
         site.end("worker1", "worker2")
@@ -102,25 +114,27 @@ def test_a_log_record_has_no_link_and_no_message_of_an_exception():
     assert Discreet().format(record) == "Error: /shared/…/report.csv\nKeyError"
 
 
-def test_a_backup_restores_into_an_empty_site():
+def run_documented(command, site, folder):
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/deployment.md").read_text("utf-8"), re.S)
+    script = next(block for block in blocks if f"\n{command} " in "\n" + block)
+    path = f"{Path(program(command)).parent}{os.pathsep}{os.environ['PATH']}"
+    environment = site.environment | {"PATH": path}
+    subprocess.run(["bash", "-ec", script], cwd=folder, env=environment, check=True)
+
+
+def test_the_documented_backup_restores_into_a_site_that_has_started(tmp_path):
     same = {"OCCAM_SECRET_KEY": secrets.token_hex(32)}
     with Production(**same) as old:
+        run_documented("pg_dump", old, tmp_path)  # while it has no files
         user = Visitor(old)
         job = user.search()
         user.ended(job)
-        report, database = (
-            user.get(job + "report.csv").content,
-            old.environment["OCCAM_DATABASE_URL"],
-        )
-        dump = subprocess.check_output([program("pg_dump"), "-Fc", database])
-        files = subprocess.check_output(
-            ["tar", "-C", old.folder / "data", "-c", "files/uploads", "files/reports"]
-        )
+        report = user.get(job + "report.csv").content
+        run_documented("pg_dump", old, tmp_path)
+    assert {each.stat().st_mode & 0o77 for each in tmp_path.iterdir()} == {0}
     with Production(**same) as new:
         new.end("web", "worker1", "worker2")
-        restore = [program("pg_restore"), "--clean", "-d", new.environment["OCCAM_DATABASE_URL"]]
-        subprocess.run(restore, input=dump, check=True)
-        subprocess.run(["tar", "-C", new.folder / "data", "-x"], input=files, check=True)
+        run_documented("pg_restore", new, tmp_path)
         new.start("web", "worker1")
         user.site = new
         assert user.get(job + "report.csv").content == report

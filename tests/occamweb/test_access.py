@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from django.core.management import call_command
+from django.core.management import CommandError, call_command
 from django.test import Client
 from django.urls import get_resolver
 
@@ -141,5 +141,7 @@ def test_staff_see_and_kill_all_jobs_but_run_none(client, smtp):
         "/admin/jobs/upload/", {"action": "erase", "_selected_action": Upload.objects.get().id}
     )
     assert not Job.objects.exists()
+    with pytest.raises(CommandError, match="is not staff"):
+        call_command("staff", "bos@example.org", remove=True)
     call_command("staff", "boss@example.org", remove=True)
     assert staff.get("/admin/").status_code == 302

@@ -218,3 +218,15 @@ def test_deleting_everything_includes_what_was_set_aside(client, smtp):
     client.post(link(smtp.awaited("me@example.org")))
     client.post("/account/delete/")
     assert not Upload.objects.exists()
+
+
+def test_a_report_whose_file_is_lost_says_so_and_can_be_run_again(client):
+    address = send(client).url
+    work()
+    job = Job.objects.get()
+    job.report_file.storage.delete(job.report_file.name)
+    page = text_of(client.get(address))
+    assert "file is missing" in page
+    assert "Change settings and run again" in page
+    assert client.get(address + "report.csv").status_code == 404
+    assert client.get(f"/shared/{job.shared()}/").status_code == 404

@@ -20,7 +20,10 @@ class Command(BaseCommand):
             validate_email(options["address"])
         except ValidationError:
             raise CommandError("That is not an email address.") from None
-        account = Owner.account(options["address"].lower())
+        address = options["address"].lower()
+        if options["remove"] and not Owner.objects.filter(email=address, is_staff=True).exists():
+            raise CommandError(f"{address} is not staff.")
+        account = Owner.account(address)
         account.is_staff = not options["remove"]
         account.save()
         self.stdout.write(f"{account} is {'now' if account.is_staff else 'no longer'} staff.")
