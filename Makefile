@@ -8,8 +8,9 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 run: .venv/installed
 	$(BIN)/occam serve $(ARGS)
 
+# The tests fill every core, and threads of BLAS would only make them wait for each other.
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal -m "not slow" $(ARGS)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal -m "not slow" $(ARGS)
 
 # One at a time, since they watch how the service shares the machine.
 test-slow: .venv/installed-dev

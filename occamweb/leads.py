@@ -39,10 +39,8 @@ def leads_after(job: Job, report: Report) -> Iterator[Lead]:
         yield from _variations(job, report, len(variables) - bool(classes))
     if _has_cases(job):
         yield from _other_analyses(job, classes)
-        prepare, advice = (
-            reverse(name, args=[job.upload.prepared.id])
-            for name in ("dataset-prepare", "dataset-advice")
-        )
+        prepare = reverse("job-preparation", args=[job.id])
+        advice = reverse("dataset-advice", args=[job.upload.prepared.id])
         yield Lead("Change the preparation", "Roles, bins, rows and the test set.", prepare)
         yield Lead("Ask another question", "See which analysis suits it.", advice)
     elif job.analysis in FORMS:

@@ -39,7 +39,10 @@ def start_advice(
     upload: Upload, recipe: Recipe | None = None, answers: dict[str, str] | None = None
 ) -> Job:
     """The job whose page has the advisor's questions or, once they are answered, its advice."""
-    return _check(upload, recipe or stored_recipe(upload), answers or {"goal": ""}, ADVISING)
+    if not answers:  # the outcome is remembered, though a goal that has none leaves it out
+        last = upload.jobs.filter(ADVISING).first()
+        answers = {"goal": "", "outcome": last.typed["outcome"] if last else ""}
+    return _check(upload, recipe or stored_recipe(upload), answers, ADVISING)
 
 
 def _check(upload: Upload, recipe: Recipe, typed: dict[str, Any], kind: Q) -> Job:

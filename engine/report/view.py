@@ -1,13 +1,16 @@
 """A report as a reader has it before them: each table in some order, and a page at a time."""
 
 import math
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from engine.data.dataset import state_order
+from engine.data.dataset import NUMBER, state_order
 from engine.report.blocks import Block, Column, Figure, Fold, Note, Report, Table
+
+_BIN = re.compile(rf"<=({NUMBER})|\(({NUMBER}),.*\]|>({NUMBER})")
 
 
 class Cell(NamedTuple):
@@ -66,7 +69,7 @@ class TableView:
         places = list(range(len(table.rows)))
         if self.sort in table.places:
             at = table.places[self.sort]
-            key: Any = state_order if table.columns[at].kind == "state" else lambda cell: cell
+            key: Any = _reading_order if table.columns[at].kind == "state" else lambda cell: cell
             blank = str | None if table.columns[at].numeric else type(None)
             rows = enumerate(table.rows)
             cells = {n: key(row[at]) for n, row in rows if not isinstance(row[at], blank)}
@@ -83,6 +86,13 @@ class TableView:
                 self.table.visible, self.table.texts(row, page=True), strict=True
             )
         ]
+
+
+def _reading_order(state: str) -> tuple[int, float, str]:
+    """Bins go by their cuts. Of two at one cut, that below it comes first."""
+    if found := _BIN.fullmatch(state):
+        return 1, float(found[1] or found[2] or found[3]), "above" * (not found[1])
+    return state_order(state)
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,12 @@ from typing import Any, cast
 from django import forms
 
 from engine.analyses.check.advice import GOALS
-from engine.data.recipe import SINGLE_ROLES, Recipe
+from engine.data.recipe import Recipe
 from engine.errors import shorten
 from engine.report.blocks import Report
 from jobs.models import Job
 
 MOST_OFFERED = 500  # Django takes 1,000 fields; the columns after these keep their roles
-_WEIGHTS = ("weight", "sampling weight")
 _GOAL_REASONS = {
     True: "The first is proposed, since the data seems to have an outcome.",
     False: "The third is proposed, since the data names no outcome.",
@@ -20,6 +19,7 @@ _GOAL_REASONS = {
 _UNPROPOSED = {
     "outcome": "No column looks like one.",
     "group": "No column looks like a site, a subject or a period.",
+    "weight": "No column looks like counts.",
 }
 
 
@@ -34,32 +34,39 @@ class QuestionsForm(forms.Form):
     outcome = forms.ChoiceField(label="Which column is the outcome?", required=False)
     predictors = forms.MultipleChoiceField(label="Which columns may be used?", required=False)
     group = forms.ChoiceField(label="Do the rows come in groups?", required=False)
+    weight = forms.ChoiceField(label="How many cases is each row?", required=False)
 
     def __init__(self, job: Job, check: Report, values: Any = None) -> None:
         super().__init__(values, label_suffix="")
         recipe, goal = job.recipe, job.typed["goal"]
         self.recipe, self.is_table = recipe, job.upload.is_table
         self.columns = {each["name"]: each for each in check.tables["columns"].records}
-        self.weights = [each for each in self.columns.values() if each["role"] in _WEIGHTS]
-        names = [name for name, each in self.columns.items() if each["role"] not in _WEIGHTS]
-        own = [name for name in names if name not in recipe.predicted]
+        names = [name for name, each in self.columns.items() if each["role"] != "sampling weight"]
+        own = {name: shorten(name, 80) for name in names if name not in recipe.predicted}
         self.offered = names[:MOST_OFFERED]
-        self.unoffered = [n for n in names[MOST_OFFERED:] if self._is_used(n)]
-        outcome, group = self._holder("outcome"), self._holder("group")
-        self._offer("outcome", {"": "None"} | {name: shorten(name, 80) for name in own})
-        self._offer("group", {"": "No"} | {name: f"By {shorten(name, 80)}" for name in own})
+        self.unoffered = [name for name in names[MOST_OFFERED:] if self._is_used(name)]
+        self._offer("outcome", {"": "None"} | own)
+        self._offer("group", {"": "No"} | {name: f"By {text}" for name, text in own.items()})
         self._offer("predictors", {name: name for name in self.offered})
+        numeric = {name: text for name, text in own.items() if self.columns[name]["numeric"]}
+        self._offer("weight", {"": "One"} | {x: f"As {text} says" for x, text in numeric.items()})
+        if not self.is_table or recipe.sampling_weight:
+            del self.fields["weight"]
+        outcome = self._holder("outcome")
         self.initial = {
             "goal": goal or ("predict" if outcome else "structure"),
-            "outcome": job.typed.get("outcome", outcome or self._holder("outcome", "proposed")),
+            "outcome": outcome or job.typed.get("outcome") or self._holder("outcome", "proposed"),
             "predictors": [name for name in self.offered if self._is_used(name)],
-            "group": group,
+            "group": self._holder("group"),
+            "weight": self._holder("weight"),
         }
+        if goal:
+            self.initial["outcome"] = job.typed["outcome"]
         self.fields["goal"].help_text = "" if goal else _GOAL_REASONS[bool(outcome)]
-        for role, otherwise in _UNPROPOSED.items():
+        for role in _UNPROPOSED.keys() & self.fields.keys():
             name = self._holder(role, "proposed")
             reason = f"Proposed: {shorten(name)}. {self.columns[name]['reason']}" if name else ""
-            self.fields[role].help_text = reason or otherwise
+            self.fields[role].help_text = reason or _UNPROPOSED[role]
 
     @property
     def candidates(self) -> list[dict[str, Any]]:
@@ -71,38 +78,36 @@ class QuestionsForm(forms.Form):
             return
         typed, needs = self.cleaned_data, GOALS[self.cleaned_data["goal"]].outcome
         outcome, group = "" if needs is False else typed["outcome"], typed["group"]
-        used = {*typed["predictors"], *self.unoffered} - {outcome, group}
+        weight = typed.get("weight", self.recipe.weight or "")
+        used = {*typed["predictors"], *self.unoffered} - {outcome, group, weight}
         if needs and not outcome:
             self.add_error("outcome", "That question needs an outcome.")
         elif outcome and outcome == group:
             self.add_error("group", "The outcome can't also be the group.")
+        elif weight and weight in (outcome, group):
+            self.add_error(None, "The counts can't also be the outcome or the group.")
         elif len(used) + bool(outcome) < 2:
             self.add_error("predictors", "Tick two columns or more, or one besides the outcome.")
         else:
-            self.answered = self._recipe(outcome, used, group)
+            self.answered = self._recipe(used, outcome, group, weight)
 
-    def _recipe(self, outcome: str, used: set[str], group: str) -> Recipe:
+    def _recipe(self, used: set[str], outcome: str, group: str, weight: str) -> Recipe:
+        old = self.recipe
         before = {name for name, each in self.columns.items() if each["role"] == "predictor"}
-        unchanged = (outcome, used, group) == (
-            self._holder("outcome"),
-            before,
-            self._holder("group"),
-        )
-        if unchanged and not self.is_table:
-            return self.recipe  # so a file in OCCAM's format stays as it is
-        weights: dict[str, Any] = {
-            SINGLE_ROLES[each["role"]]: each["name"] for each in self.weights
-        }
-        taken = {*used, outcome, group, *weights.values()}
+        same = (used, outcome, group) == (before, self._holder("outcome"), self._holder("group"))
+        if same and not self.is_table:
+            return old  # so a file in OCCAM's format stays as it is
+        taken = {*used, outcome, group, weight, old.sampling_weight}
         return replace(
-            self.recipe,
+            old,
             dv=outcome or None,
             iv=[name for name in self.columns if name in used],
             group=group or None,
+            weight=weight or None,
             # Or a file in OCCAM's format would get its own DV back.
             ignore=[] if outcome else [name for name in self.columns if name not in taken],
             bins={name: each["bins"] for name, each in self.columns.items() if each["bins"]},
-            **weights,
+            drop_missing=[name for name in old.drop_missing if name in used - {old.dv}],
         )
 
     def _is_used(self, name: str) -> bool:

@@ -8,9 +8,11 @@ from django.http.multipartparser import MultiPartParserError
 from django.shortcuts import redirect
 from django.template.loader import render_to_string
 from django.urls import reverse
+from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 
+from engine import __version__
 from engine.errors import OccamError, shorten
 from engine.report import standalone
 from engine.report.csv_format import to_csv
@@ -137,9 +139,12 @@ def _reply(form: AnalysisForm, job: Job | None) -> HttpResponse:
         }
         return HttpResponse(render_to_string("report/standalone.html", context))
     subject = form.cleaned_data["emailSubject"]
-    heading = [["\t".join(line)] for line in form.cached_names] + [
-        ["Subject line:", subject]
-    ] * bool(subject)
+    heading = [
+        [f"Version {__version__}"],  # with the title, OCCAM's three opening lines
+        [timezone.now().ctime()],
+        *(["\t".join(line)] for line in form.cached_names),
+        *[["Subject line:", subject]] * bool(subject),
+    ]
     stem = file_stem(job.upload.stem)
     content = f"{to_csv(report, heading)}\nRun time: {job.seconds:.3f} seconds\n".encode()
     if form.download == "zip":

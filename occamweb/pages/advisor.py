@@ -95,6 +95,8 @@ def follow(request: HttpRequest, job_id: UUID, number: int) -> HttpResponse:
     suggestion, recipe = advice[number], job.recipe
     if suggestion.uses_group and recipe.group:
         recipe = replace(recipe, group=None, iv=[*(recipe.iv or ()), recipe.group])
+    if suggestion.needs_outcome and recipe.dv:
+        recipe = replace(recipe, drop_missing=[*recipe.drop_missing, recipe.dv])
     store_recipe(job.upload, recipe)
     return redirect(FORMS[suggestion.analysis].address(job.upload, suggestion.options))
 

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from engine.analyses.registry import ANALYSES
 from engine.errors import OccamError
-from jobs.models import Job
+from jobs.models import Job, Upload
 from jobs.models.upload import Kind
 from jobs.submitting import submit
 from occamweb.forms.catalogue import FORMS
@@ -26,8 +26,24 @@ from occamweb.preparing import is_preparing, problem_in, start_check, store_reci
 @never_cache
 def start(request: HttpRequest, upload_id: UUID) -> HttpResponse:
     uploads = own_uploads(request).filter(kind__in=(Kind.FILE, Kind.JOINED))
+    return _started(request, get_object_or_404(uploads, id=upload_id), None)
+
+
+@require_GET
+@never_cache
+def before_rerun(request: HttpRequest, job_id: UUID) -> HttpResponse:
+    """The page whose Continue runs this job's form again."""
+    job = own_job(request, job_id)
+    then = {"analysis": job.analysis, "typed": job.typed, "upload": str(job.upload_id)}
+    rerun = job.typed and job.analysis in FORMS
+    return _started(request, job.upload.prepared, then if rerun else None)
+
+
+def _started(
+    request: HttpRequest, upload: Upload, then: dict[str, Any] | None, page: int = 1
+) -> HttpResponse:
     try:
-        return redirect("job", start_check(get_object_or_404(uploads, id=upload_id)).id)
+        return redirect("job", start_check(upload, then, page).id)
     except OccamError as error:
         messages.error(request, error.cause)
         return redirect("datasets")
@@ -44,11 +60,7 @@ def current(request: HttpRequest, job: Job) -> HttpResponse:
     """The page of a recipe that has changed since, as after Back, would undo the change."""
     if job.recipe.as_dict() == stored_recipe(job.upload).as_dict():
         return show(request, job)
-    try:
-        return redirect("job", start_check(job.upload, job.typed["then"], job.typed["page"]).id)
-    except OccamError as error:
-        messages.error(request, error.cause)
-        return redirect("datasets")
+    return _started(request, job.upload, job.typed["then"], job.typed["page"])
 
 
 def show(

@@ -2,14 +2,14 @@
 
 import copy
 import json
-import os
 import random
 import re
 import traceback
 
 from engine.errors import OccamError
+from tests.seeds import seeds
 
-SEEDS = int(os.environ.get("OCCAM_TEST_SEEDS", "10"))
+SEEDS = seeds(40)
 LONG = 300_000  # a run of this length takes minutes wherever the work is quadratic
 
 _LONGEST_MESSAGE = 2000

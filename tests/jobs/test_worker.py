@@ -34,6 +34,7 @@ def test_a_broker_that_never_answers_is_given_up_on(monkeypatch):
             run_job.apply_async(retry=False, connection=broker)
 
 
+@pytest.mark.slow
 def test_the_service_ignores_what_surrounds_it(tmp_path, monkeypatch):
     """The user's own modules, another project's broker, and under nohup a hang-up."""
     for name in ("jobs", "engine", "igraph"):

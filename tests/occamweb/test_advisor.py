@@ -1,6 +1,7 @@
 """The advisor, from a file to the report of each analysis that it suggests."""
 
 import re
+from itertools import product
 
 import numpy as np
 import pandas
@@ -60,6 +61,7 @@ def test_the_answers_are_proposed_with_reasons(client):
     ("columns", "outcome", "group", "unused"),
     [
         ({"Class": "abab", "x": "ppqq", "y": "uvvu"}, "Class", "", []),
+        ({"died": "abab", "tumour site": "ppqq", "y": "uvvu"}, "died", "", []),
         ({"year": [1, 1, 2, 2], "x": "ppqq", "y": "uvvu"}, "y", "year", ["year"]),
         ({"x": "ppqq", "y": "uvvu", "born": [1950, 1961, 1972, 1983]}, "y", "", ["born"]),
         ({"visits per year": [1, 1, 2, 2], "x": "ppqq", "y": "uvvu"}, "y", "", []),
@@ -211,3 +213,38 @@ def test_a_link_fills_in_a_form_but_not_its_mail(client):
     assert filled_in(page, "Data File")[1]["searchdir"] == ["down"]
     assert "them@example.org" not in text_of(page)
     assert "<details open><summary>More search settings" in text_of(page)
+
+
+def test_counts_under_any_name_are_proposed_and_can_be_declined(client):
+    table = "dept,sex,admit,Number of applicants\n" + "".join(
+        f"{dept},{sex},{admit},{count}\n"
+        for count, (dept, sex, admit) in enumerate(product("ABC", "fm", "ny"), 100)
+    )
+    questions = ask(client, table.replace(",111", ",311"))
+    assert filled_in(questions, "questions")[1]["weight"] == ["Number of applicants"]
+    assert "1,466 cases" in text_of(answer(client, questions))
+    assert "12 cases" in text_of(answer(client, questions, weight=""))
+
+
+def test_a_group_is_said_not_to_be_adjusted_for(client):
+    advice = answer(client, ask(client, survey().rename(columns={"site": "Study site"})))
+    assert "Nothing is adjusted for Study site" in text_of(advice)
+    job = run(client, open_form(client, advice, 0))
+    assert "Nothing is adjusted for the group" in text_of(client.get(f"/jobs/{job.id}/"))
+
+
+def test_rules_about_the_outcome_leave_out_the_rows_that_have_none(client):
+    frame = survey()
+    frame.loc[:19, "ill"] = None
+    questions = ask(client, frame)
+    job = run(client, open_form(client, answer(client, questions, goal="states"), 1))
+    assert 100 in job.report().facts("data").values()
+    again = finished(client, client.get(f"/data/{job.upload_id}/advice/"))
+    assert "120 cases" in text_of(answer(client, again, outcome="smoking"))
+
+
+def test_the_outcome_is_remembered_through_a_goal_that_has_none(client):
+    advice = answer(client, ask(client, survey()), goal="structure", outcome="smoking")
+    open_form(client, advice, 0)
+    again = finished(client, client.get(f"/data/{Upload.objects.get().id}/advice/"))
+    assert filled_in(again, "questions")[1]["outcome"] == ["smoking"]

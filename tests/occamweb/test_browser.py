@@ -11,6 +11,8 @@ from tests.occamweb.browsing import attach, send
 from tests.samples import SLEEP, endless_file, read, wide_file, zipped
 from tests.service import PATIENCE, Service, eventually
 
+pytestmark = pytest.mark.slow
+
 ANSWER = "Café drinks and Shift each predict Poor sleep."
 
 
@@ -226,7 +228,6 @@ def test_a_saved_report_sorts_by_itself(page, tmp_path):
     expect(models_shown(page).first).to_have_text("IV:DZ:SZ")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL], ids=["Ctrl+C", "kill"])
 def test_jobs_outlive_the_service_and_its_children_do_not(page, tmp_path, how):
     with Service(tmp_path) as service:

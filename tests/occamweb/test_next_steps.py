@@ -78,3 +78,12 @@ def test_a_step_keeps_the_other_settings(client):
     page = finished(client, send(client, form="validate", folds=3))
     job = take(client, *steps_of(page)["Test against chance"])
     assert (job.request["options"]["folds"], job.request["options"]["permutations"]) == (3, 199)
+
+
+def test_changing_the_preparation_leads_back_to_the_same_analysis(client):
+    page = finished(client, send(client, form="logistic", odds=5))
+    job = take(client, *steps_of(page)["Change the preparation"])
+    address, values = filled_in(client.get(f"/jobs/{job.id}/"), "Continue to Logistic averaging")
+    finished(client, client.post(address, values | {"go": "on"}))
+    again = Job.objects.first()
+    assert (again.analysis, again.request["options"]["odds"]) == ("logistic", 5)

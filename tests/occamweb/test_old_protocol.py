@@ -83,7 +83,8 @@ def test_a_search_as_csv_leaves_nothing_behind_and_sets_no_cookie(site):
     assert reply.headers["Content-Disposition"] == 'attachment; filename="my_sleep.v2.csv"'
     assert "Set-Cookie" not in reply.headers
     lines = reply.content.decode().splitlines()
-    assert lines[1] == "Subject line:,'=A1"
+    assert lines[1].startswith("Version ")
+    assert lines[3] == "Subject line:,'=A1"
     assert re.fullmatch(r"Run time: [\d.]+ seconds", lines[-1])
     assert set((site.folder / "data/files/uploads").iterdir()) == files
     assert "my sleep" not in browser.get("/jobs/").text

@@ -1,10 +1,13 @@
 """In Chromium: UniODA and a tree, from the form to the report and on."""
 
+import pytest
 from playwright.sync_api import expect
 
 import occam
 from tests.occamweb.browsing import attach, send
 from tests.samples import cohort
+
+pytestmark = pytest.mark.slow
 
 LABEL = "<b>x</b>"
 FRAME = cohort().drop(columns=["id", "site"]).replace({"never": LABEL})
@@ -68,6 +71,7 @@ def test_a_tree_is_grown_validated_and_its_stage_kept(page, site):
     expect(page.get_by_label("Validate", exact=True)).to_have_value("cta")
     expect(page.get_by_label("Minimum Leaf")).to_have_value("12")
     expect(page.get_by_label("Prune")).to_have_value("no")
+    page.locator("summary", has_text="Folds").click()
     page.get_by_label("Folds", exact=True).fill("3")
     send(page, "Validate")
     shows(page, occam.validate(data, analysis="cta", folds=3, **options))

@@ -9,6 +9,7 @@ import pytest
 from tests.service import OCCAM, Service
 
 
+@pytest.mark.slow
 def test_the_site_is_private_by_default(tmp_path):
     with Service(tmp_path) as service:
         local = urllib.request.build_opener(urllib.request.ProxyHandler({}))

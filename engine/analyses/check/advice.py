@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from engine.analyses.prose import listed
+from engine.analyses.registry import ANALYSES
 from engine.errors import shorten
 from engine.report.blocks import Report
 
@@ -22,6 +23,7 @@ class Situation:
     classes: int
     predictors: dict[str, str]
     binned: list[str]
+    gaps: list[str]
     group: str
 
     @classmethod
@@ -36,6 +38,7 @@ class Situation:
             outcome.get("cardinality", 0),
             {each["name"]: each["abbreviation"] for each in predictors},
             [each["name"] for each in predictors if each["bins"] not in ("", "none", "0")],
+            [each["name"] for each in predictors if each["pct_missing"]],
             holder.get("group", {}).get("name", ""),
         )
 
@@ -51,7 +54,10 @@ class Situation:
 
 @dataclass(frozen=True)
 class Suggestion:
-    """`options` are those of the analysis. If it `uses_group`, that column is a variable."""
+    """`options` are those of the analysis. If it `uses_group`, that column is a variable.
+
+    Rules keeps the rows that have no outcome, unless it is told that it `needs_outcome`.
+    """
 
     title: str
     analysis: str
@@ -60,6 +66,7 @@ class Suggestion:
     watch: list[str] = field(default_factory=list)
     to_fill_in: str = ""
     uses_group: bool = False
+    needs_outcome: bool = False
 
 
 class Goal(NamedTuple):
@@ -81,15 +88,27 @@ def advise(goal: str, situation: Situation) -> list[Suggestion]:
 def _conditions(suggestion: Suggestion, situation: Situation) -> list[str]:
     found = []
     if situation.binned and suggestion.analysis not in ("logistic", "oda", "cta"):
-        names = listed([shorten(name) for name in situation.binned])
+        names = _named(situation.binned)
         found.append(f"Numbers are cut into bins, and other cuts may give another result: {names}.")
+    if situation.gaps and suggestion.analysis not in ("logistic", "oda", "cta", "rules"):
+        found.append(
+            f"A blank is a state of its own, which costs parameters: {_named(situation.gaps)}. "
+            "You can leave those rows out instead."
+        )
     if situation.group and not suggestion.uses_group:
         group = shorten(situation.group)
-        found.append(
-            f"Rows that share a value of {group} may be alike, which flatters p-values and BIC. "
-            f"Cross-validation makes its folds by {group}, and so allows for that."
-        )
+        validated = suggestion.analysis == "validate" or ANALYSES[suggestion.analysis].learner
+        folds = " Cross-validation makes its folds by it." * bool(situation.outcome and validated)
+        found += [
+            f"Rows that share a value of {group} may be alike, which flatters p-values.{folds}",
+            f"Nothing is adjusted for {group}. If it could confound, answer that there are no "
+            "groups, and tick it as a predictor.",
+        ]
     return found
+
+
+def _named(names: list[str]) -> str:
+    return listed(list(map(shorten, names)))
 
 
 def _loopless(situation: Situation) -> Suggestion:
@@ -145,7 +164,7 @@ def _to_predict(situation: Situation) -> list[Suggestion]:
         "Search of all models",
         "search",
         {"models": "all"},
-        f"With {situation.counted} it can afford to tell separate effects from interactions.",
+        f"With only {situation.counted}, it can afford every kind of model, interactions included.",
         [_CHOSEN],
     )
     if not situation.many:
@@ -180,6 +199,7 @@ def _to_find_states(situation: Situation) -> list[Suggestion]:
         "It lists the combinations of values that go with each state of "
         f"{shorten(situation.outcome)}.",
         ["Rules overlap, and don't add up to a model."],
+        needs_outcome=True,
     )
     return [states, rules]
 

@@ -31,8 +31,9 @@ def proposals(table: DataTable) -> dict[str, Proposal]:
         measured = not table.declared and guesses.is_measurement(table.columns[name])
         reason = f"It is numeric, with over {limits.MOST_STATES_UNBINNED} values."
         found[name] = Proposal("predictor", reason * measured)
-    if plain.weight:
-        found[plain.weight] = Proposal("weight", "It looks like each row's number of cases.")
+    counts = (x for x in _predictors(found) if guesses.may_count_cases(table, x))
+    if weight := not table.declared and (plain.weight or next(counts, None)):
+        found[weight] = Proposal("weight", "It looks like each row's number of cases.")
     if plain.dv:
         return found | {plain.dv: Proposal("outcome", "The file declares it as the DV.")}
     if not table.declared:
@@ -51,6 +52,7 @@ def with_proposals(recipe: Recipe, proposed: dict[str, Proposal]) -> Recipe:
         replace(recipe, **{name: getattr(NO_RECIPE, name) for name in by_column}),
         dv=holder.get("outcome"),
         group=holder.get("group"),
+        weight=holder.get("weight"),
         ignore=[name for name, own in proposed.items() if own == _TIME],
     )
 
@@ -59,9 +61,8 @@ def roughly_settled(table: DataTable, recipe: Recipe) -> Recipe:
     """The columns' roles and bins as far as they can be told, whatever else is wrong."""
     if recipe.iv is not None:
         return recipe
-    roles = Recipe(
-        dv=recipe.dv, group=recipe.group, ignore=recipe.ignore, bins={EVERY_NUMERIC: "none"}
-    )
+    given = {option: getattr(recipe, option) for option in ("dv", "group", "weight", "ignore")}
+    roles = Recipe(**given, bins={EVERY_NUMERIC: "none"})
     try:
         return settle(table, roles, [])
     except OccamError:

@@ -105,7 +105,8 @@ def _answer(result: TreeResult) -> Iterator[str]:
             f"to {max(shares):.0%} of {_event(result)}."
         )
         yield (
-            f"Its ESS is {float(ess):z.1f}, which is {strength_in_words(ess)}. That is a training "
+            f"Its ESS, from 0 for chance to 100, is {float(ess):z.1f}: {strength_in_words(ess)}. "
+            "That is a training "
             "figure, and so optimistic: cross-validate it."
         )
         if lost := _unclassified(result):

@@ -33,9 +33,10 @@ class Observed:
         self.training = Cases.of(data.training)
         self.test = Cases.of(data.test) if data.test else None
         self._widths = widths
+        # A table's states are in an order of their own, such as that of its bins.
         self._ranks = [
-            np.argsort(sorted(range(len(labels)), key=lambda code: state_order(labels[code])))
-            for labels in (variable.labels for variable in data.variables)
+            np.arange(len(each.labels)) if data.origin else _ranks(each.labels)
+            for each in data.variables
         ]
 
     def combinations(self, variables: int, *blocks: Cases) -> Cells:
@@ -55,3 +56,7 @@ class Observed:
         slots += 0 if dv is None else block.cells.states[dv]
         counts = np.bincount(slots, block.weights, len(rows) * columns)
         return counts.astype(np.float64).reshape(len(rows), columns)
+
+
+def _ranks(labels: tuple[str, ...]) -> Ints:
+    return np.argsort(sorted(range(len(labels)), key=lambda code: state_order(labels[code])))

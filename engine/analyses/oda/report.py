@@ -67,7 +67,7 @@ def _answer(result: OdaResult, ranked: list[Analysed]) -> Iterator[str]:
         yield f"The best rule is: {rule}."
     held = f" Leaving one out, its ESS is {float(best.left_out.ess):z.1f}." if best.left_out else ""
     yield (
-        f"Its ESS is {float(ess):z.1f}, which is {strength_in_words(ess)} "
+        f"Its ESS, from 0 for chance to 100, is {float(ess):z.1f}: {strength_in_words(ess)} "
         f"({shared.p_phrase(best.significance)}).{held}"
     )
     if result.tests > 1:

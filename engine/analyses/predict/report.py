@@ -47,6 +47,11 @@ def _answer(result: Prediction) -> list[str]:
             else "No row is out of its domain."
         ),
     ]
+    if undetermined := int((~result.found.determined).sum()):
+        lines.append(
+            f"The model can't place {undetermined:,} of them. Those get the outcome's overall "
+            "distribution, which says nothing about the case."
+        )
     if result.scored:
         lines.append(
             f"The outcome is known for {result.scored.cases:,.8g} cases. "

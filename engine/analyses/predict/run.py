@@ -1,5 +1,6 @@
 """Predicting a table's rows with a Model, and scoring those that have an outcome."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -36,6 +37,7 @@ def predict_table(model: Model, table: DataTable, rows: Ints | None = None) -> P
     rows = np.arange(len(table)) if rows is None else rows
     aligned = model.aligned(table)
     found = model.predict(aligned, rows)
+    table = replace(table, notices=(*table.notices, *_unknown_values(model, aligned, rows)))
     if model.outcome.name not in aligned.columns:
         return Prediction(model, table, rows, found, None)
     truth = model.outcome.relabel(aligned.columns[model.outcome.name].take(rows))
@@ -54,6 +56,16 @@ def predict_table(model: Model, table: DataTable, rows: Ints | None = None) -> P
     return Prediction(
         model, table, rows, found, performance(model, own, truth.take(known), weights)
     )
+
+
+def _unknown_values(model: Model, aligned: DataTable, rows: Ints) -> Iterator[str]:
+    """Most are slips of spelling, which the user can put right."""
+    for name, coder in model.coders.items():
+        if name not in model.bases:
+            column = aligned.columns[name].take(rows)
+            if unknown := list(dict.fromkeys(column.take(coder.unknown(column)).words.texts())):
+                known = "numbers" if coder.cuts is not None else listing(tuple(coder.states))
+                yield f"{shorten(name)} has {listing(unknown)}, where training had only {known}."
 
 
 def _weights(recipe: Recipe, table: DataTable) -> Floats:

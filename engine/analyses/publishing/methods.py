@@ -55,6 +55,7 @@ _CUT = {"cuts": "at given values", "oda": "by UniODA on the outcome (Yarnold and
 _RA = "Reconstructability analysis (Zwick 2004)"
 CASE_LEFT_OUT = "left its case out wherever it was needed,"
 _MOST_NAMED = 20
+_LONGEST_NAME = 120  # a paragraph for a paper needs names whole
 
 
 def methods_note(
@@ -74,7 +75,7 @@ def methods_note(
 
 def _data(data: Dataset, missing: str) -> Iterator[str]:
     others = [variable.name for place, variable in enumerate(data.variables) if place != data.dv]
-    outcome = "" if data.dv is None else shorten(data.variables[data.dv].name)
+    outcome = "" if data.dv is None else shorten(data.variables[data.dv].name, _LONGEST_NAME)
     roles = f"the outcome {outcome} and the candidate predictors" if outcome else "the variables"
     study = data.origin and data.origin.study
     cases = study.training.number if study and study.recipe.sampling_weight else data.training.total
@@ -114,12 +115,13 @@ def _variables(origin: "Origin") -> Iterator[str]:
     if recipe.screened_out:
         yield f"An earlier search of the same data had ruled out {_named(recipe.screened_out)}."
     for name, formula in recipe.derive.items():
-        yield f"{shorten(name)} was computed as {formula}."
+        yield f"{shorten(name, _LONGEST_NAME)} was computed as {formula}."
     for name, base in origin.bases.items():
         what = "state" if base.state is None else f"probability of {shorten(base.state)}"
         what = what if base.state is None or recipe.predicted[name].is_probability else "stage"
         yield (
-            f"{shorten(name)} was the {what} that the model {shorten(base.model.rule.name, 200)} "
+            f"{shorten(name, _LONGEST_NAME)} was the {what} that the model "
+            f"{shorten(base.model.rule.name, 200)} "
             f"predicted for {shorten(base.model.outcome.name)}."
         )
     for name, coder in origin.coders.items():
@@ -127,28 +129,30 @@ def _variables(origin: "Origin") -> Iterator[str]:
             method = Bins.parse(origin.study.asked.bins.get(name, recipe.bins[name])).method
             how = _CUT.get(method, f"into bins of equal {method}")
             cuts = ", ".join(f"{cut:.10g}" for cut in coder.cuts) or "no cut"
-            binned.setdefault(how, []).append(f"{shorten(name)} ({cuts})")
+            binned.setdefault(how, []).append(f"{shorten(name, _LONGEST_NAME)} ({cuts})")
         if name in recipe.merge:
             yield (
-                f"States of {shorten(name)} were merged: "
+                f"States of {shorten(name, _LONGEST_NAME)} were merged: "
                 f"{shorten(merges_text(recipe.merge[name]), 300)}."
             )
         if name in recipe.range_groups:
             groups = shorten(", ".join(dict.fromkeys(coder.merged.values())), 300) or "none"
             yield (
-                f"States of {shorten(name)} that a range test on the outcome (Yarnold and Soltysik "
+                f"States of {shorten(name, _LONGEST_NAME)} that a range test on the "
+                "outcome (Yarnold and Soltysik "
                 f"2005) did not separate were merged: {groups}."
             )
         if name in recipe.pool:
             yield (
-                f"States of {shorten(name)} with under {recipe.pool[name]:g} cases were "
+                f"States of {shorten(name, _LONGEST_NAME)} with under "
+                f"{recipe.pool[name]:g} cases were "
                 f"pooled as {RARE}."
             )
     for how, own in binned.items():
         yield f"We cut {_named(own, 200)} {how}; a value on a cut fell in the lower bin."
 
 
-def _named(names: Sequence[str], longest: int = 40) -> str:
+def _named(names: Sequence[str], longest: int = _LONGEST_NAME) -> str:
     shown = [shorten(name, longest) for name in names[:_MOST_NAMED]]
     shown += [f"{len(names) - _MOST_NAMED:,} more"] * (len(names) > _MOST_NAMED)
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

@@ -142,6 +142,8 @@ def _headline(result: SearchResult, leader: Kept) -> str:
     bottom = scale.criterion("bic", scale.bottom_entropy, scale.bottom_df)
     if bottom - scale.criterion("bic", leader.entropy, leader.df) > TIE:
         return "No model kept is worth its complexity: the bottom model has a better dBIC."
+    if result.plan.up and not leader.level and leader.model != result.plan.notation.bottom:
+        return "No step up from the starting model is worth its complexity."
     return best_in_words(result.plan.notation, leader.model)
 
 
@@ -158,13 +160,13 @@ def _advice(result: SearchResult, leader: Kept) -> Iterator[str]:
     if plan.notation.state_based:
         if one_component:
             yield "A loopless search finds one component. Search all models to find several."
-        if plan.up and leader.level:
-            yield from chance_warning(result.levels[0].new_models, result.scale)
     elif one_component:
         yield (
             "A loopless search picks the predictors, and always takes them together. "
             "Search all models to learn which of them interact."
         )
+    if plan.up and leader.level and plan.models != "chain":
+        yield from chance_warning(result.levels[0].new_models, result.scale)
 
 
 def chance_warning(components: int, scale: Scale) -> Iterator[str]:
@@ -172,7 +174,7 @@ def chance_warning(components: int, scale: Scale) -> Iterator[str]:
     if components * math.exp(log_tail(scale.penalty("bic"), 1)) >= 0.5:
         yield (
             "Among so many components, some improve dBIC by chance. Trust those that gain far "
-            "more than the rest, or that hold up in test data."
+            "more than the rest, or that hold up in validation."
         )
 
 

@@ -12,8 +12,10 @@ from engine.data.tables.table import DataTable
 _GLANCE = 2000  # rows, which usually settle it
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _OUTCOME = {"class", "outcome", "target", "response", "dv"}
+_EVENT = {"case", "dead", "death", "died", "event", "label", "phenotype", "survived"}
 _COUNT = {"count", "counts", "freq", "frequency", "n"}
 _GROUP = {"site", "subject", "school", "batch", "centre", "center", "cluster", "patient"}
+_BESIDE_GROUP = {"id", "no", "number", "code", "name", "study", "trial"}  # but not "tumour site"
 _TIME = {"year", "yr", "date", "datetime", "timestamp"}
 _IDENTIFIER = {"id", "identifier", "subject", "patient", "participant", "record", "column"}
 
@@ -67,9 +69,19 @@ def is_identifier(name: str, column: Column) -> bool:
 
 
 def looks_like_counts(name: str, column: Column) -> bool:
-    if name.lower() not in _COUNT or not isinstance(column, Numbers):
-        return False
-    return bool(((column.values >= 0) & (column.values == np.rint(column.values))).all())
+    return name.lower() in _COUNT and _is_whole(column)
+
+
+def may_count_cases(table: DataTable, name: str) -> bool:
+    """Such as "Number of applicants", beside one row for each combination of the others."""
+    named = _named(name, {*_COUNT, "number", "cases", "total"}) and len(table.columns) > 2
+    return named and _is_whole(table.columns[name]) and is_frequency_table(table, name)
+
+
+def _is_whole(column: Column) -> bool:
+    return isinstance(column, Numbers) and bool(
+        ((column.values >= 0) & (column.values == np.rint(column.values))).all()
+    )
 
 
 def is_frequency_table(table: DataTable, counts: str) -> bool:
@@ -89,6 +101,9 @@ def likely_outcome(table: DataTable, among: list[str]) -> tuple[str, str] | None
     for name in among:
         if _named(name, _OUTCOME):
             return name, "Its name suggests an outcome."
+    for name in among:
+        if name.casefold() in _EVENT and distinct(table.columns[name], 2) == 2:
+            return name, "Its name suggests an outcome."
     most = limits.MOST_STATES_UNBINNED
     for name in reversed(among):
         if 2 <= distinct(table.columns[name], most) <= most:
@@ -97,8 +112,8 @@ def likely_outcome(table: DataTable, among: list[str]) -> tuple[str, str] | None
 
 
 def looks_like_group(name: str, column: Column) -> bool:
-    words = [word.lower() for word in _WORDS.findall(name)]
-    named = bool(words) and words[0] in _GROUP and set(words[1:]) <= {"id", "no", "code", "name"}
+    words = {word.lower() for word in _WORDS.findall(name)}
+    named = not words.isdisjoint(_GROUP) and words <= _GROUP | _BESIDE_GROUP
     return named and 1 < len(column.words.labels) < int(np.count_nonzero(~column.missing))
 
 

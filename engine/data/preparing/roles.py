@@ -101,6 +101,11 @@ def _settled(table: DataTable, recipe: Recipe, notices: list[str]) -> Recipe:
         abbreviations=_abbreviations(table, recipe, single["dv"], used),
     )
     _check_supervised(settled, notices)
+    if settled.group:
+        notices.append(
+            f"Nothing is adjusted for the group, {shorten(settled.group)}. If it could confound, "
+            "make it a predictor instead."
+        )
     if settled.screened_out:
         notices.append(
             "The predictors were picked by a search of these data, so p-values and validation "
@@ -182,6 +187,8 @@ def _less_guessed(
                 )
         elif guesses.is_identifier(name, column):
             dropped.append(name)
+        elif not weighted and guesses.may_count_cases(table, name):
+            notices.append(f"{name} is a variable here. If it counts cases, make it the weight.")
     if dropped:
         notices.append(
             f"Left out as an identifier, since no value repeats: {listing(dropped, 50)}."

@@ -171,7 +171,7 @@ def _rows(
         "that don't meet the condition": ~wanted & ~in_test,
     }
     if recipe.dv:
-        reasons[f"with no outcome, {shorten(recipe.dv)}"] = table.columns[recipe.dv].missing
+        reasons[f"with no outcome ({shorten(recipe.dv)})"] = table.columns[recipe.dv].missing
     for name in recipe.drop_missing:
         reasons[f"with {shorten(name)} missing"] = table.columns[name].missing
     return in_test, reasons

@@ -1,7 +1,6 @@
 """Averages over the lattice against fitting, on the dense table, every model that a search met."""
 
 import math
-import os
 from functools import cache
 
 import numpy as np
@@ -16,8 +15,9 @@ from tests.engine.analyses.test_screening import linked_data
 from tests.engine.models import from_naive, system_of
 from tests.naive_states import Space, scope
 from tests.samples import lettered, random_table, read, table_file, wide_file
+from tests.seeds import seeds
 
-SEEDS = int(os.environ.get("OCCAM_TEST_SEEDS", "32"))
+SEEDS = seeds(32)
 
 
 class VariableTwin:

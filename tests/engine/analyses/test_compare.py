@@ -1,4 +1,3 @@
-import os
 import re
 
 import numpy as np
@@ -18,8 +17,9 @@ from engine.lattice.notation import VariableBased
 from engine.lattice.system import System
 from tests import naive
 from tests.samples import SLEEP, file_of, random_table, read, table_file, wide_file, zipped
+from tests.seeds import seeds
 
-SEEDS = int(os.environ.get("OCCAM_TEST_SEEDS", "40"))
+SEEDS = seeds(40)
 
 
 def read_pairs(content, name):

@@ -1,6 +1,5 @@
 """Exported scripts run in real R, and reproduce our numbers."""
 
-import os
 from itertools import pairwise
 from pathlib import Path
 
@@ -10,8 +9,9 @@ import pytest
 import occam
 from tests.r import run_r
 from tests.samples import cohort, random_table, read, table_file, wide_file
+from tests.seeds import seeds
 
-SEEDS = int(os.environ.get("OCCAM_TEST_SEEDS", "8"))
+SEEDS = seeds(8)
 NASTY = "é\"\\'); stop('run') # `=x`"
 
 

@@ -9,6 +9,7 @@ import occam
 from engine import limits
 from engine.report.csv_format import to_csv
 from engine.report.json_format import from_json, to_json
+from engine.report.view import TableView
 from tests.samples import SLEEP, cohort, file_of, lettered, read, wide_file
 
 # Row 0,0 is a tie. A=1 with B=1 is found only in the test rows, and so is the state 7 of A.
@@ -285,3 +286,12 @@ def test_a_bin_and_a_gap_read_as_conditions():
     ratios = occam.fit(data, "DoseZ").table("odds_ratios")
     assert list(ratios.term[1:]) == ["dose missing", "dose = (4,6]", "dose > 6"]
     assert set(ratios.against[1:]) == {"dose <= 4"}
+
+
+def test_bins_are_listed_and_sorted_in_their_own_order():
+    result = occam.fit(occam.read(cohort(), dv="ill", iv=["dose"], bins={"dose": [4, 6]}), "DoseZ")
+    rising = [".", "<=4", "(4,6]", ">6"]
+    assert list(result.table("risks").iloc[:, 0]) == rising
+    table = from_json(result.to_json()).tables["risks"]
+    rows = TableView(table, table.columns[0].key, descending=True).rows()
+    assert [row.cells[0].text for row in rows] == rising[::-1]

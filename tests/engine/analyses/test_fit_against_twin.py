@@ -1,7 +1,6 @@
 """Fit's measures and tables against the dense twin, on random models with and without pins."""
 
 import math
-import os
 
 import numpy as np
 import pytest
@@ -11,8 +10,9 @@ import occam
 from tests import naive
 from tests.naive_states import ABSENT, WHOLE, Space, scope
 from tests.samples import abbreviation, random_table, read, table_file
+from tests.seeds import seeds
 
-SEEDS = int(os.environ.get("OCCAM_TEST_SEEDS", "60"))
+SEEDS = seeds(60)
 
 
 def drawn(seed, dv):

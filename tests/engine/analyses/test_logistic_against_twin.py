@@ -1,7 +1,6 @@
 """Logistic averaging against fitting every subset."""
 
 import math
-import os
 
 import numpy as np
 import pandas
@@ -13,8 +12,9 @@ from engine.analyses.logistic import run, subsets
 from engine.analyses.logistic.options import LogisticOptions
 from engine.analyses.logistic.refusals import checked_design
 from tests import naive_logistic as twin
+from tests.seeds import seeds
 
-SEEDS = int(os.environ.get("OCCAM_TEST_SEEDS", "40"))
+SEEDS = seeds(40)
 
 
 def random_frame(rng, predictors, rows):

@@ -1,6 +1,5 @@
 """UniODA and the range test, against trying every rule and every order of the labels."""
 
-import os
 from collections import Counter
 from fractions import Fraction
 from itertools import permutations
@@ -13,8 +12,9 @@ from scipy import stats
 import occam
 from engine.analyses.oda import unioda
 from tests import naive_oda as twin
+from tests.seeds import seeds
 
-SEEDS = int(os.environ.get("OCCAM_TEST_SEEDS", "16"))
+SEEDS = seeds(16)
 KINDS = pytest.mark.parametrize("ordered", [False, True], ids=["categorical", "ordered"])
 DIRECTIONS = pytest.mark.parametrize("directional", [False, True], ids=["free", "directional"])
 

@@ -205,3 +205,10 @@ def test_a_base_model_finds_its_columns_in_any_case_and_says_that_its_condition_
     base = occam.fit(occam.read(frame, dv="ill", where="age > 40"), "IV:SmokingZ").predictor
     data = occam.read(frame.rename(columns=str.upper), dv="site", predicted={"risk": (base, 0)})
     assert "not by its own condition" in " ".join(data.notices)
+
+
+def test_a_misspelt_state_is_named_with_what_it_cost():
+    model = occam.fit(occam.read(cohort(), dv="ill"), "SmokingZ").predictor
+    said = " ".join(occam.predict(model, cohort(2).assign(smoking=["Never", "never"])).summary)
+    assert 'smoking has "Never", where training had only "never", "now and then"' in said
+    assert "can't place 1 of them" in said

@@ -1,7 +1,6 @@
 """Rule discovery and its holdout evaluation, against listing every pattern."""
 
 import math
-import os
 from fractions import Fraction
 from itertools import product
 
@@ -14,8 +13,9 @@ import occam
 from engine.analyses.rules import search
 from engine.fitting.patterns.exact import log_binomial_tail, log_fisher
 from tests import naive_rules as twin
+from tests.seeds import seeds
 
-SEEDS = int(os.environ.get("OCCAM_TEST_SEEDS", "16"))
+SEEDS = seeds(16)
 MEASURES = ["leverage", "coverage", "support", "strength", "lift"]
 FILTERS = ["none", "insignificant", "unsound"]
 KINDS = [(False, measure) for measure in MEASURES] + [(True, measure) for measure in MEASURES[:2]]

@@ -1,7 +1,5 @@
 """Searches that skip hopeless candidates, against those that fit them all."""
 
-import os
-
 import numpy as np
 import pytest
 
@@ -17,8 +15,9 @@ from engine.lattice.neighbours import steps_for
 from engine.lattice.sets import maximal
 from tests.engine.models import random_model
 from tests.samples import file_of, read, table_file, wide_file
+from tests.seeds import seeds
 
-SEEDS = int(os.environ.get("OCCAM_TEST_SEEDS", "48"))
+SEEDS = seeds(48)
 
 
 def linked_data(rng, variables, directed):

@@ -1,7 +1,6 @@
 """Whole searches against a beam that fits every candidate on the dense table."""
 
 import math
-import os
 from functools import cache
 
 import numpy as np
@@ -13,8 +12,9 @@ from engine.lattice.names import model_name
 from tests import naive
 from tests.engine.models import from_naive, system_of
 from tests.samples import random_table, read, table_file
+from tests.seeds import seeds
 
-SEEDS = int(os.environ.get("OCCAM_TEST_SEEDS", "96"))
+SEEDS = seeds(96)
 
 
 class Twin:

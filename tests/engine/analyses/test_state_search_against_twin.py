@@ -1,7 +1,6 @@
 """Whole state-based searches against a beam that fits every neighbour on the dense table."""
 
 import math
-import os
 from functools import cache
 
 import mpmath
@@ -14,8 +13,9 @@ from engine.analyses.state_search.scoring import StateScorer
 from tests import naive
 from tests.naive_states import Space, scope
 from tests.samples import random_table, read, table_file, wide_file
+from tests.seeds import seeds
 
-SEEDS = int(os.environ.get("OCCAM_TEST_SEEDS", "48"))
+SEEDS = seeds(48)
 SHAPES = [(2, 2, 2), (2, 3, 2), (3, 2, 3), (2, 2, 2, 2), (3, 3), (2, 1, 3, 2), (4, 2, 2)]
 
 

@@ -1,6 +1,5 @@
 """The condition language: its meaning, its limits, and that R agrees."""
 
-import os
 import random
 import re
 from pathlib import Path
@@ -16,8 +15,9 @@ from engine.data.recipe import Reading
 from engine.data.tables.frames import read_frame
 from engine.errors import OptionError
 from tests.r import run_r
+from tests.seeds import seeds
 
-SEEDS = int(os.environ.get("OCCAM_TEST_SEEDS", "30"))
+SEEDS = seeds(30)
 FRAME = pandas.DataFrame(
     {
         "age": [20, 35, None, 50, -7, 35],

@@ -241,3 +241,10 @@ def test_a_column_left_unbinned_stays_so_in_compare_and_in_a_base_model():
     base = occam.fit(occam.read(frame, **recipe), "top").predictor
     data = occam.read(frame, dv="site", predicted={"p": base})
     assert len(data.origin.bases["p"].model.coders["age"].states) == frame.age.nunique()
+
+
+@pytest.mark.parametrize(("code", "noticed"), [(-99, True), (999, True), (99, False), (-9, False)])
+def test_a_code_for_no_answer_is_noticed_if_it_lies_far_out(code, noticed):
+    frame = cohort()
+    frame.loc[:4, "age"] = code
+    assert (f"age ({code} in 5 rows" in " ".join(occam.read(frame, dv="ill").notices)) == noticed

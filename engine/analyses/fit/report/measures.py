@@ -29,7 +29,11 @@ def significance(fit: ModelFit) -> str:
     """A clause with the p-value against the bottom, if there is one."""
     if not fit.bottom or not fit.bottom.ddf or (alpha := fit.bottom.lr_alpha) is None:
         return ""
-    return f" (p {'< 0.001' if alpha < 0.001 else f'= {alpha:.2g}'} against independence)"
+    return f" ({p_in_words(alpha)} against independence)"
+
+
+def p_in_words(alpha: float) -> str:
+    return "p < 0.001" if alpha < 0.001 else f"p = {alpha:.2g}"
 
 
 def measure_facts(fit: ModelFit) -> Facts:

@@ -1,5 +1,6 @@
 """The chapter of a neutral model."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -9,11 +10,12 @@ from engine.analyses.fit.measures import ModelFit
 from engine.analyses.fit.neutral import CellTable, Dyad, NeutralDetail, Twins
 from engine.analyses.fit.report.chapter import Chapter
 from engine.analyses.fit.report.columns import Columns
-from engine.analyses.fit.report.measures import significance
+from engine.analyses.fit.report.measures import p_in_words, significance
 from engine.analyses.fit.result import FitResult
 from engine.analyses.prose import in_prose
 from engine.analyses.search.measures import share
 from engine.arrays import Floats
+from engine.data.preparing.findings import FEW_CASES
 from engine.lattice.sets import members
 from engine.lattice.states.names import component_name
 from engine.lattice.system import System
@@ -66,8 +68,12 @@ def tables(result: FitResult, detail: NeutralDetail) -> Chapter:
     return chapter
 
 
-def answer(fit: ModelFit) -> str:
-    return f"It captures {fit.information:z.1f}% of the structure in the data{significance(fit)}."
+def answer(result: FitResult, fit: ModelFit) -> Iterator[str]:
+    yield f"It captures {fit.information:z.1f}% of the structure in the data{significance(fit)}."
+    thin = result.data.state_space * FEW_CASES > result.data.training.total
+    if fit.top.ddf and not thin and (alpha := fit.top.lr_alpha) is not None:
+        verdict = "could be chance" if alpha > 0.05 else "is more than chance"
+        yield f"What it leaves out {verdict} ({p_in_words(alpha)} against the top)."
 
 
 def _twins(

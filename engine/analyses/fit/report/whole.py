@@ -81,7 +81,7 @@ def _chapter(result: FitResult, model: Any, examined: Examined | None) -> Chapte
         first, *more = directed.answer(result, fit, detail)
         findings, tables = directed.findings(result, fit, detail), directed.tables(result, detail)
     else:
-        first, more = neutral.answer(fit), []
+        first, *more = neutral.answer(result, fit)
         findings, tables = neutral.findings(result, detail), neutral.tables(result, detail)
     lines[1] += f" {first}"
     chapter.add(Note("answer", [*lines, " ".join(more)] if more else lines, "answer"))
