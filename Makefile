@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+# Python compiles the few modules that it imports sooner than pip compiles them all.
+INSTALL := $(BIN)/python -m pip install --no-compile --quiet --disable-pip-version-check -c constraints.txt
 
 .PHONY: run test test-slow lint bench
 
@@ -9,11 +10,11 @@ run: .venv/installed
 	$(BIN)/occam serve $(ARGS)
 
 # The tests fill every core, and threads of BLAS would only make them wait for each other.
-test: .venv/installed-dev
+test: .venv/installed-test
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal -m "not slow" $(ARGS)
 
 # One at a time, since they watch how the service shares the machine.
-test-slow: .venv/installed-dev
+test-slow: .venv/installed-test
 	$(BIN)/pytest -m slow $(ARGS)
 
 lint: .venv/installed-dev
@@ -34,6 +35,10 @@ $(BIN)/python:
 	$(INSTALL) -e .
 	@touch $@
 
+.venv/installed-test: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) -e '.[test]'
+	@touch $@ .venv/installed
+
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) -e '.[dev]'
-	@touch $@ .venv/installed
+	@touch $@ .venv/installed .venv/installed-test

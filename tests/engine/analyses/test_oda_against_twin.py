@@ -161,7 +161,7 @@ def test_noise_is_significant_one_time_in_twenty_at_most(classes, monte_carlo, o
 
 def test_the_range_test():
     steps = set()
-    for seed in range(SEEDS):
+    for seed in range(max(16, SEEDS)):  # enough to reach a third step
         rng = np.random.default_rng(seed)
         shares = rng.permutation([0, 1, *rng.choice([0, 0.4, 0.6, 1], 2, p=[0.1, 0.4, 0.4, 0.1])])
         cases = [
