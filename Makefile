@@ -1,7 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-# Python compiles the few modules that it imports sooner than pip compiles them all.
-INSTALL := $(BIN)/python -m pip install --no-compile --quiet --disable-pip-version-check -c constraints.txt
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
 .PHONY: run test test-slow lint bench
 
@@ -35,8 +34,10 @@ $(BIN)/python:
 	$(INSTALL) -e .
 	@touch $@
 
+# Python compiles the modules that it imports sooner than pip compiles them all, if it may keep them.
+unexport PYTHONDONTWRITEBYTECODE
 .venv/installed-test: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) -e '.[test]'
+	$(INSTALL) --no-compile -e '.[test]'
 	@touch $@ .venv/installed
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python

@@ -167,7 +167,7 @@ def test_a_scripts_cached_name_is_a_key_that_only_the_reply_has(site):
     )[1]
     again = post(site, "search&cached=true", files=decls, refr=name, format="y")
     assert again.headers["Content-Disposition"] == 'attachment; filename="my_rows.csv"'
-    assert again.text.splitlines()[:-1] == first.text.splitlines()[:-1]
+    assert again.text.splitlines()[3:-1] == first.text.splitlines()[3:-1]  # less the times
 
     reply = post(site, "search&cached=true", files=decls, refr=name, batchOutput="Me@example.org")
     assert reply.headers["Content-Type"].startswith("text/html")
