@@ -1,24 +1,15 @@
-"""An upload's recipe: checking it in a job, changing it, and telling which reports are stale."""
+"""An upload's recipe: changing it, and telling which reports are stale."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from django.db.models import Q
-
 from engine.data.preparing.formulas import formulas_for
 from engine.data.preparing.roles import bases_in_order
 from engine.data.recipe import BaseModel, Recipe
 from engine.errors import OptionError, listing
-from engine.report.blocks import Report
-from jobs.erasing import erase_jobs
 from jobs.models import Job, Upload
-from jobs.submitting import submit
 from occamweb.steps import Steps
-
-PREPARING = Q(analysis="check", typed__has_key="page")
-ADVISING = Q(analysis="check", typed__has_key="goal")
-_CHECKS_KEPT = 10  # for the Back button, and other tabs
 
 
 def stored_recipe(upload: Upload) -> Recipe:
@@ -28,42 +19,6 @@ def stored_recipe(upload: Upload) -> Recipe:
 def store_recipe(upload: Upload, recipe: Recipe) -> None:
     upload.recipe = recipe.as_dict()
     Upload.objects.filter(id=upload.id).update(recipe=upload.recipe)
-
-
-def start_check(upload: Upload, then: dict[str, Any] | None = None, page: int = 1) -> Job:
-    """The job whose page is the preparation page. `then` is the form that led to it."""
-    return _check(upload, stored_recipe(upload), {"then": then, "page": page}, PREPARING)
-
-
-def start_advice(
-    upload: Upload, recipe: Recipe | None = None, answers: dict[str, str] | None = None
-) -> Job:
-    """The job whose page has the advisor's questions or, once they are answered, its advice."""
-    if not answers:  # the outcome is remembered, though a goal that has none leaves it out
-        last = upload.jobs.filter(ADVISING).first()
-        answers = {"goal": "", "outcome": last.typed["outcome"] if last else ""}
-    return _check(upload, recipe or stored_recipe(upload), answers, ADVISING)
-
-
-def _check(upload: Upload, recipe: Recipe, typed: dict[str, Any], kind: Q) -> Job:
-    job = submit(upload, "check", {"recipe": recipe.as_dict()}, {"propose": True}, typed)
-    old = upload.jobs.filter(kind).values_list("id", flat=True)[_CHECKS_KEPT:]
-    erase_jobs(Job.objects.filter(id__in=list(old)))
-    return job
-
-
-def is_preparing(job: Job) -> bool:
-    return job.analysis == "check" and "page" in job.typed
-
-
-def is_advising(job: Job) -> bool:
-    return job.analysis == "check" and "goal" in job.typed
-
-
-def problem_in(check: Report | None) -> tuple[str, str]:
-    """The option that a check found at fault, and why."""
-    facts = check.facts("problem") if check else {}
-    return str(facts.get("Option", "")), str(facts.get("Cause", ""))
 
 
 def keep_survivors(job: Job, steps: Steps) -> None:

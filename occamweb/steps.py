@@ -71,6 +71,7 @@ def steps_after(job: Job, report: Report) -> Steps:
     if validated or whole or not chooses:
         files |= {"predict": procedure, "save-model": procedure}
     named = _abbreviations_in(models)
+    named |= {name.rstrip("0123456789.") for name in named}  # a state may follow
     predictors = {row["name"]: row["abbreviation"] for row in rows if row is not outcome}
     return Steps(
         procedure,
@@ -127,8 +128,7 @@ def _survivors(job: Job, report: Report, abbreviations: dict[str, str]) -> list[
 
 def _abbreviations_in(models: list[str]) -> set[str]:
     bare = "".join(re.sub(r"^IV:|\{[^{}]*\}", "", name) for name in models)
-    named = set(re.findall(r"[A-Z][^A-Z:]*", bare))
-    return named | {name.rstrip("0123456789.") for name in named}
+    return set(re.findall(r"[A-Z][^A-Z:]*", bare))
 
 
 def _models(job: Job, report: Report) -> list[str]:

@@ -66,7 +66,7 @@ class QuestionsForm(forms.Form):
         for role in _UNPROPOSED.keys() & self.fields.keys():
             name = self._holder(role, "proposed")
             reason = f"Proposed: {shorten(name)}. {self.columns[name]['reason']}" if name else ""
-            self.fields[role].help_text = reason or _UNPROPOSED[role]
+            self.fields[role].help_text = reason or _UNPROPOSED[role] * self.is_table
 
     @property
     def candidates(self) -> list[dict[str, Any]]:

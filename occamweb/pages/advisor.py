@@ -15,13 +15,14 @@ from engine.data.formats import is_item_list
 from engine.errors import OccamError
 from engine.report.blocks import Report
 from jobs.models import Job, Upload
+from occamweb.checking import ADVISING, is_advising, problem_in, start_advice
 from occamweb.examples import examples_of
 from occamweb.forms.catalogue import FORMS
 from occamweb.forms.questions import QuestionsForm
 from occamweb.forms.source import SourceForm
 from occamweb.owners import own_job, own_uploads
 from occamweb.pages.analyses import status_of
-from occamweb.preparing import ADVISING, is_advising, problem_in, start_advice, store_recipe
+from occamweb.preparing import store_recipe
 
 _FINDINGS_SHOWN = 8
 

@@ -11,10 +11,10 @@ from django.views.decorators.http import require_http_methods
 from engine.analyses.registry import ANALYSES
 from engine.errors import OccamError, TooLargeError
 from jobs.quotas import QuotaError
+from occamweb.checking import start_check
 from occamweb.examples import examples_of
 from occamweb.forms.base import AnalysisForm
 from occamweb.forms.catalogue import FORMS
-from occamweb.preparing import start_check
 
 
 @never_cache

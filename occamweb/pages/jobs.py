@@ -19,13 +19,14 @@ from jobs.models import Job, Proof
 from jobs.models.mail import Fate
 from jobs.submitting import ask_to_confirm
 from jobs.tasks import call_for_work
+from occamweb.checking import is_advising, is_preparing
 from occamweb.forms.catalogue import FORMS
 from occamweb.leads import best_fit, leads_after
 from occamweb.owners import own_job, own_jobs
 from occamweb.pages import advisor, preparation
 from occamweb.pages.analyses import show_form
 from occamweb.pages.reports import readable_job, report_context
-from occamweb.preparing import changes, is_advising, is_preparing
+from occamweb.preparing import changes
 from occamweb.steps import steps_after
 
 

@@ -13,10 +13,10 @@ from django.views.decorators.http import require_http_methods, require_safe
 from jobs.erasing import erase_upload
 from jobs.models.job import ACTIVE
 from jobs.quotas import stored_bytes
+from occamweb.checking import ADVISING, PREPARING
 from occamweb.forms.account import SignInForm
 from occamweb.forms.catalogue import FORMS
 from occamweb.owners import current_owner, own_jobs, own_uploads, visible_jobs
-from occamweb.preparing import ADVISING, PREPARING
 
 _PER_PAGE = 50
 

@@ -14,13 +14,14 @@ from engine.analyses.registry import examiner_of
 from engine.errors import OccamError, shorten
 from jobs.models.job import Job, State
 from jobs.submitting import pair, store, submit
+from occamweb.checking import start_check
 from occamweb.forms.averaging import AverageForm
 from occamweb.forms.base import AnalysisForm
 from occamweb.forms.catalogue import FORMS
 from occamweb.forms.validate import ValidateForm
 from occamweb.owners import own_job
 from occamweb.pages.analyses import submit_or_show
-from occamweb.preparing import add_prediction, keep_survivors, start_check
+from occamweb.preparing import add_prediction, keep_survivors
 from occamweb.steps import Steps, steps_after
 
 

@@ -15,11 +15,12 @@ from engine.errors import OccamError
 from jobs.models import Job, Upload
 from jobs.models.upload import Kind
 from jobs.submitting import submit
+from occamweb.checking import is_preparing, problem_in, start_check
 from occamweb.forms.catalogue import FORMS
 from occamweb.forms.preparation import PreparationForm
 from occamweb.owners import own_job, own_uploads
 from occamweb.pages.analyses import status_of, submit_or_show
-from occamweb.preparing import is_preparing, problem_in, start_check, store_recipe, stored_recipe
+from occamweb.preparing import store_recipe, stored_recipe
 
 
 @require_GET

@@ -26,8 +26,9 @@ from engine.data.tables.table import DataTable, as_table
 from engine.errors import DataError, OccamError, shorten
 from jobs.models import Job
 from jobs.sources import manner_of
+from occamweb.checking import start_check
 from occamweb.pages.preparation import own_check
-from occamweb.preparing import start_check, store_recipe, stored_recipe
+from occamweb.preparing import store_recipe, stored_recipe
 
 ROWS_PER_PAGE = 100
 _COLUMNS_SHOWN = 12

@@ -37,7 +37,7 @@ def findings(data: Dataset) -> list[Finding]:
         return list(_of_variable(data.variables[place], sizes, len(weights)))
 
     found = list(chain.from_iterable(each(of_variable, range(len(codes)), len(weights))))
-    found += _codes_for_missing(data)
+    found += codes_for_missing(data)
     found += _duplicates(data)
     found += _determining(data)
     if rows := np.count_nonzero(mostly_missing(data)):
@@ -89,13 +89,13 @@ def _of_variable(variable: Variable, sizes: Floats, rows: int) -> Iterator[Findi
         yield Finding("States spelt nearly alike", name, listing(alike, 3))
 
 
-def _codes_for_missing(data: Dataset) -> Iterator[Finding]:
+def codes_for_missing(data: Dataset) -> Iterator[Finding]:
     """Such as -99 among ages: a customary code, which repeats, far from all the other values."""
     if not data.origin:
         return
     study = data.origin.study
     for name, coder in data.origin.coders.items():
-        for code in _USUAL_CODES.intersection(coder.span):
+        for code in sorted(_USUAL_CODES.intersection(coder.span)):
             values = study.table.columns[name].numbers.values[study.training.rows]
             others = values[~np.isin(values, list(_USUAL_CODES)) & ~np.isnan(values)]
             if len(others) and (count := np.count_nonzero(values == code)) > 1:

@@ -248,3 +248,10 @@ def test_a_code_for_no_answer_is_noticed_if_it_lies_far_out(code, noticed):
     frame = cohort()
     frame.loc[:4, "age"] = code
     assert (f"age ({code} in 5 rows" in " ".join(occam.read(frame, dv="ill").notices)) == noticed
+
+
+@pytest.mark.parametrize("analyse", [occam.logistic, occam.oda, occam.cta])
+def test_a_code_for_no_answer_is_noticed_where_numbers_are_not_binned(analyse):
+    frame = cohort(100)
+    frame.loc[1:5, "age"] = -99
+    assert " ".join(analyse(occam.read(frame, dv="ill")).summary).count("age (-99 in 5 rows") == 1

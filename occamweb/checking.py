@@ -1,0 +1,52 @@
+"""The jobs that check an upload, whose pages are the preparation page and the advisor's."""
+
+from typing import Any
+
+from django.db.models import Q
+
+from engine.data.recipe import Recipe
+from engine.report.blocks import Report
+from jobs.erasing import erase_jobs
+from jobs.models import Job, Upload
+from jobs.submitting import submit
+from occamweb.preparing import stored_recipe
+
+PREPARING = Q(analysis="check", typed__has_key="page")
+ADVISING = Q(analysis="check", typed__has_key="goal")
+_CHECKS_KEPT = 10  # for the Back button, and other tabs
+
+
+def start_check(upload: Upload, then: dict[str, Any] | None = None, page: int = 1) -> Job:
+    """The job whose page is the preparation page. `then` is the form that led to it."""
+    return _check(upload, stored_recipe(upload), {"then": then, "page": page}, PREPARING)
+
+
+def start_advice(
+    upload: Upload, recipe: Recipe | None = None, answers: dict[str, str] | None = None
+) -> Job:
+    """The job whose page has the advisor's questions or, once they are answered, its advice."""
+    if not answers:  # the outcome is remembered, though a goal that has none leaves it out
+        last = upload.jobs.filter(ADVISING).first()
+        answers = {"goal": "", "outcome": last.typed["outcome"] if last else ""}
+    return _check(upload, recipe or stored_recipe(upload), answers, ADVISING)
+
+
+def _check(upload: Upload, recipe: Recipe, typed: dict[str, Any], kind: Q) -> Job:
+    job = submit(upload, "check", {"recipe": recipe.as_dict()}, {"propose": True}, typed)
+    old = upload.jobs.filter(kind).values_list("id", flat=True)[_CHECKS_KEPT:]
+    erase_jobs(Job.objects.filter(id__in=list(old)))
+    return job
+
+
+def is_preparing(job: Job) -> bool:
+    return job.analysis == "check" and "page" in job.typed
+
+
+def is_advising(job: Job) -> bool:
+    return job.analysis == "check" and "goal" in job.typed
+
+
+def problem_in(check: Report | None) -> tuple[str, str]:
+    """The option that a check found at fault, and why."""
+    facts = check.facts("problem") if check else {}
+    return str(facts.get("Option", "")), str(facts.get("Cause", ""))
