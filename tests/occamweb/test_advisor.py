@@ -248,3 +248,13 @@ def test_the_outcome_is_remembered_through_a_goal_that_has_none(client):
     open_form(client, advice, 0)
     again = finished(client, client.get(f"/data/{Upload.objects.get().id}/advice/"))
     assert filled_in(again, "questions")[1]["outcome"] == ["smoking"]
+
+
+def test_what_is_advised_for_many_predictors_can_finish(client):
+    frame = survey().assign(**{f"m{at}": np.arange(120) % (at + 2) for at in range(60)})
+    questions = ask(client, frame.rename(columns={"ill": "outcome"}))
+    assert titles(answer(client, questions, goal="sure")) == ["Model averaging", "Stepwise AIC"]
+    form = open_form(client, answer(client, questions, goal="tree"), 0)
+    assert filled_in(form, "Data File")[1]["growth"] == ["greedy"]
+    form = open_form(client, answer(client, questions, goal="together"), 0)
+    assert filled_in(form, "Data File")[1]["max_size"] == ["2"]

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from engine import limits
 from engine.analyses.prose import listed
 from engine.analyses.registry import ANALYSES
 from engine.errors import shorten
@@ -11,6 +12,7 @@ from engine.report.blocks import Report
 
 MANY_PREDICTORS = 10
 _MOST_LEVELS = 30
+_MOST_FOR_LONG_RULES = 50  # variables
 _CHOSEN = "The best of many models looks better than it is. Cross-validate it from its report."
 
 
@@ -79,10 +81,16 @@ class Goal(NamedTuple):
 
 def advise(goal: str, situation: Situation) -> list[Suggestion]:
     """The recommended analysis, and then its alternatives."""
-    return [
-        replace(each, watch=[*each.watch, *_conditions(each, situation)])
-        for each in GOALS[goal].suggest(situation)
-    ]
+    suggestions = (_feasible(each, situation) for each in GOALS[goal].suggest(situation))
+    return [replace(x, watch=[*x.watch, *_conditions(x, situation)]) for x in suggestions]
+
+
+def _feasible(suggestion: Suggestion, situation: Situation) -> Suggestion:
+    if suggestion.analysis != "rules" or len(situation.predictors) <= _MOST_FOR_LONG_RULES:
+        return suggestion
+    short = f"With {situation.counted}, Most Items starts at 2. More can take very long."
+    options = suggestion.options | {"max_size": 2}
+    return replace(suggestion, options=options, watch=[*suggestion.watch, short])
 
 
 def _conditions(suggestion: Suggestion, situation: Situation) -> list[str]:
@@ -287,7 +295,7 @@ def _to_grow_a_tree(situation: Situation) -> list[Suggestion]:
     tree = Suggestion(
         "Classification tree",
         "cta",
-        {},
+        {"growth": "greedy" if situation.many else "enumerated"},  # which takes minutes for many
         "Each split is the most accurate one and is significant, so the tree stays small.",
         ["Its accuracy on its own cases is optimistic. Cross-validate it from its report."],
     )
@@ -303,7 +311,11 @@ def _to_grow_a_tree(situation: Situation) -> list[Suggestion]:
 def _to_weigh(situation: Situation) -> list[Suggestion]:
     single = "It gives the single model that others would report, for comparison."
     doubt = ["It hides the doubt about which predictors belong."]
-    if situation.classes == 2 and situation.binned:
+    if (
+        situation.classes == 2
+        and situation.binned
+        and len(situation.predictors) <= limits.PREDICTORS
+    ):
         logistic = Suggestion(
             "Logistic averaging",
             "logistic",
