@@ -31,10 +31,10 @@ class QuestionsForm(forms.Form):
         choices={name: goal.question for name, goal in GOALS.items()},
         widget=forms.RadioSelect,
     )
-    outcome = forms.ChoiceField(label="Which column is the outcome?", required=False)
+    outcome = forms.ChoiceField(label="Which is the outcome?", required=False)
     predictors = forms.MultipleChoiceField(label="Which columns may be used?", required=False)
     group = forms.ChoiceField(label="Do the rows come in groups?", required=False)
-    weight = forms.ChoiceField(label="How many cases is each row?", required=False)
+    weight = forms.ChoiceField(label="Do the rows have counts?", required=False)
 
     def __init__(self, job: Job, check: Report, values: Any = None) -> None:
         super().__init__(values, label_suffix="")
@@ -49,7 +49,7 @@ class QuestionsForm(forms.Form):
         self._offer("group", {"": "No"} | {name: f"By {text}" for name, text in own.items()})
         self._offer("predictors", {name: name for name in self.offered})
         numeric = {name: text for name, text in own.items() if self.columns[name]["numeric"]}
-        self._offer("weight", {"": "One"} | {x: f"As {text} says" for x, text in numeric.items()})
+        self._offer("weight", {"": "No"} | {x: f"Yes, in {text}" for x, text in numeric.items()})
         if not self.is_table or recipe.sampling_weight:
             del self.fields["weight"]
         outcome = self._holder("outcome")

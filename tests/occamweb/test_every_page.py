@@ -133,6 +133,10 @@ def test_225_variables(page, site):
         page, "Data File", frame.rename(columns={"marker number 100": "outcome"}).to_csv(), "w.csv"
     )
     send(page, "Continue")
+    send(page, "Untick all")
+    expect(page.locator(".candidates :checked")).to_have_count(0)
+    send(page, "Tick all 226")
+    page.get_by_role("checkbox").first.uncheck()  # the rows' numbers
     advise(page, "wide")
     look_at_report(page, "wide-search")
     search = page.url
