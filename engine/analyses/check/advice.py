@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 from engine import limits
 from engine.analyses.prose import listed
 from engine.analyses.registry import ANALYSES
+from engine.analyses.search.options import DEFAULT_LEVELS
 from engine.errors import shorten
 from engine.report.blocks import Report
 
 MANY_PREDICTORS = 10
 _MOST_LEVELS = 30
 _MOST_FOR_LONG_RULES = 50  # variables
+_CHANCE = "Among so many, some are chance. Hold cases out to test them."
 _CHOSEN = "The best of many models looks better than it is. Cross-validate it from its report."
 
 
@@ -47,6 +49,11 @@ class Situation:
     @property
     def many(self) -> bool:
         return len(self.predictors) > MANY_PREDICTORS
+
+    @property
+    def levels(self) -> int:
+        """For a search in which every variable may need a step or two."""
+        return min(max(DEFAULT_LEVELS, 2 * len(self.predictors)), _MOST_LEVELS)
 
     @property
     def counted(self) -> str:
@@ -147,14 +154,15 @@ def _itemsets() -> Suggestion:
         "rules",
         {"itemsets": True},
         "It lists sets of values that occur together more often than chance would have it.",
-        ["Among many sets some are chance. Hold cases out to test them."],
+        [_CHANCE],
     )
 
 
 def _fit(situation: Situation) -> Suggestion:
     shown = list(situation.predictors.values())[:MANY_PREDICTORS]
     dv = situation.outcome_abbreviation
-    model = ":".join(["IV", *(each + dv for each in shown)] if dv else shown) * all(shown)
+    rest = ["IV"] if dv else ["IVI"] * situation.many
+    model = ":".join([*rest, *(each + dv for each in shown)]) * all(shown)
     return Suggestion(
         "Fit",
         "fit",
@@ -162,8 +170,8 @@ def _fit(situation: Situation) -> Suggestion:
         "It gives one model's fit and its graph"
         + (", with risks and odds ratios." if dv else ", and the cells that it gets wrong."),
         ["Its p-values hold only if you chose the model before seeing these data."],
-        "The model. The form starts with each variable by itself: join abbreviations in one "
-        "component to let them interact.",
+        "The model. The form starts with up to ten variables, each by itself. Join abbreviations "
+        "in one component to let them interact.",
     )
 
 
@@ -213,11 +221,10 @@ def _to_find_states(situation: Situation) -> list[Suggestion]:
 
 
 def _to_find_structure(situation: Situation) -> list[Suggestion]:
-    levels = min(max(7, 2 * len(situation.predictors)), _MOST_LEVELS)
     search = Suggestion(
         "Neutral search",
         "search",
-        {"models": "loopless" if situation.many else "all", "levels": levels},
+        {"models": "loopless" if situation.many else "all", "levels": situation.levels},
         f"With no outcome singled out, it finds which of your {situation.counted} are linked "
         "directly, and which only through others.",
         ["Each level adds one link. If the best model is at the last level, allow more."],
@@ -259,7 +266,7 @@ def _to_compare(situation: Situation) -> list[Suggestion]:
         "rules",
         {"contrast": [samples] if samples else []},
         "If both samples are in this file, it lists the values that tell them apart.",
-        ["Among many rules some are chance. Hold cases out to test them."],
+        [_CHANCE],
         "Under Contrast, the column that names the samples"
         + (f", if it is not {shorten(samples)}." if samples else "."),
         uses_group=True,
@@ -273,7 +280,7 @@ def _to_find_company(situation: Situation) -> list[Suggestion]:
         "rules",
         {},
         "It finds the strongest rules of the form: if these values, then that one.",
-        ["Among many rules some are chance. Hold cases out to test them."],
+        [_CHANCE],
     )
     return [rules, _itemsets()]
 
@@ -295,7 +302,7 @@ def _to_grow_a_tree(situation: Situation) -> list[Suggestion]:
     tree = Suggestion(
         "Classification tree",
         "cta",
-        {"growth": "greedy" if situation.many else "enumerated"},  # which takes minutes for many
+        {"growth": "greedy" if situation.many else "enumerated"},  # the latter can take minutes
         "Each split is the most accurate one and is significant, so the tree stays small.",
         ["Its accuracy on its own cases is optimistic. Cross-validate it from its report."],
     )
@@ -326,8 +333,8 @@ def _to_weigh(situation: Situation) -> list[Suggestion]:
         )
         stepwise = Suggestion("Stepwise AIC", "logistic", {"stepwise": "both"}, single, doubt)
         return [logistic, _average(situation), stepwise]
-    greedy = {"models": "all", "sort_by": "aic", "width": 1, "report_sort": "aic"}
-    greedy["levels"] = min(max(7, 2 * len(situation.predictors)), _MOST_LEVELS)
+    greedy = {"models": "all", "sort_by": "aic", "width": 1, "levels": situation.levels}
+    doubt.append("The report opens with the best model by dBIC. Read on to that by dAIC.")
     return [_average(situation), Suggestion("Stepwise AIC", "search", greedy, single, doubt)]
 
 
