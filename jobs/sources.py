@@ -12,7 +12,7 @@ from engine import __version__
 from engine.analyses.registry import Analysis
 from engine.data import parsed
 from engine.data.dataset import Dataset
-from engine.data.formats import File, is_item_list, is_names_file, read_file
+from engine.data.formats import File, is_for_rules_only, read_file
 from engine.data.pairs import Pairs
 from engine.data.recipe import Recipe
 from engine.data.tables.table import DataTable, Raw, as_table
@@ -74,7 +74,7 @@ def read(
         return zipped_pairs(Path(source.path).read_bytes(), source.name, recipe)
 
     leaves = _leaves(source)
-    if reading.get("item_list") or is_item_list(leaves[0].name) or is_names_file(leaves[0].name):
+    if reading.get("item_list") or is_for_rules_only(leaves[0].name):
         if not analysis.takes_items:
             raise DataError("Only Rules reads an item list, or data with a names file.")
         return analysis.input([File(x.name, Path(x.path).read_bytes()) for x in leaves], recipe)

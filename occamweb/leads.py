@@ -8,9 +8,9 @@ from django.urls import reverse
 from engine.analyses.check.advice import MANY_PREDICTORS
 from engine.analyses.registry import examiner_of
 from engine.analyses.validate.options import USUAL_PERMUTATIONS
-from engine.data.formats import is_item_list, is_names_file
+from engine.data.formats import is_for_rules_only
 from engine.errors import shorten
-from engine.report.blocks import Note, Report
+from engine.report.blocks import Report
 from jobs.models import Job, Upload
 from jobs.models.upload import Kind
 from occamweb.forms.catalogue import FORMS
@@ -23,8 +23,7 @@ class Lead(NamedTuple):
 
 
 def best_fit(job: Job, report: Report) -> Lead | None:
-    answer = report.by_key.get("answer")
-    model = answer.model if isinstance(answer, Note) else ""
+    model = report.answer_model
     if model not in report.models or not examiner_of(job.analysis, job.request["options"]):
         return None
     address = reverse("job-fit", args=[job.id, report.models.index(model) + 1])
@@ -104,5 +103,5 @@ def _form(label: str, why: str, analysis: str, upload: Upload, **options: Any) -
 def _has_cases(job: Job) -> bool:
     """Whether the data is one table, as any analysis can take."""
     upload, reading = job.upload.prepared, job.request["reading"]
-    items = reading.get("item_list") or is_item_list(upload.name) or is_names_file(upload.name)
+    items = reading.get("item_list") or is_for_rules_only(upload.name)
     return not (items or reading.get("function_values") or (upload.summary or {}).get("pairs"))

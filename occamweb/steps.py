@@ -8,7 +8,7 @@ from engine import limits
 from engine.analyses.average.options import BEAM_OPTIONS
 from engine.analyses.check.advice import MANY_PREDICTORS
 from engine.analyses.registry import ANALYSES, examiner_of
-from engine.report.blocks import Note, Report
+from engine.report.blocks import Report
 from jobs.models import Job
 
 _MOST_STATES_OFFERED = 30
@@ -136,5 +136,4 @@ def _models(job: Job, report: Report) -> list[str]:
     if job.analysis in ("fit", "sb-fit"):
         table = report.tables.get("models")
         return [row["name"] for row in table.records] if table else []
-    answer = report.by_key.get("answer")
-    return [answer.model] if isinstance(answer, Note) and answer.model else []
+    return [report.answer_model] if report.answer_model else []

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from engine.data.preparing.coding import Origin
 
 NUMBER = r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
+_BIN = re.compile(rf"<=({NUMBER})|\(({NUMBER}),({NUMBER})\]|>({NUMBER})")
 MISSING = "."
 DEFAULT_SEED = 1
 LARGEST_WEIGHT = 1e100  # far from where squares and sums of weights overflow
@@ -114,6 +115,12 @@ def check_state_space(variables: Iterable[Variable], advice: str) -> None:
         raise TooLargeError(
             f"The state space is larger than 10^{limits.STATE_SPACE_DIGITS}. {advice}"
         )
+
+
+def bin_ends(label: str) -> tuple[str, str] | None:
+    """The cuts below and above a bin such as <=5, (5,10] or >10. An open end is empty."""
+    found = _BIN.fullmatch(label)
+    return found and (found[2] or found[4] or "", found[1] or found[3] or "")
 
 
 def state_order(label: str) -> tuple[int, float, str]:

@@ -43,6 +43,10 @@ def is_names_file(name: str) -> bool:
     return _unpacked(name).endswith((".nam", ".names"))
 
 
+def is_for_rules_only(name: str) -> bool:
+    return is_item_list(name) or is_names_file(name)
+
+
 def as_names_file(name: str) -> str:
     return name if is_names_file(name) else f"{name}.nam"
 

@@ -330,6 +330,12 @@ class Report:
         answers = (b for b in self.blocks if isinstance(b, Note) and b.tone == "answer")
         return next((answer.lines[0] for answer in answers if answer), "")
 
+    @property
+    def answer_model(self) -> str:
+        """The model that the answer is about, if it names one to examine."""
+        answer = self.by_key.get("answer")
+        return answer.model if isinstance(answer, Note) else ""
+
     @cached_property
     def by_key(self) -> dict[str, Block]:
         """Less the empty ones."""

@@ -1,16 +1,13 @@
 """A report as a reader has it before them: each table in some order, and a page at a time."""
 
 import math
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from engine.data.dataset import NUMBER, state_order
+from engine.data.dataset import bin_ends, state_order
 from engine.report.blocks import Block, Column, Figure, Fold, Note, Report, Table
-
-_BIN = re.compile(rf"<=({NUMBER})|\(({NUMBER}),.*\]|>({NUMBER})")
 
 
 class Cell(NamedTuple):
@@ -90,8 +87,9 @@ class TableView:
 
 def _reading_order(state: str) -> tuple[int, float, str]:
     """Bins go by their cuts. Of two at one cut, that below it comes first."""
-    if found := _BIN.fullmatch(state):
-        return 1, float(found[1] or found[2] or found[3]), "above" * (not found[1])
+    if ends := bin_ends(state):
+        low, high = ends
+        return 1, float(low or high), "above" * bool(low)
     return state_order(state)
 
 

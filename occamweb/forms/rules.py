@@ -12,7 +12,7 @@ from engine.analyses.rules.options import (
     RulesOptions,
     Test,
 )
-from engine.data.formats import as_names_file, is_item_list, is_names_file
+from engine.data.formats import as_names_file, is_for_rules_only
 from engine.errors import DataError, OptionError
 from jobs.models import Upload
 from jobs.models.upload import Kind
@@ -157,4 +157,4 @@ class RulesForm(AnalysisForm):
     @property
     def _has_no_recipe(self) -> bool:
         name = self.kept.prepared.name if self.kept else ""
-        return bool(self.cleaned_data["item_list"]) or is_item_list(name) or is_names_file(name)
+        return bool(self.cleaned_data["item_list"]) or is_for_rules_only(name)

@@ -2,8 +2,6 @@
 
 import re
 
-import numpy as np
-import pandas
 import pytest
 
 from engine.analyses.inputs import prepared
@@ -12,24 +10,14 @@ from engine.data.conditions.evaluate import derived, rows_meeting
 from engine.data.conditions.functions import FUNCTIONS
 from engine.data.dataset import Variable
 from engine.data.preparing.cases import rows_listed, rows_text
-from engine.data.recipe import Reading, Recipe, merges_text, parse_formula, parse_merges
-from engine.data.tables.frames import read_frame
+from engine.data.recipe import Recipe, merges_text, parse_formula, parse_merges
 from engine.errors import OptionError
 from engine.lattice.names import model_name, parse_model
 from engine.lattice.notation import StateBased
 from engine.lattice.system import System
 from tests.fuzz.mutator import LONG, fuzz
+from tests.mixed_table import TABLE, WEIGHTS
 
-FRAME = pandas.DataFrame(
-    {
-        "age": [20, 35, None, 50, -7, 35],
-        "body mass": [1.5, 2.25, 3, None, 0, 8],
-        "race": ["white", "Black", "white", None, "é x", "other"],
-        "ill": [True, False, None, True, False, True],
-    }
-)
-TABLE = read_frame(FRAME, "test", Reading())
-WEIGHTS = np.array([1.0, 2, 1, 3, 0, 1])
 EXPRESSIONS = [
     'race == "white" & !(age >= 20 | ill)',
     "`body mass` > quantile(`body mass`, 0.5, na.rm = TRUE)",

@@ -15,7 +15,7 @@ from engine.analyses.predicting.naming import event_state, predictors_named
 from engine.analyses.predicting.numbers import is_numeric, with_numbers
 from engine.analyses.prose import listed
 from engine.arrays import Floats, Ids, Ints
-from engine.data.dataset import MISSING, Dataset
+from engine.data.dataset import MISSING, Dataset, bin_ends
 from engine.data.preparing.coding import Origin
 from engine.data.tables.columns import number_label
 from engine.errors import DataError, OptionError, shorten
@@ -67,11 +67,9 @@ class Attribute(NamedTuple):
 
 
 def _ends(label: str) -> tuple[str, str]:
-    """Of a bin, as `bin_labels` writes it. An open end is empty."""
-    if label.startswith("<="):
-        return "", label[2:]
-    low, _, high = label.strip("(>]").partition(",")
-    return low, high
+    ends = bin_ends(label)
+    assert ends, "a binned attribute has no other values"
+    return ends
 
 
 @dataclass(frozen=True, eq=False)

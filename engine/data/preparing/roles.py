@@ -77,7 +77,8 @@ def _settled(table: DataTable, recipe: Recipe, notices: list[str]) -> Recipe:
     taken = {*single.values(), *ignored}
     ivs = [name for name in names.columns if name not in taken]
     if recipe.iv is not None:
-        ivs = list(filter(set(listed).__contains__, ivs))
+        wanted = set(listed)
+        ivs = [name for name in ivs if name in wanted]
     elif not table.declared:
         ivs = _less_guessed(table, ivs, chosen, single, notices)
     used = [*ivs, *filter(None, [single["dv"]])]
@@ -177,17 +178,13 @@ def _less_guessed(
     dropped = []
     for name in (each for each in ivs if each not in chosen):
         column, weighted = table.columns[name], single["weight"] or single["sampling_weight"]
-        if not weighted and guesses.looks_like_counts(name, column):
-            if guesses.is_frequency_table(table, name):
-                single["weight"] = name
-                notices.append(f"{name} is taken as each row's number of cases.")
-            else:
-                notices.append(
-                    f"{name} is a variable here. If it counts cases, make it the weight."
-                )
-        elif guesses.is_identifier(name, column):
+        named = not weighted and guesses.looks_like_counts(name, column)
+        if named and guesses.is_frequency_table(table, name):
+            single["weight"] = name
+            notices.append(f"{name} is taken as each row's number of cases.")
+        elif not named and guesses.is_identifier(name, column):
             dropped.append(name)
-        elif not weighted and guesses.may_count_cases(table, name):
+        elif named or (not weighted and guesses.may_count_cases(table, name)):
             notices.append(f"{name} is a variable here. If it counts cases, make it the weight.")
     if dropped:
         notices.append(

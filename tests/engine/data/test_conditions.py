@@ -5,29 +5,17 @@ import re
 from pathlib import Path
 
 import numpy as np
-import pandas
 import pytest
 
 from engine.analyses import publishing
 from engine.analyses.publishing.r_syntax import expression, vector
 from engine.data.conditions.evaluate import derived, rows_meeting
-from engine.data.recipe import Reading
-from engine.data.tables.frames import read_frame
 from engine.errors import OptionError
+from tests.mixed_table import FRAME, TABLE, WEIGHTS
 from tests.r import run_r
 from tests.seeds import seeds
 
 SEEDS = seeds(30)
-FRAME = pandas.DataFrame(
-    {
-        "age": [20, 35, None, 50, -7, 35],
-        "body mass": [1.5, 2.25, 3, None, 0, 8],
-        "race": ["white", "Black", "white", None, "é x", "other"],
-        "ill": [True, False, None, True, False, True],
-    }
-)
-TABLE = read_frame(FRAME, "test", Reading())
-WEIGHTS = np.array([1.0, 2, 1, 3, 0, 1])
 
 
 def meeting(text, weights=None):
