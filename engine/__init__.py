@@ -1,3 +1,3 @@
 """All computation: bytes to Dataset to Result to Report."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -3,6 +3,7 @@
 import re
 
 import requests
+from bs4 import BeautifulSoup
 
 from tests.mail_server import link
 from tests.samples import SLEEP
@@ -28,6 +29,24 @@ class Visitor(requests.Session):
         reply = self.submit("/search/", {"data": ("data.txt", text)}, searchtype="all", **fields)
         assert reply.status_code == 302, reply.text
         return reply.headers["Location"]
+
+    def run(self, path, files=None, **fields):
+        """The path of the job that this starts, once it has ended."""
+        reply = self.submit(path, files, **fields)
+        assert reply.status_code == 302, reply.text
+        job = reply.headers["Location"].partition("?")[0]
+        self.ended(job)
+        return job
+
+    def prepare(self, page, go, **changes):
+        """Send the preparation page as it is filled in, but for these changes."""
+        form = BeautifulSoup(self.ended(page), "html.parser").select_one(".preparation")
+        values = {each["name"]: each.get("value", "") for each in form.select("input[name]")}
+        values = {k: v for k, v in values.items() if not k.startswith(("exclude", "range"))}
+        values |= {each["name"]: each.text.strip() for each in form.select("textarea")}
+        for each in form.select("select"):
+            values[each["name"]] = (each.find(selected=True) or each.option)["value"]
+        return self.run(form["action"], **values | changes, go=go)
 
     def sign_in(self, address):
         self.submit("/account/sign-in/", email=address)

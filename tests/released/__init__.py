@@ -1,0 +1,1 @@
+"""What each release stored, in a folder named for its version. `make.py` makes one."""

@@ -1,0 +1,82 @@
+"""What any release stored still opens, whole."""
+
+import csv
+import io
+import json
+import zipfile
+from pathlib import Path
+
+import pandas
+import pytest
+
+import occam
+from engine.analyses.registry import ANALYSES
+from tests.released.make import NEWCOMERS
+from tests.released.owner import signed_in
+from tests.service import Service
+
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/site.zip"))
+MODELS = [model for release in RELEASES for model in sorted(release.glob("models/*.json"))]
+
+
+class Reopened:
+    """Today's service on a release's data folder."""
+
+    def __init__(self, service):
+        self.folder, self.browser = service.folder, signed_in(service)
+        self.outline = json.loads(self.downloaded("outline.json"))
+        self.jobs = self.outline["jobs"]
+
+    def downloaded(self, path):
+        return (self.folder / "downloads" / path).read_bytes()
+
+    def api(self, path):
+        headers = {"Authorization": f"Bearer {self.outline['token']}"}
+        return self.browser.get(f"/api/v1/{path}", headers=headers)
+
+
+@pytest.fixture(scope="module", params=RELEASES, ids=lambda release: release.name)
+def site(request, tmp_path_factory, _compiled_kernels):
+    folder = tmp_path_factory.mktemp("released")
+    zipfile.ZipFile(request.param / "site.zip").extractall(folder)
+    with Service(folder) as service:
+        yield Reopened(service)
+    assert "Traceback" not in service.log.read_text()
+
+
+def cells(content):
+    return list(csv.reader(io.StringIO(content.decode("utf-8-sig"))))
+
+
+def test_every_job_keeps_its_page_and_its_downloads(site):
+    assert {job["analysis"] for job in site.jobs} <= ANALYSES.keys()
+    for job in site.jobs:
+        path = f"jobs/{job['id']}"
+        assert job.items() <= site.api(path).json().items()
+        for page in ("/", "/again/"):
+            assert site.browser.get(f"/{path}{page}").status_code == 200, job
+        for file in (site.folder / "downloads" / path).glob("*"):
+            then, now = file.read_bytes(), site.api(f"{path}/{file.name}").content
+            assert cells(now) == cells(then) if file.suffix else now == then, job
+        if job["state"] == "finished":
+            assert site.api(f"{path}/report.zip").ok, job
+
+
+def test_every_upload_is_listed(site):
+    listed = {each["id"] for each in site.api("uploads").json()["items"]}
+    assert listed >= {job["upload_id"] for job in site.jobs}
+    assert all(site.browser.get(page).ok for page in ("/data/", "/jobs/", "/account/"))
+
+
+def test_a_recipe_prepares_the_same_cases(site):
+    for upload, job in site.outline["converted"].items():
+        page = site.browser.get(f"/data/{upload}/prepare/", allow_redirects=False)
+        again = site.browser.prepare(page.headers["Location"], "convert")
+        assert site.browser.get(again + "file").content == site.downloaded(job[1:] + "file")
+
+
+@pytest.mark.parametrize("path", MODELS, ids=lambda path: f"{path.parents[1].name} {path.stem}")
+def test_a_saved_model_predicts_as_it_did(path):
+    now = occam.predict(path, NEWCOMERS).cases_csv()
+    then = pandas.read_csv(path.with_suffix(".csv"))
+    pandas.testing.assert_frame_equal(pandas.read_csv(io.StringIO(now))[then.columns], then)
