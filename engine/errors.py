@@ -1,11 +1,34 @@
 """The one family of exceptions for anything that the user can put right."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from typing import Any, TypedDict
 
 _LONGEST_QUOTE = 160
+
+
+class Answer(TypedDict):
+    """`settings` are the options that give it."""
+
+    label: str
+    settings: dict[str, Any]
+
+
+class Question(TypedDict):
+    """What a file leaves open, where the readings would give different results."""
+
+    text: str
+    line: int | None
+    answers: list[Answer]
+
+
+def answer(label: str, **settings: Any) -> Answer:
+    return {"label": label, "settings": settings}
+
+
+def as_keyword(option: str, value: Any) -> str:
+    return f"{option}={value!r}"
 
 
 @dataclass(eq=False)
@@ -14,7 +37,7 @@ class OccamError(ValueError):
 
     `line` counts from 1, as a text editor does, and `quote` is that line's text. `option` names
     the setting to change, if it is not the file that is at fault, and `suggestion` is a value of
-    it that would work.
+    it that would work. If there are `questions`, the cause is the first of them.
     """
 
     cause: str
@@ -22,6 +45,7 @@ class OccamError(ValueError):
     quote: str | None = None
     option: str | None = None
     suggestion: int | None = None
+    questions: Sequence[Question] = ()
 
     def __post_init__(self) -> None:
         self.args = (self.cause,)
@@ -29,8 +53,21 @@ class OccamError(ValueError):
             self.quote = shorten(self.quote.strip(), _LONGEST_QUOTE)
 
     def __str__(self) -> str:
-        place = f"Line {self.line}: " if self.line else f"{self.option}: " if self.option else ""
-        return place + self.cause + (f"\n    {self.quote}" if self.quote else "")
+        return self.message(as_keyword)
+
+    def message(self, spelling: Callable[[str, Any], str]) -> str:
+        """The whole message, with each answer's options as `spelling` writes them."""
+        option = f"{self.option}: " if self.option and not self.questions else ""
+        place = f"Line {self.line}: " if self.line else option
+        lines = [place + self.cause, *([f"    {self.quote}"] if self.quote else [])]
+        for number, question in enumerate(self.questions):
+            if number:
+                place = f"Line {question['line']}: " if question["line"] else ""
+                lines.append(place + question["text"])
+            for each in question["answers"]:
+                options = " ".join(spelling(*setting) for setting in each["settings"].items())
+                lines.append(f"    {each['label']}: {shorten(options, 2000)}")
+        return "\n".join(lines)
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -42,6 +79,16 @@ class DataError(OccamError):
 
 class OptionError(OccamError):
     """A setting is invalid, or doesn't suit the data."""
+
+
+class QuestionError(DataError, OptionError):
+    """The file can be read in several ways, and an option says which is meant."""
+
+    @classmethod
+    def of(cls, *questions: Question) -> "QuestionError":
+        first = questions[0]
+        option = next(iter(first["answers"][0]["settings"]))
+        return cls(first["text"], line=first["line"], option=option, questions=questions)
 
 
 class TooLargeError(OccamError):
@@ -66,8 +113,16 @@ def listing(labels: list[str] | tuple[str, ...], most: int = 8) -> str:
 
 @contextmanager
 def naming(file: str) -> Iterator[None]:
-    """Say which file of several an error is about."""
+    """Say which file of several an error is about.
+
+    A line's number can't be the answer to a question then, since options hold for all the files.
+    """
     try:
         yield
     except OccamError as error:
-        raise replace(error, cause=f"In {shorten(file, 80)}: {error.cause}") from None
+        cause = f"In {shorten(file, 80)}: {error.cause}"
+        settings = (own["answers"][0]["settings"] for own in error.questions)
+        if any(own.keys() & {"header_row", "last_row"} for own in settings):
+            advice = "Edit that file, so that it has one row of headings and then only cases."
+            raise DataError(f"{cause} {advice}", line=error.line) from None
+        raise replace(error, cause=cause) from None

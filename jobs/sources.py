@@ -15,6 +15,7 @@ from engine.data.dataset import Dataset
 from engine.data.formats import File, is_for_rules_only, read_file
 from engine.data.pairs import Pairs
 from engine.data.recipe import Recipe
+from engine.data.tables.replay import like
 from engine.data.tables.table import DataTable, Raw, as_table
 from engine.errors import DataError, naming
 
@@ -54,7 +55,9 @@ def read(
             with suppress(OSError, ValueError, zipfile.BadZipFile):  # a cache may be lost
                 return parsed.load(Path(own.cache))
         data = parse()
-        if not isinstance(data, Pairs) or not any(pair.a.origin for pair in data.pairs):
+        if not isinstance(data, Pairs) or not any(
+            pair.a.origin or pair.b.origin for pair in data.pairs
+        ):
             with suppress(OSError):  # or have no room
                 parsed.save(data, scratch / own.id)
                 fresh.append(Parsed(own.id, str(scratch / own.id), manner, _summary(data)))
@@ -63,7 +66,7 @@ def read(
     def file(own: Source, how: Recipe) -> Raw | Pairs:
         def parse() -> Raw:
             if own.kind == "joined":
-                return _joined(own, function_values)
+                return _joined(own, how.encoding, function_values)
             return read_file(Path(own.path).read_bytes(), own.name, how, function_values)
 
         return cached(own, manner_of(how, function_values), parse)
@@ -82,7 +85,7 @@ def read(
         with naming(source.parts[0].name):
             first, how = file(source.parts[0], recipe), recipe
         if not analysis.takes_pairs and not isinstance(first, Pairs):
-            how = recipe.for_new_cases(as_table(first).text_columns)
+            how = like(as_table(first), recipe)
         with naming(source.parts[1].name):
             files = [first, file(source.parts[1], how)]
     elif analysis.takes_pairs:
@@ -107,12 +110,12 @@ def _leaves(source: Source) -> list[Source]:
     return [source] * bool(source.path) + [leaf for part in source.parts for leaf in _leaves(part)]
 
 
-def _joined(source: Source, function_values: bool) -> Dataset:
+def _joined(source: Source, encoding: str | None, function_values: bool) -> Dataset:
     from engine.data.parts import Part, read_parts  # loads Numba, which the web process never needs
 
     files = zip([source, *source.parts], (b"", b":data", b":test"), strict=False)
     parts = [Part(each.name, Path(each.path).read_bytes(), opening) for each, opening in files]
-    return read_parts(parts, source.parts[0].name, function_values=function_values)
+    return read_parts(parts, source.parts[0].name, encoding, function_values=function_values)
 
 
 def _summary(data: Raw | Pairs) -> dict[str, Any]:

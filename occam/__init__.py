@@ -16,7 +16,7 @@ from engine.analyses.compare.result import BestModel, Comparison, Distances
 from engine.analyses.fit.measures import ModelFit, ReferenceTest
 from engine.analyses.search.result import ModelRow
 from engine.data.dataset import Dataset
-from engine.errors import DataError, OccamError, OptionError, TooLargeError
+from engine.errors import DataError, OccamError, OptionError, QuestionError, TooLargeError
 from engine.progress import Progress
 from occam.association import RulesResult, rules
 from occam.averaging import AverageResult, LogisticResult, average, logistic
@@ -48,6 +48,7 @@ __all__ = [
     "OptionError",
     "PredictionResult",
     "Progress",
+    "QuestionError",
     "ReferenceTest",
     "RulesResult",
     "SearchResult",

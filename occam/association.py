@@ -16,6 +16,8 @@ from engine.data.formats import as_names_file, is_item_list, is_names_file, mayb
 from engine.data.items.baskets import NO_ITEM, Baskets
 from engine.data.recipe import Recipe
 from engine.data.tables.columns import number_label
+from engine.data.tables.replay import like
+from engine.data.tables.table import DataTable
 from engine.errors import naming
 from engine.progress import OnProgress, unwatched
 from occam.reading import File, Names, RecipeKeywords, Source, listed, raw_of, recipe_of
@@ -54,6 +56,8 @@ def rules(
     *,
     item_list: bool = False,
     names: File | None = None,
+    basket: str | None = None,
+    no_is_item: bool = False,
     itemsets: bool = False,
     top: int = RulesOptions.top,
     max_size: int = RulesOptions.max_size,
@@ -82,6 +86,7 @@ def rules(
 
     `data` is a Dataset, a DataFrame, a file, or a list of cases that are each a list of items. A
     file is an item list if it ends in .itl, or with `item_list`. `names` is a names file for it.
+    In a table with one row for each order and item, `basket` is the column of the orders.
     `holdout_file` is a second sample of the same kind. The other keywords are the options of
     `occam rules`, and those of `read`.
     """
@@ -90,7 +95,7 @@ def rules(
     for name in ("lhs", "rhs", "items", "contrast", "tests"):
         options[name] = [] if options[name] is None else listed(options[name])
     options["tests"] = " ".join(options["tests"]).replace(",", " ").split()
-    for name in ("itemsets", "holdout"):
+    for name in ("itemsets", "holdout", "no_is_item"):
         if not isinstance(options[name], bool | np.bool_):
             raise TypeError(f"{name} is True or False. See holdout_share and holdout_file.")
         options[name] = bool(options[name])
@@ -127,7 +132,7 @@ def _files(samples: list[Any], names: File | None, item_list: bool, recipe: Reci
         return [first]
     if isinstance(samples[1], Dataset):
         return [first, samples[1]]
-    reading = recipe.for_new_cases(getattr(first, "text_columns", ()))
+    reading = like(first, recipe) if isinstance(first, DataTable) else recipe
     with naming("the holdout file"):
         return [first, _sample(samples[1], reading, item_list)]
 

@@ -1,6 +1,7 @@
 """Reconstructability Analysis as a scikit-learn classifier."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -12,9 +13,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from engine.analyses.inputs import prepared
 from engine.analyses.predicting.model import Predictions
 from engine.analyses.search.options import Models, SortBy
-from engine.data.recipe import DEFAULT_BINS, Reading
-from engine.data.tables.columns import Numbers
+from engine.data.preparing.spikes import CODES
+from engine.data.recipe import DEFAULT_BINS, Reading, Recipe
+from engine.data.tables.columns import Numbers, number_label
 from engine.data.tables.frames import read_frame
+from engine.data.tables.replay import for_new_cases
 from engine.data.tables.table import DataTable, distinct_names
 from occam.models import learned_model
 from occam.reading import Binning, recipe_of
@@ -50,6 +53,8 @@ class RAClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         outcome = distinct_names([*features, "class"])[-1]
         bins = self.bins if isinstance(self.bins, Mapping) else {"*": self.bins}
         recipe = recipe_of({"dv": outcome, "iv": features, "bins": {**bins, outcome: "none"}})
+        # An estimator's features are as its caller made them, and nobody is there to be asked.
+        recipe = replace(recipe, not_missing=list(map(number_label, sorted(CODES))))
         data = prepared(table.with_columns({outcome: Numbers(codes.astype(np.float64))}), recipe)
         options = {name: getattr(self, name) for name in ("models", "width", "levels", "sort_by")}
         self.model_ = learned_model(data, "search", options)
@@ -71,11 +76,14 @@ class RAClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         array = validate_data(self, given, dtype=None, ensure_all_finite="allow-nan", reset=False)
         model = self.model_._model
-        return model.predict(self._table(given, array, model.recipe), np.arange(len(array)))
+        return model.predict(
+            self._table(given, array, for_new_cases(model.recipe, Recipe())), np.arange(len(array))
+        )
 
     def _table(self, given: Any, array: Any, reading: Reading) -> DataTable:
         """A DataFrame's own columns keep their types and their order of categories."""
         frame = given if isinstance(given, pandas.DataFrame) else pandas.DataFrame(array)
         usual = [f"x{at}" for at in range(array.shape[1])]
         names = list(getattr(self, "feature_names_in_", usual))
-        return read_frame(frame.set_axis(names, axis="columns").infer_objects(), "X", reading)
+        named = frame.set_axis(names, axis="columns").infer_objects()
+        return read_frame(named, "X", reading, every_row=True)

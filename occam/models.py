@@ -1,6 +1,5 @@
 """Models that predict, and their predictions."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -97,15 +96,11 @@ def predict_cases(
     Columns match by name. They are read as the training data's were, unless you say otherwise.
     """
     from engine.analyses.predict.run import predict_table
+    from engine.data.tables.replay import for_new_cases
     from engine.data.tables.table import as_table
 
     learned = (model if isinstance(model, Model) else Model.load(model))._model
-    given = recipe_of(reading)
-    missing, decimal = [*learned.recipe.missing, *given.missing], learned.recipe.decimal
-    text = [*learned.recipe.text, *given.text]
-    raw = raw_of(
-        cases, replace(given, missing=missing, decimal=given.decimal or decimal, text=text)
-    )
+    raw = raw_of(cases, for_new_cases(learned.recipe, recipe_of(reading)), every_row=True)
     return PredictionResult(predict_table(learned, as_table(raw)), cases)
 
 

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from engine.data.recipe import Recipe
 from engine.errors import OccamError, OptionError, shorten
 from occam import fitting, searching
 from occam.__main__ import collect_rarely
@@ -18,6 +19,8 @@ usage: occ [options] datafile
   -m, --short-model=MODEL           the model to fit
   -I, --ipf-maxit=N
   -i, --ipf-maxdev=X
+  --missing-outcome=state           keep rows whose DV is a dot, as OCCAM does
+  --encoding=NAME                   of a file that is not Unicode; cp1252 by default
 Any other directive of a data file can be given as --name=value. The file's own come first.
 Search takes all models, up from the bottom, by information. The occam command can do more."""
 _DIRECTIVES = {
@@ -28,6 +31,7 @@ _DIRECTIVES = {
     "-I": "ipf-maxit",
     "-i": "ipf-maxdev",
 }
+_OF_RECIPE = ("encoding", "missing-outcome")
 _DEFAULTS = {"action": "search", "search-levels": "3", "optimize-search-width": "3"}
 
 
@@ -66,7 +70,11 @@ def _parsed(arguments: Iterator[str]) -> Iterator[tuple[str | None, str]]:
     for argument in arguments:
         if argument.startswith("--"):
             name, _, value = argument[2:].partition("=")
-            yield name, value or (next(arguments, "") if name in _DIRECTIVES.values() else "")
+            yield (
+                name,
+                value
+                or (next(arguments, "") if name in (*_DIRECTIVES.values(), *_OF_RECIPE) else ""),
+            )
         elif argument[:2] in _DIRECTIVES:
             yield _DIRECTIVES[argument[:2]], argument[2:] or next(arguments, "")
         elif argument.startswith("-"):
@@ -76,14 +84,17 @@ def _parsed(arguments: Iterator[str]) -> Iterator[tuple[str | None, str]]:
 
 
 def _report(file: Path, directives: dict[str, str]) -> str:
-    from engine.data.parts import Part, read_parts  # loads Numba
+    from engine.analyses.inputs import prepared  # these load Numba
+    from engine.data.parts import Part, read_parts
 
+    ours = (name for name in _OF_RECIPE if name in directives)
+    recipe = Recipe.of({name.replace("-", "_"): directives.pop(name) for name in list(ours)})
     # Of a directive that is repeated, the last holds. So the flags go first.
     lines = (" ".join(f":{name} {value}".splitlines()) for name, value in directives.items())
     flags = "\n".join(lines)
     # An argument that is not UTF-8 comes with lone surrogates for its bytes.
     parts = [Part("the flags", flags.encode(errors="replace")), Part(file.name, file.read_bytes())]
-    data = read_parts(parts, file.name)
+    data = prepared(read_parts(parts, file.name, recipe.encoding), recipe)
     if data.settings.action == "fit":
         if not data.settings.model:
             raise OptionError("A fit needs a model. Give one with -m.")

@@ -16,6 +16,8 @@ def check(source: Source, **recipe: Unpack[RecipeKeywords]) -> Reported:
     """A report of each column's role, abbreviation and states, and of the checks before fitting."""
     whole, analysis = recipe_of(recipe, source), ANALYSES["check"]
     result: Any = analysis.run(analysis.input([raw_of(source, whole)], whole), {}, unwatched)
+    if result.problem and result.problem.questions:
+        raise result.problem
     return Reported(result, result.table.name)
 
 

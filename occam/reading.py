@@ -5,10 +5,20 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypedDict, Union, Unpack
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, Union, Unpack, get_args
 
 from engine.data.dataset import Dataset
-from engine.data.recipe import EVERY_NUMERIC, Reading, Recipe, TestMethod, parse_merges
+from engine.data.recipe import (
+    EVERY_NUMERIC,
+    SINGLE_ROLES,
+    MissingOutcome,
+    Reading,
+    Recipe,
+    TestMethod,
+    ValueOption,
+    parse_merges,
+)
+from engine.errors import OptionError
 
 if TYPE_CHECKING:
     import pandas
@@ -19,14 +29,20 @@ if TYPE_CHECKING:
 File = str | os.PathLike[str]
 Source = Union[File, "pandas.DataFrame", Dataset]
 Names = str | Sequence[str]
+_Values = str | float | Sequence[str | float]
+Values = _Values | Mapping[str, _Values]
 Binning = int | str | Sequence[float]
 
 
 class ReadingKeywords(TypedDict, total=False):
     sheet: str | None
+    encoding: str | None
     header_row: int | None
+    last_row: int | None
     decimal: Literal[".", ","] | None
-    missing: str | float | Sequence[str | float]
+    missing: Values
+    not_missing: Values
+    zero: Values
     text: Names
 
 
@@ -43,6 +59,7 @@ class RecipeKeywords(ReadingKeywords, total=False):
     pool: Mapping[str, float]
     range_groups: Names
     drop_missing: Names
+    missing_outcome: MissingOutcome
     derive: Mapping[str, str]
     predicted: Mapping[str, "Model | tuple[Model, str]"]
     where: str
@@ -57,13 +74,14 @@ class RecipeKeywords(ReadingKeywords, total=False):
 def read(
     source: Source, *, function_values: bool = False, **recipe: Unpack[RecipeKeywords]
 ) -> Dataset:
-    """Read a DataFrame, or a file: CSV, TSV, Excel, SPSS, Stata or OCCAM's, which may be zipped.
+    """Read a DataFrame, or a file: CSV, a workbook, SPSS, Stata, SAS, ARFF or OCCAM's.
 
     The keywords are the recipe (docs/tables.md): `dv` names the outcome, `bins` is a number
     or a dict such as {"age": 4, "bmi": [25, 30]}, and `where` picks rows. With `function_values`,
     an OCCAM file's weights are the values of a function and not counts.
 
-    Raises `DataError`, with the line and the cause, if the file can't be read in exactly one way.
+    Raises `DataError`, with the line and the cause, if the file can't be read, and
+    `QuestionError`, with the keywords for each answer, if it can be read in several ways.
     """
     from engine.analyses.inputs import prepared
 
@@ -71,7 +89,10 @@ def read(
     return prepared(raw_of(source, whole, function_values), whole)
 
 
-def raw_of(source: Source, reading: Reading, function_values: bool = False) -> "Raw":
+def raw_of(
+    source: Source, reading: Reading, function_values: bool = False, every_row: bool = False
+) -> "Raw":
+    """With `every_row`, no row of a DataFrame is skipped as a total."""
     from engine.data.formats import read_file
 
     if isinstance(source, Dataset):
@@ -85,7 +106,7 @@ def raw_of(source: Source, reading: Reading, function_values: bool = False) -> "
 
     if not isinstance(source, pandas.DataFrame):
         raise TypeError(f"Expected a path or a DataFrame, not {type(source).__name__}")
-    return read_frame(source, "the DataFrame", reading)
+    return read_frame(source, "the DataFrame", reading, every_row=every_row)
 
 
 def recipe_of(keywords: Mapping[str, Any], source: object = None) -> Recipe:
@@ -95,9 +116,19 @@ def recipe_of(keywords: Mapping[str, Any], source: object = None) -> Recipe:
     given = {name: value for name, value in keywords.items() if value is not None}
     named = list(given)
     for name, value in given.items():
-        if name in ("dv", "weight", "sampling_weight", "group"):
-            given[name] = str(value)
-        elif name in ("iv", "ignore", "keep", "range_groups", "drop_missing", "missing", "text"):
+        if name in SINGLE_ROLES.values():
+            given[name] = _only_one(name, value)
+        elif name in get_args(ValueOption) and isinstance(value, Mapping):
+            given[name] = [f"{column}={x}" for column, own in value.items() for x in listed(own)]
+        elif name in (
+            "iv",
+            "ignore",
+            "keep",
+            "range_groups",
+            "drop_missing",
+            "text",
+            *get_args(ValueOption),
+        ):
             given[name] = listed(value)
         elif name == "seed" and isinstance(value, Integral):
             given[name] = int(value)
@@ -123,6 +154,15 @@ def recipe_of(keywords: Mapping[str, Any], source: object = None) -> Recipe:
         model, state = asked if isinstance(asked, tuple) else (asked, None)
         recipe = _with_prediction(recipe, name, model, None if state is None else str(state))
     return recipe
+
+
+def _only_one(option: str, value: object) -> str | None:
+    names = list(dict.fromkeys(listed(value)))
+    if names[1:]:
+        role = next(role for role, own in SINGLE_ROLES.items() if own == option)
+        advice = " Analyse each in turn, or cross them with a formula." if option == "dv" else ""
+        raise OptionError(f"Only one column can be the {role}.{advice}", option=option)
+    return names[0] if names else None
 
 
 def _with_prediction(recipe: Recipe, name: str, model: "Model", state: str | None) -> Recipe:

@@ -1,10 +1,13 @@
 """The jobs that check an upload, whose pages are the preparation page and the advisor's."""
 
+import json
+from collections.abc import Sequence
 from typing import Any
 
 from django.db.models import Q
 
 from engine.data.recipe import Recipe
+from engine.errors import OccamError, Question
 from engine.report.blocks import Report
 from jobs.erasing import erase_jobs
 from jobs.models import Job, Upload
@@ -44,6 +47,15 @@ def is_preparing(job: Job) -> bool:
 
 def is_advising(job: Job) -> bool:
     return job.analysis == "check" and "goal" in job.typed
+
+
+def questions_of(job: Job, report: Report | None) -> Sequence[Question]:
+    """Those that stopped the job, or that it found as a check. `report` is its own."""
+    if job.error:
+        return OccamError(**job.error).questions
+    facts = report.facts("problem") if report and job.analysis == "check" else {}
+    questions: list[Question] = json.loads(str(facts.get("Questions", "[]")))
+    return questions
 
 
 def problem_in(check: Report | None) -> tuple[str, str]:

@@ -14,6 +14,7 @@ class Example:
     title: str
     summary: str
     settings: dict[str, str | list[str]] = field(default_factory=dict)
+    outcome: str = ""  # of a table
 
 
 def example_path(name: str) -> Path:
@@ -29,6 +30,7 @@ EXAMPLES = {
             ("cohort.csv",),
             "A spreadsheet, step by step",
             "Numbers, words and blanks for 1,200 people. Answer the questions, and see the advice.",
+            outcome="diabetes",
         ),
         Example(
             "heart",
@@ -60,6 +62,7 @@ EXAMPLES = {
             "From a raw spreadsheet",
             "Numbers, words and blanks for 1,200 people. See it prepared, and then searched.",
             {"searchtype": "all"},
+            "diabetes",
         ),
         Example(
             "heart-average",
@@ -75,6 +78,7 @@ EXAMPLES = {
             ("cohort.csv",),
             "Which measurements predict diabetes?",
             "Numbers and categories for 1,200 people, beside stepwise selection.",
+            outcome="diabetes",
         ),
         Example(
             "baskets",
@@ -97,6 +101,7 @@ EXAMPLES = {
             ("cohort.csv",),
             "Where is the best threshold?",
             "The most accurate cut of each measurement for diabetes, with exact p-values.",
+            outcome="diabetes",
         ),
         Example(
             "heart-range",
@@ -113,6 +118,7 @@ EXAMPLES = {
             "A tree for diabetes",
             "A few thresholds that sort 1,200 people into stages of risk.",
             {"min_leaf": "40"},
+            "diabetes",
         ),
         Example(
             "heart-validate",

@@ -9,6 +9,7 @@ from occamweb.pages import (
     account,
     advisor,
     analyses,
+    answers,
     downloads,
     examples,
     help,
@@ -52,6 +53,9 @@ urlpatterns = [
     path("jobs/<uuid:job_id>/variable/", next_steps.variable, name="job-variable"),
     path("jobs/<uuid:job_id>/survivors/", next_steps.survivors, name="job-survivors"),
     path("jobs/<uuid:job_id>/questions/", advisor.questions, name="job-questions"),
+    path(
+        "jobs/<uuid:job_id>/answer/<int:question>/<int:number>/", answers.answer, name="job-answer"
+    ),
     path("jobs/<uuid:job_id>/follow/<int:number>/", advisor.follow, name="job-follow"),
     path("jobs/<uuid:job_id>/prepare/", preparation.save, name="job-prepare"),
     path("jobs/<uuid:job_id>/preparation/", preparation.before_rerun, name="job-preparation"),

@@ -86,6 +86,7 @@ def variables_table(data: Dataset) -> Table:
         return "variable" if data.dv is None else "dependent" if place == data.dv else "independent"
 
     numbers = data.origin.study.as_numbers or () if data.origin else ()
+    described = any(variable.description for variable in data.variables)
     return Table(
         "variables",
         "Variables",
@@ -96,6 +97,7 @@ def variables_table(data: Dataset) -> Table:
             Column("cardinality", "Cardinality", "integer"),
             Column("states", "States"),
             Column("labels", "The DV's states", hidden=True),
+            *([Column("label", "Label")] if described else []),
         ),
         tuple(
             (
@@ -105,6 +107,7 @@ def variables_table(data: Dataset) -> Table:
                 None if v.name in numbers else v.cardinality,
                 "a number" if v.name in numbers else listed(list(v.states), ", "),
                 v.states * (place == data.dv),
+                *([v.description] if described else []),
             )
             for place, v in enumerate(data.variables)
         ),

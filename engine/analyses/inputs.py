@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from engine.analyses.predicting.learning import dataset_of
-from engine.data.dataset import Dataset
+from engine.data.dataset import MISSING, Dataset
 from engine.data.pairs import Pairs
 from engine.data.preparing.findings import as_notices, findings
 from engine.data.preparing.study import make_study
@@ -15,10 +15,16 @@ from engine.errors import DataError
 
 def prepared(raw: Raw, recipe: Recipe) -> Dataset:
     """A file in OCCAM's format is left as it is, unless the recipe changes something."""
-    if isinstance(raw, Dataset) and recipe.is_blank:
+    if isinstance(raw, Dataset) and recipe.is_blank and not _lacks_outcomes(raw):
         return replace(raw, seed=recipe.seed)
     data = dataset_of(make_study(as_table(raw), recipe))
     return replace(data, notices=(*data.notices, *as_notices(findings(data))))
+
+
+def _lacks_outcomes(data: Dataset) -> bool:
+    """Function values are no cases, so none of them is left out."""
+    cases = data.dv is not None and not data.function_values and not data.origin
+    return cases and MISSING in data.variables[data.dv or 0].labels
 
 
 def one_dataset(files: Sequence[Raw | Pairs], recipe: Recipe) -> Dataset:

@@ -4,36 +4,12 @@ import re
 
 from engine.data.block import Block
 from engine.data.header import Header
-from engine.data.text import error_at, line_at
+from engine.data.text import line_at
 from engine.errors import shorten
 
 _ROWS_SAMPLED = 100
-# Such as #N/A and #DIV/0!, in any language of Excel's.
-_ERROR_CELL = re.compile(
-    rb'\n[ \t"]*+(#(?:N/[ABD]\b|(?:NULL|DIV/0|VALUE|REF|NUM|NAME)[!?]'
-    rb'|(?:NV|[A-Z/0]++[!?])(?=["\t,;])))'
-)
-_HASH_IN_CELL = re.compile(
-    rb'^(?:[^#"\n]|"[^#"\n]*+")*+("(?!# )[^#"\n]*+#[^"\n]*+")[ \t,;"]*+[^\n]', re.MULTILINE
-)
 _PADDED = re.compile(rb'[ "]*+:\w++"?[\t,]')
 _CELL = re.compile(r'"[^"]*+"')
-
-
-def check_comments(text: bytes, data_line: int) -> None:
-    """A # in a cell would hide the rest of its row."""
-    if text.find(b"#", data_line) < 0:
-        return
-    cell = _ERROR_CELL.search(text, data_line)
-    if not cell and text.find(b'"', data_line) >= 0:
-        cell = _HASH_IN_CELL.search(text, data_line)
-    if cell:
-        raise error_at(
-            text,
-            cell.start(1),
-            f"The # of {shorten(cell[1].decode())} would hide the rest of the row as a comment. "
-            "Write states without #, and a missing value as a dot.",
-        )
 
 
 def check_headings(block: Block) -> None:

@@ -11,7 +11,7 @@ from engine.data import scanner
 from engine.data.dataset import NUMBER
 from engine.data.declarations import SKIPPED, Declaration
 from engine.data.header import Header
-from engine.data.text import error_at, line_at
+from engine.data.text import HASH, error_at, line_at
 from engine.errors import DataError, TooLargeError, shorten
 
 _NUMBERS = re.compile(rf"(?:{NUMBER}\n)*+".encode())
@@ -45,7 +45,7 @@ def read_block(text: bytes, start: int, header: Header) -> Block:
     weights = _weights(text, scan) if weighted else np.ones(len(scan.widths))
     labels: list[list[str]] = [[] for _ in variables]
     for column, first, last, _ in scan.labels.tolist():
-        labels[column].append(text[first:last].decode().replace('""', '"'))
+        labels[column].append(text[first:last].decode().replace('""', '"').replace(HASH, "#"))
     codes, room = scan.codes[:, : len(weights)], scan.codes.reshape(-1)
     return Block(text, variables, codes, room, labels, weights, weighted, scan.offsets, stop)
 

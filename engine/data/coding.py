@@ -9,8 +9,8 @@ import numpy as np
 from engine import limits
 from engine.arrays import Codes, Flags, Ints
 from engine.data.block import Block
-from engine.data.dataset import Variable, state_order
-from engine.data.declarations import Declaration
+from engine.data.dataset import MISSING, Variable, state_order
+from engine.data.declarations import DEPENDENT, Declaration
 from engine.data.scanner import recode
 from engine.errors import TooLargeError, listing, shorten
 
@@ -82,7 +82,9 @@ def training_variables(training: Rebinned, notices: list[str]) -> tuple[Variable
         if rebinning and rebinning.excluded is None:
             expected = len(rebinning.labels)
         else:
-            _check_cardinality(training, place, declared, len(states))
+            # A missing outcome is left out by default, so it need not be declared.
+            spare = declared.kind == DEPENDENT and MISSING in states
+            _check_cardinality(training, place, declared, len(states) - spare)
             expected = declared.cardinality - (rebinning is not None)
         if len(states) < expected:
             notices.append(

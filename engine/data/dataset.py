@@ -22,12 +22,16 @@ LARGEST_WEIGHT = 1e100  # far from where squares and sums of weights overflow
 
 @dataclass(frozen=True)
 class Variable:
-    """An active variable. A state's code is its place in `labels`."""
+    """An active variable. A state's code is its place in `labels`.
+
+    Its `description` is the label that its file gives it, such as a survey's question.
+    """
 
     name: str
     abbreviation: str
     states: tuple[str, ...]
     test_only: tuple[str, ...] = ()
+    description: str = ""
 
     @property
     def cardinality(self) -> int:

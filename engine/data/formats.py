@@ -15,13 +15,29 @@ from engine.data.tables.table import Raw
 from engine.data.text import plain_text
 from engine.errors import OccamError, OptionError
 
-Format = Literal["OCCAM", "delimited", "workbook", "SPSS", "Stata"]
+Format = Literal[
+    "OCCAM",
+    "delimited",
+    "workbook",
+    "ARFF",
+    "SPSS",
+    "SPSS portable",
+    "Stata",
+    "SAS",
+    "SAS transport",
+]
+
+OF_ITEM_LISTS = ("sheet", "encoding", "seed")  # all that a recipe can say of one
 
 _HEAD = 2**18
 _SIGNATURES: dict[Format, re.Pattern[bytes]] = {
     "workbook": re.compile(rb"\xd0\xcf\x11\xe0|PK\x03\x04"),
     "SPSS": re.compile(rb"\$FL[23]"),
     "Stata": re.compile(rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01\x00"),
+    "SPSS portable": re.compile(rb"(?s).{0,160}ASCII SPSS PORT FILE|.{440,480}SPSSPORT"),
+    "SAS": re.compile(rb"\x00{12}\xc2\xea\x81\x60\xb3\x14\x11\xcf"),
+    "SAS transport": re.compile(rb"HEADER RECORD\*{7}LIB|\*\*COMPRESSED\*\*"),
+    "ARFF": re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|%[^\r\n]*+)*+@relation\s", re.IGNORECASE),
 }
 _DIRECTIVE = re.compile(
     rb"(?:^|[\r\n])[^\w:#\r\n]*+:\s*+(?:nominal|data)\b|\A(?:[^\w:#]|#[^\r\n]*+)*+:", re.IGNORECASE
@@ -58,9 +74,9 @@ def maybe_an_item_list() -> Iterator[None]:
         yield
     except OccamError as error:
         hint = " If each line lists one case's items, say that the file is an item list."
-        raise replace(
-            error, cause=error.cause + hint * (error.option in (None, "header_row"))
-        ) from None
+        if error.option not in (None, "header_row"):
+            raise
+        raise replace(error, cause=error.cause + hint) from None
 
 
 def _unpacked(name: str) -> str:
@@ -99,17 +115,19 @@ def _format_by(head: bytes) -> Format:
 def read_file(content: bytes, name: str, reading: Reading, function_values: bool = False) -> Raw:
     """A file in OCCAM's format is ready to analyse. Any other is a table, and needs a recipe."""
     from engine.data.occam_file import read_occam  # these load Numba
-    from engine.data.tables import delimited, frames, workbook
+    from engine.data.tables import arff_file, delimited, labelled, workbook
 
     found = format_of(io.BytesIO(content))
     if function_values and found != "OCCAM":
         raise OptionError("Only a file in OCCAM's format can have them.", option="function_values")
+    notices: list[str] = []
     match found:
         case "OCCAM":
-            return read_occam(content, name, function_values=function_values)
-        case "delimited":
-            return delimited.read_delimited(plain_text(content), name, reading)
+            return read_occam(content, name, reading.encoding, function_values=function_values)
+        case "delimited" | "ARFF":
+            read = arff_file.read_arff if found == "ARFF" else delimited.read_delimited
+            return read(plain_text(content, reading.encoding, notices), name, reading, notices)
         case "workbook":
             return workbook.read_workbook(archive.unpack(content), name, reading)
         case program:
-            return frames.read_labelled(archive.unpack(content), name, program, reading)
+            return labelled.read_labelled(archive.unpack(content), name, program, reading)

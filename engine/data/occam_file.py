@@ -9,17 +9,24 @@ from engine.data.block import read_block
 from engine.data.coding import Rebinned, training_variables, with_test_states
 from engine.data.dataset import LARGEST_WEIGHT, Dataset, Rows, check_state_space
 from engine.data.declarations import find_dv
+from engine.data.hashes import with_hashes_hidden
 from engine.data.header import Header, directive, read_header
 from engine.data.spreadsheet import bare_line, with_plain_rows
 from engine.data.text import error_at, plain_text
 from engine.errors import TooLargeError, listing, shorten
 
 
-def read_occam(content: bytes, name: str, *, function_values: bool = False) -> Dataset:
-    return read_text(plain_text(content), name, function_values=function_values)
+def read_occam(
+    content: bytes, name: str, encoding: str | None = None, *, function_values: bool = False
+) -> Dataset:
+    notices: list[str] = []
+    text = plain_text(content, encoding, notices)
+    return read_text(text, name, notices, function_values=function_values)
 
 
-def read_text(text: bytes, name: str, *, function_values: bool = False) -> Dataset:
+def read_text(
+    text: bytes, name: str, notices: list[str], *, function_values: bool = False
+) -> Dataset:
     """From UTF-8 with LF line ends."""
     if not text.endswith(b"\n"):
         text += b"\n"
@@ -35,7 +42,7 @@ def read_text(text: bytes, name: str, *, function_values: bool = False) -> Datas
             "No variable is in use: each has type 0 or is removed by its rebinning."
         )
     dv = find_dv(active)
-    notices = header.notices + _rebinning_notices(header)
+    notices = [*dict.fromkeys(notices), *header.notices, *_rebinning_notices(header)]
 
     training, test = _blocks(with_plain_rows(text, header.data_line), header)
     if not training.kept.any():
@@ -92,7 +99,7 @@ def read_text(text: bytes, name: str, *, function_values: bool = False) -> Datas
 
 
 def _blocks(text: bytes, header: Header) -> tuple[Rebinned, Rebinned | None]:
-    ambiguities.check_comments(text, header.data_line)
+    text = with_hashes_hidden(text, header)
     blocks: list[Rebinned] = []
     at = header.data_line
     while at < len(text):

@@ -62,7 +62,8 @@ def opened(path: Path) -> Iterator[Raw | Pairs]:
         outline = json.loads(arrays["outline"].tobytes())
         if "columns" in outline:
             columns, lines = _Columns(outline["columns"], arrays), arrays[outline["lines"]]
-            yield DataTable(outline["name"], columns, lines, tuple(outline["notices"]))
+            notices = tuple(outline["notices"])
+            yield DataTable(**outline | {"columns": columns, "lines": lines, "notices": notices})
         elif "pairs" in outline:
             pairs = (Pair(p["name"], dataset(p["a"]), dataset(p["b"])) for p in outline["pairs"])
             yield Pairs(outline["name"], tuple(pairs))

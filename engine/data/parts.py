@@ -24,18 +24,20 @@ class Part(NamedTuple):
     opening: bytes = b""
 
 
-def read_parts(parts: Sequence[Part], name: str, *, function_values: bool = False) -> Dataset:
+def read_parts(
+    parts: Sequence[Part], name: str, encoding: str | None = None, *, function_values: bool = False
+) -> Dataset:
     """An error names its part, and counts lines within that."""
-    texts, added = [], []
+    texts, added, notices = [], [], list[str]()
     for part in parts:
         with naming(part.name):
-            text = plain_text(part.content)
+            text = plain_text(part.content, encoding, notices)
         added.append(bool(part.opening) and not _OPENS_WITH_DIRECTIVE.match(text))
         texts.append((part.opening + b"\n") * added[-1] + text.removesuffix(b"\n") + b"\n")
         archive.check_size(sum(map(len, texts)))
     before = [0, *accumulate(text.count(b"\n") for text in texts[:-1])]
     try:
-        return read_text(b"".join(texts), name, function_values=function_values)
+        return read_text(b"".join(texts), name, notices, function_values=function_values)
     except OccamError as error:
         if not error.line:
             raise

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
+from itertools import islice
 from typing import Any, Literal, NamedTuple, get_args
 
 from engine.data.dataset import DEFAULT_SEED, NUMBER
-from engine.data.unicode import normalized
+from engine.data.unicode import codec_named, normalized
 from engine.errors import OptionError, shorten
 
 DEFAULT_BINS = 3
@@ -15,6 +16,7 @@ DEFAULT_TEST_SHARE = 0.25
 MOST_BINS = 1000
 EVERY_NUMERIC = "*"
 STAGE = "stage"
+_MOST_SIGNS = 5
 SINGLE_ROLES = {
     "outcome": "dv",
     "weight": "weight",
@@ -23,6 +25,8 @@ SINGLE_ROLES = {
 }
 
 TestMethod = Literal["stratified", "random", "group", "kennard-stone", "kennard-stone-stratified"]
+MissingOutcome = Literal["drop", "state"]
+ValueOption = Literal["missing", "not_missing", "zero"]
 
 _BINS = re.compile(
     r"(?P<none>none|0)|(?P<oda>(?:uni)?oda)"
@@ -58,16 +62,42 @@ class Bins(NamedTuple):
 
 @dataclass(frozen=True)
 class Reading:
-    """What changes how a file's cells are read. Columns in `text` are never taken as numbers."""
+    """What changes how a file's cells are read. Columns in `text` are never taken as numbers.
+
+    A `header_row` of 0 means that there are no headings. An entry of `missing`, `not_missing` or
+    `zero` is a value in any column, or is like "age=999".
+    """
 
     sheet: str | None = None
+    encoding: str | None = None
     header_row: int | None = None
+    last_row: int | None = None
     decimal: Literal[".", ","] | None = None
     missing: Sequence[str] = ()
+    not_missing: Sequence[str] = ()
+    zero: Sequence[str] = ()
     text: Sequence[str] = ()
 
     def is_text(self, column: str) -> bool:
         return _plain(column) in self._plain_text
+
+    def values(self, option: ValueOption, column: str) -> set[str]:
+        """The values that this option lists for this column, or for all."""
+        listed = self._values_by_column[option]
+        return listed.get(None, set()) | listed.get(_plain(column), set())
+
+    @cached_property
+    def _values_by_column(self) -> dict[str, dict[str | None, set[str]]]:
+        found: dict[str, dict[str | None, set[str]]] = {}
+        for option in get_args(ValueOption):
+            own = found[option] = {}
+            for entry in getattr(self, option):
+                own.setdefault(None, set()).add(entry)
+                # A name or a value may have an equals sign of its own, as in "dose=<=5".
+                for sign in islice(re.finditer("=", entry), _MOST_SIGNS):
+                    column, value = entry[: sign.start()], entry[sign.end() :].strip()
+                    own.setdefault(_plain(column), set()).add(value)
+        return found
 
     @cached_property
     def _plain_text(self) -> set[str]:
@@ -115,6 +145,7 @@ class Recipe(Reading):
     pool: Mapping[str, float] = field(default_factory=dict)
     range_groups: Sequence[str] = ()
     drop_missing: Sequence[str] = ()
+    missing_outcome: MissingOutcome = "drop"
     derive: Mapping[str, str] = field(default_factory=dict)
     predicted: Mapping[str, BaseModel] = field(default_factory=dict)
     abbreviations: Mapping[str, str] = field(default_factory=dict)
@@ -129,9 +160,13 @@ class Recipe(Reading):
     def __post_init__(self) -> None:
         for text in self.bins.values():
             Bins.parse(text)
+        if self.encoding is not None:
+            codec_named(self.encoding)
         for option, valid, wanted in (
             ("decimal", self.decimal in (None, ".", ","), "a dot or a comma"),
-            ("header_row", self.header_row is None or self.header_row > 0, "1 or more"),
+            ("header_row", self.header_row is None or self.header_row >= 0, "0 or more"),
+            ("last_row", self.last_row is None or self.last_row > 0, "1 or more"),
+            ("missing_outcome", self.missing_outcome in get_args(MissingOutcome), "drop or state"),
             ("test_share", self.test_share is None or 0 < self.test_share < 1, "between 0 and 1"),
             ("test_method", self.test_method in (None, *_METHODS), f"one of {', '.join(_METHODS)}"),
             ("pool", all(0 < least < 1e18 for least in self.pool.values()), "a number of cases"),
@@ -143,23 +178,37 @@ class Recipe(Reading):
 
     @property
     def reading(self) -> Reading:
-        return Reading(
-            self.sheet, self.header_row, self.decimal, tuple(self.missing), tuple(self.text)
-        )
+        own = {each.name: getattr(self, each.name) for each in fields(Reading)}
+        lists: dict[str, Any] = {k: tuple(v) for k, v in own.items() if isinstance(v, list)}
+        return Reading(**own | lists)
 
     @property
     def variables(self) -> list[str]:
         """The predictors that it lists, then any outcome."""
         return [*(self.iv or ()), *filter(None, [self.dv])]
 
-    def for_new_cases(self, text: Sequence[str]) -> "Recipe":
-        """How another file from the same source is read, given the columns that were text."""
-        return Recipe(decimal=self.decimal, missing=self.missing, text=text)
+    def answered(self, settings: Mapping[str, Any]) -> "Recipe":
+        """This recipe with the settings of an answer, and less what they contradict.
+
+        A list or a mapping adds to what the recipe has, but `iv` replaces it.
+        """
+        changes = dict(settings)
+        for option, value in settings.items():
+            if isinstance(value, list) and option != "iv":
+                changes[option] = [*getattr(self, option), *value]
+            elif isinstance(value, dict):
+                changes[option] = {**getattr(self, option), **value}
+        taken = {settings.get(option) for option in SINGLE_ROLES.values()}
+        changes["ignore"] = [name for name in self.ignore if name not in taken]
+        if "iv" not in settings and self.iv is not None:
+            listed = dict.fromkeys([*self.iv, *settings.get("keep", ())])
+            changes["iv"] = [name for name in listed if name not in taken]
+        return replace(self, **changes)
 
     @property
     def is_blank(self) -> bool:
         """Whether it leaves a file in OCCAM's format as it is."""
-        return self.as_dict().keys() <= {"seed"}
+        return self.as_dict().keys() <= {"seed", "encoding"}
 
     def for_base(self, iv: Sequence[str] | None) -> "Recipe":
         """What a BaseModel keeps: the outcome, these or all predictors, and their coding."""

@@ -5,6 +5,8 @@ import re
 from engine.data.text import error_at
 from engine.errors import shorten
 
+# But not the # of C# where a rebinning names that state.
+_COMMENT = re.compile(r"(?<![^\W\d])#|#(?![,;)\]]|[\t\n\"]*+$)")
 _QUOTED_CELL = re.compile(r'(?:^|(?<=[\t,;])) *+"((?:[^"]|"")*+)"?')
 _PADDED_WITH_SEMICOLONS = re.compile(rb'[ \t"]*:\w+[ \t"]*;')
 _SEVERAL_CELLS = re.compile(rb"^[^#;\n]*+;++[^#;\s]", re.MULTILINE)
@@ -15,7 +17,7 @@ _DECIMAL_POINT = re.compile(rb"\.(?:\d{1,2}\b|\d{4})|\b0\.\d")
 
 def bare_line(line: str) -> str:
     """A line above the data, less its comment, its cells' quotes and its padding."""
-    uncommented = line.partition("#")[0]
+    uncommented = _COMMENT.split(line, 1)[0]
     unquoted = _QUOTED_CELL.sub(lambda cell: cell[1].replace('""', '"'), uncommented)
     return unquoted.strip().strip(",; \t")
 

@@ -1,11 +1,32 @@
-"""Normalizing Unicode in linear time."""
+"""Naming encodings, and normalizing Unicode in linear time."""
 
+import codecs
 import re
 import unicodedata
 from typing import Literal
 
+from engine.errors import OptionError, shorten
+
 _JOINER = "\u034f"
 _MAYBE_MARKS = re.compile(f"[^\0-\u02ff{_JOINER}]{{30}}")
+
+
+def codec_named(encoding: str) -> str:
+    """The name by which charset-normalizer knows an encoding, such as cp1251 for Windows-1251."""
+    from charset_normalizer.constant import IANA_SUPPORTED
+    from charset_normalizer.utils import iana_name
+
+    try:
+        name = iana_name(codecs.lookup(encoding).name.removesuffix("-sig"), strict=False)
+        if name != "utf_7" and name in IANA_SUPPORTED:  # UTF-7 can give halves of characters
+            "".encode(name)  # which refuses base64 and the like
+            return name
+    except (LookupError, ValueError):
+        pass
+    raise OptionError(
+        f'"{shorten(encoding)}" is not an encoding, such as cp1251, shift_jis or utf-16-le.',
+        option="encoding",
+    )
 
 
 def normalized(text: str, form: Literal["NFC", "NFKC", "NFKD"] = "NFC") -> str:

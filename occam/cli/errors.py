@@ -1,11 +1,12 @@
 """Ending a command with a message, and never a traceback."""
 
+import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import typer
 
@@ -44,14 +45,26 @@ def explaining(files: list[Path], arguments: tuple[str, ...] = ()) -> Iterator[N
 
 
 def _explained(error: OccamError, files: list[Path], arguments: tuple[str, ...]) -> str:
-    if not error.option:
-        return f"{files[0]}: {error}" if len(files) == 1 else str(error)
-    name = f"--{_FLAGS.get(error.option, error.option).replace('_', '-')}"
+    if not error.option or error.questions:
+        message = error.message(_as_flags)
+        return f"{files[0]}: {message}" if len(files) == 1 else message
+    name = _flag(error.option)
     if error.suggestion is not None:
         return f"{error.cause} Run it with {name} {error.suggestion}."
     if error.option in arguments:
         return error.cause
     return f"{name}: {replace(error, option=None)}"
+
+
+def _flag(option: str) -> str:
+    return f"--{_FLAGS.get(option, option).replace('_', '-')}"
+
+
+def _as_flags(option: str, value: Any) -> str:
+    """As they are typed in a shell."""
+    values = value if isinstance(value, list) else [value]
+    values = [f"{key}={own}" for key, own in value.items()] if isinstance(value, dict) else values
+    return " ".join(f"{_flag(option)} {shlex.quote(str(each))}" for each in values)
 
 
 def _compile_if_needed() -> None:

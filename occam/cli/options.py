@@ -27,7 +27,9 @@ def named_option(metavar: str | None, explanation: str) -> Any:
     return typer.Option(metavar=metavar, help=explanation, show_default=False)
 
 
-DataFile = Annotated[Path, typer.Argument(help="CSV, TSV, Excel, SPSS, Stata or OCCAM's format.")]
+DataFile = Annotated[
+    Path, typer.Argument(help="CSV, Excel, SPSS, Stata, SAS, ARFF or OCCAM's format.")
+]
 FunctionValues = Annotated[
     bool, typer.Option("--function-values", help="The weights are a function's values, not counts.")
 ]

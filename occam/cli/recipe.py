@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from engine.data.dataset import DEFAULT_SEED
-from engine.data.recipe import EVERY_NUMERIC, TestMethod, parse_formula
+from engine.data.recipe import EVERY_NUMERIC, MissingOutcome, TestMethod, parse_formula
 from engine.errors import naming
 from occam.cli.options import Texts, named_option, split_setting
 from occam.models import Model
@@ -15,13 +15,23 @@ class ReadingOptions:
     sheet: Annotated[
         str | None, named_option("NAME", "A workbook's sheet.  [default: the largest]")
     ] = None
-    header_row: Annotated[int | None, named_option("LINE", "The line with the columns' names.")] = (
-        None
-    )
+    encoding: Annotated[
+        str | None, named_option("NAME", "If it isn't Unicode, such as cp1251.  [default: cp1252]")
+    ] = None
+    header_row: Annotated[
+        int | None, named_option("LINE", "The line with the columns' names, or 0 if there is none.")
+    ] = None
+    last_row: Annotated[int | None, named_option("LINE", "The line of the last case.")] = None
     decimal: Annotated[Literal[".", ","] | None, named_option(None, "The decimal mark.")] = None
     missing: Annotated[
-        Texts, named_option("VALUE", "Another spelling of missing, such as -99.")
+        Texts, named_option("[COLUMN=]VALUE", "Another spelling of missing, such as -99.")
     ] = None
+    not_missing: Annotated[
+        Texts, named_option("[COLUMN=]VALUE", "A real value that looks missing, such as NA or 999.")
+    ] = None
+    zero: Annotated[Texts, named_option("[COLUMN=]WORD", "A word that means 0, such as none.")] = (
+        None
+    )
     text: Annotated[Texts, named_option("COLUMN", "Read it as text, though it has numbers.")] = None
 
     def keywords(self) -> Any:
@@ -30,7 +40,8 @@ class ReadingOptions:
 
 @dataclass(frozen=True)
 class RecipeOptions(ReadingOptions):
-    dv: Annotated[str | None, named_option("COLUMN", "The outcome to predict.")] = None
+    # The roles that only one column can have are lists too, so that a second is seen and refused.
+    dv: Annotated[Texts, named_option("COLUMN", "The outcome to predict.")] = None
     iv: Annotated[Texts, named_option("COLUMN", "A predictor.  [default: all other columns]")] = (
         None
     )
@@ -38,12 +49,12 @@ class RecipeOptions(ReadingOptions):
     keep: Annotated[
         Texts, named_option("COLUMN", "Use it, though it looks like an identifier or a count.")
     ] = None
-    weight: Annotated[str | None, named_option("COLUMN", "Each row's number of cases.")] = None
-    sampling_weight: Annotated[
-        str | None, named_option("COLUMN", "Survey weights, to be rescaled.")
-    ] = None
+    weight: Annotated[Texts, named_option("COLUMN", "Each row's number of cases.")] = None
+    sampling_weight: Annotated[Texts, named_option("COLUMN", "Survey weights, to be rescaled.")] = (
+        None
+    )
     group: Annotated[
-        str | None, named_option("COLUMN", "Groups that folds and test sets keep whole.")
+        Texts, named_option("COLUMN", "Groups that folds and test sets keep whole.")
     ] = None
     bins: Annotated[
         Texts,
@@ -61,6 +72,12 @@ class RecipeOptions(ReadingOptions):
     ] = None
     drop_missing: Annotated[
         Texts, named_option("COLUMN", "Leave out rows in which it is missing.")
+    ] = None
+    missing_outcome: Annotated[
+        MissingOutcome | None,
+        named_option(
+            None, "Rows with no outcome: state keeps them, as OCCAM does.  [default: drop]"
+        ),
     ] = None
     derive: Annotated[
         Texts, named_option("'NAME = FORMULA'", "Add a variable, such as 'l = log(x)'.")

@@ -34,6 +34,12 @@ def rules(
     names: Annotated[
         Path | None, named_option("FILE", "The names file that declares its columns.")
     ] = None,
+    basket: Annotated[
+        str | None, named_option("COLUMN", "The orders, in a table of one row per order and item.")
+    ] = None,
+    no_is_item: Annotated[
+        bool, flag("--no-is-item", "In a table of yes and no, a no is an item too.")
+    ] = False,
     itemsets: Annotated[bool, flag("--itemsets", "Find itemsets, and not rules.")] = False,
     top: Annotated[int, option("How many to find.")] = RulesOptions.top,
     max_size: Annotated[

@@ -11,12 +11,24 @@ from jobs.models import Job
 from jobs.models.job import State
 
 
+class Answer(Schema):
+    label: str
+    settings: dict[str, Any] = Field(description="To add to the recipe; basket is an option")
+
+
+class Question(Schema):
+    text: str
+    line: int | None
+    answers: list[Answer]
+
+
 class Problem(Schema):
     cause: str
     line: int | None = None
     quote: str | None = None
     option: str | None = None
     suggestion: int | None = None
+    questions: list[Question] = Field([], description="If the file can be read in several ways")
 
 
 class AnalysisOut(Schema):

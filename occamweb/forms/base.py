@@ -59,7 +59,7 @@ class AnalysisForm(SourceForm):
         values = (job.typed or cls.defaults()) | cls._in_address(request)
         form = cls(request, values | {"upload": job.upload_id})
         form.full_clean()
-        if job.error and not job.report_file:
+        if job.error and not job.report_file and not job.error.get("questions"):  # shown apart
             error = OccamError(**job.error)
             field = form.field_of(error.option or "")
             form.add_error(
@@ -177,8 +177,7 @@ class AnalysisForm(SourceForm):
         return self.chosen() | {"print_settings": self.cleaned_data["printoptions"]}
 
     def reading(self) -> dict[str, Any]:
-        """A script on the old protocol gets its file as it sent it."""
-        stored = self.kept and not hasattr(self.request, "is_script") and self.kept.prepared.recipe
+        stored = self.kept and self.kept.prepared.recipe
         recipe = stored if self.recipe is None else self.recipe
         if (seed := self.cleaned_data.get("seed")) is not None:  # on a form that has one
             recipe = (recipe or {}) | {"seed": seed}

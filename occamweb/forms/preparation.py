@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 from django import forms
 from django.core.paginator import Paginator
 
+from engine.data.preparing.default_roles import made_into
 from engine.data.recipe import (
     SINGLE_ROLES,
     Bins,
@@ -19,6 +20,7 @@ from engine.errors import OptionError
 from engine.report.blocks import Note, Report
 from occamweb.forms.fields import checkbox, choice, exact_text, number, seed_field
 from occamweb.forms.layout import Group
+from occamweb.preparing import to_ignore
 
 COLUMNS_PER_PAGE = 100
 _MORE = ("gaps", "pool", "merge", "range")
@@ -32,8 +34,8 @@ _ROLES = {
 }
 _ADDED_ROLES = {"predictor": "Predictor", "left out": "Left out", "removed": "Remove it"}
 _PLAIN = ("where", "leave_out", "test_where", "test_rows", "test_share", "test_method", "seed")
-_LISTS = ("missing", "text")
-_READING = ("sheet", "header_row", "decimal")
+_LISTS = ("missing", "not_missing", "zero", "text")
+_READING = ("sheet", "encoding", "header_row", "last_row", "decimal")
 
 
 class PreparationForm(forms.Form):
@@ -50,6 +52,11 @@ class PreparationForm(forms.Form):
         'Such as: age >= 25 & smoker == "yes". A name with spaces goes in `backticks`.',
     )
     leave_out = exact_text("Rows left out by hand", "Numbers such as 3, 7-12.")
+    missing_outcome = choice(
+        "Rows with no outcome",
+        "",
+        {"drop": "Leave them out", "state": "Missing is an outcome, as in OCCAM"},
+    )
     test_share = forms.FloatField(
         label="Share to draw",
         help_text="Such as 0.25.",
@@ -77,17 +84,27 @@ class PreparationForm(forms.Form):
         rows=3,
     )
     sheet = exact_text("Sheet", "Of a workbook. Blank: the largest.")
+    encoding = exact_text("Encoding", "If it isn't Unicode. Blank: cp1252. Cyrillic is cp1251.")
     header_row = forms.IntegerField(
         label="Line of the headings",
-        help_text="Blank: the first full one.",
+        help_text="Blank: the first full one. 0: there are none.",
+        required=False,
+        min_value=0,
+        max_value=10**6,
+    )
+    last_row = forms.IntegerField(
+        label="Line of the last case",
+        help_text="Blank: the last above any notes.",
         required=False,
         min_value=1,
-        max_value=10**6,
+        max_value=10**9,
     )
     decimal = choice(
         "Decimal mark", "", {"": "Automatic", ".": "Dot: 1,234.5", ",": "Comma: 1.234,5"}
     )
-    missing = exact_text("Also missing", "Besides blanks, NA and the like. Such as: -99; refused")
+    missing = exact_text("Also missing", "Besides blanks, NA and the like. Such as: -99; age=999")
+    not_missing = exact_text("Not missing", "Real values that look missing. Such as: region=NA")
+    zero = exact_text("Words for 0", "Such as: cigarettes=none")
     text = exact_text(
         "Columns to read as text", "For codes that look like numbers. Such as: icd; zip"
     )
@@ -98,7 +115,9 @@ class PreparationForm(forms.Form):
         self.recipe, self.report = recipe, report
         self.all_columns = report.tables["columns"].records if report else []
         self.page = Paginator(self.all_columns, COLUMNS_PER_PAGE).get_page(page)
-        initial = {name: getattr(recipe, name) for name in (*_PLAIN, *_READING)} | {
+        initial = {
+            name: getattr(recipe, name) for name in (*_PLAIN, *_READING, "missing_outcome")
+        } | {
             "derive": "\n".join(f"{name} = {text}" for name, text in recipe.derive.items()),
             **{name: "; ".join(getattr(recipe, name)) for name in _LISTS},
         }
@@ -179,15 +198,19 @@ class PreparationForm(forms.Form):
 
     def _recipe(self) -> Recipe:
         typed, old = self.cleaned_data, self.recipe
-        reading: dict[str, Any] = {name: typed[name] or None for name in _READING}
-        for name in _LISTS:
-            reading[name] = [each.strip() for each in typed[name].split(";") if each.strip()]
+        reading: dict[str, Any] = {
+            name: None if typed[name] == "" else typed[name] for name in _READING
+        }
+        for name in _LISTS:  # as it was if untouched, since a column's name may have a semicolon
+            entries = [each.strip() for each in typed[name].split(";") if each.strip()]
+            reading[name] = entries if name in self.changed_data else getattr(old, name)
         if not self.report:
             return replace(old, **reading)
         lines = filter(str.strip, typed["derive"].splitlines())
         derive = dict(map(parse_formula, lines))
         plain: dict[str, Any] = {name: typed[name] for name in _PLAIN} | {
             "test_method": typed["test_method"] or None,
+            "missing_outcome": typed["missing_outcome"] or Recipe.missing_outcome,
             "seed": Recipe.seed if typed["seed"] is None else typed["seed"],
         }
         sparse = self.report.by_key.get("mostly_missing")
@@ -229,15 +252,19 @@ class PreparationForm(forms.Form):
                 raise OptionError(f"Only one column can have the role {_ROLES[role]}.")
             found[option] = next(iter(newcomers or holders), None)
             roles |= {name: "predictor" for name in holders if name != found[option]}
+        if (found["dv"], derive) != (old.dv, old.derive):
+            fresh = [x for x in roles if roles[x] == "predictor" and earlier.get(x) != "left out"]
+            roles |= dict.fromkeys(made_into(found["dv"], fresh, derive), "left out")
+        unused = [name for name in roles if roles[name] == "left out"]
         kept = {
             key: {n: v for n, v in own.items() if v and n in roles} for key, own in settings.items()
         }
         return found | {
             "iv": [name for name in roles if roles[name] == "predictor"],
-            # Or a file in OCCAM's format would get its own DV back.
-            "ignore": [] if found["dv"] else [n for n in roles if roles[n] == "left out"],
+            "ignore": to_ignore(unused, found["dv"], self.all_columns),
             "drop_missing": [name for name in kept.pop("gaps") if roles[name] != "left out"],
             "range_groups": [name for name in kept.pop("range") if roles[name] != "left out"],
+            "keep": [name for name in old.keep if roles.get(name, "left out") != "left out"],
             "screened_out": old.screened_out,
             "predicted": {name: base for name, base in old.predicted.items() if name in roles},
             **kept,

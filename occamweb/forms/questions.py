@@ -6,19 +6,18 @@ from typing import Any, cast
 from django import forms
 
 from engine.analyses.check.advice import GOALS
+from engine.data.preparing.default_roles import made_into
 from engine.data.recipe import Recipe
 from engine.errors import shorten
 from engine.report.blocks import Report
 from jobs.models import Job
+from occamweb.preparing import to_ignore
 
 MOST_OFFERED = 500  # Django takes 1,000 fields; the columns after these keep their roles
-_GOAL_REASONS = {
-    True: "The first is proposed, since the data seems to have an outcome.",
-    False: "The third is proposed, since the data names no outcome.",
-}
+_GOAL_REASON = "The first is proposed, since the data seems to have an outcome."
 _UNPROPOSED = {
-    "outcome": "No column looks like one.",
-    "group": "No column looks like a site, a subject or a period.",
+    "outcome": "Choose it, if your question has one.",
+    "group": "No column looks like a site or a subject.",
     "weight": "No column looks like counts.",
 }
 
@@ -54,7 +53,7 @@ class QuestionsForm(forms.Form):
             del self.fields["weight"]
         outcome = self._holder("outcome")
         self.initial = {
-            "goal": goal or ("predict" if outcome else "structure"),
+            "goal": goal or ("predict" if outcome else "" if self.is_table else "structure"),
             "outcome": outcome or job.typed.get("outcome") or self._holder("outcome", "proposed"),
             "predictors": [name for name in self.offered if self._is_used(name)],
             "group": self._holder("group"),
@@ -62,7 +61,7 @@ class QuestionsForm(forms.Form):
         }
         if goal:
             self.initial["outcome"] = job.typed["outcome"]
-        self.fields["goal"].help_text = "" if goal else _GOAL_REASONS[bool(outcome)]
+        self.fields["goal"].help_text = _GOAL_REASON if outcome and not goal else ""
         for role in _UNPROPOSED.keys() & self.fields.keys():
             name = self._holder(role, "proposed")
             reason = f"Proposed: {shorten(name)}. {self.columns[name]['reason']}" if name else ""
@@ -80,6 +79,8 @@ class QuestionsForm(forms.Form):
         outcome, group = "" if needs is False else typed["outcome"], typed["group"]
         weight = typed.get("weight", self.recipe.weight or "")
         used = {*typed["predictors"], *self.unoffered} - {outcome, group, weight}
+        if outcome != self.recipe.dv:
+            used -= set(made_into(outcome, list(used), self.recipe.derive))
         if needs and not outcome:
             self.add_error("outcome", "That question needs an outcome.")
         elif outcome and outcome == group:
@@ -98,14 +99,14 @@ class QuestionsForm(forms.Form):
         if same and not self.is_table:
             return old  # so a file in OCCAM's format stays as it is
         taken = {*used, outcome, group, weight, old.sampling_weight}
+        unused = [name for name in self.columns if name not in taken]
         return replace(
             old,
             dv=outcome or None,
             iv=[name for name in self.columns if name in used],
             group=group or None,
             weight=weight or None,
-            # Or a file in OCCAM's format would get its own DV back.
-            ignore=[] if outcome else [name for name in self.columns if name not in taken],
+            ignore=to_ignore(unused, outcome, self.columns.values()),
             bins={name: each["bins"] for name, each in self.columns.items() if each["bins"]},
             drop_missing=[name for name in old.drop_missing if name in used - {old.dv}],
         )

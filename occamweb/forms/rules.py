@@ -12,7 +12,7 @@ from engine.analyses.rules.options import (
     RulesOptions,
     Test,
 )
-from engine.data.formats import as_names_file, is_for_rules_only
+from engine.data.formats import OF_ITEM_LISTS, as_names_file, is_for_rules_only
 from engine.errors import DataError, OptionError
 from jobs.models import Upload
 from jobs.models.upload import Kind
@@ -24,6 +24,7 @@ from occamweb.forms.fields import (
     choice,
     count_field,
     data_file,
+    exact_text,
     number_field,
     seed_field,
 )
@@ -32,6 +33,7 @@ from occamweb.forms.source import earlier_file
 
 _MAIN = ("itemsets", "rank_by", "top", "max_size", "filter", "contrast")
 _LIMITS = ("lhs", "rhs", "items", *(f"min_{name}" for name in MINIMUMS), "m", "alpha", "time_limit")
+_TABLES = ("basket", "no_is_item")
 _HOLDOUT = ("holdout", "holdout_share", "tests")
 _SHARE_OR_COUNT = "Below 1 a share of the cases, and otherwise a count."
 
@@ -46,11 +48,11 @@ class RulesForm(AnalysisForm):
         "those that could be chance marked."
     )
     takes = (Kind.FILE, Kind.JOINED, Kind.PAIR)
-    field_of_option: ClassVar = {name: name for name in (*_MAIN, *_LIMITS, *_HOLDOUT)}
+    field_of_option: ClassVar = {name: name for name in (*_MAIN, *_LIMITS, *_HOLDOUT, *_TABLES)}
     our_words: ClassVar = {"itemsets": {"rules": False, "itemsets": True}}
     page: ClassVar = {
-        IN_SIGHT: [Part(["item_list", "names"]), Part(_MAIN)],
-        "Items, minimums and estimates": [Part(_LIMITS)],
+        IN_SIGHT: [Part(["item_list", "basket", "names"]), Part(_MAIN)],
+        "Items, minimums and estimates": [Part([*_LIMITS, "no_is_item"])],
         "Holdout evaluation": [
             Part(["holdout", "holdout_share", "seed", "second", "second_upload"]),
             Part(["tests"]),
@@ -63,6 +65,10 @@ class RulesForm(AnalysisForm):
     )
     item_list = checkbox("It is an item list", "A file that ends in .itl always is.")
     names = data_file("Names File", "Only for data with no headings, whose columns it declares.")
+    basket = exact_text(
+        "Basket Column", "The orders, if the table has a row for each order and item."
+    )
+    no_is_item = checkbox("A no is an item too", "In a table that has only yes and no.")
     itemsets = choice(
         "Find",
         "A rule says: if these, then that.",
@@ -118,7 +124,7 @@ class RulesForm(AnalysisForm):
 
     @property
     def needs_preparing(self) -> bool:
-        return super().needs_preparing and not self._has_no_recipe
+        return super().needs_preparing and not self._has_no_recipe and not self["basket"].value()
 
     def clean(self) -> None:
         """Options that are right alone may not suit each other."""
@@ -151,7 +157,7 @@ class RulesForm(AnalysisForm):
     def reading(self) -> dict[str, Any]:
         recipe = super().reading().get("recipe", {})
         if self._has_no_recipe:
-            recipe = {name: recipe[name] for name in recipe.keys() & {"seed"}}
+            recipe = {name: recipe[name] for name in recipe.keys() & OF_ITEM_LISTS}
         return {"recipe": recipe, "item_list": self.cleaned_data["item_list"]}
 
     @property

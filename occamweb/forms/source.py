@@ -43,7 +43,7 @@ class SourceForm(forms.Form):
 
     data = data_file(  # type: ignore[assignment]  # Django moves fields out of the class
         "Data File",
-        "A table with a row of column names (CSV, Excel, SPSS or Stata), or a file in "
+        "A table with a row of column names (CSV, Excel, SPSS, Stata, SAS or ARFF), or a file in "
         "OCCAM's format.",
     )
     upload = earlier_file("Or an earlier file")

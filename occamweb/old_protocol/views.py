@@ -13,6 +13,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 
 from engine import __version__
+from engine.data.recipe import Recipe
 from engine.errors import OccamError, shorten
 from engine.report import standalone
 from engine.report.csv_format import to_csv
@@ -33,6 +34,7 @@ from occamweb.pages.analyses import status_of
 from occamweb.pages.downloads import attachment
 
 _PAGES = {"": "home", "log": "jobs", "jobcontrol": "manage"}
+_OF_RECIPE = ("encoding", "missing_outcome")
 _NO_SCRIPTS = {
     "default-src": ["'none'"],
     "img-src": ["data:"],
@@ -71,6 +73,11 @@ def weboccam(request: HttpRequest) -> HttpResponse:
     if action == "deletecached":
         return _delete_cached(request, sent.get("refr", ""))
     form = FORMS[ANALYSIS_OF_ACTION[action]](request, translated(sent), request.FILES)
+    try:  # any preparation that the file has on the site is not a script's
+        given = {name: sent[name] for name in _OF_RECIPE if sent.get(name)}
+        form.recipe = Recipe.of(given).as_dict()
+    except OccamError as error:
+        return error_line(str(error), 400)
     if sent.get("batchOutput", "").strip():
         return _accepted(form, job) if (job := form.submit()) else _refused(form)
     with waiting.seat(ensure_owner(request).party) as seated:

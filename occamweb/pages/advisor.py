@@ -15,7 +15,7 @@ from engine.data.formats import is_item_list
 from engine.errors import OccamError
 from engine.report.blocks import Report
 from jobs.models import Job, Upload
-from occamweb.checking import ADVISING, is_advising, problem_in, start_advice
+from occamweb.checking import ADVISING, is_advising, problem_in, questions_of, start_advice
 from occamweb.examples import examples_of
 from occamweb.forms.catalogue import FORMS
 from occamweb.forms.questions import QuestionsForm
@@ -52,8 +52,9 @@ def begin_or_show(request: HttpRequest, form: SourceForm) -> HttpResponse:
 
 
 def current(request: HttpRequest, job: Job) -> HttpResponse:
-    if not (check := job.report()):
-        return render(request, "advisor/unread.html", {"job": job})
+    asked = questions_of(job, check := job.report())
+    if asked or not check:
+        return render(request, "advisor/unread.html", {"job": job, "questions": asked})
     if not job.typed["goal"]:
         return _show_questions(request, job, _questions(job))
     recommended, *alternatives = _advice(job, check)

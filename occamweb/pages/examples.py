@@ -4,6 +4,7 @@ from django.core.files.base import ContentFile
 from django.http import Http404, HttpRequest, HttpResponse
 from django.views.decorators.http import require_POST, require_safe
 
+from engine.data.recipe import Recipe
 from engine.errors import OccamError
 from jobs.submitting import pair, store
 from occamweb.examples import EXAMPLES, FILES, example_path
@@ -13,6 +14,7 @@ from occamweb.guards import error_line
 from occamweb.owners import ensure_owner
 from occamweb.pages import advisor
 from occamweb.pages.analyses import status_of, submit_or_show
+from occamweb.preparing import store_recipe
 
 
 @require_POST
@@ -26,6 +28,8 @@ def run(request: HttpRequest, slug: str) -> HttpResponse:
         upload, *second = (store(owner, file) for file in files)
     except OccamError as error:
         return error_line(error.cause, status_of(error))
+    if example.outcome and not upload.recipe:
+        store_recipe(upload, Recipe(dv=example.outcome))
     upload = pair(owner, upload, *second) if second else upload
     if example.analysis == "advice":
         return advisor.begin_or_show(request, SourceForm(request, {"upload": upload.id}))

@@ -19,7 +19,7 @@ from jobs.models import Job, Proof
 from jobs.models.mail import Fate
 from jobs.submitting import ask_to_confirm
 from jobs.tasks import call_for_work
-from occamweb.checking import is_advising, is_preparing
+from occamweb.checking import is_advising, is_preparing, questions_of
 from occamweb.forms.catalogue import FORMS
 from occamweb.leads import best_fit, leads_after
 from occamweb.owners import own_job, own_jobs
@@ -38,6 +38,7 @@ def detail(request: HttpRequest, job_id: UUID) -> HttpResponse:
     context = _progress_context(job) | {"owned": owned, "has_form": job.analysis in FORMS}
     if owned:
         job.upload.touch()
+        context["questions"] = questions_of(job, None)
         context["proof"] = hasattr(job, "mail") and Proof.live().filter(job=job).first()
         context["share"] = job.share and settings.SITE_URL + reverse("shared", args=[job.share])
     if job.active:
@@ -85,7 +86,9 @@ def again(request: HttpRequest, job_id: UUID) -> HttpResponse:
     if job.analysis not in FORMS:
         return redirect("job", job.id)
     form = FORMS[job.analysis].refilled(request, job)
-    return show_form(request, form, context={"changed": changes(job)})
+    asked = {"job": job, "questions": questions} if (questions := questions_of(job, None)) else {}
+    context = {"changed": changes(job), **asked}
+    return show_form(request, form, context=context)
 
 
 @require_POST

@@ -15,7 +15,7 @@ from engine.errors import OccamError
 from jobs.models import Job, Upload
 from jobs.models.upload import Kind
 from jobs.submitting import submit
-from occamweb.checking import is_preparing, problem_in, start_check
+from occamweb.checking import is_preparing, problem_in, questions_of, start_check
 from occamweb.forms.catalogue import FORMS
 from occamweb.forms.preparation import PreparationForm
 from occamweb.owners import own_job, own_uploads
@@ -76,6 +76,7 @@ def show(
         "preparation": form,
         "blocks": form.report.by_key if form.report else {},
         "error": error,
+        "questions": questions_of(job, form.report),
         "wrong": form.label_of(option),
         "cause": cause,
         "next": ANALYSES[then.get("analysis", "search")].title,

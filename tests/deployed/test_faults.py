@@ -6,6 +6,7 @@ from itertools import count
 import pytest
 import redis
 
+from tests.engine.data.test_tables import workbook
 from tests.mail_server import MailServer, attachments, body
 from tests.production import Production
 from tests.samples import endless_file
@@ -146,3 +147,10 @@ def test_the_embedded_service_is_killed_while_its_mail_server_is_down(tmp_path):
 def test_the_logs_hold_no_secret_and_no_address(site):
     secrets = [site.environment["OCCAM_SECRET_KEY"], site.environment["POSTGRES_PASSWORD"]]
     assert [text for text in (*secrets, "example.org", "Café") if text in site.logs()] == []
+
+
+def test_a_nul_in_a_heading_fails_no_job(user):
+    rows = [["a_x0000_b", "c"], *[["x_x0000_", "none"], ["y", 1], ["y", 2]] * 3]
+    page = user.run("/search/", {"data": ("a.xlsx", workbook(rows))})
+    assert "Role of ab" in user.get(page).text
+    assert "Download CSV" in user.ended(user.prepare(user.run(page + "answer/0/0/"), "on"))

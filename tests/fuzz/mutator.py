@@ -132,7 +132,9 @@ def _is_parsed(parse, case, located):
         return True
     message = str(refusal)
     assert located(refusal, case), f"{message[:100]} (not located)"
-    assert len(message) < _LONGEST_MESSAGE, f"Too long: {message[:100]}"
+    assert len(message) < _LONGEST_MESSAGE * max(1, len(refusal.questions)), (
+        f"Too long: {message[:100]}"
+    )
     assert re.sub(r"\s", "", message).isprintable(), f"Unprintable: {message[:100]!r}"
     return False
 

@@ -7,6 +7,7 @@ import zipfile
 import numpy as np
 import openpyxl
 import pandas
+import pyreadstat
 import pytest
 
 import occam
@@ -17,6 +18,7 @@ from engine.data.formats import File, read_file
 from engine.data.items.item_list import read_item_list
 from engine.data.recipe import Reading, Recipe
 from engine.data.tables.table import DataTable, as_table
+from tests.engine.data.reading import FILES
 from tests.fuzz.mutator import LONG, fuzz, on_a_line
 from tests.samples import zipped
 
@@ -30,9 +32,11 @@ SAMPLES = [
     "only\n1\n2\n2\n",
 ]
 PIECES = [*',,,;\t\n\n"" ', "2.5", "1,000", "Total", "\n1,2", "TRUE", "unknown", "$", "count", "id"]
+PIECES += ["Sum", "90+", "<1", "none", "999", "Response", "Note: ", "007", '{"ImportId":']
 READINGS = [
     *[Reading()] * 5,
     Reading(header_row=2),
+    Reading(header_row=0, last_row=3, zero=["none"], not_missing=["NA"], encoding="cp1251"),
     Reading(decimal=",", missing=["1"], text=["a"]),
 ]
 WHOLE = ("No rows follow", "No cases are left")
@@ -127,11 +131,35 @@ def stata(version):
     return content.getvalue()
 
 
-def test_a_damaged_stata_file_is_prepared_or_refused():
-    """SPSS files take the same path, but some damage to them crashes pyreadstat's C code."""
-    samples = [stata(114), stata(118)]
-    whole = on_a_line(*WHOLE, "Stata file is damaged", "The table has")
-    fuzz(lambda m: m.binary(m.choice(samples)), prepare, 10, whole)
+def test_a_damaged_file_of_a_statistics_program_is_prepared_or_refused(tmp_path):
+    frame = pandas.DataFrame({"grade": [1.0, 2, 3], "word": ["a", "", "b"]})
+    pyreadstat.write_xport(frame, tmp_path / "a.xpt")
+    pyreadstat.write_sas7bdat(frame, tmp_path / "a.sas7bdat")
+    files = [*sorted(tmp_path.iterdir()), FILES / "weighted.sav", FILES / "weighted.por"]
+    samples = [stata(114), stata(118), *(file.read_bytes() for file in files)]
+    whole = on_a_line(*WHOLE, "file is damaged", "The table has", "Row ")
+    fuzz(lambda m: m.binary(m.choice(samples)), prepare, 1, whole)  # each starts a process
+
+
+def test_a_damaged_arff_file_is_prepared_or_refused():
+    text = "@relation r\n@attribute a {x, 'y z'}\n@attribute b integer\n@attribute c date\n@data\n"
+    text += "x,1,2020\n'y z',?,2021\n{0 x, 1 2}\n"
+    pieces = ["@attribute ", "@data", "{", "}", "'", "%", "string", "\\", "?"]
+    fuzz(lambda m: m.file(text, pieces), prepare, 20, on_a_line(*WHOLE, "damaged", "The table has"))
+
+
+def test_a_damaged_opendocument_file_is_prepared_or_refused():
+    with zipfile.ZipFile(FILES / "merged.ods") as archive:
+        parts = {name: archive.read(name) for name in ("mimetype", "META-INF/manifest.xml")}
+        content = archive.read("content.xml").decode()
+    start = content.index("<office:body")
+    pieces = ["0", "-1", "99999999", 'table:number-rows-repeated="9999999" ']
+
+    def read(body):
+        prepare(zipped(parts | {"content.xml": content[:start] + body}))
+
+    whole = on_a_line(*WHOLE, "workbook", "The table has")
+    fuzz(lambda m: m.text(content[start:], pieces), read, 10, whole)
 
 
 def test_stata_columns_with_no_names_are_refused():

@@ -1,5 +1,7 @@
 import json
 import os
+import re
+import shlex
 import subprocess
 import zipfile
 
@@ -117,3 +119,31 @@ def test_a_terminal_shows_progress_apart_from_the_report(tmp_path):
     assert b"Level 7 of 7" in os.read(screen, 10**5)
     assert b"Level 7 of 7" not in report
     os.close(screen), os.close(terminal)
+
+
+def test_a_question_gives_flags_that_answer_it(occam, tmp_path):
+    rows = "".join(f"{20 + n},{n % 4 or 'none'},{n % 2}\n" for n in range(40))
+    (tmp_path / "a.csv").write_text("age,cups a day,ill\n" + rows + "999,1,0\n" * 3)
+    for command in ("check", "search"):
+        done = occam(f"{command} a.csv --dv ill")
+        assert done.exit_code == 1
+        assert 'Error: a.csv: Line 2: cups a day has "none"' in done.stderr
+        assert "Line 42: age has 999 in 3 rows" in done.stderr
+    flags = shlex.split(" ".join(re.findall(r"(?:means 0|Yes, it is missing): (.*)", done.stderr)))
+    assert flags == ["--zero", "cups a day=none", "--missing", "age=999"]
+    done = CliRunner().invoke(app, ["check", "a.csv", "--dv", "ill", *flags])
+    assert "43 cases, with 2 predictors of ill" in done.stdout
+
+
+def test_a_second_outcome_is_refused(occam):
+    done = occam("search sleep.txt --dv Shift --dv Z")
+    assert (done.exit_code, "--dv: Only one column can be the outcome" in done.stderr) == (1, True)
+
+
+def test_how_a_file_is_read_has_flags(occam, tmp_path):
+    (tmp_path / "a.csv").write_bytes("Я,1\nЩ,2\n".encode("cp1251") * 9)
+    done = occam("check a.csv --encoding cp1251 --header-row 0 --last-row 10")
+    assert ("10 cases" in done.stdout, "Я: 5" in done.stdout) == (True, True)
+    (tmp_path / "gaps.txt").write_text(SLEEP + "no day . 32\n", "utf-8")
+    assert "468 cases" in occam("search gaps.txt --format methods").stdout
+    assert "500 cases" in occam("search gaps.txt --format methods --missing-outcome state").stdout

@@ -63,3 +63,9 @@ def test_it_is_installed():
     assert b"usage: occ" in subprocess.check_output(
         [Path(sys.executable).with_name("occ"), "--help"]
     )
+
+
+def test_rows_with_no_outcome_are_left_out_unless_a_flag_keeps_them(occ):
+    text = SLEEP + "no day . 32\n"
+    assert "Sample Size 468" in occ("data.txt", text)[1]
+    assert "Sample Size 500" in occ("--missing-outcome state data.txt", text)[1]

@@ -25,7 +25,13 @@ def ask(client, data, name="survey.csv"):
 
 
 def answer(client, questions, **changes):
+    """Unless they are filled in or changed, the goal is to predict, and the outcome is ill."""
     address, values = filled_in(questions, "questions")
+    if "goal" not in values:
+        values |= {
+            "goal": "predict",
+            "outcome": "ill" if 'value="ill"' in text_of(questions) else "",
+        }
     response = client.post(address, values | changes)
     return finished(client, response) if response.status_code == 302 else response
 
@@ -46,27 +52,32 @@ def run(client, form, **changes):
 
 
 def test_the_answers_are_proposed_with_reasons(client):
-    page = ask(client, survey())
+    page = ask(client, survey().rename(columns={"ill": "outcome", "visit": "year"}))
     values = filled_in(page, "questions")[1]
-    assert (values["goal"], values["outcome"], values["group"]) == (["predict"], ["ill"], ["site"])
-    assert values["predictors"] == [
-        name for name in cohort(1).columns if name not in ("id", "site")
-    ]
-    for reason in ("the last column with 2 to 10", "suggests groups", "an identifier", "a time"):
+    assert [*values["goal"], *values["outcome"], *values["group"]] == ["predict", "outcome", "site"]
+    assert values["predictors"] == ["dose", "age", "smoking", "outcome", "year"]
+    for reason in ("suggests an outcome", "suggests groups", "an identifier", "a year", "numeric"):
         assert reason in text_of(page)
-    assert "It is numeric" in text_of(page)
+
+
+def test_with_no_evident_outcome_no_goal_is_chosen(client):
+    values = filled_in(ask(client, survey()), "questions")[1]
+    assert ("goal" in values, values["outcome"]) == (False, [""])
 
 
 @pytest.mark.parametrize(
     ("columns", "outcome", "group", "unused"),
     [
-        ({"Class": "abab", "x": "ppqq", "y": "uvvu"}, "Class", "", []),
+        ({"x": "ppqq", "y": "uvvu", "Class": "abab"}, "Class", "", []),
+        ({"Class": "abab", "x": "ppqq", "Survived": "uvvu"}, "Survived", "", []),
         ({"died": "abab", "tumour site": "ppqq", "y": "uvvu"}, "died", "", []),
-        ({"year": [1, 1, 2, 2], "x": "ppqq", "y": "uvvu"}, "y", "year", ["year"]),
-        ({"x": "ppqq", "y": "uvvu", "born": [1950, 1961, 1972, 1983]}, "y", "", ["born"]),
-        ({"visits per year": [1, 1, 2, 2], "x": "ppqq", "y": "uvvu"}, "y", "", []),
-        ({"year": [2001, 2001, 2002, 2002], "y": "uvvu"}, "y", "", []),
-        ({"x": "ppqq", "y": "uvuv", "Freq": [5, 6, 7, 8]}, "y", "", ["Freq"]),
+        ({"died": "abab", "x": "ppqq", "outcome": "uvvu"}, "", "", []),
+        ({"Left": "abab", "TrainingsLastYear": [1, 1, 2, 2], "Balance": "uvvu"}, "", "", []),
+        ({"x": "ppqq", "response time": [1, 1, 2, 3], "target age": [5, 6, 5, 6]}, "", "", []),
+        ({"year": [2001, 2001, 2002, 2002], "x": "ppqq", "y": "uvvu"}, "", "", []),
+        ({"school": "aaabbb", "x": "ppqqpq", "y": "uvvuuu"}, "", "", []),
+        ({"subject": [1, 1, 2, 2, 3, 3], "x": "ppqqpq", "y": "uvvuuu"}, "", "subject", ["subject"]),
+        ({"x": "ppqq", "y": "uvuv", "Freq": [5, 6, 7, 8]}, "", "", ["Freq"]),
     ],
 )
 def test_what_is_proposed(client, columns, outcome, group, unused):
@@ -141,7 +152,9 @@ def test_a_neutral_occam_file_is_asked_how_it_hangs_together(client):
     questions = ask(client, SLEEP.replace("2,2,z", "2,1,z"), "sleep.txt")
     assert filled_in(questions, "questions")[1]["goal"] == ["structure"]
     assert titles(answer(client, questions)) == ["Neutral search", "Itemsets"]
-    assert "of Poor sleep" in text_of(answer(client, questions, goal="predict"))
+    assert "of Poor sleep" in text_of(
+        answer(client, questions, goal="predict", outcome="Poor sleep")
+    )
 
 
 def test_many_predictors_are_screened_and_the_second_search_says_so(client):
@@ -189,14 +202,6 @@ def test_files_that_are_no_table_lead_somewhere(client):
     assert send(client, "a,b\nc\n", "shop.itl", "advice").url.startswith("/rules/?upload=")
 
 
-def test_a_column_that_cant_be_binned_is_named_and_blocks_nothing(client):
-    frame = survey().astype({"dose": str})
-    frame.loc[3, "dose"] = "lots"
-    advice = answer(client, ask(client, frame))
-    assert "dose can't be binned" in text_of(advice)
-    assert titles(advice) == ["Search of all models", "Model averaging"]
-
-
 def test_advice_is_private_and_stays_out_of_the_log(client):
     answer(client, ask(client, survey()))
     job = Job.objects.first()
@@ -215,13 +220,13 @@ def test_a_link_fills_in_a_form_but_not_its_mail(client):
     assert "<details open><summary>More search settings" in text_of(page)
 
 
-def test_counts_under_any_name_are_proposed_and_can_be_declined(client):
-    table = "dept,sex,admit,Number of applicants\n" + "".join(
-        f"{dept},{sex},{admit},{count}\n"
-        for count, (dept, sex, admit) in enumerate(product("ABC", "fm", "ny"), 100)
+def test_counts_are_proposed_and_can_be_declined(client):
+    table = "dept,sex,ill,count\n" + "".join(
+        f"{dept},{sex},{ill},{count}\n"
+        for count, (dept, sex, ill) in enumerate(product("ABC", "fm", "ny"), 100)
     )
     questions = ask(client, table.replace(",111", ",311"))
-    assert filled_in(questions, "questions")[1]["weight"] == ["Number of applicants"]
+    assert filled_in(questions, "questions")[1]["weight"] == ["count"]
     assert "1,466 cases" in text_of(answer(client, questions))
     assert "12 cases" in text_of(answer(client, questions, weight=""))
 

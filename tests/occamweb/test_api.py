@@ -102,3 +102,17 @@ def test_a_browsers_cookie_is_no_token(client, api):
 
 def test_a_page_past_all_reason_is_refused(api):
     assert api.get("/api/v1/jobs", {"offset": 10**30}).json()["option"] == "offset"
+
+
+def test_a_question_has_settings_that_answer_it(api):
+    text = "cups,ill\n" + "none,y\n1,n\n2,n\n" * 5
+    upload = api.post("/api/v1/uploads", {"file": file_named("a.csv", text)}).json()["id"]
+
+    def ended(**job):
+        address = "/api/v1/jobs/" + api.submit(upload=upload, **job).json()["id"]
+        work()
+        return api.get(address).json()
+
+    (question,) = ended()["error"]["questions"]
+    assert (question["line"], question["answers"][0]["settings"]) == (2, {"zero": ["cups=none"]})
+    assert {ended(recipe=each["settings"])["state"] for each in question["answers"]} == {"finished"}

@@ -150,3 +150,36 @@ def test_225_variables(page, site):
     look(page, "wide-preparation")
     send(page, "Tick rows by hand")
     look(page, "wide-rows")
+
+
+DOUBTFUL = (
+    "ResponseId,Q1,Q2,Q3\nResponse ID,How old are you?,Cups a day?,Do you sleep well?\n"
+    + "".join(f"R_{n},{999 if n < 4 else 20 + n},{n % 4 or 'none'},{n % 3}\n" for n in range(60))
+)
+
+
+@pytest.mark.parametrize(("form", "button"), [("search", "Search"), ("advice", "Continue")])
+def test_a_file_that_leaves_questions(page, site, form, button):
+    page.goto(f"{site}/{form}/")
+    attach(page, "Data File", DOUBTFUL, "survey.csv")
+    send(page, button)
+    expect(page.locator(".question")).to_have_count(2)
+    look(page, f"questions-{form}")
+    send(page, "It means 0")
+    expect(page.locator(".question")).to_have_count(1)
+    send(page, "Yes, it is missing")
+    expect(page.get_by_text("How old are you?")).to_be_visible()
+    expect(page.locator(".question")).to_have_count(0)
+    look(page, f"answered-{form}")
+
+
+def test_rules_asks_about_the_lines_of_orders(page, site):
+    lines = "".join(f"{n},tea\n{n},{'jam' if n % 3 else 'oats'}\n" for n in range(30))
+    page.goto(f"{site}/rules/")
+    attach(page, "Data File", "order,item\n" + lines + "30,salt\n", "orders.csv")
+    send(page, "Find")
+    send(page, "Continue to Rules")
+    expect(page.locator(".question")).to_be_visible()
+    look(page, "questions-rules")
+    send(page, "Yes, each order is a case")
+    expect(page.locator("#notices")).to_contain_text("Each order is a case")

@@ -23,6 +23,7 @@ def test_from_a_raw_csv_to_predictions(page, site):
     expect(page.get_by_label("What occurs together")).to_be_checked()
     page.get_by_label("Do the rows come in groups?").select_option("By site")
     page.get_by_label("What predicts an outcome?").check()
+    page.get_by_label("Which is the outcome?").select_option("ill")
     send(page, "Advise me")
     send(page, "Open its form: Search of all models")
     send(page, "Prepare the data first")

@@ -197,3 +197,10 @@ def test_only_a_token_proves_an_address_here(site):
     assert "Confirmation code" not in reply.text
     assert attachments(site.mail.awaited(address, "OCCAM Results"))
     assert browser.get("/jobs/").text.count("Search of my sleep") == 1
+
+
+def test_rows_with_no_outcome_are_left_out_unless_a_field_keeps_them(site):
+    text = SLEEP + "no day . 32\n"
+    assert "Sample Size,468" in post(site, "search", text, format="y").text
+    assert "Sample Size,500" in post(site, "search", text, format="y", missing_outcome="state").text
+    assert post(site, "search", text, missing_outcome="other").status_code == 400

@@ -18,6 +18,7 @@ pytestmark = pytest.mark.django_db(transaction=True)
 
 FRAME = cohort()
 CSV = FRAME.to_csv(index=False)
+ILL = {"ill": "outcome"}
 
 
 def followed(client, response):
@@ -41,7 +42,7 @@ def press(client, go, roles=None, **changes):
 
 def prepared(client, text=CSV, form="search", roles=None, **fields):
     followed(client, send(client, text, "cohort.csv", form, **fields))
-    return followed(client, press(client, "on", {"site": "predictor"} | (roles or {})))
+    return followed(client, press(client, "on", {"site": "predictor"} | (roles or ILL)))
 
 
 def step(client, analysis, address, **values):
@@ -55,13 +56,13 @@ def download(client, analysis):
 def test_an_upload_leads_to_proposals_and_then_to_the_analysis_asked_for(client):
     page = followed(client, send(client, CSV, "cohort.csv", searchtype="all"))
     for part in (
-        "3 predictors of ill",
+        "4 variables and no outcome",
         "looks like an identifier",
         "suggests groups",
         "3.7% missing",
     ):
         assert part in page
-    assert "dose and smoking each predict ill" in followed(client, press(client, "on"))
+    assert "dose and smoking each predict ill" in followed(client, press(client, "on", ILL))
     assert Upload.objects.get().recipe == {
         "dv": "ill",
         "iv": ["dose", "age", "smoking"],
@@ -100,7 +101,7 @@ def test_a_fault_is_shown_and_what_was_typed_is_kept(client):
     assert re.search('value="lots".*not a number of bins.*value="age > 30"', text_of(refused), re.S)
     page = followed(client, press(client, "update", where="agee > 30"))
     assert re.search('Did you mean "age".*Role of dose.*value="agee > 30"', page, re.S)
-    assert "3 predictors" in followed(client, press(client, "update", where=""))
+    assert "4 variables" in followed(client, press(client, "update", where=""))
 
 
 def test_a_file_that_is_ambiguous_asks_how_to_read_it(client):
@@ -131,7 +132,9 @@ def test_rows_ticked_by_hand_outlast_the_condition(client):
 def test_columns_past_the_first_page_keep_their_roles(client):
     wide = FRAME.join(FRAME[["age"] * 150].set_axis(range(150), axis=1).add_prefix("x"))
     followed(client, send(client, wide.to_csv(index=False), "wide.csv"))
-    assert "Columns 101 to 156 of 156" in followed(client, press(client, "2", {"age": "left out"}))
+    assert "Columns 101 to 156 of 156" in followed(
+        client, press(client, "2", {"age": "left out"} | ILL)
+    )
     assert "151 predictors of ill" in followed(client, press(client, "1", {"x149": "left out"}))
 
 
@@ -235,14 +238,14 @@ def test_another_sheet_gets_proposals_of_its_own_and_compare_reads_it_in_both(cl
     def book(seed):
         with pandas.ExcelWriter(content := io.BytesIO()) as writer:
             FRAME.to_excel(writer, sheet_name="large", index=False)
-            small = cohort(100, seed).rename(columns={"ill": "sick"})
+            small = cohort(100, seed).rename(columns={"ill": "outcome"})
             small.to_excel(writer, sheet_name="small", index=False)
         return content.getvalue()
 
     followed(
         client, send(client, book(1), "a.xlsx", "compare", second=file_named("b.xlsx", book(2)))
     )
-    assert "100 cases, with 3 predictors of sick" in followed(
+    assert "100 cases, with 3 predictors of outcome" in followed(
         client, press(client, "on", sheet="small")
     )
     assert followed(client, press(client, "on")).count("We analysed 100 cases") == 2
@@ -250,7 +253,7 @@ def test_another_sheet_gets_proposals_of_its_own_and_compare_reads_it_in_both(cl
 
 def test_a_table_whose_roles_were_never_confirmed_is_not_analysed(client):
     followed(client, send(client, "a;b\n" + "1.234;x\n987;y\n" * 9, "a.csv"))
-    followed(client, press(client, "update", decimal=","))
+    followed(client, step(client, "check", "answer/0/0"))
     assert "Prepare a.csv" in followed(
         client, client.post("/search/", {"upload": Upload.objects.get().id})
     )
@@ -267,7 +270,7 @@ def test_the_outcome_goes_only_when_asked(client):
 def test_a_prediction_is_not_saved_under_a_column_s_name_or_with_changed_formulas(client):
     prepared(client, form="fit", model="IV:DoseZ")
     assert "already" in followed(client, step(client, "fit", "variable", name="ILL"))
-    followed(client, press(client, "update", derive="old = age > 60"))
+    followed(client, press(client, "update", ILL, derive="old = age > 60"))
     followed(client, client.post("/fit/", {"upload": Upload.objects.get().id, "model": "IV:OldZ"}))
     followed(client, press(client, "update", derive="old = age > 25"))
     assert "have changed since" in followed(client, step(client, "fit", "variable", name="p"))

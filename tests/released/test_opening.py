@@ -80,3 +80,13 @@ def test_a_saved_model_predicts_as_it_did(path):
     now = occam.predict(path, NEWCOMERS).cases_csv()
     then = pandas.read_csv(path.with_suffix(".csv"))
     pandas.testing.assert_frame_equal(pandas.read_csv(io.StringIO(now))[then.columns], then)
+
+
+def test_a_recipe_is_kept_where_its_file_now_leaves_a_question(site):
+    uploads = site.api("uploads").json()["items"]
+    upload = next(each["id"] for each in uploads if each["name"] == "doubtful.csv")
+    page = site.browser.get(f"/data/{upload}/prepare/", allow_redirects=False).headers["Location"]
+    assert "where a number belongs" in site.browser.ended(page)
+    assert "40 cases, with 1 predictor of ill" in site.browser.ended(
+        site.browser.run(page + "answer/0/0/")
+    )

@@ -1,16 +1,22 @@
 """The role that each column seems to have, and why."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
+
+import numpy as np
 
 from engine import limits
 from engine.data.preparing import guesses
 from engine.data.preparing.roles import settle
 from engine.data.recipe import EVERY_NUMERIC, NO_RECIPE, SINGLE_ROLES, Recipe
+from engine.data.tables.columns import Column, Numbers
 from engine.data.tables.table import DataTable
 from engine.errors import OccamError
 
-_MOST_PERIODS = 30  # each is a fold
+_OUTCOME = {"outcome", "target", "dv"}
+_LAST_OUTCOME = {"class", "label", "response"}  # elsewhere, a class may be a passenger's
+_EVENT = {"case", "dead", "death", "died", "event", "phenotype", "survived"}
 
 
 class Proposal(NamedTuple):
@@ -18,42 +24,52 @@ class Proposal(NamedTuple):
     reason: str = ""
 
 
-_GROUP = Proposal("group", "Its name suggests groups, which validation should keep together.")
-_PERIOD = Proposal("group", "It looks like a time, whose periods validation should keep together.")
-_TIME = Proposal("left out", "It looks like a time, whose effect may not last into later cases.")
-
-
 def proposals(table: DataTable) -> dict[str, Proposal]:
-    """What a file in OCCAM's format declares is not doubted."""
+    """A column has another role than predictor only if there is little doubt of it."""
     plain = roughly_settled(table, NO_RECIPE)
     found = dict.fromkeys(table.columns, Proposal("left out", "It looks like an identifier."))
     for name in plain.iv or ():
-        measured = not table.declared and guesses.is_measurement(table.columns[name])
-        reason = f"It is numeric, with over {limits.MOST_STATES_UNBINNED} values."
-        found[name] = Proposal("predictor", reason * measured)
-    counts = (x for x in _predictors(found) if guesses.may_count_cases(table, x))
-    if weight := not table.declared and (plain.weight or next(counts, None)):
-        found[weight] = Proposal("weight", "It looks like each row's number of cases.")
+        found[name] = Proposal(
+            "predictor", "" if table.declared else _remark(name, table.columns[name])
+        )
     if plain.dv:
-        return found | {plain.dv: Proposal("outcome", "The file declares it as the DV.")}
-    if not table.declared:
-        found |= _groups_and_times(table, _predictors(found))
-    among = _predictors(found)
-    if outcome := len(among) > 1 and guesses.likely_outcome(table, among):
-        found[outcome[0]] = Proposal("outcome", outcome[1])
+        found[plain.dv] = Proposal("outcome", "The file declares it as the DV.")
+    if plain.weight:
+        found[plain.weight] = Proposal("weight", "It gives each row's number of cases.")
+    if plain.group:
+        found[plain.group] = Proposal("group", "It is an identifier that repeats.")
+    if table.declared:
+        return found
+    among = list(plain.iv or ())
+    groups = [name for name in among if guesses.looks_like_group(name, table.columns[name])]
+    if len(groups) == 1 and not plain.group and len(among) > 2:
+        found[groups[0]] = Proposal(
+            "group", "Its name suggests groups, which validation should keep together."
+        )
+    if len(outcomes := list(_named_like_outcomes(table, among))) == 1 and len(among) > 1:
+        found[outcomes[0]] = Proposal("outcome", "Its name suggests an outcome.")
     return found
 
 
 def with_proposals(recipe: Recipe, proposed: dict[str, Proposal]) -> Recipe:
-    """In place of all that it said about particular columns."""
-    by_column = (*SINGLE_ROLES.values(), "iv", "bins", "merge", "pool", "drop_missing")
-    holder = {own.role: name for name, own in proposed.items()}
+    """The proposed roles, in place of any that were chosen for other columns."""
+    if recipe.iv is not None:
+        by_column = (
+            *SINGLE_ROLES.values(),
+            "iv",
+            "ignore",
+            "keep",
+            "bins",
+            "merge",
+            "pool",
+            "drop_missing",
+        )
+        recipe = replace(recipe, **{name: getattr(NO_RECIPE, name) for name in by_column})
+    # What is there still came from answers to questions, and holds.
+    taken = {*recipe.keep, *(getattr(recipe, option) for option in SINGLE_ROLES.values())}
+    holder = {own.role: name for name, own in proposed.items() if name not in taken}
     return replace(
-        replace(recipe, **{name: getattr(NO_RECIPE, name) for name in by_column}),
-        dv=holder.get("outcome"),
-        group=holder.get("group"),
-        weight=holder.get("weight"),
-        ignore=[name for name, own in proposed.items() if own == _TIME],
+        recipe, dv=recipe.dv or holder.get("outcome"), group=recipe.group or holder.get("group")
     )
 
 
@@ -61,25 +77,35 @@ def roughly_settled(table: DataTable, recipe: Recipe) -> Recipe:
     """The columns' roles and bins as far as they can be told, whatever else is wrong."""
     if recipe.iv is not None:
         return recipe
-    given = {option: getattr(recipe, option) for option in ("dv", "group", "weight", "ignore")}
+    given = {x: getattr(recipe, x) for x in (*SINGLE_ROLES.values(), "ignore", "keep")}
     roles = Recipe(**given, bins={EVERY_NUMERIC: "none"})
     try:
-        return settle(table, roles, [])
+        return settle(table, roles, [], [])
     except OccamError:
         return replace(recipe, iv=list(table.columns))
 
 
-def _groups_and_times(table: DataTable, among: list[str]) -> dict[str, Proposal]:
-    """None, if that would leave nothing to relate."""
-    columns = table.columns
-    found = {name: _TIME for name in among if guesses.looks_like_time(name, columns[name])}
-    most = min(_MOST_PERIODS, len(table) // 2)
-    if group := next((x for x in among if guesses.looks_like_group(x, columns[x])), None):
-        found[group] = _GROUP
-    elif period := next((x for x in found if 1 < guesses.distinct(columns[x], most) <= most), None):
-        found[period] = _PERIOD
-    return found if len(among) - len(found) > 1 else {}
+def _remark(name: str, column: Column) -> str:
+    if isinstance(column, Numbers) and not guesses.words_in(name).isdisjoint({"year", "yr"}):
+        years = column.values[~column.missing]
+        if len(years) and ((years >= 1900) & (years <= 2100) & (years == np.rint(years))).all():
+            return "It looks like a year, whose effect may not last into later cases."
+    if guesses.is_measurement(column):
+        return f"It is numeric, with over {limits.MOST_STATES_UNBINNED} values."
+    return ""
 
 
-def _predictors(found: dict[str, Proposal]) -> list[str]:
-    return [name for name, own in found.items() if own.role == "predictor"]
+def _named_like_outcomes(table: DataTable, among: list[str]) -> Iterator[str]:
+    most = limits.MOST_STATES_UNBINNED
+    for name in among:
+        plain = name.casefold()
+        if plain in _OUTCOME | _LAST_OUTCOME | _EVENT or "outcome" in guesses.words_in(name):
+            states = guesses.distinct(table.columns[name], most)
+            if plain in _EVENT:
+                sure = states == 2
+            else:
+                sure = plain in _OUTCOME or (
+                    1 < states <= most and (plain not in _LAST_OUTCOME or name == among[-1])
+                )
+            if sure:
+                yield name

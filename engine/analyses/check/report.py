@@ -1,6 +1,8 @@
 """A check as a Report, from which the preparation page and the advisor are made too."""
 
+import json
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ from engine.data.dataset import MISSING
 from engine.data.preparing import guesses
 from engine.data.preparing.cases import rows_text
 from engine.data.preparing.findings import findings, mostly_missing
+from engine.data.preparing.roles import could_weigh
 from engine.data.recipe import DEFAULT_BINS, SINGLE_ROLES
 from engine.data.tables.columns import Column as TableColumn
 from engine.errors import OccamError, shorten
@@ -32,11 +35,14 @@ _COLUMNS = (
     Column("bars", "Distribution", hidden=True),
     Column("proposed", "Proposed role", hidden=True),
     Column("reason", "Reason", hidden=True),
+    Column("could_weigh", "Could be the weight", "flag", hidden=True),
 )
+_LABEL = Column("label", "Label")
 
 
 def check_report(check: Check) -> Report:
     data, problem = check.data, check.problem
+    label = replace(_LABEL, hidden=not check.table.descriptions)
     blocks: list[Block] = [
         Note("answer", _answer(check), "answer"),
         Note("notices", data.notices if data else check.table.notices, "notice"),
@@ -47,16 +53,20 @@ def check_report(check: Check) -> Report:
             findings(data) if data else [],
             headings="both",
         ),
-        Table("columns", "Columns", _COLUMNS, list(_columns(check)), headings="both"),
+        Table("columns", "Columns", (*_COLUMNS, label), list(_columns(check)), headings="both"),
     ]
     keys = [block.key for block in blocks]
     told = [Fact("Option", problem.option or ""), Fact("Cause", _cause(problem))] if problem else []
+    if problem and problem.questions:
+        told.append(Fact("Questions", json.dumps(problem.questions)))
     blocks += [Facts("problem", "Problem", told), Note("mostly_missing", _mostly_missing(check))]
     return Report("check", f"Check of {check.table.name}", blocks, keys, keys)
 
 
 def _answer(check: Check) -> list[str]:
     size = f"The table has {len(check.table):,} rows and {len(check.table.columns):,} columns."
+    if check.problem and check.problem.questions:
+        return ["The table can be read in several ways.", *str(check.problem).splitlines(), size]
     if not (data := check.data):
         return ["The table can't be analysed like this.", _cause(check.problem), size]
     count = len(data.variables) - (data.dv is not None)
@@ -88,6 +98,8 @@ def _columns(check: Check) -> Iterator[tuple[Any, ...]]:
             check.asked.bins.get(name, str(DEFAULT_BINS) * measured),
             bars,
             *check.proposed.get(name, Proposal("")),
+            could_weigh(check.table, name),
+            check.table.descriptions.get(name, ""),
         )
 
 

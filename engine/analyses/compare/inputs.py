@@ -13,7 +13,15 @@ from engine.data.recipe import EVERY_NUMERIC, Recipe
 from engine.data.tables.table import DataTable, Raw, as_table, joined
 from engine.errors import DataError, OptionError, naming, shorten
 
-_OF_ONE_TABLE = ("leave_out", "test_rows", "test_where", "test_share", "test_method", "predicted")
+_OF_ONE_TABLE = (
+    "leave_out",
+    "test_rows",
+    "test_where",
+    "test_share",
+    "test_method",
+    "predicted",
+    "last_row",
+)
 
 
 def pairs(files: Sequence[Raw | Pairs], recipe: Recipe) -> Pairs:
@@ -25,7 +33,7 @@ def pairs(files: Sequence[Raw | Pairs], recipe: Recipe) -> Pairs:
 def prepared_alike(a: Raw, b: Raw, recipe: Recipe) -> tuple[Dataset, Dataset]:
     """Roles, cuts and rare states are settled on both samples together, so that states agree."""
     if isinstance(a, Dataset) and isinstance(b, Dataset) and recipe.is_blank:
-        return a, b
+        return prepared(a, recipe), prepared(b, recipe)
     for option in _OF_ONE_TABLE:
         if getattr(recipe, option):
             raise OptionError(

@@ -89,7 +89,7 @@ def read_outcome(data: Dataset, place: int, options: FitOptions, notices: list[s
     if MISSING in dv.labels:
         notices.append(
             f'{name} is missing (".") in some rows, which counts as an outcome of its own, and as '
-            "positive in a confusion matrix. To leave those rows out, rebin it with exclude(.)."
+            "positive in a confusion matrix."
         )
     elif dv.test_only and (negative is not None or options.threshold is not None):
         notices.append(f"Confusion matrices count {listing(dv.test_only)} of {name} as positive.")

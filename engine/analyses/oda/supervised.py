@@ -10,7 +10,7 @@ from engine.analyses.oda.options import DEFAULT_ALPHA
 from engine.analyses.oda.range_test import range_test
 from engine.analyses.oda.unioda import Testing, UniOda
 from engine.arrays import Floats, Ids, Ints
-from engine.data.preparing.coder import cuts_text
+from engine.data.preparing.coder import cuts_of, cuts_text
 from engine.data.preparing.study import Study
 from engine.data.recipe import Bins, Recipe
 from engine.errors import DataError, OptionError, TooLargeError, shorten
@@ -38,11 +38,15 @@ def learned_recipe(study: Study) -> Recipe:
     classes, everyone = int(outcomes.max()) + 1, np.arange(len(rows))
     bins, merge = dict(recipe.bins), dict(recipe.merge)
     for name in cut:
-        values, codes = ranked(study.table.columns[name].numbers.values[rows])
+        values, codes = ranked(numbers := study.table.columns[name].numbers.values[rows])
         _, table = tabulate(codes, outcomes, weights, everyone, len(values), classes)
         table = np.ascontiguousarray(table[:, table.any(axis=0)])
         fit = UniOda.of(values, table, ordered=True) if table.shape[1] > 1 else None
-        bins[name] = cuts_text(fit.cuts if fit else ())
+        # Where no cut tells the outcomes apart, the median keeps the column from being constant.
+        cuts = fit and list(fit.cuts)
+        bins[name] = cuts_text(
+            cuts or cuts_of(Bins("frequency", 2), numbers, weights.astype(np.float64))
+        )
     for name in recipe.range_groups:
         if classes > 2:
             outcome = shorten(str(recipe.dv))

@@ -19,6 +19,7 @@ from engine.data.preparing.formulas import formulas_for, sources
 from engine.data.preparing.roles import bases_in_order, in_base
 from engine.data.preparing.study import Study, make_study
 from engine.data.recipe import BaseModel, Recipe
+from engine.data.tables.replay import as_read
 from engine.data.tables.table import table_of
 from engine.errors import OccamError, OptionError
 
@@ -135,8 +136,9 @@ def _without_cases(study: Study) -> Recipe:
         named = columns_in(condition, study.table) if condition.strip() else []
         return condition if set(named) <= set(used) else ""
 
+    columns = {name for name in study.source.columns if name.casefold() in read}
     return replace(
-        recipe,
+        as_read(recipe, study.source, columns),
         derive=uses.derive,
         predicted={
             name: replace(base, recipe=replace(base.recipe, where=harmless(base.recipe.where)))
@@ -144,7 +146,7 @@ def _without_cases(study: Study) -> Recipe:
         },
         where=harmless(recipe.where),
         test_where=harmless(recipe.test_where),
-        text=[name for name in study.source.text_columns if name.casefold() in read],
+        last_row=None,
         leave_out="",
         test_rows="",
     )

@@ -13,8 +13,9 @@ from engine.data.preparing.coder import Coder
 from engine.data.preparing.formulas import formulas_for, sources, with_formulas
 from engine.data.recipe import STAGE, Recipe
 from engine.data.tables.columns import Column, Numbers, Words
+from engine.data.tables.numerals import with_closed_ends
 from engine.data.tables.table import DataTable
-from engine.errors import DataError, shorten
+from engine.errors import DataError, QuestionError, shorten
 from engine.fitting.prediction import PROBABILITY_TIE, commonest_first, likeliest
 
 FLAGS = {
@@ -127,10 +128,18 @@ class Model:
             if (found := table.lookup(name)) is None:
                 raise DataError(f"The model needs {shorten(name)}. {table.no_column(name)}")
             columns[name] = table.columns[found]
+            if found in table.questions:
+                raise QuestionError.of(table.questions[found])
         wanted, behind = self.needs, sources([self.outcome.name], formulas)
         if all(map(table.lookup, behind)):
             columns |= {name: table.columns[str(table.lookup(name))] for name in behind}
             wanted = [*wanted, self.outcome.name]
+        # A few cases can't show that 90+ is the end of a measurement, but training did.
+        coders = {**self.coders, self.outcome.name: self.outcome}
+        for name, column in columns.items():
+            binned = name in coders and coders[name].cuts is not None
+            if isinstance(column, Words) and (binned or not self.recipe.is_text(name)):
+                columns[name] = with_closed_ends(column)
         own = replace(table, columns=columns, declared=None)
         # To a formula, a stray word among numbers is a missing value.
         strayed = (name for name in own.text_columns if not self.recipe.is_text(name))

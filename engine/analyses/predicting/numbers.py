@@ -9,7 +9,7 @@ from engine.data.dataset import Dataset
 from engine.data.preparing import guesses
 from engine.data.preparing.coder import cuts_text
 from engine.data.preparing.coding import Origin
-from engine.data.preparing.findings import as_notices, codes_for_missing, findings
+from engine.data.preparing.findings import as_notices, findings
 from engine.data.preparing.roles import BINNED_BY_DEFAULT
 from engine.data.preparing.study import Study
 from engine.data.recipe import DEFAULT_BINS, EVERY_NUMERIC
@@ -35,7 +35,6 @@ def with_numbers(origin: Origin, study: Study, numbers: list[str], heeded: list[
     data = coded(own, origin.bases)
     silent = {*study.recipe.variables[:-1]}.difference(heeded).union(numbers)
     found = [each for each in findings(data) if each.column not in silent]
-    found += [each for each in codes_for_missing(data) if each.column in set(numbers) & set(heeded)]
     return replace(data, notices=(*data.notices, *as_notices(found)))
 
 

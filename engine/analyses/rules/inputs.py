@@ -1,5 +1,6 @@
 """From files and a recipe to the cases for discovery, and any that are held out."""
 
+import io
 import math
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -11,11 +12,14 @@ import numpy as np
 from engine import limits
 from engine.analyses.inputs import prepared
 from engine.analyses.rules.options import DEFAULT_HOLDOUT_SHARE, RulesOptions
+from engine.data.archive import unpack
 from engine.data.dataset import Dataset
-from engine.data.formats import File, is_names_file
-from engine.data.items.baskets import Baskets
+from engine.data.formats import OF_ITEM_LISTS, File, format_of, is_names_file, read_file
+from engine.data.items.baskets import Baskets, are_ticks, is_yes_or_no
 from engine.data.items.item_list import read_item_list
 from engine.data.items.named import read_named, read_names
+from engine.data.items.orders import baskets_of_orders, check_not_orders
+from engine.data.items.sheets import read_item_sheet
 from engine.data.preparing.cases import Cases
 from engine.data.preparing.formulas import sources
 from engine.data.preparing.guesses import looks_like_counts
@@ -25,6 +29,11 @@ from engine.data.recipe import EVERY_NUMERIC, NO_RECIPE, Recipe
 from engine.data.tables.table import DataTable, Raw, as_table, joined
 from engine.errors import DataError, OptionError, TooLargeError, naming
 
+_YES_AND_NO = 2
+_ONLY_YES = (
+    "Every column is a yes or a no, so each is one item, which the cases with a yes have. "
+    "An option makes a no an item too."
+)
 _TEST_OPTIONS = ("test_where", "test_rows", "test_share", "test_method")
 
 
@@ -53,10 +62,22 @@ def given(files: Sequence[Raw | Baskets | File], recipe: Recipe) -> Given:
     samples = []
     for file in files:
         with naming(file.name) if others else nullcontext():
-            samples.append(
-                read_item_list(file.content, file.name) if isinstance(file, File) else file
-            )
+            samples.append(_item_list(file, recipe) if isinstance(file, File) else file)
     return Given(samples, recipe)
+
+
+def _item_list(file: File, recipe: Recipe) -> Baskets | Raw:
+    """A table of yes and no lists its cases' items too, but is read as a table."""
+    if format_of(io.BytesIO(file.content)) == "workbook":
+        found = read_item_sheet(unpack(file.content), file.name, recipe)
+    else:
+        found = read_item_list(file.content, file.name, recipe.encoding)
+    if len(found.weights) > 1 and found.starts[1] > _YES_AND_NO:
+        later = found.items[found.starts[1] :]  # those that the first line didn't have
+        headed = (found.members[found.starts[1] :] >= found.starts[1]).all()
+        if headed and all(is_yes_or_no(item.label) for item in later):
+            return read_file(file.content, file.name, recipe)
+    return found
 
 
 def split(source: Given, options: RulesOptions) -> Split:
@@ -64,16 +85,30 @@ def split(source: Given, options: RulesOptions) -> Split:
     share = options.holdout_share or (DEFAULT_HOLDOUT_SHARE if options.holdout else None)
     lists = [each for each in samples if isinstance(each, Baskets)]
     data = None
-    if not lists:
-        data = _dataset([each for each in samples if not isinstance(each, Baskets)], recipe, share)
+    tables = [each for each in samples if not isinstance(each, Baskets)]
+    if not lists and options.basket:
+        lists = [
+            x for own in tables for x in baskets_of_orders(as_table(own), recipe, options.basket)
+        ]
+        if lists[2:]:
+            raise OptionError("The data has a test set, and a holdout file too.", option="holdout")
+    elif not lists:
+        if isinstance(tables[0], DataTable):
+            check_not_orders(tables[0], recipe)
+        data = _dataset(tables, recipe, share)
         coders = data.origin.coders.values() if data.origin else ()
         intervals = {*source.intervals, *(each.name for each in coders if each.cuts is not None)}
         blocks = filter(None, [data.training, data.test])
-        lists = [Baskets.of_rows(data, rows, intervals) for rows in blocks]
+        ticks = _counts_only_yes(data, recipe, options)
+        lists = [Baskets.of_rows(data, rows, intervals, ticks) for rows in blocks]
+        if ticks:
+            lists[0] = replace(lists[0], notices=(*data.notices, _ONLY_YES))
     elif len(lists) < len(samples):
         raise DataError("One of the two files is an item list, and the other is not.")
-    elif unused := sorted(recipe.as_dict().keys() - {"seed"}):
+    elif unused := sorted(recipe.as_dict().keys() - {*OF_ITEM_LISTS}):
         raise OptionError("An item list has no columns, so this doesn't apply.", option=unused[0])
+    elif options.basket:
+        raise OptionError("An item list has no columns, so this doesn't apply.", option="basket")
     if max(each.cases for each in lists) > limits.CASES_TO_SPLIT:
         raise TooLargeError(f"Rules are found among at most {limits.CASES_TO_SPLIT:,} cases.")
     items = sorted({item for each in lists for item in each.items}, key=lambda item: item.label)
@@ -93,11 +128,19 @@ def split(source: Given, options: RulesOptions) -> Split:
     )
 
 
+def _counts_only_yes(data: Dataset, recipe: Recipe, options: RulesOptions) -> bool:
+    """Whether this is a table of baskets. An outcome, a contrast or a named state says it's not."""
+    named = [*options.lhs, *options.rhs, *options.items]
+    if options.no_is_item or options.contrast or recipe.dv or any("=" in name for name in named):
+        return False
+    return bool(data.origin and not data.origin.study.table.declared and are_ticks(data.variables))
+
+
 def _with_names(names: File, files: Sequence[File], recipe: Recipe) -> Given:
     if not files:
         raise DataError("This is a names file. Give its data file too.")
     with naming(names.name):
-        declarations = read_names(names.content)
+        declarations = read_names(names.content, recipe.encoding)
     tables = []
     for file in files:
         with naming(file.name):
@@ -131,9 +174,7 @@ def _dataset(samples: Sequence[Raw], recipe: Recipe, share: float | None) -> Dat
             raise OptionError("The data has a test set, and a holdout file too.", option="holdout")
         table, recipe = _with_holdout(table, samples[1], recipe)
     elif share and not tested:
-        recipe = replace(
-            recipe, test_share=share, test_method="group" if recipe.group else "random"
-        )
+        recipe = replace(recipe, test_share=share)
     return prepared(table, recipe)
 
 
@@ -151,7 +192,9 @@ def _with_holdout(first: DataTable, holdout: Raw, recipe: Recipe) -> tuple[DataT
     binned = [each for each in settled.notices if each.startswith(BINNED_BY_DEFAULT)]
     both = replace(joined(first, second), notices=(*first.notices, *second.notices, *binned))
     own = settled.recipe
-    return both, replace(recipe, iv=own.iv, weight=own.weight, bins=own.bins, test_rows=rows)
+    return both, replace(
+        recipe, iv=own.iv, weight=own.weight, group=own.group, bins=own.bins, test_rows=rows
+    )
 
 
 def _counts_otherwise(first: DataTable, weight: str | None, holdout: Raw) -> bool:

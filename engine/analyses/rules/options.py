@@ -35,6 +35,8 @@ class RulesOptions:
 
     A minimum coverage, support or leverage is a share if it is below 1, and otherwise a count.
     `holdout` draws cases to test on, unless the data has a test set or a second file.
+    `basket` is the column that says which rows are one case's items. With `no_is_item`, a table of
+    yes and no has an item for each no too.
     """
 
     itemsets: bool = False
@@ -57,6 +59,8 @@ class RulesOptions:
     holdout_share: float | None = None
     tests: Sequence[Test] = ()
     time_limit: float | None = None
+    basket: str | None = None
+    no_is_item: bool = False
 
     def __post_init__(self) -> None:
         checks.whole_number("top", self.top or 0, 1, limits.PATTERNS)

@@ -27,7 +27,9 @@ def fold_method(study: Study, options: ValidateOptions) -> FoldMethod:
 def make_folds(study: Study, options: ValidateOptions, rng: np.random.Generator) -> list[Fold]:
     cases, method = study.training, fold_method(study, options)
     if method == "group":
-        return _by_group(study, options.folds, rng)
+        # A group that nobody named is an identifier, whose many values are no names for folds.
+        guessed = study.recipe.group and not study.asked.group
+        return _by_group(study, options.folds or (DEFAULT_FOLDS if guessed else None), rng)
     count = options.folds or DEFAULT_FOLDS
     if count > cases.number:
         raise OptionError(f"There are only {cases.number:,} cases.", option="folds")

@@ -4,7 +4,8 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.data.conditions.values import Context, Misuse, Value, known, result
-from engine.data.tables.columns import Numbers
+from engine.data.tables.columns import Numbers, Words
+from engine.data.tables.scales import steps_on_a_scale
 from engine.errors import listing, shorten
 
 _MOST_LISTED = 8
@@ -39,13 +40,17 @@ def operate(context: Context, sign: str, left: Value, right: Value | None = None
         _note_unknown(context, left, right)
     elif left.is_text != right.is_text:
         raise Misuse("Text can't be ordered against a number. as.numeric() converts it.")
-    elif any(v.source and v.is_text and v.column.words.ordered for v in (left, right)):
+    elif any(v.source and v.is_text and _has_an_order(v.column.words) for v in (left, right)):
         raise Misuse('These states have their own order. List them: x %in% c("mid", "high").')
     a, b = _comparable(context, left, right)
     if sign == "%in%":  # as in R, this is never missing
         return result(np.isin(a, b) | (np.isnan(a) & np.isnan(b).any()), left, logical=True)
     found = known(_COMPARISONS[sign](a, b), np.isnan(a) | np.isnan(b))
     return result(found, left, right, logical=True)
+
+
+def _has_an_order(words: Words) -> bool:
+    return words.ordered or bool(steps_on_a_scale(words.labels))
 
 
 def _comparable(context: Context, left: Value, right: Value) -> tuple[Floats, Floats]:

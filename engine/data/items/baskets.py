@@ -8,11 +8,14 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from engine.arrays import Ids, Ints
-from engine.data.dataset import MISSING, Dataset, Rows
+from engine.data.dataset import MISSING, Dataset, Rows, Variable
 from engine.errors import DataError
 
 NO_ITEM = ("?", ".", "NA", "NaN")  # with which programs pad short rows
 _NO_STATE = (MISSING, "?", "")
+_YES = frozenset({"1", "yes", "y", "true", "t", "x", "✓"})
+_NO = frozenset({"0", "no", "n", "false", "f"})
+_FEWEST_TICKED = 3  # columns; two questions of yes and no are not a shop
 _INTERVAL = re.compile(r"([(\[])(.+),(.+)([)\]])")
 
 
@@ -44,18 +47,21 @@ class Baskets:
         return cls(name, list(map(Item, places)), starts, members, np.ones(len(rows), np.int64))
 
     @classmethod
-    def of_rows(cls, data: Dataset, rows: Rows, intervals: Collection[str]) -> Self:
-        """The states of the variables in `intervals` are ranges, such as (18,65]."""
+    def of_rows(cls, data: Dataset, rows: Rows, intervals: Collection[str], ticks: bool) -> Self:
+        """The states of the variables in `intervals` are ranges, such as (18,65].
+
+        With `ticks`, each variable is one item, which the cases with a yes have.
+        """
         if (rows.weights != np.rint(rows.weights)).any() or data.function_values:
             raise DataError("Rules count cases, so every weight must be a whole number.")
         items, table = list[Item](), np.empty(rows.codes.shape[::-1], np.int32)
         for place, (variable, codes) in enumerate(zip(data.variables, rows.codes, strict=True)):
             numbers = np.full(len(variable.labels), -1, np.int32)
             for code, state in enumerate(variable.labels):
-                if state not in _NO_STATE:
+                if state.casefold() in _YES if ticks else state not in _NO_STATE:
                     numbers[code] = len(items)
                     label = _label(variable.name, state, variable.name in intervals)
-                    items.append(Item(label, variable.name, state))
+                    items.append(Item(variable.name if ticks else label, variable.name, state))
             table[:, place] = numbers[codes]
         present = table >= 0
         starts = np.append(0, np.cumsum(present.sum(axis=1)))
@@ -71,6 +77,22 @@ class Baskets:
         places = {item: place for place, item in enumerate(items)}
         numbers = np.array([places[item] for item in self.items], np.int32)
         return replace(self, items=items, members=numbers[self.members])
+
+
+def is_yes_or_no(label: str) -> bool:
+    return label.casefold() in _YES | _NO
+
+
+def are_ticks(variables: Sequence[Variable]) -> bool:
+    """Whether each says only if a case has something: by yes and no, or by a mark and a blank."""
+
+    def is_tick(labels: Sequence[str]) -> bool:
+        others = [label for label in labels if label.casefold() not in _YES]
+        return len(labels) - 1 <= len(others) <= 1 and all(
+            label == MISSING or label.casefold() in _NO for label in others
+        )
+
+    return len(variables) >= _FEWEST_TICKED and all(is_tick(each.labels) for each in variables)
 
 
 def _label(name: str, state: str, interval: bool) -> str:

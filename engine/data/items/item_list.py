@@ -1,4 +1,4 @@
-"""Reading an item list: a case on each line, with commas or tabs between its items."""
+"""Reading an item list: a case on each line, with commas, tabs or spaces between its items."""
 
 import re
 from functools import partial
@@ -19,8 +19,9 @@ _BLANK, _ABSENT = -1, -2
 _NOT_A_CASE = re.compile(rb',0,1\b|("",)?"?V1"?,"?V2\b|\{[^}\n]*\}\n|\[[^]\n]*\]\n')
 
 
-def read_item_list(content: bytes, name: str) -> Baskets:
-    text = plain_text(content)
+def read_item_list(content: bytes, name: str, encoding: str | None = None) -> Baskets:
+    told: list[str] = []
+    text = plain_text(content, encoding, told)
     text = text if text.endswith(b"\n") else text + b"\n"
     if _NOT_A_CASE.match(text):
         raise error_at(text, 0, "Give the items alone, with no headings, row numbers or brackets.")
@@ -40,17 +41,20 @@ def read_item_list(content: bytes, name: str) -> Baskets:
     starts, members = np.cumsum(np.concatenate([[0], *lengths])), np.concatenate(parts)
     if not (np.diff(starts) > 1).any():
         raise DataError("No line has two items. Put commas or tabs between a case's items.")
-    notices = (f"Read as no item: {listing(sorted(absent))}.",) * bool(absent)
+    if delimiter == b" ":
+        told.append("No line has a comma, a tab or a semicolon, so spaces separate the items.")
+    if absent:
+        told.append(f"Read as no item: {listing(sorted(absent))}.")
     weights = np.ones(len(starts) - 1, np.int64)
     if blank := lines - len(weights):
-        notices += (f"Blank lines skipped: {blank:,}. Write ? for a case that has no items.",)
-    return Baskets(name, list(map(Item, places)), starts, members, weights, notices)
+        told.append(f"Blank lines skipped: {blank:,}. Write ? for a case that has no items.")
+    return Baskets(name, list(map(Item, places)), starts, members, weights, tuple(told))
 
 
 def _delimiter(text: bytes) -> bytes:
     """Besides the tab. Where Excel writes semicolons, an item may well hold a comma."""
     if b";" not in text:
-        return b","
+        return b"," if b"," in text or b"\t" in text else b" "
     semicolons, others = (len(re.findall(mark + rb".*", text)) for mark in (b";", b"[,\t]"))
     return b";" if semicolons > others else b","
 

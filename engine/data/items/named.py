@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -12,12 +13,13 @@ import numpy as np
 from engine.arrays import Flags
 from engine.data.dataset import NUMBER
 from engine.data.recipe import DEFAULT_BINS, MOST_BINS, Reading
-from engine.data.tables.cells import MISSING_SPELLINGS, typed
+from engine.data.tables.cells import Habits, typed
 from engine.data.tables.columns import Column, Words
+from engine.data.tables.gaps import MISSING_SPELLINGS
 from engine.data.tables.layout import check_size
 from engine.data.tables.table import DataTable
 from engine.data.text import plain_text
-from engine.errors import DataError, listing, shorten
+from engine.errors import DataError, QuestionError, listing, shorten
 
 _CUT = re.compile(rf"\s*+(<=?)\s*+({NUMBER})")
 _CUTS = re.compile(rf"(?:{_CUT.pattern})++")
@@ -40,9 +42,9 @@ class Declaration(NamedTuple):
     ignored: bool = False
 
 
-def read_names(content: bytes) -> list[Declaration]:
+def read_names(content: bytes, encoding: str | None) -> list[Declaration]:
     found: dict[str, Declaration] = {}
-    for number, line in enumerate(plain_text(content).decode().split("\n"), 1):
+    for number, line in enumerate(plain_text(content, encoding, []).decode().split("\n"), 1):
         if line.strip():
             try:
                 declaration = _declared(line.strip())
@@ -60,7 +62,8 @@ def read_named(
     content: bytes, name: str, declarations: Sequence[Declaration], reading: Reading
 ) -> DataTable:
     """A case with a value outside a closed list is dropped, with a notice."""
-    text = plain_text(content).decode()
+    notices: list[str] = []
+    text = plain_text(content, reading.encoding, notices).decode()
     first = text.lstrip().partition("\n")[0]
     delimiter = max("\t;,", key=lambda x: (first.count(x) == len(declarations) - 1, first.count(x)))
     records = list(_records(text, delimiter, len(declarations)))
@@ -73,17 +76,21 @@ def read_named(
             "The names file names the columns, so delete these headings.", line=lines[0]
         )
     table = DataTable(name, {}, np.array(lines, np.int64))
-    columns, notices, keep = dict[str, Column](), list[str](), np.ones(len(rows), np.bool_)
+    columns, keep = dict[str, Column](), np.ones(len(rows), np.bool_)
     for own, cells in zip(declarations, zip(*rows, strict=True), strict=True):
         if own.ignored:
             continue
         words = Words.of(cells)
         if own.cuts or own.bins:
-            mark = "," if delimiter == ";" else "."
-            found = typed({own.name: words}, table.lines, reading, mark, notices)[own.name]
-            columns[own.name] = _measured(table, own, found)
+            habits = Habits("," if delimiter == ";" else ".")
+            found = typed(replace(table, columns={own.name: words}), reading, habits)
+            if own.name in found.questions:
+                raise QuestionError.of(found.questions[own.name])
+            notices += found.notices
+            columns[own.name] = _measured(table, own, found.columns[own.name])
             continue
-        absent = MISSING_SPELLINGS.difference(own.values).union(reading.missing)
+        absent = MISSING_SPELLINGS.difference(own.values).union(reading.values("missing", own.name))
+        absent -= reading.values("not_missing", own.name)
         words = words.renamed([None if x.strip() in absent else x.strip() for x in words.labels])
         allowed = set(own.values)
         if allowed and (others := [x for x in words.labels if x not in allowed]):

@@ -11,8 +11,8 @@ from engine import limits
 from engine.arrays import Codes, Flags, Floats
 from engine.data.dataset import MISSING
 from engine.data.recipe import Bins, Recipe
-from engine.data.tables.cells import DASHES
 from engine.data.tables.columns import Column, Words, number_in, number_label
+from engine.data.tables.gaps import DASHES
 from engine.errors import OptionError, TooLargeError, listing, shorten
 
 RARE = "(rare)"
@@ -126,7 +126,10 @@ def check_merges(name: str, column: Column, recipe: Recipe) -> None:
 
 
 def cuts_of(bins: Bins, values: Floats, weights: Floats) -> list[float]:
-    """Equal frequency cuts at the ⌈jn/k⌉-th smallest value. No learned cut is at the maximum."""
+    """Equal frequency cuts at the ⌈jn/k⌉-th smallest value. No learned cut is at the maximum.
+
+    If that leaves none, as when most cases are at a ceiling, the cut is at the next value below.
+    """
     known = len(values) - np.count_nonzero(np.isnan(values))  # sorting puts the others last
     if bins.method == "cuts" or not known:
         return list(bins.cuts)
@@ -142,6 +145,8 @@ def cuts_of(bins: Bins, values: Floats, weights: Floats) -> list[float]:
         passed = np.cumsum(weights[order])
         wanted = steps * passed[-1] / bins.number * (1 - 1e-13)
         cuts = values[order[np.searchsorted(passed, wanted)]]
+    if not (cuts < largest).any():
+        cuts = np.sort(values[values < largest])[-1:]
     found: list[float] = np.unique(cuts[cuts < largest] + 0.0).tolist()
     return found
 

@@ -37,7 +37,8 @@ def code_study(study: Study, learned: Recipe, bases: Mapping[str, Any]) -> Datas
         training = column if whole else column.take(study.training.rows)
         coder, codes[0][place] = learn_coder(name, training, weights[0], learned)
         codes[1][place], test_only = coder.encode(column.take(study.test.rows))
-        return coder, Variable(name, coder.abbreviation, tuple(coder.states), test_only)
+        states, description = tuple(coder.states), table.descriptions.get(name, "")
+        return coder, Variable(name, coder.abbreviation, states, test_only, description)
 
     coders, variables = zip(*each(code, range(len(names)), 20 * len(table)), strict=True)
     check_state_space(variables, "Ignore some columns.")

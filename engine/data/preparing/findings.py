@@ -16,7 +16,6 @@ from engine.errors import listing, shorten
 from engine.threads import each
 
 FEW_CASES = 5
-_USUAL_CODES = {sign * code for sign in (1, -1) for code in (9, 88, 98, 99, 888, 998, 999, 9999)}
 _GLANCE = 2000  # rows, which usually tell two variables apart
 
 
@@ -37,7 +36,6 @@ def findings(data: Dataset) -> list[Finding]:
         return list(_of_variable(data.variables[place], sizes, len(weights)))
 
     found = list(chain.from_iterable(each(of_variable, range(len(codes)), len(weights))))
-    found += codes_for_missing(data)
     found += _duplicates(data)
     found += _determining(data)
     if rows := np.count_nonzero(mostly_missing(data)):
@@ -87,22 +85,6 @@ def _of_variable(variable: Variable, sizes: Floats, rows: int) -> Iterator[Findi
         (own for key, own in spellings.items() if own[1:] and not _is_genotype(own)), None
     ):
         yield Finding("States spelt nearly alike", name, listing(alike, 3))
-
-
-def codes_for_missing(data: Dataset) -> Iterator[Finding]:
-    """Such as -99 among ages: a customary code, which repeats, far from all the other values."""
-    if not data.origin:
-        return
-    study = data.origin.study
-    for name, coder in data.origin.coders.items():
-        for code in sorted(_USUAL_CODES.intersection(coder.span)):
-            values = study.table.columns[name].numbers.values[study.training.rows]
-            others = values[~np.isin(values, list(_USUAL_CODES)) & ~np.isnan(values)]
-            if len(others) and (count := np.count_nonzero(values == code)) > 1:
-                low, high = others.min() / 2, others.max() / 2
-                if max(low - code / 2, code / 2 - high) > (high - low) / 2:
-                    detail = f"{code:g} in {count:,} rows; if so, list it as missing"
-                    yield Finding("Perhaps a code for no answer", name, detail)
 
 
 def _is_genotype(states: list[str]) -> bool:

@@ -18,7 +18,10 @@ _TIE = 1e-9
 
 
 def drawing_method(study: "Study") -> str:
-    return study.recipe.test_method or ("group" if study.recipe.group else "stratified")
+    recipe = study.recipe
+    return recipe.test_method or (
+        "group" if recipe.group else "stratified" if recipe.dv else "random"
+    )
 
 
 def draw_test_set(study: "Study") -> Cases:

@@ -1,7 +1,7 @@
 """Settling a recipe for a table: each column's exact name and role, and which are binned."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from typing import TypeVar
@@ -11,11 +11,13 @@ import numpy as np
 from engine import limits
 from engine.data.preparing import guesses
 from engine.data.preparing.abbreviations import abbreviate
+from engine.data.preparing.default_roles import Roles
+from engine.data.preparing.doubts import about_words
 from engine.data.preparing.formulas import check_new_name
 from engine.data.recipe import DEFAULT_BINS, EVERY_NUMERIC, SINGLE_ROLES, BaseModel, Bins, Recipe
-from engine.data.tables.columns import Numbers, Words
+from engine.data.tables.columns import Numbers
 from engine.data.tables.table import DataTable
-from engine.errors import OccamError, OptionError, listing, shorten
+from engine.errors import OccamError, OptionError, Question, QuestionError, listing, shorten
 
 Setting = TypeVar("Setting")
 
@@ -36,11 +38,16 @@ def bases_in_order(predicted: Mapping[str, BaseModel]) -> list[str]:
         ) from None
 
 
-def settle(table: DataTable, recipe: Recipe, notices: list[str]) -> Recipe:
-    """The recipe with nothing left to defaults or guesses. The table has its formulas already."""
+def settle(
+    table: DataTable, recipe: Recipe, notices: list[str], questions: list[Question]
+) -> Recipe:
+    """The recipe with nothing left to defaults or guesses. The table has its formulas already.
+
+    It can't be used if this adds to the `questions`.
+    """
     if len(recipe.predicted) > limits.ADDED_VARIABLES:
         raise OptionError(f"The limit is {limits.ADDED_VARIABLES} predictions.", option="predicted")
-    bases = {name: _settled_base(table, recipe, name) for name in recipe.predicted}
+    bases = {name: _settled_base(table, recipe, name, questions) for name in recipe.predicted}
     bases_in_order(bases)
     notices += [
         f"The model behind {shorten(name)} is fitted to these training rows, and not by "
@@ -48,10 +55,12 @@ def settle(table: DataTable, recipe: Recipe, notices: list[str]) -> Recipe:
         for name, base in bases.items()
         if base.recipe.where.strip() not in ("", recipe.where.strip())
     ]
-    return _settled(table, replace(recipe, predicted=bases), notices)
+    return _settled(table, replace(recipe, predicted=bases), notices, questions)
 
 
-def _settled(table: DataTable, recipe: Recipe, notices: list[str]) -> Recipe:
+def _settled(
+    table: DataTable, recipe: Recipe, notices: list[str], questions: list[Question]
+) -> Recipe:
     unknown = Numbers(np.empty(0))
     names = table.with_columns(dict.fromkeys(recipe.predicted, unknown))
 
@@ -73,15 +82,32 @@ def _settled(table: DataTable, recipe: Recipe, notices: list[str]) -> Recipe:
     merge, pool = keyed("merge", recipe.merge), keyed("pool", recipe.pool)
     grouped = dict.fromkeys(several("range_groups"), "none")
     bins = grouped | bins
-    chosen = {*several("keep"), *bins, *merge, *pool, *recipe.derive, *recipe.predicted}
+    kept = several("keep")
+    screened_out = set(filter(None, map(names.lookup, recipe.screened_out)))
+    chosen = {
+        *kept,
+        *listed,
+        *screened_out,
+        *bins,
+        *merge,
+        *pool,
+        *recipe.derive,
+        *recipe.predicted,
+    }
     taken = {*single.values(), *ignored}
     ivs = [name for name in names.columns if name not in taken]
+    free = [] if table.declared else [name for name in ivs if name not in chosen]
     if recipe.iv is not None:
         wanted = set(listed)
         ivs = [name for name in ivs if name in wanted]
-    elif not table.declared:
-        ivs = _less_guessed(table, ivs, chosen, single, notices)
+    roles = Roles(table, ivs, single, notices, questions)
+    roles.find_weight(free, {*kept, *listed})
+    roles.leave_out_sources(recipe.derive, {*kept, *listed})
+    roles.leave_out_identifiers(free)
+    ivs = roles.predictors
     used = [*ivs, *filter(None, [single["dv"]])]
+    if not ivs and questions:
+        raise QuestionError.of(*questions)
     if not ivs:
         raise OptionError("No column is left to analyse, besides any outcome.", option="ignore")
     settled = replace(
@@ -92,15 +118,21 @@ def _settled(table: DataTable, recipe: Recipe, notices: list[str]) -> Recipe:
         sampling_weight=single["sampling_weight"],
         group=single["group"],
         iv=ivs,
-        ignore=(),
+        # So that settling this again doesn't take one of them for the weight.
+        ignore=[name for name in ignored if could_weigh(table, name)],
         keep=(),
-        screened_out=sorted(set(filter(None, map(names.lookup, recipe.screened_out))) - set(used)),
-        bins=_bins(table, recipe, used, bins, chosen, notices),
+        screened_out=sorted(screened_out - set(used)),
+        bins=_bins(table, recipe, used, bins, notices),
         merge={name: merge[name] for name in used if name in merge},
         pool={name: pool[name] for name in used if name in pool},
         drop_missing=[name for name in several("drop_missing") if name in table.columns],
         abbreviations=_abbreviations(table, recipe, single["dv"], used),
     )
+    spoken_for = {*kept, *bins, *merge, *pool, *recipe.derive}
+    unasked = [name for name in used if name not in spoken_for and not recipe.is_text(name)]
+    if Bins.parse(_usual_bins(table, recipe)).method == "none":
+        unasked = []
+    questions += about_words(table, [name for name in used if name in settled.bins], unasked)
     _check_supervised(settled, notices)
     if settled.group:
         notices.append(
@@ -138,17 +170,27 @@ def _check_supervised(recipe: Recipe, notices: list[str]) -> None:
         )
 
 
-def _settled_base(table: DataTable, recipe: Recipe, name: str) -> BaseModel:
+def _settled_base(
+    table: DataTable, recipe: Recipe, name: str, questions: list[Question]
+) -> BaseModel:
     check_new_name(table, name, "predicted")
     base = recipe.predicted[name]
     others = {} if base.recipe.iv is None else recipe.predicted
     try:
-        own = _settled(table, replace(base.recipe, derive=recipe.derive, predicted=others), [])
+        # The weight is the study's, whichever that is.
+        unweighted = [x for x in table.columns if could_weigh(table, x)]
+        unweighted = [
+            x for x in unweighted if base.recipe.iv is not None and x not in base.recipe.variables
+        ]
+        asked = replace(
+            base.recipe, derive=recipe.derive, predicted=others, ignore=unweighted, text=recipe.text
+        )
+        own = _settled(table, asked, [], questions)
         if not own.dv:
             raise OptionError("It has no outcome.")
     except OccamError as error:
         raise in_base(name, error) from None
-    return replace(base, recipe=replace(own, derive={}, predicted={}))
+    return replace(base, recipe=replace(own, derive={}, predicted={}, ignore=(), text=()))
 
 
 def in_base(name: str, error: OccamError) -> OccamError:
@@ -167,31 +209,16 @@ def _check_one_role_each(
             raise OptionError(cause.replace("sampling_weight", "sampling weight"), option=option)
 
 
-def _less_guessed(
-    table: DataTable,
-    ivs: list[str],
-    chosen: set[str],
-    single: dict[str, str | None],
-    notices: list[str],
-) -> list[str]:
-    """Less identifiers, and less a column of counts, which is put into `single`."""
-    dropped = []
-    for name in (each for each in ivs if each not in chosen):
-        column, weighted = table.columns[name], single["weight"] or single["sampling_weight"]
-        named = not weighted and guesses.looks_like_counts(name, column)
-        if named and guesses.is_frequency_table(table, name):
-            single["weight"] = name
-            notices.append(f"{name} is taken as each row's number of cases.")
-        elif not named and guesses.is_identifier(name, column):
-            dropped.append(name)
-        elif named or (not weighted and guesses.may_count_cases(table, name)):
-            notices.append(f"{name} is a variable here. If it counts cases, make it the weight.")
-    if dropped:
-        notices.append(
-            f"Left out as an identifier, since no value repeats: {listing(dropped, 50)}."
-        )
-    taken = {*dropped, single["weight"]}
-    return [name for name in ivs if name not in taken]
+def could_weigh(table: DataTable, name: str) -> bool:
+    """Whether this column might be taken for the weight, unless it is ignored."""
+    if (column := table.columns.get(name)) is None or table.declared:
+        return False
+    named = guesses.looks_like_counts(name, column) or guesses.may_be_counts(name, column)
+    return named or name == table.weighted_by
+
+
+def _usual_bins(table: DataTable, recipe: Recipe) -> str:
+    return recipe.bins.get(EVERY_NUMERIC, "none" if table.declared else str(DEFAULT_BINS))
 
 
 def _bins(
@@ -199,10 +226,9 @@ def _bins(
     recipe: Recipe,
     used: list[str],
     given: dict[str, str],
-    chosen: set[str],
     notices: list[str],
 ) -> dict[str, str]:
-    usual = recipe.bins.get(EVERY_NUMERIC, "none" if table.declared else str(DEFAULT_BINS))
+    usual = _usual_bins(table, recipe)
     # So that settling this again, for another sample or as a base, bins nothing more.
     found, unasked = {} if EVERY_NUMERIC in used else {EVERY_NUMERIC: "none"}, []
     for name in used:
@@ -224,27 +250,11 @@ def _bins(
             unasked.append(name)
         else:
             text = "none"
-            if name not in chosen and Bins.parse(usual).method != "none":
-                _refuse_words(table, name, guesses.strays(table.columns[name]))
         if Bins.parse(text).method != "none":
             found[name] = text
-            if isinstance(column := table.columns.get(name), Words):
-                words = column.labels
-                plain = Words(np.arange(len(words), dtype=np.int32), words).numbers.missing
-                _refuse_words(table, name, guesses.strays(column) or list(np.array(words)[plain]))
     if unasked and EVERY_NUMERIC not in recipe.bins and not table.declared:
         notices.append(f"{BINNED_BY_DEFAULT}: {listing(unasked, 20)}.")
     return found
-
-
-def _refuse_words(table: DataTable, name: str, words: Iterable[str]) -> None:
-    if listed := [str(word) for word in words]:
-        raise table.error(
-            int(table.columns[name].words.has(listed[:1]).argmax()),
-            f"{shorten(name)} can't be binned or measured, since {listing(listed, 3)} is not a "
-            "number. Correct that, list it as missing, or ignore the column. If its values are "
-            "categories, set its bins to none.",
-        )
 
 
 def _abbreviations(

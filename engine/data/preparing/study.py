@@ -8,13 +8,15 @@ from engine.arrays import Flags, Floats, Ints
 from engine.data.conditions.evaluate import rows_meeting
 from engine.data.preparing.cases import Cases, rows_listed
 from engine.data.preparing.coder import check_merges, cuts_text, learn_coder
+from engine.data.preparing.doubts import about_expressions, doubts
 from engine.data.preparing.formulas import with_formulas
 from engine.data.preparing.held_out import draw_test_set
 from engine.data.preparing.roles import settle
 from engine.data.recipe import Recipe
 from engine.data.tables.columns import Words
+from engine.data.tables.numerals import with_closed_ends
 from engine.data.tables.table import DataTable
-from engine.errors import DataError, OptionError, shorten
+from engine.errors import DataError, OptionError, Question, QuestionError, shorten
 
 _WEIGHTS = (1e-100, 1e100)
 
@@ -64,8 +66,9 @@ class Study:
 
 def make_study(source: DataTable, asked: Recipe) -> Study:
     notices = list(source.notices)
+    _ask(questions := about_expressions(source, asked))
     table = with_formulas(source, asked.derive, notices)
-    recipe = settle(table, asked, notices)
+    recipe = settle(table, asked, notices, questions)
     weights = weights_of(table, recipe)
     in_test, reasons = _rows(table, recipe, weights, notices)
     usable, left_out = weights > 0, {}
@@ -73,11 +76,13 @@ def make_study(source: DataTable, asked: Recipe) -> Study:
         if count := np.count_nonzero(lost & usable):
             left_out[reason] = int(count)
             usable &= ~lost
-    if recipe.weight and usable[-1]:
-        _refuse_total(table, recipe, weights)
+    _ask([*questions, *doubts(table, recipe, usable)])
     if left_out:
         told = "; ".join(f"{count:,} {reason}" for reason, count in left_out.items())
-        notices.append(f"Of {len(table):,} rows, these are left out: {told}.")
+        lost_cases = float(weights[~usable].sum())
+        several = not recipe.sampling_weight and lost_cases != sum(left_out.values())
+        cases = f" They hold {lost_cases:,.10g} cases." if several else ""
+        notices.append(f"Of {len(table):,} rows, these are left out: {told}.{cases}")
     counted = not recipe.sampling_weight and bool((weights == np.rint(weights)).all())
     everyone = Cases(np.arange(len(table)), weights, counted)
     training, test = everyone.where(usable & ~in_test), everyone.where(usable & in_test)
@@ -91,6 +96,8 @@ def make_study(source: DataTable, asked: Recipe) -> Study:
         check_merges(name, table.columns[name], recipe)
         if name not in recipe.bins:
             states[name] = table.columns[name].words  # once, and not in every fold
+        elif isinstance(words := table.columns[name], Words):
+            states[name] = with_closed_ends(words)
     study = Study(
         source, asked, table.with_columns(states), recipe, training, test, left_out, tuple(notices)
     )
@@ -110,6 +117,11 @@ def make_study(source: DataTable, asked: Recipe) -> Study:
     return _with_outcome_fixed(study)
 
 
+def _ask(questions: list[Question]) -> None:
+    if questions:
+        raise QuestionError.of(*{own["text"]: own for own in questions}.values())
+
+
 def effective(weights: Floats) -> Floats:
     """Sampling weights, scaled to sum to the effective sample size (Kish 1965)."""
     return weights * float(weights.sum() / (weights * weights).sum()) if len(weights) else weights
@@ -121,24 +133,17 @@ def weights_of(table: DataTable, recipe: Recipe) -> Floats:
     option = "weight" if recipe.weight else "sampling_weight"
     if table.declared and (table.declared.weights != 1).any():
         raise OptionError("The file's rows have weights already.", option=option)
-    column = table.columns[table.find(name, option)]
+    column = table.columns[name := table.find(name, option)]
+    _ask([table.questions[name]] if name in table.questions else [])
     weights = column.numbers.values
+    if name in recipe.drop_missing:
+        weights = np.where(column.missing, 0, weights)
     valid = (weights == 0) | ((weights >= _WEIGHTS[0]) & (weights <= _WEIGHTS[1]))
     if not valid.all():
         row = int(valid.argmin())
         written = shorten(column.take(np.array([row])).words.texts("nothing")[0])
         raise table.error(row, f"The weight {shorten(name)} must be 0 or more, but has {written}.")
     return weights
-
-
-def _refuse_total(table: DataTable, recipe: Recipe, weights: Floats) -> None:
-    """A last row that counts as many as all the others, and has a gap or a state of its own."""
-    if len(weights) > 3 and np.isclose(2 * weights[-1], weights.sum(), rtol=1e-9, atol=0):
-        for name in (each for each in recipe.variables if each in table.columns):
-            codes = table.columns[name].words.codes
-            if np.count_nonzero(codes == codes[-1]) == 1:
-                cause = f"The row looks like a total. Delete it, or leave out row {len(table)}."
-                raise table.error(len(table) - 1, cause)
 
 
 def frequencies(table: DataTable, recipe: Recipe, weights: Floats) -> Floats:
@@ -170,7 +175,7 @@ def _rows(
         "chosen by hand": rows_listed(recipe.leave_out, len(table), "leave_out"),
         "that don't meet the condition": ~wanted & ~in_test,
     }
-    if recipe.dv:
+    if recipe.dv and recipe.missing_outcome == "drop":
         reasons[f"with no outcome ({shorten(recipe.dv)})"] = table.columns[recipe.dv].missing
     for name in recipe.drop_missing:
         reasons[f"with {shorten(name)} missing"] = table.columns[name].missing

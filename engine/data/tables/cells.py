@@ -1,143 +1,186 @@
 """From cells as they were written to numbers, words and missing values."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine import limits
 from engine.data.recipe import Reading
-from engine.data.tables.columns import Column, Numbers, Words, number_in
+from engine.data.tables import numerals
+from engine.data.tables.columns import Column, Numbers, Words
+from engine.data.tables.gaps import Gaps
+from engine.data.tables.table import DataTable
 from engine.data.unicode import normalized
-from engine.errors import OptionError, listing, shorten
+from engine.errors import Question, answer, listing, shorten
 
-MISSING_SPELLINGS = frozenset({
-    "", ".", "?", "NA", "na", "N/A", "n/a", "N/a", "N.A.", "n.a.", "<NA>", "NaN", "nan",
-    "NAN", "NaT", "NULL", "null", "Null", "\\N", "MISSING", "missing", "Missing",
-    "#N/A", "#NV", "#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?",
-})  # fmt: skip
-DASHES = frozenset({"-", "--", "---", "–", "—"})  # missing, unless the column also has a plus
-_NO_NUMBER = frozenset({"none", "unknown", "nd", "n.d.", "n/d", "dk", "refused"})
-
-_SIGN, _END = r"[-+−]?[$€£]? ?[-−]?", r"(?:[eE][-+]?[0-9]{1,3})? ?[%$€£]?"
-_WHOLE = r"(?:[1-9][0-9]{{0,2}}(?:[{} '’][0-9]{{3}})+|[0-9]*)"
-WRITTEN = {
-    mark: re.compile(rf"{_SIGN}(?=[{mark}]?[0-9]){_WHOLE.format(other)}(?:[{mark}][0-9]*)?{_END}")
-    for mark, other in (".,", ",.")
-}
-"""A number as it may be written with each decimal mark."""
-CODE = re.compile(r"0[0-9]+|[0-9]{16,}")  # such as a postcode, whose digits all matter
-_ORDINARY = {
-    mark: re.compile(rf"(?:-?+(?:0|[1-9][0-9]{{0,14}}+)(?:[{mark}][0-9]++)?+\n)*+") for mark in ".,"
-}
-_PLAIN = {
-    mark: str.maketrans({mark: ".", "−": "-"} | dict.fromkeys(other + " '’$€£%"))
-    for mark, other in (".,", ",.")
-}
+_BESIDE_NORTH_AMERICA = frozenset({"EU", "EMEA", "APAC", "LATAM", "ZA"})  # the last, Namibia
+_MOST_OPEN_ENDS = 20
+_SHARE_PAST_AN_OPEN_END = 0.1  # as where two laboratories have different limits of detection
 
 
-def cleaned(words: Words, reading: Reading, keep_dashes: bool = False) -> Words:
-    """Less outer and doubled spaces, and with the missing values known."""
-    labels = [" ".join(normalized(label).split()) for label in words.labels]
-    absent = MISSING_SPELLINGS.union(reading.missing)
-    if codes := {code for code in map(number_in, reading.missing) if not np.isnan(code)}:
-        absent |= {label for label in labels if number_in(label) in codes}
-    if (
-        not keep_dashes
-        and not DASHES.isdisjoint(labels)
-        and not any("+" in label for label in labels)
-    ):
-        absent |= DASHES
-    if absent.isdisjoint(labels):
-        return words.renamed(labels)
-    return words.renamed([None if label in absent else label for label in labels])
+@dataclass(frozen=True)
+class Habits:
+    """What a reader knows of how its file is written.
+
+    `usual` is the decimal mark that files like this have. Of the columns that are numbers already,
+    `marks` has the decimal marks that they showed, and `spellings` how each wrote its gaps. In the
+    `declared` columns the source has said what is missing.
+    """
+
+    usual: str = "."
+    marks: Collection[str] = ()
+    spellings: Mapping[str, str] = field(default_factory=dict)
+    declared: Collection[str] = ()
 
 
-def marks_that_fit(labels: Sequence[str]) -> set[str]:
-    """The decimal marks with which all these are numbers, or words for the lack of one."""
-    if all(label.casefold() in _NO_NUMBER for label in labels):
-        return set()
-    return {
-        mark
-        for mark, pattern in WRITTEN.items()
-        if are_ordinary(labels, mark)
-        or all(pattern.fullmatch(each) or each.casefold() in _NO_NUMBER for each in labels)
+class _Numerals(NamedTuple):
+    """A column's labels that are numbers, its open-ended ones, and the marks that fit them all."""
+
+    plain: list[str]
+    ends: dict[str, tuple[str, int]]
+    marks: set[str]
+
+
+def tidy(text: str) -> str:
+    """Less outer and doubled spaces, and less any NUL, which PostgreSQL can't store."""
+    return " ".join(normalized(text).replace("\0", "").split())
+
+
+def typed(table: DataTable, reading: Reading, habits: Habits) -> DataTable:
+    """The table with its gaps missing, and with numbers where its words are numbers.
+
+    Words with an order of their own stay words.
+    """
+    written = {name: _tidied(name, column, reading) for name, column in table.columns.items()}
+    gaps, notices = Gaps(reading, habits.declared), list[str]()
+    columns, questions = gaps.marked(written, habits.spellings), dict[str, Question]()
+    free = {
+        name: column
+        for name, column in columns.items()
+        if isinstance(column, Words) and not column.ordered and not reading.is_text(name)
     }
-
-
-def are_ordinary(labels: Sequence[str], mark: str) -> bool:
-    """Whether all are numbers such as -12.5, and none is a code. It takes just one match."""
-    lines = "\n".join(labels) + "\n"
-    return lines.count("\n") == len(labels) and bool(_ORDINARY[mark].fullmatch(lines))
-
-
-def typed(
-    columns: dict[str, Column], lines: Ints, reading: Reading, usual: str, notices: list[str]
-) -> dict[str, Column]:
-    """`usual` is the decimal mark that files like this have, unless they show otherwise."""
-    texts = {
-        name: cleaned(c, reading, reading.is_text(name))
-        for name, c in columns.items()
-        if isinstance(c, Words)
-    }
-    free = {name: words for name, words in texts.items() if not reading.is_text(name)}
-    fitting = {name: marks_that_fit(words.labels) for name, words in free.items()}
-    shown = {min(marks) for marks in fitting.values() if len(marks) == 1}
-    known = reading.decimal or (shown.pop() if len(shown) == 1 else None)
-    found = columns | texts
+    found = {name: own for name, words in free.items() if (own := _numerals(words))}
+    shown = set(habits.marks).union(*(numerals.marks_shown(own.plain) for own in found.values()))
+    known, usual_mark = reading.decimal or (shown.pop() if len(shown) == 1 else None), habits.usual
     for name, words in free.items():
-        if (marks := fitting[name]) and not any(map(CODE.fullmatch, words.labels)):
-            if len(marks) > 1 and not known:
-                _check_unambiguous(name, words, lines, usual)
-            values = _values(words.labels, min(marks) if len(marks) == 1 else known or usual)
-            if alike := _one_number(words.labels, values):
-                if not lines.any():  # the source has types, and says that this is text
-                    continue
+        if name in found:
+            own = found[name]
+            if _are_choices(own, reading, known or usual_mark):
                 notices.append(
-                    f"In {shorten(name)}, {listing(alike)} were read as one number. If they are "
-                    "different codes, have the column read as text."
+                    f"{shorten(name)} is read as lists of choices, and not as numbers with a "
+                    "decimal comma."
                 )
-            found[name] = Numbers(values[words.codes])
-            if lacking := [label for label in words.labels if label.casefold() in _NO_NUMBER]:
-                notices.append(f"In {shorten(name)}, {listing(lacking)} was read as missing.")
+            elif len(own.marks) > 1 and not known and (doubt := _other_mark(own, usual_mark)):
+                questions[name] = _which_mark(table, name, words, doubt)
+            else:
+                mark = min(own.marks) if len(own.marks) == 1 else known or usual_mark
+                columns[name] = _measured(name, words, own, mark, notices)
         elif all(label.upper() in ("TRUE", "FALSE") for label in words.labels):
-            found[name] = words.renamed([label.upper() for label in words.labels])
-    codes = [number_in(text) for text in reading.missing]
-    return {name: _without(column, codes) for name, column in found.items()}
+            columns[name] = words.renamed([label.upper() for label in words.labels])
+        elif _may_have_north_america(name, written[name].words, words, reading):
+            questions[name] = _is_it_a_place(table, name, written[name].words)
+    for name, column in columns.items():
+        if isinstance(column, Numbers):
+            numbers = gaps.without_codes(name, column)
+            columns[name] = numbers.words if reading.is_text(name) else numbers
+    told = (*table.notices, *gaps.notices(), *notices)
+    return replace(table, columns=columns, notices=told, questions=questions)
 
 
-def _check_unambiguous(name: str, words: Words, lines: Ints, usual: str) -> None:
-    other = "," if usual == "." else "."
-    if doubtful := [label for label in words.labels if other in label]:
-        raise OptionError(
-            f"In {shorten(name)}, the {'comma' if other == ',' else 'dot'} of "
-            f"{shorten(doubtful[0])} could mark thousands or decimals. Say which mark "
-            "decimals have.",
-            line=int(lines[words.has(doubtful[:1]).argmax()]) or None,
-            option="decimal",
-        )
-
-
-def _values(labels: Sequence[str], mark: str) -> Floats:
-    """And NaN last. By a long file's parser, so that equal text gives equal numbers."""
-    import pandas
-
-    plain = np.array([*(label.translate(_PLAIN[mark]) for label in labels), ""], object)
-    return np.asarray(pandas.to_numeric(plain, errors="coerce"), np.float64)
-
-
-def _one_number(labels: Sequence[str], values: Floats) -> list[str]:
-    """Two spellings of the same value, such as the diagnoses 250.1 and 250.10."""
-    order = np.argsort(values)
-    same = np.flatnonzero(values[order[1:]] == values[order[:-1]])
-    return [labels[at] for at in order[same[0] : same[0] + 2]] if len(same) else []
-
-
-def _without(column: Column, codes: list[float]) -> Column:
-    """Numbers that stand for a missing value, such as −99, and those too large for a float."""
-    if isinstance(column, Words):
+def _tidied(name: str, column: Column, reading: Reading) -> Column:
+    if isinstance(column, Numbers):
         return column
-    absent = np.isinf(column.values)
-    for code in codes:
-        absent |= column.values == code
-    return Numbers(np.where(absent, np.nan, column.values)) if absent.any() else column
+    words = column.renamed(list(map(tidy, column.labels)))
+    if zeros := reading.values("zero", name):
+        return words.renamed(["0" if label in zeros else label for label in words.labels])
+    return words
+
+
+def _numerals(words: Words) -> _Numerals | None:
+    """None unless every label is a number, or is an open-ended value of a measurement."""
+    plain, ends = list(words.labels), dict[str, tuple[str, int]]()
+    if not (marks := numerals.marks_that_fit(plain)):
+        plain = []
+        for label in words.labels:
+            if numerals.is_number(label):
+                plain.append(label)
+            elif (end := numerals.open_end(label)) and len(ends) < _MOST_OPEN_ENDS:
+                ends[label] = end
+            else:
+                return None
+        if len(plain) <= limits.MOST_STATES_UNBINNED:
+            return None
+        marks = numerals.marks_that_fit([*plain, *(bound for bound, _ in ends.values())])
+    if not marks or any(map(numerals.CODE.fullmatch, plain)):
+        return None
+    return _Numerals(plain, ends, marks)
+
+
+def _are_choices(own: _Numerals, reading: Reading, mark: str) -> bool:
+    if reading.decimal == "," or own.marks != {","}:
+        return False
+    return numerals.are_choices(own.plain) if mark == "," else numerals.could_be_choices(own.plain)
+
+
+def _other_mark(own: _Numerals, usual: str) -> str | None:
+    """A label such as 1,234 in a file whose decimals would usually have a dot."""
+    other = numerals.MARKS.replace(usual, "")
+    return next((label for label in (*own.plain, *own.ends) if other in label), None)
+
+
+def _which_mark(table: DataTable, name: str, words: Words, label: str) -> Question:
+    sign, other, word = (",", ".", "comma") if "," in label else (".", ",", "dot")
+    return table.question(
+        int(words.has([label]).argmax()),
+        f"In {shorten(name)}, the {word} of {shorten(label)} could mark thousands or decimals. "
+        "Which is it?",
+        answer("Thousands", decimal=other),
+        answer("Decimals", decimal=sign),
+        answer("Neither: these are codes", text=[name]),
+    )
+
+
+def _measured(name: str, words: Words, own: _Numerals, mark: str, notices: list[str]) -> Column:
+    """The column as numbers, unless that would merge codes or misplace an open-ended value."""
+    plain = numerals.values_of(own.plain, mark)
+    ends = {label: numerals.beyond(bound, side, mark) for label, (bound, side) in own.ends.items()}
+    value_of = dict(zip(own.plain, plain.tolist(), strict=True)) | ends if ends else None
+    values = np.append([value_of[x] for x in words.labels] if value_of else plain, np.nan)
+    values = values[words.codes]
+    alike = numerals.spellings_of_one_number(own.plain, plain, mark)
+    if alike and not ends and numerals.could_be_codes(values):
+        notices.append(
+            f"In {shorten(name)}, {listing(alike)} are different states. If they are one number, "
+            "merge them, or give the column bins."
+        )
+        return words
+    if ends:
+        exact = values[~words.has(ends) & ~words.missing]
+        for label, (_, side) in own.ends.items():
+            if np.mean(exact > ends[label] if side > 0 else exact < ends[label]) > (
+                _SHARE_PAST_AN_OPEN_END
+            ):
+                return words
+        told = ", ".join(f'"{shorten(label)}" as {value:.10g}' for label, value in ends.items())
+        notices.append(f"In {shorten(name)}, open-ended values join the outer bins: {told}.")
+    return Numbers(values)
+
+
+def _may_have_north_america(name: str, written: Words, words: Words, reading: Reading) -> bool:
+    """Whether NA was taken for missing among the codes of places, and nobody said so."""
+    return (
+        not _BESIDE_NORTH_AMERICA.isdisjoint(words.labels)
+        and "NA" in written.labels
+        and "NA" not in (*words.labels, *reading.values("missing", name))
+    )
+
+
+def _is_it_a_place(table: DataTable, name: str, written: Words) -> Question:
+    return table.question(
+        int(written.has(["NA"]).argmax()),
+        f'{shorten(name)} has "NA" among the codes of places. Is it one of them, or missing?',
+        answer("It is a place", not_missing=[f"{name}=NA"]),
+        answer("It is missing", missing=[f"{name}=NA"]),
+    )

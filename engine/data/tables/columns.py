@@ -8,7 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Flags, Floats, Ids, Ints
-from engine.data.dataset import NUMBER, state_order
+from engine.data.dataset import NUMBER
+from engine.data.tables.scales import in_natural_order
 
 _NUMBER = re.compile(NUMBER)
 
@@ -104,7 +105,7 @@ class Words:
 
     def in_order(self, labels: Iterable[str]) -> list[str]:
         """For some of its own labels, listed as it has them."""
-        return list(labels) if self.ordered else sorted(labels, key=state_order)
+        return list(labels) if self.ordered else in_natural_order(labels)
 
     def texts(self, missing: str = "") -> list[str]:
         cells: list[str] = np.array([*self.labels, missing], object)[self.codes].tolist()
@@ -124,6 +125,14 @@ def stacked(columns: Sequence[Column]) -> Column:
         own = [places.setdefault(label, len(places)) for label in words.labels]
         codes.append(_recoded(words.codes, [*own, -1]))
     return Words(np.concatenate(codes), tuple(places), columns[0].words.ordered)
+
+
+def combinations(columns: Iterable[Words], rows: int) -> Ints:
+    """A number for each row, which it shares with those that have the same states."""
+    keys = np.zeros(rows, np.int64)
+    for words in columns:
+        keys = np.unique(keys * (len(words.labels) + 1) + words.codes, return_inverse=True)[1]
+    return keys
 
 
 def _recoded(codes: Ids, new: list[int]) -> Ids:

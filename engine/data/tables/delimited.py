@@ -2,49 +2,59 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
 import numpy as np
 
-from engine.arrays import Bytes, Ints
-from engine.compiled import kernel
+from engine.arrays import Ints
 from engine.data.recipe import Reading
-from engine.data.tables import layout
+from engine.data.tables import layout, scanning
+from engine.data.tables.footers import MOST_NOTES
+from engine.data.tables.headings import (
+    ROWS_SAMPLED,
+    Headings,
+    find_headings,
+    lacks_heading_of_row_names,
+)
 from engine.data.tables.parsing import Rows, parse_columns
 from engine.data.tables.table import DataTable
 from engine.errors import DataError
 from engine.threads import spread
 
-_DELIMITERS = (
-    "\t;|,"  # of two that split the rows equally well, the earlier is less likely in a cell
-)
-_NEWLINE, _QUOTE = b'\n"'
-_ROWS_SAMPLED = 500
+# Of two that split the rows equally well, the earlier is less likely in a cell.
+_DELIMITERS = "\t;|,"
+_QUOTED_WITH_SPACES = re.compile(rb'"[^"\n]*+" "')  # as R's write.table starts a file
 _UNCLOSED = "A quote opens a cell in this row, and is not closed where the cell ends."
 
 
-def read_delimited(text: bytes, name: str, reading: Reading) -> DataTable:
+def read_delimited(text: bytes, name: str, reading: Reading, notices: list[str]) -> DataTable:
     """From UTF-8 with LF line ends."""
     text = text if text.endswith(b"\n") else text + b"\n"
     delimiter = _delimiter(text, spaces=not name.lower().endswith(".csv"))
-    sample = list(islice(_records(text, delimiter), _ROWS_SAMPLED))
+    sample = list(islice(_records(text, delimiter), ROWS_SAMPLED))
     starts, rows = [line for line, _ in sample], [row for _, row in sample]
-    at = layout.find_headings(rows, starts, reading)
-    headings = rows[at]
-    first_line = starts[at] + 1 + sum(cell.count("\n") for cell in headings)
-    body, lines = _rows(text, first_line, delimiter, len(headings))
-    layout.check_size(len(lines), len(headings))
-    mark = "," if delimiter == ";" else "."
+    headings = _headings(rows, starts, reading)
+    width = len(headings.names)
+    starts.append(starts[-1] + 1 + sum(cell.count("\n") for cell in rows[-1]))
+    body, lines, ragged = _rows(text, starts[headings.body], reading.last_row, delimiter, width)
+    layout.check_size(len(lines), width)
     try:
-        columns = parse_columns(
-            body, rows[at + 1 :], reading.decimal or mark, list(map(reading.is_text, headings))
-        )
+        written = parse_columns(body, rows[headings.body :], headings.names, reading)
     except ValueError:
-        raise DataError(_UNCLOSED, line=int(lines[-1])) from None
-    title = layout.skipped_title(rows[:at], starts[at])
-    return layout.assemble(name, headings, columns, lines, reading, mark, title)
+        raise next(iter(ragged.values()), DataError(_UNCLOSED, line=int(lines[-1]))) from None
+    headings = headings._replace(notices=[*notices, *headings.notices])
+    return layout.assemble(name, headings, written, lines, reading, ragged)
+
+
+def _headings(rows: list[list[str]], lines: list[int], reading: Reading) -> Headings:
+    given = lines.index(reading.header_row) if reading.header_row in lines else None
+    first = next((at for at, row in enumerate(rows) if row), 0) if given is None else given
+    if rows and reading.header_row != 0 and lacks_heading_of_row_names(rows, first):
+        rows = [*rows[:first], ["", *rows[first]], *rows[first + 1 :]]
+    return find_headings(rows, lines, reading)
 
 
 def _records(text: bytes, delimiter: str) -> Iterator[tuple[int, list[str]]]:
@@ -65,90 +75,79 @@ def _delimiter(text: bytes, spaces: bool) -> str:
     def regular_rows(delimiter: str) -> int:
         widths: Counter[int] = Counter()
         try:
-            for _, row in islice(_records(text, delimiter), _ROWS_SAMPLED):
+            for _, row in islice(_records(text, delimiter), ROWS_SAMPLED):
                 widths[len(row)] += bool(row)
         except DataError:
             pass
         most = max((count for width, count in widths.items() if width > 1), default=0)
         return most if 2 * most >= widths[1] else 0
 
+    if _QUOTED_WITH_SPACES.match(text):
+        return " "
     counts = {delimiter: regular_rows(delimiter) for delimiter in _DELIMITERS}
     best = max(counts, key=counts.__getitem__)
     return best if counts[best] else " " if spaces and regular_rows(" ") else ","
 
 
-def _rows(text: bytes, first_line: int, delimiter: str, width: int) -> tuple[Rows, Ints]:
-    """With the line of each. Also checks that none is ragged, which pandas doesn't."""
+def _rows(
+    text: bytes, first_line: int, last_line: int | None, delimiter: str, width: int
+) -> tuple[Rows, Ints, dict[int, DataError]]:
+    """The rows, the line of each, and the errors of any ragged ones at the end.
+
+    Those may be notes. Any other is refused, since pandas would fill it or cut it silently.
+    """
     content = np.frombuffer(text, np.uint8)
-    starts = _line_starts(content)
+    starts = scanning.line_starts(content)
+    stop = min(len(starts), (last_line or len(starts)) + 1)
+    while stop > first_line and starts[stop - 1] - starts[stop - 2] == 1:
+        stop -= 1  # an empty line would cost a column of numbers its quick parse
 
     def regular(run: Sequence[int]) -> bool:
-        return _are_rows(content, starts[run[0] - 1 : run[-1] + 1], ord(delimiter), width)
+        return scanning.are_rows(content, starts[run[0] - 1 : run[-1] + 1], ord(delimiter), width)
 
-    if delimiter != " " and all(spread(regular, range(first_line, len(starts)), width)):
-        lines = np.arange(first_line, len(starts))
+    if delimiter != " " and all(spread(regular, range(first_line, stop), width)):
+        bounds, ragged = np.arange(first_line, max(stop, first_line) + 1), dict[int, DataError]()
     else:
-        lines = _checked_lines(text, first_line, delimiter, width)
-    return Rows(text, np.append(starts[lines - 1], len(text)), delimiter, width), lines
+        bounds, ragged = _checked_lines(text, starts, range(first_line, stop), delimiter, width)
+    offsets = starts[np.minimum(bounds, len(starts)) - 1]
+    return Rows(text, offsets, delimiter, width), bounds[:-1], ragged
 
 
-@kernel
-def _line_starts(text: Bytes) -> Ints:
-    """And then the end of the text."""
-    count = 1
-    for byte in text:
-        count += byte == _NEWLINE
-    starts = np.zeros(count, np.int64)
-    line, words = 1, text[: len(text) // 8 * 8].view(np.uint64)
-    for word in range(len(words) + 1):
-        if word == len(words) or _has_newline(words[word]):
-            for at in range(8 * word, min(8 * word + 8, len(text))):
-                if text[at] == _NEWLINE:
-                    starts[line] = at + 1
-                    line += 1
-    return starts
-
-
-@kernel
-def _are_rows(text: Bytes, starts: Ints, delimiter: int, width: int) -> bool:
-    """Whether each of these lines is empty, or a whole row of this width."""
-    regular = True
-    for line in range(1, len(starts)):
-        row = text[starts[line - 1] : starts[line] - 1]
-        cells, quotes = 1, 0
-        for byte in row:
-            cells += byte == delimiter
-            quotes += byte == _QUOTE
-        quoted = False
-        for byte in row[: len(row) if quotes else 0]:
-            quoted ^= byte == _QUOTE
-            cells -= quoted & (byte == delimiter)
-        regular &= (cells == width or len(row) == 0) and not quoted
-    return regular
-
-
-@kernel
-def _has_newline(word: np.uint64) -> bool:
-    """Among eight bytes at once (Warren, Hacker's Delight, section 6-1)."""
-    ones = np.uint64(0x0101010101010101)
-    word ^= ones * np.uint64(_NEWLINE)
-    return bool((word - ones) & ~word & (ones << np.uint64(7)))
-
-
-def _checked_lines(text: bytes, first_line: int, delimiter: str, width: int) -> Ints:
-    lines, note = [], None
+def _checked_lines(
+    text: bytes, starts: Ints, wanted: range, delimiter: str, width: int
+) -> tuple[Ints, dict[int, DataError]]:
+    """The line of each row and then the line after them, and the errors of ragged rows."""
+    lines, ragged, end, since = list[int](), dict[int, DataError](), wanted.start, 0
     for line, cells in _records(text, delimiter):
-        if line < first_line:
+        if line >= wanted.stop:
+            break
+        if line < wanted.start:
             continue
         lines.append(line)
-        if any("\n" in cell and cell.count(delimiter) >= max(1, width - 1) for cell in cells):
+        end = line + 1 + "".join(cells).count("\n")
+        if end > line + 1:
+            _check_quotes(
+                text[starts[line - 1] : starts[min(end, len(starts)) - 1]], line, delimiter
+            )
+        if any(map(str.strip, cells)):
+            if len(cells) < width or any(map(str.strip, cells[width:])):
+                ragged[line] = _ragged(line, cells, delimiter, width)
+            if (since := since + bool(ragged)) > MOST_NOTES:
+                raise next(iter(ragged.values()))
+    return np.array([*lines, end], np.int64), ragged
+
+
+def _check_quotes(record: bytes, line: int, delimiter: str) -> None:
+    """Refuse a row of several lines unless its quotes are CSV's, and not strays or ditto marks."""
+    lines = io.StringIO(record.decode())
+    try:
+        cells = next(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True))
+    except csv.Error:
+        raise DataError(_UNCLOSED, line=line) from None
+    ends = (delimiter, "\n")
+    for cell in (each for each in cells if each.startswith(ends) and each.endswith(ends)):
+        if 0 < cell.count(delimiter) == (len(cells) - 1) * cell.count("\n"):
             raise DataError(_UNCLOSED, line=line)
-        if not any(map(str.strip, cells[1:])):  # blank, or perhaps a note under the table
-            short = len(cells) < width and any(map(str.strip, cells))
-            note = note or (_ragged(line, cells, delimiter, width) if short else None)
-        elif note or len(cells) < width or any(map(str.strip, cells[width:])):
-            raise note or _ragged(line, cells, delimiter, width)
-    return np.array(lines, np.int64)
 
 
 def _ragged(line: int, cells: list[str], delimiter: str, width: int) -> DataError:

@@ -1,7 +1,7 @@
-"""Finding the table on a sheet: its headings, and the titles, notes and blanks around it."""
+"""Making a table of the rows under a sheet's headings, less the blanks, notes and totals."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import reduce
 
 import numpy as np
@@ -9,15 +9,26 @@ import numpy as np
 from engine import limits
 from engine.arrays import Flags, Ints
 from engine.data.recipe import Reading
-from engine.data.tables.cells import MISSING_SPELLINGS, WRITTEN, typed
+from engine.data.tables import footers
+from engine.data.tables.cells import Habits, tidy, typed
 from engine.data.tables.columns import Column, Words
+from engine.data.tables.headings import Headings
 from engine.data.tables.table import DataTable, distinct_names
-from engine.data.unicode import normalized
-from engine.errors import DataError, OptionError, TooLargeError, listing, shorten
+from engine.data.tables.totals import total_rows
+from engine.errors import DataError, QuestionError, TooLargeError, listing, shorten
 
 UNNAMED = "column {}"
-_TOTAL = re.compile(r"(grand )?(totals?\b.*|sum|summe|gesamt):?", re.IGNORECASE)
-_MOST_NOTES = 20
+_LINES_NAMED = 6
+
+
+@dataclass(frozen=True)
+class Written:
+    """The columns under the headings. The other fields are those of `Habits`, by place."""
+
+    columns: Sequence[Column]
+    usual_mark: str = "."
+    marks: Collection[str] = ()
+    spellings: Mapping[int, str] = field(default_factory=dict)
 
 
 def check_size(rows: int, columns: int) -> None:
@@ -30,101 +41,97 @@ def check_size(rows: int, columns: int) -> None:
         )
 
 
-def find_headings(rows: Sequence[Sequence[str]], lines: Sequence[int], reading: Reading) -> int:
-    """Among the first rows, the place of the first that is about as full as the table's own."""
-    filled = [sum(map(bool, map(str.strip, row))) for row in rows]
-    used = [at for at, count in enumerate(filled) if count]
-    for at in used:  # R and pandas leave the column of row names without a name
-        filled[at] += not rows[at][0].strip() and filled[at] == len(rows[at]) - 1
-    if not used:
-        raise DataError("The file is empty.")
-    if reading.header_row:
-        if chosen := [at for at in used if lines[at] == reading.header_row]:
-            return chosen[0]
-        raise OptionError(f"Line {reading.header_row} has no headings.", option="header_row")
-    usual = sorted(filled[at] for at in used)[(3 * len(used) - 1) // 4]
-    full = [at for at in used if filled[at] >= min(usual, max(2, 0.7 * usual))]
-    if len(full) > 1 and filled[full[0]] < min(filled[full[1]], usual) and _is_text(rows[full[1]]):
-        del full[0]  # a title in several cells, or headings over groups of columns
-    while len(full) > 1 and rows[full[0]][0].startswith("#") and _is_text(rows[full[1]]):
-        del full[0]  # a comment
-    at = full[0]
-    _check_headings(rows[at], rows[at + 1 :], lines[at])
-    return at
-
-
-def _is_text(row: Sequence[str]) -> bool:
-    return not any(_is_number(cell) or cell in MISSING_SPELLINGS for cell in row)
-
-
-def _is_number(cell: str) -> bool:
-    return any(pattern.fullmatch(cell.strip()) for pattern in WRITTEN.values())
-
-
-def _check_headings(headings: Sequence[str], below: Sequence[Sequence[str]], line: int) -> None:
-    rows = [row for row in below if list(row) != list(headings)]
-    named = [(at, cell) for at, cell in enumerate(headings) if cell.strip()]
-    cells = {each for row in rows for each in enumerate(row[: len(headings)])}
-    like_data = [cell for at, cell in named if _is_number(cell) or (at, cell) in cells]
-    if 2 * len(like_data) > len(named):
-        raise OptionError(
-            f"The first row must name the columns, but it has {listing(like_data, 4)}. Add a row "
-            "of names, or say which line has them. A file in OCCAM's format starts with :nominal.",
-            line=line,
-            option="header_row",
-        )
-
-
 def assemble(
     name: str,
-    headings: Sequence[str],
-    columns: Sequence[Column],
+    headings: Headings,
+    written: Written,
     lines: Ints,
     reading: Reading,
-    usual_mark: str = ".",
-    notices: Sequence[str] = (),
+    ragged: Mapping[int, DataError] | None = None,
 ) -> DataTable:
-    """From the columns under the headings, as they were written."""
-    told, empty = list(notices), [blanks(column) for column in columns]
-    names = [normalized(" ".join(heading.split())) for heading in headings]
+    """`ragged` has the error for each line that is malformed, unless it is a note."""
+    columns, spellings, told = written.columns, written.spellings, list(headings.notices)
+    never = np.zeros(len(lines), np.bool_)
+    empty = [never if spellings.get(at) else _blanks(own) for at, own in enumerate(columns)]
+    names = list(map(tidy, headings.names))
     places = [at for at, heading in enumerate(names) if heading or not empty[at].all()]
-    keep = ~reduce(np.logical_and, empty)
+    blank = reduce(np.logical_and, empty)
+    keep = ~blank
     if len(places) > 1:
-        keep &= ~_repeated(headings, columns, places, lines, told)
-        keep &= ~_closing(columns[places[0]], [empty[at] for at in places], keep, lines, told)
+        keep &= ~_repeated(headings.names, columns, places, lines, told)
+    if len(places) > 1 and not reading.last_row:
+        own = [columns[at] for at in places]
+        notes = footers.note_rows(own, [empty[at] for at in places], keep)
+        keep[notes] = False
+        told += _skipped("Notes under the table", lines[notes])
+    for line, error in (ragged or {}).items():
+        if keep[np.searchsorted(lines, line)]:
+            raise error
     if not keep.any():
         raise DataError(
             "No rows follow the headings. A file in OCCAM's format starts with :nominal."
         )
-    given = [names[at] or UNNAMED.format(at + 1) for at in places]
-    final = distinct_names(given)
-    if changed := [new for new, at in zip(final, places, strict=True) if new != names[at]]:
+    among = slice(keep.argmax(), len(keep) - keep[::-1].argmax())
+    told += _skipped("Blank rows", lines[among][blank[among]])
+    final = distinct_names([names[at] or UNNAMED.format(at + 1) for at in places])
+    placed = dict(zip(final, places, strict=True))
+    if changed := [new for new, at in placed.items() if new != names[at]]:
         told.append(f"Columns with no name, or with another's, are called {listing(changed)}.")
-    kept = {
-        heading: columns[at] if keep.all() else _pruned(columns[at].take(keep))
-        for heading, at in zip(final, places, strict=True)
-    }
-    found = typed(kept, lines := lines[keep], reading, usual_mark, told)
-    return DataTable(shorten(name, 255), found, lines, tuple(told))
+    labels = dict(enumerate(map(tidy, headings.descriptions)))
+    whole = DataTable(
+        shorten(name, 255),
+        {heading: columns[at] for heading, at in placed.items()},
+        lines,
+        tuple(told),
+        descriptions={heading: labels[at] for heading, at in placed.items() if labels.get(at)},
+    )
+    gaps = {heading: spellings.get(at, "") for heading, at in placed.items()}
+    habits = Habits(written.usual_mark, written.marks, gaps)
+    table = without_totals(_only(whole, keep), reading, habits)
+    if not reading.last_row and (question := footers.about_last_rows(table)):
+        raise QuestionError.of(question)
+    return table
 
 
-def skipped_title(rows: Sequence[Sequence[str]], line: int) -> list[str]:
-    above = any(cell.strip() for row in rows for cell in row)
-    return [f"The headings are on line {line}. What stands above them was skipped."] * above
+def without_totals(written: DataTable, reading: Reading, habits: Habits) -> DataTable:
+    """The typed table, less its margins. Their labels may have hidden that a column has numbers."""
+    table = typed(written, reading, habits)
+    if (totals := total_rows(table.columns)) is None:
+        return table
+    if written.lines.any():
+        told = _skipped("Totals of other rows", written.lines[totals])
+    else:
+        told = _skipped("Totals of other rows", np.flatnonzero(totals) + 1, "row")
+    cases = replace(_only(written, ~totals), notices=(*written.notices, *told))
+    return typed(cases, reading, habits)
 
 
-def blanks(column: Column) -> Flags:
+def _skipped(what: str, places: Ints, unit: str = "line") -> list[str]:
+    if not len(places):
+        return []
+    shown = ", ".join(map(str, places[:_LINES_NAMED].tolist()))
+    more = f" and {len(places) - _LINES_NAMED:,} more" if len(places) > _LINES_NAMED else ""
+    units = unit if len(places) == 1 else f"{unit}s"
+    return [f"{what} are no cases, and were skipped: {units} {shown}{more}."]
+
+
+def _blanks(column: Column) -> Flags:
     if isinstance(column, Words) and (empty := [x for x in column.labels if not x.strip()]):
         return column.missing | column.has(empty)
     return column.missing
 
 
-def _pruned(column: Column) -> Column:
-    """Less the labels of rows that were dropped, which could hide that it holds numbers."""
-    if not isinstance(column, Words):
-        return column
-    used = column.tally()[1:].tolist()
-    return column.renamed([x if n else None for x, n in zip(column.labels, used, strict=True)])
+def _only(table: DataTable, rows: Flags) -> DataTable:
+    """These rows, without the labels that only the others had."""
+    if rows.all():
+        return table
+    columns = {}
+    for name, column in table.columns.items():
+        columns[name] = own = column.take(rows)
+        if isinstance(own, Words):
+            used = zip(own.labels, own.tally()[1:].tolist(), strict=True)
+            columns[name] = own.renamed([label if size else None for label, size in used])
+    return replace(table, columns=columns, lines=table.lines[rows])
 
 
 def _repeated(
@@ -141,24 +148,6 @@ def _repeated(
         if not isinstance(column, Words) or not same.any():
             return np.zeros(len(lines), np.bool_)
         same &= column.has([headings[at], headings[at].strip()])
-    if same.any() and lines[0]:
+    if same.any():
         told.append(f"The headings come again on line {lines[same][0]}, and were skipped.")
-    return same & (lines > 0)
-
-
-def _closing(first: Column, empty: list[Flags], keep: Flags, lines: Ints, told: list[str]) -> Flags:
-    """Notes and totals under the table. They start with text that no other row has."""
-    closing = np.zeros(len(keep), np.bool_)
-    if not isinstance(first, Words) or not lines.any():
-        return closing
-    uses, rows = first.tally(), np.flatnonzero(keep)
-    named_rows = 2 * len(first.labels) > len(rows)
-    for row in rows[: -_MOST_NOTES - 1 : -1]:
-        text = "" if empty[0][row] else first.labels[first.codes[row]].strip()
-        alone = all(blank[row] for blank in empty[1:]) and not _is_number(text)
-        note = alone and (" " in text or not named_rows) and text not in MISSING_SPELLINGS
-        if uses[first.codes[row] + 1] > 1 or not (note or _TOTAL.fullmatch(text)):
-            break
-        closing[row] = True
-        told.append(f'Line {lines[row]}, "{shorten(text)}", is not a case and was skipped.')
-    return closing
+    return same

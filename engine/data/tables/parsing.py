@@ -2,20 +2,26 @@
 
 import io
 import re
-from collections.abc import Sequence
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from engine import limits
 from engine.arrays import Ints
-from engine.data.tables.cells import CODE, MISSING_SPELLINGS, are_ordinary, marks_that_fit
+from engine.data.recipe import Reading
+from engine.data.tables import numerals
 from engine.data.tables.columns import Column, Numbers, Words, stacked
-from engine.data.tables.layout import blanks
+from engine.data.tables.gaps import MISSING_SPELLINGS
+from engine.data.tables.layout import Written
+from engine.data.tables.scanning import padded_columns
 from engine.threads import each, spread
 
+_NUMBERS = "numbers"  # in place of a dtype
 _PLAIN = {mark: re.compile(rf"-?[0-9]*(?:[{mark}][0-9]+)?(?:[eE][-+]?[0-9]+)?") for mark in ".,"}
 _WORD = re.compile(r"(?!true|false|inf|nan)[^\W\d]", re.IGNORECASE)
+_LONGEST_EXACT = 1e15  # a whole number of more digits is a code
 
 
 class Rows(NamedTuple):
@@ -28,52 +34,66 @@ class Rows(NamedTuple):
 
 
 def parse_columns(
-    rows: Rows, sample: Sequence[Sequence[str]], mark: str, as_text: list[bool]
-) -> list[Column]:
-    """Raises ValueError if pandas sees other rows.
+    rows: Rows, sample: Sequence[Sequence[str]], names: Sequence[str], reading: Reading
+) -> Written:
+    """The columns, as text or, where that hides nothing, as numbers.
 
-    In a long file, the sample suggests types that are quicker to parse. If they don't hold, all
-    cells are taken as they were written.
+    In a long file, the sample suggests types that are quicker to parse. A column for which they
+    don't hold, or would hide how a cell was written, is parsed again as text. Raises ValueError if
+    pandas sees other rows.
     """
+    places, found, gaps = range(rows.width), dict[int, Column](), dict[int, str]()
+    usual_mark, shown = "," if rows.delimiter == ";" else ".", set[str]()
     if len(rows.bounds) - 1 > len(sample):
         full = [row[: rows.width] for row in sample if len(row) >= rows.width]
-        written = list(zip(*full, strict=True)) or [()] * rows.width
-        cells = [list(set(map(str.strip, own)) - MISSING_SPELLINGS) for own in written]
-        shown = {min(marks) for own in cells if len(marks := marks_that_fit(own)) == 1}
-        mark = shown.pop() if len(shown) == 1 else mark
-        quick = (_quick_type(own, len(full), mark) for own in cells)
-        types = ["object" if text else own for own, text in zip(quick, as_text, strict=True)]
-        with suppress(ValueError):
-            columns = _parse(rows, types, mark)
-            if not _hides_something(columns, rows):
-                return columns
-    return _parse(rows, ["object"] * rows.width, mark)
+        written = [set(own) for own in zip(*full, strict=True)] or [set()] * rows.width
+        spellings = [own & MISSING_SPELLINGS for own in written]
+        labels = [list(set(map(str.strip, own)) - MISSING_SPELLINGS) for own in written]
+        free = [at for at in places if not reading.is_text(names[at])]
+        shown = shown.union(*(numerals.marks_shown(labels[at]) for at in free))
+        mark = reading.decimal or (min(shown) if len(shown) == 1 else usual_mark)
+        types = dict.fromkeys(places, "object") | {
+            at: _quick_type(labels[at], len(full), mark)
+            for at in free
+            if len(spellings[at]) < 2
+            and not reading.values("not_missing", names[at]) & MISSING_SPELLINGS
+        }
+        numeric = [at for at in places if types[at] == _NUMBERS]
+        usual = Counter(x for at in numeric for x in sorted(spellings[at])).most_common(1)
+        gaps = {at: min(spellings[at], default=usual[0][0] if usual else "") for at in numeric}
+        found = _parse(rows, types, gaps, mark)
+    if again := {at: "object" for at in places if at not in found}:
+        found |= _parse(rows, again, {}, ".")
+    spelt = {at: own for at, own in gaps.items() if at not in again}
+    return Written([found[at] for at in places], usual_mark, shown, spelt)
 
 
 def _quick_type(labels: list[str], rows: int, mark: str) -> str:
-    plain = (_PLAIN[mark].fullmatch(x) and not CODE.fullmatch(x) for x in labels)
-    if labels and (are_ordinary(labels, mark) or all(plain)):
-        values = {label.rstrip("0").rstrip(mark) if mark in label else label for label in labels}
-        return "float64" if len(values) == len(labels) else "object"
+    plain = (_PLAIN[mark].fullmatch(x) and not numerals.CODE.fullmatch(x) for x in labels)
+    if labels and (numerals.are_ordinary(labels, mark) or all(plain)):
+        few = len(labels) <= limits.MOST_STATES_UNBINNED
+        return "category" if few and any(mark in label for label in labels) else _NUMBERS
     return "category" if 4 * len(labels) < rows and any(map(_WORD.match, labels)) else "object"
 
 
-def _parse(rows: Rows, types: list[str], mark: str) -> list[Column]:
+def _parse(
+    rows: Rows, types: Mapping[int, str], gaps: Mapping[int, str], mark: str
+) -> dict[int, Column]:
+    """The columns at the places in `types`, less those that their type doesn't suit."""
     import pandas
 
-    places = list(range(rows.width))
-    headings = (rows.delimiter.join(map(str, places)) + "\n").encode()
+    headings = (rows.delimiter.join(map(str, range(rows.width))) + "\n").encode()
     padded = f"{rows.delimiter} ".encode()
     settings: dict[str, Any] = {
         "sep": rows.delimiter,
         "decimal": mark,
-        "usecols": places,
-        "dtype": dict(enumerate(types)),
-        "na_values": {at: MISSING_SPELLINGS for at in places if types[at] == "float64"},
+        "usecols": list(types),
+        "dtype": {str(at): own for at, own in types.items() if own != _NUMBERS},
+        "na_values": {str(at): [spelling] for at, spelling in gaps.items()},
         **dict.fromkeys(["index_col", "keep_default_na", "skip_blank_lines", "low_memory"], False),
     }
 
-    def run(numbers: Sequence[int]) -> list[Column]:
+    def run(numbers: Sequence[int]) -> list[Column | None]:
         start, stop = rows.bounds[[numbers[0], numbers[-1] + 1]]
         text = b"".join([headings, memoryview(rows.text)[start:stop]])
         # Skipping spaces slows pandas by a quarter. Only before a quote does it change a cell.
@@ -85,32 +105,43 @@ def _parse(rows: Rows, types: list[str], mark: str) -> list[Column]:
         frame = pandas.read_csv(io.BytesIO(text), skipinitialspace=spaced, **settings)
         if len(frame) != len(numbers):
             raise ValueError("The two parsers differ.")
-        return [_column(series) for _, series in frame.items()]
+        codes = padded_columns(np.frombuffer(text, np.uint8), ord(rows.delimiter), rows.width)
+        return [
+            None if own == _NUMBERS and codes[at] else _column(series, own)
+            for (at, own), (_, series) in zip(types.items(), frame.items(), strict=True)
+        ]
+
+    def whole(parts: Sequence[Column | None]) -> Column | None:
+        if any(part is None for part in parts):
+            return None
+        column = stacked([part for part in parts if part is not None])
+        return None if isinstance(column, Numbers) and _needs_its_text(column, mark) else column
 
     # pandas takes a while over each column of each run, so runs are long however wide the rows.
     runs = list(spread(run, range(len(rows.bounds) - 1), min(rows.width, 250)))
-    parts = list(zip(*runs, strict=True))
-    return list(each(stacked, parts, len(rows.bounds))) or [Words.of([])] * rows.width
+    if not runs:
+        return dict.fromkeys(types, Words.of([]))
+    columns = each(whole, list(zip(*runs, strict=True)), len(rows.bounds))
+    return {at: own for at, own in zip(types, columns, strict=True) if own is not None}
 
 
-def _column(series: Any) -> Column:
-    if series.dtype == np.float64:
-        return Numbers(series.to_numpy())
-    if series.dtype == "category":
+def _column(series: Any, expected: str) -> Column | None:
+    if expected == _NUMBERS:
+        return Numbers(series.to_numpy(np.float64)) if series.dtype.kind in "if" else None
+    if expected == "category":
         codes, labels = series.array.codes, series.array.categories
         if len(labels) and labels.inferred_type != "string":
-            raise ValueError("pandas took the words for something else.")
+            return None  # pandas took the words for something else
     else:
         codes, labels = series.factorize()
     return Words(codes.astype(np.int32), tuple(labels.tolist()))
 
 
-def _hides_something(columns: list[Column], rows: Rows) -> bool:
-    """An identifier's digits that no float holds, or a row of NAs that would pass for blank."""
-    if any(isinstance(c, Numbers) and (c.values > 2**53).any() for c in columns):
+def _needs_its_text(column: Numbers, mark: str) -> bool:
+    """Whether it may have codes such as 250.10 or 1,2, or more digits than a float holds."""
+    values = column.values
+    if max(np.fmax.reduce(values), -np.fmin.reduce(values)) >= _LONGEST_EXACT:
         return True
-    empty = np.arange(len(rows.bounds) - 1)
-    for column in columns:
-        empty = empty[blanks(column.take(empty))]
-    padding = f' "\n{rows.delimiter}'.encode()
-    return any(rows.text[rows.bounds[at] : rows.bounds[at + 1]].strip(padding) for at in empty)
+    if not numerals.could_be_codes(values) and not (mark == "," and np.fmax.reduce(values) < 100):
+        return False
+    return bool((values > np.floor(values)).any())

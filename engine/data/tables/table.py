@@ -12,7 +12,7 @@ from engine.arrays import Flags, Floats, Ints
 from engine.data.dataset import MISSING, Dataset, FileSettings
 from engine.data.tables.columns import Column, Numbers, Words, number_in, number_label, stacked
 from engine.data.unicode import normalized
-from engine.errors import DataError, OptionError, listing, shorten
+from engine.errors import Answer, DataError, OptionError, Question, listing, shorten
 
 _MOST_SEARCHED = 2000  # for a name that is nearly right
 
@@ -30,13 +30,20 @@ class Declared:
 
 @dataclass(frozen=True, eq=False)
 class DataTable:
-    """`lines` has each row's line in the file, or 0 if the file has no lines to name."""
+    """`lines` has each row's line in the file, or 0 if the file has no lines to name.
+
+    `descriptions` has the labels that the file gives its columns. A column in `questions` can't be
+    used until that is answered. `weighted_by` is the column that SPSS was told to weight by.
+    """
 
     name: str
     columns: Mapping[str, Column]
     lines: Ints
     notices: tuple[str, ...] = ()
     declared: Declared | None = field(default=None, repr=False)
+    descriptions: Mapping[str, str] = field(default_factory=dict)
+    questions: Mapping[str, Question] = field(default_factory=dict)
+    weighted_by: str | None = None
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -78,6 +85,12 @@ class DataTable:
             return DataError(cause, line=line)
         return DataError(f"Row {row + 1:,}: {cause}")
 
+    def question(self, row: int, text: str, *answers: Answer) -> Question:
+        """A question about something that this row is the first to show."""
+        line = int(self.lines[row]) or None
+        place = "" if line else f"Row {row + 1:,}: "
+        return {"text": place + text, "line": line, "answers": list(answers)}
+
     def with_columns(self, more: Mapping[str, Column]) -> "DataTable":
         both: ChainMap[str, Column] = ChainMap(more, self.columns)  # type: ignore[arg-type]
         return replace(self, columns=both) if more else self
@@ -114,7 +127,16 @@ def joined(first: DataTable, second: DataTable) -> DataTable:
         theirs = second.declared.weights if second.declared else np.ones(len(second))
         weights = np.append(declared.weights, theirs)
         declared = replace(declared, weights=weights, in_test=np.zeros(rows, np.bool_))
-    return DataTable(first.name, columns, np.zeros(rows, np.int64), declared=declared)
+    asked = {name: second.questions.get(second.lookup(name) or "") for name in first.columns}
+    questions = {name: own for name, own in asked.items() if own} | dict(first.questions)
+    return replace(
+        first,
+        columns=columns,
+        lines=np.zeros(rows, np.int64),
+        notices=(),
+        declared=declared,
+        questions=questions,
+    )
 
 
 def distinct_names(names: list[str]) -> list[str]:

@@ -4,22 +4,50 @@ import io
 import zipfile
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
+from xml.etree.ElementTree import ParseError
 
 import numpy as np
 
 from engine.data import archive
 from engine.data.recipe import Reading
-from engine.data.tables import layout
+from engine.data.tables import layout, opendocument
 from engine.data.tables.columns import Column, Numbers, Words
 from engine.data.tables.frames import cell_text
+from engine.data.tables.headings import ROWS_SAMPLED, find_headings
 from engine.data.tables.table import DataTable
-from engine.errors import DataError, OptionError, listing, shorten
+from engine.errors import DataError, OccamError, OptionError, listing, shorten
 
-_ROWS_SAMPLED = 500
+
+class Sheet(NamedTuple):
+    rows: list[list[Any]]
+    merged: list[opendocument.Range]
+    notices: list[str]
 
 
 def read_workbook(content: bytes, name: str, reading: Reading) -> DataTable:
+    rows, merged, notices = read_sheet(content, reading)
+    rows = rows[: reading.last_row]
+    for (top, left), (bottom, _) in merged:
+        if top < len(rows) and left < len(rows[top]):
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]
+    sample = [list(map(cell_text, row)) for row in rows[:ROWS_SAMPLED]]
+    headings = find_headings(sample, range(1, len(sample) + 1), reading)
+    for (top, left), (bottom, right) in merged:
+        for row in rows[max(top, headings.body) : bottom + 1] if right > left else ():
+            # Alone in its row, such a cell is a note or a title.
+            if sum(cell != "" for cell in row) > 1:
+                row[left : right + 1] = row[left : left + 1] * len(row[left : right + 1])
+    body = rows[headings.body :]
+    columns = [_column([row[place] for row in body]) for place in range(len(headings.names))]
+    lines = np.arange(headings.body + 1, len(rows) + 1)
+    headings = headings._replace(notices=[*notices, *headings.notices])
+    return layout.assemble(name, headings, layout.Written(columns), lines, reading)
+
+
+def read_sheet(content: bytes, reading: Reading) -> Sheet:
+    """The cells of the sheet that is asked for, or of the largest."""
     import python_calamine as calamine
 
     try:
@@ -33,26 +61,22 @@ def read_workbook(content: bytes, name: str, reading: Reading) -> DataTable:
             if each.visible == calamine.SheetVisibleEnum.Visible or reading.sheet
             if each.typ == calamine.SheetTypeEnum.WorkSheet
         ]
-        merges = b"opendocument" not in content[:100]  # calamine doesn't know those of that format
-        load = partial(book.get_sheet_by_name, load_merged_cells=merges)
+        is_ods = opendocument.is_opendocument(content)
+        load = partial(book.get_sheet_by_name, load_merged_cells=not is_ods)
         sheet, notices = _chosen(shown, load, reading)
-        layout.check_size(sheet.total_height + 1, sheet.total_width + 1)
-        rows = sheet.to_python(skip_empty_area=False)
-    except (calamine.CalamineError, zipfile.BadZipFile):
+        layout.check_size(*(size := (sheet.total_height + 1, sheet.total_width + 1)))
+        if is_ods:
+            merged = opendocument.merged_ranges(content, sheet.name, *size)
+        else:
+            merged = sheet.merged_cell_ranges
+        return Sheet(sheet.to_python(skip_empty_area=False), merged, notices)
+    except OccamError:
+        raise
+    except (calamine.CalamineError, ParseError, *archive.FAULTS):
         raise DataError(
             "The file is no workbook that can be read: it is damaged, has a password, or is "
             "another kind of document. Save the table as xlsx or CSV."
         ) from None
-    sample = [list(map(cell_text, row)) for row in rows[:_ROWS_SAMPLED]]
-    at = layout.find_headings(sample, range(1, len(sample) + 1), reading)
-    notices += layout.skipped_title(sample[:at], at + 1)
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges if merges else ():
-        # Cells that are merged down a column show one value for all their rows.
-        for row in rows[top + 1 : bottom + 1] if at < top and left < len(rows[at]) else ():
-            row[left] = rows[top][left]
-    columns = [_column([row[place] for row in rows[at + 1 :]]) for place in range(len(rows[at]))]
-    lines = np.arange(at + 2, len(rows) + 1)
-    return layout.assemble(name, sample[at], columns, lines, reading, notices=notices)
 
 
 def _chosen(

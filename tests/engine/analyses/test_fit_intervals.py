@@ -161,7 +161,9 @@ def test_the_answer_gives_the_evidence_and_an_honest_baseline():
 
 
 def test_a_missing_outcome_is_pointed_out():
-    assert "exclude(.)" in occam.fit(read(SLEEP + ":test\nno day .\n"), "IV:DZ").notices[-1]
+    assert (
+        "an outcome of its own" in occam.fit(read(SLEEP + ":test\nno day .\n"), "IV:DZ").notices[-1]
+    )
 
 
 def test_a_threshold_moves_the_rules_along_the_roc_curve():

@@ -317,7 +317,9 @@ def test_a_wild_value_is_fitted_and_named(code):
     """Its case is predicted perfectly, so the estimates are those without it."""
     frame = cohort().dropna().reset_index(drop=True)
     row = frame[frame.ill == "yes"].index[0]
-    wild = averaged(frame.assign(dose=frame.dose.mask(frame.index == row, code)))
+    wild = averaged(
+        frame.assign(dose=frame.dose.mask(frame.index == row, code)), {"not_missing": code}
+    )
     assert f"dose has the extreme value {code:.15g}" in " ".join(wild.summary)
     assert "Separation" not in wild.to_text()
     assert "converge" not in wild.to_text()

@@ -185,7 +185,7 @@ def test_a_row_s_prediction_does_not_depend_on_the_others(states, formula, repea
 
 def test_a_stray_word_under_a_formula_is_flagged():
     fit = occam.fit(occam.read(cohort(), dv="ill", derive={"old": "age > 50"}), "IV:OldZ")
-    assert fit.predict(pandas.DataFrame({"age": ["40", "90+"]})).out_of_domain.tolist() == [
+    assert fit.predict(pandas.DataFrame({"age": ["40", "old"]})).out_of_domain.tolist() == [
         False,
         True,
     ]

@@ -179,7 +179,7 @@ def test_permutations_do_not_depend_on_the_threads(monkeypatch):
 def test_the_test_set_steers_nothing():
     frame = cohort()
     flipped = frame.assign(
-        ill=frame.ill.where(frame.index >= 100, "no"), age=frame.age.where(frame.index >= 100, 999)
+        ill=frame.ill.where(frame.index >= 100, "no"), age=frame.age.where(frame.index >= 100, 500)
     )
     a, b = (occam.validate(occam.read(f, dv="ill", test_rows="1-100")) for f in (frame, flipped))
     assert (a.held_out.model, a.test.cases) == (b.held_out.model, 100)

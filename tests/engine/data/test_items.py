@@ -77,7 +77,7 @@ def test_many_items():
     ("content", "message"),
     [
         (b'a,b\nc,"d\ne\n', "Line 2: A quote opens"),
-        (b"1 2 3\n2 3\n", "No line has two"),
+        (b"1\n2\n", "No line has two"),
         (b"", "No line"),
         (b",0,1\n0,a,b\n", "Line 1: Give the items alone"),
         (b'"","V1","V2"\n"1","a","b"\n', "Line 1: Give the items alone"),

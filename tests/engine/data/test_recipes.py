@@ -28,7 +28,11 @@ def test_the_defaults_say_what_they_did():
     assert list(states(data)) == ["dose", "age", "smoking", "site", "ill"]
     assert (data.sample_size, states(data)["ill"]) == (295, ("no", "yes"))
     assert [len(states(data)[name]) for name in ("dose", "age")] == [4, 3]
-    for part in ('identifier, since no value repeats: "id"', "5 with no outcome", '"dose", "age"'):
+    for part in (
+        'identifier, since values seldom or never repeat: "id"',
+        "5 with no outcome",
+        '"dose", "age"',
+    ):
         assert part in told(data)
     assert "id" in states(occam.read(frame, keep="id"))
 
@@ -51,17 +55,6 @@ def test_equal_frequency_cuts_are_those_of_the_cases_written_out(seed):
     cases, k = sorted(np.repeat(values, weights)), int(rng.integers(2, 7))
     expected = sorted({cases[math.ceil(j * len(cases) / k) - 1] for j in range(1, k)} - {cases[-1]})
     assert cuts_of(Bins("frequency", k), values, weights.astype(float)) == expected
-
-
-def test_a_stray_word_among_numbers_is_named(tmp_path):
-    frame = cohort().astype({"dose": object})
-    frame.loc[7, "dose"] = "<0.5"
-    frame.to_csv(path := tmp_path / "a.csv", index=False)
-    with pytest.raises(
-        occam.DataError, match=r'Line 9: dose can.t be binned or measured, since "<0.5"'
-    ):
-        occam.read(path, dv="ill")
-    assert len(states(occam.read(path, missing="<0.5"))["dose"]) == 4
 
 
 def test_counts_and_sampling_weights():
@@ -213,14 +206,6 @@ def test_prepared_datasets_keep_their_own_rows():
         occam.compare(a, occam.read(b, bins=4))
 
 
-@pytest.mark.parametrize("total", [",Total,65", ",,65", "All,,65"])
-def test_a_total_is_never_counted(total, tmp_path):
-    (path := tmp_path / "a.csv").write_text(f"x,y,count\na,n,10\na,p,20\nb,n,30\nb,p,5\n{total}\n")
-    with pytest.raises(occam.DataError, match="Line 6: The row looks like a total"):
-        occam.read(path)
-    assert occam.read(path, leave_out=5).sample_size == 65
-
-
 def test_splitting_groups_is_pointed_out():
     data = occam.read(cohort(), dv="ill", group="site", test_method="random")
     told = " ".join(occam.validate(data, fold_method="random", levels=1).summary)
@@ -241,17 +226,3 @@ def test_a_column_left_unbinned_stays_so_in_compare_and_in_a_base_model():
     base = occam.fit(occam.read(frame, **recipe), "top").predictor
     data = occam.read(frame, dv="site", predicted={"p": base})
     assert len(data.origin.bases["p"].model.coders["age"].states) == frame.age.nunique()
-
-
-@pytest.mark.parametrize(("code", "noticed"), [(-99, True), (999, True), (99, False), (-9, False)])
-def test_a_code_for_no_answer_is_noticed_if_it_lies_far_out(code, noticed):
-    frame = cohort()
-    frame.loc[:4, "age"] = code
-    assert (f"age ({code} in 5 rows" in " ".join(occam.read(frame, dv="ill").notices)) == noticed
-
-
-@pytest.mark.parametrize("analyse", [occam.logistic, occam.oda, occam.cta])
-def test_a_code_for_no_answer_is_noticed_where_numbers_are_not_binned(analyse):
-    frame = cohort(100)
-    frame.loc[1:5, "age"] = -99
-    assert " ".join(analyse(occam.read(frame, dv="ill")).summary).count("age (-99 in 5 rows") == 1

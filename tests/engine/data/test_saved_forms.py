@@ -5,6 +5,7 @@ import gzip
 import io
 import re
 import unicodedata
+from dataclasses import replace
 
 import pytest
 
@@ -64,7 +65,9 @@ FORMS = {
 
 @pytest.mark.parametrize("form", FORMS)
 def test_the_report_is_that_of_the_clean_file(form):
-    assert occam.search(read(FORMS[form])).to_json() == occam.search(read(CLEAN)).to_json()
+    data = read(FORMS[form])
+    assert all("Windows-1252" in notice for notice in data.notices)
+    assert occam.search(replace(data, notices=())).to_json() == occam.search(read(CLEAN)).to_json()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
@@ -83,8 +86,7 @@ def test_an_accent_is_read_wherever_it_first_appears(start, rows, encoding):
         ("\n0\t0\t1,5\n1\t1\t2,5", '"1,5" could be one state or two'),
         ("\n1,,0,5\n0,,1,7", "empty cell"),
         ("\t\t\t\n\t1\t0\t5\n\t0\t1\t7", "empty cell"),
-        ('\n"#1",0,0,5\n2,0,0,9', 'The # of "#1"'),
-        ('\n1,0,"type #1",5\n1,0,"type #2",9', 'The # of "type #1"'),
+        ("\n1 0 A#1\n1 0 A#2", "The # of A#1 could start a comment"),
         ('\n"#N/A",0,0,5\n2,0,0,9', "The # of #N/A"),
         ("\n#NV\t0\t0\t5\n2\t0\t0\t9", "The # of #NV"),
         ("\n#SPILL!,0,0,5\n2,0,0,9", "The # of #SPILL!"),
@@ -107,6 +109,26 @@ def test_rows_that_would_be_misread(rows, cause):
 )
 def test_rows_that_are_only_untidy(rows):
     assert read(":nominal\na,2,1,a\nb,2,1,b\nc,2,1,c\n:data" + rows).sample_size == 14
+
+
+@pytest.mark.parametrize(
+    ("rows", "states"),
+    [
+        ("C# 1\nC 1\nF# 0 # a comment", ("C", "C#", "F#")),
+        ("A#1,1,5\nA#2,0,9# a comment", ("A#1", "A#2")),
+        ('"#1",0\n"type #2",0\n"# a comment",', ("#1", "type #2")),
+        ("a 1# one\nb 1 # two\n#c 1", ("a", "b")),
+    ],
+)
+def test_a_hash_that_touches_a_state_is_part_of_it(rows, states):
+    assert read(f":nominal\na,9,1,a\nb,2,1,b\n:data\n{rows}").variables[0].states == states
+
+
+def test_a_state_with_a_hash_can_end_a_row_and_be_rebinned():
+    text = ":nominal\na,2,1,a# a comment\nb,3,1,b{}\n:data\n1 C#\n0 C\n1 R\n"
+    assert read(text.format("")).variables[1].states == ("C", "C#", "R")
+    assert read(text.format(",exclude(C#)")).variables[1].states == ("C", "R")
+    assert read(text.format(",C#")).variables[0].states == ("1",)
 
 
 def test_a_quoted_state_is_one_field():

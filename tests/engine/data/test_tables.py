@@ -86,7 +86,7 @@ SAVED = {
     "sep line": lambda rows, **n: "sep=;\n" + delimited(rows, ";", **n),
     "blank rows": lambda rows, **n: delimited(rows, **n).replace("no\r\n", "no\n\n,,,\n") + ",,,\n",
     "note": lambda rows, **n: delimited(rows, **n) + "\nSource: the registry\n",
-    "total": lambda rows, **n: delimited(rows, **n) + "Total,1235,,\n",
+    "total": lambda rows, repeats: delimited(rows * repeats) + f"Total,{1235 * repeats},,\n",
     "empty column": lambda rows, **n: delimited(rows, lineterminator=",\n", **n),
     "padded": lambda rows, **n: delimited(rows, "\t", **n).replace("\t", " \t "),
     "no last newline": lambda rows, **n: delimited(rows, **n).rstrip(),
@@ -152,21 +152,13 @@ def test_value_labels_and_missing_codes(program, tmp_path):
         ("5,6\n7,8,9,0\n", "has 2 values"),
         ('5,"6,7\n8,9,0\n', "quote"),
         ('5,6,"7\n', "quote"),
-        ('5,"1,234",7\n', "thousands or decimals"),
+        ('5,",7\n8,",0\n', "quote"),
     ],
 )
 def test_an_ambiguous_row_is_named(last, cause, padding):
     with pytest.raises(OccamError, match=cause) as raised:
         read("a,b,c\n" + "1,2,3\n" * (2 + padding) + last)
     assert raised.value.line == 4 + padding
-
-
-def test_the_decimal_mark_can_be_given():
-    text = "a;b\n1.234;x\n987;y\n"
-    with pytest.raises(occam.OptionError, match=r"the dot of 1.234"):
-        read(text)
-    assert contents(read(text, decimal=","))["a"][1] == ["1234", "987"]
-    assert contents(read(text, decimal="."))["a"][1] == ["1.234", "987"]
 
 
 def test_a_file_with_no_headings_is_refused():
@@ -190,15 +182,6 @@ def test_what_only_looks_like_a_number_or_a_gap_is_kept():
 @pytest.mark.parametrize("rows", [3, 900])
 def test_a_row_of_missing_values_keeps_its_place(rows):
     assert len(read("a,b\n" + "1,2\n" * rows + "NA,NA\n\n3,4\n")) == rows + 2
-
-
-@pytest.mark.parametrize("repeats", [1, 300])
-def test_codes_that_are_one_number_are_not_merged_silently(repeats):
-    text = "icd,b\n" + "250.1,x\n250.10,y\n" * repeats
-    assert "read as one number" in read(text).notices[0]
-    assert read(text, text=["ICD"]).columns["icd"].labels == ("250.1", "250.10")
-    frame = pandas.DataFrame({"icd": ["250.1", "250.10"]})
-    assert read_frame(frame, "", Reading()).columns["icd"].labels == ("250.1", "250.10")
 
 
 @pytest.mark.parametrize("first", ["", "# visits"])

@@ -1,0 +1,169 @@
+"""The roles that columns get when the recipe gives them none."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from engine.data.preparing import guesses
+from engine.data.preparing.formulas import sources
+from engine.data.tables.table import DataTable
+from engine.errors import Question, answer, listing, shorten
+
+_LARGEST_MEAN_COUNT = 50  # fractional weights beyond this expand a sample to its population
+_MOST_OFFERED = 6
+
+
+@dataclass
+class Roles:
+    """`single` has the column, if any, of each role that only one can have."""
+
+    table: DataTable
+    predictors: list[str]
+    single: dict[str, str | None]
+    notices: list[str]
+    questions: list[Question] = field(default_factory=list)
+
+    def leave_out(self, names: Collection[str], reason: str = "") -> None:
+        gone = set(names)
+        self.predictors = [name for name in self.predictors if name not in gone]
+        if gone and reason:
+            self.notices.append(f"Left out {reason}: {listing(list(names), 50)}.")
+
+    def leave_out_sources(self, formulas: Mapping[str, str], kept: Collection[str]) -> None:
+        """What the outcome is computed from would predict it, and tell nothing."""
+        leaking = made_into(self.single["dv"], self.predictors, formulas)
+        self.leave_out([x for x in leaking if x not in kept], "since the outcome is made from it")
+
+    def find_weight(self, free: list[str], kept: Collection[str]) -> None:
+        """Among the `free` columns, those of which the recipe says nothing.
+
+        A column that is `kept` is no identifier.
+        """
+        table = self.table
+        if self.single["weight"] or self.single["sampling_weight"]:
+            return
+        if table.weighted_by in free:
+            self._heed_spss(str(table.weighted_by))
+            return
+        named = [x for x in free if guesses.looks_like_counts(x, table.columns[x])]
+        like = [x for x in free if x not in named and guesses.may_be_counts(x, table.columns[x])]
+        if not named and not like:
+            return
+        aside = {
+            name
+            for name, column in table.columns.items()
+            if name not in kept
+            if _is_unique_identifier(table, name) or guesses.marks_groups(name, column)
+        }
+        # Of "count" and "Freq", it is the last that counts the cases.
+        verdicts = {name: guesses.as_counts(table, name, aside) for name in [*named[::-1], *like]}
+        if sure := next((name for name in verdicts if verdicts[name] == "counts"), None):
+            self._weigh_by(sure, f"{sure} is taken as each row's number of cases.")
+        elif unsure := next((name for name in verdicts if verdicts[name] == "open"), None):
+            self.questions.append(_is_it_counts(table, unsure))
+        else:
+            self.notices += [
+                f"{name} is a variable here. If it counts cases, make it the weight."
+                for name in named
+                if name in self.predictors
+            ]
+
+    def leave_out_identifiers(self, free: list[str]) -> None:
+        """Of those that repeat, one becomes the group."""
+        table, predictors = self.table, set(self.predictors)
+        free = [name for name in free if name in predictors]
+        unique = [name for name in free if _is_unique_identifier(table, name)]
+        self.leave_out(unique, "as an identifier, since values seldom or never repeat")
+        repeating = [
+            name
+            for name in free
+            if name not in unique and guesses.marks_groups(name, table.columns[name])
+        ]
+        if repeating and not self.single["group"]:
+            first, *others = likeliest = guesses.likeliest_groups(table, repeating)
+            if others:
+                self.questions.append(_which_group(table, likeliest))
+            else:
+                self.single["group"] = first
+                self.notices.append(
+                    f"{shorten(first)} is an identifier that repeats, so it is taken as the group."
+                )
+                self.leave_out([first])
+        self.leave_out([x for x in repeating if x != self.single["group"]], "as an identifier")
+        if not self.predictors and (lost := [*unique, *repeating]) and not self.questions:
+            self.questions.append(_use_identifiers(table, lost))
+
+    def _weigh_by(self, name: str, notice: str) -> None:
+        self.single["weight"] = name
+        self.leave_out([name])
+        self.notices.append(notice)
+
+    def _heed_spss(self, name: str) -> None:
+        weights = self.table.columns[name].numbers.values
+        fractional = weights != np.rint(weights)
+        others = [column for own, column in self.table.columns.items() if own != name]
+        expanding = fractional.any() and weights.mean() > _LARGEST_MEAN_COUNT
+        if expanding and others and not guesses.is_cross_table(others):
+            self.leave_out([name])
+            self.questions.append(
+                self.table.question(
+                    int(fractional.argmax()),
+                    f"The file is weighted by {shorten(name)}, by which its {len(weights):,} rows "
+                    f"stand for {weights.sum():,.0f} cases. Were that many observed?",
+                    answer("No, these are a survey's weights", sampling_weight=name),
+                    answer("Yes, these are numbers of cases", weight=name),
+                )
+            )
+        else:
+            self._weigh_by(name, f"As in SPSS, the cases are weighted by {shorten(name)}.")
+
+
+def made_into(outcome: str | None, names: list[str], formulas: Mapping[str, str]) -> list[str]:
+    """Those of these variables that a computed outcome is made from, or that share a source."""
+    if not outcome or outcome not in formulas:
+        return []
+    behind = {name.casefold() for name in sources([outcome], formulas)}
+    return [
+        name
+        for name in names
+        if name != outcome
+        and not behind.isdisjoint(
+            map(str.casefold, sources([name], formulas) if name in formulas else [name])
+        )
+    ]
+
+
+def _is_unique_identifier(table: DataTable, name: str) -> bool:
+    return guesses.is_identifier(name, table.columns[name]) or guesses.is_row_number(table, name)
+
+
+def _is_it_counts(table: DataTable, name: str) -> Question:
+    gaps = {"drop_missing": [name]} if table.columns[name].missing.any() else {}
+    return table.question(
+        0,
+        f"No two rows are alike in the columns besides {shorten(name)}. Does it give each row's "
+        "number of cases?",
+        answer("Yes, weight the rows by it", weight=name, **gaps),
+        answer("No, it is a variable", keep=[name]),
+    )
+
+
+def _use_identifiers(table: DataTable, names: list[str]) -> Question:
+    offered = [name for name in names if not guesses.names_rows(name)] or names
+    return table.question(
+        0,
+        f"No predictor is left without {listing(names)}, whose values look like identifiers. Is "
+        "one of them a variable?",
+        *(answer(f"Use {shorten(name)}", keep=[name]) for name in offered[:_MOST_OFFERED]),
+    )
+
+
+def _which_group(table: DataTable, names: list[str]) -> Question:
+    return table.question(
+        0,
+        f"{listing(names)} are identifiers that repeat, and so no predictors. Which marks the "
+        "groups of rows that belong together?",
+        *(answer(shorten(name), group=name) for name in names[:_MOST_OFFERED]),
+        answer("None: use them as variables", keep=names),
+    )

@@ -1,0 +1,152 @@
+"""The questions that the values of the columns in use leave open."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+import numpy as np
+
+from engine.arrays import Flags
+from engine.data.conditions.evaluate import columns_in
+from engine.data.dataset import NUMBER
+from engine.data.preparing import guesses
+from engine.data.preparing.formulas import formulas_for, sources
+from engine.data.preparing.spikes import spikes
+from engine.data.recipe import Recipe
+from engine.data.tables.columns import Numbers, Words, number_in, number_label
+from engine.data.tables.footers import is_it_a_case
+from engine.data.tables.numerals import is_number, with_closed_ends
+from engine.data.tables.table import DataTable
+from engine.errors import OptionError, Question, answer, listing, shorten
+
+_ZEROS = frozenset({"none", "nil", "zero"})
+_MOST_NAMED = 3
+_MOST_CHARACTERS = 100  # in the words that one answer would list
+
+
+def doubts(table: DataTable, recipe: Recipe, usable: Flags) -> list[Question]:
+    """`recipe` is settled, and `usable` flags the rows in use."""
+    weights = filter(None, [recipe.weight, recipe.sampling_weight])
+    behind = sources([*recipe.variables, *weights], recipe.derive)
+    read = [name for name in map(table.lookup, behind) if name]
+    found = [table.questions[name] for name in read if name in table.questions]
+    if not table.declared:
+        found += _about_codes(table, recipe, read, usable)
+    if recipe.weight and not recipe.last_row and usable[-1]:
+        found += _about_total(table, recipe)
+    return found
+
+
+def about_expressions(table: DataTable, recipe: Recipe) -> list[Question]:
+    """The open questions of the columns that the recipe's conditions and formulas name."""
+    texts = filter(str.strip, (recipe.where, recipe.test_where, *recipe.derive.values()))
+    named = []
+    for text in texts:
+        with suppress(OptionError):  # it is explained when it is computed
+            named += columns_in(text, table)
+    return [table.questions[name] for name in dict.fromkeys(named) if name in table.questions]
+
+
+def about_words(table: DataTable, binned: list[str], others: list[str]) -> list[Question]:
+    """Questions about words among numbers.
+
+    In a column that is to be `binned` any word is one. In the `others` it takes a measurement, or
+    a word such as none.
+    """
+    alike = defaultdict[tuple[tuple[str, ...], bool], list[str]](list)
+    for names, has_bins in ((binned, True), (others, False)):
+        for name in (each for each in names if each not in table.questions):
+            if isinstance(column := table.columns.get(name), Words):
+                words = (
+                    _not_numbers(column) if has_bins else guesses.strays(column) or _zeros(column)
+                )
+                if words:
+                    alike[tuple(words), has_bins].append(name)
+    return [_about_words(table, own, *key) for key, own in alike.items()]
+
+
+def _not_numbers(column: Words) -> list[str]:
+    labels = with_closed_ends(column).labels
+    return guesses.strays(Words(column.codes, labels)) or [
+        label for label in labels if np.isnan(number_in(label))
+    ]
+
+
+def _zeros(column: Words) -> list[str]:
+    """Such a word, if all else is numbers."""
+    words = list(islice((label for label in column.labels if not is_number(label)), 3))
+    numbers = len(column.labels) - len(words)
+    return words if numbers > 1 and _ZEROS.issuperset(map(str.casefold, words)) else []
+
+
+def _about_words(
+    table: DataTable, names: list[str], words: tuple[str, ...], binned: bool
+) -> Question:
+    answers = []
+    if sum(map(len, words)) <= _MOST_CHARACTERS:
+        values = [f"{name}={word}" for name in names for word in words]
+        if all(word.casefold() in _ZEROS for word in words) or len(words) == 1:
+            answers.append(answer("It means 0", zero=values))
+        answers.append(answer("It is missing", missing=values))
+    as_states = {"bins": dict.fromkeys(names, "none")} if binned else {"text": names}
+    return table.question(
+        int(table.columns[names[0]].words.has(words).argmax()),
+        f"{_subject(names)} {listing(words, 3)} where a number belongs. What does that mean?",
+        *answers,
+        answer("The values are categories, and not to be binned", **as_states),
+    )
+
+
+def _subject(names: list[str]) -> str:
+    return f"{shorten(names[0])} has" if len(names) == 1 else f"{listing(names, _MOST_NAMED)} have"
+
+
+def _about_codes(
+    table: DataTable, recipe: Recipe, names: list[str], usable: Flags
+) -> Iterator[Question]:
+    """One question for each set of codes, since a survey has the same in many columns."""
+    formulas = " ".join(formulas_for(recipe.variables, recipe.derive).values())
+    handled = set(map(number_in, re.findall(NUMBER, formulas)))
+    alike = defaultdict[tuple[float, ...], list[str]](list)
+    for name in names:
+        if isinstance(column := table.columns[name], Numbers) and name != recipe.weight:
+            real = set(map(number_in, recipe.values("not_missing", name)))
+            real |= set() if name in recipe.variables else handled
+            values = column.values if usable.all() else column.values[usable]
+            if codes := tuple(code for code in spikes(values) if code not in real):
+                alike[codes].append(name)
+    for codes, own in alike.items():
+        rows = np.isin(table.columns[own[0]].numbers.values, codes) & usable
+        labels = list(map(number_label, codes))
+        values_named = [f"{name}={label}" for name in own for label in labels]
+        if len(own) > _MOST_NAMED and not _elsewhere(table, own, codes):
+            values_named = labels
+        count = f" in {rows.sum():,} {'row' if rows.sum() == 1 else 'rows'}" if not own[1:] else ""
+        yield table.question(
+            int(rows.argmax()),
+            f"{_subject(own)} {' and '.join(labels)}{count}, apart from the other values. Is that "
+            "a code for no answer?",
+            answer("Yes, it is missing", missing=values_named),
+            answer("No, it is a real value", not_missing=values_named),
+        )
+
+
+def _elsewhere(table: DataTable, names: list[str], codes: tuple[float, ...]) -> bool:
+    others = (column for name, column in table.columns.items() if name not in names)
+    return any(np.isin(column.numbers.values, codes).any() for column in others)
+
+
+def _about_total(table: DataTable, recipe: Recipe) -> Iterator[Question]:
+    """A last row that counts as many as all the others, and has a gap or a state of its own."""
+    weights = np.nan_to_num(table.columns[str(recipe.weight)].numbers.values)
+    if len(weights) > 3 and np.isclose(2 * weights[-1], weights.sum(), rtol=1e-9, atol=0):
+        for name in (each for each in recipe.variables if each in table.columns):
+            codes = table.columns[name].words.codes
+            if np.count_nonzero(codes == codes[-1]) == 1:
+                finding = (
+                    f"In {shorten(str(recipe.weight))}, the last row is the sum of the others."
+                )
+                yield is_it_a_case(table, len(table) - 1, finding)
+                return
