@@ -72,7 +72,8 @@ class Roles:
     def leave_out_identifiers(self, free: list[str]) -> None:
         """Of those that repeat, one becomes the group."""
         table, predictors = self.table, set(self.predictors)
-        free = [name for name in free if name in predictors]
+        # A column of numbers is still text while its decimal mark is in question.
+        free = [name for name in free if name in predictors and name not in table.questions]
         unique = [name for name in free if _is_unique_identifier(table, name)]
         self.leave_out(unique, "as an identifier, since values seldom or never repeat")
         repeating = [

@@ -202,7 +202,7 @@ def _with_labels(rows: Sequence[Row], at: int, guessing: bool) -> tuple[Row, Row
     if _is_surveymonkey(rows, at):
         return *_surveymonkey_names(rows[at], rows[body]), body + 1
     described = _is_qualtrics(rows, at) or (guessing and _has_labels(rows, body))
-    descriptions = rows[body] if described else ()
+    descriptions = [cell.strip(" -–—=") for cell in rows[body]] if described else ()
     body += described
     return rows[at], descriptions, body + _has_import_ids(rows, body)
 
@@ -223,6 +223,8 @@ def _has_labels(rows: Sequence[Row], at: int) -> bool:
     if at + 2 >= len(rows) or list(rows[at]) == list(rows[at - 1]):
         return False
     row, below = rows[at], rows[at + 1 :]
+    if _filled(row) and not "".join(row).strip(" -–—="):
+        return True  # a rule, or the units of columns that have none
     found = _evidence(row, below)
     questions = sum(
         cell.endswith("?") or all(cell.count(" ") > value.count(" ") + 1 for value in column)

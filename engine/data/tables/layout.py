@@ -95,15 +95,18 @@ def assemble(
 
 def without_totals(written: DataTable, reading: Reading, habits: Habits) -> DataTable:
     """The typed table, less its margins. Their labels may have hidden that a column has numbers."""
-    table = typed(written, reading, habits)
-    if (totals := total_rows(table.columns)) is None:
-        return table
-    if written.lines.any():
-        told = _skipped("Totals of other rows", written.lines[totals])
-    else:
-        told = _skipped("Totals of other rows", np.flatnonzero(totals) + 1, "row")
-    cases = replace(_only(written, ~totals), notices=(*written.notices, *told))
-    return typed(cases, reading, habits)
+    table, cases = typed(written, reading, habits), np.ones(len(written), np.bool_)
+    for _ in range(2):  # a last row may sum the margins too
+        if (totals := total_rows(table.columns)) is None:
+            break
+        cases[cases] = ~totals
+        if written.lines.any():
+            told = _skipped("Totals of other rows", written.lines[~cases])
+        else:
+            told = _skipped("Totals of other rows", np.flatnonzero(~cases) + 1, "row")
+        left = replace(_only(written, cases), notices=(*written.notices, *told))
+        table = typed(left, reading, habits)
+    return table
 
 
 def _skipped(what: str, places: Ints, unit: str = "line") -> list[str]:

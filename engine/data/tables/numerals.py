@@ -34,6 +34,7 @@ _OPEN_ENDS = {
     )
 }
 _LIST = re.compile(r"[1-9]?[0-9](?:, ?[1-9]?[0-9])*+")
+_MOST_OPTIONS = 30
 _MOST_CODES = 1000
 _CASES_FOR_EACH_CODE = 3
 _STEPS_BETWEEN_CODES = 20
@@ -106,7 +107,7 @@ def could_be_choices(labels: Iterable[str]) -> bool:
     return (
         any(each[1:] for each in lists)
         and all(len(set(each)) == len(each) for each in lists)
-        and max(options) <= max(12, 2 * len(options))
+        and max(options) <= min(_MOST_OPTIONS, max(12, 2 * len(options)))
     )
 
 

@@ -95,6 +95,7 @@ CELLS = "x,y,count\na,n,10\na,p,20\nb,n,30\nb,p,5\n"
             CELLS + total
             for total in (",Total,65", ",,65", "All,,65", "Total cases,,65\n\nNote: a")
         ),
+        CELLS + "Sum,n,40\nSum,p,25\nTotal,,130",
         "x,y,count\na,n,10\na,p,20\na Total,,30\nb,n,30\nb,p,5\nb Total,,35\nGrand Total,,65",
     ],
 )

@@ -85,6 +85,7 @@ SAVED = {
     "title": lambda rows, **n: "Study 7,,,\nExported,2024,,\n\n" + delimited(rows, **n),
     "sep line": lambda rows, **n: "sep=;\n" + delimited(rows, ";", **n),
     "blank rows": lambda rows, **n: delimited(rows, **n).replace("no\r\n", "no\n\n,,,\n") + ",,,\n",
+    "no units": lambda rows, **n: delimited(rows, **n).replace("\n", "\n-,-,,\n", 1),
     "note": lambda rows, **n: delimited(rows, **n) + "\nSource: the registry\n",
     "total": lambda rows, repeats: delimited(rows * repeats) + f"Total,{1235 * repeats},,\n",
     "empty column": lambda rows, **n: delimited(rows, lineterminator=",\n", **n),

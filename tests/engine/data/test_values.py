@@ -93,6 +93,12 @@ def test_a_comma_that_could_be_either_is_a_question(times):
         read(text, ignore="pay", where="pay > 5")
 
 
+def test_a_measurement_is_neither_choices_nor_an_identifier_for_its_commas():
+    heights = csv_of(height=[f"1,{x}" for x in range(51, 91)], y="ab")
+    assert states(read(heights))["height"] == ("<=1.64", "(1.64,1.77]", ">1.77")
+    assert "In pay" in asked(csv_of(pay=[f"{x},500" for x in range(1, 41)], y="ab"))[0]["text"]
+
+
 @SHORT_AND_LONG
 def test_a_measurement_settles_the_decimal_mark(times):
     text = csv_of(pay=["950", "1,200"], height=[f"1.{x}" for x in range(51, 91)] * times)
