@@ -3,7 +3,8 @@
 import math
 import re
 from collections.abc import Collection
-from itertools import filterfalse, islice
+from itertools import accumulate, filterfalse, islice
+from operator import mul
 from typing import Literal
 
 import numpy as np
@@ -193,8 +194,13 @@ def as_counts(table: DataTable, name: str, identifiers: Collection[str]) -> Coun
     column = table.columns[name].numbers
     others = [own for x, own in table.columns.items() if x != name and x not in identifiers]
     is_stage = name.upper() == "N" and table.lookup("T") and table.lookup("M")
-    if not others or is_stage or len(table) < 2 or _has_repeated_rows(others):
+    if not others or is_stage or len(table) < 2:
         return "variable"
+    verdict = _if_rows_differ(name, column, others)
+    return "variable" if verdict == "variable" or _has_repeated_rows(others) else verdict
+
+
+def _if_rows_differ(name: str, column: Numbers, others: list[Column]) -> Counts:
     full, measured = _is_full(others), any(map(is_measurement, others))
     if not looks_like_counts(name, column):
         return "open" if full and len(others) > 1 and not measured else "variable"
@@ -223,9 +229,10 @@ def _has_repeated_rows(columns: list[Column]) -> bool:
 
 def _is_full(columns: list[Column]) -> bool:
     """Whether most of the combinations of their states have a row."""
-    cells = math.prod(int(np.count_nonzero(column.words.tally())) for column in columns)
     # A column that is nearly unique fills half of its table with any column of two states.
-    return cells <= len(columns[0]) / (0.67 if any(map(is_measurement, columns)) else 0.5)
+    most = len(columns[0]) / (0.67 if any(map(is_measurement, columns)) else 0.5)
+    cells = accumulate((int(np.count_nonzero(own.words.tally())) for own in columns), mul)
+    return all(count <= most for count in cells)
 
 
 def _repeats_expected(columns: list[Column]) -> float:

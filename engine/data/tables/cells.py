@@ -92,7 +92,8 @@ def typed(table: DataTable, reading: Reading, habits: Habits) -> DataTable:
 def _tidied(name: str, column: Column, reading: Reading) -> Column:
     if isinstance(column, Numbers):
         return column
-    words = column.renamed(list(map(tidy, column.labels)))
+    together = " ".join(filter(None, column.labels))  # a million names are checked at once
+    words = column if tidy(together) == together else column.renamed(list(map(tidy, column.labels)))
     if zeros := reading.values("zero", name):
         return words.renamed(["0" if label in zeros else label for label in words.labels])
     return words

@@ -132,6 +132,8 @@ def combinations(columns: Iterable[Words], rows: int) -> Ints:
     keys = np.zeros(rows, np.int64)
     for words in columns:
         keys = np.unique(keys * (len(words.labels) + 1) + words.codes, return_inverse=True)[1]
+        if keys.max(initial=0) == rows - 1:
+            break  # no two are alike already
     return keys
 
 

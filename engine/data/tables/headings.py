@@ -32,7 +32,7 @@ class Headings(NamedTuple):
 
 
 def find_headings(rows: Sequence[Row], lines: Sequence[int], reading: Reading) -> Headings:
-    used = [at for at, row in enumerate(rows) if _filled(row)]
+    used = [at for at, row in enumerate(rows) if any(map(str.strip, row))]
     if not used:
         raise DataError("The file is empty.")
     if reading.header_row == 0:
@@ -59,7 +59,7 @@ def find_headings(rows: Sequence[Row], lines: Sequence[int], reading: Reading) -
 
 def lacks_heading_of_row_names(rows: Sequence[Row], at: int) -> bool:
     """Whether R's write.table wrote this row: all below it start with one more cell, a name."""
-    headings, below = rows[at], [row for row in rows[at + 1 :] if _filled(row)]
+    headings, below = rows[at], [row for row in rows[at + 1 :] if any(map(str.strip, row))]
     if not headings or not below or any(len(row) != len(headings) + 1 for row in below):
         return False
 
@@ -72,7 +72,7 @@ def lacks_heading_of_row_names(rows: Sequence[Row], at: int) -> bool:
 
 
 def _filled(row: Row) -> int:
-    return sum(bool(cell.strip()) for cell in row)
+    return len(row) - list(map(str.strip, row)).count("")
 
 
 def _width(rows: Sequence[Row]) -> int:
@@ -225,14 +225,14 @@ def _has_labels(rows: Sequence[Row], at: int) -> bool:
     row, below = rows[at], rows[at + 1 :]
     if _filled(row) and not "".join(row).strip(" -–—="):
         return True  # a rule, or the units of columns that have none
-    found = _evidence(row, below)
+    if any(is_number(cell.strip()) for cell in row) or (found := _evidence(row, below)).values:
+        return False
     questions = sum(
         cell.endswith("?") or all(cell.count(" ") > value.count(" ") + 1 for value in column)
         for cell, column in _cells_over_columns(row, below)
         if column and 2 * len(set(column)) <= len(column) and not is_number(column[0])
     )
-    numbers = any(is_number(cell.strip()) for cell in row)
-    return not found.values and not numbers and found.decisive + questions > 1
+    return found.decisive + questions > 1
 
 
 def _is_surveymonkey(rows: Sequence[Row], at: int) -> bool:
@@ -241,8 +241,9 @@ def _is_surveymonkey(rows: Sequence[Row], at: int) -> bool:
         return False
     kinds = [
         cell
-        for cell, column in _cells_over_columns(second, rows[at + 2 :])
-        if cell in _SURVEYMONKEY_KINDS and cell not in column
+        for place, cell in enumerate(second)
+        if cell in _SURVEYMONKEY_KINDS
+        and not any(cell in row[place : place + 1] for row in rows[at + 2 :])
     ]
     respondents = re.sub("[ _]", "", rows[at][0]).casefold() == "respondentid"
     return len(kinds) > 1 or (not second[0].strip() and (respondents or bool(kinds)))

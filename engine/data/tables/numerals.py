@@ -10,6 +10,7 @@ from engine.arrays import Floats
 from engine.data.tables.columns import Words, number_label
 
 MARKS = ".,"
+MOST_OPTIONS = 30  # of a multiple-choice question
 CODE = re.compile(r"0[0-9]+|[0-9]{16,}")  # such as a postcode, whose digits all matter
 
 _SIGN, _END = r"[-+−]?[$€£]? ?[-−]?", r"(?:[eE][-+]?[0-9]{1,3})? ?[%$€£]?"
@@ -34,7 +35,6 @@ _OPEN_ENDS = {
     )
 }
 _LIST = re.compile(r"[1-9]?[0-9](?:, ?[1-9]?[0-9])*+")
-_MOST_OPTIONS = 30
 _MOST_CODES = 1000
 _CASES_FOR_EACH_CODE = 3
 _STEPS_BETWEEN_CODES = 20
@@ -107,7 +107,7 @@ def could_be_choices(labels: Iterable[str]) -> bool:
     return (
         any(each[1:] for each in lists)
         and all(len(set(each)) == len(each) for each in lists)
-        and max(options) <= min(_MOST_OPTIONS, max(12, 2 * len(options)))
+        and max(options) <= min(MOST_OPTIONS, max(12, 2 * len(options)))
     )
 
 
@@ -150,7 +150,7 @@ def could_be_codes(values: Floats) -> bool:
         return True
     if len(distinct) > min(_MOST_CODES, len(known) / _CASES_FOR_EACH_CODE):
         return False
-    decimals = max(len(f"{value:.6f}".rstrip("0").partition(".")[2]) for value in distinct)
+    decimals = np.median([len(f"{x:.6f}".rstrip("0").partition(".")[2]) for x in distinct])
     apart = (distinct[-1] / len(distinct) - distinct[0] / len(distinct)) / _STEPS_BETWEEN_CODES
     return bool(apart > 10.0**-decimals)
 
@@ -159,7 +159,7 @@ def spellings_of_one_number(labels: Sequence[str], values: Floats, mark: str) ->
     """Two labels with the same value, such as 250.1 and 250.10, or nothing.
 
     Thousands separators make no other spelling. Nor, among whole numbers, does the .0 that some
-    programs add.
+    programs add, nor anywhere the sign of a rounded −0.0.
     """
     if len(np.unique(values)) == len(values):
         return []
@@ -167,7 +167,7 @@ def spellings_of_one_number(labels: Sequence[str], values: Floats, mark: str) ->
     unseparated = str.maketrans(dict.fromkeys(MARKS.replace(mark, "") + " '’"))
     first: dict[float, tuple[str, str]] = {}
     for label, value in zip(labels, values.tolist(), strict=True):
-        digits = label.translate(unseparated)
+        digits = label.translate(unseparated).lstrip("" if value else "-−")
         digits = re.sub(rf"[{mark}]0*$", "", digits) if whole else digits
         if first.setdefault(value, (digits, label))[0] != digits:
             return [first[value][1], label]

@@ -142,6 +142,8 @@ def _needs_its_text(column: Numbers, mark: str) -> bool:
     values = column.values
     if max(np.fmax.reduce(values), -np.fmin.reduce(values)) >= _LONGEST_EXACT:
         return True
-    if not numerals.could_be_codes(values) and not (mark == "," and np.fmax.reduce(values) < 100):
+    if not numerals.could_be_codes(values) and not (
+        mark == "," and np.fmax.reduce(values) <= numerals.MOST_OPTIONS
+    ):
         return False
     return bool((values > np.floor(values)).any())

@@ -17,6 +17,7 @@ _EXACT = re.compile(rf"(?:{_SUM}|{_ALL}):?", re.IGNORECASE)
 _LOOSE = re.compile(rf"(?:{_SUM}|{_ALL})\b.*|.* {_SUM}", re.IGNORECASE)
 _MOST_LABELS = 5000  # in a column that is searched whole; of a longer one, only the last is
 _MOST_TRIED = 20  # columns of numbers, and single labels
+_LEAST_RATIO = 1.1  # of the totals' mean to the cases', which spares most tables the rest
 _ROUNDING = 1e-3
 
 
@@ -61,9 +62,11 @@ def _add_up(
     cases = np.where(marked, 0, np.nan_to_num(values))
     with np.errstate(all="ignore"):
         total, times = cases.sum(), values[marked].sum() / cases.sum()
-        covered = total > cases.max() and times > 0.5 and _equal(times, np.rint(times), values)
-    if not covered:
-        return False
+        larger = values[marked].mean() > _LEAST_RATIO * total / np.count_nonzero(~marked)
+        if not (larger and total > cases.max() and times > 0.5):
+            return False
+        if not _equal(times, np.rint(times), values):
+            return False
     repeated = [x.words for x in numbers if _occurs_among_cases(x.words, marked)[marked].all()]
     return (
         _are_margins(values, cases, marked, words, labels)

@@ -55,7 +55,7 @@ def test_a_measurement_with_uneven_decimals_is_binned(times):
 
 @SHORT_AND_LONG
 def test_whole_numbers_are_the_same_with_a_point_zero(times):
-    assert states(read(csv_of(x=["0", "1", "1.0", "0.0", "1"] * times, y="ab")))["x"] == ("0", "1")
+    assert states(read(csv_of(x=["0", "1", "1.0", "-0.0", "1"] * times, y="ab")))["x"] == ("0", "1")
 
 
 @SHORT_AND_LONG
