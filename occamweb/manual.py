@@ -13,7 +13,7 @@ from engine.assets import ASSETS
 
 CONTENTS = {
     "Starting": ("ra", "tutorial", "recipes", "site", "from-occam"),
-    "Data": ("tables", "input-format"),
+    "Data": ("tables", "reading", "input-format"),
     "Analyses": (
         *("search", "fit", "state-based", "compare"),
         *("averaging", "rules", "oda", "validation", "prediction"),
