@@ -15,7 +15,7 @@ from engine.data.dataset import Dataset
 from engine.data.formats import File, is_for_rules_only, read_file
 from engine.data.pairs import Pairs
 from engine.data.recipe import Recipe
-from engine.data.tables.replay import like
+from engine.data.tables.replay import like, read_alike
 from engine.data.tables.table import DataTable, Raw, as_table
 from engine.errors import DataError, naming
 
@@ -63,13 +63,13 @@ def read(
                 fresh.append(Parsed(own.id, str(scratch / own.id), manner, _summary(data)))
         return data
 
-    def file(own: Source, how: Recipe) -> Raw | Pairs:
-        def parse() -> Raw:
-            if own.kind == "joined":
-                return _joined(own, how.encoding, function_values)
-            return read_file(Path(own.path).read_bytes(), own.name, how, function_values)
+    def parse(own: Source, how: Recipe) -> Raw:
+        if own.kind == "joined":
+            return _joined(own, how.encoding, function_values)
+        return read_file(Path(own.path).read_bytes(), own.name, how, function_values)
 
-        return cached(own, manner_of(how, function_values), parse)
+    def file(own: Source, how: Recipe) -> Any:
+        return cached(own, manner_of(how, function_values), lambda: parse(own, how))
 
     def zipped() -> Pairs:
         from engine.analyses.compare.inputs import zipped_pairs  # loads Numba
@@ -88,6 +88,12 @@ def read(
             how = like(as_table(first), recipe)
         with naming(source.parts[1].name):
             files = [first, file(source.parts[1], how)]
+        if analysis.takes_pairs:
+            files = [
+                *read_alike(
+                    files[0], files[1], recipe, lambda at, how: parse(source.parts[at], how)
+                )
+            ]
     elif analysis.takes_pairs:
         files = [cached(source, f"{__version__} pairs", zipped) if recipe.is_blank else zipped()]
     else:

@@ -77,7 +77,8 @@ class RAClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         array = validate_data(self, given, dtype=None, ensure_all_finite="allow-nan", reset=False)
         model = self.model_._model
         return model.predict(
-            self._table(given, array, for_new_cases(model.recipe, Recipe())), np.arange(len(array))
+            self._table(given, array, for_new_cases(model.recipe, Recipe(), model.columns)),
+            np.arange(len(array)),
         )
 
     def _table(self, given: Any, array: Any, reading: Reading) -> DataTable:

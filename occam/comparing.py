@@ -69,6 +69,7 @@ def compare(
     }
     from engine.analyses.compare import inputs
     from engine.data.pairs import Pairs
+    from engine.data.tables.replay import read_alike
 
     whole = recipe_of(recipe)
     if isinstance(a, Dataset) and isinstance(b, Dataset) and not recipe:
@@ -76,7 +77,11 @@ def compare(
     elif any(isinstance(each, Dataset) and each.origin for each in (a, b)):
         raise TypeError("compare takes two prepared datasets, or else two tables and a recipe")
     elif b is not None:
-        files = _named_raw(a, whole, "A"), _named_raw(b, whole, "B")
+
+        def read(place: int, reading: Recipe) -> Any:
+            return _named_raw(b if place else a, reading, "AB"[place])
+
+        files = read_alike(read(0, whole), read(1, whole), whole, read)
         pairs = Pairs.of(*inputs.prepared_alike(*files, whole))
     elif isinstance(a, str | PathLike):
         pairs = inputs.zipped_pairs(Path(a).expanduser().read_bytes(), Path(a).name, whole)

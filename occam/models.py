@@ -100,7 +100,8 @@ def predict_cases(
     from engine.data.tables.table import as_table
 
     learned = (model if isinstance(model, Model) else Model.load(model))._model
-    raw = raw_of(cases, for_new_cases(learned.recipe, recipe_of(reading)), every_row=True)
+    how = for_new_cases(learned.recipe, recipe_of(reading), learned.columns)
+    raw = raw_of(cases, how, every_row=True)
     return PredictionResult(predict_table(learned, as_table(raw)), cases)
 
 

@@ -31,7 +31,7 @@ _DIRECTIVES = {
     "-I": "ipf-maxit",
     "-i": "ipf-maxdev",
 }
-_OF_RECIPE = ("encoding", "missing-outcome")
+_NOT_OCCAMS = ("encoding", "missing-outcome")
 _DEFAULTS = {"action": "search", "search-levels": "3", "optimize-search-width": "3"}
 
 
@@ -73,7 +73,7 @@ def _parsed(arguments: Iterator[str]) -> Iterator[tuple[str | None, str]]:
             yield (
                 name,
                 value
-                or (next(arguments, "") if name in (*_DIRECTIVES.values(), *_OF_RECIPE) else ""),
+                or (next(arguments, "") if name in (*_DIRECTIVES.values(), *_NOT_OCCAMS) else ""),
             )
         elif argument[:2] in _DIRECTIVES:
             yield _DIRECTIVES[argument[:2]], argument[2:] or next(arguments, "")
@@ -87,7 +87,7 @@ def _report(file: Path, directives: dict[str, str]) -> str:
     from engine.analyses.inputs import prepared  # these load Numba
     from engine.data.parts import Part, read_parts
 
-    ours = (name for name in _OF_RECIPE if name in directives)
+    ours = (name for name in _NOT_OCCAMS if name in directives)
     recipe = Recipe.of({name.replace("-", "_"): directives.pop(name) for name in list(ours)})
     # Of a directive that is repeated, the last holds. So the flags go first.
     lines = (" ".join(f":{name} {value}".splitlines()) for name, value in directives.items())

@@ -44,6 +44,7 @@ class ReadingKeywords(TypedDict, total=False):
     not_missing: Values
     zero: Values
     text: Names
+    numbers: Names
 
 
 class RecipeKeywords(ReadingKeywords, total=False):
@@ -127,6 +128,7 @@ def recipe_of(keywords: Mapping[str, Any], source: object = None) -> Recipe:
             "range_groups",
             "drop_missing",
             "text",
+            "numbers",
             *get_args(ValueOption),
         ):
             given[name] = listed(value)
@@ -150,6 +152,8 @@ def recipe_of(keywords: Mapping[str, Any], source: object = None) -> Recipe:
     if isinstance(source, Dataset):
         recipe = source.origin.study.asked if source.origin else Recipe(seed=source.seed)
     recipe = replace(recipe, **{name: given[name] for name in named if name in given})
+    if "iv" in named:
+        recipe = replace(recipe, open_roles=True)
     for name, asked in models.items():
         model, state = asked if isinstance(asked, tuple) else (asked, None)
         recipe = _with_prediction(recipe, name, model, None if state is None else str(state))

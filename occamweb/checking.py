@@ -51,9 +51,11 @@ def is_advising(job: Job) -> bool:
 
 def questions_of(job: Job, report: Report | None) -> Sequence[Question]:
     """Those that stopped the job, or that it found as a check. `report` is its own."""
-    if job.error:
-        return OccamError(**job.error).questions
-    facts = report.facts("problem") if report and job.analysis == "check" else {}
+    return OccamError(**job.error).questions if job.error else questions_in(report)
+
+
+def questions_in(check: Report | None) -> list[Question]:
+    facts = check.facts("problem") if check else {}
     questions: list[Question] = json.loads(str(facts.get("Questions", "[]")))
     return questions
 

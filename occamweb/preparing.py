@@ -21,18 +21,6 @@ def store_recipe(upload: Upload, recipe: Recipe) -> None:
     Upload.objects.filter(id=upload.id).update(recipe=upload.recipe)
 
 
-def to_ignore(
-    unused: list[str], outcome: str | None, columns: Iterable[dict[str, Any]]
-) -> list[str]:
-    """The unused columns that a recipe must name, or they would get a role by default.
-
-    Counts would be the weight. With no outcome, a file in OCCAM's format would get its own DV back.
-    `columns` are the records of a check.
-    """
-    counts = {column["name"] for column in columns if column.get("could_weigh")}
-    return [name for name in unused if not outcome or name in counts]
-
-
 def keep_survivors(job: Job, steps: Steps) -> None:
     """Make the data's recipe that of a search, less the predictors that it ruled out."""
     dropped = [

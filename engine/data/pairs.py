@@ -10,6 +10,7 @@ from engine.data import archive
 from engine.data.dataset import Dataset
 from engine.data.formats import read_file
 from engine.data.recipe import Reading
+from engine.data.tables.replay import read_alike
 from engine.data.tables.table import Raw
 from engine.data.unicode import normalized
 from engine.errors import DataError, listing, naming, shorten
@@ -64,16 +65,23 @@ def read_pairs(
             raise DataError("The archive has no data files.")
         unpacked = 0
 
-        def read(entry: zipfile.ZipInfo) -> Raw:
+        def content_of(entry: zipfile.ZipInfo) -> bytes:
             nonlocal unpacked
             with naming(_path(entry).name):
                 text = archive.unpack(archive.read_entry(packed, entry))
                 archive.check_size(unpacked := unpacked + len(text))
-                return read_file(text, _path(entry).name, reading)
+                return text
 
-        pairs = [
-            Pair(key, *prepare(read(a), read(b))) for key, (a, b) in _partners(entries).items()
-        ]
+        def samples(partners: list[zipfile.ZipInfo]) -> tuple[Raw, Raw]:
+            contents = list(map(content_of, partners))
+
+            def read(place: int, how: Reading) -> Raw:
+                with naming(file := _path(partners[place]).name):
+                    return read_file(contents[place], file, how)
+
+            return read_alike(read(0, reading), read(1, reading), reading, read)
+
+        pairs = [Pair(key, *prepare(*samples(own))) for key, own in _partners(entries).items()]
     return Pairs(shorten(name, 255), tuple(pairs))
 
 

@@ -62,8 +62,9 @@ class Bins(NamedTuple):
 
 @dataclass(frozen=True)
 class Reading:
-    """What changes how a file's cells are read. Columns in `text` are never taken as numbers.
+    """What changes how a file's cells are read.
 
+    Columns in `text` are never taken as numbers, and those in `numbers` never as codes.
     A `header_row` of 0 means that there are no headings. An entry of `missing`, `not_missing` or
     `zero` is a value in any column, or is like "age=999".
     """
@@ -77,9 +78,13 @@ class Reading:
     not_missing: Sequence[str] = ()
     zero: Sequence[str] = ()
     text: Sequence[str] = ()
+    numbers: Sequence[str] = ()
 
     def is_text(self, column: str) -> bool:
         return _plain(column) in self._plain_text
+
+    def is_numbers(self, column: str) -> bool:
+        return _plain(column) in self._plain_numbers
 
     def values(self, option: ValueOption, column: str) -> set[str]:
         """The values that this option lists for this column, or for all."""
@@ -102,6 +107,10 @@ class Reading:
     @cached_property
     def _plain_text(self) -> set[str]:
         return set(map(_plain, self.text))
+
+    @cached_property
+    def _plain_numbers(self) -> set[str]:
+        return set(map(_plain, self.numbers))
 
 
 def _plain(name: str) -> str:
@@ -128,12 +137,14 @@ class BaseModel:
 @dataclass(frozen=True)
 class Recipe(Reading):
     """Without `iv`, every column is a predictor unless it has another role, or looks like an
-    identifier or a count and is not in `keep`. `leave_out` and `test_rows` are like "3, 7-12".
-    `screened_out` has the predictors that were dropped after a search of the same data.
+    identifier or a count and is not in `keep`. With `iv` the others have no role, unless
+    `open_roles` lets them be the weight or the group. `leave_out` and `test_rows` are like
+    "3, 7-12". `screened_out` has the predictors that were dropped after a search of the same data.
     """
 
     dv: str | None = None
     iv: Sequence[str] | None = None
+    open_roles: bool = False
     ignore: Sequence[str] = ()
     keep: Sequence[str] = ()
     screened_out: Sequence[str] = ()
@@ -198,7 +209,7 @@ class Recipe(Reading):
                 changes[option] = [*getattr(self, option), *value]
             elif isinstance(value, dict):
                 changes[option] = {**getattr(self, option), **value}
-        taken = {settings.get(option) for option in SINGLE_ROLES.values()}
+        taken = {settings.get(option, getattr(self, option)) for option in SINGLE_ROLES.values()}
         changes["ignore"] = [name for name in self.ignore if name not in taken]
         if "iv" not in settings and self.iv is not None:
             listed = dict.fromkeys([*self.iv, *settings.get("keep", ())])

@@ -28,6 +28,10 @@ def plain_text(content: bytes, encoding: str | None, notices: list[str]) -> byte
         raise _unreadable(content, [each for each in codecs if each != "utf_16"] or codecs)
     text = _without_nuls(str(match))
     if not encoding and match.encoding == codec and not text.isascii():
+        readable = content.decode("utf-8", "ignore")
+        lost = len(content) - len(readable.encode())
+        if len(readable) - len(readable.encode("ascii", "ignore")) >= lost:
+            raise _unreadable(content, ["utf_8"])  # it is that, but for a few bytes
         notices.append(
             "The file is not Unicode, and was read as Windows-1252 (Western European). If its "
             "letters look wrong, name its encoding, such as cp1251 or cp1250."

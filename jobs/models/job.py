@@ -197,7 +197,7 @@ def _flattened(given: dict[str, Any]) -> Iterator[tuple[str, str]]:
     for name, value in given.items():
         if name in ("recipe", "options"):
             yield from _flattened(value)
-        elif value is not False and value not in (None, [], {}):
+        elif name != "open_roles" and value is not False and value not in (None, [], {}):
             pairs = isinstance(value, dict) and name != "predicted"
             parts = [f"{key}={own}" for key, own in value.items()] if pairs else value
             text = ", ".join(parts) if isinstance(parts, list | dict) else str(parts)

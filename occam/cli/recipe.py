@@ -33,6 +33,9 @@ class ReadingOptions:
         None
     )
     text: Annotated[Texts, named_option("COLUMN", "Read it as text, though it has numbers.")] = None
+    numbers: Annotated[
+        Texts, named_option("COLUMN", "Read it as numbers, though they look like codes.")
+    ] = None
 
     def keywords(self) -> Any:
         return dict(vars(self))

@@ -137,6 +137,8 @@ def submit_job(request: HttpRequest, job: JobIn) -> Any:
         raise OptionError("Must be an email address.", option="email") from None
     reading: dict[str, Any] = {"function_values": True} if job.function_values else {}
     reading |= {"item_list": True} if job.item_list else {}
+    if recipe.get("iv") is not None:
+        recipe = {"open_roles": True} | recipe
     reading |= {"recipe": recipe} if recipe else {}
     return Status(
         201, submitting.submit(upload, job.analysis, reading, options, {}, job.email, job.subject)

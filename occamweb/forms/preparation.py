@@ -18,9 +18,9 @@ from engine.data.recipe import (
 )
 from engine.errors import OptionError
 from engine.report.blocks import Note, Report
+from occamweb.checking import questions_in
 from occamweb.forms.fields import checkbox, choice, exact_text, number, seed_field
 from occamweb.forms.layout import Group
-from occamweb.preparing import to_ignore
 
 COLUMNS_PER_PAGE = 100
 _MORE = ("gaps", "pool", "merge", "range")
@@ -34,7 +34,7 @@ _ROLES = {
 }
 _ADDED_ROLES = {"predictor": "Predictor", "left out": "Left out", "removed": "Remove it"}
 _PLAIN = ("where", "leave_out", "test_where", "test_rows", "test_share", "test_method", "seed")
-_LISTS = ("missing", "not_missing", "zero", "text")
+_LISTS = ("missing", "not_missing", "zero", "text", "numbers")
 _READING = ("sheet", "encoding", "header_row", "last_row", "decimal")
 
 
@@ -108,6 +108,7 @@ class PreparationForm(forms.Form):
     text = exact_text(
         "Columns to read as text", "For codes that look like numbers. Such as: icd; zip"
     )
+    numbers = exact_text("Columns to read as numbers", "For numbers that look like codes.")
 
     def __init__(
         self, recipe: Recipe, report: Report | None, page: int, values: Any = None
@@ -157,6 +158,12 @@ class PreparationForm(forms.Form):
     @property
     def has_reading(self) -> bool:
         return self.recipe.reading != Reading()
+
+    @property
+    def in_question(self) -> set[str]:
+        """The columns to which an answer would give a role."""
+        answers = (own["settings"] for each in questions_in(self.report) for own in each["answers"])
+        return {own[role] for own in answers for role in SINGLE_ROLES.values() if role in own}
 
     def label_of(self, option: str) -> str:
         """Of the field that gives a recipe's option, if just one does."""
@@ -255,19 +262,23 @@ class PreparationForm(forms.Form):
         if (found["dv"], derive) != (old.dv, old.derive):
             fresh = [x for x in roles if roles[x] == "predictor" and earlier.get(x) != "left out"]
             roles |= dict.fromkeys(made_into(found["dv"], fresh, derive), "left out")
-        unused = [name for name in roles if roles[name] == "left out"]
+        # A role that is in question stays open, unless it was changed here.
+        undecided = {name for name in self.in_question if roles.get(name) == earlier.get(name)}
+        unused = [name for name in roles if roles[name] == "left out" and name not in undecided]
         kept = {
             key: {n: v for n, v in own.items() if v and n in roles} for key, own in settings.items()
         }
         return found | {
-            "iv": [name for name in roles if roles[name] == "predictor"],
-            "ignore": to_ignore(unused, found["dv"], self.all_columns),
+            "iv": [x for x in roles if roles[x] == "predictor" and x not in undecided],
+            "open_roles": bool(undecided),
+            # Or one would get a role by default, as a file in OCCAM's format would its own DV.
+            "ignore": unused if undecided or not found["dv"] else [],
             "drop_missing": [name for name in kept.pop("gaps") if roles[name] != "left out"],
             "range_groups": [name for name in kept.pop("range") if roles[name] != "left out"],
             "keep": [name for name in old.keep if roles.get(name, "left out") != "left out"],
             "screened_out": old.screened_out,
             "predicted": {name: base for name, base in old.predicted.items() if name in roles},
-            **kept,
+            **{key: {x: own[x] for x in own if x not in undecided} for key, own in kept.items()},
         }
 
     def _setting(self, field: str) -> Any:

@@ -11,7 +11,6 @@ from engine.data.recipe import Recipe
 from engine.errors import shorten
 from engine.report.blocks import Report
 from jobs.models import Job
-from occamweb.preparing import to_ignore
 
 MOST_OFFERED = 500  # Django takes 1,000 fields; the columns after these keep their roles
 _GOAL_REASON = "The first is proposed, since the data seems to have an outcome."
@@ -99,16 +98,17 @@ class QuestionsForm(forms.Form):
         if same and not self.is_table:
             return old  # so a file in OCCAM's format stays as it is
         taken = {*used, outcome, group, weight, old.sampling_weight}
-        unused = [name for name in self.columns if name not in taken]
         return replace(
             old,
             dv=outcome or None,
             iv=[name for name in self.columns if name in used],
             group=group or None,
             weight=weight or None,
-            ignore=to_ignore(unused, outcome, self.columns.values()),
+            open_roles=False,
+            # Or a file in OCCAM's format would get its own DV back.
+            ignore=[] if outcome else [name for name in self.columns if name not in taken],
             bins={name: each["bins"] for name, each in self.columns.items() if each["bins"]},
-            drop_missing=[name for name in old.drop_missing if name in used - {old.dv}],
+            drop_missing=[name for name in old.drop_missing if name in {*used, weight} - {old.dv}],
         )
 
     def _is_used(self, name: str) -> bool:

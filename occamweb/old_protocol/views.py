@@ -34,7 +34,7 @@ from occamweb.pages.analyses import status_of
 from occamweb.pages.downloads import attachment
 
 _PAGES = {"": "home", "log": "jobs", "jobcontrol": "manage"}
-_OF_RECIPE = ("encoding", "missing_outcome")
+_NOT_OCCAMS = ("encoding", "missing_outcome")
 _NO_SCRIPTS = {
     "default-src": ["'none'"],
     "img-src": ["data:"],
@@ -74,7 +74,7 @@ def weboccam(request: HttpRequest) -> HttpResponse:
         return _delete_cached(request, sent.get("refr", ""))
     form = FORMS[ANALYSIS_OF_ACTION[action]](request, translated(sent), request.FILES)
     try:  # any preparation that the file has on the site is not a script's
-        given = {name: sent[name] for name in _OF_RECIPE if sent.get(name)}
+        given = {name: sent[name] for name in _NOT_OCCAMS if sent.get(name)}
         form.recipe = Recipe.of(given).as_dict()
     except OccamError as error:
         return error_line(str(error), 400)

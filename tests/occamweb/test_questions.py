@@ -94,3 +94,29 @@ def test_rules_takes_orders_and_a_workbook_of_baskets(client):
     (headline,) = {job.headline for job in Job.objects.filter(analysis="rules", state="finished")}
     assert Job.objects.filter(headline=headline).count() == 3
     assert "yeast" in headline
+
+
+def test_update_leaves_a_question_about_a_role_open(client):
+    text = csv_of(x="aabb", y="pqpq", **{"Number of cases": [5, 6, 7, 8]})
+    followed(client, send(client, text, "counts.csv"))
+    for _ in range(2):
+        page = followed(client, press(client, "update", {"y": "outcome"}))
+    assert "26 cases, with 1 predictor of y" in click(client, page, "Yes, weight the rows by it")
+
+
+def test_the_advisor_keeps_an_answer_about_a_blank_count(client):
+    text = csv_of(x="aabb", y="pqpq", Freq=[5, 6, 7, ""])
+    page = followed(client, send(client, text, "counts.csv", "advice"))
+    click(client, page, "Yes, weight the rows by it")
+    advice = client.post(
+        f"/jobs/{newest('check').id}/questions/",
+        {"goal": "structure", "predictors": ["x", "y"], "weight": "Freq"},
+    )
+    assert "18 cases" in followed(client, advice)
+
+
+def test_the_lines_of_orders_can_be_cases(client):
+    lines = LINES.rename(columns={"order": "order_id"}).assign(shop=LINES.order % 2)
+    followed(client, send(client, lines.to_csv(index=False), "a.csv", "rules"))
+    page = click(client, followed(client, press(client, "on")), "No, each row is a case")
+    assert f"{len(LINES)} cases" in page

@@ -13,7 +13,6 @@ from engine.data.dataset import MISSING
 from engine.data.preparing import guesses
 from engine.data.preparing.cases import rows_text
 from engine.data.preparing.findings import findings, mostly_missing
-from engine.data.preparing.roles import could_weigh
 from engine.data.recipe import DEFAULT_BINS, SINGLE_ROLES
 from engine.data.tables.columns import Column as TableColumn
 from engine.errors import OccamError, shorten
@@ -35,7 +34,6 @@ _COLUMNS = (
     Column("bars", "Distribution", hidden=True),
     Column("proposed", "Proposed role", hidden=True),
     Column("reason", "Reason", hidden=True),
-    Column("could_weigh", "Could be the weight", "flag", hidden=True),
 )
 _LABEL = Column("label", "Label")
 
@@ -98,7 +96,6 @@ def _columns(check: Check) -> Iterator[tuple[Any, ...]]:
             check.asked.bins.get(name, str(DEFAULT_BINS) * measured),
             bars,
             *check.proposed.get(name, Proposal("")),
-            could_weigh(check.table, name),
             check.table.descriptions.get(name, ""),
         )
 

@@ -120,6 +120,11 @@ class Model:
         )
         return list(dict.fromkeys(name for names in inner for name in names))
 
+    @property
+    def columns(self) -> list[str]:
+        """Those of a table that it reads: what it needs, and the outcome, or their makings."""
+        return sources([*self.needs, self.outcome.name], self.recipe.derive)
+
     def aligned(self, table: DataTable) -> DataTable:
         """The columns that it needs, under their names in training. The outcome is optional."""
         formulas = self.recipe.derive

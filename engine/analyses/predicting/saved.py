@@ -119,6 +119,7 @@ def _coder(stored: dict[str, Any]) -> Coder:
         cuts=cuts if cuts is None else sorted(map(float, cuts)),
         span=[float(span[0]), float(span[1])] if span else [],
         merged={old: str(new) for old, new in stored["merged"].items()},
+        is_text=bool(stored.get("is_text")),
     )
 
 

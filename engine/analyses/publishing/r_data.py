@@ -13,7 +13,8 @@ from engine.data.preparing.cases import rows_listed
 from engine.data.preparing.coder import RARE, Coder, bin_labels
 from engine.data.preparing.formulas import formulas_for, with_formulas
 from engine.data.preparing.study import Study, weights_of
-from engine.data.tables.columns import Column, Numbers
+from engine.data.tables.columns import Column, Numbers, Words
+from engine.data.tables.numerals import with_closed_ends
 
 
 class RData:
@@ -56,7 +57,8 @@ class RData:
         if recipe.leave_out.strip():
             left_out = np.flatnonzero(rows_listed(recipe.leave_out, rows, "leave_out")) + 1
             yield f"used[{vector(left_out.tolist())}] <- FALSE"
-        for name in filter(None, [recipe.dv, *recipe.drop_missing]):
+        outcome = recipe.dv if recipe.missing_outcome == "drop" else None
+        for name in filter(None, [outcome, *recipe.drop_missing]):
             yield f"used <- used & !is.na(d${self.names[name]})"
         yield "training <- ifelse(used, raw$.weight - raw$.test, 0)"
         total = float(study.training.weights.sum())
@@ -73,6 +75,9 @@ class RData:
                 values = self._stored(f".predicted{len(self._columns)}", column)
             else:
                 column, values = self._table.columns[coder.name], f"d${name}"
+                if coder.cuts is not None and isinstance(column, Words):  # such as 5+
+                    column = with_closed_ends(column).numbers
+                    values = self._stored(f".measured{len(self._columns)}", column)
             numeric = coder.name in (self._study.as_numbers or ())
             lines.append(f"  {name} = {values if numeric else _states(coder, column, values)}")
         return "data.frame(\n" + ",\n".join(lines) + "\n)"

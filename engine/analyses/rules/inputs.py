@@ -15,21 +15,20 @@ from engine.analyses.rules.options import DEFAULT_HOLDOUT_SHARE, RulesOptions
 from engine.data.archive import unpack
 from engine.data.dataset import Dataset
 from engine.data.formats import OF_ITEM_LISTS, File, format_of, is_names_file, read_file
-from engine.data.items.baskets import Baskets, are_ticks, is_yes_or_no
+from engine.data.items.baskets import Baskets, are_ticks
 from engine.data.items.item_list import read_item_list
 from engine.data.items.named import read_named, read_names
 from engine.data.items.orders import baskets_of_orders, check_not_orders
 from engine.data.items.sheets import read_item_sheet
 from engine.data.preparing.cases import Cases
+from engine.data.preparing.counts import looks_like_counts
 from engine.data.preparing.formulas import sources
-from engine.data.preparing.guesses import looks_like_counts
 from engine.data.preparing.roles import BINNED_BY_DEFAULT
 from engine.data.preparing.study import make_study
 from engine.data.recipe import EVERY_NUMERIC, NO_RECIPE, Recipe
 from engine.data.tables.table import DataTable, Raw, as_table, joined
 from engine.errors import DataError, OptionError, TooLargeError, naming
 
-_YES_AND_NO = 2
 _ONLY_YES = (
     "Every column is a yes or a no, so each is one item, which the cases with a yes have. "
     "An option makes a no an item too."
@@ -72,12 +71,7 @@ def _item_list(file: File, recipe: Recipe) -> Baskets | Raw:
         found = read_item_sheet(unpack(file.content), file.name, recipe)
     else:
         found = read_item_list(file.content, file.name, recipe.encoding)
-    if len(found.weights) > 1 and found.starts[1] > _YES_AND_NO:
-        later = found.items[found.starts[1] :]  # those that the first line didn't have
-        headed = (found.members[found.starts[1] :] >= found.starts[1]).all()
-        if headed and all(is_yes_or_no(item.label) for item in later):
-            return read_file(file.content, file.name, recipe)
-    return found
+    return read_file(file.content, file.name, recipe) if found.is_yes_no_table else found
 
 
 def split(source: Given, options: RulesOptions) -> Split:
@@ -193,7 +187,13 @@ def _with_holdout(first: DataTable, holdout: Raw, recipe: Recipe) -> tuple[DataT
     both = replace(joined(first, second), notices=(*first.notices, *second.notices, *binned))
     own = settled.recipe
     return both, replace(
-        recipe, iv=own.iv, weight=own.weight, group=own.group, bins=own.bins, test_rows=rows
+        recipe,
+        iv=own.iv,
+        open_roles=False,
+        weight=own.weight,
+        group=own.group,
+        bins=own.bins,
+        test_rows=rows,
     )
 
 

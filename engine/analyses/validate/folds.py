@@ -9,6 +9,7 @@ from engine.analyses.validate.options import DEFAULT_FOLDS, FoldMethod, Validate
 from engine.arrays import Ints
 from engine.data.dataset import Dataset
 from engine.data.preparing.cases import Cases, together
+from engine.data.preparing.guesses import marks_groups
 from engine.data.preparing.study import Study
 from engine.errors import OptionError, TooLargeError, shorten
 
@@ -27,9 +28,7 @@ def fold_method(study: Study, options: ValidateOptions) -> FoldMethod:
 def make_folds(study: Study, options: ValidateOptions, rng: np.random.Generator) -> list[Fold]:
     cases, method = study.training, fold_method(study, options)
     if method == "group":
-        # A group that nobody named is an identifier, whose many values are no names for folds.
-        guessed = study.recipe.group and not study.asked.group
-        return _by_group(study, options.folds or (DEFAULT_FOLDS if guessed else None), rng)
+        return _by_group(study, options.folds, rng)
     count = options.folds or DEFAULT_FOLDS
     if count > cases.number:
         raise OptionError(f"There are only {cases.number:,} cases.", option="folds")
@@ -85,8 +84,10 @@ def _by_group(study: Study, count: int | None, rng: np.random.Generator) -> list
     column = shorten(str(study.recipe.group))
     if len(names) < 2:
         raise OptionError(f"{column} has only one group.", option="group")
-    if count and count < len(names):
-        return _numbered(cases.by(rng.permutation(len(names))[groups] % count))
+    # A report can be shared, so no fold is named after a patient.
+    private = marks_groups(name := str(study.recipe.group), study.table.columns[name])
+    if private or (count and count < len(names)):
+        return _numbered(cases.by(rng.permutation(len(names))[groups] % (count or DEFAULT_FOLDS)))
     if len(names) > limits.FOLDS:
         raise TooLargeError(
             f"{column} has {len(names):,} groups, and the limit is {limits.FOLDS:,} folds. Give a "

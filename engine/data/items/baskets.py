@@ -72,15 +72,22 @@ class Baskets:
     def cases(self) -> int:
         return int(self.weights.sum())
 
+    @property
+    def is_yes_no_table(self) -> bool:
+        """Whether the first case is headings, and the others have only such items as yes and no."""
+        if len(self.weights) < 2 or (headings := int(self.starts[1])) < _FEWEST_TICKED:
+            return False
+        below = (self.items[place].label.casefold() for place in range(headings, len(self.items)))
+        # Items are numbered as they first appear, so the headings have the lowest numbers.
+        return all(x in _YES | _NO for x in below) and bool(
+            (self.members[headings:] >= headings).all()
+        )
+
     def with_items(self, items: Sequence[Item]) -> Self:
         """Renumbered, for a list that has all of its own."""
         places = {item: place for place, item in enumerate(items)}
         numbers = np.array([places[item] for item in self.items], np.int32)
         return replace(self, items=items, members=numbers[self.members])
-
-
-def is_yes_or_no(label: str) -> bool:
-    return label.casefold() in _YES | _NO
 
 
 def are_ticks(variables: Sequence[Variable]) -> bool:

@@ -25,7 +25,8 @@ _CUTS_COMPARED = 16  # past this a binary search is quicker
 class Coder:
     """`span` has the least and greatest training value of a binned column.
 
-    `merged` has the new label of each state that was merged or pooled.
+    `merged` has the new label of each state that was merged or pooled. If the column `is_text`,
+    250.10 is not its state 250.1.
     """
 
     name: str
@@ -34,6 +35,7 @@ class Coder:
     cuts: Sequence[float] | None = None
     span: Sequence[float] = ()
     merged: Mapping[str, str] = field(default_factory=dict)
+    is_text: bool = False
 
     def relabel(self, column: Column) -> Words:
         """The column's states, also those that training never saw."""
@@ -49,7 +51,8 @@ class Coder:
         labels: Sequence[str] = words.labels
         if not known.isdisjoint(_LOGICAL):  # a stray word keeps a reader from seeing these
             labels = [x.upper() if x not in known and x.upper() in _LOGICAL else x for x in labels]
-        if self.states and not known.issuperset(labels):  # 1.0 may be written for 1 or for 01
+        # 1.0 may be written for 1, and a DataFrame's number 1 may have been 01.
+        if self.states and not known.issuperset(labels) and (words.ordered or not self.is_text):
             by_value = {
                 n: label for label in sorted(known) if not math.isnan(n := number_in(label))
             }
@@ -91,6 +94,7 @@ class Coder:
 def learn_coder(name: str, column: Column, weights: Floats, recipe: Recipe) -> tuple[Coder, Codes]:
     """From a settled recipe. Also returns the column's codes."""
     coder = Coder(name, recipe.abbreviations[name], merged=dict(recipe.merge.get(name, {})))
+    coder = replace(coder, is_text=isinstance(column, Words) and not column.ordered)
     if name in recipe.bins:
         values = column.numbers.values
         span = [float(np.fmin.reduce(values)), float(np.fmax.reduce(values))]

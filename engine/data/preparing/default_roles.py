@@ -5,13 +5,16 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from engine.data.preparing import guesses
+from engine.data.preparing import counts, guesses
 from engine.data.preparing.formulas import sources
+from engine.data.tables.columns import Words
+from engine.data.tables.numerals import is_number
 from engine.data.tables.table import DataTable
 from engine.errors import Question, answer, listing, shorten
 
 _LARGEST_MEAN_COUNT = 50  # fractional weights beyond this expand a sample to its population
 _MOST_OFFERED = 6
+_MOST_CANDIDATES = 3  # more columns that are named like counts are measurements
 
 
 @dataclass
@@ -23,19 +26,27 @@ class Roles:
     single: dict[str, str | None]
     notices: list[str]
     questions: list[Question] = field(default_factory=list)
+    undecided: set[str] = field(default_factory=set)
 
     def leave_out(self, names: Collection[str], reason: str = "") -> None:
-        gone = set(names)
-        self.predictors = [name for name in self.predictors if name not in gone]
+        named = set(names)
+        gone = [name for name in self.predictors if name in named]
+        self.predictors = [name for name in self.predictors if name not in named]
         if gone and reason:
-            self.notices.append(f"Left out {reason}: {listing(list(names), 50)}.")
+            self.notices.append(f"Left out {reason}: {listing(gone, 50)}.")
 
     def leave_out_sources(self, formulas: Mapping[str, str], kept: Collection[str]) -> None:
         """What the outcome is computed from would predict it, and tell nothing."""
         leaking = made_into(self.single["dv"], self.predictors, formulas)
         self.leave_out([x for x in leaking if x not in kept], "since the outcome is made from it")
 
-    def find_weight(self, free: list[str], kept: Collection[str]) -> None:
+    def find_weight(
+        self,
+        free: list[str],
+        kept: Collection[str],
+        ignored: Collection[str],
+        derived: Collection[str],
+    ) -> None:
         """Among the `free` columns, those of which the recipe says nothing.
 
         A column that is `kept` is no identifier.
@@ -46,52 +57,53 @@ class Roles:
         if table.weighted_by in free:
             self._heed_spss(str(table.weighted_by))
             return
-        named = [x for x in free if guesses.looks_like_counts(x, table.columns[x])]
-        like = [x for x in free if x not in named and guesses.may_be_counts(x, table.columns[x])]
-        if not named and not like:
+        # Of "count" and "Freq", it is the last that counts the cases.
+        named = [x for x in free[::-1] if counts.looks_like_counts(x, table.columns[x])]
+        like = [x for x in free if x not in named and counts.may_be_counts(x, table.columns[x])]
+        if not (candidates := named + (like if len(like) <= _MOST_CANDIDATES else [])):
             return
-        aside = {
+        categories = [
             name
             for name, column in table.columns.items()
-            if name not in kept
-            if _is_unique_identifier(table, name) or guesses.marks_groups(name, column)
-        }
-        # Of "count" and "Freq", it is the last that counts the cases.
-        verdicts = {name: guesses.as_counts(table, name, aside) for name in [*named[::-1], *like]}
+            if name not in derived
+            if name in kept
+            or not (_is_unique_identifier(table, name) or guesses.marks_groups(name, column))
+        ]
+        verdicts = {name: counts.as_counts(table, name, categories, ignored) for name in candidates}
         if sure := next((name for name in verdicts if verdicts[name] == "counts"), None):
             self._weigh_by(sure, f"{sure} is taken as each row's number of cases.")
         elif unsure := next((name for name in verdicts if verdicts[name] == "open"), None):
             self.questions.append(_is_it_counts(table, unsure))
+            self.undecided.add(unsure)
         else:
             self.notices += [
-                f"{name} is a variable here. If it counts cases, make it the weight."
+                f"{name} is {'a variable here' if name in self.predictors else 'not used'}. If it "
+                "counts cases, make it the weight."
                 for name in named
-                if name in self.predictors
             ]
 
     def leave_out_identifiers(self, free: list[str]) -> None:
         """Of those that repeat, one becomes the group."""
-        table, predictors = self.table, set(self.predictors)
+        table = self.table
         # A column of numbers is still text while its decimal mark is in question.
-        free = [name for name in free if name in predictors and name not in table.questions]
-        unique = [name for name in free if _is_unique_identifier(table, name)]
-        self.leave_out(unique, "as an identifier, since values seldom or never repeat")
+        spoken_for = {*self.single.values(), *table.questions, *self.undecided}
+        free = [name for name in free if name not in spoken_for]
+        unique = {name: None for name in free if _is_unique_identifier(table, name)}
         repeating = [
-            name
-            for name in free
-            if name not in unique and guesses.marks_groups(name, table.columns[name])
+            x for x in free if x not in unique and guesses.marks_groups(x, table.columns[x])
         ]
+        self.leave_out(unique, "as an identifier, since values seldom or never repeat")
         if repeating and not self.single["group"]:
             first, *others = likeliest = guesses.likeliest_groups(table, repeating)
-            if others:
-                self.questions.append(_which_group(table, likeliest))
-            else:
+            if not others:
                 self.single["group"] = first
                 self.notices.append(
                     f"{shorten(first)} is an identifier that repeats, so it is taken as the group."
                 )
                 self.leave_out([first])
-        self.leave_out([x for x in repeating if x != self.single["group"]], "as an identifier")
+            else:
+                self.questions.append(_which_group(table, likeliest))
+        self.leave_out(repeating, "as an identifier")
         if not self.predictors and (lost := [*unique, *repeating]) and not self.questions:
             self.questions.append(_use_identifiers(table, lost))
 
@@ -105,7 +117,7 @@ class Roles:
         fractional = weights != np.rint(weights)
         others = [column for own, column in self.table.columns.items() if own != name]
         expanding = fractional.any() and weights.mean() > _LARGEST_MEAN_COUNT
-        if expanding and others and not guesses.is_cross_table(others):
+        if expanding and others and not counts.is_cross_table(others):
             self.leave_out([name])
             self.questions.append(
                 self.table.question(
@@ -140,10 +152,21 @@ def _is_unique_identifier(table: DataTable, name: str) -> bool:
 
 
 def _is_it_counts(table: DataTable, name: str) -> Question:
+    if isinstance(column := table.columns[name], Words):
+        words = [label for label in column.labels if not is_number(label)]
+        values = [f"{name}={word}" for word in words]
+        return table.question(
+            int(column.has(words).argmax()),
+            f"{shorten(name)} seems to count cases, but has {listing(words, 3)}. Write the number, "
+            "or say what it means.",
+            answer("It means 0", zero=values),
+            answer("It is missing", missing=values),
+            answer(f"{shorten(name)} is a variable", keep=[name]),
+        )
     gaps = {"drop_missing": [name]} if table.columns[name].missing.any() else {}
     return table.question(
         0,
-        f"No two rows are alike in the columns besides {shorten(name)}. Does it give each row's "
+        f"Besides {shorten(name)}, the rows are like the cells of a table. Does it give each row's "
         "number of cases?",
         answer("Yes, weight the rows by it", weight=name, **gaps),
         answer("No, it is a variable", keep=[name]),

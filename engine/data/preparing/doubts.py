@@ -17,7 +17,7 @@ from engine.data.preparing.spikes import spikes
 from engine.data.recipe import Recipe
 from engine.data.tables.columns import Numbers, Words, number_in, number_label
 from engine.data.tables.footers import is_it_a_case
-from engine.data.tables.numerals import is_number, with_closed_ends
+from engine.data.tables.numerals import is_number, open_end, with_closed_ends
 from engine.data.tables.table import DataTable
 from engine.errors import OptionError, Question, answer, listing, shorten
 
@@ -75,7 +75,7 @@ def _not_numbers(column: Words) -> list[str]:
 
 
 def _zeros(column: Words) -> list[str]:
-    """Such a word, if all else is numbers."""
+    """The words such as none in a column whose other values are all numbers."""
     words = list(islice((label for label in column.labels if not is_number(label)), 3))
     numbers = len(column.labels) - len(words)
     return words if numbers > 1 and _ZEROS.issuperset(map(str.casefold, words)) else []
@@ -90,6 +90,8 @@ def _about_words(
         if all(word.casefold() in _ZEROS for word in words) or len(words) == 1:
             answers.append(answer("It means 0", zero=values))
         answers.append(answer("It is missing", missing=values))
+    if not binned and all(map(open_end, words)):
+        answers.insert(0, answer("It lies just past its bound", numbers=names))
     as_states = {"bins": dict.fromkeys(names, "none")} if binned else {"text": names}
     return table.question(
         int(table.columns[names[0]].words.has(words).argmax()),

@@ -1,30 +1,30 @@
 """What a column looks like, from its name and its values."""
 
-import math
 import re
-from collections.abc import Collection
-from itertools import accumulate, filterfalse, islice
-from operator import mul
-from typing import Literal
+from itertools import filterfalse, islice
 
 import numpy as np
 
 from engine import limits
 from engine.arrays import Floats
 from engine.data.tables.columns import Column, Numbers, Words, combinations
-from engine.data.tables.numerals import could_be_choices, is_number
+from engine.data.tables.numerals import could_be_choices, is_number, names_codes
 from engine.data.tables.table import DataTable
 
 _GLANCE = 2000  # rows, which usually settle it
 _WORDS = re.compile(r"[A-Z]?[a-z]+[0-9]*|[A-Z]+(?![a-z])[0-9]*")
-_MOST_STRAYS = 5  # different words; a column with more has codes, as diagnoses such as V45 are
+_MOST_STRAYS = 3  # that are like V45; a column with more has codes, and is no measurement
 
 _PERSON = {"subject", "subj", "patient", "participant", "respondent", "person", "mrn", "seqn"}
+# Each of these may also head a count or a kind, so it takes many values.
+_UNIT = {"household", "family", "student", "pupil", "child", "individual", "user", "customer"}
+_UNIT |= {"animal", "mouse", "rat", "chick"}
+_FEWEST_UNITS = 15
 _JOINED_ID = re.compile(
-    r"(?:p|s|pt|pat|patient|sub|subj|subject|usubj|case|person|resp|user|customer|student|child"
+    r"(?:e|p|s|pt|pat|patient|sub|subj|subject|usubj|case|person|resp|user|customer|student|child"
     r"|hh|fam|family|study|uu)id|id(?:no|num|code)|identifier"
 )
-_BESIDE_A_NAME = {"id", "no", "nr", "num", "number", "code", "name", "study", "trial"}
+_BESIDE_A_NAME = {"id", "no", "nr", "nbr", "num", "number", "code", "name", "study", "trial"}
 _GROUP = {"site", "school", "batch", "centre", "center", "cluster"}
 _ROW_NAMES = re.compile(
     r"column [0-9]+|unnamed: [0-9]+|(?:row|record|obs)[ ._]?(?:names?|no|nr|num|number)?", re.I
@@ -34,11 +34,6 @@ _PERSON_NAME = re.compile(r"(?:(?:full|first|last|sur)[ ._]?)?name", re.IGNORECA
 _SERIAL = re.compile(r"([^0-9]+)[0-9]+")
 _NEARLY_UNIQUE = 0.8  # different values for each one that is there
 _FEWEST_SERIALS = 30  # more than there are chromosomes, or items in most scales
-
-_COUNT = {"count", "counts", "freq", "frequency", "n"}
-_REPEATS_BY_CHANCE = 3  # if as many were to be expected, their absence is no accident
-
-Counts = Literal["counts", "open", "variable"]
 
 
 def words_in(name: str) -> set[str]:
@@ -69,7 +64,7 @@ def strays(column: Column) -> list[str]:
     if numbers <= max(limits.MOST_STATES_UNBINNED, len(glimpsed) / 2):
         return []
     words = [label for label in column.labels if not is_number(label)]
-    in_codes = sum(any(map(str.isdigit, word)) for word in words) > _MOST_STRAYS
+    in_codes = sum(bool(_SERIAL.match(word)) and word[0].isalpha() for word in words) > _MOST_STRAYS
     return [] if in_codes or could_be_choices(column.labels) else words
 
 
@@ -148,15 +143,19 @@ def marks_groups(name: str, column: Column) -> bool:
     """
     many = limits.MOST_STATES_UNBINNED
     bare = _names_subjects(name)
+    words = words_in(name)
+    unit = not words.isdisjoint(_UNIT) and words <= _UNIT | _BESIDE_A_NAME
+    unit = unit and distinct(column, _FEWEST_UNITS) > _FEWEST_UNITS
     if isinstance(column, Numbers):
-        whole = (bare or _has_id(name)) and not np.nan_to_num(column.values % 1).any()
+        whole = (bare or unit or _has_id(name)) and not np.nan_to_num(column.values % 1).any()
         return bool(whole) and distinct(column, many) > (2 if bare else many)
     if len(labels := column.labels) <= many:
         return bare and len(labels) > 2 and all(re.search("[0-9]", label) for label in labels)
-    if bare or _has_id(name) or _PERSON_NAME.fullmatch(name):
+    if bare or unit or _has_id(name) or _PERSON_NAME.fullmatch(name):
         return True
     stems = {found and found[1] for found in map(_SERIAL.fullmatch, labels[:_GLANCE])}
-    return len(labels) > _FEWEST_SERIALS and len(stems) == 1 and None not in stems
+    serial = len(labels) > _FEWEST_SERIALS and len(stems) == 1 and None not in stems
+    return serial and not names_codes(name)
 
 
 def looks_like_group(name: str, column: Column) -> bool:
@@ -164,79 +163,3 @@ def looks_like_group(name: str, column: Column) -> bool:
     words = words_in(name)
     named = not words.isdisjoint(_GROUP) and words <= _GROUP | _BESIDE_A_NAME
     return named and 2 < len(column.words.labels) <= int(np.count_nonzero(~column.missing)) / 2
-
-
-def looks_like_counts(name: str, column: Column) -> bool:
-    """Whether it is called count, freq or n, and could be that."""
-    if name.lower() not in _COUNT or not isinstance(column, Numbers):
-        return False
-    return not (column.values < 0).any() and (name.lower() != "n" or _is_whole(column))
-
-
-def may_be_counts(name: str, column: Column) -> bool:
-    """Whether it has whole numbers, under a name such as "Number of applicants"."""
-    words = words_in(name)
-    return not words.isdisjoint({*_COUNT, "number", "cases", "total"}) and _is_whole(column)
-
-
-def _is_whole(column: Column) -> bool:
-    return isinstance(column, Numbers) and bool(
-        ((column.values >= 0) & (column.values == np.rint(column.values))).all()
-    )
-
-
-def as_counts(table: DataTable, name: str, identifiers: Collection[str]) -> Counts:
-    """Whether a column with such a name has each row's number of cases, or that is left open.
-
-    It can only if the other columns, identifiers aside, have one row for each combination. With
-    many columns or a measurement that happens by chance, and then proves nothing.
-    """
-    column = table.columns[name].numbers
-    others = [own for x, own in table.columns.items() if x != name and x not in identifiers]
-    is_stage = name.upper() == "N" and table.lookup("T") and table.lookup("M")
-    if not others or is_stage or len(table) < 2:
-        return "variable"
-    verdict = _if_rows_differ(name, column, others)
-    return "variable" if verdict == "variable" or _has_repeated_rows(others) else verdict
-
-
-def _if_rows_differ(name: str, column: Numbers, others: list[Column]) -> Counts:
-    full, measured = _is_full(others), any(map(is_measurement, others))
-    if not looks_like_counts(name, column):
-        return "open" if full and len(others) > 1 and not measured else "variable"
-    if measured and len(others) == 1 and name != "Freq":  # a distribution, or a series of counts
-        return "open"
-    deliberate = full or (name.lower() != "n" and _repeats_expected(others) >= _REPEATS_BY_CHANCE)
-    if deliberate or name == "Freq":  # as R calls it
-        return "open" if column.missing.any() else "counts"
-    # Whoever omits empty cells omits them all.
-    return "variable" if measured or (column.values == 0).any() else "open"
-
-
-def is_cross_table(columns: list[Column]) -> bool:
-    """Whether they have one row for each combination, and for most of those that there could be."""
-    return not _has_repeated_rows(columns) and _is_full(columns)
-
-
-def _has_repeated_rows(columns: list[Column]) -> bool:
-    for stop in (_GLANCE, None):
-        rows = np.arange(len(columns[0]))[:stop]
-        states = (column.take(rows).words for column in columns)
-        if combinations(states, len(rows)).max() < len(rows) - 1:
-            return True
-    return False
-
-
-def _is_full(columns: list[Column]) -> bool:
-    """Whether most of the combinations of their states have a row."""
-    # A column that is nearly unique fills half of its table with any column of two states.
-    most = len(columns[0]) / (0.67 if any(map(is_measurement, columns)) else 0.5)
-    cells = accumulate((int(np.count_nonzero(own.words.tally())) for own in columns), mul)
-    return all(count <= most for count in cells)
-
-
-def _repeats_expected(columns: list[Column]) -> float:
-    """The number of pairs of rows that would be alike if the columns were independent."""
-    rows = len(columns[0])
-    alike = math.prod(float(((column.words.tally() / rows) ** 2).sum()) for column in columns)
-    return math.comb(rows, 2) * alike

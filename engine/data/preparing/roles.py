@@ -96,12 +96,13 @@ def _settled(
     }
     taken = {*single.values(), *ignored}
     ivs = [name for name in names.columns if name not in taken]
-    free = [] if table.declared else [name for name in ivs if name not in chosen]
+    guessing = not table.declared and (recipe.iv is None or recipe.open_roles)
+    free = [name for name in ivs if name not in chosen] if guessing else []
     if recipe.iv is not None:
         wanted = set(listed)
         ivs = [name for name in ivs if name in wanted]
     roles = Roles(table, ivs, single, notices, questions)
-    roles.find_weight(free, {*kept, *listed})
+    roles.find_weight(free, {*kept, *listed}, ignored, recipe.derive)
     roles.leave_out_sources(recipe.derive, {*kept, *listed})
     roles.leave_out_identifiers(free)
     ivs = roles.predictors
@@ -118,8 +119,8 @@ def _settled(
         sampling_weight=single["sampling_weight"],
         group=single["group"],
         iv=ivs,
-        # So that settling this again doesn't take one of them for the weight.
-        ignore=[name for name in ignored if could_weigh(table, name)],
+        ignore=(),
+        open_roles=False,
         keep=(),
         screened_out=sorted(screened_out - set(used)),
         bins=_bins(table, recipe, used, bins, notices),
@@ -177,20 +178,13 @@ def _settled_base(
     base = recipe.predicted[name]
     others = {} if base.recipe.iv is None else recipe.predicted
     try:
-        # The weight is the study's, whichever that is.
-        unweighted = [x for x in table.columns if could_weigh(table, x)]
-        unweighted = [
-            x for x in unweighted if base.recipe.iv is not None and x not in base.recipe.variables
-        ]
-        asked = replace(
-            base.recipe, derive=recipe.derive, predicted=others, ignore=unweighted, text=recipe.text
-        )
+        asked = replace(base.recipe, derive=recipe.derive, predicted=others, text=recipe.text)
         own = _settled(table, asked, [], questions)
         if not own.dv:
             raise OptionError("It has no outcome.")
     except OccamError as error:
         raise in_base(name, error) from None
-    return replace(base, recipe=replace(own, derive={}, predicted={}, ignore=(), text=()))
+    return replace(base, recipe=replace(own, derive={}, predicted={}, text=()))
 
 
 def in_base(name: str, error: OccamError) -> OccamError:
@@ -207,14 +201,6 @@ def _check_one_role_each(
         if name and first_role.setdefault(name, option) != option:
             cause = f"{shorten(name)} has another role already: {first_role[name]}."
             raise OptionError(cause.replace("sampling_weight", "sampling weight"), option=option)
-
-
-def could_weigh(table: DataTable, name: str) -> bool:
-    """Whether this column might be taken for the weight, unless it is ignored."""
-    if (column := table.columns.get(name)) is None or table.declared:
-        return False
-    named = guesses.looks_like_counts(name, column) or guesses.may_be_counts(name, column)
-    return named or name == table.weighted_by
 
 
 def _usual_bins(table: DataTable, recipe: Recipe) -> str:

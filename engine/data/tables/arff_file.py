@@ -15,6 +15,7 @@ _COMMENTED = re.compile(
     r"""^((?:[^%'"\n]|'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+")*+)%.*""", re.MULTILINE
 )
 _DATE = re.compile(r"""\sdate(?:\s++(?:"[^"]*+"|'[^']*+'|\S++))?\s*+$""", re.IGNORECASE)
+_WEIGHTED = re.compile(r",\s*+\{[0-9.]++\}\s*+$")
 _WHOLE = re.compile(r"\sinteger\s*+$", re.IGNORECASE)
 _DECLARATION = re.compile(r"""(\s*+@attribute)\s++("[^"]*+"|'[^']*+'|[^\s{]++)(.*)""", re.I)
 _CAUSES = {
@@ -40,6 +41,8 @@ def read_arff(text: bytes, name: str, reading: Reading, notices: list[str]) -> D
         found = arff.load(io.StringIO(content))
     except arff.ArffException as error:
         cause = _CAUSES.get(type(error).__name__, "The line is not ARFF.")
+        if _WEIGHTED.search(content.split("\n", error.line)[error.line - 1][-40:]):
+            cause = "The row has a weight in braces. Make the weights an attribute instead."
         raise DataError(cause, line=max(1, error.line)) from None
     except (IndexError, TypeError, ValueError):
         raise DataError("The ARFF file is damaged.") from None

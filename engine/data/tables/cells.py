@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine import limits
-from engine.data.recipe import Reading
+from engine.data.recipe import DEFAULT_BINS, Reading
 from engine.data.tables import numerals
 from engine.data.tables.columns import Column, Numbers, Words
 from engine.data.tables.gaps import Gaps
@@ -17,16 +17,16 @@ from engine.errors import Question, answer, listing, shorten
 
 _BESIDE_NORTH_AMERICA = frozenset({"EU", "EMEA", "APAC", "LATAM", "ZA"})  # the last, Namibia
 _MOST_OPEN_ENDS = 20
-_SHARE_PAST_AN_OPEN_END = 0.1  # as where two laboratories have different limits of detection
+_SHARE_PAST_AN_OPEN_END = 1 / DEFAULT_BINS  # or it would not lie in the outer bin
 
 
 @dataclass(frozen=True)
 class Habits:
     """What a reader knows of how its file is written.
 
-    `usual` is the decimal mark that files like this have. Of the columns that are numbers already,
-    `marks` has the decimal marks that they showed, and `spellings` how each wrote its gaps. In the
-    `declared` columns the source has said what is missing.
+    `usual` is the decimal mark that files like this have. `declared` are the columns whose source
+    has said what is missing in them. A reader may have parsed some columns as numbers already: then
+    `marks` has the decimal marks that it saw in them, and `spellings` how each wrote its gaps.
     """
 
     usual: str = "."
@@ -61,13 +61,13 @@ def typed(table: DataTable, reading: Reading, habits: Habits) -> DataTable:
         for name, column in columns.items()
         if isinstance(column, Words) and not column.ordered and not reading.is_text(name)
     }
-    found = {name: own for name, words in free.items() if (own := _numerals(words))}
+    found = {name: own for name, words in free.items() if (own := _numerals(name, words, reading))}
     shown = set(habits.marks).union(*(numerals.marks_shown(own.plain) for own in found.values()))
     known, usual_mark = reading.decimal or (shown.pop() if len(shown) == 1 else None), habits.usual
     for name, words in free.items():
         if name in found:
             own = found[name]
-            if _are_choices(own, reading, known or usual_mark):
+            if _are_choices(name, own, reading, known or usual_mark):
                 notices.append(
                     f"{shorten(name)} is read as lists of choices, and not as numbers with a "
                     "decimal comma."
@@ -76,7 +76,7 @@ def typed(table: DataTable, reading: Reading, habits: Habits) -> DataTable:
                 questions[name] = _which_mark(table, name, words, doubt)
             else:
                 mark = min(own.marks) if len(own.marks) == 1 else known or usual_mark
-                columns[name] = _measured(name, words, own, mark, notices)
+                columns[name] = _measured(name, words, own, mark, reading.is_numbers(name), notices)
         elif all(label.upper() in ("TRUE", "FALSE") for label in words.labels):
             columns[name] = words.renamed([label.upper() for label in words.labels])
         elif _may_have_north_america(name, written[name].words, words, reading):
@@ -86,7 +86,9 @@ def typed(table: DataTable, reading: Reading, habits: Habits) -> DataTable:
             numbers = gaps.without_codes(name, column)
             columns[name] = numbers.words if reading.is_text(name) else numbers
     told = (*table.notices, *gaps.notices(), *notices)
-    return replace(table, columns=columns, notices=told, questions=questions)
+    return replace(
+        table, columns=columns, notices=told, questions=questions, gap_spellings=gaps.taken
+    )
 
 
 def _tidied(name: str, column: Column, reading: Reading) -> Column:
@@ -99,7 +101,7 @@ def _tidied(name: str, column: Column, reading: Reading) -> Column:
     return words
 
 
-def _numerals(words: Words) -> _Numerals | None:
+def _numerals(name: str, words: Words, reading: Reading) -> _Numerals | None:
     """None unless every label is a number, or is an open-ended value of a measurement."""
     plain, ends = list(words.labels), dict[str, tuple[str, int]]()
     if not (marks := numerals.marks_that_fit(plain)):
@@ -111,7 +113,10 @@ def _numerals(words: Words) -> _Numerals | None:
                 ends[label] = end
             else:
                 return None
-        if len(plain) <= limits.MOST_STATES_UNBINNED:
+        measures = (
+            len(plain) > limits.MOST_STATES_UNBINNED and name.lower() not in numerals.COUNT_NAMES
+        )
+        if not measures and not reading.is_numbers(name):
             return None
         marks = numerals.marks_that_fit([*plain, *(bound for bound, _ in ends.values())])
     if not marks or any(map(numerals.CODE.fullmatch, plain)):
@@ -119,8 +124,8 @@ def _numerals(words: Words) -> _Numerals | None:
     return _Numerals(plain, ends, marks)
 
 
-def _are_choices(own: _Numerals, reading: Reading, mark: str) -> bool:
-    if reading.decimal == "," or own.marks != {","}:
+def _are_choices(name: str, own: _Numerals, reading: Reading, mark: str) -> bool:
+    if reading.decimal == "," or reading.is_numbers(name) or own.marks != {","}:
         return False
     return numerals.are_choices(own.plain) if mark == "," else numerals.could_be_choices(own.plain)
 
@@ -143,23 +148,28 @@ def _which_mark(table: DataTable, name: str, words: Words, label: str) -> Questi
     )
 
 
-def _measured(name: str, words: Words, own: _Numerals, mark: str, notices: list[str]) -> Column:
-    """The column as numbers, unless that would merge codes or misplace an open-ended value."""
+def _measured(
+    name: str, words: Words, own: _Numerals, mark: str, surely: bool, notices: list[str]
+) -> Column:
+    """The column as numbers, unless that would merge codes or misplace an open-ended value.
+
+    If it is `surely` numbers, it is that regardless.
+    """
     plain = numerals.values_of(own.plain, mark)
     ends = {label: numerals.beyond(bound, side, mark) for label, (bound, side) in own.ends.items()}
     value_of = dict(zip(own.plain, plain.tolist(), strict=True)) | ends if ends else None
     values = np.append([value_of[x] for x in words.labels] if value_of else plain, np.nan)
     values = values[words.codes]
     alike = numerals.spellings_of_one_number(own.plain, plain, mark)
-    if alike and not ends and numerals.could_be_codes(values):
+    if alike and not ends and not surely and numerals.could_be_codes(name, values):
         notices.append(
             f"In {shorten(name)}, {listing(alike)} are different states. If they are one number, "
-            "merge them, or give the column bins."
+            "have the column read as numbers."
         )
         return words
     if ends:
         exact = values[~words.has(ends) & ~words.missing]
-        for label, (_, side) in own.ends.items():
+        for label, (_, side) in () if surely else own.ends.items():
             if np.mean(exact > ends[label] if side > 0 else exact < ends[label]) > (
                 _SHARE_PAST_AN_OPEN_END
             ):

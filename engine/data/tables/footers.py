@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.arrays import Flags
+from engine.arrays import Flags, Ints
 from engine.data.tables.columns import Column, Words
 from engine.data.tables.gaps import MISSING_SPELLINGS
 from engine.data.tables.numerals import is_number, open_end
@@ -16,6 +16,7 @@ from engine.errors import Question, answer, shorten
 MOST_NOTES = 20
 _ROWS_COMPARED = 200
 _NOTE = re.compile(r"(?:(?:foot)?notes?|sources?|legend|key|n\.?b\.?|quelle) ?:|[*†‡©#] ?\w", re.I)
+_CAPTION = re.compile(r"(?:(?:foot)?notes?|sources?|legend|key|abbreviations):?", re.IGNORECASE)
 _SUMMARY = re.compile(rf"{TOTAL.pattern}|(?:mean|average|median|sd|std|min|max):?", re.I)
 
 
@@ -32,16 +33,30 @@ def note_rows(columns: Sequence[Column], empty: Sequence[Flags], used: Flags) ->
             break
         full = np.sum([~blank[above] for blank in empty[:_ROWS_COMPARED]], axis=0) > 1
         values = set(map(str.strip, first.take(above[full]).texts())) - MISSING_SPELLINGS
-        if not _is_note(first.labels[first.codes[row]].strip(), values, len(filled) == 1, apart):
+        # Among a few categories one word is odd enough, unless the row lacks just one value.
+        few = len(columns) > 2 and 2 * len(values) <= len(above)
+        text, alone = first.labels[first.codes[row]].strip(), len(filled) == 1
+        if not _is_note(text, values, alone, apart, extra_words=-1 if few else len(columns) == 2):
             break
         notes.append(row)
-    return notes[::-1]
+    return sorted({*notes, *_under_a_caption(columns[0], empty, last[1:])})
 
 
-def _is_note(text: str, values: set[str], alone: bool, apart: bool) -> bool:
+def _under_a_caption(first: Column, empty: Sequence[Flags], rows: Ints) -> list[int]:
+    """Those of these rows from one that says only Notes or Key, whatever follows that."""
+    if isinstance(first, Words):
+        for at, text in enumerate(first.take(rows).texts()):
+            alone = _CAPTION.fullmatch(text.strip()) and all(own[rows[at]] for own in empty[1:])
+            if alone and np.count_nonzero(first.codes == first.codes[rows[at]]) == 1:
+                return list(rows[at:].tolist())
+    return []
+
+
+def _is_note(text: str, values: set[str], alone: bool, apart: bool, extra_words: int) -> bool:
     """Whether a row's first text is no value of its column, which has these `values` above it.
 
-    It is `alone` in its row, or the row is sparse and set `apart` by a blank one.
+    It is `alone` in its row, or the row is sparse and set `apart` by a blank one. Alone, it must
+    have more than `extra_words` beyond the longest value's.
     """
     if text in values or text in MISSING_SPELLINGS or is_number(text) or open_end(text):
         return False
@@ -49,7 +64,9 @@ def _is_note(text: str, values: set[str], alone: bool, apart: bool) -> bool:
         return True
     if TOTAL.fullmatch(text) and not alone:
         return False  # that depends on its numbers
-    wordier = all(is_number(value) or text.count(" ") > value.count(" ") for value in values)
+    wordier = all(
+        is_number(value) or text.count(" ") > value.count(" ") + extra_words for value in values
+    )
     return apart or (alone and (wordier or bool(TOTAL.fullmatch(text))))
 
 

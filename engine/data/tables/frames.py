@@ -11,6 +11,7 @@ from engine.data.recipe import Reading
 from engine.data.tables import layout
 from engine.data.tables.cells import Habits, tidy, typed
 from engine.data.tables.columns import Column, Numbers, Words, number_label
+from engine.data.tables.headings import qualtrics_labels
 from engine.data.tables.scales import in_natural_order, steps_on_a_scale
 from engine.data.tables.table import DataTable, distinct_names
 from engine.errors import DataError, shorten
@@ -53,8 +54,17 @@ def read_frame(
     if not frame.size:
         raise DataError("The table has no rows, or no columns.")
     names = column_names(list(frame.columns))
+    first_rows = [list(map(cell_text, row)) for row in frame.iloc[:2].to_numpy(object)]
+    labels, skipped = qualtrics_labels(names, [] if every_row or len(frame) < 3 else first_rows)
+    frame = frame.iloc[skipped:]
     columns = {heading: _column(frame.iloc[:, at]) for at, heading in enumerate(names)}
-    written = DataTable(shorten(name, 255), columns, np.zeros(len(frame), np.int64))
+    written = DataTable(
+        shorten(name, 255),
+        columns,
+        np.zeros(len(frame), np.int64),
+        ("The first rows are Qualtrics' headings, and no cases.",) if skipped else (),
+        descriptions=dict(zip(names, map(tidy, labels), strict=False)),
+    )
     categories = {name for name, own in columns.items() if isinstance(own, Words) and own.ordered}
     known: Collection[str] = columns if declared else categories
     with_types = typed if every_row else layout.without_totals

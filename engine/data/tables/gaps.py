@@ -38,12 +38,14 @@ _MOST_COUNTED = 12
 class Gaps:
     """Makes cells missing, and counts each spelling.
 
-    `declared` are the columns whose source has said what is missing in them.
+    `declared` are the columns whose source has said what is missing in them. By column, `taken` has
+    the words that were taken for missing, and `kept` those that stayed states.
     """
 
     reading: Reading
     declared: Collection[str] = ()
     counts: Counter[str] = field(default_factory=Counter)
+    taken: dict[str, list[str]] = field(default_factory=dict)
     kept: dict[str, list[str]] = field(default_factory=dict)
 
     def marked(
@@ -65,8 +67,9 @@ class Gaps:
             if isinstance(column, Words):
                 shown |= _evident_spellings(column, name in numeric)
             elif count := int(np.count_nonzero(column.missing)):
-                shown.add(spellings.get(name, ""))
-                self.counts[spellings.get(name, "")] += count
+                shown |= {spelling := spellings.get(name, "")} - _ERRORS
+                self.counts[spelling] += count
+                self._note(name, {spelling})
         usual = _families_in_use(shown, free.values())
         found = dict(columns)
         for name, column in columns.items():
@@ -104,6 +107,10 @@ class Gaps:
             )
         return found
 
+    def _note(self, name: str, spellings: set[str]) -> None:
+        if words := sorted(spellings & (DOUBTFUL | _NO_NUMBER)):
+            self.taken[name] = words
+
     def _codes(self, name: str) -> set[float]:
         listed, real = (self.reading.values(x, name) for x in ("missing", "not_missing"))
         codes = set(map(number_in, listed)) - set(map(number_in, real))
@@ -121,6 +128,7 @@ class Gaps:
             self.kept[name] = sorted(kept)
         if not absent:
             return words
+        self._note(name, absent - self.reading.values("missing", name))
         sizes = zip(words.labels, words.tally()[1:].tolist(), strict=True)
         self.counts.update({label: int(size) for label, size in sizes if label in absent})
         return words.renamed([None if label in absent else label for label in words.labels])

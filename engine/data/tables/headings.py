@@ -49,12 +49,20 @@ def find_headings(rows: Sequence[Row], lines: Sequence[int], reading: Reading) -
     notices = []
     if at > used[0]:
         notices.append(f"The headings are on line {lines[at]}. What stands above them was skipped.")
-    names, descriptions, body = _with_labels(rows, at, guessing=not reading.header_row)
+    names, descriptions, body = _with_labels(rows, lines, at, guessing=not reading.header_row)
     if body > at + 1:
         extra = " and ".join(str(lines[each]) for each in range(at + 1, body))
         subject = f"Line {extra} describes" if body == at + 2 else f"Lines {extra} describe"
         notices.append(f"{subject} the columns, so the cases start below that.")
     return Headings(names, descriptions, body, notices)
+
+
+def qualtrics_labels(names: Row, first_rows: Sequence[Row]) -> tuple[Row, int]:
+    """Qualtrics' questions, if a DataFrame's first rows have them, and the rows to skip."""
+    rows = [names, *first_rows]
+    if not _is_qualtrics(rows, 0):
+        return (), 0
+    return rows[1], 1 + _has_import_ids(rows, 2)
 
 
 def lacks_heading_of_row_names(rows: Sequence[Row], at: int) -> bool:
@@ -135,9 +143,10 @@ def _likely_row(rows: Sequence[Row], lines: Sequence[int], used: list[int]) -> i
 
 
 class _Evidence(NamedTuple):
-    """A row's cells that are like the `values` below them, and how many are like `headings`.
+    """What suggests that a row is a case, or that it is headings.
 
-    A word over a column of numbers is `decisive`.
+    `values` are its cells that are like those below them. `headings` counts those that are unlike
+    them, and `decisive` those of them that are a word over a column of numbers.
     """
 
     values: list[str]
@@ -196,12 +205,14 @@ def _is_case(row: Row, below: Sequence[Row]) -> bool:
     return not found.decisive and len(found.values) > found.headings
 
 
-def _with_labels(rows: Sequence[Row], at: int, guessing: bool) -> tuple[Row, Row, int]:
+def _with_labels(
+    rows: Sequence[Row], lines: Sequence[int], at: int, guessing: bool
+) -> tuple[Row, Row, int]:
     """The names, any descriptions of them, and the place of the first case."""
     body = at + 1
     if _is_surveymonkey(rows, at):
         return *_surveymonkey_names(rows[at], rows[body]), body + 1
-    described = _is_qualtrics(rows, at) or (guessing and _has_labels(rows, body))
+    described = _is_qualtrics(rows, at) or (guessing and _has_labels(rows, lines, body))
     descriptions = [cell.strip(" -–—=") for cell in rows[body]] if described else ()
     body += described
     return rows[at], descriptions, body + _has_import_ids(rows, body)
@@ -218,7 +229,7 @@ def _is_qualtrics(rows: Sequence[Row], at: int) -> bool:
     return _has_import_ids(rows, at + 2) or (named and _filled(rows[at]) >= _filled(second))
 
 
-def _has_labels(rows: Sequence[Row], at: int) -> bool:
+def _has_labels(rows: Sequence[Row], lines: Sequence[int], at: int) -> bool:
     """Whether this row has questions or units: no value of its columns, and unlike two of them."""
     if at + 2 >= len(rows) or list(rows[at]) == list(rows[at - 1]):
         return False
@@ -232,6 +243,19 @@ def _has_labels(rows: Sequence[Row], at: int) -> bool:
         for cell, column in _cells_over_columns(row, below)
         if column and 2 * len(set(column)) <= len(column) and not is_number(column[0])
     )
+    plain = found.decisive or any(cell.strip().endswith("?") for cell in row)
+    if found.decisive + questions > 1 and not plain:
+        raise QuestionError.of(
+            {
+                "text": f"The row has {listing(list(filter(None, row)), 3)}, unlike those below "
+                "it. Does it describe the columns?",
+                "line": lines[at],
+                "answers": [
+                    answer("No, it is a case", header_row=lines[at - 1]),
+                    answer("Yes, leave it out", header_row=lines[at - 1], leave_out="1"),
+                ],
+            }
+        )
     return found.decisive + questions > 1
 
 

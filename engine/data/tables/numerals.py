@@ -10,6 +10,7 @@ from engine.arrays import Floats
 from engine.data.tables.columns import Words, number_label
 
 MARKS = ".,"
+COUNT_NAMES = frozenset({"count", "counts", "freq", "frequency", "n"})
 MOST_OPTIONS = 30  # of a multiple-choice question
 CODE = re.compile(r"0[0-9]+|[0-9]{16,}")  # such as a postcode, whose digits all matter
 
@@ -23,7 +24,7 @@ _ORDINARY = {
     mark: re.compile(rf"(?:-?+(?:0|[1-9][0-9]{{0,14}}+)(?:[{mark}][0-9]++)?+\n)*+")
     for mark in MARKS
 }
-_PLAIN = {
+_TO_PLAIN = {
     mark: str.maketrans({mark: ".", "−": "-"} | dict.fromkeys(other + " '’$€£%"))
     for mark, other in (".,", ",.")
 }
@@ -35,8 +36,10 @@ _OPEN_ENDS = {
     )
 }
 _LIST = re.compile(r"[1-9]?[0-9](?:, ?[1-9]?[0-9])*+")
+_FOR_OTHER = {77, 88, 97, 98, 99}  # options such as "None of these"
+_NAME_OF_CODES = re.compile(r"code|icd|(?<![a-z])dx|diag|version|section", re.IGNORECASE)
 _MOST_CODES = 1000
-_CASES_FOR_EACH_CODE = 3
+_CASES_FOR_EACH_CODE = 1.5
 _STEPS_BETWEEN_CODES = 20
 
 
@@ -59,7 +62,7 @@ def marks_that_fit(labels: Sequence[str]) -> set[str]:
 def marks_shown(labels: Sequence[str]) -> set[str]:
     """The decimal mark, if these can be nothing but numbers that have it."""
     marks = marks_that_fit(labels)
-    return marks if len(marks) == 1 and not could_be_choices(labels) else set()
+    return marks if len(marks) == 1 and not _lists(labels) else set()
 
 
 def are_ordinary(labels: Sequence[str], mark: str) -> bool:
@@ -72,7 +75,7 @@ def values_of(labels: Sequence[str], mark: str) -> Floats:
     """By a long file's parser, so that equal text gives equal numbers."""
     import pandas
 
-    plain = np.array([label.translate(_PLAIN[mark]) for label in labels], object)
+    plain = np.array([label.translate(_TO_PLAIN[mark]) for label in labels], object)
     return np.asarray(pandas.to_numeric(plain, errors="coerce"), np.float64)
 
 
@@ -103,45 +106,52 @@ def with_closed_ends(words: Words) -> Words:
 def could_be_choices(labels: Iterable[str]) -> bool:
     """Whether they could list the options ticked in a multiple-choice question, as 1,3 does."""
     lists = _lists(labels)
-    options = {option for each in lists for option in each}
-    return (
-        any(each[1:] for each in lists)
-        and all(len(set(each)) == len(each) for each in lists)
-        and max(options) <= min(MOST_OPTIONS, max(12, 2 * len(options)))
+    options = {option for each in lists for option in each} - _FOR_OTHER
+    return any(each[1:] for each in lists) and max(options, default=0) <= min(
+        MOST_OPTIONS, max(12, 2 * len(options))
     )
 
 
 def are_choices(labels: Sequence[str]) -> bool:
     """Whether they are such lists even in a file that has decimal commas.
 
-    They ascend, and an option that follows a comma also comes first somewhere, unless it is the
-    last option. That tells them from heights such as 1,6 and 1,8, and from halves.
+    They ascend or are many, and an option that follows a comma also comes first somewhere, unless
+    it is the last option. That tells them from heights such as 1,6 and 1,8, and from halves.
     """
     if not could_be_choices(labels):
         return False
     lists = _lists(labels)
     first, later = {each[0] for each in lists}, {x for each in lists for x in each[1:]}
-    ascending = all(each == sorted(each) for each in lists)
-    return ascending and later != {5} and later - first <= {max(first) + 1} and 0 not in first
+    listed = all(each == sorted(each) for each in lists) or len(later) > 2
+    recurring = later - first <= {max(first) + 1, *_FOR_OTHER}
+    return listed and recurring and later != {5} and 0 not in first
 
 
 def _lists(labels: Iterable[str]) -> list[list[int]]:
-    """Each label's whole numbers, or nothing unless every label is a list of them."""
+    """Each label's whole numbers, or nothing unless every label is a list of different ones."""
     lists = []
     for label in labels:
         if not _LIST.fullmatch(label):
             return []
-        lists.append(list(map(int, label.split(","))))
+        lists.append(own := list(map(int, label.split(","))))
+        if len(set(own)) < len(own):
+            return []
     return lists
 
 
-def could_be_codes(values: Floats) -> bool:
-    """Whether these numbers are few, or else recur and lie far apart, as diagnoses do.
+def names_codes(name: str) -> bool:
+    return bool(_NAME_OF_CODES.search(name))
+
+
+def could_be_codes(name: str, values: Floats) -> bool:
+    """Whether these numbers are called codes, are few, or recur and lie far apart.
 
     A measurement's values are mostly different, or fill the steps of their last digit.
     """
     import pandas
 
+    if names_codes(name):
+        return True
     if len(pandas.unique(values[: 3 * _MOST_CODES])) > _MOST_CODES + 1:
         return False
     known = values[np.isfinite(values)]

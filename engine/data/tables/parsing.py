@@ -56,12 +56,21 @@ def parse_columns(
             at: _quick_type(labels[at], len(full), mark)
             for at in free
             if len(spellings[at]) < 2
+            # Whether 1.250 is in another mark than the usual one takes the whole file to tell.
+            and (mark == usual_mark or len(numerals.marks_that_fit(labels[at])) < 2)
             and not reading.values("not_missing", names[at]) & MISSING_SPELLINGS
         }
         numeric = [at for at in places if types[at] == _NUMBERS]
         usual = Counter(x for at in numeric for x in sorted(spellings[at])).most_common(1)
         gaps = {at: min(spellings[at], default=usual[0][0] if usual else "") for at in numeric}
         found = _parse(rows, types, gaps, mark)
+        parsed = {at: column for at, column in found.items() if isinstance(column, Numbers)}
+        lost = each(
+            lambda at: _needs_its_text(names[at], parsed[at], mark), list(parsed), len(rows.bounds)
+        )
+        for at in [at for at, needs in zip(parsed, lost, strict=True) if needs]:
+            del found[at], parsed[at]
+        shown = set[str]().union(*(numerals.marks_shown(labels[at]) for at in parsed))
     if again := {at: "object" for at in places if at not in found}:
         found |= _parse(rows, again, {}, ".")
     spelt = {at: own for at, own in gaps.items() if at not in again}
@@ -72,7 +81,7 @@ def _quick_type(labels: list[str], rows: int, mark: str) -> str:
     plain = (_PLAIN[mark].fullmatch(x) and not numerals.CODE.fullmatch(x) for x in labels)
     if labels and (numerals.are_ordinary(labels, mark) or all(plain)):
         few = len(labels) <= limits.MOST_STATES_UNBINNED
-        return "category" if few and any(mark in label for label in labels) else _NUMBERS
+        return "category" if few and not all(map(str.isdigit, labels)) else _NUMBERS
     return "category" if 4 * len(labels) < rows and any(map(_WORD.match, labels)) else "object"
 
 
@@ -112,10 +121,8 @@ def _parse(
         ]
 
     def whole(parts: Sequence[Column | None]) -> Column | None:
-        if any(part is None for part in parts):
-            return None
-        column = stacked([part for part in parts if part is not None])
-        return None if isinstance(column, Numbers) and _needs_its_text(column, mark) else column
+        found = [part for part in parts if part is not None]
+        return stacked(found) if len(found) == len(parts) else None
 
     # pandas takes a while over each column of each run, so runs are long however wide the rows.
     runs = list(spread(run, range(len(rows.bounds) - 1), min(rows.width, 250)))
@@ -137,12 +144,12 @@ def _column(series: Any, expected: str) -> Column | None:
     return Words(codes.astype(np.int32), tuple(labels.tolist()))
 
 
-def _needs_its_text(column: Numbers, mark: str) -> bool:
+def _needs_its_text(name: str, column: Numbers, mark: str) -> bool:
     """Whether it may have codes such as 250.10 or 1,2, or more digits than a float holds."""
     values = column.values
     if max(np.fmax.reduce(values), -np.fmin.reduce(values)) >= _LONGEST_EXACT:
         return True
-    if not numerals.could_be_codes(values) and not (
+    if not numerals.could_be_codes(name, values) and not (
         mark == "," and np.fmax.reduce(values) <= numerals.MOST_OPTIONS
     ):
         return False

@@ -7,7 +7,7 @@ from functools import cache
 
 from engine.data.dataset import state_order
 
-_NEUTRAL = "neutral|undecided|neither|neither {0} nor {1}|neither {1} nor {0}"
+_NEUTRAL = "neutral|undecided|neither|neither {0} n?or {1}|neither {1} n?or {0}"
 _DEGREES = (
     "completely|totally|entirely|extremely",
     "strongly|very|highly",

@@ -1,7 +1,7 @@
 """The DataTable: what every reader of tables makes, and what a recipe is applied to."""
 
 from collections import ChainMap, Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
@@ -34,6 +34,7 @@ class DataTable:
 
     `descriptions` has the labels that the file gives its columns. A column in `questions` can't be
     used until that is answered. `weighted_by` is the column that SPSS was told to weight by.
+    `gap_spellings` has the words that were taken for missing in each column, blanks aside.
     """
 
     name: str
@@ -44,6 +45,7 @@ class DataTable:
     descriptions: Mapping[str, str] = field(default_factory=dict)
     questions: Mapping[str, Question] = field(default_factory=dict)
     weighted_by: str | None = None
+    gap_spellings: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.lines)

@@ -78,7 +78,10 @@ def _add_up(
 def _are_margins(
     values: Floats, cases: Floats, marked: Flags, keys: list[Words], labels: set[str]
 ) -> bool:
-    """Each sums the cases that have the states which it names, as R's addmargins writes them."""
+    """Whether each marked row sums the cases that agree with it wherever it names a real state.
+
+    R's addmargins writes such rows. Those that name states of the same `keys` must cover all cases.
+    """
     rows = np.flatnonzero(marked)
     named = np.array(
         [(_occurs_among_cases(key, marked) & ~key.has(labels))[rows] for key in keys]
@@ -100,7 +103,7 @@ def _are_margins(
 
 
 def _are_subtotals(values: Floats, cases: Floats, marked: Flags) -> bool:
-    """Each sums the rows since the one before it, or all of them, as a spreadsheet's do."""
+    """Whether each sums the rows since the one before it, or all of them, as a spreadsheet's do."""
     blocks: Ints = np.cumsum(marked) - marked
     sums, sizes = np.bincount(blocks, cases), np.bincount(blocks, cases != 0)
     own = blocks[marked]

@@ -98,3 +98,10 @@ def test_a_search_exports_the_model_that_it_predicts_with(tmp_path):
     result.export_r(tmp_path / "r")
     assert result.predictor.name == result.best("aic").name
     assert result.predictor.name in (tmp_path / "r/analysis.R").read_text()
+
+
+def test_a_missing_outcome_as_a_state_and_an_open_ended_bin(tmp_path):
+    frame = cohort().assign(kids=lambda f: (f.age % 5).replace(4, "4+"))
+    frame.loc[::7, "ill"] = None
+    data = occam.read(frame, dv="ill", iv="kids", bins={"kids": 2}, missing_outcome="state")
+    agreed(occam.fit(data, "top"), tmp_path)

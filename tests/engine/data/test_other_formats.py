@@ -85,6 +85,8 @@ def test_arff():
     assert states(read(sparse)) == {"a": ("0", "3"), "b": ("n", "y")}
     with pytest.raises(occam.DataError, match=r"Line 12: .* doesn't list"):
         read(ARFF + "huge, 1, ?, ?, ill\n")
+    with pytest.raises(occam.DataError, match="Line 12: The row has a weight"):
+        read(ARFF + "small, 1, ?, ?, ill, {3}\n")
 
 
 @pytest.mark.parametrize(
@@ -117,6 +119,7 @@ def test_the_code_page_that_was_taken_is_said():
     [
         (b"a,b\r\n\xe9,1\r\n\x81,2\r\n", None, "81"),
         ("a,b\nЁ,1\n".encode() + b"\xff,2\n", None, "ff"),
+        ("a,b\ncafé,1\n".encode() + b"caf\xe9,2\n", None, "e9"),
         (b"a,b\n\xe9,1\n\x98,2\n", "cp1251", "98"),
         (b"a,b\nx,1\n\xe9,2\n", "utf-8", "e9"),
         (b"a,b\nx,1\n\0,2\n", None, "00"),

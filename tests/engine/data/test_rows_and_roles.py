@@ -1,5 +1,6 @@
 """Which rows are cases, and what each column is for."""
 
+import io
 from itertools import product
 
 import numpy as np
@@ -7,6 +8,8 @@ import pandas
 import pytest
 
 import occam
+from engine.analyses.inputs import prepared
+from engine.data.recipe import Recipe
 from tests.engine.data.reading import SHORT_AND_LONG, asked, csv_of, read, states, told
 from tests.engine.data.test_tables import workbook
 from tests.samples import SLEEP, cohort
@@ -236,6 +239,8 @@ def test_numbers_that_merely_never_repeat_are_variables():
         ("id", range(5)),
         ("Subject", ["S1", "S2", "S3"]),
         ("patientID", range(100, 140)),
+        ("patient_nbr", range(100, 140)),
+        ("Chick", range(20)),
         ("school_id", range(12)),
         ("name", [f"Made {letter}" for letter in "abcdefghijkl"]),
         ("Kennung", [f"K-{n:03}" for n in range(40)]),
@@ -333,3 +338,51 @@ def test_a_second_column_for_a_single_role_is_refused(option):
     with pytest.raises(occam.OptionError, match="Only one column") as raised:
         occam.read(cohort(), **{option: ["age", "ill"]})
     assert raised.value.option == option
+
+
+def test_qualtrics_headings_in_a_data_frame():
+    frame = pandas.read_csv(io.StringIO("ResponseId,Q1,Q2\n" + QUESTIONS + IMPORT_IDS + ANSWERS))
+    data = occam.read(frame)
+    assert (data.sample_size, data.variables[0].description) == (6, "Do you swim?")
+
+
+def test_a_wordy_first_row_is_a_question():
+    text = "a,b\nSome other reason,Prefer not to say\n" + "x,p\ny,q\n" * 5
+    assert [data.sample_size for data in asked(text)[1]] == [11, 10]
+
+
+def test_a_key_under_a_table_and_a_case_with_one_gap():
+    text = csv_of(a="xz" * 5, b="pq", y="uuv")
+    for notes in ("\nKey\nx,exposed\nz,unexposed", "Confidential,,"):
+        assert read(text + notes).sample_size == 10
+    assert read(csv_of(a="xz" * 5, y="uuv") + "not sure,").sample_size == 11
+
+
+def test_formulas_and_ignored_columns_dont_hide_the_weight():
+    frame = COUNTS.rename(columns={"Freq": "count"}).assign(count=lambda f: f["count"] - 3)
+    derive = {"both": 'ward == "x" & ill == "a"', "other": 'ward == "y" & ill == "b"'}
+    assert occam.read(frame, derive=derive).sample_size == 55
+    shares = frame.assign(percent=frame["count"] / 0.55 + frame.index / 100)
+    assert occam.read(shares, ignore="percent").sample_size == 55
+    assert asked(shares.to_csv(index=False))[1][0].sample_size == 55
+
+
+def test_counts_that_are_suppressed_or_entered_twice_are_a_question():
+    suppressed = COUNTS.astype(object).replace({"Freq": {4: "<5"}}).to_csv(index=False)
+    with pytest.raises(occam.QuestionError, match=r'Freq seems to count cases, but has "<5"'):
+        read(suppressed)
+    assert read(suppressed, zero="Freq=<5").sample_size == 87
+    twice = pandas.concat([COUNTS, COUNTS[:1]]).to_csv(index=False)
+    assert [data.sample_size for data in asked(twice)[1]] == [94, 13]
+
+
+def test_listing_the_predictors_keeps_the_group_whose_values_no_report_shows():
+    text = csv_of(mrn=[f"MRN{n}" for n in range(700, 750)] * 4, x="aab", z="pqqp", y="uvv")
+    assert read(text, dv="y", iv="x").origin.study.recipe.group == "mrn"
+    assert "MRN7" not in occam.validate(read(text, dv="y", group="mrn"), levels=1).to_json()
+
+
+def test_a_recipe_that_lists_its_predictors_gives_no_other_column_a_role():
+    """So it is on the site, and in what an earlier release stored."""
+    stored = Recipe.of({"dv": "ill", "iv": ["ward"]})
+    assert prepared(occam.read(COUNTS).origin.study.source, stored).sample_size == 12

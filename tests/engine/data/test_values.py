@@ -6,6 +6,7 @@ import pytest
 
 import occam
 from tests.engine.data.reading import SHORT_AND_LONG, asked, csv_of, read, states, told
+from tests.samples import zipped
 
 AGES = list(range(20, 80))
 
@@ -277,3 +278,86 @@ def test_a_scale_keeps_its_order(scale):
 def test_a_scale_is_not_compared_by_its_letters():
     with pytest.raises(occam.OptionError, match="their own order"):
         read(csv_of(x=["Low", "Medium", "High"] * 2, y="ab"), where='x > "Low"')
+
+
+@pytest.mark.parametrize("times", [2, 40])
+def test_many_codes_stay_apart_by_their_spacing_or_their_name(times):
+    spaced = [f"{code}.1" for code in range(100, 900, 25)] + ["250.10"]
+    versions = [f"3.{minor}" for minor in range(1, 14)]
+    text = csv_of(cause=spaced * times, version=versions)
+    assert [len(own) for own in states(read(text)).values()] == [33, 13]
+    assert [len(own) for own in states(read(text, numbers=["cause", "version"])).values()] == [3, 3]
+
+
+def test_choices_in_any_order_or_with_a_code_for_other():
+    clicked = ["3,2", "2,4", "5,2", "5", "1,4", "4,1", "3"]
+    assert set(states(read("q;y\n" + "".join(f"{x};a\n" for x in clicked * 2)))["q"]) == {*clicked}
+    found = states(read(csv_of(why=["1", "1,2", "2,3", "1,99"] * 2, dose=["1.250", "2.500"])))
+    assert found == {"why": ("1", "1,2", "1,99", "2,3"), "dose": ("1.25", "2.5")}
+
+
+@pytest.mark.parametrize("rows", [400, 600])
+def test_the_length_of_a_file_decides_nothing(rows):
+    gaps = csv_of(x=["#N/A", *range(rows - 1)], y=["a", "b", "NA", "a"])
+    assert read(gaps, dv="y").sample_size == rows * 3 / 4
+    marks = "pay;w\n" + "1,250;1.5\n2,500;2.5\n" * (rows // 2) + "1,250;x\n"
+    assert states(read(marks))["pay"] == ("1.25", "2.5")
+
+
+def test_a_spike_that_towers_over_its_neighbours_is_a_question():
+    assert "99 in 40 rows" in asked(csv_of(age=[*range(18, 90)] * 4 + [99] * 40, y="ab"))[0]["text"]
+
+
+def predicted(folder, data, new):
+    (folder / "new.csv").write_text(new)
+    occam.fit(data, "top").save(folder / "model.json")
+    return occam.predict(folder / "model.json", folder / "new.csv").to_frame()
+
+
+def test_a_few_new_cases_keep_their_columns_types(tmp_path):
+    weights = "w;y\n" + "".join(f"{x // 10},{x % 10};{'ab'[x > 49]}\n" for x in range(10, 70))
+    found = predicted(tmp_path, read(weights, dv="y"), "w;x\n1,2;0\n2,3;0\n3;0\n")
+    assert (found.p_a > 0.99).all()
+    codes = read(csv_of(dx=["250.1", "401.9"] * 9, y="ab"), dv="y", text="dx")
+    assert predicted(tmp_path, codes, "dx\n250.10\n250.1\n").unknown_state.tolist() == [True, False]
+
+
+def test_new_cases_have_the_gaps_that_training_had(tmp_path):
+    text = csv_of(kids=[0, 1, 2, "3+", "unknown"] * 6, s=["-", "u", "v"], y="abb")
+    data = read(text, dv="y", iv=["kids", "gap"], derive={"gap": "is.na(s)"})
+    found = predicted(tmp_path, data, text)
+    assert (found.unknown_state.any(), (found.prediction == found.y).all()) == (False, True)
+
+
+def test_a_saved_model_quotes_no_value_of_an_unused_column(tmp_path):
+    data = read(
+        csv_of(who=["Made Up", "b"] * 4, x="aab", y="ab"), iv="x", dv="y", missing="who=Made Up"
+    )
+    occam.fit(data, "top").save(tmp_path / "model.json")
+    assert "Made Up" not in (tmp_path / "model.json").read_text()
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_compare_reads_two_files_alike(packed, tmp_path):
+    files = {
+        "sA.csv": csv_of(
+            age=[*AGES, "90+"], s=["NA", "u"], dx=["250.1", "250.10"], z=["", "p", "p"]
+        ),
+        "sB.csv": csv_of(age=[70, 80, "90+"] * 9, s=["NA", "u"], dx=["250.10", "401.9"], z="p"),
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    (tmp_path / "s.zip").write_bytes(zipped(files))
+    paths = [tmp_path / name for name in (["s.zip"] if packed else files)]
+    result = occam.compare(*paths, ignore="z")
+    assert "missing value" not in result.methods
+    assert result.methods.count("age (") == 2
+    (only,) = (notice for notice in result.notices if "dx" in notice and "only" in notice)
+    assert ('"250.1"' in only, '"250.10"' in only) == (True, False)
+
+
+def test_codes_with_letters_are_no_stray_words_but_units_are():
+    assert "V44" in states(read(csv_of(x=[*AGES, "V41", "V42", "V43", "V44"] * 2, y="ab")))["x"]
+    assert (
+        '"41kg"' in asked(csv_of(x=[*AGES, *(f"4{n}kg" for n in range(1, 9))], y="ab"))[0]["text"]
+    )
