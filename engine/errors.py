@@ -122,7 +122,7 @@ def naming(file: str) -> Iterator[None]:
     except OccamError as error:
         cause = f"In {shorten(file, 80)}: {error.cause}"
         settings = (own["answers"][0]["settings"] for own in error.questions)
-        if any(own.keys() & {"header_row", "last_row"} for own in settings):
+        if any(own.keys() & {"header_row", "last_row", "leave_out"} for own in settings):
             advice = "Edit that file, so that it has one row of headings and then only cases."
             raise DataError(f"{cause} {advice}", line=error.line) from None
         raise replace(error, cause=cause) from None

@@ -12,6 +12,7 @@ from engine.arrays import Flags
 from engine.data.conditions.evaluate import columns_in
 from engine.data.dataset import NUMBER
 from engine.data.preparing import guesses
+from engine.data.preparing.cases import rows_listed, rows_text
 from engine.data.preparing.formulas import formulas_for, sources
 from engine.data.preparing.spikes import spikes
 from engine.data.recipe import Recipe
@@ -19,9 +20,11 @@ from engine.data.tables.columns import Numbers, Words, number_in, number_label
 from engine.data.tables.footers import is_it_a_case
 from engine.data.tables.numerals import is_number, open_end, with_closed_ends
 from engine.data.tables.table import DataTable
+from engine.data.tables.totals import TOTAL
 from engine.errors import OptionError, Question, answer, listing, shorten
 
 _ZEROS = frozenset({"none", "nil", "zero"})
+_ROUNDING = 0.01
 _MOST_NAMED = 3
 _MOST_CHARACTERS = 100  # in the words that one answer would list
 
@@ -34,6 +37,8 @@ def doubts(table: DataTable, recipe: Recipe, usable: Flags) -> list[Question]:
     found = [table.questions[name] for name in read if name in table.questions]
     if not table.declared:
         found += _about_codes(table, recipe, read, usable)
+    if recipe.weight and not table.declared:
+        found += _about_margins(table, recipe, usable)
     if recipe.weight and not recipe.last_row and usable[-1]:
         found += _about_total(table, recipe)
     return found
@@ -138,6 +143,29 @@ def _about_codes(
 def _elsewhere(table: DataTable, names: list[str], codes: tuple[float, ...]) -> bool:
     others = (column for name, column in table.columns.items() if name not in names)
     return any(np.isin(column.numbers.values, codes).any() for column in others)
+
+
+def _about_margins(table: DataTable, recipe: Recipe, usable: Flags) -> Iterator[Question]:
+    """Rows called Total that just miss the sum, as in a table of rounded counts."""
+    marked, names = np.zeros(len(table), np.bool_), []
+    for name in (each for each in recipe.variables if not recipe.is_text(each)):
+        column = table.columns.get(name)
+        if isinstance(column, Words) and len(column.labels) > 2:  # Total and Partial are states
+            rows = column.has(filter(TOTAL.fullmatch, column.labels)) & usable
+            if rows.any():
+                marked |= rows
+                names.append(name)
+    weights = table.columns[str(recipe.weight)].numbers.values
+    margins, cases = weights[marked].sum(), weights[usable & ~marked].sum()
+    if margins and cases and np.isclose(margins / cases, max(1, round(margins / cases)), _ROUNDING):
+        rows = marked | rows_listed(recipe.leave_out, len(table), "leave_out")
+        yield table.question(
+            int(marked.argmax()),
+            f"{_subject(names)} rows that are called a total, and are nearly the sum of the "
+            "others. Are they cases?",
+            answer("No, leave them out", leave_out=rows_text(rows)),
+            answer("Yes, they are cases", text=names),
+        )
 
 
 def _about_total(table: DataTable, recipe: Recipe) -> Iterator[Question]:

@@ -386,3 +386,9 @@ def test_a_recipe_that_lists_its_predictors_gives_no_other_column_a_role():
     """So it is on the site, and in what an earlier release stored."""
     stored = Recipe.of({"dv": "ill", "iv": ["ward"]})
     assert prepared(occam.read(COUNTS).origin.study.source, stored).sample_size == 12
+
+
+def test_margins_of_rounded_counts_are_a_question():
+    text = "x,y,count\na,n,100\na,p,200\nb,n,300\nb,p,50\nTotal,n,401\nTotal,p,250\n"
+    question, answered = asked(text)
+    assert (question["line"], [data.sample_size for data in answered]) == (6, [650, 1301])
