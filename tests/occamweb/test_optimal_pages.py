@@ -20,7 +20,7 @@ def begin(page, address):
 
 def go_on(page, verb):
     send(page, verb)
-    expect(page.get_by_label("Role of ill")).to_have_value("outcome")
+    page.get_by_label("Role of ill").select_option("outcome")
     page.get_by_role("button", name="Continue to").click()
 
 

@@ -22,6 +22,7 @@ from engine.data.tables.numerals import is_number, open_end, with_closed_ends
 from engine.data.tables.table import DataTable
 from engine.data.tables.totals import TOTAL
 from engine.errors import OptionError, Question, answer, listing, shorten
+from engine.threads import each
 
 _ZEROS = frozenset({"none", "nil", "zero"})
 _ROUNDING = 0.01
@@ -62,7 +63,7 @@ def about_words(table: DataTable, binned: list[str], others: list[str]) -> list[
     """
     alike = defaultdict[tuple[tuple[str, ...], bool], list[str]](list)
     for names, has_bins in ((binned, True), (others, False)):
-        for name in (each for each in names if each not in table.questions):
+        for name in (x for x in names if x not in table.questions):
             if isinstance(column := table.columns.get(name), Words):
                 words = (
                     _not_numbers(column) if has_bins else guesses.strays(column) or _zeros(column)
@@ -117,13 +118,15 @@ def _about_codes(
     formulas = " ".join(formulas_for(recipe.variables, recipe.derive).values())
     handled = set(map(number_in, re.findall(NUMBER, formulas)))
     alike = defaultdict[tuple[float, ...], list[str]](list)
-    for name in names:
-        if isinstance(column := table.columns[name], Numbers) and name != recipe.weight:
-            real = set(map(number_in, recipe.values("not_missing", name)))
-            real |= set() if name in recipe.variables else handled
-            values = column.values if usable.all() else column.values[usable]
-            if codes := tuple(code for code in spikes(values) if code not in real):
-                alike[codes].append(name)
+    numeric = [x for x in names if isinstance(table.columns[x], Numbers) and x != recipe.weight]
+    in_use = slice(None) if usable.all() else usable
+    found = each(lambda x: spikes(table.columns[x].numbers.values[in_use]), numeric, len(table))
+    for name, apart in zip(numeric, found, strict=True):
+        real = set(map(number_in, recipe.values("not_missing", name)))
+        if apart and name not in recipe.variables:  # a formula that names a code deals with it
+            real |= handled
+        if codes := tuple(code for code in apart if code not in real):
+            alike[codes].append(name)
     for codes, own in alike.items():
         rows = np.isin(table.columns[own[0]].numbers.values, codes) & usable
         labels = list(map(number_label, codes))
@@ -148,7 +151,7 @@ def _elsewhere(table: DataTable, names: list[str], codes: tuple[float, ...]) -> 
 def _about_margins(table: DataTable, recipe: Recipe, usable: Flags) -> Iterator[Question]:
     """Rows called Total that just miss the sum, as in a table of rounded counts."""
     marked, names = np.zeros(len(table), np.bool_), []
-    for name in (each for each in recipe.variables if not recipe.is_text(each)):
+    for name in (x for x in recipe.variables if not recipe.is_text(x)):
         column = table.columns.get(name)
         if isinstance(column, Words) and len(column.labels) > 2:  # Total and Partial are states
             rows = column.has(filter(TOTAL.fullmatch, column.labels)) & usable
@@ -172,7 +175,7 @@ def _about_total(table: DataTable, recipe: Recipe) -> Iterator[Question]:
     """A last row that counts as many as all the others, and has a gap or a state of its own."""
     weights = np.nan_to_num(table.columns[str(recipe.weight)].numbers.values)
     if len(weights) > 3 and np.isclose(2 * weights[-1], weights.sum(), rtol=1e-9, atol=0):
-        for name in (each for each in recipe.variables if each in table.columns):
+        for name in (x for x in recipe.variables if x in table.columns):
             codes = table.columns[name].words.codes
             if np.count_nonzero(codes == codes[-1]) == 1:
                 finding = (

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 
 def cell_text(cell: object) -> str:
+    if isinstance(cell, str):
+        return str(cell)  # the commonest, and the other checks are slow
     if isinstance(cell, bool | np.bool_):
         return str(cell).upper()
     if isinstance(cell, int | np.integer):
