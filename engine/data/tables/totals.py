@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.arrays import Flags, Floats, Ints
 from engine.data.tables.columns import Column, Numbers, Words, combinations
+from engine.data.unicode import normalized
 
 _SUM = (
     r"(?:grand |sub-?)?(?:totals?|totale|totaal|sum|summe|gesamt|insgesamt|итого|всего|合计|合計)"
@@ -44,7 +45,7 @@ def _candidates(words: list[Words]) -> Iterator[tuple[Flags, set[str]]]:
         label
         for column in words
         for label in column.labels[-1 if len(column.labels) > _MOST_LABELS else 0 :]
-        if _LOOSE.fullmatch(label)
+        if _LOOSE.fullmatch(normalized(label, "NFKC"))
     }
     exact = sorted(filter(_EXACT.fullmatch, loose))
     sets = [sorted(loose), exact, filter(TOTAL.fullmatch, exact), *zip(exact[:_MOST_TRIED])]

@@ -99,6 +99,7 @@ CELLS = "x,y,count\na,n,10\na,p,20\nb,n,30\nb,p,5\n"
             for total in (",Total,65", ",,65", "All,,65", "Total cases,,65\n\nNote: a")
         ),
         CELLS + "Sum,n,40\nSum,p,25\nTotal,,130",
+        CELLS + "SUM.,n,40\n\uff33\uff55\uff4d,p,25",  # the second in full-width letters
         "x,y,count\na,n,10\na,p,20\na Total,,30\nb,n,30\nb,p,5\nb Total,,35\nGrand Total,,65",
     ],
 )
