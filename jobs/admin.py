@@ -4,8 +4,9 @@ from typing import Any
 
 from django.contrib import admin
 from django.contrib.auth.models import Group
-from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
 
 from jobs.erasing import erase_jobs, erase_owner, erase_upload
 from jobs.models import Job, Mail, Owner, Upload
@@ -24,6 +25,19 @@ class _ReadOnly(admin.ModelAdmin):  # type: ignore[type-arg]  # not generic at r
 
     has_change_permission = has_delete_permission = has_add_permission
 
+    def asking(
+        self, request: HttpRequest, rows: QuerySet[Any], jobs: QuerySet[Job]
+    ) -> HttpResponse:
+        """The page that says what a deletion takes with it, and sends its action again."""
+        context = self.admin_site.each_context(request) | {
+            "title": "Delete for good?",
+            "opts": self.opts,
+            "rows": rows,
+            "jobs": jobs.count(),
+            "uploads": Upload.objects.filter(owner__in=rows).count() if rows.model is Owner else 0,
+        }
+        return render(request, "admin/confirm_deletion.html", context)
+
 
 @admin.register(Job)
 class JobAdmin(_ReadOnly):
@@ -38,8 +52,11 @@ class JobAdmin(_ReadOnly):
             job.stop()
 
     @admin.action(description="Delete for good, with their reports")
-    def erase(self, request: HttpRequest, jobs: QuerySet[Job]) -> None:
+    def erase(self, request: HttpRequest, jobs: QuerySet[Job]) -> HttpResponse | None:
+        if "confirmed" not in request.POST:
+            return self.asking(request, jobs, jobs)
         erase_jobs(jobs)
+        return None
 
 
 @admin.register(Upload)
@@ -49,9 +66,14 @@ class UploadAdmin(_ReadOnly):
     actions = ("erase",)
 
     @admin.action(description="Delete for good, with their jobs")
-    def erase(self, request: HttpRequest, uploads: QuerySet[Upload]) -> None:
+    def erase(self, request: HttpRequest, uploads: QuerySet[Upload]) -> HttpResponse | None:
+        if "confirmed" not in request.POST:
+            using = Q(upload__in=uploads) | Q(upload__first__in=uploads)
+            using |= Q(upload__second__in=uploads)
+            return self.asking(request, uploads, Job.objects.filter(using))
         for upload in uploads:
             erase_upload(upload)
+        return None
 
 
 @admin.register(Owner)
@@ -61,9 +83,12 @@ class OwnerAdmin(_ReadOnly):
     actions = ("erase",)
 
     @admin.action(description="Delete for good, with all their data and jobs")
-    def erase(self, request: HttpRequest, owners: QuerySet[Owner]) -> None:
+    def erase(self, request: HttpRequest, owners: QuerySet[Owner]) -> HttpResponse | None:
+        if "confirmed" not in request.POST:
+            return self.asking(request, owners, Job.objects.filter(owner__in=owners))
         for owner in owners:
             erase_owner(owner)
+        return None
 
 
 @admin.register(Mail)

@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import psutil
 
@@ -41,6 +41,14 @@ class Order:
     memory_bytes: int
 
 
+class Written(NamedTuple):
+    """A report as JSON. `reached` is the share of the work that it covers."""
+
+    report: str
+    headline: str
+    reached: float
+
+
 @dataclass(frozen=True)
 class News:
     """A message to the supervisor. A report is complete only in the last one, with no error."""
@@ -48,8 +56,7 @@ class News:
     progress: dict[str, Any] | None = None
     lines: list[str] = field(default_factory=list)
     parsed: list[sources.Parsed] = field(default_factory=list)
-    report: str = ""
-    headline: str = ""
+    written: Written | None = None
     attachment: Attachment | None = None
     error: dict[str, Any] | None = None
     crash: str = ""
@@ -69,7 +76,7 @@ def run(order: Order, pipe: Connection) -> None:
         reporter.note(Progress("Fitting the first model"))
         result = analysis.run(data, order.options, reporter.note)
         attachment = result.attachment() if hasattr(result, "attachment") else None
-        news = News(**_written(result), attachment=attachment)
+        news = News(written=_written(result, 1.0), attachment=attachment)
     except OccamError as error:
         news = News(error=error.as_dict())
     except MemoryError:
@@ -111,9 +118,9 @@ def _die_with_parent(scratch: str) -> None:
         os._exit(1)
 
 
-def _written(result: Result) -> dict[str, Any]:
+def _written(result: Result, reached: float) -> Written:
     report = result.report()
-    return {"report": to_json(report), "headline": report.headline}
+    return Written(to_json(report), report.headline, min(reached, 1.0))
 
 
 class _Reporter:
@@ -162,5 +169,6 @@ class _Reporter:
         shown = {"stage": now.stage, "fraction": now.fraction, "facts": now.facts}
         unsent = now.finished if not before or now.finished is not before.finished else None
         lines = [self._lines.pop(0) for _ in range(len(self._lines))]
-        self._pipe.send(News(shown, lines, self.parsed[:], **(_written(unsent) if unsent else {})))
+        written = _written(unsent, now.fraction) if unsent else None
+        self._pipe.send(News(shown, lines, self.parsed[:], written))
         self._sent = now

@@ -11,6 +11,7 @@ from django.core.files.storage import default_storage
 from jobs.models import Job, Upload
 from jobs.models.upload import Kind
 from jobs.sources import Parsed, Source
+from jobs.storage import flush_to_disk
 
 
 @contextmanager
@@ -39,6 +40,7 @@ def source_of(upload: Upload) -> Source:
         kind=upload.kind,
         name=upload.name,
         path=upload.file.path if upload.file else "",
+        size=upload.size,
         parts=tuple(source_of(part) for part in upload.parts),
         cache=upload.parsed.path if upload.parsed else "",
         manner=upload.parsed_as,
@@ -53,7 +55,7 @@ def store_parsed(copies: list[Parsed]) -> None:
             continue
         new = f"parsed/{uuid.uuid4()}"
         Path(default_storage.path(new)).parent.mkdir(mode=0o700, exist_ok=True)
-        Path(path).replace(default_storage.path(new))
+        flush_to_disk(Path(path).replace(default_storage.path(new)))
         won = row.filter(parsed=old).update(parsed=new, parsed_as=manner, summary=summary)
         if unused := old if won else new:
             default_storage.delete(unused)

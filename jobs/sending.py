@@ -1,20 +1,20 @@
 """Handing mail to the mail server, and noting its fate."""
 
 import logging
-import re
 import smtplib
-from typing import Any
+import ssl
 
-from django.core.mail import EmailMessage
-from django.core.mail.backends import filebased
 from django.core.mail.message import sanitize_address
 
 from jobs.letters import letter
+from jobs.mail_backends import erase_unclaimed_mail
 from jobs.models import Mail
 
 logger = logging.getLogger(__name__)
 
 _TOO_LARGE = 552
+_UNREACHABLE = "The mail server can't be reached, or takes no mail."
+_INSECURE = "The mail server offers no TLS or no login, or its certificate can't be trusted."
 
 
 def send_next() -> bool:
@@ -36,13 +36,15 @@ def send_next() -> bool:
         logger.warning(
             "Mail %s was not sent, and will be tried again: %s", mail.id, type(error).__name__
         )
-        mail.mark_unsent("The mail server can't be reached, or takes no mail.", for_good=False)
+        insecure = isinstance(error, smtplib.SMTPNotSupportedError | ssl.SSLError)
+        mail.mark_unsent(_INSECURE if insecure else _UNREACHABLE, for_good=False)
         return False
     except Exception:
         logger.exception("Mail %s could not be written.", mail.id)
         mail.mark_unsent("It failed through a fault in occamweb.", for_good=False)
     else:
-        mail.mark_sent()
+        if not mail.mark_sent():  # it was deleted while it was being written
+            erase_unclaimed_mail()
     return True
 
 
@@ -62,14 +64,3 @@ def _send(mail: Mail) -> None:
         if error.smtp_code != _TOO_LARGE:
             raise
         letter(mail, attach=False).send()
-
-
-class FolderBackend(filebased.EmailBackend):
-    """For the embedded service with no mail server: write each message, and print its link."""
-
-    def write_message(self, message: EmailMessage) -> Any:
-        super().write_message(message)
-        link = re.search(r"^http\S+/(prove|shared)/\S+$", str(message.body), re.M)
-        print(
-            f"Mail to {message.to[0]} is in {self.file_path}. {link[0] if link else ''}", flush=True
-        )

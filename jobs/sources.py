@@ -30,9 +30,17 @@ class Source:
     kind: str
     name: str
     path: str
+    size: int
     parts: tuple["Source", ...]
     cache: str
     manner: str
+
+    def content(self) -> bytes:
+        """The file's bytes. One that was cut short would otherwise pass for a smaller table."""
+        with suppress(FileNotFoundError):
+            if len(content := Path(self.path).read_bytes()) == self.size:
+                return content
+        raise DataError("The server's copy of the file is missing or damaged. Send the file again.")
 
 
 class Parsed(NamedTuple):
@@ -52,7 +60,7 @@ def read(
 
     def cached(own: Source, manner: str, parse: Callable[[], Raw | Pairs]) -> Raw | Pairs:
         if own.cache and own.manner == manner:
-            with suppress(OSError, ValueError, zipfile.BadZipFile):  # a cache may be lost
+            with suppress(EOFError, OSError, ValueError, zipfile.BadZipFile):  # a cache may be lost
                 return parsed.load(Path(own.cache))
         data = parse()
         if not isinstance(data, Pairs) or not any(
@@ -66,7 +74,7 @@ def read(
     def parse(own: Source, how: Recipe) -> Raw:
         if own.kind == "joined":
             return _joined(own, how.encoding, function_values)
-        return read_file(Path(own.path).read_bytes(), own.name, how, function_values)
+        return read_file(own.content(), own.name, how, function_values)
 
     def file(own: Source, how: Recipe) -> Any:
         return cached(own, manner_of(how, function_values), lambda: parse(own, how))
@@ -74,13 +82,13 @@ def read(
     def zipped() -> Pairs:
         from engine.analyses.compare.inputs import zipped_pairs  # loads Numba
 
-        return zipped_pairs(Path(source.path).read_bytes(), source.name, recipe)
+        return zipped_pairs(source.content(), source.name, recipe)
 
     leaves = _leaves(source)
     if reading.get("item_list") or is_for_rules_only(leaves[0].name):
         if not analysis.takes_items:
             raise DataError("Only Rules reads an item list, or data with a names file.")
-        return analysis.input([File(x.name, Path(x.path).read_bytes()) for x in leaves], recipe)
+        return analysis.input([File(x.name, x.content()) for x in leaves], recipe)
     if source.kind == "pair":
         with naming(source.parts[0].name):
             first, how = file(source.parts[0], recipe), recipe
@@ -120,7 +128,7 @@ def _joined(source: Source, encoding: str | None, function_values: bool) -> Data
     from engine.data.parts import Part, read_parts  # loads Numba, which the web process never needs
 
     files = zip([source, *source.parts], (b"", b":data", b":test"), strict=False)
-    parts = [Part(each.name, Path(each.path).read_bytes(), opening) for each, opening in files]
+    parts = [Part(each.name, each.content(), opening) for each, opening in files]
     return read_parts(parts, source.parts[0].name, encoding, function_values=function_values)
 
 

@@ -23,6 +23,7 @@ logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.1
 BEAT_SECONDS = 0.3
+KEEP_SECONDS = 1.0
 CRASHED = "The analysis failed through a fault in occamweb. The server's log has the details."
 KILLED = "The system ended the analysis. It probably ran out of memory, or the file is damaged."
 NOT_STORED = "The result could not be stored, probably because the server's disk is full."
@@ -60,23 +61,18 @@ def _order(job: Job, scratch: str) -> child.Order:
 
 
 def _end(job: Job, watch: "_Watch", last: child.News | None) -> None:
-    report, headline = watch.report, watch.headline
     if last is None and job.is_wanted():
         why = "its worker shut down" if shutting_down.is_set() else "to wait its turn as a long job"
+        watch.keep()
         job.release(long=job.long, lines=[*job.lines, f"Put back in the queue: {why}"])
     elif last is None:
-        job.end(State.STOPPED, report, headline)
+        job.end(State.STOPPED, watch.unkept)
     elif last.crash:
         logger.error("Job %s crashed:\n%s", job.id, last.crash)
-        job.end(State.FAILED, report, headline, OccamError(CRASHED).as_dict())
+        job.end(State.FAILED, watch.unkept, OccamError(CRASHED).as_dict())
     else:
-        job.end(
-            State.FAILED if last.error else State.FINISHED,
-            report,
-            headline,
-            last.error,
-            last.attachment,
-        )
+        state = State.FAILED if last.error else State.FINISHED
+        job.end(state, watch.unkept, last.error, last.attachment)
 
 
 class _Watch:
@@ -84,8 +80,8 @@ class _Watch:
         self._job = job
         self._on_room = on_room
         self._progress: dict[str, Any] = {}
-        self._began = self._beaten = time.monotonic()
-        self.report = self.headline = ""
+        self._began = self._beaten = self._kept = time.monotonic()
+        self.unkept: child.Written | None = None
         self.parsed: list[Parsed] = []
 
     def until_the_end(self, pipe: Connection, gauge: Gauge) -> child.News | None:
@@ -114,12 +110,19 @@ class _Watch:
                 connection.close()
         return None
 
+    def keep(self) -> None:
+        """Store the latest report, so that it outlives this worker. A full disk needn't end it."""
+        if self.unkept:
+            with suppress(OSError):
+                self._job.keep(self.unkept)
+                self.unkept = None
+        self._kept = time.monotonic()
+
     def _hear(self, news: child.News) -> None:
         self._progress = news.progress or self._progress
         self.parsed = news.parsed or self.parsed
         self._job.lines = [*self._job.lines, *news.lines][-_MOST_LINES:]
-        if news.report:
-            self.report, self.headline = news.report, news.headline
+        self.unkept = news.written or self.unkept
 
     def _past_limit(self, gauge: Gauge) -> str:
         limits = settings.LIMITS
@@ -139,6 +142,8 @@ class _Watch:
                 return False
             gauge.lower_priority()
             self._on_room()
+        if self.unkept and now - self._kept > KEEP_SECONDS:
+            self.keep()
         if now - self._beaten > BEAT_SECONDS:
             store_parsed(self.parsed)
             usage = {"cpu": gauge.cpu(), "memory": gauge.memory()}

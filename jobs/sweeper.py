@@ -9,11 +9,12 @@ from django.db import close_old_connections
 from django.db.models.functions import Now
 
 from engine.errors import OccamError
-from jobs.erasing import erase_expired, erase_unclaimed_files
+from jobs.erasing import erase_expired
 from jobs.models.job import Job, State
 from jobs.parsed_copies import erase_abandoned_scratch
 from jobs.supervisor import shutting_down
 from jobs.tasks import call_for_work
+from jobs.unclaimed import sweep_unclaimed_files
 
 logger = logging.getLogger(__name__)
 
@@ -48,7 +49,7 @@ def keep_sweeping(health_file: Path | None = None) -> None:
                 erased = last
                 erase_expired()
                 erase_abandoned_scratch()
-                erase_unclaimed_files()
+                sweep_unclaimed_files()
             if health_file:
                 health_file.touch()
         except Exception:  # nothing else would recover lost jobs, so this thread must live on

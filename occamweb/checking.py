@@ -9,7 +9,7 @@ from django.db.models import Q
 from engine.data.recipe import Recipe
 from engine.errors import OccamError, Question
 from engine.report.blocks import Report
-from jobs.erasing import erase_jobs
+from jobs.erasing import discard_jobs
 from jobs.models import Job, Upload
 from jobs.submitting import submit
 from occamweb.preparing import stored_recipe
@@ -37,7 +37,7 @@ def start_advice(
 def _check(upload: Upload, recipe: Recipe, typed: dict[str, Any], kind: Q) -> Job:
     job = submit(upload, "check", {"recipe": recipe.as_dict()}, {"propose": True}, typed)
     old = upload.jobs.filter(kind).values_list("id", flat=True)[_CHECKS_KEPT:]
-    erase_jobs(Job.objects.filter(id__in=list(old)))
+    discard_jobs(Job.objects.filter(id__in=list(old)))
     return job
 
 

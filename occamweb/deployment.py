@@ -44,7 +44,8 @@ def embedded(folder: Path) -> dict[str, Any]:
             # Without IMMEDIATE, writers in several threads fail at once instead of waiting.
             "transaction_mode": "IMMEDIATE",
             "timeout": 20,
-            "init_command": "PRAGMA journal_mode=WAL;PRAGMA synchronous=NORMAL",
+            "init_command": "PRAGMA journal_mode=WAL;PRAGMA synchronous=NORMAL;"
+            "PRAGMA secure_delete=ON",
         },
     }
     return {
@@ -56,8 +57,7 @@ def embedded(folder: Path) -> dict[str, Any]:
         "SESSION_COOKIE_NAME": "occamweb-" + hashlib.sha256(secret.encode()).hexdigest()[:8],
         "CELERY_BROKER_URL": "memory://localhost/",
         "CELERY_BROKER_TRANSPORT_OPTIONS": {"polling_interval": 0.02},
-        "EMAIL_BACKEND": "jobs.sending.FolderBackend",
-        "EMAIL_FILE_PATH": folder / "mail",
+        "EMAIL_BACKEND": "jobs.mail_backends.FolderBackend",
         **(_mail_server() if env.str("OCCAM_EMAIL_URL", "") else {}),
     }
 
@@ -99,6 +99,8 @@ def production() -> dict[str, Any]:
             "socket_connect_timeout": 2,
             "socket_timeout": 2,
             "max_retries": 0,
+            # Other programs, and other sites of ours, may share the Redis.
+            "global_keyprefix": f"occamweb:{urlsplit(url).netloc}:",
         },
         # Or an error in a reply, as from a Redis that is full or read-only, would end the worker.
         "CELERY_BROKER_CHANNEL_ERROR_RETRY": True,
@@ -120,7 +122,13 @@ def _mail_server() -> dict[str, Any]:
             config: dict[str, Any] = env.email_url("OCCAM_EMAIL_URL")
             login = f"{config['EMAIL_HOST_USER']}{config['EMAIL_HOST_PASSWORD']}"
             if login.isascii():  # smtplib can send no other
-                return config | {"EMAIL_PORT": url.port or _MAIL_PORTS[url.scheme]}
+                del config["EMAIL_FILE_PATH"]  # the address's path, which is not the mail folder
+                return config | {
+                    "EMAIL_BACKEND": "jobs.mail_backends.SmtpBackend",
+                    "EMAIL_PORT": url.port or _MAIL_PORTS[url.scheme],
+                    "EMAIL_USE_TLS": url.scheme == "smtp+tls"
+                    or (url.scheme == "smtp" and bool(url.username or url.password)),
+                }
     raise ImproperlyConfigured(
         "OCCAM_EMAIL_URL must be smtp://, smtp+tls:// or smtp+ssl:// and a host. A user and "
         "password must be ASCII, with any of / ? # [ ] % percent-encoded."

@@ -1,6 +1,7 @@
 """Who may see what: jobs and uploads belong to the browser that made them, or to its account."""
 
 import ipaddress
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 from uuid import UUID, uuid5
@@ -93,16 +94,24 @@ def visible_jobs(request: HttpRequest) -> QuerySet[Job]:
     )
 
 
-def sign_in(request: HttpRequest, proof: Proof) -> None:
-    """This browser's earlier jobs join the account only if it asked for the link itself."""
+def joining(request: HttpRequest, proof: Proof) -> Owner | None:
+    """The browser's owner, if its jobs would join the account: it asked for the link itself."""
+    owner = current_owner(request)
+    return owner if owner and not owner.email and owner.id == proof.asker_id else None
+
+
+def sign_in(request: HttpRequest, proof: Proof, kept_tokens: Collection[str] = ()) -> None:
+    """Tokens join the account only by their ids, since another may have made them here."""
     account, earlier = Owner.account(proof.email), current_owner(request)
-    if earlier and not earlier.email and earlier.id == proof.asker_id:
+    if earlier and joining(request, proof):
         with transaction.atomic():
             release(Mail.objects.filter(job__owner=earlier, address=proof.email))
             for rows in (earlier.jobs, earlier.uploads):
                 rows.update(owner=account)
             earlier.proofs.update(asker=account)
-            earlier.tokens.all().delete()  # whoever made them didn't prove this address
+            kept = [token.id for token in earlier.tokens.all() if str(token.id) in kept_tokens]
+            earlier.tokens.filter(id__in=kept).update(owner=account)
+            earlier.tokens.all().delete()
     elif earlier and not earlier.email:
         request.session[_SET_ASIDE] = str(earlier.id)
     request.session.cycle_key()

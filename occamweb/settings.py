@@ -93,9 +93,14 @@ SESSION_COOKIE_AGE = 400 * 24 * 3600
 
 CONTACT: str = env.str("OCCAM_CONTACT", "")
 DEFAULT_FROM_EMAIL = env.str("OCCAM_MAIL_FROM", "") or f"occamweb@{urlsplit(SITE_URL).hostname}"
+EMAIL_FILE_PATH = DATA_DIR / "mail"
 EMAIL_TIMEOUT = 60  # also for the whole of a message, with its attachments
 
 MEDIA_ROOT = DATA_DIR / "files"
+STORAGES = {
+    "default": {"BACKEND": "jobs.storage.DurableStorage"},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 
@@ -103,6 +108,7 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True
 
+CELERY_TASK_DEFAULT_QUEUE = "occamweb"
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_WORKER_ENABLE_PREFETCH_COUNT_REDUCTION = False
 CELERY_TASK_IGNORE_RESULT = True

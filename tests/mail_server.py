@@ -4,8 +4,11 @@ import email
 import email.policy
 import re
 import socket
+import ssl
+import subprocess
 
 from aiosmtpd.controller import Controller
+from aiosmtpd.smtp import AuthResult
 
 from tests.service import eventually
 
@@ -15,20 +18,46 @@ def free_port():
         return listener.getsockname()[1]
 
 
+def self_signed(folder):
+    """A file with a key and a certificate for loopback."""
+    file = folder / "server.pem"
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=127.0.0.1"
+    names = ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", file, "-out", file]
+    subprocess.run([*request.split(), *names], check=True, capture_output=True)
+    return file
+
+
 class MailServer:
-    def __init__(self):
+    """With a `certificate` it offers STARTTLS. It takes a login over any connection."""
+
+    def __init__(self, certificate=None):
         self.port, self.received = free_port(), []
+        self.certificate, self.logins, self.encrypted = certificate, [], []
         self.largest = None
         self._running = None
 
     def start(self):
-        self._running = Controller(self, hostname="127.0.0.1", port=self.port)
+        context = self.certificate and ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+        if context:
+            context.load_cert_chain(self.certificate)
+        self._running = Controller(
+            self,
+            hostname="127.0.0.1",
+            port=self.port,
+            tls_context=context,
+            auth_require_tls=False,
+            authenticator=self._log_in,
+        )
         self._running.start()
 
     def stop(self):
         if self._running:
             self._running.stop()
         self._running = None
+
+    def _log_in(self, server, session, envelope, mechanism, login):
+        self.logins.append((login.password.decode(), bool(session.ssl)))
+        return AuthResult(success=True)
 
     async def handle_RCPT(self, server, session, envelope, address, options):  # noqa: N802
         if address.startswith("nobody@"):
@@ -40,6 +69,7 @@ class MailServer:
         if self.largest and len(envelope.content) > self.largest:
             return "552 Too large"
         message = email.message_from_bytes(envelope.content, policy=email.policy.default)
+        self.encrypted.append(bool(session.ssl))
         self.received += [(address, message) for address in envelope.rcpt_tos]
         return "250 OK"
 

@@ -12,16 +12,18 @@ from django.utils import timezone
 
 from engine.analyses.registry import ANALYSES
 from engine.data.recipe import Recipe
-from engine.errors import shorten
+from engine.errors import DataError, shorten
 from engine.progress import Attachment
 from engine.report.blocks import Report
 from engine.report.json_format import from_json
+from jobs.child import Written
 from jobs.models.owner import Owner
 from jobs.models.upload import Upload
 
 logger = logging.getLogger(__name__)
 
 REQUEST_VERSION = 1
+FILE_FIELDS = ("report_file", "attachment")
 
 
 class State(models.TextChoices):
@@ -59,6 +61,7 @@ class Job(models.Model):
     error = models.JSONField(null=True, help_text="an OccamError's fields")
     headline = models.TextField(blank=True)
     report_file = models.FileField(blank=True, max_length=200)
+    reached = models.FloatField(default=0, help_text="the share of the work that its report covers")
     attachment = models.FileField(blank=True, max_length=200, help_text="only for its owner")
     report_size = models.BigIntegerField(default=0, help_text="with the attachment's")
     share = models.CharField(max_length=43, blank=True, db_index=True)
@@ -100,14 +103,20 @@ class Job(models.Model):
     def recipe(self) -> Recipe:
         return Recipe.of(self.request["reading"].get("recipe", {}))
 
+    @property
+    def has_report(self) -> bool:
+        """An active job's file is only what it would be left with if it were stopped."""
+        return bool(self.report_file) and not self.active
+
     def report(self) -> Report | None:
-        if not self.report_file:
+        """None if it has none, or if the file is missing or damaged."""
+        if not self.has_report:
             return None
         try:
             with self.report_file.open("rb") as file:
                 return from_json(file.read())
-        except FileNotFoundError:  # as after a restore from a backup of a live site
-            logger.error("The file %s is missing.", self.report_file.name)
+        except (FileNotFoundError, DataError):  # as after a restore from a backup of a live site
+            logger.error("The file %s is missing or damaged.", self.report_file.name)
             return None
 
     @property
@@ -155,33 +164,43 @@ class Job(models.Model):
             state=State.QUEUED, token=None, progress={}, attempts=self.attempts - 1, **changes
         )
 
+    def keep(self, written: Written) -> None:
+        """Store what is finished so far, unless an earlier attempt came further."""
+        self._store(written, None)
+
     def end(
         self,
         state: State,
-        report: str = "",
-        headline: str = "",
+        written: Written | None = None,
         error: dict[str, Any] | None = None,
         attachment: Attachment | None = None,
     ) -> None:
-        files = {"report_file": ("report.json", report.encode())} if report else {}
-        files |= {"attachment": attachment} if attachment else {}
+        self._store(
+            written, attachment, state=state, token=None, ended=Now(), error=error, lines=self.lines
+        )
+
+    def _store(
+        self, written: Written | None, attachment: Attachment | None, **changes: Any
+    ) -> None:
+        """Write the files, name them in the row along with the changes, and drop those replaced."""
+        files = {"attachment": attachment} if attachment else {}
+        if written and written.reached >= self.reached:
+            files["report_file"] = Attachment("report.json", written.report.encode())
+            size = sum(len(content) for _, content in files.values())
+            changes |= {"headline": written.headline, "reached": written.reached}
+            changes |= {"report_size": size}
         stored = {
             field: default_storage.save(
-                f"reports/{self.id}-{self.token}.{name}", ContentFile(content)
+                f"reports/{self.id}-{uuid.uuid4()}.{name}", ContentFile(own)
             )
-            for field, (name, content) in files.items()
+            for field, (name, own) in files.items()
         }
-        won = self._held().update(
-            state=state,
-            token=None,
-            ended=Now(),
-            report_size=sum(len(content) for _, content in files.values()),
-            headline=headline,
-            error=error,
-            lines=self.lines,
-            **stored,
-        )
-        for name in () if won else stored.values():
+        unused = list(stored.values())
+        if (changes := changes | stored) and self._held().update(**changes):
+            unused = [getattr(self, field).name for field in stored]
+            for field in changes.keys() & {*FILE_FIELDS, "reached"}:
+                setattr(self, field, changes[field])
+        for name in filter(None, unused):
             default_storage.delete(name)
 
     @property

@@ -60,8 +60,9 @@ class Mail(models.Model):
                 return mail
         return None
 
-    def mark_sent(self) -> None:
-        Mail.objects.filter(id=self.id).update(fate=Fate.SENT, sent=Now(), problem="")
+    def mark_sent(self) -> bool:
+        """Returns whether its row is still there."""
+        return bool(Mail.objects.filter(id=self.id).update(fate=Fate.SENT, sent=Now(), problem=""))
 
     def mark_unsent(self, problem: str, for_good: bool) -> None:
         tired = self.first_try is not None and timezone.now() - self.first_try > PATIENCE

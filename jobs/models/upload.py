@@ -12,6 +12,7 @@ from django.utils import timezone
 from engine.data.formats import format_of
 from engine.errors import shorten
 from jobs.models.owner import Owner
+from jobs.storage import stored_size
 
 
 class Kind(models.TextChoices):
@@ -62,7 +63,7 @@ class Upload(models.Model):
 
     @classmethod
     def store(cls, owner: Owner, name: str, content: "File[bytes]", **fields: object) -> "Upload":
-        """A file that the owner has already, under that name, is not stored again."""
+        """A file that the owner has already, under that name, is stored again only if lost."""
         found = hashlib.sha256()
         for chunk in content.chunks():
             found.update(chunk)
@@ -71,6 +72,10 @@ class Upload(models.Model):
         if not owner.is_shared and (
             same := cls.objects.filter(kind=upload.kind).filter(**fields).first()
         ):
+            if stored_size(same.file.name) != same.size:
+                same.file.delete(save=False)
+                same.file.save(str(same.id), content, save=False)
+                same.save(update_fields=["file"])
             return same
         content.seek(0)
         upload.is_table = upload.kind == Kind.FILE and format_of(content) != "OCCAM"

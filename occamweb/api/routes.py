@@ -29,7 +29,7 @@ from jobs.tasks import call_for_work
 from occamweb.api.schemas import AnalysisOut, JobIn, JobOut, UploadOut
 from occamweb.owners import act_as_script, ensure_owner, own_job, own_jobs, own_uploads
 from occamweb.pages.analyses import status_of
-from occamweb.pages.downloads import attached_file, report_file
+from occamweb.pages.downloads import LostFileError, attached_file, report_file
 
 
 class BearerToken(HttpBearer):
@@ -75,6 +75,11 @@ def _rejected(request: HttpRequest, error: Any) -> HttpResponse:
 def _unknown(request: HttpRequest, error: Any) -> HttpResponse:
     cause = "Send a token from the Account page, as Authorization: Bearer TOKEN."
     return api.create_response(request, {"cause": cause}, status=401)
+
+
+@api.exception_handler(LostFileError)
+def _lost(request: HttpRequest, error: Any) -> HttpResponse:
+    return api.create_response(request, {"cause": error.cause}, status=404)
 
 
 @api.exception_handler(IntegrityError)  # the upload was deleted just now
@@ -160,7 +165,7 @@ def get_job(request: HttpRequest, job_id: UUID) -> Job:
 def download_report(
     request: HttpRequest, job_id: UUID, suffix: Literal["csv", "json", "zip"]
 ) -> HttpResponse:
-    if not (job := own_job(request, job_id)).report_file:
+    if not (job := own_job(request, job_id)).has_report:
         raise errors.HttpError(409, f"The job is {job.state}, and has no report")
     job.upload.touch()
     return report_file(job, suffix)

@@ -97,8 +97,8 @@ class JobOut(Schema):
         return job.place_in_queue if job.state == State.QUEUED else None
 
     @staticmethod
-    def resolve_has_report(job: Job) -> bool:
-        return bool(job.report_file)
+    def resolve_headline(job: Job) -> str:
+        return job.headline if job.has_report else ""
 
     @staticmethod
     def resolve_has_file(job: Job) -> bool:

@@ -19,7 +19,7 @@ from engine.report import standalone
 from engine.report.csv_format import to_csv
 from engine.report.zip_format import file_stem, graph_files, zipped
 from jobs import supervisor
-from jobs.erasing import erase_upload
+from jobs.erasing import discard_upload, erase_upload
 from jobs.models import Job, Proof, Token
 from jobs.models.job import State
 from jobs.models.mail import Fate
@@ -113,7 +113,7 @@ def _forget(form: AnalysisForm) -> None:
     """What a script with no token sent, and so its job. Cached rows stay: it has their name."""
     for upload in form.stored:
         if upload.owner.is_shared:
-            erase_upload(upload)
+            discard_upload(upload)
 
 
 def _error(form: AnalysisForm, cause: str, status: int) -> HttpResponse:

@@ -33,11 +33,8 @@ def sign_in(request: HttpRequest) -> HttpResponse:
             form.add_error("email", error.cause)
             status = 429
         else:
-            return render(
-                request,
-                "account/sent.html",
-                {"printed": not settings.EMAIL_BACKEND.endswith("smtp.EmailBackend")},
-            )
+            printed = settings.EMAIL_BACKEND.endswith("FolderBackend")
+            return render(request, "account/sent.html", {"printed": printed})
     return render(request, "account/sign_in.html", {"sign_in": form}, status=status)
 
 
@@ -48,7 +45,10 @@ def prove(request: HttpRequest, token: str) -> HttpResponse:
     if not (proof := Proof.of_token(token)):
         return render(request, "account/spent.html", status=404)
     needs_code = bool(proof.job_id) and (not proof.asker_id or proof.asker_id != request.user.pk)
-    context = {"proof": proof, "needs_code": needs_code}
+    tokens = list(earlier.tokens.all()) if (earlier := owners.joining(request, proof)) else []
+    # A confirmation also signs in, unless that would leave an account or revoke a token.
+    signs_in = not proof.job_id or (bool(earlier) and not tokens)
+    context = {"proof": proof, "needs_code": needs_code, "signs_in": signs_in, "tokens": tokens}
     if request.method != "POST":
         return render(request, "account/prove.html", context)
     with transaction.atomic():
@@ -58,8 +58,8 @@ def prove(request: HttpRequest, token: str) -> HttpResponse:
             release(Mail.objects.filter(job=proof.job_id))
     if needs_code:
         return render(request, "account/confirmed.html")
-    if not (proof.job_id and getattr(request.user, "email", None)):  # it stays in its own account
-        owners.sign_in(request, proof)
+    if signs_in:
+        owners.sign_in(request, proof, request.POST.getlist("keep"))
     return redirect("job", proof.job_id) if proof.job_id else redirect("jobs")
 
 

@@ -15,6 +15,7 @@ from engine.data.formats import is_item_list
 from engine.errors import OccamError
 from engine.report.blocks import Report
 from jobs.models import Job, Upload
+from jobs.models.job import State
 from occamweb.checking import ADVISING, is_advising, problem_in, questions_of, start_advice
 from occamweb.examples import examples_of
 from occamweb.forms.catalogue import FORMS
@@ -123,7 +124,7 @@ def _advice(job: Job, check: Report) -> list[Suggestion]:
 
 def _questions(job: Job, values: Any = None) -> QuestionsForm:
     """With the latest answers about this data, so that going back keeps them."""
-    latest = job.upload.jobs.filter(ADVISING).exclude(report_file="").first() or job
+    latest = job.upload.jobs.filter(ADVISING).filter(state=State.FINISHED).first() or job
     if not (check := latest.report()):
         raise Http404
     return QuestionsForm(latest, check, values)

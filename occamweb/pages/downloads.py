@@ -3,7 +3,9 @@
 from typing import Any
 from uuid import UUID
 
+from django.contrib import messages
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect
 from django.utils.http import content_disposition_header
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
@@ -13,6 +15,7 @@ from engine.report.figures.drawing import draw
 from engine.report.json_format import to_json
 from engine.report.zip_format import download_name, file_stem, table_bytes, to_zip
 from jobs.models import Job
+from jobs.storage import stored_size
 from occamweb.owners import own_job
 from occamweb.pages.reports import readable_job
 
@@ -25,6 +28,10 @@ _TYPES = {
 }
 
 
+class LostFileError(Http404):
+    cause = "This job's file is missing from the server, or damaged. Run the job again."
+
+
 @require_safe
 @never_cache
 def report(request: HttpRequest, suffix: str, **job: Any) -> HttpResponse:
@@ -33,6 +40,8 @@ def report(request: HttpRequest, suffix: str, **job: Any) -> HttpResponse:
 
 def report_file(job: Job, suffix: str) -> HttpResponse:
     found = job.report()
+    if job.has_report and not found:
+        raise LostFileError
     if not found or suffix not in ("csv", "json", "zip"):
         raise Http404
     if suffix == "zip":
@@ -67,13 +76,19 @@ def table(request: HttpRequest, key: str, **job: Any) -> HttpResponse:
 @require_safe
 @never_cache
 def file(request: HttpRequest, job_id: UUID) -> HttpResponseBase:
-    return attached_file(own_job(request, job_id))
+    try:
+        return attached_file(own_job(request, job_id))
+    except LostFileError as error:
+        messages.error(request, error.cause)
+        return redirect("job", job_id)
 
 
 def attached_file(job: Job) -> HttpResponseBase:
     """Only for the job's owner: it may hold cases."""
     if not job.attachment:
         raise Http404
+    if not stored_size(job.attachment.name):
+        raise LostFileError
     about = job.upload.second if job.analysis == "predict" and job.upload.kind == "pair" else None
     name = f"{file_stem((about or job.upload).stem)}-{job.attachment_name}"
     return FileResponse(job.attachment.open("rb"), as_attachment=True, filename=name)

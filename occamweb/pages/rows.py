@@ -102,5 +102,5 @@ def _table(job: Job) -> Iterator[DataTable]:
         with parsed.opened(Path(upload.parsed.path)) as raw:
             assert not isinstance(raw, Pairs), "those are parsed in another manner"
             yield as_table(raw)
-    except (OSError, zipfile.BadZipFile):
+    except (EOFError, OSError, zipfile.BadZipFile):
         raise DataError(_NOT_READ) from None

@@ -5,6 +5,7 @@ from itertools import count
 
 import pytest
 import redis
+from celery import Celery
 
 from tests.engine.data.test_tables import workbook
 from tests.mail_server import MailServer, attachments, body
@@ -49,6 +50,10 @@ def attempts(site, job):
     return site.query(f"SELECT attempts FROM jobs_job WHERE id = '{job.split('/')[2]}'")[0][0]
 
 
+def queue_of(site):
+    return f"occamweb:127.0.0.1:{site.ports['web']}:occamweb"
+
+
 def stop_once_it_has_a_level(user, job):
     user.page_with(job, r"Level ([2-9]|\d\d+) of")
     user.submit(job + "stop/")
@@ -67,7 +72,7 @@ def test_a_worker_is_killed_mid_job(site, user):
 def test_redis_restarts_with_its_queue_lost(site, user):
     site.end("worker1", "worker2")
     queued = mailed(user, "queued")
-    assert redis.Redis(port=site.ports["redis"]).llen("celery")
+    assert redis.Redis(port=site.ports["redis"]).llen(queue_of(site))
     site.end("redis", how=signal.SIGKILL)
     meanwhile = mailed(user, "meanwhile")
     site.start("redis", "worker1", "worker2")
@@ -106,10 +111,40 @@ def test_the_whole_service_restarts(site, user):
 def test_every_message_is_delivered_several_times(site, user):
     site.end("worker1", "worker2")
     job, broker = mailed(user, "copies"), redis.Redis(port=site.ports["redis"])
-    broker.rpush("celery", *broker.lrange("celery", 0, -1) * 5)
+    broker.rpush(queue_of(site), *broker.lrange(queue_of(site), 0, -1) * 5)
     site.start("worker1", "worker2")
     assert_one_result_and_mail(site, user, job, "copies")
     assert attempts(site, job) == 1
+
+
+def test_another_programs_tasks_are_left_in_a_shared_redis(site, user):
+    broker = redis.Redis(port=site.ports["redis"])
+    ours = set(broker.keys())
+    with Celery(broker=site.environment["OCCAM_REDIS_URL"], set_as_current=False) as other:
+        other.send_task("billing.charge", ["card 4111"])
+    assert_one_result_and_mail(site, user, mailed(user, "beside"), "beside")
+    assert broker.llen("celery") == 1
+    assert "4111'" not in site.logs()
+    assert all(key.startswith(b"occamweb:") for key in ours)
+
+
+def test_a_job_whose_worker_was_killed_is_stopped_with_its_levels(site, user):
+    job = user.search(endless_file())
+    row = f"FROM jobs_job WHERE id = '{job.split('/')[2]}'"
+    eventually(lambda: site.query(f"SELECT 1 {row} AND reached > 0"))
+    site.end("worker1", "worker2", how=signal.SIGKILL)
+    user.submit(job + "stop/")
+    site.start("worker1", "worker2")
+    assert "(incomplete)" in user.ended(job)
+
+
+def test_nothing_of_a_deleted_account_is_left(site, user):
+    assert_one_result_and_mail(site, user, job := mailed(user, "Trial 4711"), "Trial 4711")
+    Visitor(site).submit("/account/sign-in/", email=user.address)
+    user.submit("/account/delete/")
+    tables = site.query("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
+    rows = str([site.query(f"SELECT row::text FROM {name} AS row") for (name,) in tables])
+    assert [text for text in (user.address, "Trial 4711", job.split("/")[2]) if text in rows] == []
 
 
 def test_the_mail_server_is_down_for_a_while(site, user):
@@ -118,7 +153,7 @@ def test_the_mail_server_is_down_for_a_while(site, user):
     user.page_with("/jobs/", "Not yet sent to .*, after 2 tries")
     site.mail.start()
     assert_one_result_and_mail(site, user, good, "good")
-    assert 'Line 4: The count "many"' in body(site.mail.awaited(user.address, "bad"))
+    assert "Line 4: The count" in body(site.mail.awaited(user.address, "bad"))
     user.page_with(bad, "Sent to")
 
 

@@ -1,5 +1,6 @@
 """Jobs, with their real child processes."""
 
+import os
 import threading
 from contextlib import contextmanager
 from datetime import timedelta
@@ -12,6 +13,7 @@ from django.db import connection
 from django.utils import timezone
 
 from jobs import supervisor, sweeper
+from jobs.child import Written
 from jobs.models import Job, Owner, Upload
 from jobs.parsed_copies import erase_abandoned_scratch
 from jobs.submitting import submit
@@ -122,7 +124,7 @@ def test_a_worker_given_up_for_dead_can_write_nothing():
     Job.objects.update(heartbeat=timezone.now() - timedelta(minutes=1))
     sweeper.sweep()
     run_job()
-    slow.end("failed", "{}", "late")
+    slow.end("failed", Written("{}", "late", 1.0))
     assert (fresh(job).state, fresh(job).attempts) == ("finished", 2)
     assert fresh(job).report().complete
 
@@ -164,3 +166,47 @@ def test_a_result_that_cannot_be_stored_fails_its_job_at_once(settings, tmp_path
     job = submitted(SLEEP)
     run_job()
     assert (fresh(job).state, fresh(job).error["cause"]) == ("failed", supervisor.NOT_STORED)
+
+
+@pytest.mark.parametrize("how", ["its worker shuts down", "its worker dies"])
+@pytest.mark.parametrize("stopped", ["in the queue", "as it starts again"])
+def test_a_job_that_was_put_back_keeps_its_finished_levels(request, settings, how, stopped):
+    request.addfinalizer(supervisor.shutting_down.clear)
+    job = submitted(endless_file())
+    with running(job):
+        reached = eventually(lambda: fresh(job).reached)
+        if how == "its worker dies":
+            Job.objects.update(state="queued", token=None)  # as the sweeper does
+        else:
+            supervisor.shutting_down.set()
+    assert (fresh(job).state, fresh(job).has_report) == ("queued", False)
+    if stopped == "in the queue":
+        job.stop()
+    else:
+        again = Job.claim(job.id, fresh(job).long)
+        again.end("stopped", Written("{}", "an earlier level", reached / 2))
+    report = fresh(job).report()
+    assert (fresh(job).state, report.complete) == ("stopped", False)
+    assert len(report.tables["models"].rows) > 1
+    assert len(list(settings.MEDIA_ROOT.glob(f"reports/{job.id}*"))) == 1
+
+
+def test_files_reach_the_disk_before_the_rows_that_name_them(monkeypatch, settings):
+    fsync, unnamed = os.fsync, set()
+
+    def noting(descriptor):
+        fsync(descriptor)
+        rows = [
+            *Upload.objects.values_list("file", "parsed"),
+            *Job.objects.values_list("report_file"),
+        ]
+        named = {(settings.MEDIA_ROOT / name).stat().st_ino for row in rows for name in row if name}
+        unnamed.update({os.fstat(descriptor).st_ino} - named)
+
+    monkeypatch.setattr(os, "fsync", noting)
+    job = submitted(SLEEP)
+    run_job()
+    job = fresh(job)
+    for file in (job.upload.file, job.upload.parsed, job.report_file):
+        path = settings.MEDIA_ROOT / file.name
+        assert {path.stat().st_ino, path.parent.stat().st_ino} <= unnamed

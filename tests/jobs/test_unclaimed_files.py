@@ -8,8 +8,8 @@ from django.core.files.storage import default_storage
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
-from jobs.erasing import erase_unclaimed_files
 from jobs.models import Job, Owner, Upload
+from jobs.unclaimed import sweep_unclaimed_files
 from tests.samples import SLEEP
 
 
@@ -23,21 +23,51 @@ def stored(folder, days):
     return aged(default_storage.save(f"{folder}/file", ContentFile(b"records")), days)
 
 
-@pytest.mark.django_db
-def test_files_that_a_crash_left_are_erased_and_no_others(settings, tmp_path):
+def let_days_pass(folder, days):
+    for mark in folder.glob("unclaimed/*/*"):
+        aged(mark.relative_to(folder), days)
+    sweep_unclaimed_files()
+
+
+@pytest.fixture
+def folder(db, settings, tmp_path, limit):
+    limit(retention_days=30)
     settings.MEDIA_ROOT = tmp_path
-    MigrationRecorder.Migration.objects.update(applied=timezone.now() - timedelta(days=10))
+    MigrationRecorder.Migration.objects.update(applied=timezone.now() - timedelta(days=100))
+    return tmp_path
+
+
+def test_files_that_no_row_names_are_kept_for_the_retention_time(folder):
     upload = Upload.store(Owner.objects.create(), "data.txt", ContentFile(SLEEP.encode()))
-    parsed, report = stored("parsed", 5), stored("reports", 5)
+    parsed, report = stored("parsed", 50), stored("reports", 50)
     Upload.objects.update(parsed=parsed)
     Job.objects.create(owner=upload.owner, upload=upload, request={}, report_file=report)
     folders = ("uploads", "parsed", "reports")
-    left = [stored(folder, 5) for folder in folders]
-    being_written = [stored(folder, 0.5) for folder in folders]
-    of_another_database = [stored(folder, 11) for folder in folders]
-    claimed = [aged(upload.file.name, 5), parsed, report]
+    newer_than_the_dump = [stored(each, 50) for each in folders]
+    of_another_database = [stored(each, 101) for each in folders]
+    claimed = [aged(upload.file.name, 50), parsed, report]
 
-    erase_unclaimed_files()
+    sweep_unclaimed_files()
+    let_days_pass(folder, 29)
+    assert all(map(default_storage.exists, newer_than_the_dump))
+    let_days_pass(folder, 31)
+    assert not any(map(default_storage.exists, newer_than_the_dump))
+    assert all(map(default_storage.exists, claimed + of_another_database))
 
-    assert not any(map(default_storage.exists, left))
-    assert all(map(default_storage.exists, claimed + being_written + of_another_database))
+
+def test_a_file_that_is_claimed_again_starts_afresh(folder):
+    name = stored("uploads", 50)
+    sweep_unclaimed_files()
+    upload = Upload.objects.create(owner=Owner.objects.create(), file=name)
+    let_days_pass(folder, 31)
+    upload.delete()
+    sweep_unclaimed_files()
+    assert default_storage.exists(name)
+
+
+def test_with_no_retention_time_they_stay(folder, limit):
+    limit(retention_days=0)
+    name = stored("uploads", 50)
+    sweep_unclaimed_files()
+    let_days_pass(folder, 1000)
+    assert default_storage.exists(name)

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from bs4 import BeautifulSoup
 from django.core.management import CommandError, call_command
 from django.test import Client
 from django.urls import get_resolver
@@ -144,11 +145,23 @@ def test_staff_see_and_kill_all_jobs_but_run_none(client, smtp):
     assert staff.get(job + "again/").status_code == staff.post(job + "share/").status_code == 404
     staff.post(job + "stop/")
     assert Job.objects.get().state == "stopped"
-    staff.post(
-        "/admin/jobs/upload/", {"action": "erase", "_selected_action": Upload.objects.get().id}
-    )
-    assert not Job.objects.exists()
     with pytest.raises(CommandError, match="is not staff"):
         call_command("staff", "bos@example.org", remove=True)
     call_command("staff", "boss@example.org", remove=True)
     assert staff.get("/admin/").status_code == 302
+
+
+@pytest.mark.parametrize("model", [Job, Upload, Owner])
+def test_the_admin_asks_before_it_deletes(client, smtp, model):
+    call_command("staff", "boss@example.org")
+    staff = sign_in(Client(), smtp, "boss@example.org")
+    send(client)
+    job, address = Job.objects.get(), f"/admin/jobs/{model.__name__.lower()}/"
+    row = {Job: job, Upload: job.upload, Owner: job.owner}[model]
+    asked = staff.post(address, {"action": "erase", "_selected_action": row.id, "index": 0})
+    assert "1 job with" in text_of(asked)
+    assert Job.objects.exists()
+    form = BeautifulSoup(asked.content, "html.parser").select_one("#content form")
+    staff.post(address, {each["name"]: each["value"] for each in form.select("input")})
+    assert not Job.objects.exists()
+    assert not model.objects.filter(id=row.id).exists()

@@ -8,8 +8,8 @@ from django.test import Client
 
 from jobs.models import Job, Mail, Proof, Upload
 from occamweb import deployment
-from tests.mail_server import attachments, body, link
-from tests.occamweb.pages import finished, send, sign_in, text_of, work
+from tests.mail_server import MailServer, attachments, body, link, self_signed
+from tests.occamweb.pages import finished, send, sign_in, text_of, token_of, work
 from tests.samples import SLEEP, zipped
 
 pytestmark = pytest.mark.django_db
@@ -193,3 +193,52 @@ def test_an_address_that_would_be_misread_is_refused_unquoted(monkeypatch, tmp_p
     with pytest.raises(ImproperlyConfigured, match="OCCAM_EMAIL_URL") as refusal:
         deployment.embedded(tmp_path)
     assert "secret" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("login", "certificate", "logins", "encrypted"),
+    [
+        ("", None, [], [False]),
+        ("", "untrusted", [], [True]),
+        ("me:secret@", "trusted", [("secret", True)], [True]),
+        ("me:secret@", "untrusted", [], []),
+        ("me:secret@", None, [], []),
+    ],
+)
+def test_tls_is_used_when_offered_and_a_password_goes_only_to_a_trusted_server(
+    client, settings, monkeypatch, tmp_path, request, login, certificate, logins, encrypted
+):
+    server = MailServer(certificate and self_signed(tmp_path))
+    server.start()
+    request.addfinalizer(server.stop)
+    if certificate == "trusted":
+        monkeypatch.setenv("SSL_CERT_FILE", str(server.certificate))
+    monkeypatch.setenv("OCCAM_EMAIL_URL", f"smtp://{login}127.0.0.1:{server.port}")
+    for name, value in deployment.embedded(tmp_path).items():
+        if name.startswith("EMAIL_"):
+            setattr(settings, name, value)
+    client.post("/account/sign-in/", {"email": ME})
+    work()
+    assert (server.logins, server.encrypted) == (logins, encrypted)
+    assert ("TLS" in Mail.objects.get().problem) == (not encrypted)
+
+
+def test_confirming_a_result_leaves_the_browsers_tokens_working(client, smtp):
+    token = token_of(client)
+    send(client, batchOutput=ME)
+    work()
+    assert "signs this browser in" not in text_of(client.get(link(smtp.awaited(ME, "Confirm"))))
+    client.post(link(smtp.awaited(ME, "Confirm")))
+    work()
+    assert smtp.to(ME, "OCCAM Results")
+    assert client.get("/api/v1/jobs", headers=token).json()["count"] == 1
+
+
+def test_signing_in_asks_which_tokens_to_keep(client, smtp):
+    tokens = [token_of(client), token_of(client)]
+    client.post("/account/sign-in/", {"email": ME})
+    work()
+    offered = re.findall(r'name="keep" value="(.*?)"', text_of(client.get(link(smtp.awaited(ME)))))
+    client.post(link(smtp.awaited(ME)), {"keep": offered[0]})
+    statuses = [client.get("/api/v1/jobs", headers=each).status_code for each in tokens]
+    assert sorted(statuses) == [200, 401]

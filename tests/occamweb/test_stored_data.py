@@ -2,6 +2,7 @@
 
 import gzip
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from django.test import Client
@@ -230,3 +231,23 @@ def test_a_report_whose_file_is_lost_says_so_and_can_be_run_again(client):
     assert "Change settings and run again" in page
     assert client.get(address + "report.csv").status_code == 404
     assert client.get(f"/shared/{job.shared()}/").status_code == 404
+
+
+@pytest.mark.parametrize("damage", ["emptied", "cut short", "deleted"])
+def test_a_lost_report_or_upload_gives_a_message_and_can_be_sent_again(client, damage):
+    address, token = send(client).url, token_of(client)
+    work()
+    job = Job.objects.get()
+    for path in (Path(each.path) for each in (job.report_file, job.upload.file, job.upload.parsed)):
+        if damage == "deleted":
+            path.unlink()
+        else:
+            path.write_bytes(path.read_bytes()[: -20 if damage == "cut short" else 0])
+    assert "missing from the server, or damaged" in text_of(client.get(address))
+    assert (
+        "damaged" in client.get(f"/api/v1/jobs/{job.id}/report.csv", headers=token).json()["cause"]
+    )
+    assert client.get(address + "report.csv").status_code == 404
+    again = client.post("/search/", {"upload": job.upload_id})
+    assert "Send the file again" in text_of(finished(client, again))
+    assert "Download CSV" in text_of(finished(client, send(client)))
