@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from typing import Any, TypedDict
 
+WITHHELD = "[withheld]"
 _LONGEST_QUOTE = 160
 
 

@@ -4,6 +4,7 @@ UNPACKED_BYTES = 2**31
 VARIABLES = 100_000
 TABLE_CELLS = 250_000_000  # in a spreadsheet or the like; eight bytes each
 MOST_STATES_UNBINNED = 10  # a column with more distinct numbers is a measurement
+FEW_CASES = 5  # under this, a cell is thin, and may single out a case
 STATES_PER_VARIABLE = 65_000  # codes are 16 bits wide
 STATE_SPACE_DIGITS = 4_000  # Python declines to print much longer integers
 DF_DIGITS = 300  # beyond this, dAIC and dBIC overflow a float

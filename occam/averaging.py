@@ -10,7 +10,7 @@ from engine.analyses.search.options import Direction, Models, Prefer, Reference,
 from engine.data.dataset import Dataset
 from engine.progress import OnProgress, unwatched
 from occam.calling import plain_options, run_analysis
-from occam.models import Model, learned_model
+from occam.models import Model, found_model
 from occam.predictive import Predictive
 from occam.reading import Names
 
@@ -52,7 +52,11 @@ class AverageResult(Predictive):
         return self.table("models")
 
     def _learned(self) -> Model:
-        return learned_model(self._result.data, "average", asdict(self._result.options))
+        from engine.analyses.average.rule import Mixture
+
+        result = self._result
+        rule = Mixture.averaged(result.data, result.kept)
+        return found_model(result.data, rule, "average", asdict(result.options))
 
     def _r_files(self) -> dict[str, bytes]:
         from engine.analyses.publishing.r_averages import of_average
@@ -88,7 +92,11 @@ class LogisticResult(Predictive):
         return self.table("models")
 
     def _learned(self) -> Model:
-        return learned_model(self._result.design.data, "logistic", asdict(self._result.options))
+        from engine.analyses.logistic.rule import Regressions
+
+        result = self._result
+        rule = Regressions.averaged(result)
+        return found_model(result.design.data, rule, "logistic", asdict(result.options))
 
     def _r_files(self) -> dict[str, bytes]:
         from engine.analyses.publishing.r_averages import of_logistic
@@ -133,6 +141,7 @@ def logistic(
     *,
     event: str | float | None = None,
     categorical: Names = (),
+    numeric: Names = (),
     baselines: Mapping[str, str | float] | None = None,
     prior: float = LogisticOptions.prior,
     priors: Mapping[str, float] | None = None,
@@ -146,9 +155,10 @@ def logistic(
 ) -> LogisticResult:
     """Average logistic regressions over the subsets of the predictors, by BIC.
 
-    Numbers are used as they are, whatever the data's bins, unless they are `categorical`. `event`
-    is by default the outcome's last state. `priors` has the probability of inclusion of each
-    predictor for which it is not `prior`, and those in `force` are in every model.
+    Numbers are used as they are, whatever the data's bins, unless they are `categorical`. Up to
+    ten whole values are categories, unless they are `numeric`. `event` is by default the state
+    that `fit` models. `priors` has the probability of inclusion of each predictor for which it is
+    not `prior`, and those in `force` are in every model.
 
     Raises `DataError` for a constant or collinear predictor.
     """

@@ -20,7 +20,7 @@ def plain_options(options: Mapping[str, Any]) -> dict[str, Any]:
     """One name will do for a list, and a state may be given as a number."""
     found = dict(options)
     for name, value in options.items():
-        if name in ("attributes", "categorical", "force", "ordered"):
+        if name in ("attributes", "categorical", "force", "numeric", "ordered"):
             found[name] = [] if value is None else listed(value)
         elif name in ("baselines", "directions", "priors"):
             if not hasattr(given := {} if value is None else value, "items"):

@@ -11,6 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from engine.analyses.inputs import prepared
+from engine.analyses.predicting.learning import learn
 from engine.analyses.predicting.model import Predictions
 from engine.analyses.search.options import Models, SortBy
 from engine.data.preparing.spikes import CODES
@@ -19,7 +20,7 @@ from engine.data.tables.columns import Numbers, number_label
 from engine.data.tables.frames import read_frame
 from engine.data.tables.replay import for_new_cases
 from engine.data.tables.table import DataTable, distinct_names
-from occam.models import learned_model
+from occam.models import Model
 from occam.reading import Binning, recipe_of
 
 
@@ -45,7 +46,7 @@ class RAClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.sort_by = sort_by
 
     def fit(self, X: Any, y: Any) -> Self:  # noqa: N803
-        array, y = validate_data(self, X, y, dtype=None, ensure_all_finite="allow-nan")
+        array, y = validate_data(self, _plain(X), y, dtype=None, ensure_all_finite="allow-nan")
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
         table = self._table(X, array, Reading())
@@ -57,7 +58,7 @@ class RAClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         recipe = replace(recipe, not_missing=list(map(number_label, sorted(CODES))))
         data = prepared(table.with_columns({outcome: Numbers(codes.astype(np.float64))}), recipe)
         options = {name: getattr(self, name) for name in ("models", "width", "levels", "sort_by")}
-        self.model_ = learned_model(data, "search", options)
+        self.model_ = Model(learn(data, "search", options))
         return self
 
     def predict(self, X: Any) -> Any:  # noqa: N803
@@ -74,7 +75,9 @@ class RAClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _predicted(self, given: Any) -> Predictions:
         check_is_fitted(self)
-        array = validate_data(self, given, dtype=None, ensure_all_finite="allow-nan", reset=False)
+        array = validate_data(
+            self, _plain(given), dtype=None, ensure_all_finite="allow-nan", reset=False
+        )
         model = self.model_._model
         return model.predict(
             self._table(given, array, for_new_cases(model.recipe, Recipe(), model.columns)),
@@ -88,3 +91,10 @@ class RAClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         names = list(getattr(self, "feature_names_in_", usual))
         named = frame.set_axis(names, axis="columns").infer_objects()
         return read_frame(named, "X", reading, every_row=True)
+
+
+def _plain(given: Any) -> Any:
+    """For scikit-learn's checks, which would turn words into floats beside a nullable column."""
+    if isinstance(given, pandas.DataFrame) and not all(own.kind in "fiub" for own in given.dtypes):
+        return given.astype(object).where(given.notna(), None)
+    return given

@@ -9,7 +9,7 @@ from engine.errors import OptionError
 from engine.progress import OnProgress, unwatched
 from engine.report.blocks import Layout
 from occam.calling import run_analysis
-from occam.models import Model, learned_model
+from occam.models import Model, found_model
 from occam.predictive import Predictive
 from occam.reported import frame_of
 
@@ -69,10 +69,13 @@ class FitResult(Predictive):
         return frame_of(self.models)
 
     def _learned(self) -> Model:
+        from engine.analyses.fit.run import only_rule
+
         result = self._result
+        rule = only_rule(result.data, result.plan)
         options = {name: getattr(result.options, name) for name in ("negative_state", "threshold")}
         analysis = "sb-fit" if result.plan.notation.state_based else "fit"
-        return learned_model(result.data, analysis, {"models": self._names, **options})
+        return found_model(result.data, rule, analysis, {"models": self._names, **options})
 
     def _r_files(self) -> dict[str, bytes]:
         from engine.analyses.publishing.r_script import of_models

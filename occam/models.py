@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
     from engine.analyses.predict.result import Prediction
     from engine.analyses.predicting import model
+    from engine.analyses.predicting.rule import Rule
     from engine.analyses.predicting.scores import Performance
 
 
@@ -56,10 +57,11 @@ class Model:
         return f"<Model {self.name} of {self._model.outcome.name}>"
 
 
-def learned_model(data: Dataset, analysis: str, options: dict[str, Any]) -> Model:
-    from engine.analyses.predicting.learning import learn
+def found_model(data: Dataset, rule: "Rule", analysis: str, options: dict[str, Any]) -> Model:
+    """The Model of a result's own rule. Nothing is run again."""
+    from engine.analyses.predicting.learning import model_of
 
-    return Model(learn(data, analysis, options))
+    return Model(model_of(data, rule, analysis, options))
 
 
 class PredictionResult(Reported):

@@ -10,7 +10,7 @@ from engine.data.dataset import Dataset
 from engine.errors import OptionError
 from engine.progress import OnProgress, unwatched
 from occam.calling import plain_options, run_analysis
-from occam.models import Model, learned_model
+from occam.models import Model, found_model
 from occam.predictive import Predictive
 from occam.reading import Names
 from occam.reported import Reported
@@ -61,7 +61,10 @@ class TreeResult(Predictive):
         return self.table("staging")
 
     def _learned(self) -> Model:
-        return learned_model(self._result.sample.data, "cta", asdict(self._result.options))
+        from engine.analyses.cta.rule import Tree
+
+        result = self._result
+        return found_model(result.sample.data, Tree.grown(result), "cta", asdict(result.options))
 
     def _r_files(self) -> dict[str, bytes]:
         raise OptionError("A tree can't be exported to R.", option="export_r")

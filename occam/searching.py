@@ -19,7 +19,7 @@ from engine.analyses.search.options import (
 from engine.data.dataset import Dataset
 from engine.progress import OnProgress, unwatched
 from occam.calling import run_analysis
-from occam.models import Model, learned_model
+from occam.models import Model, found_model
 from occam.predictive import Predictive
 from occam.reported import frame_of
 
@@ -81,9 +81,11 @@ class SearchResult(Predictive):
         return frame_of(self.models)
 
     def _learned(self) -> Model:
+        from engine.analyses.search.run import best_rule
+
         result = self._result
         analysis = "sb-search" if result.plan.notation.state_based else "search"
-        return learned_model(result.data, analysis, asdict(result.options))
+        return found_model(result.data, best_rule(result), analysis, asdict(result.options))
 
     def _r_files(self) -> dict[str, bytes]:
         from engine.analyses.publishing.r_script import of_models

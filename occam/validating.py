@@ -12,7 +12,6 @@ from engine.progress import OnProgress, unwatched
 from occam.calling import plain_options, run_analysis
 from occam.models import Model
 from occam.predictive import Predictive
-from occam.reading import read
 
 if TYPE_CHECKING:
     from engine.analyses.predicting.scores import Performance
@@ -71,15 +70,10 @@ def validate(
     """Cross-validate an `analysis`, redoing all that it learns in each fold; or one fixed `model`.
 
     `options` are those of the analysis's own function, or with a model those of `fit`. `group` and
-    `seed` replace the recipe's own. With `permutations`, the outcome is shuffled so many times for
-    a p-value.
+    `seed` replace the recipe's own for the folds, and leave its test set as it is. With
+    `permutations`, the outcome is shuffled so many times for a p-value.
     """
     checks.one_of("analysis", analysis, get_args(Validated))
-    changes: Any = {
-        name: value for name, value in (("group", group), ("seed", seed)) if value is not None
-    }
-    if changes and isinstance(data, Dataset):
-        data = read(data, **changes)
     if analysis == "search":
         learner = "sb-" * state_based + ("fit" if model else "search")
     else:
@@ -89,7 +83,12 @@ def validate(
     if unfit := sorted(options.keys() - known):
         raise OptionError(f"This doesn't apply to {ANALYSES[learner].title}.", option=unfit[0])
     options = plain_options(options) | ({"models": [model]} if model else {})
-    settings = {"folds": folds, "fold_method": fold_method, "permutations": permutations}
+    settings: dict[str, Any] = {
+        "folds": folds,
+        "fold_method": fold_method,
+        "permutations": permutations,
+    }
+    settings |= {"group": group, "seed": seed}
     return ValidationResult(
         run_analysis("validate", data, on_progress, analysis=learner, options=options, **settings)
     )

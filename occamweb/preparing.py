@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from engine.data.preparing.formulas import formulas_for
+from engine.data.preparing.formulas import formulas_for, named_by_rows
 from engine.data.preparing.roles import bases_in_order
 from engine.data.recipe import BaseModel, Recipe
 from engine.errors import OptionError, listing
@@ -41,7 +41,7 @@ def add_prediction(job: Job, steps: Steps, name: str, state: str | None) -> None
     columns = [each["name"] for each in (job.upload.summary or {}).get("variables", ())]
     if name.casefold() in map(str.casefold, [*columns, *current.derive]):
         raise OptionError(f'There is a column "{name}" already.')
-    made = formulas_for(list(steps.abbreviations), job.recipe.derive)
+    made = formulas_for([*steps.abbreviations, *named_by_rows(job.recipe)], job.recipe.derive)
     if not made.items() <= current.derive.items() or _stale(
         job.recipe, current, steps.abbreviations
     ):

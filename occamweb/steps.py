@@ -50,7 +50,11 @@ def steps_after(job: Job, report: Report) -> Steps:
         procedure = {
             "analysis": options.get("analysis", "search"),
             "options": options.get("options", {}),
+            **({"group": options["group"]} if options.get("group") else {}),
         }
+    if procedure["analysis"] == "logistic":  # as reported, whatever was the default at the time
+        lines = [row["name"] for row in rows if row["cardinality"] is None]
+        procedure["options"] = procedure["options"] | {"numeric": lines}
     learner = ANALYSES[procedure["analysis"]]
     if not validated and not learner.learner:
         return Steps()

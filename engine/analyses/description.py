@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from engine.analyses.prose import listed
 from engine.data.dataset import Dataset
-from engine.data.preparing.findings import FEW_CASES
 from engine.errors import counted, shorten
 from engine.lattice.states.model import StateModel, free_components
 from engine.lattice.system import System
+from engine.limits import FEW_CASES
 from engine.report.blocks import Column, Fact, Facts, Fold, Note, Table
 
 if TYPE_CHECKING:

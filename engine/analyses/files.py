@@ -6,7 +6,7 @@ from engine.analyses.average.options import AverageOptions
 from engine.analyses.average.run import average
 from engine.analyses.logistic.options import LogisticOptions
 from engine.analyses.logistic.run import logistic
-from engine.analyses.predicting.learning import learn
+from engine.analyses.predicting.learning import grouped_by, learn
 from engine.analyses.predicting.options import ExportOptions, Procedure
 from engine.analyses.predicting.saved import model_json
 from engine.analyses.publishing import r_averages, r_script
@@ -51,13 +51,14 @@ def save_model(data: Dataset, options: Procedure, on_progress: OnProgress = unwa
         "Use it with: occam predict MODEL.json NEW.csv. It has the recipe, and the coefficients "
         "or the training counts of the model's own variables.",
     )
-    text = model_json(learn(data, options.analysis, options.options))
+    text = model_json(learn(grouped_by(data, options.group), options.analysis, options.options))
     return File(
         "save-model", f"Model of {data.name}", lines, Attachment("model.json", text.encode())
     )
 
 
 def export(data: Dataset, options: ExportOptions, on_progress: OnProgress = unwatched) -> File:
+    data = grouped_by(data, options.group)
     if options.analysis == "validate":
         files = r_script.of_validation(
             validate(data, ValidateOptions(**options.options), on_progress)

@@ -46,12 +46,13 @@ class Variable:
 class Rows:
     """A column of codes for each variable, and a weight for each row.
 
-    Function values are scaled to sum to 1, and a weight times `scale` is the value again.
+    Function values are raised by `added`, and scaled to sum to 1 by dividing by `scale`.
     """
 
     codes: Codes
     weights: Floats
     scale: float = 1.0
+    added: float = 0.0
 
     def __post_init__(self) -> None:
         self.codes.flags.writeable = False
@@ -83,9 +84,8 @@ class Dataset:
     """Categorical data, ready to analyse.
 
     `dv` is the place of the dependent variable in `variables`, or None in a neutral system.
-    With `function_values` the weights sum to 1, there is no sample size, and each listed value
-    was first raised by `added`. `seed` is for all that is done with it at random. Data that a
-    recipe made has an `origin`.
+    With `function_values` the weights sum to 1, and there is no sample size. `seed` is for all
+    that is done with it at random. Data that a recipe made has an `origin`.
     """
 
     name: str
@@ -94,7 +94,6 @@ class Dataset:
     training: Rows
     test: Rows | None = None
     function_values: bool = False
-    added: float = 0.0
     settings: FileSettings = field(default_factory=FileSettings)
     notices: tuple[str, ...] = ()
     seed: int = DEFAULT_SEED

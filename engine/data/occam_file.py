@@ -69,11 +69,13 @@ def read_text(
     if not function_values and function.sums_to_one(rows[0]):
         function_values = True
         notices.append("The weights sum to 1, so they are taken as function values, not counts.")
-    added = 0.0
     if function_values and dv is None:
-        rows, added = function.raised(rows, header.function_constant or 0.0)
-        if added:
-            notices.append(f"{added:g} was added to each listed function value.")
+        rows[0] = function.raised(rows[0], header.function_constant or 0.0)
+        rows[1:] = [function.raised(test, rows[0].added) for test in rows[1:]]
+        if rows[0].added:
+            notices.append(f"{rows[0].added:g} was added to each listed function value.")
+        if rows[-1].added != rows[0].added:
+            notices.append(f"The test rows were raised by {rows[-1].added:g}, to reach 0.")
     else:
         for block in blocks:
             _check_signs(block, directed=dv is not None)
@@ -92,7 +94,6 @@ def read_text(
         training=rows[0],
         test=rows[1] if len(rows) > 1 else None,
         function_values=function_values,
-        added=added,
         settings=header.settings,
         notices=tuple(notices),
     )

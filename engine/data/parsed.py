@@ -43,7 +43,7 @@ def opened(path: Path) -> Iterator[Raw | Pairs]:
     with np.load(path, allow_pickle=False) as arrays:
 
         def rows(saved: dict[str, Any]) -> Rows:
-            return Rows(arrays[saved["codes"]], arrays[saved["weights"]], saved["scale"])
+            return Rows(**saved | {key: arrays[saved[key]] for key in ("codes", "weights")})
 
         def dataset(saved: dict[str, Any]) -> Dataset:
             variables = (

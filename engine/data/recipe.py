@@ -201,7 +201,7 @@ class Recipe(Reading):
     def answered(self, settings: Mapping[str, Any]) -> "Recipe":
         """This recipe with the settings of an answer, and less what they contradict.
 
-        A list or a mapping adds to what the recipe has, but `iv` replaces it.
+        A list, a mapping or `leave_out` adds to what the recipe has, but `iv` replaces it.
         """
         changes = dict(settings)
         for option, value in settings.items():
@@ -210,6 +210,8 @@ class Recipe(Reading):
             elif isinstance(value, dict):
                 changes[option] = {**getattr(self, option), **value}
         taken = {settings.get(option, getattr(self, option)) for option in SINGLE_ROLES.values()}
+        if self.leave_out and "leave_out" in settings:
+            changes["leave_out"] = f"{self.leave_out}, {settings['leave_out']}"
         changes["ignore"] = [name for name in self.ignore if name not in taken]
         if "iv" not in settings and self.iv is not None:
             listed = dict.fromkeys([*self.iv, *settings.get("keep", ())])
@@ -222,7 +224,7 @@ class Recipe(Reading):
         return self.as_dict().keys() <= {"seed", "encoding"}
 
     def for_base(self, iv: Sequence[str] | None) -> "Recipe":
-        """What a BaseModel keeps: the outcome, these or all predictors, and their coding."""
+        """What a BaseModel keeps: the outcome, these or all predictors, their coding, its rows."""
         iv = self.iv if iv is None else iv
 
         def own(settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -240,6 +242,7 @@ class Recipe(Reading):
             range_groups=list(own(dict.fromkeys(self.range_groups))),
             abbreviations=short,
             where=self.where,
+            drop_missing=self.drop_missing,
         )
 
     def as_dict(self) -> dict[str, Any]:

@@ -54,9 +54,12 @@ class WindowOptions:
 class RegressionOptions:
     event: Annotated[
         str | None,
-        named_option("STATE", "The outcome whose odds are modelled.  [default: the last]"),
+        named_option("STATE", "The outcome whose odds are modelled.  [default: as in fit]"),
     ] = None
     categorical: Categorical = None
+    numeric: Annotated[
+        Texts, named_option("COLUMN", "Fit a line to a column of up to ten whole values.")
+    ] = None
     baseline: Annotated[
         Texts, named_option("COLUMN=STATE", "The state to compare with.  [default: the first]")
     ] = None
@@ -78,7 +81,7 @@ class RegressionOptions:
         baselines = dict(split_setting(text, "=", "baseline") for text in self.baseline or ())
         own = {"event": self.event, "prior": priors.pop("", None), "priors": priors}
         lists = {"categorical": self.categorical, "force": self.force, "baselines": baselines}
-        return only_given(own | lists)
+        return only_given(own | lists | {"numeric": self.numeric})
 
 
 @taking(writing=Writing, window=WindowOptions, recipe=RecipeOptions)

@@ -14,6 +14,7 @@ from occamweb.forms.search import STEERING, SearchForm, StateSearchForm, models_
 
 _OF_WINDOW = {name: name for name in ("odds", "window", "strict", "budget")}
 STATES = Part(["statebased", "maxorder", "specificrefmodel"])
+_OF_COLUMNS = ("event", "categorical", "numeric", "baselines")
 _ON_OR_OFF = {"window": {"on": True, "off": False}}
 
 
@@ -49,10 +50,16 @@ class LatticeFields(WindowFields):
 
 
 class RegressionFields(WindowFields):
-    event = exact_text("Event", "The outcome's state whose odds are modelled. Blank: its last.")
+    event = exact_text(
+        "Event", "The outcome's state whose odds are modelled. Blank: the same as in Fit."
+    )
     categorical = NamesField(
         "Categorical Columns",
         "Numbers to take as categories, or in their bins, such as: race; site.",
+    )
+    numeric = NamesField(
+        "Numeric Columns",
+        "Up to ten whole values are categories. List any that should be a line, such as: visits.",
     )
     baselines = SettingsField(
         "Baselines",
@@ -124,12 +131,11 @@ class LogisticForm(RegressionFields, AnalysisForm):
         "are."
     )
     field_of_option: ClassVar = _OF_WINDOW | {
-        name: name
-        for name in ("event", "categorical", "baselines", "force", "prior", "priors", "stepwise")
+        name: name for name in (*_OF_COLUMNS, "force", "prior", "priors", "stepwise")
     }
     our_words: ClassVar = _ON_OR_OFF
     page: ClassVar = {
-        IN_SIGHT: [Part(["event", "categorical", "baselines"])],
+        IN_SIGHT: [Part(_OF_COLUMNS)],
         "Priors and forced predictors": [Part(["force", "prior", "priors"])],
         "Occam's window and stepwise selection": [Part([*_OF_WINDOW, "stepwise"])],
     }

@@ -179,8 +179,6 @@ class AnalysisForm(SourceForm):
     def reading(self) -> dict[str, Any]:
         stored = self.kept and self.kept.prepared.recipe
         recipe = stored if self.recipe is None else self.recipe
-        if (seed := self.cleaned_data.get("seed")) is not None:  # on a form that has one
-            recipe = (recipe or {}) | {"seed": seed}
         return {"recipe": recipe} if recipe else {}
 
     def submit(self) -> Job | None:

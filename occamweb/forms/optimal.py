@@ -53,7 +53,9 @@ class AttributeFields(forms.Form):
         "Categorical Columns", "Numbers to take as categories, or in their bins."
     )
     ordered = NamesField("Ordered Columns", "Others whose states have an order, as numbers do.")
-    event = exact_text("Event", "The class whose shares are shown. Blank: the last.")
+    event = exact_text(
+        "Event", "The class whose shares are shown. Blank: of two, the same as in Fit."
+    )
     alpha = number_field("Alpha", "The significance level.", DEFAULT_ALPHA)
     shuffles = count_field("Shuffles", "The most for a p that can't be exact.", DEFAULT_SHUFFLES)
 
@@ -89,7 +91,7 @@ class OdaForm(AttributeFields, AnalysisForm):
         for name in (
             *_OF_ATTRIBUTES,
             *("range_test", "prior_weighting", "directions"),
-            *("monte_carlo", "stop_early", "leave_one_out"),
+            *("monte_carlo", "stop_early", "leave_one_out", "seed"),
         )
     }
     our_words: ClassVar = {"prior_weighting": _YES_OR_NO, "leave_one_out": _YES_OR_NO}

@@ -107,7 +107,7 @@ class RulesForm(AnalysisForm):
     time_limit = number_field("Time Limit", "In seconds. It then gives the best so far.")
     holdout = checkbox("Hold some cases out", "Search the others, and test on these.")
     holdout_share = number_field("Share Held Out", "Drawn at random.", DEFAULT_HOLDOUT_SHARE)
-    seed = seed_field("Blank: the preparation's, else 1.")
+    seed = seed_field("Blank: the preparation's, else 1. A test set stays as it was prepared.")
     second = data_file("Or a Holdout File", "Other cases, in the same form.")
     second_upload = earlier_file("Or an earlier one")
     tests = forms.MultipleChoiceField(
@@ -158,6 +158,9 @@ class RulesForm(AnalysisForm):
         recipe = super().reading().get("recipe", {})
         if self._has_no_recipe:
             recipe = {name: recipe[name] for name in recipe.keys() & OF_ITEM_LISTS}
+        is_drawn = recipe.keys() & {"test_share", "test_method"}  # and is not to be drawn again
+        if (seed := self.cleaned_data["seed"]) is not None and not is_drawn:
+            recipe = recipe | {"seed": seed}
         return {"recipe": recipe, "item_list": self.cleaned_data["item_list"]}
 
     @property

@@ -1,6 +1,6 @@
 """The form of Validate: what to learn in each fold, and how to make the folds."""
 
-from dataclasses import fields, replace
+from dataclasses import fields
 from typing import Any, ClassVar
 
 from django import forms
@@ -8,7 +8,6 @@ from django import forms
 from engine.analyses.average.options import STATE_OPTIONS, AverageOptions
 from engine.analyses.registry import ANALYSES
 from engine.analyses.validate.options import DEFAULT_FOLDS, USUAL_PERMUTATIONS, ValidateOptions
-from engine.data.recipe import Recipe
 from occamweb.forms.averaging import (
     STATES,
     AverageForm,
@@ -29,7 +28,9 @@ _OF_SEARCH = {
     if not option.startswith("report_")
 }
 _OF_FIT = {"negative_state": "negativeDVforConfusion", "threshold": "threshold"}
-_OF_FOLDS = {"folds": "folds", "fold_method": "foldmethod", "permutations": "permutations"}
+_OF_FOLDS = {"fold_method": "foldmethod"} | {
+    x: x for x in ("folds", "permutations", "group", "seed")
+}
 _OF_OTHERS = AverageForm.field_of_option | LogisticForm.field_of_option | CtaForm.field_of_option
 _SHARED = ("event", "categorical")
 _UNUSED = ("stepwise", "inverse_notation")
@@ -60,7 +61,7 @@ class ValidateForm(LatticeFields, RegressionFields, TreeFields, SearchForm):
         "Settings of an average": [
             Part(["exhaustive", "completewindow", "odds", "window", "strict", "budget"]),
             Part(
-                [*_SHARED, "baselines", "force", "prior", "priors"],
+                [*_SHARED, "numeric", "baselines", "force", "prior", "priors"],
                 "Logistic averaging; the first two also for a tree",
             ),
         ],
@@ -117,7 +118,7 @@ class ValidateForm(LatticeFields, RegressionFields, TreeFields, SearchForm):
         required=False,
         widget=number(0, min=0),
     )
-    seed = seed_field("Blank: the preparation's, else 1.")
+    seed = seed_field("For the folds, and not the test set. Blank: the preparation's, else 1.")
     fixed = exact_text(
         "Model to Validate",
         "In place of a search. The result is optimistic if you chose it on these data.",
@@ -136,7 +137,7 @@ class ValidateForm(LatticeFields, RegressionFields, TreeFields, SearchForm):
     def field_of(self, option: str) -> str:
         if option == "models" and self["fixed"].value():
             return "fixed"
-        return option if option in ("group", "seed") else super().field_of(option)
+        return super().field_of(option)
 
     def clean(self) -> None:
         super().clean()
@@ -175,10 +176,3 @@ class ValidateForm(LatticeFields, RegressionFields, TreeFields, SearchForm):
         known -= {"models"} if learner.endswith("fit") else set()
         known -= set() if self.cleaned_data["statebased"] else set(STATE_OPTIONS)
         return {name: value for name, value in self.chosen().items() if name in known}
-
-    def reading(self) -> dict[str, Any]:
-        recipe, typed = Recipe.of(super().reading().get("recipe", {})), self.cleaned_data
-        if group := typed["group"]:
-            ivs = recipe.iv and [name for name in recipe.iv if name.casefold() != group.casefold()]
-            recipe = replace(recipe, group=group, iv=ivs)
-        return {"recipe": stored} if (stored := recipe.as_dict()) else {}

@@ -20,3 +20,13 @@ def test_a_frame_of_numbers_words_and_blanks():
     assert (
         cross_val_score(occam.RAClassifier(), features, frame.ill, scoring="roc_auc").mean() > 0.75
     )
+
+
+def test_a_category_beside_a_nullable_integer():
+    frame = cohort(400)
+    features = frame[["smoking", "age"]].astype({"smoking": "category", "age": "Int64"})
+    features.loc[::17, "age"] = None
+    found = occam.RAClassifier().fit(features, frame.ill).predict_proba(features)
+    plain = features.astype({"smoking": object, "age": float})
+    assert (found == occam.RAClassifier().fit(plain, frame.ill).predict_proba(plain)).all()
+    assert len(set(found[:, 0])) > 1

@@ -32,7 +32,7 @@ def average_report(result: Average) -> Report:
         Note("answer", tuple(_answer(result)), "answer"),
         Note("notices", notices, "notice"),
         Note("seen", tuple(_seen(result)), title="What was seen"),
-        *shared.inclusion_figure(title, _named(result, _terms(result))),
+        *shared.inclusion_figure(title, _named(result, _terms(result)), result.complete),
         *_map(result),
         tables.variables(result),
         tables.relations(result),
@@ -89,7 +89,9 @@ def _answer(result: Average) -> Iterator[str]:
     data, coverage, kept = result.data, result.coverage, result.kept
     relations = _named(result, _widest(tables.ranked(result, single=False)))
     best = kept.entries[0]
-    if result.scale.criterion("bic", best.entropy, best.df) < -TIE:
+    if not result.complete:
+        yield shared.unfinished_headline(_named(result, _terms(result)))
+    elif result.scale.criterion("bic", best.entropy, best.df) < -TIE:
         yield "No model evaluated is worth its complexity: the bottom model has a better BIC."
         yield "So the inclusions below say little. Search up from the bottom, or for more levels."
     elif data.dv is None or not _of_variables(result):

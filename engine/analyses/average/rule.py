@@ -43,10 +43,10 @@ class Mixture:
         return supported(self.variables, self.probabilities @ np.array(uses))
 
     def predict(self, cases: Inputs) -> Answer:
-        """A case counts as seen, or as determined, if it is so by half of the probability."""
+        """A case counts as seen, determined or partial if it is so by half of the probability."""
         shape = cases.rows, self.models[0].cardinalities[-1]
         mean, lowest, highest = np.zeros(shape), np.ones(shape), np.zeros(shape)
-        support, seen, determined = np.zeros((3, cases.rows))
+        support, seen, determined, partial = np.zeros((4, cases.rows))
         for model, weight in zip(self.models, self.probabilities, strict=True):
             own = model.predict(cases)
             mean += weight * own.probabilities
@@ -55,8 +55,10 @@ class Mixture:
             support += weight * own.support
             seen += weight * (own.support > 0)
             determined += weight * own.determined
+            partial += weight * own.partial
         mean = np.clip(mean, lowest, highest)
-        return Answer(mean, support * (seen >= 0.5), determined >= 0.5, (lowest, highest))
+        support *= seen >= 0.5
+        return Answer(mean, support, determined >= 0.5, partial >= 0.5, (lowest, highest))
 
     def as_dict(self) -> dict[str, Any]:
         models = [model.as_dict() for model in self.models]

@@ -48,7 +48,10 @@ def variables(result: Average) -> Table:
         "inclusion",
         "Each variable's inclusion",
         (Column("variable", "Variable", "state"), _INCLUSION, shared.SUPPORT),
-        [(relation_name(result, v), p, shared.support(p)) for v, p in ranked(result, True).items()],
+        [
+            (relation_name(result, v), p, shared.support(p, result.complete))
+            for v, p in ranked(result, True).items()
+        ],
         headings="both",
         caption=f"A variable is included where it {meaning}. {shared.CAVEAT}",
     )
@@ -60,7 +63,7 @@ def relations(result: Average) -> Table:
         (
             component_name(system, Component(relation | system.outcome)),
             percent,
-            shared.support(percent),
+            shared.support(percent, result.complete),
             relation_name(result, relation),
         )
         for relation, percent in found.items()
@@ -87,7 +90,7 @@ def constraints(result: Average) -> Table:
         (
             component_name(system, each),
             percents[each],
-            shared.support(percents[each]),
+            shared.support(percents[each], result.complete),
             in_prose(system, each),
         )
         for each in sorted(percents, key=lambda each: -round(percents[each], 9))

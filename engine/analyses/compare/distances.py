@@ -139,7 +139,7 @@ def _between(u: Floats, v: Floats, rest: Floats) -> Distances:
         gaps.sum(),
         math.sqrt(np.sum(gaps**2)),
         math.sqrt((np.sum((np.sqrt(u) - np.sqrt(v)) ** 2) + rest.sum()) / 2),
-        np.sum(u[both] * np.log2(u[both] / v[both])),
+        math.inf if u[~both].any() else np.sum(u[both] * np.log2(u[both] / v[both])),
         gaps.max(),
     )
     rounded = [round(float(each), _DECIMALS) + 0.0 for each in found]

@@ -1,5 +1,6 @@
 """Compare's result as a Report."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -33,7 +34,7 @@ _DISTANCES = (
     _measure("euclidean", "Euclidean dist", help="The root of the sum of their squares."),
     _measure("hellinger", "Hellinger dist", help="From 0 to 1."),
     _measure("kullback_leibler", "Kullback-Leibler dist", help=(
-        "In bits, from the selected model to the other, over cells that both give a probability."
+        "In bits, from the selected model to the other. It is inf if the other rules out a cell."
     )),
     _measure("maximum", "Maximum dist", help="The largest difference in a cell."),
 )  # fmt: skip
@@ -211,17 +212,19 @@ def _pairs(result: CompareResult, statistics: list[Column], distances: list[Colu
     return Table("pairs", "Pairs", columns, rows)
 
 
-def _measured(pair: Comparison) -> list[float | None]:
-    return [getattr(pair.distances, column.key, None) for column in _DISTANCES]
+def _measured(pair: Comparison) -> list[float | str | None]:
+    """JSON has no number for infinity."""
+    found = [getattr(pair.distances, column.key, None) for column in _DISTANCES]
+    return ["inf" if each == math.inf else each for each in found]
 
 
 def _left_out(result: CompareResult) -> Iterator[str]:
     for pair in result.pairs:
         if pair.distances and pair.distances.left_out:
             yield (
-                f"{pair.name}: the Kullback-Leibler distance leaves out "
-                f"{100 * pair.distances.left_out:.4g}% of model {pair.selected}'s probability. "
-                "The other model gives those cells none; the true divergence is infinite."
+                f"{pair.name}: the Kullback-Leibler distance is infinite, since "
+                f"{100 * pair.distances.left_out:.4g}% of model {pair.selected}'s probability is "
+                "in cells to which the other model gives none."
             )
 
 

@@ -27,7 +27,8 @@ class BestModel:
 class Distances:
     """Between two fitted distributions; docs/compare.md defines each.
 
-    `left_out` is the share of the selected fit that the Kullback-Leibler sum has to leave out.
+    `left_out` is the share of the selected fit to which the other gives no probability. If there
+    is any, the Kullback-Leibler distance is infinite.
     """
 
     absolute: float

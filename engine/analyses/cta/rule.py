@@ -28,7 +28,9 @@ class Test(NamedTuple):
         return (numbers > low) & (numbers <= (np.inf if self.high is None else self.high))
 
 
-class Leaf(NamedTuple):
+class Node(NamedTuple):
+    """The tests that lead to it, its training cases in each class, and its class."""
+
     tests: list[Test]
     counts: list[float]
     predicts: int
@@ -36,19 +38,24 @@ class Leaf(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Tree:
-    """The `leaves` are in order of stage. `sizes` has the training cases in each class."""
+    """The `leaves` are in order of stage. `sizes` has the training cases in each class.
 
-    leaves: Sequence[Leaf]
+    `inner` has the nodes between the root and the leaves.
+    """
+
+    leaves: Sequence[Node]
+    inner: Sequence[Node]
     sizes: Sequence[float]
     kind = "tree"
 
     @classmethod
     def grown(cls, result: TreeResult) -> Self:
-        leaves = [
-            Leaf(list(map(_test, path)), list(node.counts), node.predicts)
-            for node, path in map(result.places.__getitem__, result.stages)
+        nodes = [
+            Node(list(map(_test, path)), list(node.counts), node.predicts)
+            for node, path in result.places
         ]
-        return cls(leaves, result.grown.tree.counts)
+        inner = [own for at, own in enumerate(nodes) if at and at not in result.stages]
+        return cls([nodes[at] for at in result.stages], inner, result.grown.tree.counts)
 
     @property
     def name(self) -> str:
@@ -65,36 +72,52 @@ class Tree:
         return self.variables
 
     def predict(self, cases: Inputs) -> Answer:
-        """A case that reaches no leaf has no stage, and gets the larger class."""
+        """A case that a split can't place stays at the last node that it reached, with no stage."""
+        root = Node([], list(self.sizes), int(np.argmax(self.sizes)))
+        nodes = [*self.leaves, *sorted(self.inner, key=lambda node: -len(node.tests)), root]
         places = np.full(cases.rows, -1)
-        for place, leaf in enumerate(self.leaves):
-            passed = [test.passed(cases) for test in leaf.tests]
+        for place, node in enumerate(nodes):
+            passed = [test.passed(cases) for test in node.tests]
             places[np.logical_and.reduce([places < 0, *passed])] = place
-        counts = np.array([*(leaf.counts for leaf in self.leaves), self.sizes], np.float64)[places]
-        predicted = np.array([*(leaf.predicts for leaf in self.leaves), np.argmax(self.sizes)])
-        classes = predicted[places]
-        sizes, found = counts.sum(axis=1), places >= 0
-        stages = np.where(found, places + 1.0, np.nan)
-        return Answer(counts / sizes[:, None], sizes * found, found, states=classes, stages=stages)
+        counts = np.array([node.counts for node in nodes], np.float64)[places]
+        sizes, at_leaf = counts.sum(axis=1), places < len(self.leaves)
+        determined = places < len(nodes) - 1
+        return Answer(
+            counts / sizes[:, None],
+            sizes * at_leaf,
+            determined,
+            determined & ~at_leaf,
+            states=np.array([node.predicts for node in nodes])[places],
+            stages=np.where(at_leaf, places + 1.0, np.nan),
+        )
 
     def as_dict(self) -> dict[str, Any]:
-        leaves = [
-            leaf._asdict() | {"tests": [test._asdict() for test in leaf.tests]}
-            for leaf in self.leaves
-        ]
-        return {"leaves": leaves, "sizes": list(self.sizes)}
+        def written(nodes: Sequence[Node]) -> list[dict[str, Any]]:
+            return [x._asdict() | {"tests": [test._asdict() for test in x.tests]} for x in nodes]
+
+        sizes = list(self.sizes)
+        return {"leaves": written(self.leaves), "inner": written(self.inner), "sizes": sizes}
 
     @classmethod
     def of(cls, stored: dict[str, Any]) -> Self:
-        leaves = [
-            Leaf(
-                [Test(**test) for test in own["tests"]],
-                _counts(own["counts"]),
-                {0: 0, 1: 1}[own["predicts"]],
-            )
-            for own in stored["leaves"]
-        ]
-        return cls(leaves, _counts(stored["sizes"]))
+        leaves, sizes = list(map(_node, stored["leaves"])), _counts(stored["sizes"])
+        inner = list(map(_node, stored["inner"])) if "inner" in stored else _above(leaves, sizes)
+        return cls(leaves, inner, sizes)
+
+
+def _node(stored: dict[str, Any]) -> Node:
+    tests = [Test(**test) for test in stored["tests"]]
+    return Node(tests, _counts(stored["counts"]), {0: 0, 1: 1}[stored["predicts"]])
+
+
+def _above(leaves: list[Node], sizes: list[float]) -> list[Node]:
+    """The inner nodes as the sums of their leaves, for a file that has only those."""
+    paths = {repr(x.tests[:n]): x.tests[:n] for x in leaves for n in range(1, len(x.tests))}
+    nodes = []
+    for tests in paths.values():
+        counts = np.sum([x.counts for x in leaves if x.tests[: len(tests)] == tests], axis=0)
+        nodes.append(Node(tests, counts.tolist(), int(np.argmax(counts / np.maximum(sizes, 1)))))
+    return nodes
 
 
 def _test(condition: Condition) -> Test:

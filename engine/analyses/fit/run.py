@@ -10,7 +10,7 @@ from engine.analyses.fit.measures import ModelFit, reference_test, without_noise
 from engine.analyses.fit.neutral import NeutralExaminer
 from engine.analyses.fit.observed import Observed
 from engine.analyses.fit.options import FitOptions
-from engine.analyses.fit.plan import make_plan
+from engine.analyses.fit.plan import FitPlan, make_plan
 from engine.analyses.fit.result import Examined, FitResult
 from engine.analyses.predicting.log_linear import LogLinear
 from engine.analyses.search.measures import share
@@ -35,18 +35,17 @@ def sb_fit(data: Dataset, options: FitOptions, on_progress: OnProgress = unwatch
 
 
 def by_fit(data: Dataset, options: FitOptions) -> LogLinear:
-    return _named(data, options, VariableBased(System.of(data)))
+    return only_rule(data, make_plan(data, options, VariableBased(System.of(data))))
 
 
 def by_sb_fit(data: Dataset, options: FitOptions) -> LogLinear:
-    return _named(data, options, StateBased(System.of(data)))
+    return only_rule(data, make_plan(data, options, StateBased(System.of(data))))
 
 
-def _named(data: Dataset, options: FitOptions, notation: Notation[Any]) -> LogLinear:
-    models = make_plan(data, options, notation).models
-    if len(models) != 1:
+def only_rule(data: Dataset, plan: FitPlan) -> LogLinear:
+    if len(plan.models) != 1:
         raise OptionError("Name exactly one model.", option="models")
-    return LogLinear.fitted(data, notation, models[0])
+    return LogLinear.fitted(data, plan.notation, plan.models[0])
 
 
 def _fit(

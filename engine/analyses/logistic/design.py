@@ -1,7 +1,7 @@
 """The predictors as columns, and the cases as the kernels take them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -38,8 +38,10 @@ class Predictor(NamedTuple):
 
     @property
     def terms(self) -> list[str]:
-        dummies = [in_state(self.name, self.states[state]) for state in self.contrasts]
-        return dummies if self.states else [self.name]
+        """A number is its own term, and so is an indicator, which is its own dummy."""
+        if not self.states or (self.states, self.baseline) == (("0", "1"), 0):
+            return [self.name]
+        return [in_state(self.name, self.states[state]) for state in self.contrasts]
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +90,17 @@ class Design:
 
     def coefficients(self, subset: int) -> int:
         return 1 + sum(self.widths[at] for at in members(subset))
+
+    def reordered(self, order: Sequence[int]) -> "Design":
+        """The same design with the predictors at these places, in this order."""
+        columns = np.concatenate([np.flatnonzero(self.owners == at) for at in (-1, *order)])
+        starts = np.cumsum([1, *(self.widths[at] for at in order)])
+        return replace(
+            self,
+            predictors=[self.predictors[at] for at in order],
+            cases=self.cases._replace(columns=self.cases.columns[columns], starts=starts),
+            to_units=self.to_units[np.ix_(columns, columns)],
+        )
 
     def fit(self, subset: int, near: Solution | None = None) -> Solution:
         if near:
@@ -139,7 +152,7 @@ def event_of(data: Dataset, options: LogisticOptions) -> int:
             f"A logistic regression needs an outcome with two states, and {shorten(outcome.name)} "
             f"has {outcome.cardinality:,}: {listing(outcome.states)}.{advice}"
         )
-    return event_state(outcome, options.event)
+    return event_state(data, outcome_of(data), options.event)
 
 
 def _check_size(predictors: list[Predictor]) -> None:

@@ -17,16 +17,17 @@ def logistic_sentences(data: Dataset, options: LogisticOptions) -> Iterator[str]
     yield (
         f"We averaged logistic regressions of {shorten(outcome.name)} = "
         f"{shorten(outcome.states[event])} over the subsets of the predictors, which were "
-        "searched exactly, by branch and bound."
+        "searched by branch and bound."
     )
     if numbers := [shorten(each.name) for each in predictors if not each.states]:
-        yield f"The log odds were linear in {listed(numbers)}."
+        yield f"The log odds were linear in {listed(numbers, most=None)}."
     against = [
         in_state(shorten(p.name), shorten(p.states[p.baseline])) for p in predictors if p.states
     ]
     if against:
-        yield f"Categorical predictors entered whole, with the baselines {listed(against)}."
+        baselines = listed(against, most=None)
+        yield f"Categorical predictors entered whole, with the baselines {baselines}."
     others = [f"{p.prior:g} for {shorten(p.name)}" for p in predictors if p.prior != options.prior]
-    but = f", but {listed(others)}" if others else ""
+    but = f", but {listed(others, most=None)}" if others else ""
     yield f"Each predictor's prior probability was {options.prior:g}{but}."
     yield window_sentence(options)

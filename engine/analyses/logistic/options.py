@@ -17,12 +17,14 @@ DEFAULT_BUDGET = 3_000_000
 class LogisticOptions(WindowOptions):
     """`prior` is the probability of inclusion of each predictor not in `priors` or `force`.
 
-    A column of numbers is one term, unless it is in `categorical` or has a baseline. `budget`
-    is the most steps, each a pass over the cases, that the search of the subsets may take.
+    A column of numbers is one term, unless it is in `categorical`, has a baseline, or has at most
+    ten whole values and is not in `numeric`. `budget` is the steps, each a pass over the cases,
+    after which the search of the subsets gives up.
     """
 
     event: str | None = None
     categorical: Sequence[str] = ()
+    numeric: Sequence[str] = ()
     baselines: Mapping[str, str] = field(default_factory=dict)
     prior: float = DEFAULT_PRIOR
     priors: Mapping[str, float] = field(default_factory=dict)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from engine.analyses.description import folded, variables_table
-from engine.analyses.fit.plan import likely_negative
 from engine.analyses.logistic import tables
 from engine.analyses.logistic.design import Design
 from engine.analyses.logistic.estimates import Estimate
@@ -13,7 +12,7 @@ from engine.analyses.logistic.methods import logistic_sentences
 from engine.analyses.logistic.result import LogisticAverage
 from engine.analyses.logistic.subsets import subset_count
 from engine.analyses.posterior import blocks as shared
-from engine.analyses.predicting.learning import outcome_of, studied
+from engine.analyses.predicting.learning import studied
 from engine.analyses.prose import in_state, listed
 from engine.analyses.publishing.methods import methods_note
 from engine.data.preparing.guesses import distinct
@@ -30,7 +29,9 @@ def logistic_report(result: LogisticAverage) -> Report:
     leading: list[Block] = [
         Note("answer", tuple(_answer(result)), "answer"),
         Note("notices", (*data.notices, *shared.sample_notices(data), *_notices(result)), "notice"),
-        *shared.inclusion_figure("How sure is each predictor?", _unforced(result)),
+        *shared.inclusion_figure(
+            "How sure is each predictor?", _unforced(result), result.found.complete
+        ),
         tables.coefficients(result),
         *_map(result),
         tables.predictors(result),
@@ -75,15 +76,18 @@ def _answer(result: LogisticAverage) -> Iterator[str]:
     other = "other " * bool(design.forced)
     nothing = f"No {other}predictor of {_event(design)} has a probability of 50% or more."
     nothing = nothing if count > 1 else "The priors allow only one model."
-    yield shared.headline(f"Predictors of {_event(design)}", _unforced(result), nothing)
+    if found.complete:
+        yield shared.headline(f"Predictors of {_event(design)}", _unforced(result), nothing)
+    else:
+        yield shared.unfinished_headline(_unforced(result))
     if design.forced:
         yield f"Every model has {listed(list(map(shorten, design.names(design.forced))))}."
     best = shorten(design.name(result.models[0].subset), 200)
     yield shared.weights_in_words(result.window.probabilities, best)
     if not found.complete:
         yield (
-            f"Incomplete: the search stopped after {found.steps:,} steps, so the window may "
-            "lack models, and even the best. Raise the budget, or leave out some predictors."
+            f"Incomplete: after {found.steps:,} steps it is not proved that the window has every "
+            "model. For that, raise the budget, or leave out some predictors."
         )
     elif len(found.subsets) == count > 1:
         yield (
@@ -104,10 +108,6 @@ def _answer(result: LogisticAverage) -> Iterator[str]:
 
 def _notices(result: LogisticAverage) -> Iterator[str]:
     design, cases = result.design, result.design.cases
-    dv = outcome_of(design.data)
-    if result.options.event is None and likely_negative(design.data, dv) == design.event:
-        other = shorten(design.outcome.states[1 - design.event])
-        yield f'The event is the last state, {_event(design)}. You may mean "{other}": name that.'
     final = [result.path.final] if result.path else []
     for where, models in (("kept models", result.models), ("stepwise model", final)):
         if separated := [each for each in models if each.separation != "none"]:

@@ -2,16 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
+from engine.analyses.logistic.moments import ColumnMoments
 from engine.analyses.logistic.result import LogisticAverage
 from engine.analyses.posterior.blocks import average_name, supported
+from engine.analyses.predicting.learning import studied
 from engine.analyses.predicting.rule import Answer, Inputs
-from engine.arrays import Flags, Floats
+from engine.arrays import Flags, Floats, Ints
+from engine.data.dataset import Dataset
 
 _ENTRIES_AT_ONCE = 2_000_000
+_MOST_COMPLETIONS = 32  # combinations of the states that one case lacks
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +25,7 @@ class Regressions:
 
     A variable has one for each of its `states`, which is 0 at the baseline. A number has no states,
     and one coefficient. They are for the log odds of the outcome's second state, and `sizes` has
-    the training cases in both.
+    the training cases in both. Files of the first release have no `moments`.
     """
 
     variables: Sequence[str]
@@ -29,6 +34,7 @@ class Regressions:
     uses: Flags
     values: Floats
     sizes: Floats
+    moments: ColumnMoments | None
     kind = "logistic average"
 
     @classmethod
@@ -43,13 +49,19 @@ class Regressions:
             own, predictor = fitted[:, design.owners == at], design.predictors[at]
             columns.append(np.insert(own, predictor.baseline, 0, 1) if predictor.states else own)
         training = design.data.training
+        variables = [design.predictors[at].name for at in used]
+        states = [len(design.predictors[at].states) for at in used]
+        cases = _columns(_training_inputs(design.data, variables), variables, states, slice(None))[
+            0
+        ]
         return cls(
-            variables=[design.predictors[at].name for at in used],
-            states=[len(design.predictors[at].states) for at in used],
+            variables=variables,
+            states=states,
             probabilities=result.window.probabilities,
             uses=uses[:, used],
             values=np.hstack(columns),
             sizes=np.bincount(training.codes[design.data.dv], training.weights).astype(np.float64),
+            moments=ColumnMoments.measured(cases, training.weights) if used else None,
         )
 
     @property
@@ -61,10 +73,10 @@ class Regressions:
         return supported(self.variables, self.probabilities @ self.uses)
 
     def predict(self, cases: Inputs) -> Answer:
-        """A case is predicted by those models for which it has every predictor."""
+        """A case that lacks some predictors is averaged over what they are likely to be."""
         size = max(1, _ENTRIES_AT_ONCE // max(self.values.shape))
         spans = (slice(start, start + size) for start in range(0, max(1, cases.rows), size))
-        risks, lowest, highest = np.hstack([self._risks(cases, span) for span in spans])
+        risks, lowest, highest, lacks = np.hstack([self._risks(cases, span) for span in spans])
         determined = ~np.isnan(risks)
         risks, lowest, highest = (
             np.where(determined, each, self.sizes[1] / self.sizes.sum())
@@ -74,44 +86,88 @@ class Regressions:
             np.column_stack([1 - risks, risks]),
             self.sizes.sum() * determined,
             determined,
+            determined & (lacks > 0),
             (np.column_stack([1 - highest, lowest]), np.column_stack([1 - lowest, highest])),
         )
 
     def _risks(self, cases: Inputs, span: slice) -> Floats:
-        """The mean, the lowest and the highest. The mean is NaN where no model can say."""
-        rows = len(range(cases.rows)[span])
-        columns, lacking = [np.ones((1, rows))], np.zeros((rows, len(self.variables)))
-        for at, (name, states) in enumerate(zip(self.variables, self.states, strict=True)):
-            if states:
-                codes = cases.codes[name][span]
-                lacking[:, at] = codes >= states
-                columns.append(codes == np.arange(states)[:, None])
-            else:
-                numbers = cases.columns[name].numbers.values[span]
-                lacking[:, at] = ~np.isfinite(numbers)
-                columns.append(np.where(np.isfinite(numbers), numbers, 0)[None])
+        """Rows for the mean, which is NaN where no model can say, the ends, and the gaps."""
+        columns, lacking = _columns(cases, self.variables, self.states, span)
+        gaps = lacking.sum(axis=1)
         able = lacking @ self.uses.T == 0
         with np.errstate(over="ignore", invalid="ignore"):
-            risks = 1 / (1 + np.exp(-np.vstack(columns).T @ self.values.T))
+            risks = self._fitted(columns, 0.0)
+            if self.moments:
+                rows = np.flatnonzero((gaps > 0) & (gaps < len(self.variables)))
+                patterns, of_row = np.unique(lacking[rows], axis=0, return_inverse=True)
+                for number, pattern in enumerate(patterns):
+                    own = rows[of_row.ravel() == number]
+                    risks[own] = self._averaged(self.moments, columns[own], pattern)
+                able[rows], able[gaps == len(self.variables)] = True, False
             mean = np.where(able, risks, 0) @ self.probabilities / (able @ self.probabilities)
         lowest, highest = risks.min(1, where=able, initial=1), risks.max(1, where=able, initial=0)
-        return np.array([np.clip(mean, lowest, highest), lowest, highest])
+        return np.array([np.clip(mean, lowest, highest), lowest, highest, gaps])
+
+    def _averaged(
+        self, moments: ColumnMoments, columns: Floats, lacking: Flags, completions: int = 1
+    ) -> Floats:
+        """Each model's risk for cases that all lack the same variables.
+
+        A category is taken in each of its states in turn, with the chance that the known columns
+        give it. Numbers, and any categories past the limit, are taken as normal.
+        """
+        if not (unknown := lacking[self._owners]).any():
+            return self._fitted(columns, 0.0)
+        expected, root = moments.given(columns, ~unknown)
+        columns = columns.copy()
+        columns[:, unknown] = expected
+        for at in np.flatnonzero(lacking).tolist():
+            if 0 < completions * (states := self.states[at]) <= _MOST_COMPLETIONS:
+                own, rest = self._owners == at, lacking & (np.arange(len(lacking)) != at)
+                chances = np.clip(columns[:, own], 0, None)
+                risks = np.zeros((len(columns), len(self.values)))
+                for dummies, chance in zip(np.eye(states), chances.T, strict=True):
+                    columns[:, own] = dummies
+                    given = self._averaged(moments, columns, rest, completions * states)
+                    risks += chance[:, None] * given
+                risks /= chances.sum(axis=1)[:, None]
+                return risks
+        return self._fitted(columns, ((self.values[:, 1:][:, unknown] @ root) ** 2).sum(axis=1))
+
+    def _fitted(self, columns: Floats, variances: Floats | float) -> Floats:
+        """Each model's mean risk, if its log odds have this variance.
+
+        By the approximation of MacKay (1992, Neural Computation 4, 720–736), exact at variance 0.
+        """
+        log_odds = self.values[:, 0] + columns @ self.values[:, 1:].T
+        risks: Floats = 1 / (1 + np.exp(-log_odds / np.sqrt(1 + np.pi * variances / 8)))
+        return risks
+
+    @cached_property
+    def _owners(self) -> Ints:
+        """The variable of each column."""
+        return np.repeat(np.arange(len(self.states)), [each or 1 for each in self.states])
 
     def as_dict(self) -> dict[str, Any]:
         arrays = ("probabilities", "uses", "values", "sizes")
-        own = {"variables": list(self.variables), "states": list(self.states)}
+        own: dict[str, Any] = {"variables": list(self.variables), "states": list(self.states)}
+        if self.moments:
+            own["moments"] = {name: each.tolist() for name, each in self.moments._asdict().items()}
         return own | {name: getattr(self, name).tolist() for name in arrays}
 
     @classmethod
     def of(cls, stored: dict[str, Any]) -> Self:
         numbers = {n: np.array(stored[n], np.float64) for n in ("probabilities", "values", "sizes")}
+        states = list(map(int, stored["states"]))
+        width = 1 + sum(each or 1 for each in states)
         rule = cls(
             variables=list(map(str, stored["variables"])),
-            states=list(map(int, stored["states"])),
+            states=states,
+            moments=ColumnMoments.of(stored["moments"], width - 1) if "moments" in stored else None,
             uses=np.array(stored["uses"], np.bool_),
             **numbers,
         )
-        models, width = len(rule.probabilities), 1 + sum(each or 1 for each in rule.states)
+        models = len(rule.probabilities)
         if not (
             all(np.isfinite(each).all() for each in numbers.values())
             and (rule.values.shape, rule.sizes.shape) == ((models, width), (2,))
@@ -120,3 +176,28 @@ class Regressions:
         ):
             raise ValueError("The model's parts don't agree.")
         return rule
+
+
+def _columns(
+    cases: Inputs, variables: Sequence[str], states: Sequence[int], span: slice
+) -> tuple[Floats, Flags]:
+    """A row for each case: its numbers and dummies, with 0 for a gap; and what it lacks."""
+    rows = len(range(cases.rows)[span])
+    columns, lacking = [np.empty((rows, 0))], np.zeros((rows, len(variables)), np.bool_)
+    for at, (name, count) in enumerate(zip(variables, states, strict=True)):
+        if count:
+            codes = cases.codes[name][span]
+            lacking[:, at] = codes >= count
+            columns.append(codes[:, None] == np.arange(count))
+        else:
+            numbers = cases.columns[name].numbers.values[span]
+            lacking[:, at] = ~np.isfinite(numbers)
+            columns.append(np.where(lacking[:, at], 0, numbers)[:, None])
+    return np.hstack(columns), lacking
+
+
+def _training_inputs(data: Dataset, variables: Sequence[str]) -> Inputs:
+    origin = studied(data)[1]
+    table, rows = origin.study.table, origin.study.training.rows
+    codes = dict(zip(origin.coders, data.training.codes, strict=True))
+    return Inputs(len(rows), codes, {name: table.columns[name].take(rows) for name in variables})

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from engine.analyses.logistic.design import Design
 from engine.analyses.logistic.options import LogisticOptions
 from engine.analyses.posterior.window import check_size
+from engine.analyses.search.ranking import TIE
 from engine.arrays import Floats, Ints
 from engine.fitting.regression.branching import Explored, explore
 from engine.lattice.sets import members
@@ -17,8 +17,16 @@ from engine.threads import each
 
 _STEPS_AT_ONCE = 6000
 _SUBTREES_AT_ONCE = 16  # whatever the number of threads, so that a budget ends in the same place
+_STEPS_BEFORE_NEIGHBOURS = 100_000
+_SHARE_FOR_PROOF = 2 / 3  # of the budget; the rest looks just past the window
+_MODELS_AT_ONCE = 8
+_STEPS_FOR_A_NEIGHBOUR = 500
+_MARGIN = 4.0  # of BIC past the window, since the way to a good model may lead through poorer ones
 _ROWS_WORTH_FITTING = 2**22  # over all the subsets
 _SUBSETS_WORTH_FITTING = 2**12
+
+Branch = tuple[int, int]
+"""The predictors that its subsets all have, and those that they may have."""
 
 
 class Found(NamedTuple):
@@ -40,30 +48,90 @@ def is_quick_to_enumerate(design: Design) -> bool:
 
 
 def search(design: Design, options: LogisticOptions, enumerate_all: bool) -> Iterator[Found]:
-    """All that has been fitted, from time to time. The last is the result."""
+    """All that has been fitted, from time to time. The last is the result.
+
+    Branch and bound alone finishes most searches at once. If it doesn't, the best models and their
+    neighbours come next, so that the window is nearly right wherever the budget ends. Predictors
+    are taken in order of name, so that the order of a file's columns decides nothing.
+    """
     if not options.window:
         check_size(subset_count(design), options)
-    charges, reach = _charges(design), math.inf if enumerate_all else options.reach
-    scores = _by_elimination(design, charges)
-    pending = [(design.forced, design.allowed)]
-    steps = 0
+    order = sorted(range(len(design.predictors)), key=lambda at: design.predictors[at].name)
+    bits = 1 << np.array(order, np.int64)
+    scorer = _Scorer(design.reordered(order), options)
+    for complete in scorer.rounds(math.inf if enumerate_all else options.reach):
+        subsets, scores = np.array(list(scorer.scores)), np.array(list(scorer.scores.values()))
+        check_size(int(np.count_nonzero(scores < scores.min() + options.reach)), options)
+        yield Found(_membership(subsets, len(bits)) @ bits, scores, scorer.steps, complete)
 
-    def explored(limit: float, most: int, branch: tuple[int, int]) -> Explored:
-        return explore(design.cases, charges, *branch, limit, reach, most)
 
-    while pending and steps < options.budget:
-        batch, pending = pending[-_SUBTREES_AT_ONCE:], pending[:-_SUBTREES_AT_ONCE]
-        most = min(_STEPS_AT_ONCE, -(-(options.budget - steps) // len(batch)))
-        work = partial(explored, min(scores.values()) + reach, most)
-        for own in each(work, batch, most * design.cases.columns.size):
-            has = own.subsets[:, None] >> np.arange(len(charges)) & 1
-            found = own.deviances + (has * charges).sum(axis=1)
-            scores.update(zip(own.subsets.tolist(), found.tolist(), strict=True))
-            pending += map(tuple, own.left.tolist())
-            steps += own.steps
-        values = np.array(list(scores.values()))
-        check_size(int(np.count_nonzero(values < values.min() + options.reach)), options)
-        yield Found(np.array(list(scores)), values, steps, not pending)
+class _Scorer:
+    """`scores` has each subset that was fitted. A branch is the subsets between two sets."""
+
+    def __init__(self, design: Design, options: LogisticOptions) -> None:
+        self._design, self._budget, self._charges = design, options.budget, _charges(design)
+        self._pending = [(design.forced, design.allowed)]
+        self.scores, self.steps = _by_elimination(design, self._charges), 0
+
+    def rounds(self, reach: float) -> Iterator[bool]:
+        """After each round of work, whether the window is proved."""
+        budget = self._budget
+        if reach == math.inf:
+            yield from self._branching(reach, budget)
+            return
+        yield from self._branching(reach, min(_STEPS_BEFORE_NEIGHBOURS, -(-budget // 10)))
+        yield from self._around_the_best(TIE, math.inf)  # to a peak, whatever the budget
+        yield from self._around_the_best(reach, budget)
+        yield from self._branching(reach, budget * _SHARE_FOR_PROOF)
+        yield from self._around_the_best(reach + _MARGIN, budget)
+        yield from self._branching(reach, budget)
+
+    def _branching(self, reach: float, until: float) -> Iterator[bool]:
+        while self._pending and self.steps < until:
+            batch = self._pending[-_SUBTREES_AT_ONCE:]
+            del self._pending[-_SUBTREES_AT_ONCE:]
+            most = min(_STEPS_AT_ONCE, math.ceil((until - self.steps) / len(batch)))
+            self._pending += self._explore(batch, reach, most)
+            yield not self._pending
+
+    def _around_the_best(self, reach: float, until: float) -> Iterator[bool]:
+        """Best first, take each model within reach, add any one predictor, and drop any others."""
+        design, expanded, tried = self._design, set[int](), set[int]()
+        while self._pending and self.steps < until:
+            limit = min(self.scores.values()) + reach
+            near = (
+                own for own, score in self.scores.items() if score < limit and own not in expanded
+            )
+            chosen = sorted(near, key=self.scores.__getitem__)[:_MODELS_AT_ONCE]
+            if not chosen:
+                return
+            expanded.update(chosen)
+            wider = {own | 1 << at for own in chosen for at in members(design.allowed & ~own)}
+            batch = [(design.forced, allowed) for allowed in sorted(wider - tried)]
+            tried |= wider
+            self._explore(batch, reach, _STEPS_FOR_A_NEIGHBOUR)
+            yield False
+
+    def _explore(self, batch: list[Branch], reach: float, most: int) -> list[Branch]:
+        """Spend up to `most` steps on each branch, and return the branches that are left."""
+        cases, charges, limit = self._design.cases, self._charges, min(self.scores.values()) + reach
+
+        def explored(branch: Branch) -> Explored:
+            return explore(cases, charges, *branch, limit, reach, most)
+
+        left: list[Branch] = []
+        for own in each(explored, batch, most * cases.columns.size):
+            found = own.deviances + (_membership(own.subsets, len(charges)) * charges).sum(axis=1)
+            self.scores.update(zip(own.subsets.tolist(), found.tolist(), strict=True))
+            left += map(tuple, own.left.tolist())
+            self.steps += own.steps
+        return left
+
+
+def _membership(subsets: Ints, predictors: int) -> Ints:
+    """A row for each subset, with a 1 for each predictor that it has."""
+    flags: Ints = subsets[:, None] >> np.arange(predictors) & 1
+    return flags
 
 
 def _charges(design: Design) -> Floats:

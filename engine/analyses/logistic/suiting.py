@@ -10,9 +10,10 @@ from engine import limits
 from engine.analyses.logistic.options import LogisticOptions
 from engine.analyses.predicting.learning import studied
 from engine.analyses.predicting.naming import predictors_named
-from engine.analyses.predicting.numbers import is_numeric, with_numbers
+from engine.analyses.predicting.numbers import has_numbers, is_numeric, with_numbers
 from engine.arrays import Floats
 from engine.data.dataset import Dataset
+from engine.data.preparing.guesses import distinct
 from engine.data.preparing.study import Study
 from engine.errors import DataError, OptionError, TooLargeError, listing, shorten
 
@@ -30,11 +31,7 @@ def for_regression(data: Dataset, options: LogisticOptions) -> Dataset:
             f"There are {len(names):,} predictors, and the limit is {limits.PREDICTORS}. "
             "Leave some out; a loopless Search can say which."
         )
-    categorical = {
-        *predictors_named(study, options.categorical, "categorical"),
-        *predictors_named(study, options.baselines, "baselines"),
-    }
-    numbers = [name for name in names if name not in categorical and is_numeric(study, name)]
+    numbers = _numbers(study, options)
     candidates = [name for name, prior in priors_of(study, options).items() if prior]
     complete = _complete_cases(study, candidates)
     gaps = [*recipe.drop_missing, *(name for name in candidates if name not in recipe.predicted)]
@@ -45,6 +42,32 @@ def for_regression(data: Dataset, options: LogisticOptions) -> Dataset:
     )
     data = with_numbers(origin, own, numbers, candidates)
     return replace(data, notices=(*data.notices, *_many_states(data)))
+
+
+def _numbers(study: Study, options: LogisticOptions) -> list[str]:
+    """The predictors in which the log odds are a line."""
+    categorical = {
+        *predictors_named(study, options.categorical, "categorical"),
+        *predictors_named(study, options.baselines, "baselines"),
+    }
+    numeric = predictors_named(study, options.numeric, "numeric")
+    for name in numeric:
+        if name in categorical:
+            cause = f"{shorten(name)} is listed as categorical too, or has a baseline."
+            raise OptionError(cause, option="numeric")
+        if not has_numbers(study, name):
+            cause = f"{shorten(name)} has words, or states that are merged."
+            raise OptionError(cause, option="numeric")
+
+    def is_measured(name: str) -> bool:
+        if name in categorical or not is_numeric(study, name):
+            return False
+        column = study.table.columns[name]
+        whole = not np.nan_to_num(column.numbers.values % 1).any()
+        few = distinct(column, limits.MOST_STATES_UNBINNED) <= limits.MOST_STATES_UNBINNED
+        return name in study.recipe.predicted or not (few and whole)
+
+    return [name for name in study.recipe.iv or () if name in numeric or is_measured(name)]
 
 
 def priors_of(study: Study, options: LogisticOptions) -> dict[str, float]:
@@ -98,8 +121,8 @@ def _outliers(study: Study, numbers: list[str], candidates: list[str]) -> Iterat
         middle, spread = middle_and_spread(values)
         at = int(np.abs(values / 2 - middle / 2).argmax())
         cause = (
-            f"{shorten(name)} has the extreme value {values[at]:.15g}, and its median is "
-            f"{middle:.6g}. If that is a code, list it as missing; if not, take logarithms."
+            f'{shorten(name)} has the extreme value "{values[at]:.15g}", far from its median. '
+            "If that is a code, list it as missing; if not, take logarithms."
         )
         if (distance := abs(float(values[at]) - middle) / spread) > _BEYOND_FITTING:
             raise study.table.error(int(study.training.rows[at]), cause)

@@ -83,7 +83,7 @@ def predictors(result: LogisticAverage) -> Table:
             each.name,
             result.inclusion[each.name],
             {0.0: "barred", 1.0: "forced"}.get(each.prior)
-            or shared.support(result.inclusion[each.name]),
+            or shared.support(result.inclusion[each.name], result.found.complete),
             each.prior,
             each.states[each.baseline] if each.states else None,
             result.path and ("in" if result.path.final.subset >> at & 1 else "out"),

@@ -1,24 +1,27 @@
 """The class and the attributes of some data, as UniODA and trees take them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from engine import limits
 from engine.analyses.oda.options import AttributeOptions
 from engine.analyses.oda.supervised import counts_of, ranked
 from engine.analyses.oda.unioda import Testing, UniOda
 from engine.analyses.predicting.learning import outcome_of, studied
 from engine.analyses.predicting.naming import event_state, predictors_named
-from engine.analyses.predicting.numbers import is_numeric, with_numbers
+from engine.analyses.predicting.numbers import has_numbers, is_numeric, with_numbers
 from engine.analyses.prose import listed
 from engine.arrays import Floats, Ids, Ints
 from engine.data.dataset import MISSING, Dataset, bin_ends
 from engine.data.preparing.coding import Origin
+from engine.data.preparing.guesses import distinct
+from engine.data.preparing.study import Study
 from engine.data.tables.columns import number_label
-from engine.errors import DataError, OptionError, shorten
+from engine.errors import DataError, OptionError, listing, shorten
 from engine.fitting.optimal.rules import tabulate
 
 
@@ -130,19 +133,25 @@ def suited(data: Dataset, options: AttributeOptions) -> Dataset:
     if both := sorted({*categorical} & {*ordered}):
         raise OptionError(f"{shorten(both[0])} is listed as categorical too.", option="ordered")
 
-    def has_numbers(name: str) -> bool:
-        column = study.table.columns[name]
-        plain = name not in {*study.recipe.merge, *study.recipe.pool, *study.recipe.range_groups}
-        return plain and bool((column.numbers.missing == column.missing).all())
-
     numbers = [
         name
         for name in study.recipe.iv or ()
         if name not in categorical
-        and (has_numbers(name) if name in ordered else is_numeric(study, name))
+        and (has_numbers(study, name) if name in ordered else is_numeric(study, name))
     ]
     used = predictors_named(study, options.attributes, "attributes") or study.recipe.iv or ()
-    return with_numbers(origin, study, numbers, [name for name in used if name not in ordered])
+    heeded = [name for name in used if name not in ordered]
+    notices = _few_values(study, [name for name in numbers if name in heeded])
+    return with_numbers(origin, replace(study, notices=(*study.notices, *notices)), numbers, heeded)
+
+
+def _few_values(study: Study, numbers: list[str]) -> Iterator[str]:
+    most = limits.MOST_STATES_UNBINNED
+    if few := [name for name in numbers if 2 < distinct(study.table.columns[name], most) <= most]:
+        yield (
+            f"Used as numbers, though they have few values: {listing(few, 20)}. List any that are "
+            "codes as categorical."
+        )
 
 
 def sample_of(data: Dataset, options: AttributeOptions) -> Sample:
@@ -151,7 +160,7 @@ def sample_of(data: Dataset, options: AttributeOptions) -> Sample:
     outcome = data.variables[dv]
     if outcome.cardinality < 2:
         raise DataError(f"The class, {shorten(outcome.name)}, has only one state.")
-    event = event_state(outcome, options.event)
+    event = event_state(data, dv, options.event)
     attributes = list(_attributes(data, origin, options))
     truth, weights = data.training.codes[dv].astype(np.int32), counts_of(data.training.weights)
     return Sample(data, outcome.name, outcome.states, event, attributes, truth, weights)

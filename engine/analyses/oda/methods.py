@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from engine.analyses.oda import blocks as shared
 from engine.analyses.oda.options import direction_text
 from engine.analyses.oda.result import OdaResult
-from engine.errors import shorten
 
 
 def oda_sentences(result: OdaResult) -> Iterator[str]:
@@ -17,7 +16,7 @@ def oda_sentences(result: OdaResult) -> Iterator[str]:
     )
     yield from shared.attribute_sentences(result.sample)
     if options.directions:
-        told = [shorten(direction_text(*each), 200) for each in options.directions.items()]
+        told = [direction_text(*each) for each in options.directions.items()]
         yield f"These directions were fixed beforehand: {'; '.join(told)}."
     most = max((own.significance.shuffles for own in analysed), default=0)
     ways = ["exact"] * any(not own.significance.shuffles for own in analysed)

@@ -39,7 +39,10 @@ class AttributeOptions:
 
 @dataclass(frozen=True)
 class OdaOptions(AttributeOptions):
-    """A category that a direction leaves out goes to the class of its own name."""
+    """A category that a direction leaves out goes to the class of its own name.
+
+    A `seed` is for the shuffles, in place of the data's.
+    """
 
     prior_weighting: bool = True
     directions: Mapping[str, Direction] = field(default_factory=dict)
@@ -47,6 +50,11 @@ class OdaOptions(AttributeOptions):
     stop_early: bool = False
     leave_one_out: bool = True
     range_test: bool = False
+    seed: int | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        checks.whole_number("seed", self.seed, 0)
 
 
 def parse_direction(text: str) -> tuple[str, Direction]:

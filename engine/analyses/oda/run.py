@@ -20,6 +20,8 @@ from engine.progress import OnProgress, Progress, unwatched
 
 def oda(data: Dataset, options: OdaOptions, on_progress: OnProgress = unwatched) -> OdaResult:
     sample = sample_of(data, options)
+    if options.seed is not None:
+        sample = replace(sample, data=replace(sample.data, seed=int(options.seed)))
     named = predictors_named(studied(sample.data)[1].study, options.directions, "directions")
     directions = dict(zip(named, options.directions.values(), strict=True))
     if unused := sorted(directions.keys() - {each.name for each in sample.attributes}):

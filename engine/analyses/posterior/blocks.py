@@ -14,6 +14,7 @@ from engine.report.blocks import Bars, Column, Fact, Map
 # The grades of evidence of Kass and Raftery (1995, JASA 90), each from its least percentage.
 GRADES = ((99.0, "very strong"), (95.0, "strong"), (75.0, "positive"), (50.0, "weak"))
 NO_SUPPORT = "none"
+NOT_GRADED = "not graded"
 BEST = 5
 _ROWS_DRAWN = 40
 _ROWS_WITH_ZEROS = 12
@@ -36,7 +37,10 @@ CAVEAT = (
 )
 
 
-def support(percent: float) -> str:
+def support(percent: float, finished: bool = True) -> str:
+    """The grade of an inclusion. A search that is unfinished gets none."""
+    if not finished:
+        return NOT_GRADED
     return next((grade for least, grade in GRADES if percent >= least), NO_SUPPORT)
 
 
@@ -51,6 +55,13 @@ def headline(role: str, percents: Mapping[str, float], nothing: str) -> str:
     if not clauses:
         return nothing
     return f"{role}: {'; '.join(clauses)}."
+
+
+def unfinished_headline(percents: Mapping[str, float]) -> str:
+    ranked = sorted(percents, key=lambda name: -percents[name])
+    leading = [f"{shorten(name, 80)} ({percents[name]:.0f}%)" for name in ranked[:BEST]]
+    so_far = f" The likeliest so far: {listed(leading)}." if leading else ""
+    return f"The search is unfinished, so nothing is graded.{so_far}"
 
 
 def weights_in_words(probabilities: Floats, best: str) -> str:
@@ -87,7 +98,7 @@ def window_sentence(options: WindowOptions) -> str:
     return f"Models were weighted by BIC (Raftery 1995) {within}{strict}."
 
 
-def inclusion_figure(title: str, percents: Mapping[str, float]) -> list[Bars]:
+def inclusion_figure(title: str, percents: Mapping[str, float], finished: bool) -> list[Bars]:
     ranked = sorted(percents, key=lambda name: -percents[name])[:_ROWS_DRAWN]
     if len(ranked) > _ROWS_WITH_ZEROS:
         ranked = [name for name in ranked if percents[name]]
@@ -100,7 +111,7 @@ def inclusion_figure(title: str, percents: Mapping[str, float]) -> list[Bars]:
             "Probability of inclusion, %",
             list(map(shorten, ranked)),
             [percents[name] for name in ranked],
-            [(least, grade) for least, grade in GRADES[:0:-1]],
+            [(least, grade) for least, grade in GRADES[:0:-1] if finished],
         )
     ] * bool(ranked)
 

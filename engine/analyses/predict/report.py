@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.analyses.predict.result import Prediction
+from engine.analyses.predict.result import ANY_ROWS, Prediction
 from engine.analyses.predicting import score_blocks
 from engine.analyses.predicting.model import FLAGS
 from engine.data.tables.columns import Numbers
@@ -22,10 +22,13 @@ def prediction_report(result: Prediction) -> Report:
         _flags(result),
     ]
     if scored := result.scored:
+        of_which = f": {next(iter(result.scores)).lower()}" if len(result.scores) > 1 else ""
         blocks += [
-            score_blocks.summary_table({"Rows with an outcome": scored}),
-            score_blocks.loss_table("losses", "Losses", scored),
-            score_blocks.confusion_table("confusion", "Confusion table", outcome, scored),
+            score_blocks.summary_table(result.scores),
+            score_blocks.loss_table("losses", f"Losses{of_which}", scored),
+            score_blocks.confusion_table(
+                "confusion", f"Confusion table{of_which}", outcome, scored
+            ),
             score_blocks.calibration_blocks(outcome, scored)[0],
         ]
     keys = [block.key for block in blocks]
@@ -47,16 +50,18 @@ def _answer(result: Prediction) -> list[str]:
             else "No row is out of its domain."
         ),
     ]
+    if partial := int(result.found.partial.sum()):
+        lines.append(f"Lacking a predictor, and predicted from their others: {partial:,}.")
     if undetermined := int((~result.found.determined).sum()):
         lines.append(
             f"The model can't place {undetermined:,} of them. Those get the outcome's overall "
             "distribution, which says nothing about the case."
         )
-    if result.scored:
+    for label, scored in result.scores.items():
+        unknown_origin = " That is optimistic if the model was fitted to them."
         lines.append(
-            f"The outcome is known for {result.scored.cases:,.8g} cases. "
-            f"{score_blocks.verdict(result.scored)} That is optimistic if the model was fitted to "
-            "them."
+            f"{label}: the outcome is known for {scored.cases:,.8g} cases. "
+            f"{score_blocks.verdict(scored)}{unknown_origin if label == ANY_ROWS else ''}"
         )
     return lines
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,18 +18,24 @@ from engine.progress import Attachment
 from engine.report.blocks import Report
 from engine.report.csv_format import FILE_ENCODING, inert
 
+ANY_ROWS = "Rows with an outcome"
 _ROWS_AT_ONCE = 50_000
 
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
-    """`rows` are those of the table that were predicted."""
+    """`rows` are those of the table that were predicted. `scores` has each kind of them apart."""
 
     model: Model
     table: DataTable
     rows: Ints
     found: Predictions
-    scored: Performance | None
+    scores: Mapping[str, Performance]
+
+    @property
+    def scored(self) -> Performance | None:
+        """Of the test set, if there is one."""
+        return next(iter(self.scores.values()), None)
 
     @cached_property
     def added(self) -> dict[str, TableColumn]:

@@ -1,17 +1,18 @@
 """Predicting a table's rows with a Model, and scoring those that have an outcome."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from engine.analyses.predict.result import Prediction
-from engine.analyses.predicting.learning import learn, suited
+from engine.analyses.predict.result import ANY_ROWS, Prediction
+from engine.analyses.predicting.learning import grouped_by, learn, suited
 from engine.analyses.predicting.model import Model
 from engine.analyses.predicting.options import Procedure
 from engine.analyses.predicting.scores import performance
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Dataset
+from engine.data.preparing.cases import Cases
 from engine.data.preparing.study import effective, weights_of
 from engine.data.recipe import Recipe
 from engine.data.tables.table import DataTable
@@ -23,38 +24,52 @@ def predict(
     given: tuple[Dataset, DataTable | None], options: Procedure, on_progress: OnProgress = unwatched
 ) -> Prediction:
     """With no new cases, the table's own rows that training left out are predicted."""
-    (data, origin), new = suited(given[0], options.analysis, options.options), given[1]
+    data, new = grouped_by(given[0], options.group), given[1]
+    data, origin = suited(data, options.analysis, options.options)
     model, study = learn(data, options.analysis, options.options), origin.study
     if new is not None:
         return predict_table(model, new)
-    left_out = np.setdiff1d(np.arange(len(study.source)), study.training.rows, assume_unique=True)
-    if not len(left_out):
+    used = np.union1d(study.training.rows, study.test.rows)
+    excluded = np.setdiff1d(np.arange(len(study.source)), used, assume_unique=True)
+    if not len(rows := np.union1d(study.test.rows, excluded)):
         raise DataError("Every row was used for training. Choose a file of new cases.")
-    return predict_table(model, study.source, left_out)
+    # The test set's own weights, since a row of counts may have cases on both sides.
+    weights = _weights(model.recipe, study.source)[excluded]
+    kinds = {"The test set": study.test, "Rows left out": Cases(excluded, weights, False)}
+    return predict_table(model, study.source, rows, kinds)
 
 
-def predict_table(model: Model, table: DataTable, rows: Ints | None = None) -> Prediction:
+def predict_table(
+    model: Model,
+    table: DataTable,
+    rows: Ints | None = None,
+    kinds: Mapping[str, Cases] | None = None,
+) -> Prediction:
+    """Predict these rows, or all. Each of the `kinds` of cases among them is scored apart."""
     rows = np.arange(len(table)) if rows is None else rows
     aligned = model.aligned(table)
-    found = model.predict(aligned, rows)
-    table = replace(table, notices=(*table.notices, *_unknown_values(model, aligned, rows)))
-    if model.outcome.name not in aligned.columns:
-        return Prediction(model, table, rows, found, None)
-    truth = model.outcome.relabel(aligned.columns[model.outcome.name].take(rows))
-    weights, states = _weights(model.recipe, table)[rows], model.outcome.states
-    known = ~truth.missing & (weights > 0)
-    if new := model.outcome.codes_of(truth.take(known))[1]:
-        notice = (
-            f"{shorten(model.outcome.name)} has {listing(new)}, which the model can't predict: its "
-            f"states are {listing(tuple(states))}."
+    found, notices = model.predict(aligned, rows), list(_unknown_values(model, aligned, rows))
+    scores = {}
+    if model.outcome.name in aligned.columns:
+        truth, states = (
+            model.outcome.relabel(aligned.columns[model.outcome.name]),
+            model.outcome.states,
         )
-        table = replace(table, notices=(*table.notices, notice))
-    if not (known & truth.has(states)).any():
-        return Prediction(model, table, rows, found, None)
-    own, weights = found if known.all() else model.predict(aligned, rows[known]), weights[known]
-    weights = effective(weights) if model.recipe.sampling_weight else weights
+        if new := model.outcome.codes_of(truth.take(rows[~truth.missing[rows]]))[1]:
+            notices.append(
+                f"{shorten(model.outcome.name)} has {listing(new)}, which the model can't "
+                f"predict: its states are {listing(tuple(states))}."
+            )
+        kinds = kinds or {ANY_ROWS: Cases(rows, _weights(model.recipe, table)[rows], False)}
+        for label, cases in kinds.items():
+            known = cases.where(~truth.missing[cases.rows] & (cases.weights > 0))
+            if truth.take(known.rows).has(states).any():
+                own = found if len(known.rows) == len(rows) else model.predict(aligned, known.rows)
+                sampled = model.recipe.sampling_weight
+                weights = effective(known.weights) if sampled else known.weights
+                scores[label] = performance(model, own, truth.take(known.rows), weights)
     return Prediction(
-        model, table, rows, found, performance(model, own, truth.take(known), weights)
+        model, replace(table, notices=(*table.notices, *notices)), rows, found, scores
     )
 
 

@@ -10,12 +10,14 @@ import numpy as np
 from engine.analyses.predicting.rule import Answer, Inputs
 from engine.arrays import Codes, Floats
 from engine.data.dataset import Dataset, FileSettings, Rows, Variable
+from engine.data.tables.table import column_names
+from engine.errors import OptionError
 from engine.fitting.cells import Cells
 from engine.fitting.conditional import ClassFit, ConditionalFitter
 from engine.fitting.counting import tally
-from engine.fitting.extrapolation import predictions
 from engine.fitting.margins import Margins
 from engine.fitting.solver import Accuracy
+from engine.fitting.unknowns import predictions_with_unknowns
 from engine.lattice.notation import Notation
 from engine.lattice.sets import members, union
 from engine.lattice.states.model import Component
@@ -39,6 +41,8 @@ class LogLinear:
 
     @classmethod
     def fitted(cls, data: Dataset, notation: Notation[Any], model: Any) -> Self:
+        if data.dv is None:
+            raise OptionError("Say which variable is the outcome to predict.", option="dv")
         system, components = notation.system, sorted(notation.components(model))
         own = members(union(each.variables for each in components) & system.free)
         own += members(system.outcome)
@@ -54,9 +58,10 @@ class LogLinear:
             )
             for each in components
         ]
+        names = column_names(data)
         return cls(
             name=notation.name(model),
-            variables=[data.variables[old].name for old in own[:-1]],
+            variables=[names[old] for old in own[:-1]],
             cardinalities=cardinalities,
             components=renumbered,
             cells=rows.chosen(firsts[order]).states,
@@ -68,23 +73,35 @@ class LogLinear:
         return self.variables
 
     def predict(self, cases: Inputs) -> Answer:
+        """A blank is a state of its own where training had blanks, unless that settles nothing."""
         overall = np.bincount(self.cells[-1], self.counts) / self.counts.sum()
         if not self.variables:
             shares = self._fit[1].probabilities if len(self.components) else overall[None]
             support = np.full(cases.rows, self.counts.sum())
-            return Answer(shares.repeat(cases.rows, axis=0), support, support > 0)
-        fitter, fit = self._fit
-        margins, codes = fitter.margins, np.array([cases.codes[name] for name in self.variables])
+            return Answer(shares.repeat(cases.rows, axis=0), support, support > 0, support == 0)
         unknown = np.array(self.cardinalities[:-1], np.uint16)[:, None]
-        rows = Cells(margins.system.free, np.minimum(codes, unknown))
-        of_case, firsts = rows.grouping(rows.variables, margins.widths)
-        distinct = rows.chosen(firsts)
-        found = predictions(fitter, fit, distinct, np.full(len(overall), np.nan))
+        codes = np.minimum([cases.codes[name] for name in self.variables], unknown)
+        found, support = self._conditional(codes)
+        if len(again := np.flatnonzero(np.isnan(found[:, 0]))):
+            blank = np.array([cases.columns[name].missing[again] for name in self.variables])
+            again, blank = again[blank.any(axis=0)], blank[:, blank.any(axis=0)]
+            codes[:, again] = np.where(blank, unknown, codes[:, again])
+            found[again] = self._conditional(codes[:, again])[0] if len(again) else np.nan
         determined = ~np.isnan(found[:, 0])
         found[~determined] = overall
+        return Answer(found, support, determined, determined & (codes == unknown).any(axis=0))
+
+    def _conditional(self, codes: Codes) -> tuple[Floats, Floats]:
+        """Each case's probabilities, which are NaN if undetermined, and its training cases."""
+        fitter, fit = self._fit
+        margins = fitter.margins
+        rows = Cells(margins.system.free, np.ascontiguousarray(codes))
+        of_case, firsts = rows.grouping(rows.variables, margins.widths)
+        distinct = rows.chosen(firsts)
+        found = predictions_with_unknowns(fitter, fit, distinct)
         seen, sizes = margins.table(rows.variables)
         support = np.append(sizes, 0.0)[distinct.places_in(seen, margins.widths)]
-        return Answer(found[of_case], support[of_case], determined[of_case])
+        return found[of_case], support[of_case]
 
     @cached_property
     def _fit(self) -> tuple[ConditionalFitter, ClassFit]:

@@ -27,12 +27,16 @@ FLAGS = {
 
 
 class Predictions(NamedTuple):
-    """For each case. `states` has codes of the model's outcome, and `flags` the keys of FLAGS."""
+    """For each case. `states` has codes of the model's outcome, and `flags` the keys of FLAGS.
+
+    The rest is as in an Answer.
+    """
 
     states: Ints
     probabilities: Floats
     support: Floats
     determined: Flags
+    partial: Flags
     flags: dict[str, Flags]
     extremes: tuple[Floats, Floats] | None
     stages: Floats | None
@@ -66,7 +70,8 @@ class Model:
     """`sizes` has the training cases in each of the outcome's states.
 
     The `positive` state of two is predicted above the `threshold`, if there is one. `analysis`,
-    `options` and `recipe` are how it was learned.
+    `options` and `recipe` are how it was learned. `recipe_to_save` lacks any literal that names a
+    case.
     """
 
     rule: Rule
@@ -79,6 +84,7 @@ class Model:
     analysis: str
     options: dict[str, Any]
     recipe: Recipe
+    recipe_to_save: Recipe
 
     def predict(self, table: DataTable, rows: Ints) -> Predictions:
         """The table must be one that `aligned` gave, or a Study's."""
@@ -95,11 +101,19 @@ class Model:
             flags["missing_value"] |= column.missing
             flags["unknown_state"] |= coder.unknown(column)
             flags["beyond_range"] |= coder.beyond(column)
-        inputs = Inputs(len(rows), codes, columns)
-        probabilities, support, determined, extremes, states, stages = self.rule.predict(inputs)
-        flags["unseen_combination"] |= support == 0
-        states = self.choose(probabilities) if states is None else states
-        return Predictions(states, probabilities, support, determined, flags, extremes, stages)
+        found = self.rule.predict(Inputs(len(rows), codes, columns))
+        flags["unseen_combination"] |= found.support == 0
+        states = self.choose(found.probabilities) if found.states is None else found.states
+        return Predictions(
+            states,
+            found.probabilities,
+            found.support,
+            found.determined,
+            found.partial,
+            flags,
+            found.extremes,
+            found.stages,
+        )
 
     def choose(self, probabilities: Floats) -> Ints:
         """Ties go to the state that is commoner in training, and then to the first."""

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from engine.analyses.checks import no_such_state
-from engine.data.dataset import Variable
+from engine.analyses.fit.plan import likely_negative
+from engine.data.dataset import Dataset
 from engine.data.preparing.study import Study
 from engine.data.tables.columns import number_in
 from engine.data.unicode import normalized
@@ -36,8 +37,10 @@ def required_state(name: str, states: Sequence[str], typed: object, option: str)
     return found
 
 
-def event_state(outcome: Variable, typed: str | None) -> int:
-    """The last state, unless another is named."""
+def event_state(data: Dataset, dv: int, typed: str | None) -> int:
+    """The state that is named. Otherwise of two the one that Fit models, and of more the last."""
+    outcome = data.variables[dv]
     if typed is None:
-        return outcome.cardinality - 1
+        two = outcome.cardinality == 2
+        return 1 - likely_negative(data, dv) if two else outcome.cardinality - 1
     return required_state(outcome.name, outcome.states, typed, "event")

@@ -3,10 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from engine import limits
 from engine.analyses.predicting.learning import coded
 from engine.data.dataset import Dataset
-from engine.data.preparing import guesses
 from engine.data.preparing.coder import cuts_text
 from engine.data.preparing.coding import Origin
 from engine.data.preparing.findings import as_notices, findings
@@ -50,13 +48,15 @@ def is_numeric(study: Study, name: str) -> bool:
     return not study.source.declared and isinstance(study.source.columns[name], Numbers)
 
 
+def has_numbers(study: Study, name: str) -> bool:
+    """Whether it could be taken as numbers, if that were asked for."""
+    recipe, column = study.recipe, study.table.columns[name]
+    plain = name not in {*recipe.merge, *recipe.pool, *recipe.range_groups}
+    return plain and bool((column.numbers.missing == column.missing).all())
+
+
 def _advice(study: Study, numbers: list[str]) -> Iterator[str]:
-    most, asked = limits.MOST_STATES_UNBINNED, study.asked.bins
-    if few := [n for n in numbers if 2 < guesses.distinct(study.table.columns[n], most) <= most]:
-        yield (
-            f"Used as numbers, though they have few values: {listing(few, 20)}. List any that are "
-            "codes as categorical."
-        )
+    asked = study.asked.bins
     own = {study.table.lookup(name) or name: text for name, text in asked.items()}
     usual = own.get(EVERY_NUMERIC, "none")
     if binned := [n for n in numbers if own.get(n, usual) not in ("none", str(DEFAULT_BINS))]:

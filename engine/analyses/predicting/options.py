@@ -8,10 +8,14 @@ from engine.analyses import checks
 
 @dataclass(frozen=True)
 class Procedure:
-    """How a model is learned: by one of the analyses that can predict, with that one's options."""
+    """How a model is learned: by one of the analyses that can predict, with that one's options.
+
+    A `group` column replaces the recipe's, and is no predictor. The test set stays as it was drawn.
+    """
 
     analysis: str = "search"
     options: dict[str, Any] = field(default_factory=dict)
+    group: str | None = None
 
     def __post_init__(self) -> None:
         checks.one_of("analysis", self.analysis, self.accepted())

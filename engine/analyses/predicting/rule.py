@@ -33,14 +33,16 @@ class Inputs(NamedTuple):
 class Answer(NamedTuple):
     """For each case: its probabilities, and the training cases that are like it.
 
-    A case that the training data doesn't determine gets the outcome's overall distribution. An
-    average has `extremes`: the lowest and the highest probabilities among its models. A tree
-    has `stages`, and names the `states` to predict.
+    A case that lacks some predictors is `partial`, and is predicted from those that it has. One
+    that the training data doesn't determine gets the outcome's overall distribution. An average
+    has `extremes`: the lowest and the highest probabilities among its models. A tree has `stages`,
+    and names the `states` to predict.
     """
 
     probabilities: Floats
     support: Floats
     determined: Flags
+    partial: Flags
     extremes: tuple[Floats, Floats] | None = None
     states: Ints | None = None
     stages: Floats | None = None

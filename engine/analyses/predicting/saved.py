@@ -48,7 +48,7 @@ def _written(model: Model) -> dict[str, Any]:
     return {
         "analysis": model.analysis,
         "options": model.options,
-        "recipe": model.recipe.as_dict(),
+        "recipe": model.recipe_to_save.as_dict(),
         "outcome": asdict(model.outcome),
         "sizes": list(model.sizes),
         "positive": model.positive,
@@ -64,6 +64,7 @@ def _written(model: Model) -> dict[str, Any]:
 
 
 def _read(stored: dict[str, Any]) -> Model:
+    recipe = _with_checked_options(_typed(Recipe, stored["recipe"]))
     model = Model(
         rule=stored_rule(stored["kind"], stored["rule"]),
         outcome=_coder(stored["outcome"]),
@@ -77,7 +78,8 @@ def _read(stored: dict[str, Any]) -> Model:
         threshold=None if stored["threshold"] is None else float(stored["threshold"]),
         analysis=stored["analysis"],
         options=_options(stored["analysis"], stored["options"]),
-        recipe=_with_checked_options(_typed(Recipe, stored["recipe"])),
+        recipe=recipe,
+        recipe_to_save=recipe,
     )
     _check(model)
     return model

@@ -30,6 +30,9 @@ _SUMMARY = (
     Column("undetermined", "Undetermined", "number", ".8g", help=(
         "Cases of an unseen combination that got the outcome's training distribution."
     )),
+    Column("partial", "From some predictors", "number", ".8g", help=(
+        "Cases with a blank or unknown predictor, which were predicted from their others."
+    )),
 )  # fmt: skip
 
 
@@ -42,7 +45,7 @@ def summary_table(performances: Mapping[str, Performance]) -> Table:
             each.gain.brier,
             each.ess,
             each.auc,
-            *map(each.total, ("out_of_domain", "extrapolated", "undetermined")),
+            *map(each.total, ("out_of_domain", "extrapolated", "undetermined", "partial")),
         )
         for label, each in performances.items()
     ]

@@ -36,6 +36,7 @@ class Scored:
     losses: Floats  # summed: a row for the model, and one for the empty model
     extrapolated: float
     undetermined: float
+    partial: float
     out_of_domain: float
 
 
@@ -70,8 +71,9 @@ def score(
         chosen=columns[found.states],
         probabilities=probabilities,
         losses=np.array([own, summed(commonest, overall[true], float(overall @ overall))]),
-        extrapolated=float(weights[found.determined & (found.support == 0)].sum()),
+        extrapolated=float(weights[found.determined & ~found.partial & (found.support == 0)].sum()),
         undetermined=float(weights[~found.determined].sum()),
+        partial=float(weights[found.partial].sum()),
         out_of_domain=float(weights[found.out_of_domain].sum()),
     )
 

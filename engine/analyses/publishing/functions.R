@@ -176,12 +176,15 @@ average_logistic <- function(x, w, formulas, priors) {
 }
 
 # The summed losses of a fold: a row for the model, and one for the empty model. Cases that the
-# training data doesn't determine get its overall distribution.
+# training data doesn't determine get its overall distribution. Those that lack a predictor were
+# averaged over it, and their probabilities are given.
 score <- function(model, x, fold, states, positive = NULL, threshold = NULL) {
   x <- x[fold$row, , drop = FALSE]
   empty <- matrix(model$overall, nrow(x), length(model$classes), byrow = TRUE)
   predicted <- model$shares(x)
   predicted[fold$determined == 0, ] <- empty[fold$determined == 0, ]
+  given <- as.matrix(fold[paste0("p", match(model$classes, states))])
+  predicted[fold$partial == 1, ] <- given[fold$partial == 1, ]
   truth <- outer(x[[model$outcome]], model$classes, `==`)
   favourites <- order(-round(model$overall, 12))
   losses <- function(q, threshold) {
@@ -195,7 +198,7 @@ score <- function(model, x, fold, states, positive = NULL, threshold = NULL) {
     colSums(fold$weight * cbind(
       model$classes[chosen] != x[[model$outcome]],
       rowSums(q^2) - 2 * right + 1,
-      -log((model$size * right + 1 / states) / (model$size + 1))
+      -log((model$size * right + 1 / length(states)) / (model$size + 1))
     ))
   }
   rbind(losses(predicted, threshold), losses(empty, NULL))

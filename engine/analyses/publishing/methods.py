@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from engine import __version__
+from engine.analyses.prose import listed
 from engine.data.dataset import MISSING, Dataset
 from engine.data.preparing.coder import RARE
 from engine.data.preparing.held_out import drawing_method
@@ -54,7 +55,6 @@ _DRAWN = {
 _CUT = {"cuts": "at given values", "oda": "by UniODA on the outcome (Yarnold and Soltysik 2005)"}
 _RA = "Reconstructability analysis (Zwick 2004)"
 CASE_LEFT_OUT = "left its case out wherever it was needed,"
-_MOST_NAMED = 20
 _LONGEST_NAME = 120  # a paragraph for a paper needs names whole
 
 
@@ -133,10 +133,10 @@ def _variables(origin: "Origin") -> Iterator[str]:
         if name in recipe.merge:
             yield (
                 f"States of {shorten(name, _LONGEST_NAME)} were merged: "
-                f"{shorten(merges_text(recipe.merge[name]), 300)}."
+                f"{merges_text(recipe.merge[name])}."
             )
         if name in recipe.range_groups:
-            groups = shorten(", ".join(dict.fromkeys(coder.merged.values())), 300) or "none"
+            groups = ", ".join(dict.fromkeys(coder.merged.values())) or "none"
             yield (
                 f"States of {shorten(name, _LONGEST_NAME)} that a range test on the "
                 "outcome (Yarnold and Soltysik "
@@ -149,10 +149,8 @@ def _variables(origin: "Origin") -> Iterator[str]:
                 f"pooled as {RARE}."
             )
     for how, own in binned.items():
-        yield f"We cut {_named(own, 200)} {how}; a value on a cut fell in the lower bin."
+        yield f"We cut {listed(own, most=None)} {how}; a value on a cut fell in the lower bin."
 
 
-def _named(names: Sequence[str], longest: int = _LONGEST_NAME) -> str:
-    shown = [shorten(name, longest) for name in names[:_MOST_NAMED]]
-    shown += [f"{len(names) - _MOST_NAMED:,} more"] * (len(names) > _MOST_NAMED)
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+def _named(names: Sequence[str]) -> str:
+    return listed([shorten(name, _LONGEST_NAME) for name in names], most=None) if names else ""

@@ -85,11 +85,10 @@ def of_validation(result: Validation) -> Files:
     models = [each.model for each in result.folds]
     used = [name for model in models for name in model.rule.variables]
     export = RData(result.study, used)
-    states = len(result.held_out.states)
     lines = [*export.opening(), 'folds <- read.csv("folds.csv")', "losses <- 0"]
     for number, model in enumerate(models, 1):
         lines += ["", f"# Fold {number}: the cuts and the model that the other folds gave"]
-        lines += _fold(export, model, number, states)
+        lines += _fold(export, model, number, result.held_out.states)
     lines += ["", "losses <- losses / sum(folds$weight)"]
     for row, (kind, found) in enumerate(
         (("Model", result.held_out.model), ("Empty", result.held_out.empty)), 1
@@ -103,11 +102,15 @@ def of_validation(result: Validation) -> Files:
         "row": np.concatenate([each.fold.cases.rows + 1.0 for each in result.folds]),
         "weight": np.concatenate([each.fold.cases.weights for each in result.folds]),
         "determined": np.concatenate([each.determined * 1.0 for each in result.folds]),
+        "partial": np.concatenate([each.partial * 1.0 for each in result.folds]),
     }
+    held_out = np.concatenate([each.scored.probabilities for each in result.folds])
+    for at, column in enumerate(held_out.T, 1):
+        folds[f"p{at}"] = np.where(folds["partial"], column, np.nan)
     return {"analysis.R": script(lines), "data.csv": export.csv(), "folds.csv": numbers_csv(folds)}
 
 
-def _fold(export: RData, model: Model, number: int, states: int) -> Iterator[str]:
+def _fold(export: RData, model: Model, number: int, states: Sequence[str]) -> Iterator[str]:
     assert isinstance(model.rule, LogLinear), "only these are exported"
     coders = [*model.coders.values(), model.outcome]
     own = free_components(frozenset(model.rule.components))
@@ -117,7 +120,8 @@ def _fold(export: RData, model: Model, number: int, states: int) -> Iterator[str
     above = ""
     if model.threshold is not None and model.positive is not None:
         above = f", {string(model.outcome.states[model.positive])}, {float(model.threshold)!r}"
-    yield f"losses <- losses + score(model, x, fold, states = {states}{above})"
+    every = ", ".join(map(string, states))
+    yield f"losses <- losses + score(model, x, fold, states = c({every}){above})"
 
 
 def _directed(

@@ -29,7 +29,7 @@ def method_sentences(result: Discovery) -> Iterator[str]:
     )
     for option, role in _RESTRICTIONS.items():
         if named := [shorten(name) for name in getattr(options, option)]:
-            yield f"{role} {listed(named)}."
+            yield f"{role} {listed(named, most=None)}."
     if told := [f"{name} was {least:g}" for name, least in options.minimums.items()]:
         yield f"The minimum {listed(told)}."
     if options.filter != "none":

@@ -3,7 +3,6 @@
 from engine.analyses.search.options import SearchOptions, StateSearchOptions
 from engine.analyses.search.plan import Plan, make_plan, make_state_plan
 from engine.data.dataset import Dataset
-from engine.errors import shorten
 
 CRITERIA = {"bic": "BIC (Schwarz 1978)", "aic": "AIC (Akaike 1974)"}
 _RANKINGS = {"information": "information", "alpha": "p-value", "pct-correct": "percent correct"}
@@ -15,7 +14,7 @@ def search_sentence(plan: Plan) -> str:
     ranking = (CRITERIA | _RANKINGS)[plan.sort_by]
     return (
         f"A beam search of {plan.models} {kind} models{order} went {'up' if plan.up else 'down'} "
-        f"from {shorten(plan.notation.name(plan.start), 200)} for up to {plan.levels} levels, "
+        f"from {plan.notation.name(plan.start)} for up to {plan.levels} levels, "
         f"keeping {plan.width} models at each by their {ranking}."
     )
 

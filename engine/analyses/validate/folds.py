@@ -9,7 +9,6 @@ from engine.analyses.validate.options import DEFAULT_FOLDS, FoldMethod, Validate
 from engine.arrays import Ints
 from engine.data.dataset import Dataset
 from engine.data.preparing.cases import Cases, together
-from engine.data.preparing.guesses import marks_groups
 from engine.data.preparing.study import Study
 from engine.errors import OptionError, TooLargeError, shorten
 
@@ -85,8 +84,7 @@ def _by_group(study: Study, count: int | None, rng: np.random.Generator) -> list
     if len(names) < 2:
         raise OptionError(f"{column} has only one group.", option="group")
     # A report can be shared, so no fold is named after a patient.
-    private = marks_groups(name := str(study.recipe.group), study.table.columns[name])
-    if private or (count and count < len(names)):
+    if study.is_private(str(study.recipe.group)) or (count and count < len(names)):
         return _numbered(cases.by(rng.permutation(len(names))[groups] % (count or DEFAULT_FOLDS)))
     if len(names) > limits.FOLDS:
         raise TooLargeError(

@@ -19,7 +19,7 @@ _FOLDED = {
 
 
 def validation_methods(result: Validation) -> Note:
-    data, options, model = result.data, result.options, shorten(result.model.rule.name, 200)
+    data, options, model = result.data, result.options, result.model.rule.name
     recipe, held_out = result.study.recipe, result.held_out
     if (analysis := ANALYSES[options.analysis]).chooses:
         told = [*analysis.describe(data, options.options), f"That gave {model}."]
@@ -32,7 +32,7 @@ def validation_methods(result: Validation) -> Note:
     auc = "" if held_out.auc is None else f", and the AUC was {held_out.auc:.3f}"
     told += [
         f"For cross-validation, cases were assigned to {len(result.folds):,} folds {folded} (seed "
-        f"{recipe.seed}). {redone} repeated without each fold.",
+        f"{options.seed_in(recipe)}). {redone} repeated without each fold.",
         f"Over all held-out cases the Brier score (Brier 1950) was {held_out.model.brier:.4f}, "
         f"against {held_out.empty.brier:.4f} with no predictor, a gain of "
         f"{held_out.gain.brier:z.3f}{auc}.",

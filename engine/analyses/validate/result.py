@@ -17,13 +17,14 @@ _TIE = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class Tried:
-    """A fold, and what was learned without it. `determined` is for each of its rows."""
+    """A fold, and what was learned without it. The last two are for each of its rows."""
 
     fold: Fold
     model: Model
     coders: dict[str, Coder]
     scored: Scored
     determined: Flags
+    partial: Flags
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from engine.analyses.predicting.learning import dataset_of, learn, outcome_of, studied, suited
+from engine.analyses.predicting.learning import (
+    dataset_of,
+    grouped_by,
+    learn,
+    outcome_of,
+    studied,
+    suited,
+)
 from engine.analyses.predicting.model import Model
 from engine.analyses.predicting.scores import Performance, gains, performance, score
 from engine.analyses.validate.folds import Fold, check_in_turn, fold_method, make_folds
@@ -34,14 +41,15 @@ def validate(
     data: Dataset, options: ValidateOptions, on_progress: OnProgress = unwatched
 ) -> Validation:
     outcome_of(data)
-    data, origin = suited(data, options.analysis, options.options)
+    data, origin = suited(grouped_by(data, options.group), options.analysis, options.options)
     study, coders = origin.study, origin.coders
     states, method = coders[str(study.recipe.dv)].states, fold_method(study, options)
     if len(states) < 2:
         raise DataError(f"The outcome, {shorten(str(study.recipe.dv))}, has only one state.")
     if method == "in-turn":
         check_in_turn(data, study.training)
-    folds = make_folds(study, options, np.random.default_rng([study.recipe.seed, 1]))
+    seed = options.seed_in(study.recipe)
+    folds = make_folds(study, options, np.random.default_rng([seed, 1]))
     # On little data the work is mostly Python's, in which threads only get in each other's way.
     cells = data.training.codes.size
     large, steps = cells >= _CELLS_FOR_THREADS, _STEPS_PER_CELL * cells
@@ -73,7 +81,7 @@ def validate(
     )
 
     def shuffled_gain(number: int) -> float:
-        rng = np.random.default_rng([study.recipe.seed, 2, number])
+        rng = np.random.default_rng([seed, 2, number])
         own = shuffled(study, method == "group", rng)
         losses = [try_fold(own, fold).scored.losses for fold in make_folds(own, options, rng)]
         return gains(np.sum(losses, axis=0)).brier
@@ -107,7 +115,7 @@ def _tried(
     # Sampling weights are on the whole sample's scale, so that the folds can be pooled.
     weights = fold.cases.weights * (study.weights(study.training)[0] / study.training.weights[0])
     scored = score(model, found, truth, weights, states, len(states))
-    return Tried(fold, model, origin.coders, scored, found.determined)
+    return Tried(fold, model, origin.coders, scored, found.determined, found.partial)
 
 
 def _performance(study: Study, model: Model, cases: Cases) -> Performance:

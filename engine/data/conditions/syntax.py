@@ -23,9 +23,9 @@ _TOKEN = re.compile(
     | (?P<end>\Z))""",
     re.VERBOSE | re.DOTALL,
 )
-_COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
+COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 _BINDING = {
-    "|": 1, "&": 2, **dict.fromkeys(_COMPARISONS, 4), "+": 5, "-": 5, "*": 6, "/": 6,
+    "|": 1, "&": 2, **dict.fromkeys(COMPARISONS, 4), "+": 5, "-": 5, "*": 6, "/": 6,
     "%in%": 7, "%%": 7, "%/%": 7, ":": 8, "^": 10,
 }  # fmt: skip
 _PREFIX_BINDING = {"!": 3, "-": 9, "+": 9}
@@ -84,6 +84,12 @@ def tokens_of(text: str) -> list[Token]:
     return tokens
 
 
+def token_end(text: str, at: int) -> int:
+    found = _TOKEN.match(text, at)
+    assert found, "any character is a token"
+    return found.end()
+
+
 def parse(text: str) -> list[Step]:
     parser = _Parser(tokens_of(text))
     parser.expression(0, 0)
@@ -108,7 +114,7 @@ class _Parser:
             self.expression(binding - (sign == "^"), depth + 1)
             if sign == ":":
                 _check_range(at, self.steps[first:middle], self.steps[middle:])
-            if sign in _COMPARISONS and self._sign() in _COMPARISONS:
+            if sign in COMPARISONS and self._sign() in COMPARISONS:
                 raise fault(self._ahead[-1].at, "Join two comparisons with &, as in 1 < x & x < 5.")
             self.steps.append(Step("operator", sign, at, 2))
 

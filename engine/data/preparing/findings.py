@@ -13,9 +13,9 @@ from engine.data.dataset import MISSING, Dataset, Variable
 from engine.data.tables.columns import number_in
 from engine.data.unicode import normalized
 from engine.errors import listing, shorten
+from engine.limits import FEW_CASES
 from engine.threads import each
 
-FEW_CASES = 5
 _GLANCE = 2000  # rows, which usually tell two variables apart
 
 

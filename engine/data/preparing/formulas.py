@@ -7,7 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from engine import limits
 from engine.data.conditions.evaluate import columns_in, derived, names_in
-from engine.data.recipe import EVERY_NUMERIC
+from engine.data.recipe import EVERY_NUMERIC, Recipe
 from engine.data.tables.table import DataTable
 from engine.errors import OptionError, shorten
 
@@ -47,6 +47,11 @@ def formulas_for(names: Sequence[str], formulas: Mapping[str, str]) -> dict[str,
             found.append(name)
             wanted.update(each.casefold() for each in names_in(formulas[name]))
     return {name: formulas[name] for name in reversed(found)}
+
+
+def named_by_rows(recipe: Recipe) -> list[str]:
+    """The variables by which a recipe chooses its rows, as they are typed."""
+    return [*(names_in(recipe.where) if recipe.where.strip() else ()), *recipe.drop_missing]
 
 
 def sources(names: Sequence[str], formulas: Mapping[str, str]) -> list[str]:

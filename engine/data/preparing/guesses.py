@@ -32,7 +32,7 @@ _ROW_NAMES = re.compile(
 _RUNNING_MEASURES = {"age", "year", "yr", "month", "week", "day", "time", "dose", "height"}
 _PERSON_NAME = re.compile(r"(?:(?:full|first|last|sur)[ ._]?)?name", re.IGNORECASE)
 _SERIAL = re.compile(r"([^0-9]+)[0-9]+")
-_NEARLY_UNIQUE = 0.8  # different values for each one that is there
+NEARLY_UNIQUE = 0.8  # different values for each one that is there
 _FEWEST_SERIALS = 30  # more than there are chromosomes, or items in most scales
 
 
@@ -78,7 +78,7 @@ def is_identifier(name: str, column: Column) -> bool:
         present, different = int(np.count_nonzero(column.codes >= 0)), len(column.labels)
     if present <= many:
         return named and different == present > 1
-    return different >= _NEARLY_UNIQUE * present and (named or not strays(column))
+    return different >= NEARLY_UNIQUE * present and (named or not strays(column))
 
 
 def is_row_number(table: DataTable, name: str) -> bool:

@@ -8,8 +8,8 @@ import numpy as np
 from engine import limits
 from engine.arrays import Floats, Ids
 from engine.data.preparing.cases import Cases, together
-from engine.data.recipe import DEFAULT_TEST_SHARE
-from engine.errors import OptionError, TooLargeError
+from engine.data.recipe import DEFAULT_TEST_SHARE, TestMethod
+from engine.errors import OptionError, TooLargeError, shorten
 
 if TYPE_CHECKING:
     from engine.data.preparing.study import Study
@@ -17,11 +17,15 @@ if TYPE_CHECKING:
 _TIE = 1e-9
 
 
-def drawing_method(study: "Study") -> str:
+def drawing_method(study: "Study") -> TestMethod:
     recipe = study.recipe
     return recipe.test_method or (
         "group" if recipe.group else "stratified" if recipe.dv else "random"
     )
+
+
+def split_groups_notice(group: str) -> str:
+    return f"This test set splits the groups of {shorten(group)}, which flatters the model."
 
 
 def draw_test_set(study: "Study") -> Cases:

@@ -49,12 +49,6 @@ def settle(
         raise OptionError(f"The limit is {limits.ADDED_VARIABLES} predictions.", option="predicted")
     bases = {name: _settled_base(table, recipe, name, questions) for name in recipe.predicted}
     bases_in_order(bases)
-    notices += [
-        f"The model behind {shorten(name)} is fitted to these training rows, and not by "
-        "its own condition."
-        for name, base in bases.items()
-        if base.recipe.where.strip() not in ("", recipe.where.strip())
-    ]
     return _settled(table, replace(recipe, predicted=bases), notices, questions)
 
 

@@ -10,8 +10,9 @@ from engine.data.preparing.cases import Cases, rows_listed
 from engine.data.preparing.coder import check_merges, cuts_text, learn_coder
 from engine.data.preparing.doubts import about_expressions, doubts
 from engine.data.preparing.formulas import with_formulas
-from engine.data.preparing.held_out import draw_test_set
+from engine.data.preparing.held_out import draw_test_set, split_groups_notice
 from engine.data.preparing.roles import settle
+from engine.data.preparing.uniqueness import is_nearly_unique
 from engine.data.recipe import Recipe
 from engine.data.tables.columns import Words
 from engine.data.tables.numerals import with_closed_ends
@@ -50,6 +51,18 @@ class Study:
 
     def weights(self, cases: Cases) -> Floats:
         return effective(cases.weights) if self.recipe.sampling_weight else cases.weights
+
+    @property
+    def frequencies(self) -> Floats:
+        """The number of cases in each of the table's rows, used or not."""
+        return frequencies(self.table, self.recipe, weights_of(self.table, self.recipe))
+
+    def is_private(self, typed: str) -> bool:
+        """Whether the column of this name is nearly unique."""
+        name = self.table.lookup(typed)
+        return name is not None and is_nearly_unique(
+            name, self.table.columns[name], self.frequencies
+        )
 
     def outcomes(self, cases: Cases) -> Ints:
         """A number for each state of the outcome; 0 for all if there is none."""
@@ -106,9 +119,7 @@ def make_study(source: DataTable, asked: Recipe) -> Study:
             raise OptionError("There is a test set already.", option="test_share")
         test = draw_test_set(study)
         if recipe.group and recipe.test_method not in (None, "group"):
-            group = shorten(recipe.group)
-            split = f"This test set splits the groups of {group}, which flatters the model."
-            study = replace(study, notices=(*study.notices, split))
+            study = replace(study, notices=(*study.notices, split_groups_notice(recipe.group)))
         study = replace(study, training=training.less(test), test=test)
     if study.weights(study.training).sum() < 2 and recipe.weight:
         raise OptionError(

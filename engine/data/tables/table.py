@@ -154,12 +154,17 @@ def distinct_names(names: list[str]) -> list[str]:
     return list(taken)
 
 
+def column_names(data: Dataset) -> list[str]:
+    """What its variables are called in a table, where no two names are the same."""
+    return distinct_names([" ".join(variable.name.split()) for variable in data.variables])
+
+
 def table_of(data: Dataset) -> DataTable:
     """The variables in use of a file in OCCAM's format, with its test rows at the end."""
     if data.function_values:
         raise DataError("Function values are not cases, so they can't be prepared or validated.")
     blocks = [data.training, *filter(None, [data.test])]
-    names = distinct_names([" ".join(variable.name.split()) for variable in data.variables])
+    names = column_names(data)
     columns: dict[str, Column] = {}
     for place, (name, variable) in enumerate(zip(names, data.variables, strict=True)):
         codes = np.concatenate([block.codes[place] for block in blocks]).astype(np.int32)

@@ -68,11 +68,23 @@ def test_distances_match_the_dense_twin(seed):
         np.abs(u - v).sum(),
         np.linalg.norm(u - v),
         np.sqrt(1 - np.sqrt(u * v).sum()),
-        (u[both] * np.log2(u[both] / v[both])).sum(),
+        np.inf if u[~both].any() else (u[both] * np.log2(u[both] / v[both])).sum(),
         np.abs(u - v).max(),
         u[~both].sum(),
     )
     assert tuple(vars(pair.distances).values()) == pytest.approx(expected, abs=1e-8)
+
+
+def test_an_infinite_distance_is_printed_as_inf():
+    """Over the cells that both have, the sum would be negative."""
+    wide, narrow = np.full((3, 2), 50), np.array([[50, 50], [50, 50], [0, 0]])
+    result = occam.compare(
+        read(table_file(wide)), read(table_file(narrow)), select="max-df", all_columns=True
+    )
+    assert result.pairs[0].distances.kullback_leibler == np.inf
+    assert ",inf," in result.to_csv()
+    assert result.table("distances").kullback_leibler[0] == "inf"
+    assert '"inf"' in result.to_json()
 
 
 def test_a_file_is_at_no_distance_from_itself():

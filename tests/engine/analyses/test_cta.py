@@ -304,6 +304,10 @@ def test_a_saved_tree_predicts_a_file_as_its_conditions_say(seed, way, tmp_path)
     expected = pandas.DataFrame(
         {"prediction": CLASSES[int(ill > 0.5)], "p_yes": ill, "stage": np.nan}, new.index
     )
+    tree = result._result
+    for place in tree.places[1:]:  # each node comes before its branches
+        node = CLASSES[place.node.predicts], float(tree.share(place.node)), np.nan
+        expected.loc[meeting(new, "; ".join(place.conditions))] = node
     for row in rows_of(result, "staging"):
         expected.loc[meeting(new, row["conditions"])] = row["predicts"], row["share"], row["stage"]
     assert expected.stage.isna().any()

@@ -198,3 +198,34 @@ def test_a_risk_at_the_threshold_is_not_above_it():
 def test_which_state_is_the_outcome(no, yes, options, positive):
     text = SLEEP.replace(" 0 ", " <> ").replace(" 1 ", f" {yes} ").replace("<>", no)
     assert occam.fit(read(text), "IV:DZ", **options).tables["risks"].endswith(f"= {positive}")
+
+
+@pytest.mark.parametrize(
+    ("name", "conditions"),
+    [
+        ("IV:A0CD:D", {"v0 = 0": "v2 = 0"}),
+        ("IV:A0D:A0C2D:D", {"v0 = 0": "v2 is not 2"}),
+        ("IV:BCD:D", {"v1 = 1": "v2 = 0", "v2 = 1": "v1 = 0", "v2 = 2": "v1 = 0"}),
+    ],
+)
+def test_a_conditional_ratio_names_its_condition(name, conditions):
+    frame = cohort(0)
+    odds = occam.sb_fit(data_of(frame), name).table("odds_ratios").set_index("term")[1:]
+    assert dict(odds.when[odds.when != ""]) == conditions
+
+
+def test_a_conditional_ratio_is_that_of_the_cases_which_meet_its_condition():
+    frame = cohort(0)
+    odds = occam.fit(data_of(frame), "IV:BCD").table("odds_ratios").set_index("term")
+    (a, b), (c, d) = pandas.crosstab(frame.B[frame.C == 0], frame.D[frame.C == 0]).to_numpy()
+    assert tuple(odds.loc["v1 = 1", ["when", "odds_ratio"]]) == (
+        "v2 = 0",
+        pytest.approx(a * d / b / c),
+    )
+
+
+def test_the_test_rows_are_set_against_their_own_baseline():
+    frame, test = cohort(0), cohort(1, 200).assign(D=lambda own: 1 * (own.index < 150))
+    said = " ".join(occam.fit(data_of(frame, test), "IV:AD").summary)
+    assert f"Always predicting 0 gets {(frame.D == 0).mean():.1%}" in said
+    assert "right, and always predicting 0 gets 25.0%" in said

@@ -1,11 +1,13 @@
 """Logistic averaging as users meet it."""
 
 import json
+import re
 
 import numpy as np
 import pandas
 import pytest
 from scipy.special import expit
+from sklearn.datasets import load_breast_cancer
 
 import occam
 from engine.analyses.logistic.estimates import Estimate, moments
@@ -27,7 +29,9 @@ def of_reference(sample, **options):
         keep=["x"] * (sample == "separation"),
     )
     baselines = {"race": "white"} if sample == "birthwt" else {}
-    return occam.logistic(data, baselines=baselines, **options), expected
+    numeric = {"birthwt": ["ptl", "ftv"], "separation": ["x"]}
+    result = occam.logistic(data, baselines=baselines, numeric=numeric.get(sample), **options)
+    return result, expected
 
 
 def by_term(table, column):
@@ -144,25 +148,44 @@ def test_the_event_and_the_baselines_change_no_prediction():
         (-usual["dose"], usual["smokingnow and then"])
     )
     pandas.testing.assert_frame_equal(turned.predict(frame), plain.predict(frame))
-    cases = frame.assign(ill=frame.ill.map({"yes": "case", "no": "control"}))
-    assert 'You may mean "case"' in " ".join(averaged(cases).summary)
 
 
-def test_numbers_are_categories_only_when_listed():
-    frame = cohort().dropna().assign(site=lambda own: own.site.str.len() + (own.site > "o"))
-    recipe = {"bins": {"age": [40]}}
-    told = " ".join((plain := averaged(frame, recipe)).summary)
-    assert list(plain.table("effects").term) == [
-        "(Intercept)",
-        "dose",
-        "age",
-        "smoking = now and then",
-        "site",
-    ]
-    assert 'few values: "site"' in told
-    assert 'not in bins: "age"' in told
-    terms = averaged(frame, recipe, categorical=["age", "site"]).table("effects").term
-    assert {"age > 40", "site = 5", "site = 6"} < set(terms)
+@pytest.mark.parametrize(
+    ("yes", "no"), [("case", "control"), ("yes", "no"), ("dead", "living"), ("2", "10")]
+)
+def test_every_analysis_models_the_state_that_fit_does(yes, no):
+    frame = cohort()[["smoking", "ill"]].replace({"ill": {"yes": yes, "no": no}})
+    data = occam.read(frame, dv="ill")
+    fitted = occam.fit(data, "SmokingZ")
+    event = fitted.tables["odds_ratios"].removeprefix("Odds ratios for ")
+    result = occam.logistic(data, force="smoking")
+    assert result.table("effects").odds_ratio[1] == near(fitted.table("odds_ratios").odds_ratio[1])
+    assert f"regressions of {event}" in result.methods
+    for other in (occam.oda(data), occam.cta(data)):
+        sample = other._result.sample
+        assert f"ill = {sample.classes[sample.event]}" == event
+
+
+def test_a_measurement_is_a_line_unless_it_is_listed():
+    frame, recipe = cohort().dropna().drop(columns="site"), {"bins": {"age": [40]}}
+    plain = averaged(frame, recipe)
+    terms = ["(Intercept)", "dose", "age", "smoking = now and then"]
+    assert list(plain.table("effects").term) == terms
+    assert 'not in bins: "age"' in " ".join(plain.summary)
+    assert "age > 40" in set(averaged(frame, recipe, categorical="age").table("effects").term)
+
+
+def test_a_few_whole_values_are_categories_unless_they_are_listed():
+    rng = np.random.default_rng(0)
+    frame = pandas.DataFrame({"race": rng.integers(1, 4, 900), "male": rng.integers(2, size=900)})
+    frame["ill"] = rng.logistic(size=900) < 1.5 * (frame.race == 2)
+    usual, line = averaged(frame), averaged(frame, numeric="race")
+    assert list(usual.table("effects").term) == ["(Intercept)", "race = 2", "race = 3", "male"]
+    assert usual.inclusion["race"] == 100
+    assert list(line.table("effects").term) == ["(Intercept)", "race", "male"]
+    assert line.to_frame().bic[0] > usual.to_frame().bic[0] + 50
+    with pytest.raises(occam.OptionError, match="smoking has words"):
+        averaged(cohort(), numeric="smoking")
 
 
 @pytest.mark.parametrize(
@@ -225,13 +248,28 @@ def noise(rows, predictors, real, seed):
     return frame.assign(ill=rng.logistic(size=rows) < x[:, :real] @ np.arange(1, real + 1) / 10)
 
 
-def test_a_spent_budget_is_marked_and_learns_nothing():
+def test_a_spent_budget_grades_nothing(tmp_path):
     result = averaged(noise(300, 25, 3, 0), budget=20)
     assert not result.complete
     assert not json.loads(result.to_json())["complete"]
-    assert "Incomplete: the search stopped" in " ".join(result.summary)
-    with pytest.raises(occam.TooLargeError, match="Raise the budget"):
-        result.predict(noise(5, 25, 3, 1))
+    assert "unfinished, so nothing is graded" in result.summary[0]
+    assert set(result.table("predictors").support) == {"not graded"}
+    result.save_figure("inclusion_plot", tmp_path / "bars.svg")
+    assert not re.search("strong|positive|weak", result.summary[0])
+    assert json.loads(result.to_json())["blocks"]["inclusion_plot"]["bands"] == []
+
+
+def test_an_unfinished_window_is_nearly_right_in_any_order_of_the_columns():
+    """The exact window, which takes 20 million steps, gives mean radius 10% and has this best."""
+    frame = load_breast_cancer(as_frame=True).frame
+    results = [
+        occam.logistic(occam.read(own, dv="target"), budget=150_000, stepwise="none")
+        for own in (frame, frame.iloc[:, ::-1])
+    ]
+    assert not results[0].complete
+    assert results[0].to_frame().bic[0] == pytest.approx(-3499.488, abs=1e-3)
+    assert results[0].inclusion["mean radius"] == pytest.approx(10, abs=5)
+    assert results[0].inclusion == pytest.approx(results[1].inclusion, abs=1e-6)
 
 
 def test_threads_change_nothing(monkeypatch):
@@ -242,7 +280,7 @@ def test_threads_change_nothing(monkeypatch):
     assert len(reports) == 1
 
 
-def test_a_prediction_averages_the_models_that_have_the_case_s_predictors(tmp_path):
+def test_a_prediction_averages_the_models(tmp_path):
     result = averaged(cohort(120), odds=1000)
     result.save(tmp_path / "model.json")
     new = pandas.DataFrame(
@@ -252,11 +290,8 @@ def test_a_prediction_averages_the_models_that_have_the_case_s_predictors(tmp_pa
     estimates, weights = result.table("estimates"), result.to_frame().postprob.to_numpy()
     values = estimates.term.map({"(Intercept)": 1, "dose": 4, "age": 50}).fillna(0)
     risks = expit((values * estimates.coefficient).groupby(estimates["rank"]).sum().to_numpy())
-    ageless = ~(estimates.term == "age").groupby(estimates["rank"]).any().to_numpy()
-    expected = [risks @ weights, np.average(risks[ageless], weights=weights[ageless])]
-    assert list(found.p_yes[:2]) == near(expected)
+    assert found.p_yes[0] == near(risks @ weights)
     assert (found.lowest_p_yes[0], found.highest_p_yes[0]) == near((risks.min(), risks.max()))
-    assert found.p_yes[2] == near((cohort(120).dropna().ill == "yes").mean())
     assert list(found.missing_value) == [False, True, True, False]
     assert list(found.beyond_range) == [False, False, False, True]
 
@@ -320,7 +355,7 @@ def test_a_wild_value_is_fitted_and_named(code):
     wild = averaged(
         frame.assign(dose=frame.dose.mask(frame.index == row, code)), {"not_missing": code}
     )
-    assert f"dose has the extreme value {code:.15g}" in " ".join(wild.summary)
+    assert f'dose has the extreme value "{code:.15g}"' in " ".join(wild.summary)
     assert "Separation" not in wild.to_text()
     assert "converge" not in wild.to_text()
     ours, plain = (each.table("estimates").head(3) for each in (wild, averaged(frame.drop(row))))

@@ -12,6 +12,9 @@ import statsmodels.formula.api as formulas
 
 import occam
 from engine.analyses.inputs import prepared
+from engine.analyses.predict.run import predict
+from engine.analyses.predicting.options import Procedure
+from engine.analyses.registry import Analysis
 from tests.samples import SLEEP, cohort, read
 
 
@@ -48,7 +51,6 @@ def test_each_row_keeps_its_place_and_gets_its_flags(fitted):
         "unseen_combination": "dc",
         "beyond_range": "b",
     }
-    assert found.p_yes["d"] == pytest.approx((cohort().ill == "yes").mean())
     assert found.p_yes["b"] > found.p_yes["e"]
 
 
@@ -200,11 +202,82 @@ def test_scoring_says_when_outcomes_are_spelt_otherwise_and_rescales_survey_weig
     assert "can't predict" in result.summary[-1]
 
 
-def test_a_base_model_finds_its_columns_in_any_case_and_says_that_its_condition_is_dropped():
+@pytest.mark.parametrize("saved", [False, True])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        {"where": "age > 40"},
+        {"where": 'site != "east"'},
+        {"derive": {"old": "age > 40"}, "where": "old"},
+        {"drop_missing": "dose"},
+    ],
+)
+def test_a_base_model_keeps_its_condition_and_finds_its_columns_in_any_case(rows, saved, tmp_path):
     frame = cohort().assign(ill=lambda f: 1 * (f.ill == "yes"))
-    base = occam.fit(occam.read(frame, dv="ill", where="age > 40"), "IV:SmokingZ").predictor
-    data = occam.read(frame.rename(columns=str.upper), dv="site", predicted={"risk": (base, 0)})
-    assert "not by its own condition" in " ".join(data.notices)
+    base = occam.fit(occam.read(frame, dv="ill", iv="smoking", **rows), "SmokingZ").predictor
+    base.save(tmp_path / "base.json")
+    used = occam.Model.load(tmp_path / "base.json") if saved else base
+    data = occam.read(frame.rename(columns=str.upper), dv="site", predicted={"risk": (used, 1)})
+    risks = data.origin.study.table.columns["risk"].numbers.values
+    assert risks == pytest.approx(base.predict(frame).p_1, abs=1e-6)
+
+
+def test_a_condition_that_names_a_case_is_not_saved_and_not_quietly_dropped(tmp_path):
+    data = occam.read(cohort(), dv="ill", where='id != "P00007" & age > 25')
+    (model := occam.fit(data, "IV:SmokingZ").predictor).save(file := tmp_path / "model.json")
+    assert json.loads(file.read_text())["recipe"]["where"] == "id != [withheld] & age > 25"
+    assert occam.read(cohort(), dv="site", predicted={"risk": model}).sample_size == 300
+    assert len(occam.Model.load(file).predict(cohort())) == 300
+    with pytest.raises(occam.OptionError, match="condition names cases"):
+        occam.read(cohort(), dv="site", predicted={"risk": occam.Model.load(file)})
+
+
+def test_test_rows_and_excluded_rows_are_scored_apart():
+    frame = cohort().groupby(["smoking", "site", "ill"]).size().reset_index(name="count")
+    data = occam.read(frame, dv="ill", weight="count", where='site != "east"', test_share=0.3)
+    found = predict((data, None), Procedure("fit", {"models": ["IV:SmokingZ"]}))
+    assert {label: own.cases for label, own in found.scores.items()} == {
+        "The test set": data.test.total,
+        "Rows left out": frame["count"][frame.site == "east"].sum(),
+    }
+    assert 100 * (1 - found.scored.model.error_rate) == pytest.approx(
+        occam.fit(data, "IV:SmokingZ").model.pct_correct_test
+    )
+
+
+@pytest.mark.parametrize("analysis", ["search", "average", "logistic", "cta"])
+def test_the_predictor_of_an_unfinished_result_is_the_one_reported(analysis, monkeypatch):
+    snapshots = []
+    options = {"average": {"exhaustive": False}}.get(analysis, {})
+    run = getattr(occam, analysis)
+    kind = type(run(occam.read(cohort(), dv="ill"), on_progress=snapshots.append, **options))
+    first = kind(next(each.finished for each in snapshots if each.finished))
+    monkeypatch.setattr(Analysis, "learn", None)
+    assert len(first.predict(cohort())) == 300
+    if analysis == "search":
+        assert first.predictor.name == first.best("bic").name == "IV:DoseZ"
+
+
+def test_the_saved_model_is_fitted_to_the_rows_of_the_report(tmp_path):
+    text = SLEEP + "no day . 500\n"
+    for how, outcomes in (("drop", 2), ("state", 3)):
+        (tmp_path / "data.txt").write_text(text)
+        data = occam.read(tmp_path / "data.txt", missing_outcome=how)
+        (result := occam.search(data)).save(tmp_path / "model.json")
+        saved = json.loads((tmp_path / "model.json").read_text())
+        assert (sum(saved["sizes"]), len(saved["sizes"])) == (data.sample_size, outcomes)
+        assert saved["rule"]["name"] == result.best("bic").name
+
+
+@pytest.mark.parametrize("kind", ["csv", "frame"])
+def test_a_prediction_does_not_depend_on_its_batch(kind, tmp_path):
+    frame = pandas.DataFrame({"drinks": ["none", "1", "2", "many"] * 50, "ill": "no"})
+    frame.loc[(frame.drinks == "none") & (frame.index >= 20), "ill"] = "yes"
+    model = occam.fit(occam.read(frame, dv="ill"), "DrinksZ").predictor
+    for batch in (["none"], ["none", "1"], ["none", "1", "2", None], ["none", "many"]):
+        (cases := pandas.DataFrame({"drinks": batch, "n": 1})).to_csv(tmp_path / "new.csv")
+        found = model.predict(tmp_path / "new.csv" if kind == "csv" else cases)
+        assert found.p_yes.iloc[0] == pytest.approx(0.9)
 
 
 def test_a_misspelt_state_is_named_with_what_it_cost():

@@ -1,5 +1,6 @@
 """Cross-validation against a plain twin, and on data with nothing to find."""
 
+import re
 from collections import Counter
 
 import numpy as np
@@ -198,3 +199,23 @@ def test_a_fixed_model_is_called_optimistic_and_its_bins_follow_the_folds():
 def test_a_missing_outcome_in_occam_s_format_is_no_class():
     result = occam.validate(read(SLEEP.replace("2,2,z", "3,2,z") + "no day . 50\n"))
     assert (result.held_out.cases, tuple(result.held_out.states)) == (468, ("0", "1"))
+
+
+@pytest.mark.parametrize("method", [None, "random", "kennard-stone"])
+@pytest.mark.parametrize("option", [{"seed": 9}, {"group": "site"}])
+def test_a_seed_or_a_group_for_the_folds_leaves_the_test_set(option, method):
+    data = occam.read(cohort(), dv="ill", test_share=0.3, test_method=method)
+    usual, changed = occam.validate(data), occam.validate(data, **option)
+    assert list(changed._result.study.test.rows) == list(data.origin.study.test.rows)
+    assert changed.held_out.model.brier != usual.held_out.model.brier
+    drawn = re.search(r"set aside as a test set.*?\(seed 1\)", usual.methods)[0]
+    assert drawn in changed.methods
+    assert ("site" in changed._result.study.recipe.iv) == ("group" not in option)
+
+
+def test_the_methods_give_every_cut():
+    numbers = np.random.default_rng(0).normal(size=(100, 30)).round(2)
+    frame = pandas.DataFrame(numbers).add_prefix("x").assign(ill=numbers[:, 0] > 0)
+    methods = occam.search(occam.read(frame, dv="ill"), levels=1).methods
+    assert re.findall(r"(x\d+) \(-?\d", methods) == list(frame.columns[:-1])
+    assert " more" not in methods

@@ -203,3 +203,10 @@ def test_the_scanner_agrees_with_splitting(rows, separator):
     for first, _, last, weight in rows:
         expected[f"{first} {last}"] += weight
     assert cells(data) == expected
+
+
+def test_test_rows_do_not_shift_the_training_function_values():
+    text = ":function-values\n:nominal\nx,2,1,a\ny,2,1,b\n:data\n0 0 -1\n0 1 2\n1 0 3\n1 1 5\n"
+    alone, beside = read(text), read(text + ":test\n0 0 -50\n1 1 4\n")
+    assert list(beside.training.weights) == list(alone.training.weights)
+    assert list(beside.test.weights * beside.test.scale - beside.test.added) == [-50, 4]

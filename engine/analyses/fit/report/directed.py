@@ -17,6 +17,7 @@ from engine.analyses.fit.report.performance import add_confusion, add_test_summa
 from engine.analyses.fit.result import FitResult
 from engine.analyses.prose import in_state
 from engine.analyses.search.measures import share
+from engine.arrays import Floats
 from engine.report.blocks import Fold, Note
 
 _ROWS_AT_A_GLANCE = 30  # a longer table of risks would bury the odds ratios
@@ -59,14 +60,20 @@ def answer(result: FitResult, fit: ModelFit, detail: DirectedDetail) -> Iterator
     dv = result.data.variables[result.data.dv or 0]
     removed = share(entropies.ivs + entropies.dv - fit.h, entropies.dv)
     yield f"It removes {removed:z.1%} of the uncertainty about {dv.name}{significance(fit)}."
-    tested = (
-        "" if fit.pct_correct_test is None else f", and {fit.pct_correct_test:.1f}% in the test"
-    )
-    always = table.training[:, table.default_rule].sum() / table.sizes.sum()
+    usual = dv.states[table.default_rule]
+
+    def always(counts: Floats) -> str:
+        return f"{counts[:, table.default_rule].sum() / counts.sum():.1%}"
+
     yield (
-        f"Its rules get {fit.pct_correct:.1f}% of the cases right{tested}. Always predicting "
-        f"{dv.states[table.default_rule]} gets {always:.1%}."
+        f"Its rules get {fit.pct_correct:.1f}% of the cases right. Always predicting {usual} gets "
+        f"{always(table.training)}."
     )
+    if table.test is not None:
+        yield (
+            f"In the test they get {fit.pct_correct_test:.1f}% right, and always predicting "
+            f"{usual} gets {always(table.test)}."
+        )
     if fit.auc is not None:
         tested = "" if fit.auc_test is None else f", and {fit.auc_test:.3f} in the test"
         yield f"AUC is {fit.auc:.3f}{tested}."

@@ -15,10 +15,10 @@ from engine.analyses.fit.result import FitResult
 from engine.analyses.prose import in_prose
 from engine.analyses.search.measures import share
 from engine.arrays import Floats
-from engine.data.preparing.findings import FEW_CASES
 from engine.lattice.sets import members
 from engine.lattice.states.names import component_name
 from engine.lattice.system import System
+from engine.limits import FEW_CASES
 from engine.report.blocks import Column, Grid, Table
 
 _EXACT_FIT = 1e-9  # of the observed probability
@@ -63,7 +63,8 @@ def tables(result: FitResult, detail: NeutralDetail) -> Chapter:
         title = "The model, summed over the variables that are in no relation"
         chapter.extend(_twins(system, detail.related, title), "related{}")
     if detail.whole:
-        own = _twins(system, detail.whole, "The model, over all variables", result.data.added)
+        added = (result.data.training.added, result.data.test.added if result.data.test else 0.0)
+        own = _twins(system, detail.whole, "The model, over all variables", added)
         chapter.extend(own, "cells{}")
     return chapter
 
@@ -77,14 +78,19 @@ def answer(result: FitResult, fit: ModelFit) -> Iterator[str]:
 
 
 def _twins(
-    system: System, twins: Twins, title: str, added: float = 0, lifts: bool = True
+    system: System,
+    twins: Twins,
+    title: str,
+    added: tuple[float, float] = (0, 0),
+    lifts: bool = True,
 ) -> Chapter:
+    """`added` is what the training and the test rows' function values were raised by."""
     chapter = Chapter()
-    chapter.add(_cell_table(system, twins.training, "", title, added, lifts))
+    chapter.add(_cell_table(system, twins.training, "", title, added[0], lifts))
     if twins.test:
         chapter.add(Grid("_test_lines", "", [["Test Data"]]), page=False)
         chapter.add(
-            _cell_table(system, twins.test, "_test", f"{title}, in the test data", added, lifts)
+            _cell_table(system, twins.test, "_test", f"{title}, in the test data", added[1], lifts)
         )
     return chapter
 

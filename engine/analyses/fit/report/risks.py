@@ -1,13 +1,15 @@
 """What OCCAM leaves its users to work out: risks, odds ratios and the ROC curve."""
 
 import math
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from engine.analyses.fit.directed import DirectedDetail
-from engine.analyses.fit.intervals import Logistic, Z, two_sided_p, wilson
+from engine.analyses.fit.intervals import Logistic, Term, Z, two_sided_p, wilson
 from engine.analyses.fit.report.columns import Columns
-from engine.analyses.prose import in_state, phrases
+from engine.analyses.prose import in_state, listed, phrases
 from engine.lattice.states.model import Component, free_components
 from engine.lattice.system import System
 from engine.report.blocks import Column, Curve, Curves, Table
@@ -67,9 +69,7 @@ def risk_table(system: System, detail: DirectedDetail, positive: int | None) -> 
 
 
 def odds_table(system: System, regression: Logistic, positive: int) -> Table:
-    def words(pins: tuple[tuple[int, int], ...]) -> list[str]:
-        return phrases(system, Component(sum(1 << place for place, _ in pins), pins))
-
+    words = partial(_words, system)
     dv, terms = system.variables[system.dv or 0], regression.terms
     logs = np.array([term.log_odds_ratio for term in terms], np.float64)
     errors = np.array([term.error for term in terms], np.float64)
@@ -78,6 +78,9 @@ def odds_table(system: System, regression: Logistic, positive: int) -> Table:
     columns.add(Column("term", "Term"), [" × ".join(words(t.states)) or baseline for t in terms])
     if any(term.references for term in terms):
         columns.add(Column("against", "Against"), ["; ".join(words(t.references)) for t in terms])
+    conditions = [_condition(system, term, terms) for term in terms]
+    if any(text for text, term in zip(conditions, terms, strict=True) if term.states):
+        columns.add(Column("when", "Only when"), conditions)
     with np.errstate(over="ignore"):
         ratio = Column("odds_ratio", "Odds ratio", "number", "#.4g", absent=_NOT_ESTIMABLE)
         columns.add(ratio, np.exp(logs))
@@ -88,11 +91,8 @@ def odds_table(system: System, regression: Logistic, positive: int) -> Table:
     columns.add(Column("standard_error", "Standard error", "number", hidden=True), errors)
 
     caption = "A term multiplies the odds of the cases that have all its states, other terms equal."
-    if any(len(term.references) > 1 for term in terms):
-        caption += (
-            " One with × is an interaction: it comes on top of its parts, whose own ratios hold "
-            "when the other variables are in the states under Against."
-        )
+    if any(len(term.states) > 1 for term in terms):
+        caption += " One with × comes on top of any of its parts that are listed."
     if np.isnan(logs).any():
         caption += (
             " A term is not estimable if its cases, or those it is compared with, are absent or "
@@ -101,6 +101,35 @@ def odds_table(system: System, regression: Logistic, positive: int) -> Table:
     caption += " Intervals and p-values are Wald's, and don't allow for a search for the model."
     title = f"Odds ratios for {in_state(dv.name, dv.states[positive])}"
     return columns.table("odds_ratios", title, caption=caption, sortable=False)
+
+
+def _words(system: System, pins: tuple[tuple[int, int], ...]) -> list[str]:
+    return phrases(system, Component(sum(1 << place for place, _ in pins), pins))
+
+
+def _condition(system: System, term: Term, terms: Sequence[Term]) -> str:
+    """The states of other variables in which a term's ratio is the whole of its effect.
+
+    Those are the states that switch on no wider term: one with all its variables, and more.
+    """
+    own = {place for place, _ in term.states}
+    wider = {
+        tuple(pin for pin in other.states if pin[0] not in own)
+        for other in terms
+        if own < {place for place, _ in other.states}
+    }
+    switching, clauses = {pin for pins in wider for pin in pins}, []
+    for place in sorted({place for place, _ in switching}):
+        variable = system.variables[place]
+        left = [x for at, x in enumerate(variable.states) if (place, at) not in switching]
+        if not left:  # so only their combinations can say
+            return "; ".join(f"not ({listed(_words(system, pins))})" for pins in sorted(wider))
+        others = [state for state in variable.states if state not in left]
+        if len(left) == 1:
+            clauses.append(in_state(variable.name, left[0]))
+        else:
+            clauses.append(f"{variable.name} is not {listed(others, ' or ', most=None)}")
+    return "; ".join(clauses)
 
 
 def roc_figure(detail: DirectedDetail) -> Curves:
