@@ -1,5 +1,6 @@
 """The one family of exceptions for anything that the user can put right."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
@@ -39,6 +40,8 @@ class OccamError(ValueError):
     `line` counts from 1, as a text editor does, and `quote` is that line's text. `option` names
     the setting to change, if it is not the file that is at fault, and `suggestion` is a value of
     it that would work. If there are `questions`, the cause is the first of them.
+
+    A cause puts any value from the data in double quotes, so that mail can leave it out.
     """
 
     cause: str
@@ -69,6 +72,14 @@ class OccamError(ValueError):
                 options = " ".join(spelling(*setting) for setting in each["settings"].items())
                 lines.append(f"    {each['label']}: {shorten(options, 2000)}")
         return "\n".join(lines)
+
+    @property
+    def discreet(self) -> str:
+        """The line and the cause, with nothing from the data. A value may hold quotes itself."""
+        cause = re.sub(r'(?s)".*"', WITHHELD, self.cause)
+        if self.questions:
+            cause = "The file can be read in several ways, and the job's page asks which is meant."
+        return f"Line {self.line}: {cause}" if self.line else cause
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)

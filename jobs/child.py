@@ -21,6 +21,7 @@ from engine.analyses.registry import ANALYSES
 from engine.errors import OccamError, TooLargeError, shorten
 from engine.progress import Attachment, Progress, Result
 from engine.report.json_format import to_json
+from engine.report.redaction import Secrets, redacted
 from jobs import sources
 
 _SECONDS_BETWEEN_NEWS = 0.1
@@ -42,11 +43,15 @@ class Order:
 
 
 class Written(NamedTuple):
-    """A report as JSON. `reached` is the share of the work that it covers."""
+    """A report as JSON. `reached` is the share of the work that it covers.
+
+    `public` is the copy for share links and mail, if that differs.
+    """
 
     report: str
     headline: str
     reached: float
+    public: str = ""
 
 
 @dataclass(frozen=True)
@@ -73,10 +78,11 @@ def run(order: Order, pipe: Connection) -> None:
         data = sources.read(
             order.source, analysis, order.reading, Path(order.scratch), reporter.parsed
         )
+        reporter.data = data
         reporter.note(Progress("Fitting the first model"))
         result = analysis.run(data, order.options, reporter.note)
         attachment = result.attachment() if hasattr(result, "attachment") else None
-        news = News(written=_written(result, 1.0), attachment=attachment)
+        news = News(written=reporter.written(result, 1.0), attachment=attachment)
     except OccamError as error:
         news = News(error=error.as_dict())
     except MemoryError:
@@ -118,16 +124,13 @@ def _die_with_parent(scratch: str) -> None:
         os._exit(1)
 
 
-def _written(result: Result, reached: float) -> Written:
-    report = result.report()
-    return Written(to_json(report), report.headline, min(reached, 1.0))
-
-
 class _Reporter:
     """Passes on the latest progress from a thread, so that a long kernel holds nothing back."""
 
     def __init__(self, pipe: Connection) -> None:
         self.parsed: list[sources.Parsed] = []
+        self.data: Any = None
+        self._secrets: Secrets | None = None
         self._pipe = pipe
         self._latest = Progress("Reading the data")
         self._lines: list[str] = []
@@ -140,6 +143,14 @@ class _Reporter:
         if progress.stage != self._latest.stage:
             self._end_stage()
         self._latest = progress
+
+    def written(self, result: Result, reached: float) -> Written:
+        from engine.analyses.privacy import secrets_of  # loads Numba, unlike this module
+
+        self._secrets = self._secrets or secrets_of(self.data, result)
+        public = redacted(report := result.report(), self._secrets)
+        copy = "" if public is report else to_json(public)
+        return Written(to_json(report), report.headline, min(reached, 1.0), copy)
 
     def finish(self, news: News) -> None:
         self._done.set()
@@ -169,6 +180,6 @@ class _Reporter:
         shown = {"stage": now.stage, "fraction": now.fraction, "facts": now.facts}
         unsent = now.finished if not before or now.finished is not before.finished else None
         lines = [self._lines.pop(0) for _ in range(len(self._lines))]
-        written = _written(unsent, now.fraction) if unsent else None
+        written = self.written(unsent, now.fraction) if unsent else None
         self._pipe.send(News(shown, lines, self.parsed[:], written))
         self._sent = now

@@ -9,7 +9,9 @@ from django.core.mail import EmailMessage
 from django.template.loader import render_to_string
 from django.urls import reverse
 
+from engine.errors import OccamError
 from engine.report.csv_format import FILE_ENCODING, to_csv
+from engine.report.redaction import rows_with_few_cases
 from engine.report.zip_format import file_stem, graph_files
 from jobs.limits import MEGABYTE
 from jobs.models import Job, Mail, Proof
@@ -33,7 +35,7 @@ def _link(mail: Mail, proof: Proof) -> EmailMessage:
 
 
 def _result(mail: Mail, job: Job, attach: bool) -> EmailMessage:
-    report, files = job.report(), {}
+    report, files = job.public_report(), {}
     stem = file_stem(job.upload.stem).encode()[:_BYTES_IN_A_NAME].decode(errors="ignore")
     if report and attach:
         heading = [["Subject line:", mail.subject]] if mail.subject else []
@@ -49,6 +51,10 @@ def _result(mail: Mail, job: Job, attach: bool) -> EmailMessage:
         "result",
         job=job,
         attached=bool(files),
+        cause=OccamError(**job.error).discreet if job.error else "",
+        headline=report.headline if report else "",
+        few=rows_with_few_cases(report) if report else 0,
+        page=settings.SITE_URL + reverse("job", args=[job.id]),
         link=settings.SITE_URL + reverse("shared", args=[job.shared()]) if report else "",
     )
     for name, content in files.items():

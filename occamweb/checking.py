@@ -12,26 +12,52 @@ from engine.report.blocks import Report
 from jobs.erasing import discard_jobs
 from jobs.models import Job, Upload
 from jobs.submitting import submit
-from occamweb.preparing import stored_recipe
+from occamweb.preparing import has_present_recipe, store_recipe, stored_recipe
 
 PREPARING = Q(analysis="check", typed__has_key="page")
 ADVISING = Q(analysis="check", typed__has_key="goal")
 _CHECKS_KEPT = 10  # for the Back button, and other tabs
 
 
-def start_check(upload: Upload, then: dict[str, Any] | None = None, page: int = 1) -> Job:
-    """The job whose page is the preparation page. `then` is the form that led to it."""
-    return _check(upload, stored_recipe(upload), {"then": then, "page": page}, PREPARING)
+def start_check(
+    upload: Upload, then: dict[str, Any] | None = None, page: int = 1, resent: bool = False
+) -> Job:
+    """The job whose page is the preparation page. `then` is the form that led to it.
+
+    The page of a file that was `resent` says that it has a recipe already.
+    """
+    typed = {"then": then, "page": page, "resent": resent}
+    return _check(upload, stored_recipe(upload), typed, PREPARING)
 
 
 def start_advice(
-    upload: Upload, recipe: Recipe | None = None, answers: dict[str, str] | None = None
+    upload: Upload,
+    recipe: Recipe | None = None,
+    answers: dict[str, Any] | None = None,
+    resent: bool = False,
 ) -> Job:
-    """The job whose page has the advisor's questions or, once they are answered, its advice."""
+    """The job whose page has the advisor's questions or, once they are answered, its advice.
+
+    Any `recipe` must be made from the upload's present one.
+    """
     if not answers:  # the outcome is remembered, though a goal that has none leaves it out
         last = upload.jobs.filter(ADVISING).first()
         answers = {"goal": "", "outcome": last.typed["outcome"] if last else ""}
-    return _check(upload, recipe or stored_recipe(upload), answers, ADVISING)
+    typed = answers | {"seen": upload.recipe_version, "resent": resent}
+    return _check(upload, recipe or stored_recipe(upload), typed, ADVISING)
+
+
+def is_up_to_date(advice: Job) -> bool:
+    """Whether the advisor's page has seen every version of the recipe but those that it made."""
+    return advice.typed.get("seen") == advice.upload.recipe_version or has_present_recipe(advice)
+
+
+def store_advice(advice: Job, recipe: Recipe) -> None:
+    """The advisor's other pages may still replace this, since it has only their kind of answer."""
+    upload, before = advice.upload, advice.upload.recipe_version
+    store_recipe(upload, recipe)
+    for job in upload.jobs.filter(ADVISING).filter(Q(typed__seen=before) | Q(id=advice.id)):
+        Job.objects.filter(id=job.id).update(typed=job.typed | {"seen": upload.recipe_version})
 
 
 def _check(upload: Upload, recipe: Recipe, typed: dict[str, Any], kind: Q) -> Job:

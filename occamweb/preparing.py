@@ -6,31 +6,54 @@ from typing import Any
 
 from engine.data.preparing.formulas import formulas_for, named_by_rows
 from engine.data.preparing.roles import bases_in_order
-from engine.data.recipe import BaseModel, Recipe
-from engine.errors import OptionError, listing
+from engine.data.recipe import NO_RECIPE, BaseModel, Recipe
+from engine.errors import OccamError, OptionError, listing
 from jobs.models import Job, Upload
 from occamweb.steps import Steps
+
+
+class RecipeChangedError(OccamError):
+    """A page would have overwritten a version of the recipe that it had not seen."""
+
+    def __init__(self) -> None:
+        super().__init__("The preparation has changed since this page was made. Nothing was saved.")
 
 
 def stored_recipe(upload: Upload) -> Recipe:
     return Recipe.of(upload.recipe or {})
 
 
-def store_recipe(upload: Upload, recipe: Recipe) -> None:
-    upload.recipe = recipe.as_dict()
-    Upload.objects.filter(id=upload.id).update(recipe=upload.recipe)
+def store_recipe(upload: Upload, recipe: Recipe, seen: str | None = None) -> None:
+    """`seen` is the version that the page showed, if its form says."""
+    outdated = seen not in (None, str(upload.recipe_version))
+    if outdated or not upload.replace_recipe(recipe.as_dict()):
+        raise RecipeChangedError
 
 
-def keep_survivors(job: Job, steps: Steps) -> None:
-    """Make the data's recipe that of a search, less the predictors that it ruled out."""
+def has_present_recipe(job: Job) -> bool:
+    return job.recipe.as_dict() == stored_recipe(job.upload.prepared).as_dict()
+
+
+def store_answer(job: Job, settings: dict[str, Any]) -> None:
+    """Add an answer to the data's recipe, but replace no setting that has changed since the job."""
+    upload = job.upload.prepared
+    then, now = job.recipe, stored_recipe(upload)
+    safe = {
+        option: value
+        for option, value in settings.items()
+        if getattr(now, option) in (getattr(then, option), getattr(NO_RECIPE, option))
+        or (isinstance(value, list | dict) and option != "iv")
+    }
+    store_recipe(upload, now.answered(safe))
+
+
+def with_survivors(job: Job, steps: Steps) -> Recipe:
+    """The recipe of a search, less the predictors that it ruled out."""
     dropped = [
         name for name in steps.abbreviations if name not in (*steps.survivors, steps.outcome)
     ]
-    recipe = job.recipe
-    screened = [*recipe.screened_out, *dropped]
-    store_recipe(
-        job.upload, replace(recipe, dv=steps.outcome, iv=steps.survivors, screened_out=screened)
-    )
+    screened = [*job.recipe.screened_out, *dropped]
+    return replace(job.recipe, dv=steps.outcome, iv=steps.survivors, screened_out=screened)
 
 
 def add_prediction(job: Job, steps: Steps, name: str, state: str | None) -> None:
@@ -59,19 +82,22 @@ def add_prediction(job: Job, steps: Steps, name: str, state: str | None) -> None
 
 def changes(job: Job) -> str:
     """How the data's recipe has changed since the job, if that could change its result."""
-    if not job.typed or "from" in job.typed:  # it brought its own recipe
+    if "from" in job.typed or job.request["reading"].get("item_list"):
         return ""
+    if not job.typed:  # a script's
+        has_own = job.recipe.as_dict() and not has_present_recipe(job)
+        return "This job brought a preparation of its own." if has_own else ""
     then, now = job.recipe, stored_recipe(job.upload.prepared)
     if stale := _stale(then, now, then.predicted if then.iv is None else then.iv):
         return f"This report is stale: the model behind {listing(stale)} has changed since."
-    overridden = {name: getattr(then, name) for name in ("group", "seed") if job.typed.get(name)}
+    own_seed = job.analysis == "rules" and job.typed.get("seed") is not None
 
     def compared(recipe: Recipe) -> dict[str, Any]:
-        """Less what saving a prediction, or a validation's own form, changes."""
-        others = {*now.predicted, overridden.get("group")}
+        """Less what saving a prediction, or the seed on the form of Rules, changes."""
+        others, seed = now.predicted, then.seed if own_seed else recipe.seed
         ivs = None if recipe.iv is None else [name for name in recipe.iv if name not in others]
         bins = {name: text for name, text in recipe.bins.items() if name not in others}
-        return replace(recipe, iv=ivs, bins=bins, predicted={}, **overridden).as_dict()
+        return replace(recipe, iv=ivs, bins=bins, predicted={}, seed=seed).as_dict()
 
     return "The data's preparation has changed since this job." * (compared(then) != compared(now))
 

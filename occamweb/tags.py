@@ -4,10 +4,10 @@ from django import template
 from django.conf import settings
 
 from engine.analyses.prose import listed
+from engine.data.recipe import Recipe
 from engine.errors import shorten
-from jobs.models import Upload
+from jobs.models import EarlierRecipe, Upload
 from occamweb.forms.catalogue import FURTHER, OF_OCCAM
-from occamweb.preparing import stored_recipe
 
 register = template.Library()
 
@@ -33,9 +33,9 @@ def menus() -> dict[str, list[tuple[str, str]]]:
 
 
 @register.filter
-def preparation(upload: Upload) -> str:
+def preparation(holder: Upload | EarlierRecipe) -> str:
     """Such as "6 predictors of diabetes; bins for age and bmi; folds by site"."""
-    recipe = stored_recipe(upload)
+    recipe = Recipe.of(holder.recipe or {})
     count = len(recipe.iv or ())
     if recipe.iv is None:
         roles = "the file's own roles"
@@ -49,4 +49,7 @@ def preparation(upload: Upload) -> str:
         "folds by": recipe.group,
         "rows where": recipe.where,
     }
-    return "; ".join([roles, *(f"{words} {what}" for words, what in details.items() if what)])
+    told = [roles, *(f"{words} {what}" for words, what in details.items() if what)]
+    told += ["rows left out by hand"] if recipe.leave_out else []
+    tested = recipe.test_share or recipe.test_method or recipe.test_where or recipe.test_rows
+    return "; ".join([*told, "a test set"] if tested else told)

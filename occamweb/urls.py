@@ -59,6 +59,7 @@ urlpatterns = [
     path("jobs/<uuid:job_id>/follow/<int:number>/", advisor.follow, name="job-follow"),
     path("jobs/<uuid:job_id>/prepare/", preparation.save, name="job-prepare"),
     path("jobs/<uuid:job_id>/preparation/", preparation.before_rerun, name="job-preparation"),
+    path("jobs/<uuid:job_id>/restore/", preparation.restore, name="job-restore"),
     path("jobs/<uuid:job_id>/count/", rows.count, name="job-count"),
     path("jobs/<uuid:job_id>/rows/", rows.tick, name="job-rows"),
     path("jobs/<uuid:job_id>/file", downloads.file, name="job-file"),

@@ -30,7 +30,7 @@ def with_hashes_hidden(text: bytes, header: Header) -> bytes:
         raise error_at(
             text,
             cell.start(1),
-            f"The # of {shorten(cell[1].decode())} would hide the rest of the row as a comment. "
+            f'The # of "{shorten(cell[1].decode())}" would hide the rest of the row as a comment. '
             "Write a missing value as a dot.",
         )
 
@@ -48,7 +48,7 @@ def with_hashes_hidden(text: bytes, header: Header) -> bytes:
             raise error_at(
                 text,
                 start + row.start(),
-                f"The # of {shorten(last.decode())} could start a comment, or be part of the "
+                f'The # of "{shorten(last.decode())}" could start a comment, or be part of the '
                 "state. Put a space before a comment, or the state in double quotes.",
             )
         end = states[-1].end()

@@ -146,5 +146,5 @@ def _check_signs(rebinned: Rebinned, directed: bool) -> None:
             else "If these are the values of a function, say so with :function-values."
         )
         raise rebinned.block.error(
-            int(negative[0]), f"The count {weights[negative[0]]:g} is negative. {advice}"
+            int(negative[0]), f'The count "{weights[negative[0]]:g}" is negative. {advice}'
         )

@@ -59,7 +59,7 @@ def _bins(listed: list[tuple[str, str]]) -> Rebinning:
             raise ValueError("has a bin with an empty label")
         for state in dict.fromkeys(states.split(",")):
             if not state:
-                raise ValueError(f"has an empty state in bin {shorten(label)}")
+                raise ValueError(f'has an empty state in bin "{shorten(label)}"')
             if state == "*" and place < len(listed):
                 raise ValueError("has * before its last bin")
             if state == "*":

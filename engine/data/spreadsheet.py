@@ -34,10 +34,11 @@ def with_plain_rows(text: bytes, data_line: int) -> bytes:
     rows = text[data_line:]
     if _SEVERAL_CELLS.search(rows):
         if (number := _THOUSANDS.search(rows)) and not _DECIMAL_POINT.search(rows):
+            written = shorten(number[0].strip(b";").decode())
             raise error_at(
                 text,
                 data_line + number.start(),
-                f"In {shorten(number[0].strip(b';').decode())}, the dot could mark thousands or "
+                f'In "{written}", the dot could mark thousands or '
                 "decimals. Save the file with no thousands separator, or with tabs between the "
                 "cells.",
             )

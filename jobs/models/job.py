@@ -7,6 +7,7 @@ from typing import Any
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import models
+from django.db.models.fields.files import FieldFile
 from django.db.models.functions import Now
 from django.utils import timezone
 
@@ -19,11 +20,12 @@ from engine.report.json_format import from_json
 from jobs.child import Written
 from jobs.models.owner import Owner
 from jobs.models.upload import Upload
+from jobs.sharing import screened_without_data
 
 logger = logging.getLogger(__name__)
 
 REQUEST_VERSION = 1
-FILE_FIELDS = ("report_file", "attachment")
+FILE_FIELDS = ("report_file", "public_file", "attachment")
 
 
 class State(models.TextChoices):
@@ -61,6 +63,8 @@ class Job(models.Model):
     error = models.JSONField(null=True, help_text="an OccamError's fields")
     headline = models.TextField(blank=True)
     report_file = models.FileField(blank=True, max_length=200)
+    public_file = models.FileField(blank=True, max_length=200, help_text="if its copy differs")
+    screened = models.BooleanField(default=False, help_text="for what others may not see")
     reached = models.FloatField(default=0, help_text="the share of the work that its report covers")
     attachment = models.FileField(blank=True, max_length=200, help_text="only for its owner")
     report_size = models.BigIntegerField(default=0, help_text="with the attachment's")
@@ -110,14 +114,16 @@ class Job(models.Model):
 
     def report(self) -> Report | None:
         """None if it has none, or if the file is missing or damaged."""
-        if not self.has_report:
-            return None
-        try:
-            with self.report_file.open("rb") as file:
-                return from_json(file.read())
-        except (FileNotFoundError, DataError):  # as after a restore from a backup of a live site
-            logger.error("The file %s is missing or damaged.", self.report_file.name)
-            return None
+        return _read(self.report_file) if self.has_report else None
+
+    def public_report(self) -> Report | None:
+        """The copy for share links and mail, which has no value that could single out a case."""
+        if self.has_report and self.public_file:
+            return _read(self.public_file)
+        report = self.report()
+        return (
+            screened_without_data(report, self.recipe) if report and not self.screened else report
+        )
 
     @property
     def place_in_queue(self) -> int:
@@ -186,9 +192,11 @@ class Job(models.Model):
         files = {"attachment": attachment} if attachment else {}
         if written and written.reached >= self.reached:
             files["report_file"] = Attachment("report.json", written.report.encode())
+            if written.public:
+                files["public_file"] = Attachment("public.json", written.public.encode())
             size = sum(len(content) for _, content in files.values())
             changes |= {"headline": written.headline, "reached": written.reached}
-            changes |= {"report_size": size}
+            changes |= {"report_size": size, "public_file": "", "screened": True}
         stored = {
             field: default_storage.save(
                 f"reports/{self.id}-{uuid.uuid4()}.{name}", ContentFile(own)
@@ -197,7 +205,7 @@ class Job(models.Model):
         }
         unused = list(stored.values())
         if (changes := changes | stored) and self._held().update(**changes):
-            unused = [getattr(self, field).name for field in stored]
+            unused = [getattr(self, field).name for field in changes.keys() & FILE_FIELDS]
             for field in changes.keys() & {*FILE_FIELDS, "reached"}:
                 setattr(self, field, changes[field])
         for name in filter(None, unused):
@@ -210,6 +218,15 @@ class Job(models.Model):
 
     def _held(self) -> "models.QuerySet[Job]":
         return Job.objects.filter(id=self.id, token=self.token, state=State.RUNNING)
+
+
+def _read(stored: FieldFile) -> Report | None:
+    try:
+        with stored.open("rb") as file:
+            return from_json(file.read())
+    except (FileNotFoundError, DataError):  # as after a restore from a backup of a live site
+        logger.error("The file %s is missing or damaged.", stored.name)
+        return None
 
 
 def _flattened(given: dict[str, Any]) -> Iterator[tuple[str, str]]:

@@ -2,15 +2,17 @@ import hashlib
 import uuid
 from datetime import datetime, timedelta
 from pathlib import PurePosixPath
+from typing import Any
 
 from django.conf import settings
 from django.core.files import File
-from django.db import models
+from django.db import models, transaction
 from django.db.models.functions import Now
 from django.utils import timezone
 
 from engine.data.formats import format_of
 from engine.errors import shorten
+from jobs.models.earlier_recipe import MOST_KEPT
 from jobs.models.owner import Owner
 from jobs.storage import stored_size
 
@@ -47,6 +49,7 @@ class Upload(models.Model):
 
     is_table = models.BooleanField(default=False, help_text="and not in OCCAM's format")
     recipe = models.JSONField(null=True, help_text="from its preparation page")
+    recipe_version = models.PositiveIntegerField(default=0)
 
     summary = models.JSONField(null=True, help_text="its cases and variables, once it was read")
     parsed = models.FileField(blank=True, help_text="a cache, which may be deleted")
@@ -104,6 +107,21 @@ class Upload(models.Model):
     def expires(self) -> datetime | None:
         days = settings.LIMITS.retention_days
         return self.used + timedelta(days) if days and not self.owner.email else None
+
+    def replace_recipe(self, recipe: dict[str, Any]) -> bool:
+        """Make this the next version. Returns False if the row has a later one than this object."""
+        if recipe == (self.recipe or {}):
+            return True
+        version = self.recipe_version
+        with transaction.atomic():
+            row = Upload.objects.filter(id=self.id, recipe_version=version)
+            if not row.update(recipe=recipe, recipe_version=version + 1):
+                return False
+            if self.recipe:
+                self.earlier_recipes.create(version=version, recipe=self.recipe)
+                self.earlier_recipes.filter(version__lte=version - MOST_KEPT).delete()
+        self.recipe, self.recipe_version = recipe, version + 1
+        return True
 
     def touch(self) -> None:
         """Count this as a use, of its parts too."""

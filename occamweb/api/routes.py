@@ -29,7 +29,8 @@ from jobs.tasks import call_for_work
 from occamweb.api.schemas import AnalysisOut, JobIn, JobOut, UploadOut
 from occamweb.owners import act_as_script, ensure_owner, own_job, own_jobs, own_uploads
 from occamweb.pages.analyses import status_of
-from occamweb.pages.downloads import LostFileError, attached_file, report_file
+from occamweb.pages.downloads import attached_file, report_file
+from occamweb.pages.reports import LostFileError
 
 
 class BearerToken(HttpBearer):
@@ -167,8 +168,10 @@ def download_report(
 ) -> HttpResponse:
     if not (job := own_job(request, job_id)).has_report:
         raise errors.HttpError(409, f"The job is {job.state}, and has no report")
+    if not (report := job.report()):
+        raise LostFileError
     job.upload.touch()
-    return report_file(job, suffix)
+    return report_file(job, report, suffix)
 
 
 @api.get("/jobs/{uuid:job_id}/file")

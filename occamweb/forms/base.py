@@ -35,7 +35,9 @@ class AnalysisForm(SourceForm):
     printoptions = checkbox("Print option settings", "List the settings in the report.", True)
     batchOutput = forms.EmailField(
         label="Run in Background, Email Results To",
-        help_text="The CSV and any graphs, with a link to the report. You can close the page.",
+        help_text="The CSV and any graphs, with a link to the report. They show the columns' "
+        "states and counts of cases, but no values of nearly unique columns, such as names. The "
+        "mail and the job's page say how many rows describe under five cases.",
         required=False,
         max_length=254,
     )

@@ -68,6 +68,12 @@ class SourceForm(forms.Form):
             chosen = self.fields["upload"].clean(self["upload"].value())
         return chosen.prepared if chosen and chosen.prepared.recipe else None
 
+    @property
+    def is_resent(self) -> bool:
+        """Whether the file was sent again, and has a recipe from before."""
+        upload = self.kept and self.kept.prepared
+        return bool(upload and upload in self.stored and upload.recipe and upload.jobs.exists())
+
     def offer_earlier_files(self) -> None:
         self.earlier = own_uploads(self.request).filter(kind__in=self.takes)
         for field in self.fields.values():

@@ -16,16 +16,26 @@ from engine.errors import OccamError
 from engine.report.blocks import Report
 from jobs.models import Job, Upload
 from jobs.models.job import State
-from occamweb.checking import ADVISING, is_advising, problem_in, questions_of, start_advice
+from occamweb.checking import (
+    ADVISING,
+    is_advising,
+    is_up_to_date,
+    problem_in,
+    questions_of,
+    start_advice,
+    store_advice,
+)
 from occamweb.examples import examples_of
 from occamweb.forms.catalogue import FORMS
 from occamweb.forms.questions import QuestionsForm
 from occamweb.forms.source import SourceForm
 from occamweb.owners import own_job, own_uploads
 from occamweb.pages.analyses import status_of
-from occamweb.preparing import store_recipe
+from occamweb.preparing import RecipeChangedError, stored_recipe
 
 _FINDINGS_SHOWN = 8
+_KEPT = "The data was prepared after that advice. This form uses that preparation, which is kept."
+_ASKED_AGAIN = "The data was prepared after those questions, so here they are for it as it is now."
 
 
 @never_cache
@@ -46,13 +56,15 @@ def of_dataset(request: HttpRequest, upload_id: UUID) -> HttpResponse:
 def begin_or_show(request: HttpRequest, form: SourceForm) -> HttpResponse:
     if form.is_valid() and form.kept:
         try:
-            return _begin(request, form.kept)
+            return _begin(request, form.kept, form.is_resent)
         except OccamError as error:
             form.refuse(error, "data")
     return _show_data_form(request, form, status_of(form.refusal))
 
 
 def current(request: HttpRequest, job: Job) -> HttpResponse:
+    if not is_up_to_date(job):  # as after Back from the preparation page
+        return _begin_again(request, job, job.typed["goal"])
     asked = questions_of(job, check := job.report())
     if asked or not check:
         return render(request, "advisor/unread.html", {"job": job, "questions": asked})
@@ -77,6 +89,10 @@ def current(request: HttpRequest, job: Job) -> HttpResponse:
 @require_http_methods(["GET", "HEAD", "POST"])
 def questions(request: HttpRequest, job_id: UUID) -> HttpResponse:
     job, _ = _own_advice(request, job_id)
+    if not is_up_to_date(job) or not is_up_to_date(_latest(job)):
+        if request.method == "POST":
+            messages.info(request, _ASKED_AGAIN)
+        return _begin_again(request, job, "")
     if request.method != "POST":
         return _show_questions(request, job, _questions(job))
     if not (form := _questions(job, request.POST)).is_valid():
@@ -100,15 +116,32 @@ def follow(request: HttpRequest, job_id: UUID, number: int) -> HttpResponse:
         recipe = replace(recipe, group=None, iv=[*(recipe.iv or ()), recipe.group])
     if suggestion.needs_outcome and recipe.dv:
         recipe = replace(recipe, drop_missing=[*recipe.drop_missing, recipe.dv])
-    store_recipe(job.upload, recipe)
+    try:
+        if not is_up_to_date(job):
+            raise RecipeChangedError
+        store_advice(job, recipe)
+    except RecipeChangedError:
+        messages.info(request, _KEPT)
     return redirect(FORMS[suggestion.analysis].address(job.upload, suggestion.options))
 
 
-def _begin(request: HttpRequest, upload: Upload) -> HttpResponse:
+def _begin(request: HttpRequest, upload: Upload, resent: bool) -> HttpResponse:
     if is_item_list(upload.name):
         messages.info(request, "This is an item list, so Rules is the analysis for it.")
         return redirect(FORMS["rules"].address(upload))
-    return redirect("job", start_advice(upload).id)
+    return redirect("job", start_advice(upload, resent=resent).id)
+
+
+def _begin_again(request: HttpRequest, job: Job, goal: str) -> HttpResponse:
+    """On the present recipe: the advice for this goal if its roles suit, or else the questions."""
+    recipe = stored_recipe(job.upload)
+    suits = goal and recipe.iv is not None and GOALS[goal].outcome in (None, bool(recipe.dv))
+    answers = {"goal": goal, "outcome": recipe.dv or ""} if suits else None
+    try:
+        return redirect("job", start_advice(job.upload, answers=answers).id)
+    except OccamError as error:
+        messages.error(request, error.cause)
+        return redirect("datasets")
 
 
 def _own_advice(request: HttpRequest, job_id: UUID) -> tuple[Job, Report]:
@@ -122,9 +155,13 @@ def _advice(job: Job, check: Report) -> list[Suggestion]:
     return advise(job.typed["goal"], Situation.of(check))
 
 
+def _latest(job: Job) -> Job:
+    return job.upload.jobs.filter(ADVISING).filter(state=State.FINISHED).first() or job
+
+
 def _questions(job: Job, values: Any = None) -> QuestionsForm:
     """With the latest answers about this data, so that going back keeps them."""
-    latest = job.upload.jobs.filter(ADVISING).filter(state=State.FINISHED).first() or job
+    latest = _latest(job)
     if not (check := latest.report()):
         raise Http404
     return QuestionsForm(latest, check, values)

@@ -29,7 +29,7 @@ def submit_or_show(request: HttpRequest, form: AnalysisForm) -> HttpResponse:
     if form.is_valid() and form.kept and (form.needs_preparing or "prepare" in request.POST):
         then = {"analysis": form.analysis, "typed": form.typed, "upload": str(form.kept.id)}
         try:
-            return redirect("job", start_check(form.kept.prepared, then).id)
+            return redirect("job", start_check(form.kept.prepared, then, resent=form.is_resent).id)
         except OccamError as error:
             form.add_error(None, error.cause)
             return show_form(request, form, status_of(error))

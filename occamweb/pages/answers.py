@@ -12,11 +12,18 @@ from engine.data.recipe import Recipe
 from engine.errors import OccamError
 from jobs.models import Job
 from jobs.submitting import submit
-from occamweb.checking import is_advising, is_preparing, questions_of, start_advice, start_check
+from occamweb.checking import (
+    is_advising,
+    is_preparing,
+    is_up_to_date,
+    questions_of,
+    start_advice,
+    start_check,
+)
 from occamweb.forms.catalogue import FORMS
 from occamweb.owners import own_job
 from occamweb.pages.analyses import submit_or_show
-from occamweb.preparing import store_recipe, stored_recipe
+from occamweb.preparing import store_answer
 
 _OF_RECIPE = {each.name for each in fields(Recipe)}
 
@@ -31,10 +38,12 @@ def answer(request: HttpRequest, job_id: UUID, question: int, number: int) -> Ht
         raise Http404 from None
     of_data = {option: value for option, value in settings.items() if option in _OF_RECIPE}
     options = {option: value for option, value in settings.items() if option not in _OF_RECIPE}
-    upload = job.upload.prepared
     try:
+        outdated = is_advising(job) and not is_up_to_date(job)
         if of_data and job.typed and "from" not in job.typed:  # the others have their own recipe
-            store_recipe(upload, stored_recipe(upload).answered(of_data))
+            store_answer(job, of_data)
+        if outdated:
+            return redirect("job", start_advice(job.upload).id)
         return _again(request, job, job.recipe.answered(of_data), options)
     except OccamError as error:
         messages.error(request, error.cause)

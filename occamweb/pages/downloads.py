@@ -10,6 +10,7 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
+from engine.report.blocks import Report
 from engine.report.csv_format import FILE_ENCODING, to_csv
 from engine.report.figures.drawing import draw
 from engine.report.json_format import to_json
@@ -17,7 +18,7 @@ from engine.report.zip_format import download_name, file_stem, table_bytes, to_z
 from jobs.models import Job
 from jobs.storage import stored_size
 from occamweb.owners import own_job
-from occamweb.pages.reports import readable_job
+from occamweb.pages.reports import LostFileError, readable_report
 
 _TYPES = {
     "csv": "text/csv; charset=utf-8",
@@ -28,21 +29,14 @@ _TYPES = {
 }
 
 
-class LostFileError(Http404):
-    cause = "This job's file is missing from the server, or damaged. Run the job again."
-
-
 @require_safe
 @never_cache
 def report(request: HttpRequest, suffix: str, **job: Any) -> HttpResponse:
-    return report_file(readable_job(request, **job), suffix)
+    return report_file(*readable_report(request, **job), suffix)
 
 
-def report_file(job: Job, suffix: str) -> HttpResponse:
-    found = job.report()
-    if job.has_report and not found:
-        raise LostFileError
-    if not found or suffix not in ("csv", "json", "zip"):
+def report_file(job: Job, found: Report, suffix: str) -> HttpResponse:
+    if suffix not in ("csv", "json", "zip"):
         raise Http404
     if suffix == "zip":
         return attachment(to_zip(found, job.upload.stem), job.upload.stem, suffix)
@@ -53,8 +47,8 @@ def report_file(job: Job, suffix: str) -> HttpResponse:
 @require_safe
 @never_cache
 def figure(request: HttpRequest, key: str, suffix: str, **job: Any) -> HttpResponse:
-    found = (source := readable_job(request, **job)).report()
-    if not found or key not in found.figures or suffix not in ("svg", "pdf"):
+    source, found = readable_report(request, **job)
+    if key not in found.figures or suffix not in ("svg", "pdf"):
         raise Http404
     content = draw(found.figures[key], "svg" if suffix == "svg" else "pdf")
     response = attachment(content, download_name(found.figures[key], source.upload.stem), suffix)
@@ -66,8 +60,8 @@ def figure(request: HttpRequest, key: str, suffix: str, **job: Any) -> HttpRespo
 @require_safe
 @never_cache
 def table(request: HttpRequest, key: str, **job: Any) -> HttpResponse:
-    found = (source := readable_job(request, **job)).report()
-    if not found or key not in found.tables:
+    source, found = readable_report(request, **job)
+    if key not in found.tables:
         raise Http404
     name = download_name(found.tables[key], source.upload.stem)
     return attachment(table_bytes(found.tables[key]), name, "csv")

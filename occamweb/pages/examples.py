@@ -14,7 +14,6 @@ from occamweb.guards import error_line
 from occamweb.owners import ensure_owner
 from occamweb.pages import advisor
 from occamweb.pages.analyses import status_of, submit_or_show
-from occamweb.preparing import store_recipe
 
 
 @require_POST
@@ -29,7 +28,7 @@ def run(request: HttpRequest, slug: str) -> HttpResponse:
     except OccamError as error:
         return error_line(error.cause, status_of(error))
     if example.outcome and not upload.recipe:
-        store_recipe(upload, Recipe(dv=example.outcome))
+        upload.replace_recipe(Recipe(dv=example.outcome).as_dict())
     upload = pair(owner, upload, *second) if second else upload
     if example.analysis == "advice":
         return advisor.begin_or_show(request, SourceForm(request, {"upload": upload.id}))

@@ -13,6 +13,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
+from engine.report.redaction import rows_with_few_cases
 from jobs import quotas
 from jobs.erasing import erase_jobs
 from jobs.models import Job, Proof
@@ -48,6 +49,9 @@ def detail(request: HttpRequest, job_id: UUID) -> HttpResponse:
     if is_advising(job) and owned:
         return advisor.current(request, job)
     if report := job.report():
+        if owned and (job.share or hasattr(job, "mail")):
+            differs = job.public_file or not job.screened
+            context["few"] = rows_with_few_cases((differs and job.public_report()) or report)
         if owned:
             context |= {
                 "changed": changes(job),

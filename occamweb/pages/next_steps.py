@@ -21,7 +21,7 @@ from occamweb.forms.catalogue import FORMS
 from occamweb.forms.validate import ValidateForm
 from occamweb.owners import own_job
 from occamweb.pages.analyses import submit_or_show
-from occamweb.preparing import add_prediction, keep_survivors
+from occamweb.preparing import add_prediction, stored_recipe, with_survivors
 from occamweb.steps import Steps, steps_after
 
 
@@ -78,8 +78,14 @@ def survivors(request: HttpRequest, job_id: UUID) -> HttpResponse:
     job, steps = _with_steps(request, job_id)
     if not steps.survivors:
         raise Http404
-    keep_survivors(job, steps)
-    return redirect(FORMS["search"].address(job.upload, {"models": "all"}))
+    recipe, search, options = with_survivors(job, steps), FORMS["search"], {"models": "all"}
+    same = (job.recipe.as_dict(), recipe.as_dict())
+    if stored_recipe(job.upload).as_dict() in same and job.upload.replace_recipe(same[1]):
+        return redirect(search.address(job.upload, options))
+    # The data has been prepared otherwise since, and that stays.
+    form = search.with_defaults(request, job.upload, **search.values_for(options))
+    form.recipe = recipe.as_dict()
+    return submit_or_show(request, form)
 
 
 @require_POST

@@ -11,6 +11,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
 
 from engine.analyses.registry import ANALYSES
+from engine.data.recipe import Recipe
 from engine.errors import OccamError
 from jobs.models import Job, Upload
 from jobs.models.upload import Kind
@@ -20,7 +21,7 @@ from occamweb.forms.catalogue import FORMS
 from occamweb.forms.preparation import PreparationForm
 from occamweb.owners import own_job, own_uploads
 from occamweb.pages.analyses import status_of, submit_or_show
-from occamweb.preparing import store_recipe, stored_recipe
+from occamweb.preparing import RecipeChangedError, has_present_recipe, store_recipe, stored_recipe
 
 
 @require_GET
@@ -60,7 +61,7 @@ def own_check(request: HttpRequest, job_id: UUID) -> Job:
 
 def current(request: HttpRequest, job: Job) -> HttpResponse:
     """The page of a recipe that has changed since, as after Back, would undo the change."""
-    if job.recipe.as_dict() == stored_recipe(job.upload).as_dict():
+    if has_present_recipe(job):
         return show(request, job)
     return _started(request, job.upload, job.typed["then"], job.typed["page"])
 
@@ -79,6 +80,7 @@ def show(
         "questions": questions_of(job, form.report),
         "wrong": form.label_of(option),
         "cause": cause,
+        "outdated": status == 409,
         "next": ANALYSES[then.get("analysis", "search")].title,
     }
     return render(request, "preparation/page.html", context, status=status)
@@ -92,7 +94,13 @@ def save(request: HttpRequest, job_id: UUID) -> HttpResponse:
     if not form.is_valid():
         return show(request, job, form, 400)
     upload, recipe = job.upload, form.changed_recipe
-    store_recipe(upload, recipe)
+    # A page that is out of date shows the present version, and offers to replace it.
+    harmless = has_present_recipe(job) or recipe.as_dict() == stored_recipe(upload).as_dict()
+    try:
+        store_recipe(upload, recipe, None if harmless else request.POST.get("replace", ""))
+    except RecipeChangedError:
+        upload.refresh_from_db()
+        return show(request, job, form, 409)
     if not form.report or recipe.reading != job.recipe.reading:
         go = ""  # the columns may be others now
     try:
@@ -108,6 +116,26 @@ def save(request: HttpRequest, job_id: UUID) -> HttpResponse:
     except OccamError as error:
         form.add_error(None, error.cause)
         return show(request, job, form, status_of(error))
+
+
+@require_POST
+def restore(request: HttpRequest, job_id: UUID) -> HttpResponse:
+    """Bring back an earlier version of the recipe, or the job's own; or start afresh."""
+    job, version = own_job(request, job_id), request.POST.get("version", "job")
+    upload, recipe = job.upload.prepared, job.recipe if version == "job" else Recipe()
+    if version not in ("job", "none"):
+        earlier = {str(each.version): each for each in upload.earlier_recipes.all()}
+        if version not in earlier:
+            raise Http404
+        recipe = Recipe.of(earlier[version].recipe)
+    try:
+        store_recipe(upload, recipe, request.POST.get("seen", ""))
+    except RecipeChangedError as error:
+        messages.error(request, error.cause)
+    else:
+        if version == "job":
+            messages.success(request, "The data is now prepared as it was for this report.")
+    return redirect("job", job.id)  # a check's page starts again if it is out of date
 
 
 def _form(job: Job, values: Any = None) -> PreparationForm:

@@ -19,18 +19,32 @@ from occamweb.owners import visible_jobs
 ROWS_PER_PAGE = 100
 
 
-def readable_job(request: HttpRequest, job_id: UUID | None = None, token: str = "") -> Job:
+class LostFileError(Http404):
+    cause = "This job's file is missing from the server, or damaged. Run the job again."
+
+
+def readable_job(request: HttpRequest, job_id: UUID) -> Job:
+    return get_object_or_404(visible_jobs(request), id=job_id)
+
+
+def readable_report(
+    request: HttpRequest, job_id: UUID | None = None, token: str = ""
+) -> tuple[Job, Report]:
+    """By the job's id, or by the token of its share link, which gets only the public copy."""
     if job_id:
-        return get_object_or_404(visible_jobs(request), id=job_id)
-    return get_object_or_404(Job.objects.exclude(share="").exclude(report_file=""), share=token)
+        report = (job := readable_job(request, job_id)).report()
+    else:
+        job = get_object_or_404(Job.objects.exclude(share=""), share=token)
+        report = job.public_report()
+    if not report:
+        raise LostFileError if job.has_report else Http404
+    return job, report
 
 
 @require_safe
 @never_cache
 def shared(request: HttpRequest, token: str) -> HttpResponse:
-    job = readable_job(request, token=token)
-    if not (report := job.report()):
-        raise Http404
+    job, report = readable_report(request, token=token)
     response = render(request, "jobs/shared.html", report_context(request, job, report, False))
     response["X-Robots-Tag"] = "noindex"
     return response

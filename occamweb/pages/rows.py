@@ -70,9 +70,8 @@ def tick(request: HttpRequest, job_id: UUID) -> HttpResponse:
         if request.method == "POST":
             out[rows] = [str(row + 1) not in request.POST.getlist("use") for row in rows]
             test[rows] = [str(row + 1) in request.POST.getlist("test") for row in rows]
-            store_recipe(
-                job.upload, replace(recipe, leave_out=rows_text(out), test_rows=rows_text(test))
-            )
+            ticked = replace(recipe, leave_out=rows_text(out), test_rows=rows_text(test))
+            store_recipe(job.upload, ticked, request.POST.get("seen"))
             if (go := request.POST.get("go", "")).isdecimal():
                 return redirect(f"{request.path}?page={go}")
             return redirect("job", start_check(job.upload, job.typed.get("then")).id)

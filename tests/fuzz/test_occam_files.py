@@ -125,7 +125,7 @@ def test_damaged_pairs_are_read_or_refused():
     ("text", "line", "cause"),
     [
         (FUNCTION.replace("2", "1e308", 1), 1, "between 1e-100 and 1e100"),
-        (FROM_A_SHEET.replace("1000", "1" + ".000" * 1000), 6, "…, the dot"),
+        (FROM_A_SHEET.replace("1000", "1" + ".000" * 1000), 6, '…", the dot'),
         ("A title, with no hash\n" + SLEEP, 1, "needs a # before it"),
     ],
     ids=["constant", "thousands", "title"],

@@ -34,8 +34,9 @@ def fresh(job):
 
 
 def children():
-    """The fork server's children, which are the analyses."""
-    return [job for server in psutil.Process().children() for job in server.children()]
+    """The analyses under this process's fork server. Other tests may have a service running."""
+    servers = (own for own in psutil.Process().children() if "forkserver" in str(own.cmdline()))
+    return [job for server in servers for job in server.children()]
 
 
 @contextmanager

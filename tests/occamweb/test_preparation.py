@@ -32,6 +32,8 @@ def newest(analysis):
 
 def press(client, go, roles=None, **changes):
     """Send the preparation page as it stands, with these changes."""
+    if (page := client.get(f"/jobs/{newest('check').id}/")).status_code == 302:
+        finished(client, page)  # it was out of date
     job = newest("check")
     form = PreparationForm(job.recipe, job.report(), job.typed["page"])
     values = {field.name: field.value() or "" for field in form}

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from engine.data.conditions.evaluate import is_column
-from engine.data.conditions.syntax import COMPARISONS, Step, parse, token_end
-from engine.errors import WITHHELD
+from engine.data.conditions.syntax import COMPARISONS, ExpressionError, Step, parse, token_end
+from engine.data.recipe import Recipe
+from engine.errors import WITHHELD, shorten
 
 _THRESHOLDS = ("<", "<=", ">", ">=")
 _TESTS = (*COMPARISONS, "%in%", "startsWith", "endsWith", "&", "|", "!", "xor")
@@ -44,3 +45,25 @@ def without_literals(text: str, literals: list[Step]) -> str:
     for at in sorted((literal.at for literal in literals), reverse=True):
         text = text[:at] + WITHHELD + text[token_end(text, at) :]
     return text
+
+
+def withheld_in(
+    recipe: Recipe, is_private: Callable[[str], bool]
+) -> tuple[dict[str, str], set[str]]:
+    """What to print for each of its expressions that has private literals, and those as quoted.
+
+    A formula keeps its thresholds, which define a variable as cuts do.
+    """
+    conditions = [recipe.where, recipe.test_where]
+    conditions += [base.recipe.where for base in recipe.predicted.values()]
+    rewritten, quoted = {}, set[str]()
+    for text in filter(None, map(str.strip, [*conditions, *recipe.derive.values()])):
+        try:
+            literals = private_literals(text, is_private, text in map(str.strip, conditions))
+        except ExpressionError:
+            rewritten[text] = WITHHELD
+            continue
+        if literals:
+            rewritten[text] = without_literals(text, literals)
+            quoted.update(shorten(literal.text) for literal in literals)
+    return dict(sorted(rewritten.items(), key=lambda pair: -len(pair[0]))), quoted

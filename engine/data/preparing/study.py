@@ -152,7 +152,8 @@ def weights_of(table: DataTable, recipe: Recipe) -> Floats:
     valid = (weights == 0) | ((weights >= _WEIGHTS[0]) & (weights <= _WEIGHTS[1]))
     if not valid.all():
         row = int(valid.argmin())
-        written = shorten(column.take(np.array([row])).words.texts("nothing")[0])
+        cell = column.take(np.array([row])).words.texts()[0]
+        written = f'"{shorten(cell)}"' if cell else "nothing"
         raise table.error(row, f"The weight {shorten(name)} must be 0 or more, but has {written}.")
     return weights
 

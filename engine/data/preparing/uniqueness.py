@@ -8,11 +8,11 @@ from engine.data.preparing.guesses import NEARLY_UNIQUE, marks_groups
 from engine.data.tables.columns import Column, Words
 
 
-def is_nearly_unique(name: str, column: Column, cases: Floats, as_states: bool = False) -> bool:
+def is_nearly_unique(name: str, column: Column, cases: Floats) -> bool:
     """Whether most of its rows have a value of their own, or it identifies subjects.
 
-    `cases` has each row's number of cases. Text, and numbers that are used `as_states`, also count
-    if their many values have under five cases each on average, as names in a few visits do.
+    `cases` has each row's number of cases. Text, as numbers are once they are states, also
+    counts if its many values have under five cases each on average, as names in a few visits do.
     """
     present = ~column.missing
     if isinstance(column, Words):
@@ -23,8 +23,6 @@ def is_nearly_unique(name: str, column: Column, cases: Floats, as_states: bool =
     if values <= limits.MOST_STATES_UNBINNED:
         unique = values > 2 and values >= NEARLY_UNIQUE * max(rows, total)
     else:
-        thin = (as_states or isinstance(column, Words)) and values * limits.FEW_CASES > max(
-            rows, total
-        )
+        thin = isinstance(column, Words) and values * limits.FEW_CASES > max(rows, total)
         unique = thin or values >= NEARLY_UNIQUE * rows
     return unique or marks_groups(name, column)

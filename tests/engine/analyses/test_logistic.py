@@ -29,7 +29,7 @@ def of_reference(sample, **options):
         keep=["x"] * (sample == "separation"),
     )
     baselines = {"race": "white"} if sample == "birthwt" else {}
-    numeric = {"birthwt": ["ptl", "ftv"], "separation": ["x"]}
+    numeric = {"birthwt": ["ptl", "ftv"], "separation": ["x", "u"]}
     result = occam.logistic(data, baselines=baselines, numeric=numeric.get(sample), **options)
     return result, expected
 

@@ -86,10 +86,10 @@ def test_an_accent_is_read_wherever_it_first_appears(start, rows, encoding):
         ("\n0\t0\t1,5\n1\t1\t2,5", '"1,5" could be one state or two'),
         ("\n1,,0,5\n0,,1,7", "empty cell"),
         ("\t\t\t\n\t1\t0\t5\n\t0\t1\t7", "empty cell"),
-        ("\n1 0 A#1\n1 0 A#2", "The # of A#1 could start a comment"),
-        ('\n"#N/A",0,0,5\n2,0,0,9', "The # of #N/A"),
-        ("\n#NV\t0\t0\t5\n2\t0\t0\t9", "The # of #NV"),
-        ("\n#SPILL!,0,0,5\n2,0,0,9", "The # of #SPILL!"),
+        ("\n1 0 A#1\n1 0 A#2", 'The # of "A#1" could start a comment'),
+        ('\n"#N/A",0,0,5\n2,0,0,9', 'The # of "#N/A"'),
+        ("\n#NV\t0\t0\t5\n2\t0\t0\t9", 'The # of "#NV"'),
+        ("\n#SPILL!,0,0,5\n2,0,0,9", 'The # of "#SPILL!"'),
         ("\n1;0;0;5\n0;1;1;9", "not semicolons"),
     ],
 )
@@ -147,7 +147,7 @@ def test_a_quoted_state_is_one_field():
         (gzip.compress(CLEAN.encode())[:-30], "damaged"),
         (b"{\\rtf1\\ansi :nominal}", "rich text"),
         (bytes(range(256)), "not text"),
-        (sheet(";", True).replace("57,5", "1.057"), r"Line 19: In 1.057, the dot"),
+        (sheet(";", True).replace("57,5", "1.057"), 'Line 19: In "1.057", the dot'),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 40 else "",
 )
