@@ -82,9 +82,11 @@ def read_text(
     if not rows[0].total:
         raise error_at(text, header.data_line, "The weights of the rows under :data sum to 0.")
     if not function_values and rows[0].total < 2:
-        notices.append(
-            f"The weights sum to {rows[0].total:g}, which as a sample size makes dAIC, dBIC and "
-            "the p-values meaningless. If they are proportions, say so with :function-values."
+        raise error_at(
+            text,
+            header.data_line,
+            f"The weights sum to {rows[0].total:g}, so they can't be numbers of cases. If they are "
+            "proportions, say so with :function-values.",
         )
     rows = [function.scaled(each) if function_values else each for each in rows if each.total]
     return Dataset(

@@ -11,6 +11,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
 
 from engine.analyses.registry import examiner_of
+from engine.data.dataset import MISSING
 from engine.errors import OccamError, shorten
 from jobs.models.job import Job, State
 from jobs.submitting import pair, store, submit
@@ -103,10 +104,13 @@ def make_file(request: HttpRequest, job_id: UUID, analysis: str) -> HttpResponse
     if (options := steps.files.get(analysis)) is None:
         raise Http404
     upload, sent = job.upload, {"download": "file"} if analysis != "predict" else None
+    reading = job.request["reading"]
+    if MISSING in steps.states:  # as reported, whatever was the default at the time
+        reading = reading | {"recipe": job.recipe.as_dict() | {"missing_outcome": "state"}}
     try:
         if analysis == "predict" and (cases := request.FILES.get("cases")):
             upload = pair(job.owner, upload, store(job.owner, cases))
-        made = submit(upload, analysis, job.request["reading"], options, {"from": str(job.id)})
+        made = submit(upload, analysis, reading, options, {"from": str(job.id)})
     except OccamError as error:
         messages.error(request, error.cause)
         return redirect("job", job.id)
