@@ -4,11 +4,12 @@ import numpy as np
 
 from engine.data.dataset import Rows
 
-_SUM_TOLERANCE = 1e-9
+_TOLERANCE = 1e-9
 
 
-def sums_to_one(rows: Rows) -> bool:
-    return abs(rows.total - 1) <= _SUM_TOLERANCE
+def are_proportions(rows: Rows) -> bool:
+    """Whether the weights sum to 1, or, as rounded proportions do, to too little for two cases."""
+    return abs(rows.total - 1) <= _TOLERANCE or (0 < rows.total < 2 and rows.weights.min() >= 0)
 
 
 def raised(rows: Rows, least: float) -> Rows:

@@ -66,9 +66,12 @@ def read_text(
     function_values |= header.function_values or (
         dv is None and header.function_constant is not None
     )
-    if not function_values and function.sums_to_one(rows[0]):
+    if not function_values and function.are_proportions(rows[0]):
         function_values = True
-        notices.append("The weights sum to 1, so they are taken as function values, not counts.")
+        notices.append(
+            f"The weights sum to {rows[0].total:.6g}, so they are taken as function values, as "
+            "with :function-values, and not as counts."
+        )
     if function_values and dv is None:
         rows[0] = function.raised(rows[0], header.function_constant or 0.0)
         rows[1:] = [function.raised(test, rows[0].added) for test in rows[1:]]
@@ -81,13 +84,6 @@ def read_text(
             _check_signs(block, directed=dv is not None)
     if not rows[0].total:
         raise error_at(text, header.data_line, "The weights of the rows under :data sum to 0.")
-    if not function_values and rows[0].total < 2:
-        raise error_at(
-            text,
-            header.data_line,
-            f"The weights sum to {rows[0].total:g}, so they can't be numbers of cases. If they are "
-            "proportions, say so with :function-values.",
-        )
     rows = [function.scaled(each) if function_values else each for each in rows if each.total]
     return Dataset(
         name=shorten(name, 255),

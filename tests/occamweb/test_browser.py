@@ -8,7 +8,8 @@ from playwright.sync_api import expect
 
 import occam
 from tests.occamweb.browsing import attach, send
-from tests.samples import SLEEP, endless_file, read, wide_file, zipped
+from tests.occamweb.test_every_page import look
+from tests.samples import SLEEP, cohort, endless_file, read, wide_file, zipped
 from tests.service import PATIENCE, Service, eventually
 
 pytestmark = pytest.mark.slow
@@ -247,3 +248,53 @@ def test_jobs_outlive_the_service_and_its_children_do_not(page, tmp_path, how):
         if how == signal.SIGINT:  # after a kill, the sweeper first waits out the heartbeat
             page.goto(interrupted)
             expect(page.locator("h2")).to_contain_text("Level")
+
+
+def test_back_and_a_second_tab_lose_no_preparation(page, site):
+    table = cohort(200).rename(columns={"ill": "outcome"}).to_csv(index=False)
+    page.goto(f"{site}/advice/")
+    attach(page, "Data File", table, "ward.csv")
+    send(page, "Continue")
+    send(page, "Advise me")
+    expect(page.get_by_role("heading", name="Recommended")).to_be_visible()
+    advice = page.url
+    page.get_by_role("button", name="Open its form").first.click()
+    send(page, "Prepare the data first")
+    expect(page.locator("#answer")).to_be_visible()
+    (second := page.context.new_page()).goto(page.url)
+    page.locator("[name=where]").fill('age > 25 & id != "P00007"')
+    page.get_by_text("Test set", exact=True).click()
+    page.locator("[name=test_share]").fill("0.3")
+    send(page, "Update")
+    expect(page.locator("#answer")).to_contain_text("meet the condition")
+
+    second.locator("[name=where]").fill("dose > 2")
+    send(second, "Update")
+    expect(second.get_by_role("alert")).to_contain_text("Nothing was saved")
+    expect(second.locator("[name=where]")).to_have_value("dose > 2")
+    look(second, "second-tab")
+
+    page.goto(advice)  # as Back does, since no page is cached
+    page.get_by_role("button", name="Open its form").first.click()
+    expect(page.locator("#prepared")).to_contain_text(re.compile("age > 25.*a test set"))
+    send(page)
+    expect(page.locator("#answer h2")).to_contain_text("predict")
+    send(page, "Share")
+    expect(page.locator("#share")).to_contain_text("None of its rows describes under five cases")
+    report, shared = page.url, page.locator("#share a").inner_text()
+    page.goto(shared)
+    assert ("id != [withheld]" in page.content(), "P00007" in page.content()) == (True, False)
+    look(page, "shared")
+
+    page.goto(f"{site}/search/")
+    attach(page, "Data File", table, "ward.csv")
+    send(page)
+    expect(page.locator("#resent")).to_contain_text("You sent this file before")
+    page.locator("#versions summary").click()
+    look(page, "sent-again")
+    page.locator("#resent button").click()
+    expect(page.locator("[name=where]")).to_have_value("")
+    page.goto(report)
+    look(page, "stale-report")
+    send(page, "Bring back this report's preparation")
+    expect(page.locator("#stale")).to_have_count(0)

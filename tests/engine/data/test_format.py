@@ -214,6 +214,5 @@ def test_test_rows_do_not_shift_the_training_function_values():
 
 def test_rounded_proportions_are_not_taken_for_a_sample_of_one():
     text = ":nominal\nx,2,1,a\ny,2,1,b\n:data\n0 0 0.333\n0 1 0.333\n1 0 0.333\n"
-    with pytest.raises(occam.DataError, match=r"sum to 0\.999, so they can't be numbers of cases"):
-        read(text)
-    assert read(text, function_values=True).sample_size is None
+    assert read(text).sample_size is None
+    assert "sum to 0.999, so they are taken as function values" in read(text).notices[0]
