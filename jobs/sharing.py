@@ -27,5 +27,5 @@ def screened_without_data(report: Report, recipe: Recipe) -> Report:
     if thin or lists_cases:
         return with_note(replace(report, blocks=[], page=[], sheet=[]), _UNSCREENED)
     analysed = {each["name"].casefold() for each in variables if each["cardinality"]}
-    rewritten, quoted = withheld_in(recipe, lambda name: name.casefold() not in analysed)
-    return redacted(report, Secrets(frozenset(), rewritten, lambda quote, _: quote in quoted))
+    rewritten = withheld_in(recipe, lambda name: name.casefold() not in analysed)
+    return redacted(report, Secrets(rewritten))

@@ -16,7 +16,7 @@ from occamweb.preparing import has_present_recipe, store_recipe, stored_recipe
 
 PREPARING = Q(analysis="check", typed__has_key="page")
 ADVISING = Q(analysis="check", typed__has_key="goal")
-_CHECKS_KEPT = 10  # for the Back button, and other tabs
+_CHECKS_KEPT = 30  # for the Back button, and other tabs
 
 
 def start_check(

@@ -4,58 +4,72 @@ Those of a column that is analysed may stand anywhere. Those of another can only
 notice, or be a literal in a condition or a formula.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from itertools import compress
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from engine import limits
 from engine.analyses.rules.inputs import Given
 from engine.arrays import Floats
-from engine.data.conditions.literals import withheld_in
-from engine.data.dataset import MISSING, Dataset
+from engine.data.conditions.literals import is_distinctive, withheld_in
+from engine.data.dataset import MISSING, Dataset, bin_ends
 from engine.data.items.baskets import Baskets
 from engine.data.pairs import Pairs
 from engine.data.preparing.formulas import with_formulas
 from engine.data.preparing.guesses import NEARLY_UNIQUE, names_rows
-from engine.data.preparing.uniqueness import is_nearly_unique
+from engine.data.preparing.uniqueness import identifying_values, is_nearly_unique, is_personal
 from engine.data.recipe import NO_RECIPE, Recipe
 from engine.data.tables.columns import Words, number_in
 from engine.data.tables.table import DataTable
 from engine.errors import OccamError
-from engine.report.redaction import Secrets
+from engine.report.phrases import Phrases
+from engine.report.redaction import SURELY_SHOWN, Nearby, Secrets
 
-_SURELY_SHOWN = 40  # characters of a name
+
+class _States(NamedTuple):
+    """The states of a variable that a report may list, and those of them that are `secret`.
+
+    An outcome's stand in headings and prose with no name beside them, as items do.
+    """
+
+    name: str
+    abbreviation: str
+    labels: Sequence[str]
+    secret: Sequence[str]
+    unnamed: bool = False
 
 
 def secrets_of(given: Any, result: Any) -> Secrets:
     """From what an analysis was given, and any result of it."""
-    values, rewritten, literals, tables = set[str](), dict[str, str](), set[str](), list[_Table]()
-    for part in _parts(given, result):
-        if isinstance(part, _Table):
-            texts, quotes = withheld_in(part.recipe, part.is_private)
-            values.update(part.analysed_values())
-            rewritten |= texts
-            literals |= quotes
-            tables.append(part)
-        else:
-            values.update(_lone_items(part) if isinstance(part, Baskets) else _rare_states(part))
-
-    def is_secret_quote(quote: str, text: str) -> bool:
-        return quote in literals or any(table.has_private(quote, text) for table in tables)
-
-    return Secrets(frozenset(values), rewritten, is_secret_quote)
+    parts = list(_parts(given, result))
+    tables = [part for part in parts if isinstance(part, _Table)]
+    variables = [part for part in parts if isinstance(part, _States)]
+    variables += [own for table in tables for own in table.states()]
+    public = {x for own in variables if not own.secret for x in (own.name, *own.labels)}
+    values, nearby = set[str](), []
+    for own in variables:
+        common = {x for x in own.secret if x in public or not is_distinctive(x)}
+        values.update(set(own.secret).difference(() if own.unnamed else common))
+        nearby += [Nearby(own.name, own.abbreviation, common)] if common and not own.unnamed else []
+    return Secrets(
+        {k: v for own in tables for k, v in withheld_in(own.recipe, own.is_private).items()},
+        Phrases(values) if values else None,
+        nearby,
+        lambda quote, text: any(table.has_private(quote, text) for table in tables),
+    )
 
 
 class _Table:
-    """A table with its formulas. `analysed` are the columns whose states a report may list."""
+    """A table with its formulas. `analysed` has the columns in its report, with any states."""
 
     def __init__(
         self,
         table: DataTable,
         recipe: Recipe,
-        analysed: Collection[str],
+        analysed: Mapping[str, Sequence[str]],
         cases: Floats | None = None,
     ) -> None:
         self.recipe, self._table, self._analysed = recipe, table, analysed
@@ -67,7 +81,7 @@ class _Table:
         with suppress(OccamError):  # a check reports on a faulty recipe too
             table = with_formulas(table, recipe.derive, [])
         cases = table.declared.weights if table.declared else None
-        return cls(table, recipe, list(table.columns) if analysed else (), cases)
+        return cls(table, recipe, dict.fromkeys(table.columns if analysed else (), ()), cases)
 
     def is_private(self, typed: str) -> bool:
         if (name := self._table.lookup(typed)) is None:
@@ -76,21 +90,45 @@ class _Table:
             self._private[name] = is_nearly_unique(name, self._table.columns[name], self._cases)
         return self._private[name]
 
-    def analysed_values(self) -> Iterator[str]:
-        """With those of the text that a formula's states are made from."""
-        columns, made = self._table.columns, set[str]()
-        for name in self.recipe.derive.keys() & set(self._analysed):
-            if isinstance(words := columns.get(name), Words) and not words.ordered:
-                made.update(words.labels)
-        for name, column in columns.items():
-            if isinstance(column, Words) and (made or name in self._analysed):
-                own = column.labels if name in self._analysed else made.intersection(column.labels)
-                yield from own if own and self.is_private(name) else ()
+    def states(self) -> Iterator[_States]:
+        for name, shown in self._analysed.items():
+            if (column := self._table.columns.get(name)) is None:
+                continue  # a prediction
+            if name in self.recipe.bins and shown:
+                secret = self._telling_cuts(name, shown)
+            elif isinstance(column, Words):
+                secret = identifying_values(name, column, self._cases)
+                secret += self._borrowed(column) if name in self.recipe.derive else []
+            else:
+                continue
+            short = self.recipe.abbreviations.get(name, "")
+            yield _States(name, short, shown or column.words.labels, secret, name == self.recipe.dv)
+
+    def _telling_cuts(self, name: str, bins: Sequence[str]) -> list[str]:
+        """A cut is one case's value. That tells if it is an identifier's, or the bins are thin."""
+        thin = limits.MOST_STATES_UNBINNED < len(bins) > self._cases.sum() / limits.FEW_CASES
+        if not ((thin or is_personal(name)) and self.is_private(name)):
+            return []
+        cuts = [end for label in bins for end in bin_ends(label) or () if end]
+        return [*cuts, *(bins if thin else ())]
+
+    def _borrowed(self, made: Words) -> list[str]:
+        """Those of a formula's states that are values of a private column."""
+        labels = [label for label in made.labels if is_distinctive(label)]
+        numbers, found = np.array(list(map(number_in, labels))), set[str]()
+        for name, column in self._table.columns.items() if labels else ():
+            if isinstance(column, Words):
+                own = set(labels).intersection(column.labels)
+            else:
+                own = set(compress(labels, np.isin(numbers, column.values)))
+            if own and column is not made and self.is_private(name):
+                found |= own
+        return sorted(found)
 
     def has_private(self, quote: str, text: str) -> bool:
         """Whether this is a value of a private column that the text names, as a notice does."""
         for name, column in self._table.columns.items():
-            if name[:_SURELY_SHOWN] not in text:
+            if name[:SURELY_SHOWN] not in text:
                 continue
             if isinstance(column, Words):
                 opening = quote.removesuffix("…")
@@ -103,15 +141,16 @@ class _Table:
         return False
 
 
-def _parts(given: Any, result: Any) -> Iterator["_Table | Dataset | Baskets"]:
-    """The tables in an analysis's input, and the data in it that has no table."""
+def _parts(given: Any, result: Any) -> Iterator[_Table | _States]:
+    """The tables in an analysis's input, and the variables in it that have no table."""
     match given:
-        case Dataset(origin=None) | Baskets():
-            yield given
         case Dataset(origin=origin) if origin:
-            study = origin.study
-            analysed = [name for name in study.variables if name not in study.recipe.bins]
-            yield _Table(study.table, study.recipe, set(analysed), study.frequencies)
+            study, shown = origin.study, {own.name: own.labels for own in given.variables}
+            yield _Table(study.table, study.recipe, shown, study.frequencies)
+        case Dataset():
+            yield from _declared_states(given)
+        case Baskets():
+            yield _States("", "", (), _lone_items(given), unnamed=True)
         case Pairs():
             for pair in given.pairs:
                 yield from _parts(pair.a, result)
@@ -129,22 +168,21 @@ def _parts(given: Any, result: Any) -> Iterator["_Table | Dataset | Baskets"]:
             raise TypeError(f"It is not known what a {type(given).__name__} may give away.")
 
 
-def _rare_states(data: Dataset) -> Iterator[str]:
-    """The states of the nearly unique variables of a file in OCCAM's format."""
-    if data.function_values:
-        return
+def _declared_states(data: Dataset) -> Iterator[_States]:
+    """The variables of a file in OCCAM's format. Function values are no cases."""
     blocks = [data.training, *filter(None, [data.test])]
     cases = np.concatenate([block.weights for block in blocks])
     for place, variable in enumerate(data.variables):
         few = len(variable.labels) <= limits.MOST_STATES_UNBINNED < NEARLY_UNIQUE * len(cases)
-        if few and not names_rows(variable.name):
-            continue
-        codes = np.concatenate([block.codes[place] for block in blocks]).astype(np.int32)
-        labels = [None if label == MISSING else label for label in variable.labels]
-        if is_nearly_unique(
-            variable.name, words := Words(codes, variable.labels).renamed(labels), cases
-        ):
-            yield from words.labels
+        secret = []
+        if not data.function_values and (not few or names_rows(variable.name)):
+            codes = np.concatenate([block.codes[place] for block in blocks]).astype(np.int32)
+            labels = [None if label == MISSING else label for label in variable.labels]
+            words = Words(codes, variable.labels).renamed(labels)
+            secret = identifying_values(variable.name, words, cases)
+        yield _States(
+            variable.name, variable.abbreviation, variable.labels, secret, place == data.dv
+        )
 
 
 def _lone_items(baskets: Baskets) -> list[str]:

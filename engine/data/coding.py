@@ -78,8 +78,9 @@ def training_variables(training: Rebinned, notices: list[str]) -> tuple[Variable
     for place in training.active:
         declared = training.block.variables[place]
         states = tuple(sorted(training.states(place), key=state_order))
-        rebinning = declared.rebinning
+        rebinning, bins = declared.rebinning, dict[str, str]()
         if rebinning and rebinning.excluded is None:
+            bins = rebinning.of_states(training.block.labels[place])
             expected = len(rebinning.labels)
         else:
             # A missing outcome is left out by default, so it need not be declared.
@@ -91,7 +92,9 @@ def training_variables(training: Rebinned, notices: list[str]) -> tuple[Variable
                 f"{declared.name} has only {len(states)} of its {expected} states in the data. "
                 f"Its cardinality is taken as {len(states)}."
             )
-        variables.append(Variable(declared.name, declared.abbreviation, states))
+        variables.append(
+            Variable(declared.name, declared.abbreviation, states, rebinning=tuple(bins.items()))
+        )
     return tuple(variables)
 
 

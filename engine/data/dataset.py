@@ -24,7 +24,8 @@ LARGEST_WEIGHT = 1e100  # far from where squares and sums of weights overflow
 class Variable:
     """An active variable. A state's code is its place in `labels`.
 
-    Its `description` is the label that its file gives it, such as a survey's question.
+    Its `description` is the label that its file gives it, such as a survey's question. `rebinning`
+    has the bin of each state as OCCAM's format wrote it, and under `*` that of any other.
     """
 
     name: str
@@ -32,6 +33,7 @@ class Variable:
     states: tuple[str, ...]
     test_only: tuple[str, ...] = ()
     description: str = ""
+    rebinning: tuple[tuple[str, str], ...] = ()
 
     @property
     def cardinality(self) -> int:

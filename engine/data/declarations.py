@@ -41,7 +41,7 @@ def parse_declaration(text: str, line: int, rebin: bool) -> Declaration:
     if len(fields) < 4:
         raise error("A variable needs four fields: name, cardinality, type, abbreviation.")
     _, cardinality, kind, abbreviation, *rest = fields
-    shown = shorten(name)
+    shown = f'"{shorten(name)}"'  # which is a value, if this is a row of data
     if not re.fullmatch("[0-9]{1,18}", cardinality):
         raise error(
             f"The cardinality of {shown} must be a whole number. A name can't hold a comma."

@@ -47,7 +47,13 @@ def opened(path: Path) -> Iterator[Raw | Pairs]:
 
         def dataset(saved: dict[str, Any]) -> Dataset:
             variables = (
-                Variable(v["name"], v["abbreviation"], tuple(v["states"]), tuple(v["test_only"]))
+                Variable(
+                    v["name"],
+                    v["abbreviation"],
+                    tuple(v["states"]),
+                    tuple(v["test_only"]),
+                    rebinning=tuple((old, new) for old, new in v["rebinning"]),
+                )
                 for v in saved["variables"]
             )
             typed: dict[str, Any] = {

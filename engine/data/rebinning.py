@@ -1,6 +1,7 @@
 """A declaration's fifth field: which states to keep, and under what label."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from engine.errors import shorten
@@ -32,6 +33,11 @@ class Rebinning:
         if self.excluded is not None:
             return None if written == self.excluded else state
         return self.bins.get(written, self.others)
+
+    def of_states(self, states: Iterable[str]) -> dict[str, str]:
+        """The bin of each listed state, and of these and of `*` if that has one."""
+        others = dict.fromkeys([*map(_squeeze, states), "*"], self.others) if self.others else {}
+        return others | self.bins
 
 
 def parse_rebinning(text: str) -> Rebinning:

@@ -1,5 +1,6 @@
 """A directed model's predictions for any case, seen in training or not."""
 
+from functools import reduce
 from itertools import permutations
 
 import numpy as np
@@ -12,6 +13,7 @@ from engine.fitting.conditional import ClassFit, ConditionalFitter
 from engine.fitting.parameters import Parameters, can_solve
 from engine.lattice.states.model import Component
 
+_ENTRIES_AT_ONCE = 4_000_000
 _APART = 1e-6
 _CLEARLY_APART = 1e-3
 
@@ -40,8 +42,7 @@ def predictions(
     known = (own >= 0).all(axis=1)
     if known.any() and outcomes > 1:
         solved = _LogOdds(slots.of(seen), slots.free, whole.probabilities)
-        for row, each in zip(unseen[known], own[known], strict=True):
-            predicted[row] = solved.probabilities(each)
+        predicted[unseen[known]] = solved.probabilities(own[known])
     overall = whole.counts.sum(axis=0) / margins.total
     determined = predicted.sum(axis=1, keepdims=True)[of_case] > 0
     return np.where(determined, predicted[of_case], overall if fallback is None else fallback)
@@ -110,7 +111,21 @@ class _LogOdds:
         self._walls = np.empty((0, len(self._falling)))
 
     def probabilities(self, slots: Ints) -> Floats:
-        """Zeros if they are not determined."""
+        """A row for each case's slots, of zeros if it is not determined."""
+        found = np.empty((len(slots), self._free.shape[1]))
+        size = max(1, _ENTRIES_AT_ONCE // max(1, self._drifts[0].size))
+        for start in range(0, len(slots), size):
+            batch = slots[start : start + size]
+            drifts = reduce(np.add, (self._drifts[column] for column in batch.T))
+            logs = self._values[batch].sum(axis=1)
+            weights = np.exp(logs - logs.max(axis=1, keepdims=True))
+            found[start : start + size] = weights / weights.sum(axis=1, keepdims=True)
+            # Most cases have no contrast that the data leaves free.
+            for row in np.flatnonzero(np.abs(drifts - drifts[:, :1]).sum(axis=(1, 2)) > _APART / 2):
+                found[start + row] = self._with_drift(batch[row])
+        return found
+
+    def _with_drift(self, slots: Ints) -> Floats:
         drifts, logs = self._drifts[slots].sum(axis=0), self._values[slots].sum(axis=0)
         possible: Flags = np.ones(len(logs), np.bool_)
         for state, rival in permutations(range(len(logs)), 2):

@@ -2,23 +2,21 @@
 
 import operator
 import re
-from bisect import bisect_left
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields, is_dataclass, replace
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any
 
-from engine.errors import WITHHELD, shorten
+from engine.errors import WITHHELD
 from engine.limits import FEW_CASES
 from engine.report.blocks import Block, Grid, Note, Report, Table
+from engine.report.phrases import Phrases
 
 NOTE_KEY = "withheld"
-_TOKEN = re.compile(r"[^\W\d]+|\d+(?:\.\d+)?|\S")
+SURELY_SHOWN = 40  # characters of a name
 _QUOTED = re.compile(r'"([^"]*)"')
 _MARK = re.escape(WITHHELD)
 _RUN = re.compile(rf"{_MARK}(?:(?:,| or| and| \|) {_MARK})+")
-_CUT = "…"
-_LONGEST_CUT = 300  # that `shorten` is ever given
+_ONE_STATE = re.compile(rf"[^=;]+ ?= ?{_MARK}(?: ×.*)?|.* × [^=;]+ = {_MARK}")
 _ROWS_OF_PROSE = 1000
 _NOT_TEXT = {"key", "kind", "tone", "headings", "layout", "role", "starred_by"}
 _NOT_TEXT |= {"number_format", "page_format"}
@@ -32,66 +30,48 @@ _COUNTS_OF_CASES = {
 }
 
 
+class Nearby:
+    """A variable's values that others have too, such as 7. They go only where it is meant."""
+
+    def __init__(self, name: str, abbreviation: str, values: Iterable[str]) -> None:
+        self.headings, self.values = {name, abbreviation} - {""}, Phrases(values)
+        named = rf"(?<!\w){re.escape(name[:SURELY_SHOWN])}" + (
+            r"(?!\w)" if len(name) <= SURELY_SHOWN else ""
+        )
+        short = re.escape(abbreviation) or "(?!)"
+        self._mention = re.compile(rf"{named}|{short}(?![a-z])")
+        self._rest_of_sentence = re.compile(rf"(?s)({named}|{short}(?=[\d{{]))(.*?)(?=\. |\Z)")
+
+    def is_mentioned_in(self, row: Sequence[Any]) -> bool:
+        return any(isinstance(cell, str) and self._mention.search(cell) for cell in row)
+
+    def struck_from(self, text: str) -> str:
+        return self._rest_of_sentence.sub(lambda m: m[1] + self.values.struck_from(m[2]), text)
+
+
 @dataclass(frozen=True)
 class Secrets:
     """What to withhold.
 
-    `values` go wherever they stand as whole words, and `rewritten` has what to put for each of some
-    longer texts. `is_secret_quote` is asked about each quotation, with the text that holds it.
+    `values` go wherever they stand, and `rewritten` has what to put for each of some longer texts.
+    `is_secret_quote` is asked about each quotation, with the text that holds it.
     """
 
-    values: frozenset[str] = frozenset()
-    rewritten: Mapping[str, str] = field(default_factory=dict)
+    rewritten: Mapping[str, str]
+    values: Phrases | None = None
+    nearby: Sequence[Nearby] = ()
     is_secret_quote: Callable[[str, str], bool] = lambda quote, text: False
 
     def masked(self, text: str) -> str:
         for old, new in self.rewritten.items():
             text = text.replace(old, new)
-        if '"' in text:
-            whole = text
+        if '"' in (whole := text):
             text = _QUOTED.sub(
                 lambda m: WITHHELD if self.is_secret_quote(m[1], whole) else m[0], text
             )
-        if self.values:
-            text = WITHHELD.join(map(self._without_values, text.split(WITHHELD)))
-        return _RUN.sub(WITHHELD, text) if WITHHELD in text else text
-
-    def _without_values(self, text: str) -> str:
-        tokens = list(_TOKEN.finditer(text))
-        ends, kept, done = {token.end() for token in tokens}, [], 0
-        for token in tokens:
-            if (start := token.start()) >= done:
-                stops = (start + length for length in self._lengths.get(token[0], ()))
-                whole = (at for at in stops if at in ends and text[start:at] in self._spellings)
-                if stop := max(next(whole, 0), self._end_of_cut_value(text, start)):
-                    kept += [text[done:start], WITHHELD]
-                    done = stop
-        return "".join([*kept, text[done:]])
-
-    def _end_of_cut_value(self, text: str, start: int) -> int:
-        """Where a value ends that starts here and was shortened, or 0."""
-        if (cut := text.find(_CUT, start + 1, start + _LONGEST_CUT + 1)) < 0:
-            return 0
-        at = bisect_left(self._in_order, opening := text[start:cut])
-        return cut + 1 if any(x.startswith(opening) for x in self._in_order[at : at + 1]) else 0
-
-    @cached_property
-    def _spellings(self) -> set[str]:
-        own = {value.strip() for value in self.values} - {""}
-        return own | {shorten(value, len(value)) for value in own}
-
-    @cached_property
-    def _in_order(self) -> list[str]:
-        return sorted(self._spellings)
-
-    @cached_property
-    def _lengths(self) -> dict[str, list[int]]:
-        """For each first token, the lengths of the values that it starts, longest first."""
-        found: dict[str, set[int]] = {}
-        for value in self._spellings:
-            if first := _TOKEN.match(value):
-                found.setdefault(first[0], set()).add(len(value))
-        return {token: sorted(lengths, reverse=True) for token, lengths in found.items()}
+        for finder in filter(None, (self.values, *self.nearby)):
+            text = finder.struck_from(text)
+        return _collapsed(text)
 
 
 def redacted(report: Report, secrets: Secrets) -> Report:
@@ -139,42 +119,62 @@ def rows_with_few_cases(report: Report) -> int:
 def _redacted(block: Block, secrets: Secrets) -> Block:
     """The block itself if it has no secret."""
     if isinstance(block, Table | Grid):
-        if not secrets.values:  # quotes and conditions stand in prose, never in a long table
-            return block if len(block.rows) > _ROWS_OF_PROSE else _masked(block, secrets)
-        if isinstance(block, Table) and any(
-            secrets.masked(column.label) != column.label for column in block.columns
-        ):
+        if not secrets.values and not secrets.nearby and len(block.rows) > _ROWS_OF_PROSE:
+            return block  # quotes and conditions stand in prose, never in a long table
+        columns = block.columns if isinstance(block, Table) else []
+        if secrets.values and any(secrets.values.struck_from(c.label) != c.label for c in columns):
             return Note(block.key, [])
-        rows = [row for row in block.rows if not _is_about(row, secrets)]
-        if len(rows) < len(block.rows):
-            block = replace(block, rows=rows)
-            block = replace(block, highlighted=()) if isinstance(block, Table) else block
-    masked: Block = _masked(block, secrets)
+        homes = [
+            (place, own.values)
+            for place, column in enumerate(columns)
+            for own in secrets.nearby
+            if column.label in own.headings
+        ]
+        rows = [_redacted_row(row, secrets, homes) for row in block.rows]
+        if any(new is not old for new, old in zip(rows, block.rows, strict=True)):
+            if isinstance(block, Table) and None in rows:
+                block = replace(block, highlighted=())
+            block = replace(block, rows=[row for row in rows if row is not None])
+    masked: Block = _mapped(block, secrets.masked)
     return masked
 
 
-def _is_about(row: Sequence[Any], secrets: Secrets) -> bool:
-    return any(isinstance(cell, str) and cell in secrets.values for cell in row)
+def _redacted_row(row: Sequence[Any], secrets: Secrets, homes: list[tuple[int, Phrases]]) -> Any:
+    """None if it is about one secret value. `homes` has the places of the nearby variables."""
+    if any(row[place] in values for place, values in homes):
+        return None
+    if secrets.values and any(cell in secrets.values for cell in row):
+        return None
+    masked = _mapped(row, secrets.masked)
+    if any(isinstance(cell, str) and _ONE_STATE.fullmatch(cell) for cell in masked):
+        return None
+    for own in secrets.nearby:
+        if own.is_mentioned_in(row):
+            masked = _mapped(masked, own.values.struck_from)
+    return masked
 
 
-def _masked(value: Any, secrets: Secrets) -> Any:
-    """The value itself, and not a copy, if nothing in it changes."""
+def _collapsed(text: str) -> str:
+    return _RUN.sub(WITHHELD, text) if WITHHELD in text else text
+
+
+def _mapped(value: Any, change: Callable[[str], str]) -> Any:
+    """With each text in it changed. It is the value itself, and not a copy, if none differs."""
     if isinstance(value, str):
-        return value if (text := secrets.masked(value)) == value else text
-    if is_dataclass(value) and not isinstance(value, type):
+        return value if (text := change(value)) == value else text
+    if value is None or isinstance(value, int | float):
+        return value
+    if isinstance(value, dict):
+        pairs = list(value.items())
+        return value if (changed := _mapped(pairs, change)) is pairs else dict(changed)
+    if is_dataclass(value):
         parts = {each.name: getattr(value, each.name) for each in fields(value)}
     elif hasattr(value, "_asdict"):
         parts = value._asdict()
-    elif isinstance(value, list | tuple):
-        items = [_masked(item, secrets) for item in value]
-        return value if all(map(operator.is_, items, value)) else items
-    elif isinstance(value, dict):
-        pairs = list(value.items())
-        return value if (masked := _masked(pairs, secrets)) is pairs else dict(masked)
-    elif value is None or isinstance(value, int | float):
-        return value
     else:
-        raise TypeError(f"A report can't hold {type(value)}")
-    texts = {name: _masked(own, secrets) for name, own in parts.items() if name not in _NOT_TEXT}
+        items = [_mapped(item, change) for item in value]
+        return value if all(map(operator.is_, items, value)) else items
+    texts = {name: _mapped(own, change) for name, own in parts.items() if name not in _NOT_TEXT}
     same = all(own is parts[name] for name, own in texts.items())
-    return value if same else type(value)(**parts | texts)
+    kind: Any = type(value)
+    return value if same else kind(**parts | texts)

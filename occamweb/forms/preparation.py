@@ -211,8 +211,11 @@ class PreparationForm(forms.Form):
         for name in _LISTS:  # as it was if untouched, since a column's name may have a semicolon
             entries = [each.strip() for each in typed[name].split(";") if each.strip()]
             reading[name] = entries if name in self.changed_data else getattr(old, name)
-        if not self.report:
-            return replace(old, **reading)
+        reread = replace(old, **reading)
+        shown = {column["name"] for column in self.all_columns} if self.report else set()
+        # The columns on this page may be a misreading, which must not cost the recipe its own.
+        if not self.report or (reread.reading != old.reading and not shown >= set(old.variables)):
+            return reread
         lines = filter(str.strip, typed["derive"].splitlines())
         derive = dict(map(parse_formula, lines))
         plain: dict[str, Any] = {name: typed[name] for name in _PLAIN} | {

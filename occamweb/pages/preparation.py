@@ -36,7 +36,7 @@ def start(request: HttpRequest, upload_id: UUID) -> HttpResponse:
 def before_rerun(request: HttpRequest, job_id: UUID) -> HttpResponse:
     """The page whose Continue runs this job's form again."""
     job = own_job(request, job_id)
-    typed = job.typed | {"batchOutput": ""}  # no form would show that it is to be mailed again
+    typed = job.typed | {"batchOutput": "", "emailSubject": ""}  # no form would show these
     then = {"analysis": job.analysis, "typed": typed, "upload": str(job.upload_id)}
     rerun = job.typed and job.analysis in FORMS
     return _started(request, job.upload.prepared, then if rerun else None)

@@ -30,3 +30,6 @@ def test_a_category_beside_a_nullable_integer():
     plain = features.astype({"smoking": object, "age": float})
     assert (found == occam.RAClassifier().fit(plain, frame.ill).predict_proba(plain)).all()
     assert len(set(found[:, 0])) > 1
+    assert (
+        occam.RAClassifier().fit(features, frame.ill).predict_proba(features[:1]) == found[0]
+    ).all()

@@ -147,3 +147,11 @@ def test_how_a_file_is_read_has_flags(occam, tmp_path):
     (tmp_path / "gaps.txt").write_text(SLEEP + "no day . 32\n", "utf-8")
     assert "468 cases" in occam("search gaps.txt --format methods").stdout
     assert "500 cases" in occam("search gaps.txt --format methods --missing-outcome state").stdout
+
+
+def test_a_long_model_name_is_written_as_html_with_no_settings_of_a_site(tmp_path):
+    (file := tmp_path / "wide.txt").write_text(wide_file(60, 50))
+    environment = {k: v for k, v in os.environ.items() if k != "DJANGO_SETTINGS_MODULE"}
+    arguments = ["search", file, "--levels", "1", "-o", tmp_path / "report.html"]
+    subprocess.run([*OCCAM, *arguments, "--start", "top"], env=environment, check=True)
+    assert "…</summary>" in (tmp_path / "report.html").read_text()

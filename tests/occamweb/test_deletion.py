@@ -40,6 +40,7 @@ class User(Visitor):
 def test_a_job_goes_with_its_mail(service):
     user = User(service, "quillon")
     assert any(name.endswith(".log") for _, name in user.traces(user.subject))
+    user.get(user.job + "preparation/")  # whose page holds the job's form
     user.submit(user.job + "delete/")
     assert user.traces(user.subject, user.job.split("/")[2]) == []
     assert not [name for _, name in user.traces(user.address) if name.endswith(".log")]

@@ -1,6 +1,7 @@
 """What share links and mail leave out, and what they say that they show."""
 
 import io
+import re
 import zipfile
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
+from engine.report.json_format import to_json
 from jobs.models import Job, Owner
 from jobs.submitting import pair, store, submit
 from tests.mail_server import attachments, body, link
@@ -125,6 +127,67 @@ def test_a_condition_keeps_no_literal_on_a_nearly_unique_column(smtp, analysis, 
     assert shown in public
 
 
+@pytest.mark.parametrize(
+    ("heading", "column"),
+    [
+        ("who", [*SURNAMES[:38], *["anonymous"] * 162]),
+        ("who", SURNAMES[:50] * 4),
+        ("Client", SURNAMES[:40] * 5),
+        ("patient_full_name", SURNAMES[:20] * 10),
+        ("contact", [f"{name}@example.org" for name in SURNAMES[:20]] * 10),
+    ],
+)
+def test_names_that_repeat_or_stand_beside_a_filler_are_withheld(smtp, heading, column):
+    file = file_of(ward()[["sex", "ill"]].assign(**{heading: column}))
+    job, public = mailed(smtp, "oda", {"dv": "ill", "iv": [heading]}, {}, file)
+    assert ("Zq" in whole(job), "Zq" in public) == (True, False)
+    assert ("anonymous" in public) == ("anonymous" in column)
+
+
+@pytest.mark.parametrize(
+    ("analysis", "recipe", "options"),
+    [
+        ("search", {"iv": ["sex"], "where": "visitor != 7700037"}, {}),
+        ("search", {"iv": ["sex"], "missing": ["number=7700037", "MRN7700074"]}, {}),
+        ("search", {"iv": ["sex"], "where": """mrn != 'MRN "7700"'"""}, {}),
+        ("fit", {"iv": ["number"], "bins": {"number": "100"}}, {"models": ["NumberZ"]}),
+        ("search", {"iv": ["dob"]}, {}),
+        (
+            "oda",
+            {"iv": ["x"], "derive": {"x": "ifelse(number < 7.7001e6, number, 0)"}},
+            {"categorical": ["x"]},
+        ),
+    ],
+)
+def test_record_numbers_are_withheld_in_their_other_guises(smtp, analysis, recipe, options):
+    frame = ward().assign(visitor=lambda f: f.number // 74 * 74 + 37, dob=lambda f: f.number)
+    job, public = mailed(smtp, analysis, {"dv": "ill"} | recipe, options, file_of(frame))
+    pattern = r"(?<![.\d])770\d(\d{3})?\b"
+    assert re.search(pattern, whole(job))
+    assert not re.search(pattern, job.public_file.open().read().decode())
+    assert "7700037" not in public
+
+
+@pytest.mark.parametrize("analysis", ["fit", "sb-fit", "oda"])
+def test_small_numbers_are_withheld_only_where_they_are_the_identifiers(smtp, analysis):
+    frame = pandas.DataFrame({"row": range(200), "sex": [0, 1] * 100, "ill": [0, 0, 1, 1] * 50})
+    recipe = {"dv": "ill", "iv": ["row", "sex"], "bins": {"row": "none"}}
+    options = {"fit": {"models": ["IV:SexZ", "IV:RowZ"]}, "oda": {"categorical": ["row"]}}
+    options["sb-fit"] = {"models": ["IV:SexZ", "IV:Row177Z:Z"]}
+    job, public = mailed(smtp, analysis, recipe, options[analysis], file_of(frame))
+    own, shared = job.report(), job.public_report()
+    assert not re.search(r"(?<![.\d])177(?![.\d])", to_json(shared))
+    assert "ill = [withheld]" not in public
+    if analysis != "oda":
+        assert shared.tables["risks"].rows == own.tables["risks"].rows
+
+
+def test_a_column_that_is_nearly_empty_garbles_nothing(smtp):
+    frame = ward()[["sex", "ill"]].assign(other=["no", "asthma", "gout", *[None] * 197])
+    job, _ = mailed(smtp, "oda", {"dv": "ill"}, {}, file_of(frame))
+    assert not job.public_file
+
+
 def test_an_ordinary_report_is_shared_whole(smtp):
     job, public = mailed(
         smtp, "fit", {"dv": "ill", "iv": ["sex"], "where": 'sex != "x"'}, {"models": ["SexZ"]}
@@ -165,6 +228,7 @@ TABLE = "who,ill,n\n" + "x,no,1\ny,yes,2\n" * 3
         (HEAD + "Zq 1 Zq\n", {}, "Line 6: The count [withheld]"),
         (HEAD + "Zq 1 4 Zq Zq\n", {}, "Line 6: The row has 5 values"),
         (HEAD + "y 1 2\nZq 1 4\n", {}, "Line 7: "),
+        (":nominal\nZq Ann,7704,f,no\n:data\n1\n", {}, "Line 2: The type of [withheld]"),
         (HEAD + "y 1 -7704\n", {}, "Line 6: The count [withheld] is negative"),
         (HEAD + "#Zq 1 4\ny #Zq 4\n", {}, "Line "),
         (TABLE + "Zq,no,1,Zq,Zq\n", {}, "Line 8: "),

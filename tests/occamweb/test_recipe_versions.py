@@ -151,3 +151,11 @@ def test_a_forms_own_seed_and_group_leave_the_test_set(client, form):
     job = Job.objects.first()
     assert (job.state, job.recipe.as_dict()) == ("finished", stored())
     assert "has changed" not in text_of(report)
+
+
+@pytest.mark.parametrize("line", ["0", "2"])
+def test_a_wrong_line_of_headings_costs_no_setting_once_it_is_put_right(client, line):
+    page = prepared(client, settled(client, send(client, TABLE, "cohort.csv")), **CARE)
+    before = stored()
+    prepared(client, prepared(client, page, header_row=line), header_row="")
+    assert stored() == before

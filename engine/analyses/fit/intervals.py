@@ -10,6 +10,7 @@ import numpy as np
 
 from engine import limits
 from engine.analyses.fit.conditional import Conditional
+from engine.analyses.fit.contrasts import Contrast, contrast_of
 from engine.arrays import Floats
 from engine.data.dataset import MISSING
 from engine.fitting.cells import Cells
@@ -34,11 +35,11 @@ def wilson(events: Floats, cases: Floats) -> tuple[Floats, Floats]:
 class Term(NamedTuple):
     """`states` is empty for the intercept. The last two are None if it is not estimable.
 
-    `references` has the state that each of its whole variables is compared with.
+    `contrast` says what it compares, if any comparison of cells has it alone.
     """
 
     states: tuple[tuple[int, int], ...]
-    references: tuple[tuple[int, int], ...]
+    contrast: Contrast | None
     log_odds_ratio: float | None
     error: float | None
 
@@ -71,7 +72,7 @@ def logistic(margins: Margins, table: Conditional, positive: int) -> Logistic | 
     log_odds = np.log(risks / rest)
     solved = Parameters(design[inside], log_odds, table.sizes[inside] * risks * rest)
 
-    alone = np.eye(len(terms))
+    alone, every = np.eye(len(terms)), [term.pins for term in terms]
     found = zip(solved.determines(alone), solved.values.tolist(), solved.errors(alone), strict=True)
     ends = np.full((2, len(design)), np.nan)
     reach = Z * solved.errors(design[inside])
@@ -80,7 +81,12 @@ def logistic(margins: Margins, table: Conditional, positive: int) -> Logistic | 
         tuple(
             Term(
                 term.pins,
-                tuple((place, references[place]) for place in members(compared)),
+                contrast_of(
+                    term.pins,
+                    {place: references[place] for place in members(compared)},
+                    every,
+                    margins.system.cardinalities,
+                ),
                 *((value, float(error)) if estimable else (None, None)),
             )
             for (term, compared), (estimable, value, error) in zip(

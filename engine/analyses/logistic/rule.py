@@ -2,21 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from engine.analyses.logistic.moments import ColumnMoments
+from engine.analyses.logistic.copula import DRAWS, Copula
 from engine.analyses.logistic.result import LogisticAverage
 from engine.analyses.posterior.blocks import average_name, supported
 from engine.analyses.predicting.learning import studied
 from engine.analyses.predicting.rule import Answer, Inputs
-from engine.arrays import Flags, Floats, Ints
+from engine.arrays import Flags, Floats
 from engine.data.dataset import Dataset
+from engine.fitting.unknowns import by_pattern
 
 _ENTRIES_AT_ONCE = 2_000_000
-_MOST_COMPLETIONS = 32  # combinations of the states that one case lacks
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +24,7 @@ class Regressions:
 
     A variable has one for each of its `states`, which is 0 at the baseline. A number has no states,
     and one coefficient. They are for the log odds of the outcome's second state, and `sizes` has
-    the training cases in both. Files of the first release have no `moments`.
+    the training cases in both. Files of the first release have no `copula`.
     """
 
     variables: Sequence[str]
@@ -34,7 +33,7 @@ class Regressions:
     uses: Flags
     values: Floats
     sizes: Floats
-    moments: ColumnMoments | None
+    copula: Copula | None
     kind = "logistic average"
 
     @classmethod
@@ -61,7 +60,7 @@ class Regressions:
             uses=uses[:, used],
             values=np.hstack(columns),
             sizes=np.bincount(training.codes[design.data.dv], training.weights).astype(np.float64),
-            moments=ColumnMoments.measured(cases, training.weights) if used else None,
+            copula=Copula.measured(cases, training.weights, states) if used else None,
         )
 
     @property
@@ -96,63 +95,31 @@ class Regressions:
         gaps = lacking.sum(axis=1)
         able = lacking @ self.uses.T == 0
         with np.errstate(over="ignore", invalid="ignore"):
-            risks = self._fitted(columns, 0.0)
-            if self.moments:
+            log_odds = self.values[:, 0] + columns @ self.values[:, 1:].T
+            risks = 1 / (1 + np.exp(-log_odds))
+            if self.copula:
                 rows = np.flatnonzero((gaps > 0) & (gaps < len(self.variables)))
-                patterns, of_row = np.unique(lacking[rows], axis=0, return_inverse=True)
-                for number, pattern in enumerate(patterns):
-                    own = rows[of_row.ravel() == number]
-                    risks[own] = self._averaged(self.moments, columns[own], pattern)
+                for pattern, own in by_pattern(lacking, rows):
+                    risks[own] = self._averaged(self.copula, columns[own], log_odds[own], pattern)
                 able[rows], able[gaps == len(self.variables)] = True, False
             mean = np.where(able, risks, 0) @ self.probabilities / (able @ self.probabilities)
         lowest, highest = risks.min(1, where=able, initial=1), risks.max(1, where=able, initial=0)
         return np.array([np.clip(mean, lowest, highest), lowest, highest, gaps])
 
-    def _averaged(
-        self, moments: ColumnMoments, columns: Floats, lacking: Flags, completions: int = 1
-    ) -> Floats:
-        """Each model's risk for cases that all lack the same variables.
-
-        A category is taken in each of its states in turn, with the chance that the known columns
-        give it. Numbers, and any categories past the limit, are taken as normal.
-        """
-        if not (unknown := lacking[self._owners]).any():
-            return self._fitted(columns, 0.0)
-        expected, root = moments.given(columns, ~unknown)
-        columns = columns.copy()
-        columns[:, unknown] = expected
-        for at in np.flatnonzero(lacking).tolist():
-            if 0 < completions * (states := self.states[at]) <= _MOST_COMPLETIONS:
-                own, rest = self._owners == at, lacking & (np.arange(len(lacking)) != at)
-                chances = np.clip(columns[:, own], 0, None)
-                risks = np.zeros((len(columns), len(self.values)))
-                for dummies, chance in zip(np.eye(states), chances.T, strict=True):
-                    columns[:, own] = dummies
-                    given = self._averaged(moments, columns, rest, completions * states)
-                    risks += chance[:, None] * given
-                risks /= chances.sum(axis=1)[:, None]
-                return risks
-        return self._fitted(columns, ((self.values[:, 1:][:, unknown] @ root) ** 2).sum(axis=1))
-
-    def _fitted(self, columns: Floats, variances: Floats | float) -> Floats:
-        """Each model's mean risk, if its log odds have this variance.
-
-        By the approximation of MacKay (1992, Neural Computation 4, 720–736), exact at variance 0.
-        """
-        log_odds = self.values[:, 0] + columns @ self.values[:, 1:].T
-        risks: Floats = 1 / (1 + np.exp(-log_odds / np.sqrt(1 + np.pi * variances / 8)))
+    def _averaged(self, copula: Copula, columns: Floats, known: Floats, lacking: Flags) -> Floats:
+        """Each model's mean risk over the draws, from the `known` part of its log odds."""
+        slopes = self.values[:, 1:][:, lacking[copula.owners]].T
+        risks, size = np.empty_like(known), max(1, _ENTRIES_AT_ONCE // DRAWS // max(slopes.shape))
+        for span in (slice(start, start + size) for start in range(0, len(known), size)):
+            log_odds = known[span, None] + copula.draws(columns[span], lacking) @ slopes
+            risks[span] = (1 / (1 + np.exp(-log_odds))).mean(axis=1)
         return risks
-
-    @cached_property
-    def _owners(self) -> Ints:
-        """The variable of each column."""
-        return np.repeat(np.arange(len(self.states)), [each or 1 for each in self.states])
 
     def as_dict(self) -> dict[str, Any]:
         arrays = ("probabilities", "uses", "values", "sizes")
         own: dict[str, Any] = {"variables": list(self.variables), "states": list(self.states)}
-        if self.moments:
-            own["moments"] = {name: each.tolist() for name, each in self.moments._asdict().items()}
+        if self.copula:
+            own["copula"] = self.copula.as_dict()
         return own | {name: getattr(self, name).tolist() for name in arrays}
 
     @classmethod
@@ -163,7 +130,7 @@ class Regressions:
         rule = cls(
             variables=list(map(str, stored["variables"])),
             states=states,
-            moments=ColumnMoments.of(stored["moments"], width - 1) if "moments" in stored else None,
+            copula=Copula.of(stored["copula"], states) if "copula" in stored else None,
             uses=np.array(stored["uses"], np.bool_),
             **numbers,
         )

@@ -79,7 +79,7 @@ def sample_notices(sample: Sample) -> Iterator[str]:
 def attribute_sentences(sample: Sample) -> Iterator[str]:
     for kind, ordered in (("ordered", True), ("categorical", False)):
         if names := [shorten(each.name) for each in sample.attributes if each.ordered == ordered]:
-            yield f"{listed(names)} {'were' if names[1:] else 'was'} taken as {kind}."
+            yield f"{listed(names, most=None)} {'were' if names[1:] else 'was'} taken as {kind}."
 
 
 def _float(rate: Fraction | None) -> float | None:

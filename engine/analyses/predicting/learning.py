@@ -129,18 +129,27 @@ def model_of(data: Dataset, rule: Rule, analysis: str, options: dict[str, Any]) 
     deciding: dict[str, Any] = {name: options.get(name) for name in ("negative_state", "threshold")}
     outcome = read_outcome(data, dv, FitOptions(**deciding), [])
     recipe = _for_model(origin.study)
+    rebinning = declared.rebinning if (declared := origin.study.source.declared) else {}
+    bases = {name: origin.bases[name] for name in rule.variables if name in origin.bases}
+    needed = [
+        *rule.variables,
+        str(recipe.dv),
+        *(x for own in bases.values() for x in own.model.needs),
+    ]
+    read = set(map(origin.study.source.lookup, sources(needed, recipe.derive)))
     return Model(
         rule=rule,
         outcome=list(coders.values())[dv],
         sizes=np.bincount(data.training.codes[dv], data.training.weights).tolist(),
         coders={name: coders[name] for name in rule.variables},
-        bases={name: origin.bases[name] for name in rule.variables if name in origin.bases},
+        bases=bases,
         positive=outcome.positive,
         threshold=outcome.threshold,
         analysis=analysis,
         options=options,
         recipe=recipe,
         recipe_to_save=_fit_to_save(recipe, origin.study),
+        rebinning={name: bins for name, bins in rebinning.items() if name in read},
     )
 
 

@@ -81,6 +81,9 @@ class LogLinear:
             return Answer(shares.repeat(cases.rows, axis=0), support, support > 0, support == 0)
         unknown = np.array(self.cardinalities[:-1], np.uint16)[:, None]
         codes = np.minimum([cases.codes[name] for name in self.variables], unknown)
+        for own, states, past in zip(codes, self.cells, self.cardinalities[:-1], strict=False):
+            if not (sizes := np.bincount(states, self.counts)).all():  # listed, with counts of 0
+                own[np.isin(own, np.flatnonzero(sizes == 0))] = past
         found, support = self._conditional(codes)
         if len(again := np.flatnonzero(np.isnan(found[:, 0]))):
             blank = np.array([cases.columns[name].missing[again] for name in self.variables])
@@ -142,7 +145,8 @@ class LogLinear:
         if not (
             cells.shape == (len(stored["variables"]) + 1, *counts.shape)
             and (cells.max(axis=1) < cardinalities).all()
-            and ((counts > 0) & np.isfinite(counts)).all()
+            and ((counts >= 0) & np.isfinite(counts)).all()
+            and counts.any()
             and union(each.variables for each in components) == (1 << len(cells)) - 1
             and all(len(dict(each.pins)) == len(each.pins) for each in components)
             and all(each.variables >> len(cells) - 1 for each in components)

@@ -9,6 +9,7 @@ import numpy as np
 from engine.analyses.checks import no_such_state
 from engine.analyses.predicting.rule import Inputs, Rule
 from engine.arrays import Flags, Floats, Ints
+from engine.data.dataset import MISSING
 from engine.data.preparing.coder import Coder
 from engine.data.preparing.formulas import formulas_for, sources, with_formulas
 from engine.data.recipe import STAGE, Recipe
@@ -18,6 +19,7 @@ from engine.data.tables.table import DataTable
 from engine.errors import DataError, QuestionError, shorten
 from engine.fitting.prediction import PROBABILITY_TIE, commonest_first, likeliest
 
+_TRUTHS = {"TRUE", "FALSE"}
 FLAGS = {
     "missing_value": "A predictor is missing.",
     "unknown_state": "A predictor has a state that no training case had.",
@@ -71,7 +73,7 @@ class Model:
 
     The `positive` state of two is predicted above the `threshold`, if there is one. `analysis`,
     `options` and `recipe` are how it was learned. `recipe_to_save` lacks any literal that names a
-    case.
+    case. `rebinning` has the bin of each state that a file in OCCAM's format rebinned.
     """
 
     rule: Rule
@@ -85,6 +87,7 @@ class Model:
     options: dict[str, Any]
     recipe: Recipe
     recipe_to_save: Recipe
+    rebinning: Mapping[str, Mapping[str, str]]
 
     def predict(self, table: DataTable, rows: Ints) -> Predictions:
         """The table must be one that `aligned` gave, or a Study's."""
@@ -159,8 +162,27 @@ class Model:
             binned = name in coders and coders[name].cuts is not None
             if isinstance(column, Words) and (binned or not self.recipe.is_text(name)):
                 columns[name] = with_closed_ends(column)
+        for name in self.rebinning.keys() & columns.keys() if not table.declared else ():
+            columns[name] = _rebinned(columns[name].words, self.rebinning[name])
         own = replace(table, columns=columns, declared=None)
-        # To a formula, a stray word among numbers is a missing value.
-        strayed = (name for name in own.text_columns if not self.recipe.is_text(name))
-        numeric = own.with_columns({name: columns[name].numbers for name in strayed})
-        return with_formulas(numeric, formulas_for(wanted, formulas), []).with_columns(columns)
+        typed = {name: _as_in_training(x, self.recipe.is_text(name)) for name, x in columns.items()}
+        made = with_formulas(own.with_columns(typed), formulas_for(wanted, formulas), [])
+        return made.with_columns(columns)
+
+
+def _rebinned(words: Words, bins: Mapping[str, str]) -> Words:
+    """As a file in OCCAM's format would have done to its own rows. `*` stands for any other."""
+    labels = set(bins.values())
+    written = ["".join(label.split()) for label in (*words.labels, MISSING)]
+    new = [bins.get(x, x if x in labels else bins.get("*", x)) for x in written]
+    with_gaps = Words(words.codes % len(written), tuple(written))
+    return with_gaps.renamed([None if label == MISSING else label for label in new])
+
+
+def _as_in_training(column: Column, is_text: bool) -> Column:
+    """For a formula, to which a stray word among numbers or truths is a missing value."""
+    if is_text:
+        return column if len(column.words.labels) else Words(column.words.codes, ("",))
+    if isinstance(column, Words) and not _TRUTHS.isdisjoint(map(str.upper, column.labels)):
+        return column.renamed([x if x in _TRUTHS else None for x in map(str.upper, column.labels)])
+    return column.numbers

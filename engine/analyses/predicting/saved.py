@@ -54,6 +54,7 @@ def _written(model: Model) -> dict[str, Any]:
         "positive": model.positive,
         "threshold": model.threshold,
         "variables": [asdict(coder) for coder in model.coders.values()],
+        "rebinning": model.rebinning,
         "bases": {
             name: {"state": base.state, "model": _written(base.model)}
             for name, base in model.bases.items()
@@ -80,6 +81,7 @@ def _read(stored: dict[str, Any]) -> Model:
         options=_options(stored["analysis"], stored["options"]),
         recipe=recipe,
         recipe_to_save=recipe,
+        rebinning=_typed(dict[str, dict[str, str]], stored.get("rebinning", {})),
     )
     _check(model)
     return model
@@ -131,7 +133,7 @@ def _check(model: Model) -> None:
     answer = model.rule.predict(Inputs(1, codes, dict.fromkeys(codes, Numbers(np.zeros(1)))))
     if not answer.probabilities.shape[1] == len(model.sizes) == len(model.outcome.states):
         raise ValueError("The outcome's states don't agree.")
-    if not (min(model.sizes) > 0 and np.isfinite(sum(model.sizes)) and all(model.needs)):
+    if not (min(model.sizes) >= 0 and 0 < sum(model.sizes) < np.inf and all(model.needs)):
         raise ValueError("The outcome has no cases.")
     if model.positive is not None and len(model.sizes) != 2:
         raise ValueError("Only one of two states can be the positive one.")

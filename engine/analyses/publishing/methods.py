@@ -121,9 +121,10 @@ def _variables(origin: "Origin") -> Iterator[str]:
         what = what if base.state is None or recipe.predicted[name].is_probability else "stage"
         yield (
             f"{shorten(name, _LONGEST_NAME)} was the {what} that the model "
-            f"{shorten(base.model.rule.name, 200)} "
-            f"predicted for {shorten(base.model.outcome.name)}."
+            f"{base.model.rule.name} predicted for {shorten(base.model.outcome.name)}."
         )
+        if where := recipe.predicted[name].recipe.where.strip():
+            yield f"That model was fitted to the rows that met the condition {where}."
     for name, coder in origin.coders.items():
         if coder.cuts is not None and name not in (origin.study.as_numbers or ()):
             method = Bins.parse(origin.study.asked.bins.get(name, recipe.bins[name])).method

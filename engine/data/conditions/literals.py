@@ -1,13 +1,16 @@
 """Withholding the literals that an expression compares with certain columns."""
 
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
 from engine.data.conditions.evaluate import is_column
 from engine.data.conditions.syntax import COMPARISONS, ExpressionError, Step, parse, token_end
+from engine.data.dataset import NUMBER
 from engine.data.recipe import Recipe
 from engine.errors import WITHHELD, shorten
 
+_LONGEST_COMMON = 3
 _THRESHOLDS = ("<", "<=", ">", ">=")
 _TESTS = (*COMPARISONS, "%in%", "startsWith", "endsWith", "&", "|", "!", "xor")
 
@@ -47,16 +50,14 @@ def without_literals(text: str, literals: list[Step]) -> str:
     return text
 
 
-def withheld_in(
-    recipe: Recipe, is_private: Callable[[str], bool]
-) -> tuple[dict[str, str], set[str]]:
-    """What to print for each of its expressions that has private literals, and those as quoted.
+def withheld_in(recipe: Recipe, is_private: Callable[[str], bool]) -> dict[str, str]:
+    """What to print for its expressions that have private literals, and for those when quoted.
 
-    A formula keeps its thresholds, which define a variable as cuts do.
+    A formula keeps its thresholds, which define a variable as cuts do. The longest text is first.
     """
     conditions = [recipe.where, recipe.test_where]
     conditions += [base.recipe.where for base in recipe.predicted.values()]
-    rewritten, quoted = {}, set[str]()
+    rewritten, quoted = {}, list[str]()
     for text in filter(None, map(str.strip, [*conditions, *recipe.derive.values()])):
         try:
             literals = private_literals(text, is_private, text in map(str.strip, conditions))
@@ -65,5 +66,19 @@ def withheld_in(
             continue
         if literals:
             rewritten[text] = without_literals(text, literals)
-            quoted.update(shorten(literal.text) for literal in literals)
-    return dict(sorted(rewritten.items(), key=lambda pair: -len(pair[0]))), quoted
+            quoted += [literal.text for literal in literals]
+    for entry in recipe.missing:  # a notice counts each
+        column, _, value = entry.rpartition("=")
+        if is_distinctive(value := value.strip()) and (
+            is_private(column) if column else not value.isalpha()
+        ):
+            quoted.append(value)
+    rewritten |= {f'"{shorten(text)}"': WITHHELD for text in quoted}
+    return dict(sorted(rewritten.items(), key=lambda pair: -len(pair[0])))
+
+
+def is_distinctive(value: str) -> bool:
+    """Whether it is too long to turn up in a report by chance, as 7, 0.25 or "no" would."""
+    if re.fullmatch(NUMBER, value):
+        return bool(re.search("^[0-9]{5}", value))
+    return len(value) > _LONGEST_COMMON or not value.isascii()

@@ -4,25 +4,67 @@ import numpy as np
 
 from engine import limits
 from engine.arrays import Floats
-from engine.data.preparing.guesses import NEARLY_UNIQUE, marks_groups
-from engine.data.tables.columns import Column, Words
+from engine.data.preparing.guesses import NEARLY_UNIQUE, marks_groups, names_rows, words_in
+from engine.data.tables.columns import Column, Numbers, Words
+
+LEAST_RECORD_NUMBER = 10_000  # past ages, scores and years
+_PEOPLE = {"patient", "client", "customer", "participant", "respondent", "student", "person"}
+_PEOPLE |= {"full", "first", "last", "family", "given", "employee", "user", "child"}
+_PERSONAL = {"email", "phone", "telephone", "surname", "dob", "birthdate", "ssn", "nhs", "mrn"}
 
 
 def is_nearly_unique(name: str, column: Column, cases: Floats) -> bool:
     """Whether most of its rows have a value of their own, or it identifies subjects.
 
-    `cases` has each row's number of cases. Text, as numbers are once they are states, also
-    counts if its many values have under five cases each on average, as names in a few visits do.
+    `cases` has each row's number of cases. Text and record numbers also count if most of their
+    many values are rare, as names are in a few visits each, or beside a filler such as "unknown".
     """
-    present = ~column.missing
+    rows, sizes = _tallies(column, cases)
+    many = limits.MOST_STATES_UNBINNED
+    if len(rows) <= many:
+        whole_table = max(len(column), float(cases.sum()))
+        return 2 < len(rows) >= NEARLY_UNIQUE * whole_table or marks_groups(name, column)
+    rare = np.count_nonzero(np.maximum(rows, sizes) < limits.FEW_CASES)
+    mostly_rare = many < rare >= len(rows) / 2 and _could_name(column)
+    return bool(mostly_rare or len(rows) >= NEARLY_UNIQUE * rows.sum()) or _lists_people(
+        name, column
+    )
+
+
+def identifying_values(name: str, words: Words, cases: Floats) -> list[str]:
+    """Those of a nearly unique column, less any common filler."""
+    if len(words.labels) <= 2 or not is_nearly_unique(name, words, cases):
+        return []
+    if _lists_people(name, words):
+        return list(words.labels)
+    rows = words.tally()[1:].tolist()
+    return [x for x, count in zip(words.labels, rows, strict=True) if count < limits.FEW_CASES]
+
+
+def is_personal(name: str) -> bool:
+    """Whether it is what an identifier, or a person's name, address or birthday, is called."""
+    words = words_in(name)
+    of_a_person = not words.isdisjoint({"name", "number", "no"}) and not words.isdisjoint(_PEOPLE)
+    alone = words in ({"client"}, {"date", "of", "birth"}, {"birth", "date"})
+    return names_rows(name) or of_a_person or alone or not words.isdisjoint(_PERSONAL)
+
+
+def _lists_people(name: str, column: Column) -> bool:
+    addresses = isinstance(column, Words) and all("@" in label for label in column.labels)
+    return addresses or is_personal(name) or marks_groups(name, column)
+
+
+def _could_name(column: Column) -> bool:
     if isinstance(column, Words):
-        values = len(column.labels)
-    else:
-        values = len(np.unique(column.values[present]))
-    rows, total = int(np.count_nonzero(present)), float(cases[present].sum())
-    if values <= limits.MOST_STATES_UNBINNED:
-        unique = values > 2 and values >= NEARLY_UNIQUE * max(rows, total)
-    else:
-        thin = isinstance(column, Words) and values * limits.FEW_CASES > max(rows, total)
-        unique = thin or values >= NEARLY_UNIQUE * rows
-    return unique or marks_groups(name, column)
+        return True
+    values = column.values[~column.missing]
+    return bool(not (values % 1).any() and np.median(values) >= LEAST_RECORD_NUMBER)
+
+
+def _tallies(column: Column, cases: Floats) -> tuple[Floats, Floats]:
+    """The rows and the cases of each value."""
+    if isinstance(column, Numbers):  # whose words would spell out a million measurements
+        present = ~column.missing
+        values, codes = np.unique(column.values[present], return_inverse=True)
+        column, cases = Words(codes.astype(np.int32), ("",) * len(values)), cases[present]
+    return column.tally()[1:], column.tally(cases)[1:]

@@ -77,6 +77,8 @@ def typed(table: DataTable, reading: Reading, habits: Habits) -> DataTable:
             else:
                 mark = min(own.marks) if len(own.marks) == 1 else known or usual_mark
                 columns[name] = _measured(name, words, own, mark, reading.is_numbers(name), notices)
+        elif reading.is_numbers(name) and any(map(numerals.is_number, words.labels)):
+            columns[name] = numerals.with_plain_numbers(words, known or usual_mark)
         elif all(label.upper() in ("TRUE", "FALSE") for label in words.labels):
             columns[name] = words.renamed([label.upper() for label in words.labels])
         elif _may_have_north_america(name, written[name].words, words, reading):

@@ -79,7 +79,7 @@ def _column(series: "pandas.Series[Any]") -> Column:
         if not series.cat.ordered and labels == sorted(labels) and steps_on_a_scale(labels):
             series = series.cat.reorder_categories(labels := in_natural_order(labels))
         return Words(np.asarray(series.cat.codes, np.int32), tuple(labels), ordered=True)
-    if series.dtype.kind in "iuf" and not (series.dtype.kind != "f" and series.max() > 2**53):
+    if series.dtype.kind == "f" or (series.dtype.kind in "iu" and not (series > 2**53).any()):
         return Numbers(series.to_numpy(np.float64, na_value=np.nan))
     try:
         codes, distinct = series.factorize()

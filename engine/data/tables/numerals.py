@@ -103,6 +103,20 @@ def with_closed_ends(words: Words) -> Words:
     return words.renamed([numbers.get(label, label) for label in words.labels])
 
 
+def with_plain_numbers(words: Words, usual: str) -> Words:
+    """With $1,200 or 80,5 written plainly, for a column that measures but has stray words too."""
+
+    def plain(label: str) -> str:
+        marks = marks_that_fit([label])
+        if not marks or CODE.fullmatch(label):
+            return label
+        return number_label(values_of([label], usual if usual in marks else marks.pop())[0])
+
+    return words.renamed(
+        [x if are_ordinary([x], ".") and usual == "." else plain(x) for x in words.labels]
+    )
+
+
 def could_be_choices(labels: Iterable[str]) -> bool:
     """Whether they could list the options ticked in a multiple-choice question, as 1,3 does."""
     lists = _lists(labels)

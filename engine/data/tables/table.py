@@ -26,6 +26,7 @@ class Declared:
     weights: Floats
     in_test: Flags
     settings: FileSettings
+    rebinning: dict[str, dict[str, str]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,5 +180,8 @@ def table_of(data: Dataset) -> DataTable:
         weights=weights,
         in_test=np.arange(len(weights)) >= len(data.training.weights),
         settings=data.settings,
+        rebinning={
+            n: dict(v.rebinning) for n, v in zip(names, data.variables, strict=True) if v.rebinning
+        },
     )
     return DataTable(data.name, columns, np.zeros(len(weights), np.int64), data.notices, declared)

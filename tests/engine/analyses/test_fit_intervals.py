@@ -1,5 +1,8 @@
 """Risks, odds ratios, the ROC curve and thresholds, against statsmodels and SciPy."""
 
+import re
+from itertools import product
+
 import numpy as np
 import pandas
 import pytest
@@ -229,3 +232,46 @@ def test_the_test_rows_are_set_against_their_own_baseline():
     said = " ".join(occam.fit(data_of(frame, test), "IV:AD").summary)
     assert f"Always predicting 0 gets {(frame.D == 0).mean():.1%}" in said
     assert "right, and always predicting 0 gets 25.0%" in said
+
+
+def meets(cell, when):
+    clauses = [re.fullmatch(r"v(\d) (=|is not) (.*)", x) for x in when.split("; ") if x]
+    return all((str(cell[int(x[1])]) in x[3].split(" or ")) == (x[2] == "=") for x in clauses)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "IV:AB0D:AD:D",
+        "IV:AC0D:CD:D",
+        "IV:BC0D:B0C1D:D",
+        "IV:B0CD:B1CD:D",
+        "IV:A1D:A2D:D",
+        "IV:ABCD",
+    ],
+)
+def test_each_ratio_is_the_models_own_against_the_states_that_its_row_names(name):
+    result = occam.sb_fit(data_of(cohort(0, 5000)), name)
+    cells = list(product(range(3), range(2), range(3)))
+    risks = result.predict(pandas.DataFrame(cells, columns=["v0", "v1", "v2"])).p_1
+    log_odds = dict(zip(cells, np.log(risks / (1 - risks)), strict=True))
+    for row in result.table("odds_ratios")[1:].to_dict("records"):
+        own, against = (
+            {int(v): int(s) for v, s in re.findall(r"v(\d) = (\d)", row.get(key, ""))}
+            for key in ("term", "against")
+        )
+        chosen = [
+            c for c in cells if meets(c, row.get("when", "")) and own.items() <= set(enumerate(c))
+        ]
+        assert chosen
+        for cell in chosen if against else ():
+            corners = product(
+                *(
+                    {(cell[v], 1), (against[v], -1)} if v in against else {(cell[v], 1)}
+                    for v in range(3)
+                )
+            )
+            total = sum(
+                log_odds[tuple(s for s, _ in own)] * np.prod([x for _, x in own]) for own in corners
+            )
+            assert total == pytest.approx(row["log_odds_ratio"], abs=1e-5), row

@@ -86,3 +86,12 @@ def test_a_fold_with_an_unknown_state_is_reproduced_in_r(tmp_path):
     assert result.table("performance").partial[0] == 1
     result.export_r(tmp_path)
     assert run_r(tmp_path).endswith("R agrees with occamweb.\n")
+
+
+def test_a_blank_in_a_skewed_number_is_not_taken_as_normal():
+    rng = np.random.default_rng(0)
+    frame = pandas.DataFrame({"sex": rng.choice(["f", "m"], 4000)})
+    frame["packs"] = rng.lognormal(0, 1.5, 4000).round(2) * (rng.random(4000) < 0.25)
+    frame["ill"] = rng.logistic(size=4000) < 2 * frame.packs + (frame.sex == "m") - 2.5
+    risks = occam.logistic(occam.read(frame, dv="ill")).predict(frame.assign(packs=None)).p_TRUE
+    assert risks.mean() == pytest.approx(frame.ill.mean(), abs=0.02)

@@ -285,3 +285,46 @@ def test_a_misspelt_state_is_named_with_what_it_cost():
     said = " ".join(occam.predict(model, cohort(2).assign(smoking=["Never", "never"])).summary)
     assert 'smoking has "Never", where training had only "never", "now and then"' in said
     assert "can't place 1 of them" in said
+
+
+def test_rows_with_a_count_of_zero_are_saved_and_their_states_are_unknown(tmp_path):
+    text = SLEEP.replace("Shift,3", "Shift,4") + "no never 0 0\nyes day 1 0\n"
+    occam.fit(read(text), "IV:DZ:SZ").save(tmp_path / "model.json")
+    cases = pandas.DataFrame({"Café drinks": "yes", "Shift": ["never", "other"]})
+    found = occam.Model.load(tmp_path / "model.json").predict(cases).p_1
+    assert list(found) == pytest.approx([120 / 215] * 2)
+
+
+def test_an_occam_files_rebinning_is_replayed_once(tmp_path):
+    rows = "1 0 30\n1 1 10\n2 0 30\n2 1 10\n3 0 10\n3 1 10\n4 0 4\n4 1 16\n"
+    (file := tmp_path / "ages.txt").write_text(
+        f":nominal\nage,4,1,a,[1(1,2);2(3);3(*)]\nill,2,2,z\n:data\n{rows}"
+    )
+    occam.fit(occam.read(file), "AZ").save(tmp_path / "model.json")
+    model = occam.Model.load(tmp_path / "model.json")
+    found = model.predict(pandas.DataFrame({"age": [1, 2, 3, 4, 9]})).p_1
+    assert list(found) == pytest.approx([0.25, 0.25, 0.5, 0.8, 0.8])
+    assert list(model.predict(file).p_1[::2]) == pytest.approx([0.25, 0.25, 0.5, 0.8])
+
+
+@pytest.mark.parametrize(
+    ("formula", "training", "case", "stray"),
+    [
+        (None, ["60,5", "70,5", "80,5", "90,5"], "80,5", "ca. 60"),
+        (None, ["$100", "$200", "$1,300"], "$1,300", "free"),
+        ("!x", ["TRUE", "FALSE"], "TRUE", "maybe"),
+        ('x > "2021"', ["2020-05-01", "2022-05-01"], "", "2022-05-01"),
+    ],
+)
+def test_a_stray_cell_changes_no_other_rows_prediction(formula, training, case, stray, tmp_path):
+    def file(name, cells):
+        lines = [f"{cell};{int(cell == training[-1])}\n" for cell in cells]
+        (tmp_path / name).write_text("".join(["x;ill\n", *lines]))
+        return tmp_path / name
+
+    recipe = {"derive": {"k": formula}, "iv": "k"} if formula else {"iv": "x"}
+    data = occam.read(file("old.csv", training * 9), dv="ill", **recipe)
+    model = occam.fit(data, "top").predictor
+    alone, beside = (model.predict(file("new.csv", own)) for own in ([case], [case, stray]))
+    assert alone.p_1[0] == beside.p_1[0]
+    assert not beside.unknown_state[0]

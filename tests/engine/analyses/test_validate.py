@@ -216,6 +216,7 @@ def test_a_seed_or_a_group_for_the_folds_leaves_the_test_set(option, method):
 def test_the_methods_give_every_cut():
     numbers = np.random.default_rng(0).normal(size=(100, 30)).round(2)
     frame = pandas.DataFrame(numbers).add_prefix("x").assign(ill=numbers[:, 0] > 0)
-    methods = occam.search(occam.read(frame, dv="ill"), levels=1).methods
+    methods = occam.search(data := occam.read(frame, dv="ill"), levels=1).methods
+    assert "x28 and x29 were taken as ordered" in occam.oda(data).methods
     assert re.findall(r"(x\d+) \(-?\d", methods) == list(frame.columns[:-1])
     assert " more" not in methods

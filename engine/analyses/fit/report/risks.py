@@ -1,13 +1,12 @@
 """What OCCAM leaves its users to work out: risks, odds ratios and the ROC curve."""
 
 import math
-from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 
+from engine.analyses.fit.contrasts import States
 from engine.analyses.fit.directed import DirectedDetail
-from engine.analyses.fit.intervals import Logistic, Term, Z, two_sided_p, wilson
+from engine.analyses.fit.intervals import Logistic, Z, two_sided_p, wilson
 from engine.analyses.fit.report.columns import Columns
 from engine.analyses.prose import in_state, listed, phrases
 from engine.lattice.states.model import Component, free_components
@@ -15,6 +14,7 @@ from engine.lattice.system import System
 from engine.report.blocks import Column, Curve, Curves, Table
 
 _NOT_ESTIMABLE = "not estimable"
+_NEVER_ALONE = "never alone, but only with other terms"
 
 
 def risk_table(system: System, detail: DirectedDetail, positive: int | None) -> Table:
@@ -69,16 +69,21 @@ def risk_table(system: System, detail: DirectedDetail, positive: int | None) -> 
 
 
 def odds_table(system: System, regression: Logistic, positive: int) -> Table:
-    words = partial(_words, system)
     dv, terms = system.variables[system.dv or 0], regression.terms
     logs = np.array([term.log_odds_ratio for term in terms], np.float64)
     errors = np.array([term.error for term in terms], np.float64)
     columns = Columns()
     baseline = "(baseline odds)"
-    columns.add(Column("term", "Term"), [" × ".join(words(t.states)) or baseline for t in terms])
-    if any(term.references for term in terms):
-        columns.add(Column("against", "Against"), ["; ".join(words(t.references)) for t in terms])
-    conditions = [_condition(system, term, terms) for term in terms]
+    columns.add(
+        Column("term", "Term"), [" × ".join(_words(system, t.states)) or baseline for t in terms]
+    )
+    if any(
+        against := [_in_states(system, t.contrast.against if t.contrast else {}) for t in terms]
+    ):
+        columns.add(Column("against", "Against"), against)
+    conditions = [
+        _in_states(system, t.contrast.when) if t.contrast else _NEVER_ALONE for t in terms
+    ]
     if any(text for text, term in zip(conditions, terms, strict=True) if term.states):
         columns.add(Column("when", "Only when"), conditions)
     with np.errstate(over="ignore"):
@@ -107,27 +112,14 @@ def _words(system: System, pins: tuple[tuple[int, int], ...]) -> list[str]:
     return phrases(system, Component(sum(1 << place for place, _ in pins), pins))
 
 
-def _condition(system: System, term: Term, terms: Sequence[Term]) -> str:
-    """The states of other variables in which a term's ratio is the whole of its effect.
-
-    Those are the states that switch on no wider term: one with all its variables, and more.
-    """
-    own = {place for place, _ in term.states}
-    wider = {
-        tuple(pin for pin in other.states if pin[0] not in own)
-        for other in terms
-        if own < {place for place, _ in other.states}
-    }
-    switching, clauses = {pin for pins in wider for pin in pins}, []
-    for place in sorted({place for place, _ in switching}):
+def _in_states(system: System, allowed: States) -> str:
+    clauses = []
+    for place, states in allowed.items():
         variable = system.variables[place]
-        left = [x for at, x in enumerate(variable.states) if (place, at) not in switching]
-        if not left:  # so only their combinations can say
-            return "; ".join(f"not ({listed(_words(system, pins))})" for pins in sorted(wider))
-        others = [state for state in variable.states if state not in left]
-        if len(left) == 1:
-            clauses.append(in_state(variable.name, left[0]))
+        if len(states) == 1:
+            clauses.append(in_state(variable.name, variable.states[states[0]]))
         else:
+            others = [label for at, label in enumerate(variable.states) if at not in states]
             clauses.append(f"{variable.name} is not {listed(others, ' or ', most=None)}")
     return "; ".join(clauses)
 
