@@ -4,6 +4,7 @@ Those of a column that is analysed may stand anywhere. Those of another can only
 notice, or be a literal in a condition or a formula.
 """
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import compress
@@ -26,7 +27,7 @@ from engine.data.tables.columns import Words, number_in
 from engine.data.tables.table import DataTable
 from engine.errors import OccamError
 from engine.report.phrases import Phrases
-from engine.report.redaction import SURELY_SHOWN, Nearby, Secrets
+from engine.report.redaction import SURELY_SHOWN, Nearby, Secrets, naming
 
 
 class _States(NamedTuple):
@@ -110,7 +111,7 @@ class _Table:
         if not ((thin or is_personal(name)) and self.is_private(name)):
             return []
         cuts = [end for label in bins for end in bin_ends(label) or () if end]
-        return [*cuts, *(bins if thin else ())]
+        return [*cuts, *bins] if thin else list(filter(is_distinctive, cuts))
 
     def _borrowed(self, made: Words) -> list[str]:
         """Those of a formula's states that are values of a private column."""
@@ -128,7 +129,7 @@ class _Table:
     def has_private(self, quote: str, text: str) -> bool:
         """Whether this is a value of a private column that the text names, as a notice does."""
         for name, column in self._table.columns.items():
-            if name[:SURELY_SHOWN] not in text:
+            if name[:SURELY_SHOWN] not in text or not re.search(naming(name), text):
                 continue
             if isinstance(column, Words):
                 opening = quote.removesuffix("…")

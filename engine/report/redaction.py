@@ -30,14 +30,18 @@ _COUNTS_OF_CASES = {
 }
 
 
+def naming(name: str) -> str:
+    """A pattern for a column's name as a whole word, or for as much of it as a message shows."""
+    ending = r"(?!\w)" if len(name) <= SURELY_SHOWN else ""
+    return rf"(?<!\w){re.escape(name[:SURELY_SHOWN])}{ending}"
+
+
 class Nearby:
     """A variable's values that others have too, such as 7. They go only where it is meant."""
 
     def __init__(self, name: str, abbreviation: str, values: Iterable[str]) -> None:
         self.headings, self.values = {name, abbreviation} - {""}, Phrases(values)
-        named = rf"(?<!\w){re.escape(name[:SURELY_SHOWN])}" + (
-            r"(?!\w)" if len(name) <= SURELY_SHOWN else ""
-        )
+        named = naming(name)
         short = re.escape(abbreviation) or "(?!)"
         self._mention = re.compile(rf"{named}|{short}(?![a-z])")
         self._rest_of_sentence = re.compile(rf"(?s)({named}|{short}(?=[\d{{]))(.*?)(?=\. |\Z)")

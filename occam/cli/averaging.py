@@ -142,7 +142,8 @@ def logistic(
 ) -> None:
     """Say how sure each predictor of a two-state outcome is, by averaging logistic regressions.
 
-    Numbers are used as they are. Bins apply only to a column that is --categorical.
+    Measurements are used as they are, and up to ten whole values as categories. Bins apply only
+    to a column that is categorical.
     """
     run(
         lambda on_progress: averaging.logistic(

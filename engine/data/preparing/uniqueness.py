@@ -4,7 +4,13 @@ import numpy as np
 
 from engine import limits
 from engine.arrays import Floats
-from engine.data.preparing.guesses import NEARLY_UNIQUE, marks_groups, names_rows, words_in
+from engine.data.preparing.guesses import (
+    NEARLY_UNIQUE,
+    distinct,
+    marks_groups,
+    names_rows,
+    words_in,
+)
 from engine.data.tables.columns import Column, Numbers, Words
 
 LEAST_RECORD_NUMBER = 10_000  # past ages, scores and years
@@ -19,11 +25,11 @@ def is_nearly_unique(name: str, column: Column, cases: Floats) -> bool:
     `cases` has each row's number of cases. Text and record numbers also count if most of their
     many values are rare, as names are in a few visits each, or beside a filler such as "unknown".
     """
-    rows, sizes = _tallies(column, cases)
     many = limits.MOST_STATES_UNBINNED
-    if len(rows) <= many:
-        whole_table = max(len(column), float(cases.sum()))
-        return 2 < len(rows) >= NEARLY_UNIQUE * whole_table or marks_groups(name, column)
+    if (values := distinct(column, many)) <= many:
+        tiny = 2 < values >= NEARLY_UNIQUE * len(column) and values >= NEARLY_UNIQUE * cases.sum()
+        return bool(tiny) or marks_groups(name, column)
+    rows, sizes = _tallies(column, cases)
     rare = np.count_nonzero(np.maximum(rows, sizes) < limits.FEW_CASES)
     mostly_rare = many < rare >= len(rows) / 2 and _could_name(column)
     return bool(mostly_rare or len(rows) >= NEARLY_UNIQUE * rows.sum()) or _lists_people(
