@@ -2,14 +2,16 @@
 
 import re
 import ssl
+import uuid
+from collections.abc import Sequence
 from contextlib import suppress
-from email.parser import BytesHeaderParser
 from pathlib import Path
-from typing import Any
 
 from django.conf import settings
 from django.core.mail import EmailMessage
-from django.core.mail.backends import filebased, smtp
+from django.core.mail.backends import smtp
+from django.core.mail.backends.base import BaseEmailBackend
+from django.utils import timezone
 
 from jobs.models import Mail
 
@@ -30,26 +32,28 @@ class SmtpBackend(smtp.EmailBackend):
         return opened
 
 
-class FolderBackend(filebased.EmailBackend):
-    """For the embedded service with no mail server: write each message, and print its link."""
+class FolderBackend(BaseEmailBackend):
+    """For the embedded service with no mail server: write each message, and print its link.
 
-    def write_message(self, message: EmailMessage) -> Any:
-        super().write_message(message)
-        link = re.search(r"^http\S+/(prove|shared)/\S+$", str(message.body), re.M)
-        print(
-            f"Mail to {message.to[0]} is in {self.file_path}. {link[0] if link else ''}", flush=True
-        )
+    Django's own backend may put several messages in one file, and then none can be deleted alone.
+    """
+
+    def send_messages(self, email_messages: Sequence[EmailMessage]) -> int:
+        (folder := Path(settings.EMAIL_FILE_PATH)).mkdir(exist_ok=True)
+        for message in email_messages:
+            name = f"{timezone.now():%Y%m%d-%H%M%S}-{uuid.uuid4().hex}.log"
+            (folder / name).write_bytes(message.message().as_bytes())
+            link = re.search(r"^http\S+/(prove|shared)/\S+$", str(message.body), re.M)
+            print(f"Mail to {message.to[0]} is in {folder}. {link[0] if link else ''}", flush=True)
+        return len(email_messages)
 
 
 def erase_unclaimed_mail() -> None:
     """Delete the folder's messages whose rows are gone. A Message-ID starts with its row's id."""
     if not (paths := list(Path(settings.EMAIL_FILE_PATH).glob("*.log"))):
         return
-    claimed = set(map(str, Mail.objects.values_list("id", flat=True)))
+    claimed = {str(own).encode() for own in Mail.objects.values_list("id", flat=True)}
     for path in paths:
         with suppress(FileNotFoundError):  # another thread was sooner
-            with path.open("rb") as file:
-                headers = BytesHeaderParser().parsebytes(file.read(2**14))
-            found = re.search("<(.*)@", headers.get("Message-ID", ""))
-            if found and found[1] not in claimed:
+            if not claimed.issuperset(re.findall(rb"\nMessage-ID: <(.*?)@", path.read_bytes())):
                 path.unlink()

@@ -26,6 +26,7 @@ def screened_without_data(report: Report, recipe: Recipe) -> Report:
     lists_cases = report.analysis == "check" or (not variables and rows_with_few_cases(report))
     if thin or lists_cases:
         return with_note(replace(report, blocks=[], page=[], sheet=[]), _UNSCREENED)
-    analysed = {each["name"].casefold() for each in variables if each["cardinality"]}
+    categories = (x for x in variables if x["cardinality"] and "<=" not in x["states"])  # no bins
+    analysed = {each["name"].casefold() for each in categories}
     rewritten = withheld_in(recipe, lambda name: name.casefold() not in analysed)
     return redacted(report, Secrets(rewritten))
