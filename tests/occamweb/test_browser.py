@@ -167,10 +167,11 @@ def test_with_no_mail_server_links_are_printed_and_mail_is_written(page, service
     send(page)
     expect(page.locator("#answer")).to_be_visible()  # until then the page may reload itself
     expect(page.locator("#mail")).to_contain_text("Held until me@example.org is confirmed")
-    page.goto(eventually(lambda: re.search(r"http\S+/prove/\S+", service.log.read_text()))[0])
+    printed = r"Mail to me@example.org .* (http\S+/{}/\S+)"  # other tests use the service too
+    page.goto(eventually(lambda: re.search(printed.format("prove"), service.log.read_text()))[1])
     page.get_by_role("button", name="Send the results").click()
     expect(page.locator("footer")).to_contain_text("Signed in as me@example.org")
-    eventually(lambda: "/shared/" in service.log.read_text())
+    eventually(lambda: re.search(printed.format("shared"), service.log.read_text()))
     assert any("test.csv" in each.read_text() for each in (service.folder / "data/mail").iterdir())
 
 
