@@ -127,8 +127,8 @@ class LogisticForm(RegressionFields, AnalysisForm):
     verb = "Average"
     introduction = (
         "How sure is each predictor of a two-state outcome, and how large is its effect? This "
-        "averages the logistic regressions on every subset of them, with numbers used as they "
-        "are."
+        "averages the logistic regressions on every subset of them, with measurements used as "
+        "they are."
     )
     field_of_option: ClassVar = _OF_WINDOW | {
         name: name for name in (*_OF_COLUMNS, "force", "prior", "priors", "stepwise")

@@ -18,7 +18,8 @@ from engine.threads import each
 _STEPS_AT_ONCE = 6000
 _SUBTREES_AT_ONCE = 16  # whatever the number of threads, so that a budget ends in the same place
 _STEPS_BEFORE_NEIGHBOURS = 100_000
-_SHARE_FOR_PROOF = 2 / 3  # of the budget; the rest looks just past the window
+_STEPS_BEFORE_PROOF = 400_000
+_SHARE_FOR_PROOF = 0.7  # of the budget; if that isn't enough, the rest goes to more neighbours
 _MODELS_AT_ONCE = 8
 _STEPS_FOR_A_NEIGHBOUR = 500
 _MARGIN = 4.0  # of BIC past the window, since the way to a good model may lead through poorer ones
@@ -70,6 +71,7 @@ class _Scorer:
 
     def __init__(self, design: Design, options: LogisticOptions) -> None:
         self._design, self._budget, self._charges = design, options.budget, _charges(design)
+        self._visited: dict[float, tuple[set[int], set[int]]] = {}  # models and sets, by reach
         self._pending = [(design.forced, design.allowed)]
         self.scores, self.steps = _by_elimination(design, self._charges), 0
 
@@ -81,8 +83,9 @@ class _Scorer:
             return
         yield from self._branching(reach, min(_STEPS_BEFORE_NEIGHBOURS, -(-budget // 10)))
         yield from self._around_the_best(TIE, math.inf)  # to a peak, whatever the budget
-        yield from self._around_the_best(reach, budget)
+        yield from self._around_the_best(reach, min(budget, _STEPS_BEFORE_PROOF))
         yield from self._branching(reach, budget * _SHARE_FOR_PROOF)
+        yield from self._around_the_best(reach, budget)
         yield from self._around_the_best(reach + _MARGIN, budget)
         yield from self._branching(reach, budget)
 
@@ -96,7 +99,7 @@ class _Scorer:
 
     def _around_the_best(self, reach: float, until: float) -> Iterator[bool]:
         """Best first, take each model within reach, add any one predictor, and drop any others."""
-        design, expanded, tried = self._design, set[int](), set[int]()
+        design, (expanded, tried) = self._design, self._visited.setdefault(reach, (set(), set()))
         while self._pending and self.steps < until:
             limit = min(self.scores.values()) + reach
             near = (
