@@ -51,5 +51,5 @@ def preparation(holder: Upload | EarlierRecipe) -> str:
     }
     told = [roles, *(f"{words} {what}" for words, what in details.items() if what)]
     told += ["rows left out by hand"] if recipe.leave_out else []
-    tested = recipe.test_share or recipe.test_method or recipe.test_where or recipe.test_rows
+    tested = recipe.draws_test_set or recipe.test_where or recipe.test_rows
     return "; ".join([*told, "a test set"] if tested else told)

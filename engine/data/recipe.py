@@ -198,6 +198,10 @@ class Recipe(Reading):
         """The predictors that it lists, then any outcome."""
         return [*(self.iv or ()), *filter(None, [self.dv])]
 
+    @property
+    def draws_test_set(self) -> bool:
+        return bool(self.test_share or self.test_method)
+
     def answered(self, settings: Mapping[str, Any]) -> "Recipe":
         """This recipe with the settings of an answer, and less what they contradict.
 

@@ -135,10 +135,13 @@ def _redacted(block: Block, secrets: Secrets) -> Block:
             if column.label in own.headings
         ]
         rows = [_redacted_row(row, secrets, homes) for row in block.rows]
-        if any(new is not old for new, old in zip(rows, block.rows, strict=True)):
-            if isinstance(block, Table) and None in rows:
-                block = replace(block, highlighted=())
-            block = replace(block, rows=[row for row in rows if row is not None])
+        frame = replace(block, rows=())  # the rest of it, so that no row is searched twice
+        masked_frame: Table | Grid = _mapped(frame, secrets.masked)
+        if masked_frame is frame and all(map(operator.is_, rows, block.rows)):
+            return block
+        if isinstance(masked_frame, Table) and None in rows:
+            masked_frame = replace(masked_frame, highlighted=())
+        return replace(masked_frame, rows=[row for row in rows if row is not None])
     masked: Block = _mapped(block, secrets.masked)
     return masked
 
@@ -155,7 +158,7 @@ def _redacted_row(row: Sequence[Any], secrets: Secrets, homes: list[tuple[int, P
     for own in secrets.nearby:
         if own.is_mentioned_in(row):
             masked = _mapped(masked, own.values.struck_from)
-    return masked
+    return masked if masked is row else _mapped(masked, _collapsed)
 
 
 def _collapsed(text: str) -> str:

@@ -13,6 +13,7 @@ from engine.analyses.rules.options import (
     Test,
 )
 from engine.data.formats import OF_ITEM_LISTS, as_names_file, is_for_rules_only
+from engine.data.recipe import Recipe
 from engine.errors import DataError, OptionError
 from jobs.models import Upload
 from jobs.models.upload import Kind
@@ -158,8 +159,7 @@ class RulesForm(AnalysisForm):
         recipe = super().reading().get("recipe", {})
         if self._has_no_recipe:
             recipe = {name: recipe[name] for name in recipe.keys() & OF_ITEM_LISTS}
-        is_drawn = recipe.keys() & {"test_share", "test_method"}  # and is not to be drawn again
-        if (seed := self.cleaned_data["seed"]) is not None and not is_drawn:
+        if (seed := self.cleaned_data["seed"]) is not None and not Recipe.of(recipe).draws_test_set:
             recipe = recipe | {"seed": seed}
         return {"recipe": recipe, "item_list": self.cleaned_data["item_list"]}
 

@@ -10,7 +10,7 @@ from engine.analyses.logistic.design import Design
 from engine.analyses.logistic.estimates import Estimate, Moments, estimate, moments
 from engine.analyses.logistic.options import LogisticOptions
 from engine.analyses.logistic.stepwise import Path
-from engine.analyses.logistic.subsets import Found
+from engine.analyses.logistic.subsets import Found, membership
 from engine.analyses.posterior.window import Window, inclusion, occams_window
 from engine.arrays import Floats
 from engine.report.blocks import Report
@@ -50,7 +50,7 @@ class LogisticAverage:
     def inclusion(self) -> dict[str, float]:
         """Each predictor's probne0."""
         subsets, predictors = self.found.subsets[self.window.places], self.design.predictors
-        members = subsets[:, None] >> np.arange(len(predictors)) & 1
+        members = membership(subsets, len(predictors))
         percents = inclusion(self.window.probabilities, members).tolist()
         return {own.name: percent for own, percent in zip(predictors, percents, strict=True)}
 

@@ -63,7 +63,7 @@ def search(design: Design, options: LogisticOptions, enumerate_all: bool) -> Ite
     for complete in scorer.rounds(math.inf if enumerate_all else options.reach):
         subsets, scores = np.array(list(scorer.scores)), np.array(list(scorer.scores.values()))
         check_size(int(np.count_nonzero(scores < scores.min() + options.reach)), options)
-        yield Found(_membership(subsets, len(bits)) @ bits, scores, scorer.steps, complete)
+        yield Found(membership(subsets, len(bits)) @ bits, scores, scorer.steps, complete)
 
 
 class _Scorer:
@@ -124,14 +124,14 @@ class _Scorer:
 
         left: list[Branch] = []
         for own in each(explored, batch, most * cases.columns.size):
-            found = own.deviances + (_membership(own.subsets, len(charges)) * charges).sum(axis=1)
+            found = own.deviances + (membership(own.subsets, len(charges)) * charges).sum(axis=1)
             self.scores.update(zip(own.subsets.tolist(), found.tolist(), strict=True))
             left += map(tuple, own.left.tolist())
             self.steps += own.steps
         return left
 
 
-def _membership(subsets: Ints, predictors: int) -> Ints:
+def membership(subsets: Ints, predictors: int) -> Ints:
     """A row for each subset, with a 1 for each predictor that it has."""
     flags: Ints = subsets[:, None] >> np.arange(predictors) & 1
     return flags

@@ -100,9 +100,8 @@ def grouped_by(data: Dataset, column: str | None) -> Dataset:
     if group in (recipe.dv, recipe.weight, recipe.sampling_weight) or not predictors:
         cause = f"{shorten(group)} is the outcome, the weight or the only predictor."
         raise OptionError(cause, option="group")
-    drawn = recipe.test_share or recipe.test_method
-    method = drawing_method(study) if drawn else None
-    split = [split_groups_notice(group)] if drawn else []
+    method = drawing_method(study) if recipe.draws_test_set else None
+    split = [split_groups_notice(group)] if method else []
     regrouped = replace(
         study,
         recipe=replace(recipe, group=group, iv=predictors, test_method=method),

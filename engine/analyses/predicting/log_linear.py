@@ -7,11 +7,11 @@ from typing import Any, Self
 
 import numpy as np
 
+from engine.analyses.predicting.learning import outcome_of
 from engine.analyses.predicting.rule import Answer, Inputs
 from engine.arrays import Codes, Floats
 from engine.data.dataset import Dataset, FileSettings, Rows, Variable
 from engine.data.tables.table import column_names
-from engine.errors import OptionError
 from engine.fitting.cells import Cells
 from engine.fitting.conditional import ClassFit, ConditionalFitter
 from engine.fitting.counting import tally
@@ -41,8 +41,7 @@ class LogLinear:
 
     @classmethod
     def fitted(cls, data: Dataset, notation: Notation[Any], model: Any) -> Self:
-        if data.dv is None:
-            raise OptionError("Say which variable is the outcome to predict.", option="dv")
+        outcome_of(data)
         system, components = notation.system, sorted(notation.components(model))
         own = members(union(each.variables for each in components) & system.free)
         own += members(system.outcome)

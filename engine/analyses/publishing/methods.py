@@ -105,7 +105,7 @@ def _rows(study: "Study") -> Iterator[str]:
             f"the effective sample size, {study.weights(study.training).sum():,.1f} (Kish 1965)."
         )
     if study.test.number:
-        drawn = recipe.test_share or recipe.test_method
+        drawn = recipe.draws_test_set
         how = f", chosen {_DRAWN[drawing_method(study)]} (seed {recipe.seed})" if drawn else ""
         yield f"A further {study.test.number:,} cases were set aside as a test set{how}."
 

@@ -111,7 +111,7 @@ def split(source: Given, options: RulesOptions) -> Split:
     if holdout:
         if options.holdout_share not in (None, own.test_share):
             raise OptionError("The holdout cases are given already.", option="holdout_share")
-        drawn = (own.test_share or own.test_method) and "kennard" not in (own.test_method or "")
+        drawn = own.draws_test_set and "kennard" not in (own.test_method or "")
         return Split(discovery, holdout[0], data, own.seed if drawn else None)
     if options.tests and not share:
         raise OptionError("These tests need holdout cases.", option="tests")

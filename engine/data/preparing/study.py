@@ -114,7 +114,7 @@ def make_study(source: DataTable, asked: Recipe) -> Study:
     study = Study(
         source, asked, table.with_columns(states), recipe, training, test, left_out, tuple(notices)
     )
-    if recipe.test_share or recipe.test_method:
+    if recipe.draws_test_set:
         if len(test.rows):
             raise OptionError("There is a test set already.", option="test_share")
         test = draw_test_set(study)
