@@ -79,18 +79,17 @@ class RAClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             self, _plain(given), dtype=None, ensure_all_finite="allow-nan", reset=False
         )
         model = self.model_._model
-        return model.predict(
-            self._table(given, array, for_new_cases(model.recipe, Recipe(), model.columns)),
-            np.arange(len(array)),
-        )
+        reading = for_new_cases(model.recipe, Recipe(), model.columns)
+        table = self._table(given, array, reading, model.decimal_mark)
+        return model.predict(table, np.arange(len(array)))
 
-    def _table(self, given: Any, array: Any, reading: Reading) -> DataTable:
+    def _table(self, given: Any, array: Any, reading: Reading, usual_mark: str = ".") -> DataTable:
         """A DataFrame's own columns keep their types and their order of categories."""
         frame = given if isinstance(given, pandas.DataFrame) else pandas.DataFrame(array)
         usual = [f"x{at}" for at in range(array.shape[1])]
         names = list(getattr(self, "feature_names_in_", usual))
         named = frame.set_axis(names, axis="columns").infer_objects()
-        return read_frame(named, "X", reading, every_row=True)
+        return read_frame(named, "X", reading, every_row=True, usual_mark=usual_mark)
 
 
 def _plain(given: Any) -> Any:

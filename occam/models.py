@@ -103,7 +103,7 @@ def predict_cases(
 
     learned = (model if isinstance(model, Model) else Model.load(model))._model
     how = for_new_cases(learned.recipe, recipe_of(reading), learned.columns)
-    raw = raw_of(cases, how, every_row=True)
+    raw = raw_of(cases, how, every_row=True, usual_mark=learned.decimal_mark)
     return PredictionResult(predict_table(learned, as_table(raw)), cases)
 
 

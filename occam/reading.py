@@ -91,9 +91,13 @@ def read(
 
 
 def raw_of(
-    source: Source, reading: Reading, function_values: bool = False, every_row: bool = False
+    source: Source,
+    reading: Reading,
+    function_values: bool = False,
+    every_row: bool = False,
+    usual_mark: str = ".",
 ) -> "Raw":
-    """With `every_row`, no row of a DataFrame is skipped as a total."""
+    """`every_row` and `usual_mark` are for a DataFrame, as in `read_frame`."""
     from engine.data.formats import read_file
 
     if isinstance(source, Dataset):
@@ -107,7 +111,7 @@ def raw_of(
 
     if not isinstance(source, pandas.DataFrame):
         raise TypeError(f"Expected a path or a DataFrame, not {type(source).__name__}")
-    return read_frame(source, "the DataFrame", reading, every_row=every_row)
+    return read_frame(source, "the DataFrame", reading, every_row=every_row, usual_mark=usual_mark)
 
 
 def recipe_of(keywords: Mapping[str, Any], source: object = None) -> Recipe:

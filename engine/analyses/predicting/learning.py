@@ -149,6 +149,7 @@ def model_of(data: Dataset, rule: Rule, analysis: str, options: dict[str, Any]) 
         recipe=recipe,
         recipe_to_save=_fit_to_save(recipe, origin.study),
         rebinning={name: bins for name, bins in rebinning.items() if name in read},
+        decimal_mark=origin.study.source.decimal_mark,
     )
 
 

@@ -74,6 +74,7 @@ class Model:
     The `positive` state of two is predicted above the `threshold`, if there is one. `analysis`,
     `options` and `recipe` are how it was learned. `recipe_to_save` lacks any literal that names a
     case. `rebinning` has the bin of each state that a file in OCCAM's format rebinned.
+    `decimal_mark` is the training data's.
     """
 
     rule: Rule
@@ -88,6 +89,7 @@ class Model:
     recipe: Recipe
     recipe_to_save: Recipe
     rebinning: Mapping[str, Mapping[str, str]]
+    decimal_mark: str
 
     def predict(self, table: DataTable, rows: Ints) -> Predictions:
         """The table must be one that `aligned` gave, or a Study's."""

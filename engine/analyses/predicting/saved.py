@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict, replace
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import ConfigDict, TypeAdapter
@@ -55,6 +55,7 @@ def _written(model: Model) -> dict[str, Any]:
         "threshold": model.threshold,
         "variables": [asdict(coder) for coder in model.coders.values()],
         "rebinning": model.rebinning,
+        "decimal_mark": model.decimal_mark,
         "bases": {
             name: {"state": base.state, "model": _written(base.model)}
             for name, base in model.bases.items()
@@ -82,6 +83,7 @@ def _read(stored: dict[str, Any]) -> Model:
         recipe=recipe,
         recipe_to_save=recipe,
         rebinning=_typed(dict[str, dict[str, str]], stored.get("rebinning", {})),
+        decimal_mark=_typed(Literal[".", ","], stored.get("decimal_mark", ".")),
     )
     _check(model)
     return model

@@ -89,7 +89,12 @@ def typed(table: DataTable, reading: Reading, habits: Habits) -> DataTable:
             columns[name] = numbers.words if reading.is_text(name) else numbers
     told = (*table.notices, *gaps.notices(), *notices)
     return replace(
-        table, columns=columns, notices=told, questions=questions, gap_spellings=gaps.taken
+        table,
+        columns=columns,
+        notices=told,
+        questions=questions,
+        gap_spellings=gaps.taken,
+        decimal_mark=known or usual_mark,
     )
 
 

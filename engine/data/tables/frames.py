@@ -45,11 +45,12 @@ def read_frame(
     *,
     declared: bool = False,
     every_row: bool = False,
+    usual_mark: str = ".",
 ) -> DataTable:
     """The index is not a column. Totals are skipped, unless `every_row` must keep its place.
 
     If the frame's source has `declared` what is missing, a word such as NA is a state. So it is in
-    a column of categories.
+    a column of categories. `usual_mark` is the decimal mark to expect in numbers that are text.
     """
     frame = frame if every_row else frame.iloc[: reading.last_row]
     layout.check_size(*frame.shape)
@@ -70,19 +71,21 @@ def read_frame(
     categories = {name for name, own in columns.items() if isinstance(own, Words) and own.ordered}
     known: Collection[str] = columns if declared else categories
     with_types = typed if every_row else layout.without_totals
-    return with_types(written, reading, Habits(declared=known))
+    return with_types(written, reading, Habits(usual_mark, declared=known))
 
 
 def _column(series: "pandas.Series[Any]") -> Column:
+    from pandas.api.types import infer_dtype
+
     if series.dtype == "category":
         labels = list(map(cell_text, series.cat.categories))
         if not series.cat.ordered and labels == sorted(labels) and steps_on_a_scale(labels):
             series = series.cat.reorder_categories(labels := in_natural_order(labels))
         return Words(np.asarray(series.cat.codes, np.int32), tuple(labels), ordered=True)
-    if series.dtype.kind == "f" or (series.dtype.kind in "iu" and not (series > 2**53).any()):
+    kind = infer_dtype(series)
+    if kind == "floating" or (series.dtype.kind in "iu" and not (series > 2**53).any()):
         return Numbers(series.to_numpy(np.float64, na_value=np.nan))
-    try:
-        codes, distinct = series.factorize()
-    except TypeError:  # such as lists
-        codes, distinct = series.map(str, na_action="ignore").factorize()
+    if kind.startswith(("mixed", "unknown")):  # pandas takes True for 1, and can't count lists
+        series = series.map(cell_text, na_action="ignore")
+    codes, distinct = series.factorize()
     return Words(codes.astype(np.int32), tuple(map(cell_text, distinct)))

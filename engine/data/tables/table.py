@@ -36,6 +36,7 @@ class DataTable:
     `descriptions` has the labels that the file gives its columns. A column in `questions` can't be
     used until that is answered. `weighted_by` is the column that SPSS was told to weight by.
     `gap_spellings` has the words that were taken for missing in each column, blanks aside.
+    `decimal_mark` is the one that its numbers are written with.
     """
 
     name: str
@@ -47,6 +48,7 @@ class DataTable:
     questions: Mapping[str, Question] = field(default_factory=dict)
     weighted_by: str | None = None
     gap_spellings: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    decimal_mark: str = "."
 
     def __len__(self) -> int:
         return len(self.lines)

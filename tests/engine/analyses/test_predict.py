@@ -328,3 +328,27 @@ def test_a_stray_cell_changes_no_other_rows_prediction(formula, training, case, 
     alone, beside = (model.predict(file("new.csv", own)) for own in ([case], [case, stray]))
     assert alone.p_1[0] == beside.p_1[0]
     assert not beside.unknown_state[0]
+
+
+def test_a_frame_s_text_is_not_misread_after_training_on_decimal_commas(tmp_path):
+    rows = ["1.900;yes", "1.900;yes", "1.900;no", "2,5;no", "2,5;no", "2,5;no", "2,5;yes"] * 20
+    (tmp_path / "pay.csv").write_text("\n".join(["pay;ill", *rows]))
+    occam.fit(occam.read(tmp_path / "pay.csv", dv="ill"), "top").save(tmp_path / "model.json")
+    model = occam.Model.load(tmp_path / "model.json")
+    both = model.predict(pandas.DataFrame({"pay": ["1.900", "2,5"]}))
+    assert both.p_yes.tolist() == pytest.approx([2 / 3, 1 / 4])
+    alone = pandas.DataFrame({"pay": ["1.900"]})
+    with pytest.raises(occam.QuestionError, match="thousands or decimals"):
+        model.predict(alone)
+    assert occam.predict(model, alone, decimal=",").to_frame().p_yes[0] == pytest.approx(2 / 3)
+    number = pandas.DataFrame({"pay": [1.125, None]}, dtype=object)
+    assert model.predict(number).missing_value.tolist() == [False, True]
+
+
+@pytest.mark.parametrize("cells", [[1, True], [True, 1], [True, 1.0, "no"]])
+def test_true_is_not_taken_for_a_one_beside_it(cells):
+    training = pandas.DataFrame({"x": ["1", "1", "TRUE", "TRUE", "TRUE", "no"] * 20})
+    training["ill"] = ["yes", "no", "yes", "no", "no", "no"] * 20
+    fitted = occam.fit(occam.read(training, dv="ill"), "top")
+    found = fitted.predict(pandas.DataFrame({"x": cells}, dtype=object)).p_yes[:2]
+    assert found.tolist() == pytest.approx([1 / 3 if x is True else 1 / 2 for x in cells[:2]])
