@@ -58,7 +58,7 @@ def headline(role: str, percents: Mapping[str, float], nothing: str) -> str:
 
 
 def unfinished_headline(percents: Mapping[str, float]) -> str:
-    ranked = sorted(percents, key=lambda name: -percents[name])
+    ranked = sorted((x for x in percents if round(percents[x])), key=lambda name: -percents[name])
     leading = [f"{shorten(name, 80)} ({percents[name]:.0f}%)" for name in ranked[:BEST]]
     so_far = f" The likeliest so far: {listed(leading)}." if leading else ""
     return f"The search is unfinished, so nothing is graded.{so_far}"

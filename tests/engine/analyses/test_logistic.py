@@ -253,6 +253,7 @@ def test_a_spent_budget_grades_nothing(tmp_path):
     assert not result.complete
     assert not json.loads(result.to_json())["complete"]
     assert "unfinished, so nothing is graded" in result.summary[0]
+    assert result.summary[0].endswith("so far: x17 (68%), x4 (34%) and x6 (6%).")
     assert set(result.table("predictors").support) == {"not graded"}
     result.save_figure("inclusion_plot", tmp_path / "bars.svg")
     assert not re.search("strong|positive|weak", result.summary[0])
