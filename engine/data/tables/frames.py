@@ -82,7 +82,8 @@ def _column(series: "pandas.Series[Any]") -> Column:
         if not series.cat.ordered and labels == sorted(labels) and steps_on_a_scale(labels):
             series = series.cat.reorder_categories(labels := in_natural_order(labels))
         return Words(np.asarray(series.cat.codes, np.int32), tuple(labels), ordered=True)
-    kind = infer_dtype(series)
+    # Older releases of pandas call floats mixed if a None is among them.
+    kind = infer_dtype(series.dropna() if series.dtype == object else series)
     if kind == "floating" or (series.dtype.kind in "iu" and not (series > 2**53).any()):
         return Numbers(series.to_numpy(np.float64, na_value=np.nan))
     if kind.startswith(("mixed", "unknown")):  # pandas takes True for 1, and can't count lists
