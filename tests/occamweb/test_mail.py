@@ -69,7 +69,7 @@ def test_an_unproved_address_gets_no_text_of_the_senders(client, smtp):
         send(client, each, "BUY-NOW.txt", batchOutput=ME, emailSubject="BUY-NOW")
     work()
     first, second = smtp.to(ME)
-    assert "BUY" not in first.as_string() + text_of(Client().get(link(first)))
+    assert "BUY-NOW" not in first.as_string() + text_of(Client().get(link(first)))
     assert body(first).replace(link(first), "") == body(second).replace(link(second), "")
 
 

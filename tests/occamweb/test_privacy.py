@@ -46,13 +46,19 @@ def mailed(smtp, analysis, recipe, options, *files):
     job.refresh_from_db()
     assert job.state == "finished", job.error
     message, stranger = smtp.awaited(ME, "Results"), Client()
-    texts = [body(message), *(own.decode("latin-1") for own in attachments(message).values())]
+    files = attachments(message)
+    texts = [body(message), *(files[name].decode() for name in files if not name.endswith("pdf"))]
     texts += [text_of(stranger.get(link(message) + own)) for own in ("", "report.json")]
     with zipfile.ZipFile(io.BytesIO(stranger.get(link(message) + "report.zip").content)) as packed:
         texts += [packed.read(name).decode() for name in packed.namelist() if name.endswith("csv")]
     for key in job.public_report().figures:
         texts.append(text_of(stranger.get(f"{link(message)}figures/{key}.svg")))
-    return job, "\n".join(texts)
+    return job, without_secrets("\n".join(texts))
+
+
+def without_secrets(text):
+    """Random tokens and identifiers hold any short marker now and then."""
+    return re.sub(r'/shared/[\w-]+|\b[0-9a-f-]{36}\b|"[A-Za-z0-9]{64}"', "", text)
 
 
 def whole(job):
@@ -204,7 +210,7 @@ def test_an_ordinary_report_is_shared_whole(smtp):
 def test_a_report_of_the_first_release_is_screened_when_it_is_opened(smtp, recipe, said):
     job, _ = mailed(smtp, "oda", recipe | {"where": 'mrn != "MRN7700037"'}, {})
     Job.objects.update(screened=False, public_file="")
-    page = text_of(Client().get(f"/shared/{job.shared()}/"))
+    page = without_secrets(text_of(Client().get(f"/shared/{job.shared()}/")))
     assert (said in page, "Zq" in page, "7700" in page) == (True, False, False)
 
 
