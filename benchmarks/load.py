@@ -10,7 +10,7 @@ from itertools import chain
 import numpy as np
 import requests
 
-from engine.assets import ASSETS
+from engine.runtime.assets import ASSETS
 
 SMALL = (ASSETS / "examples" / "heart.txt").read_bytes()
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import occam
 from benchmarks.workloads import Workload
 from engine.analyses.warm_up import warm_up
-from engine.threads import thread_count
+from engine.runtime.threads import thread_count
 
 RUNS = 5
 

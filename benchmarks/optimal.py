@@ -9,7 +9,7 @@ from scipy.stats import permutation_test
 
 import occam
 from benchmarks.measure import in_turns
-from engine.arrays import Floats
+from engine.runtime.arrays import Floats
 
 CASES, SHUFFLES = 1500, 25_000
 ATTRIBUTES = {"7 categories": "city", "10 ordered values": "score", "1,500 ordered values": "dose"}

@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from jobs.erasing import erase_jobs, erase_owner, erase_upload
+from jobs.deletion import erase_jobs, erase_owner, erase_upload
 from jobs.models import Job, Mail, Owner, Upload
 from jobs.models.mail import Fate
 

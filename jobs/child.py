@@ -16,12 +16,12 @@ from typing import Any, NamedTuple
 
 import psutil
 
-from engine import limits
 from engine.analyses.registry import ANALYSES
 from engine.errors import OccamError, TooLargeError, shorten
-from engine.progress import Attachment, Progress, Result
 from engine.report.json_format import to_json
 from engine.report.redaction import Secrets, redacted
+from engine.runtime import limits
+from engine.runtime.progress import Attachment, Progress, Result
 from jobs import sources
 
 _SECONDS_BETWEEN_NEWS = 0.1
@@ -29,7 +29,7 @@ _RESERVED_BY_THREADS = 2**28  # for each core: stacks and arenas count as data, 
 
 
 @dataclass(frozen=True)
-class Order:
+class JobSpec:
     """A limit of 0 leaves the engine's own."""
 
     analysis: str
@@ -42,7 +42,7 @@ class Order:
     memory_bytes: int
 
 
-class Written(NamedTuple):
+class WrittenReport(NamedTuple):
     """A report as JSON. `reached` is the share of the work that it covers.
 
     `public` is the copy for share links and mail, if that differs.
@@ -55,41 +55,41 @@ class Written(NamedTuple):
 
 
 @dataclass(frozen=True)
-class News:
+class Message:
     """A message to the supervisor. A report is complete only in the last one, with no error."""
 
     progress: dict[str, Any] | None = None
     lines: list[str] = field(default_factory=list)
     parsed: list[sources.Parsed] = field(default_factory=list)
-    written: Written | None = None
+    written: WrittenReport | None = None
     attachment: Attachment | None = None
     error: dict[str, Any] | None = None
     crash: str = ""
     last: bool = False
 
 
-def run(order: Order, pipe: Connection) -> None:
+def run(spec: JobSpec, pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl+C the worker decides what happens
-    threading.Thread(target=_die_with_parent, args=[order.scratch], daemon=True).start()
+    threading.Thread(target=_die_with_parent, args=[spec.scratch], daemon=True).start()
     reporter = _Reporter(pipe)
     try:
-        _apply_limits(order)
-        analysis = ANALYSES[order.analysis]
+        _apply_limits(spec)
+        analysis = ANALYSES[spec.analysis]
         data = sources.read(
-            order.source, analysis, order.reading, Path(order.scratch), reporter.parsed
+            spec.source, analysis, spec.reading, Path(spec.scratch), reporter.parsed
         )
         reporter.data = data
         reporter.note(Progress("Fitting the first model"))
-        result = analysis.run(data, order.options, reporter.note)
+        result = analysis.run(data, spec.options, reporter.note)
         attachment = result.attachment() if hasattr(result, "attachment") else None
-        news = News(written=reporter.written(result, 1.0), attachment=attachment)
+        message = Message(written=reporter.written(result, 1.0), attachment=attachment)
     except OccamError as error:
-        news = News(error=error.as_dict())
+        message = Message(error=error.as_dict())
     except MemoryError:
-        news = News(error=TooLargeError(out_of_memory(order.memory_bytes)).as_dict())
+        message = Message(error=TooLargeError(out_of_memory(spec.memory_bytes)).as_dict())
     except Exception as error:
-        news = News(crash=without_data(error))
-    reporter.finish(news)
+        message = Message(crash=without_data(error))
+    reporter.finish(message)
 
 
 def out_of_memory(limit: int) -> str:
@@ -103,17 +103,17 @@ def without_data(error: BaseException) -> str:
     return "".join(traceback.format_tb(error.__traceback__)) + type(error).__qualname__
 
 
-def _apply_limits(order: Order) -> None:
-    limits.UNPACKED_BYTES = order.unpacked_bytes or limits.UNPACKED_BYTES
-    limits.VARIABLES = order.variables or limits.VARIABLES
-    if order.memory_bytes and sys.platform == "linux":
+def _apply_limits(spec: JobSpec) -> None:
+    limits.UNPACKED_BYTES = spec.unpacked_bytes or limits.UNPACKED_BYTES
+    limits.VARIABLES = spec.variables or limits.VARIABLES
+    if spec.memory_bytes and sys.platform == "linux":
         import resource
 
         # The supervisor watches resident memory. This stops what would grow between two looks.
         reserved = psutil.Process().memory_info().data + _RESERVED_BY_THREADS * (
             os.cpu_count() or 1
         )
-        resource.setrlimit(resource.RLIMIT_DATA, (order.memory_bytes + reserved,) * 2)
+        resource.setrlimit(resource.RLIMIT_DATA, (spec.memory_bytes + reserved,) * 2)
 
 
 def _die_with_parent(scratch: str) -> None:
@@ -144,21 +144,21 @@ class _Reporter:
             self._end_stage()
         self._latest = progress
 
-    def written(self, result: Result, reached: float) -> Written:
+    def written(self, result: Result, reached: float) -> WrittenReport:
         from engine.analyses.privacy import secrets_of  # loads Numba, unlike this module
 
         self._secrets = self._secrets or secrets_of(self.data, result)
         public = redacted(report := result.report(), self._secrets)
         copy = "" if public is report else to_json(public)
-        return Written(to_json(report), report.headline, min(reached, 1.0), copy)
+        return WrittenReport(to_json(report), report.headline, min(reached, 1.0), copy)
 
-    def finish(self, news: News) -> None:
+    def finish(self, message: Message) -> None:
         self._done.set()
         self._thread.join()
         self._end_stage()
-        if news.error or news.crash:
+        if message.error or message.crash:
             self._send_latest()
-        self._pipe.send(replace(news, lines=self._lines, parsed=self.parsed, last=True))
+        self._pipe.send(replace(message, lines=self._lines, parsed=self.parsed, last=True))
 
     def _end_stage(self) -> None:
         facts = "".join(f"; {label}: {shorten(value, 80)}" for label, value in self._latest.facts)
@@ -181,5 +181,5 @@ class _Reporter:
         unsent = now.finished if not before or now.finished is not before.finished else None
         lines = [self._lines.pop(0) for _ in range(len(self._lines))]
         written = self.written(unsent, now.fraction) if unsent else None
-        self._pipe.send(News(shown, lines, self.parsed[:], written))
+        self._pipe.send(Message(shown, lines, self.parsed[:], written))
         self._sent = now

@@ -6,7 +6,7 @@ import ssl
 
 from django.core.mail.message import sanitize_address
 
-from jobs.letters import letter
+from jobs.emails import letter
 from jobs.mail_backends import erase_unclaimed_mail
 from jobs.models import Mail
 

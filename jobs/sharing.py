@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from engine import limits
-from engine.data.conditions.literals import withheld_in
+from engine.data.expressions.literals import withheld_in
 from engine.data.recipe import Recipe
 from engine.report.blocks import Report
 from engine.report.redaction import Secrets, redacted, rows_with_few_cases, with_note
+from engine.runtime import limits
 
 _UNSCREENED = (
     "This report is from an earlier occamweb, and may show values that could single out a case. "

@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 
 from engine import __version__
 from engine.analyses.registry import Analysis
-from engine.data import parsed
 from engine.data.dataset import Dataset
-from engine.data.formats import File, is_for_rules_only, read_file
-from engine.data.pairs import Pairs
 from engine.data.recipe import Recipe
-from engine.data.tables.replay import like, read_alike
-from engine.data.tables.table import DataTable, Raw, as_table
+from engine.data.replay import like, read_alike
+from engine.data.table import Raw, Table, as_table
 from engine.errors import DataError, naming
+from engine.io import parsed
+from engine.io.formats import UnreadFile, is_for_rules_only, read_file
+from engine.io.pairs import Pairs
 
 _MOST_VARIABLES = 1000
 
@@ -88,7 +88,7 @@ def read(
     if reading.get("item_list") or is_for_rules_only(leaves[0].name):
         if not analysis.takes_items:
             raise DataError("Only Rules reads an item list, or data with a names file.")
-        return analysis.input([File(x.name, x.content()) for x in leaves], recipe)
+        return analysis.input([UnreadFile(x.name, x.content()) for x in leaves], recipe)
     if source.kind == "pair":
         with naming(source.parts[0].name):
             first, how = file(source.parts[0], recipe), recipe
@@ -125,15 +125,18 @@ def _leaves(source: Source) -> list[Source]:
 
 
 def _joined(source: Source, encoding: str | None, function_values: bool) -> Dataset:
-    from engine.data.parts import Part, read_parts  # loads Numba, which the web process never needs
+    from engine.io.occam.parts import (  # loads Numba, which the web process never needs
+        FilePart,
+        read_parts,
+    )
 
     files = zip([source, *source.parts], (b"", b":data", b":test"), strict=False)
-    parts = [Part(each.name, each.content(), opening) for each, opening in files]
+    parts = [FilePart(each.name, each.content(), opening) for each, opening in files]
     return read_parts(parts, source.parts[0].name, encoding, function_values=function_values)
 
 
 def _summary(data: Raw | Pairs) -> dict[str, Any]:
-    if isinstance(data, DataTable):
+    if isinstance(data, Table):
         columns = [{"name": name} for name in list(data.columns)[:_MOST_VARIABLES]]
         return {"rows": len(data), "count": len(data.columns), "variables": columns}
     if isinstance(data, Pairs):

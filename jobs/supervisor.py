@@ -36,7 +36,7 @@ def supervise(job: Job, on_room: Callable[[], None]) -> None:
     """`on_room` is called when the job turns out to be long, and leaves room for a quick one."""
     watch = _Watch(job, on_room)
     with scratch_folder(job) as scratch:
-        with child_process(child.run, _order(job, str(scratch))) as (pipe, pid):
+        with child_process(child.run, _spec(job, str(scratch))) as (pipe, pid):
             last = watch.until_the_end(pipe, Gauge(pid))
         store_parsed(watch.parsed)
     try:
@@ -46,9 +46,9 @@ def supervise(job: Job, on_room: Callable[[], None]) -> None:
         job.end(State.FAILED, error=OccamError(NOT_STORED).as_dict())
 
 
-def _order(job: Job, scratch: str) -> child.Order:
+def _spec(job: Job, scratch: str) -> child.JobSpec:
     limits = settings.LIMITS
-    return child.Order(
+    return child.JobSpec(
         job.analysis,
         source_of(job.upload),
         job.request["reading"],
@@ -60,7 +60,7 @@ def _order(job: Job, scratch: str) -> child.Order:
     )
 
 
-def _end(job: Job, watch: "_Watch", last: child.News | None) -> None:
+def _end(job: Job, watch: "_Watch", last: child.Message | None) -> None:
     if last is None and job.is_wanted():
         why = "its worker shut down" if shutting_down.is_set() else "to wait its turn as a long job"
         watch.keep()
@@ -81,28 +81,28 @@ class _Watch:
         self._on_room = on_room
         self._progress: dict[str, Any] = {}
         self._began = self._beaten = self._kept = time.monotonic()
-        self.unkept: child.Written | None = None
+        self.unkept: child.WrittenReport | None = None
         self.parsed: list[Parsed] = []
 
-    def until_the_end(self, pipe: Connection, gauge: Gauge) -> child.News | None:
+    def until_the_end(self, pipe: Connection, gauge: Gauge) -> child.Message | None:
         """The child's last news, or None if it must be interrupted."""
         if self._job.long:
             gauge.lower_priority()
         while not shutting_down.is_set():
             try:
-                news: child.News = pipe.recv() if pipe.poll(POLL_SECONDS) else child.News()
+                message: child.Message = pipe.recv() if pipe.poll(POLL_SECONDS) else child.Message()
             except (EOFError, OSError):
                 # A signal to the whole service reaches the child a moment before the worker.
-                killed = child.News(error=OccamError(KILLED).as_dict())
+                killed = child.Message(error=OccamError(KILLED).as_dict())
                 return None if shutting_down.wait(1) else killed
-            self._hear(news)
-            if news.last:
-                return news
+            self._hear(message)
+            if message.last:
+                return message
             if cause := self._past_limit(gauge):
                 with suppress(EOFError, OSError):  # a level finished just now is on its way
                     if pipe.poll(2 * POLL_SECONDS):
                         self._hear(pipe.recv())
-                return child.News(error=OccamError(cause).as_dict())
+                return child.Message(error=OccamError(cause).as_dict())
             try:
                 if not self._may_go_on(gauge):
                     return None
@@ -118,11 +118,11 @@ class _Watch:
                 self.unkept = None
         self._kept = time.monotonic()
 
-    def _hear(self, news: child.News) -> None:
-        self._progress = news.progress or self._progress
-        self.parsed = news.parsed or self.parsed
-        self._job.lines = [*self._job.lines, *news.lines][-_MOST_LINES:]
-        self.unkept = news.written or self.unkept
+    def _hear(self, message: child.Message) -> None:
+        self._progress = message.progress or self._progress
+        self.parsed = message.parsed or self.parsed
+        self._job.lines = [*self._job.lines, *message.lines][-_MOST_LINES:]
+        self.unkept = message.written or self.unkept
 
     def _past_limit(self, gauge: Gauge) -> str:
         limits = settings.LIMITS

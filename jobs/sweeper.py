@@ -9,7 +9,7 @@ from django.db import close_old_connections
 from django.db.models.functions import Now
 
 from engine.errors import OccamError
-from jobs.erasing import erase_expired
+from jobs.deletion import erase_expired
 from jobs.models.job import Job, State
 from jobs.parsed_copies import erase_abandoned_scratch
 from jobs.supervisor import shutting_down

@@ -17,7 +17,7 @@ from engine.analyses.fit.measures import ModelFit, ReferenceTest
 from engine.analyses.search.result import ModelRow
 from engine.data.dataset import Dataset
 from engine.errors import DataError, OccamError, OptionError, QuestionError, TooLargeError
-from engine.progress import Progress
+from engine.runtime.progress import Progress
 from occam.association import RulesResult, rules
 from occam.averaging import AverageResult, LogisticResult, average, logistic
 from occam.comparing import CompareResult, compare

@@ -10,16 +10,16 @@ import numpy as np
 
 from engine.analyses.registry import ANALYSES
 from engine.analyses.rules.options import Filter, RankBy, RulesOptions, Test
+from engine.data.baskets import NO_ITEM, Baskets
+from engine.data.columns import number_label
 from engine.data.dataset import Dataset
-from engine.data.formats import File as Unread
-from engine.data.formats import as_names_file, is_item_list, is_names_file, maybe_an_item_list
-from engine.data.items.baskets import NO_ITEM, Baskets
 from engine.data.recipe import Recipe
-from engine.data.tables.columns import number_label
-from engine.data.tables.replay import like
-from engine.data.tables.table import DataTable
+from engine.data.replay import like
+from engine.data.table import Table
 from engine.errors import naming
-from engine.progress import OnProgress, unwatched
+from engine.io.formats import UnreadFile as Unread
+from engine.io.formats import as_names_file, is_item_list, is_names_file, maybe_an_item_list
+from engine.runtime.progress import OnProgress, unwatched
 from occam.reading import File, Names, RecipeKeywords, Source, listed, raw_of, recipe_of
 from occam.reported import Reported
 
@@ -132,7 +132,7 @@ def _files(samples: list[Any], names: File | None, item_list: bool, recipe: Reci
         return [first]
     if isinstance(samples[1], Dataset):
         return [first, samples[1]]
-    reading = like(first, recipe) if isinstance(first, DataTable) else recipe
+    reading = like(first, recipe) if isinstance(first, Table) else recipe
     with naming("the holdout file"):
         return [first, _sample(samples[1], reading, item_list)]
 

@@ -8,7 +8,7 @@ from engine.analyses.average.options import AverageOptions
 from engine.analyses.logistic.options import LogisticOptions, Stepwise
 from engine.analyses.search.options import Direction, Models, Prefer, Reference, SortBy
 from engine.data.dataset import Dataset
-from engine.progress import OnProgress, unwatched
+from engine.runtime.progress import OnProgress, unwatched
 from occam.calling import plain_options, run_analysis
 from occam.models import Model, found_model
 from occam.predictive import Predictive
@@ -52,14 +52,14 @@ class AverageResult(Predictive):
         return self.table("models")
 
     def _learned(self) -> Model:
-        from engine.analyses.average.rule import Mixture
+        from engine.analyses.average.predictor import Mixture
 
         result = self._result
         rule = Mixture.averaged(result.data, result.kept)
         return found_model(result.data, rule, "average", asdict(result.options))
 
     def _r_files(self) -> dict[str, bytes]:
-        from engine.analyses.publishing.r_averages import of_average
+        from engine.analyses.r_averages import of_average
 
         return of_average(self._result)
 
@@ -92,14 +92,14 @@ class LogisticResult(Predictive):
         return self.table("models")
 
     def _learned(self) -> Model:
-        from engine.analyses.logistic.rule import Regressions
+        from engine.analyses.logistic.predictor import Regressions
 
         result = self._result
         rule = Regressions.averaged(result)
         return found_model(result.design.data, rule, "logistic", asdict(result.options))
 
     def _r_files(self) -> dict[str, bytes]:
-        from engine.analyses.publishing.r_averages import of_logistic
+        from engine.analyses.r_averages import of_logistic
 
         return of_logistic(self._result)
 

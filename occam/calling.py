@@ -6,7 +6,7 @@ from typing import Any
 from engine.analyses.registry import ANALYSES
 from engine.data.dataset import Dataset
 from engine.errors import OptionError
-from engine.progress import OnProgress
+from engine.runtime.progress import OnProgress
 from occam.reading import listed
 
 

@@ -11,15 +11,15 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from engine.analyses.inputs import prepared
-from engine.analyses.predicting.learning import learn
-from engine.analyses.predicting.model import Predictions
+from engine.analyses.learning import learn
 from engine.analyses.search.options import Models, SortBy
-from engine.data.preparing.spikes import CODES
+from engine.data.columns import Numeric, number_label
 from engine.data.recipe import DEFAULT_BINS, Reading, Recipe
-from engine.data.tables.columns import Numbers, number_label
-from engine.data.tables.frames import read_frame
-from engine.data.tables.replay import for_new_cases
-from engine.data.tables.table import DataTable, distinct_names
+from engine.data.replay import for_new_cases
+from engine.data.spikes import CODES
+from engine.data.table import Table, distinct_names
+from engine.io.tables.frames import read_frame
+from engine.prediction.pipeline import Predictions
 from occam.models import Model
 from occam.reading import Binning, recipe_of
 
@@ -56,7 +56,7 @@ class RAClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         recipe = recipe_of({"dv": outcome, "iv": features, "bins": {**bins, outcome: "none"}})
         # An estimator's features are as its caller made them, and nobody is there to be asked.
         recipe = replace(recipe, not_missing=list(map(number_label, sorted(CODES))))
-        data = prepared(table.with_columns({outcome: Numbers(codes.astype(np.float64))}), recipe)
+        data = prepared(table.with_columns({outcome: Numeric(codes.astype(np.float64))}), recipe)
         options = {name: getattr(self, name) for name in ("models", "width", "levels", "sort_by")}
         self.model_ = Model(learn(data, "search", options))
         return self
@@ -83,7 +83,7 @@ class RAClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         table = self._table(given, array, reading, model.decimal_mark)
         return model.predict(table, np.arange(len(array)))
 
-    def _table(self, given: Any, array: Any, reading: Reading, usual_mark: str = ".") -> DataTable:
+    def _table(self, given: Any, array: Any, reading: Reading, usual_mark: str = ".") -> Table:
         """A DataFrame's own columns keep their types and their order of categories."""
         frame = given if isinstance(given, pandas.DataFrame) else pandas.DataFrame(array)
         usual = [f"x{at}" for at in range(array.shape[1])]

@@ -16,7 +16,7 @@ from engine.analyses.search.options import (
 from engine.data.dataset import Dataset
 from engine.data.recipe import Recipe
 from engine.errors import naming
-from engine.progress import OnProgress, unwatched
+from engine.runtime.progress import OnProgress, unwatched
 from occam.reading import RecipeKeywords, Source, raw_of, recipe_of
 from occam.reported import Reported, frame_of
 
@@ -68,8 +68,8 @@ def compare(
         name: value for name, value in locals().items() if name in CompareOptions.__annotations__
     }
     from engine.analyses.compare import inputs
-    from engine.data.pairs import Pairs
-    from engine.data.tables.replay import read_alike
+    from engine.data.replay import read_alike
+    from engine.io.pairs import Pairs
 
     whole = recipe_of(recipe)
     if isinstance(a, Dataset) and isinstance(b, Dataset) and not recipe:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, TypedDict, Unpack
 from engine.analyses.fit.measures import ModelFit
 from engine.data.dataset import Dataset
 from engine.errors import OptionError
-from engine.progress import OnProgress, unwatched
 from engine.report.blocks import Layout
+from engine.runtime.progress import OnProgress, unwatched
 from occam.calling import run_analysis
 from occam.models import Model, found_model
 from occam.predictive import Predictive
@@ -74,17 +74,17 @@ class FitResult(Predictive):
         result = self._result
         rule = only_rule(result.data, result.plan)
         options = {name: getattr(result.options, name) for name in ("negative_state", "threshold")}
-        analysis = "sb-fit" if result.plan.notation.state_based else "fit"
+        analysis = "sb-fit" if result.plan.family.state_based else "fit"
         return found_model(result.data, rule, analysis, {"models": self._names, **options})
 
     def _r_files(self) -> dict[str, bytes]:
-        from engine.analyses.publishing.r_script import of_models
+        from engine.analyses.r_script import of_models
 
-        return of_models(self._result.data, self._names, self._result.plan.notation.state_based)
+        return of_models(self._result.data, self._names, self._result.plan.family.state_based)
 
     @property
     def _names(self) -> list[str]:
-        return list(map(self._result.plan.notation.name, self._result.plan.models))
+        return list(map(self._result.plan.family.name, self._result.plan.models))
 
 
 def fit(

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from engine.assets import ASSETS
 from engine.report import standalone
 from engine.report.blocks import Report
+from engine.runtime.assets import ASSETS
 
 _ROWS_IN_NOTEBOOK = 60
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from engine.data.dataset import Dataset
-from engine.data.recipe import BaseModel, Recipe
+from engine.data.recipe import Recipe, StackedModel
 from occam.reading import File, ReadingKeywords, Source, raw_of, recipe_of
 from occam.reported import Destination, Reported, saved_text
 
@@ -12,44 +12,44 @@ if TYPE_CHECKING:
     import pandas
 
     from engine.analyses.predict.result import Prediction
-    from engine.analyses.predicting import model
-    from engine.analyses.predicting.rule import Rule
-    from engine.analyses.predicting.scores import Performance
+    from engine.prediction.metrics import Performance
+    from engine.prediction.pipeline import Pipeline
+    from engine.prediction.predictor import Predictor
 
 
 class Model:
     """A fitted model with its recipe, which is replayed on the cases that it predicts."""
 
-    def __init__(self, learned: "model.Model") -> None:
+    def __init__(self, learned: "Pipeline") -> None:
         self._model = learned
 
     @classmethod
     def load(cls, path: File) -> "Model":
-        from engine.analyses.predicting.saved import read_model
+        from engine.prediction.saved import read_model
 
         return cls(read_model(Path(path).expanduser().read_bytes()))
 
     def save(self, path: File) -> None:
         """As versioned JSON, for `Model.load` and `occam predict`."""
-        from engine.analyses.predicting.saved import model_json
+        from engine.prediction.saved import model_json
 
         saved_text(model_json(self._model), path)
 
     @property
     def name(self) -> str:
-        return self._model.rule.name
+        return self._model.predictor.name
 
     @property
     def variables(self) -> list[str]:
         """The predictors that it uses."""
-        return list(self._model.rule.variables)
+        return list(self._model.predictor.variables)
 
     def predict(self, cases: Source) -> "pandas.DataFrame":
         """The cases, each with its prediction, probabilities and flags."""
         return predict_cases(self, cases).to_frame()
 
-    def _as_base(self, state: str | None) -> tuple[BaseModel, Recipe]:
-        from engine.analyses.predicting.learning import as_base
+    def _as_base(self, state: str | None) -> tuple[StackedModel, Recipe]:
+        from engine.analyses.learning import as_base
 
         return as_base(self._model, state)
 
@@ -57,11 +57,13 @@ class Model:
         return f"<Model {self.name} of {self._model.outcome.name}>"
 
 
-def found_model(data: Dataset, rule: "Rule", analysis: str, options: dict[str, Any]) -> Model:
+def found_model(
+    data: Dataset, predictor: "Predictor", analysis: str, options: dict[str, Any]
+) -> Model:
     """The Model of a result's own rule. Nothing is run again."""
-    from engine.analyses.predicting.learning import model_of
+    from engine.analyses.learning import model_of
 
-    return Model(model_of(data, rule, analysis, options))
+    return Model(model_of(data, predictor, analysis, options))
 
 
 class PredictionResult(Reported):
@@ -98,8 +100,8 @@ def predict_cases(
     Columns match by name. They are read as the training data's were, unless you say otherwise.
     """
     from engine.analyses.predict.run import predict_table
-    from engine.data.tables.replay import for_new_cases
-    from engine.data.tables.table import as_table
+    from engine.data.replay import for_new_cases
+    from engine.data.table import as_table
 
     learned = (model if isinstance(model, Model) else Model.load(model))._model
     how = for_new_cases(learned.recipe, recipe_of(reading), learned.columns)

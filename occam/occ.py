@@ -85,7 +85,7 @@ def _parsed(arguments: Iterator[str]) -> Iterator[tuple[str | None, str]]:
 
 def _report(file: Path, directives: dict[str, str]) -> str:
     from engine.analyses.inputs import prepared  # these load Numba
-    from engine.data.parts import Part, read_parts
+    from engine.io.occam.parts import FilePart, read_parts
 
     ours = (name for name in _NOT_OCCAMS if name in directives)
     recipe = Recipe.of({name.replace("-", "_"): directives.pop(name) for name in list(ours)})
@@ -93,7 +93,10 @@ def _report(file: Path, directives: dict[str, str]) -> str:
     lines = (" ".join(f":{name} {value}".splitlines()) for name, value in directives.items())
     flags = "\n".join(lines)
     # An argument that is not UTF-8 comes with lone surrogates for its bytes.
-    parts = [Part("the flags", flags.encode(errors="replace")), Part(file.name, file.read_bytes())]
+    parts = [
+        FilePart("the flags", flags.encode(errors="replace")),
+        FilePart(file.name, file.read_bytes()),
+    ]
     data = prepared(read_parts(parts, file.name, recipe.encoding), recipe)
     if data.settings.action == "fit":
         if not data.settings.model:

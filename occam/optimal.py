@@ -8,7 +8,7 @@ from engine.analyses.cta.options import CtaOptions, Growth
 from engine.analyses.oda.options import OdaOptions
 from engine.data.dataset import Dataset
 from engine.errors import OptionError
-from engine.progress import OnProgress, unwatched
+from engine.runtime.progress import OnProgress, unwatched
 from occam.calling import plain_options, run_analysis
 from occam.models import Model, found_model
 from occam.predictive import Predictive
@@ -61,7 +61,7 @@ class TreeResult(Predictive):
         return self.table("staging")
 
     def _learned(self) -> Model:
-        from engine.analyses.cta.rule import Tree
+        from engine.analyses.cta.predictor import Tree
 
         result = self._result
         return found_model(result.sample.data, Tree.grown(result), "cta", asdict(result.options))

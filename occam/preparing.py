@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from engine.analyses.registry import ANALYSES
 from engine.data.dataset import Dataset
-from engine.progress import unwatched
+from engine.runtime.progress import unwatched
 from occam.reading import RecipeKeywords, Source, raw_of, recipe_of
 from occam.reported import Destination, Reported, saved_text
 
@@ -23,6 +23,6 @@ def check(source: Source, **recipe: Unpack[RecipeKeywords]) -> Reported:
 
 def convert(data: Dataset, path: Destination = None) -> str:
     """The data in OCCAM's format, which is also written to `path` if one is given."""
-    from engine.data.preparing.occam_text import occam_text
+    from engine.io.occam.writer import occam_text
 
     return saved_text(occam_text(data), path)

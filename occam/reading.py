@@ -23,7 +23,7 @@ from engine.errors import OptionError
 if TYPE_CHECKING:
     import pandas
 
-    from engine.data.tables.table import Raw
+    from engine.data.table import Raw
     from occam.models import Model
 
 File = str | os.PathLike[str]
@@ -98,7 +98,7 @@ def raw_of(
     usual_mark: str = ".",
 ) -> "Raw":
     """`every_row` and `usual_mark` are for a DataFrame, as in `read_frame`."""
-    from engine.data.formats import read_file
+    from engine.io.formats import read_file
 
     if isinstance(source, Dataset):
         return source.origin.study.source if source.origin else source
@@ -107,7 +107,7 @@ def raw_of(
         return read_file(file.read_bytes(), file.name, reading, function_values)
     import pandas
 
-    from engine.data.tables.frames import read_frame
+    from engine.io.tables.frames import read_frame
 
     if not isinstance(source, pandas.DataFrame):
         raise TypeError(f"Expected a path or a DataFrame, not {type(source).__name__}")

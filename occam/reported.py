@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 from engine.analyses import checks
 from engine.errors import OptionError
-from engine.progress import Result
-from engine.report.blocks import Note, Report, Table
+from engine.report.blocks import Note, Report, TableBlock
 from engine.report.csv_format import FILE_ENCODING, table_csv, to_csv
 from engine.report.figures.drawing import draw
 from engine.report.json_format import to_json
 from engine.report.text_format import to_text
 from engine.report.zip_format import table_bytes, to_zip
+from engine.runtime.progress import Result
 from occam.html_format import to_html, to_notebook_html
 
 if TYPE_CHECKING:
@@ -99,7 +99,7 @@ class Reported:
             raise OptionError("A figure's file must end in .svg or .pdf.", option="path")
         saved_bytes(draw(self._report.figures[key], "svg" if suffix == ".svg" else "pdf"), path)
 
-    def _table(self, key: str) -> Table:
+    def _table(self, key: str) -> TableBlock:
         checks.one_of("table", key, self._report.tables)
         return self._report.tables[key]
 

@@ -17,7 +17,7 @@ from engine.analyses.search.options import (
     StateModels,
 )
 from engine.data.dataset import Dataset
-from engine.progress import OnProgress, unwatched
+from engine.runtime.progress import OnProgress, unwatched
 from occam.calling import run_analysis
 from occam.models import Model, found_model
 from occam.predictive import Predictive
@@ -84,15 +84,15 @@ class SearchResult(Predictive):
         from engine.analyses.search.run import best_rule
 
         result = self._result
-        analysis = "sb-search" if result.plan.notation.state_based else "search"
+        analysis = "sb-search" if result.plan.family.state_based else "search"
         return found_model(result.data, best_rule(result), analysis, asdict(result.options))
 
     def _r_files(self) -> dict[str, bytes]:
-        from engine.analyses.publishing.r_script import of_models
+        from engine.analyses.r_script import of_models
 
-        notation = self._result.plan.notation
-        best = notation.name(self._result.chosen.model)
-        return of_models(self._result.data, [best], notation.state_based)
+        family = self._result.plan.family
+        best = family.name(self._result.chosen.model)
+        return of_models(self._result.data, [best], family.state_based)
 
 
 def search(

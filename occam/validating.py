@@ -8,14 +8,14 @@ from engine.analyses.registry import ANALYSES
 from engine.analyses.validate.options import FoldMethod, Validated
 from engine.data.dataset import Dataset
 from engine.errors import OptionError
-from engine.progress import OnProgress, unwatched
+from engine.runtime.progress import OnProgress, unwatched
 from occam.calling import plain_options, run_analysis
 from occam.models import Model
 from occam.predictive import Predictive
 
 if TYPE_CHECKING:
-    from engine.analyses.predicting.scores import Performance
     from engine.analyses.validate.result import Validation
+    from engine.prediction.metrics import Performance
 
 
 class ValidationResult(Predictive):
@@ -48,7 +48,7 @@ class ValidationResult(Predictive):
         return Model(self._result.model)
 
     def _r_files(self) -> dict[str, bytes]:
-        from engine.analyses.publishing.r_script import of_validation
+        from engine.analyses.r_script import of_validation
 
         return of_validation(self._result)
 

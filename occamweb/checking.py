@@ -9,7 +9,7 @@ from django.db.models import Q
 from engine.data.recipe import Recipe
 from engine.errors import OccamError, Question
 from engine.report.blocks import Report
-from jobs.erasing import discard_jobs
+from jobs.deletion import discard_jobs
 from jobs.models import Job, Upload
 from jobs.submitting import submit
 from occamweb.preparing import has_present_recipe, store_recipe, stored_recipe

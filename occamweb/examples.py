@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from engine.assets import ASSETS
+from engine.runtime.assets import ASSETS
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 from django.urls import reverse
 
-from engine.analyses.check.advice import MANY_PREDICTORS
+from engine.analyses.profile.advice import MANY_PREDICTORS
 from engine.analyses.registry import examiner_of
 from engine.analyses.validate.options import USUAL_PERMUTATIONS
-from engine.data.formats import is_for_rules_only
 from engine.errors import shorten
+from engine.io.formats import is_for_rules_only
 from engine.report.blocks import Report
 from jobs.models import Job, Upload
 from jobs.models.upload import Kind

@@ -9,7 +9,7 @@ from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 from mdit_py_plugins.anchors.index import anchors_plugin
 
-from engine.assets import ASSETS
+from engine.runtime.assets import ASSETS
 
 CONTENTS = {
     "Starting": ("ra", "tutorial", "recipes", "site", "from-occam"),

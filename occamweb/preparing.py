@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from engine.data.preparing.formulas import formulas_for, named_by_rows
-from engine.data.preparing.roles import bases_in_order
-from engine.data.recipe import NO_RECIPE, BaseModel, Recipe
+from engine.data.formulas import formulas_for, named_by_rows
+from engine.data.recipe import NO_RECIPE, Recipe, StackedModel
+from engine.data.roles import bases_in_order
 from engine.errors import OccamError, OptionError, listing
 from jobs.models import Job, Upload
 from occamweb.steps import Steps
@@ -73,7 +73,7 @@ def add_prediction(job: Job, steps: Steps, name: str, state: str | None) -> None
     if not ivs:
         raise OptionError("This model has no predictor, so its prediction is a constant.")
     own = replace(job.recipe, dv=steps.outcome, abbreviations=steps.abbreviations)
-    base = BaseModel(procedure["analysis"], procedure["options"], own.for_base(ivs), state)
+    base = StackedModel(procedure["analysis"], procedure["options"], own.for_base(ivs), state)
     predicted = {**current.predicted, name: base}
     bases_in_order(predicted)
     used = None if current.iv is None else list(dict.fromkeys([*current.iv, name]))

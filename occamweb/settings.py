@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from engine.assets import ASSETS
+from engine.runtime.assets import ASSETS
 from jobs.limits import Limits
 from occamweb import deployment
 from occamweb.deployment import env
@@ -46,10 +46,10 @@ INSTALLED_APPS = [
     "jobs",
 ]
 MIDDLEWARE = [
-    "occamweb.guards.health",
+    "occamweb.middleware.health",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "occamweb.guards.request_rate",
+    "occamweb.middleware.request_rate",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",

@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from engine import limits
 from engine.analyses.average.options import BEAM_OPTIONS
-from engine.analyses.check.advice import MANY_PREDICTORS
+from engine.analyses.profile.advice import MANY_PREDICTORS
 from engine.analyses.registry import ANALYSES, examiner_of
 from engine.report.blocks import Report
+from engine.runtime import limits
 from jobs.models import Job
 
 _MOST_STATES_OFFERED = 30

@@ -5,7 +5,7 @@ from django.views.generic import RedirectView
 from occamweb.api.routes import api
 from occamweb.forms.catalogue import FORMS
 from occamweb.old_protocol.views import weboccam
-from occamweb.pages import (
+from occamweb.views import (
     account,
     advisor,
     analyses,

@@ -4,7 +4,7 @@ import numpy as np
 import pandas
 
 from engine.data.recipe import Reading
-from engine.data.tables.frames import read_frame
+from engine.io.tables.frames import read_frame
 
 FRAME = pandas.DataFrame(
     {

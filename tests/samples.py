@@ -8,7 +8,7 @@ from string import ascii_lowercase
 import numpy as np
 import pandas
 
-from engine.data.occam_file import read_occam
+from engine.io.occam.reader import read_occam
 
 # Drink and Shift each raise the odds of poor sleep, and don't interact.
 SLEEP = """\

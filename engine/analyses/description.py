@@ -7,11 +7,11 @@ from engine.data.dataset import Dataset
 from engine.errors import counted, shorten
 from engine.lattice.states.model import StateModel, free_components
 from engine.lattice.system import System
-from engine.limits import FEW_CASES
-from engine.report.blocks import Column, Fact, Facts, Fold, Note, Table
+from engine.report.blocks import Column, Fact, Facts, Folded, Note, TableBlock
+from engine.runtime.limits import FEW_CASES
 
 if TYPE_CHECKING:
-    from engine.fitting.margins import Margins
+    from engine.loglinear.margins import Margins
 
 
 class Entropies(NamedTuple):
@@ -36,8 +36,8 @@ def echoed(print_settings: bool, print_variables: bool) -> list[str]:
     return ["settings"] * bool(print_settings) + ["variables"] * bool(print_variables)
 
 
-def folded(keys: list[str]) -> list[Fold]:
-    return [Fold(key.capitalize(), [key]) for key in keys]
+def folded(keys: list[str]) -> list[Folded]:
+    return [Folded(key.capitalize(), [key]) for key in keys]
 
 
 def unconverged_notice(names: list[str]) -> str:
@@ -81,13 +81,13 @@ def data_facts(data: Dataset, entropy: float, of_ivs: float, of_dv: float) -> Fa
     return Facts("data", "Data", tuple(facts))
 
 
-def variables_table(data: Dataset) -> Table:
+def variables_table(data: Dataset) -> TableBlock:
     def role(place: int) -> str:
         return "variable" if data.dv is None else "dependent" if place == data.dv else "independent"
 
     numbers = data.origin.study.as_numbers or () if data.origin else ()
     described = any(variable.description for variable in data.variables)
-    return Table(
+    return TableBlock(
         "variables",
         "Variables",
         (

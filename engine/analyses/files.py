@@ -2,26 +2,26 @@
 
 from dataclasses import dataclass
 
+from engine.analyses import r_averages, r_script
 from engine.analyses.average.options import AverageOptions
 from engine.analyses.average.run import average
+from engine.analyses.learning import grouped_by, learn
 from engine.analyses.logistic.options import LogisticOptions
 from engine.analyses.logistic.run import logistic
-from engine.analyses.predicting.learning import grouped_by, learn
-from engine.analyses.predicting.options import ExportOptions, Procedure
-from engine.analyses.predicting.saved import model_json
-from engine.analyses.publishing import r_averages, r_script
+from engine.analyses.procedure import ExportOptions, Procedure
 from engine.analyses.registry import NoOptions
 from engine.analyses.validate.options import ValidateOptions
 from engine.analyses.validate.run import validate
 from engine.data.dataset import Dataset
-from engine.data.preparing.occam_text import occam_text
-from engine.progress import Attachment, OnProgress, unwatched
+from engine.io.occam.writer import occam_text
+from engine.prediction.saved import model_json
 from engine.report.blocks import Note, Report
 from engine.report.zip_format import zipped
+from engine.runtime.progress import Attachment, OnProgress, unwatched
 
 
 @dataclass(frozen=True)
-class File:
+class FileResult:
     analysis: str
     title: str
     lines: tuple[str, ...]
@@ -35,29 +35,33 @@ class File:
         return Report(self.analysis, self.title, [answer], ["answer"], ["answer"])
 
 
-def convert(data: Dataset, options: NoOptions, on_progress: OnProgress = unwatched) -> File:
+def convert(data: Dataset, options: NoOptions, on_progress: OnProgress = unwatched) -> FileResult:
     lines = (
         "The prepared data is ready, in OCCAM's format.",
         f"It has {len(data.variables):,} variables and {len(data.training.weights):,} "
         "training rows.",
     )
     content = Attachment("occam.txt", occam_text(data).encode())
-    return File("convert", f"{data.name} in OCCAM's format", lines, content)
+    return FileResult("convert", f"{data.name} in OCCAM's format", lines, content)
 
 
-def save_model(data: Dataset, options: Procedure, on_progress: OnProgress = unwatched) -> File:
+def save_model(
+    data: Dataset, options: Procedure, on_progress: OnProgress = unwatched
+) -> FileResult:
     lines = (
         "The model is ready to download.",
         "Use it with: occam predict MODEL.json NEW.csv. It has the recipe, and the coefficients "
         "or the training counts of the model's own variables.",
     )
     text = model_json(learn(grouped_by(data, options.group), options.analysis, options.options))
-    return File(
+    return FileResult(
         "save-model", f"Model of {data.name}", lines, Attachment("model.json", text.encode())
     )
 
 
-def export(data: Dataset, options: ExportOptions, on_progress: OnProgress = unwatched) -> File:
+def export(
+    data: Dataset, options: ExportOptions, on_progress: OnProgress = unwatched
+) -> FileResult:
     data = grouped_by(data, options.group)
     if options.analysis == "validate":
         files = r_script.of_validation(
@@ -77,4 +81,4 @@ def export(data: Dataset, options: ExportOptions, on_progress: OnProgress = unwa
         "Unpack the archive, and run this in its folder: Rscript analysis.R. The script ends by "
         "checking its numbers against ours.",
     )
-    return File("export", f"{data.name} for R", lines, Attachment("R.zip", zipped(files)))
+    return FileResult("export", f"{data.name} for R", lines, Attachment("R.zip", zipped(files)))

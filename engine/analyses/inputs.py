@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from engine.analyses.predicting.learning import dataset_of
+from engine.analyses.learning import dataset_of
 from engine.data.dataset import MISSING, Dataset
-from engine.data.pairs import Pairs
-from engine.data.preparing.findings import as_notices, findings
-from engine.data.preparing.study import make_study
+from engine.data.diagnostics import as_notices, findings
 from engine.data.recipe import Recipe
-from engine.data.tables.table import DataTable, Raw, as_table
+from engine.data.study import make_study
+from engine.data.table import Raw, Table, as_table
 from engine.errors import DataError
+from engine.io.pairs import Pairs
 
 
 def prepared(raw: Raw, recipe: Recipe) -> Dataset:
@@ -31,13 +31,11 @@ def one_dataset(files: Sequence[Raw | Pairs], recipe: Recipe) -> Dataset:
     return prepared(single(files), recipe)
 
 
-def unprepared(files: Sequence[Raw | Pairs], recipe: Recipe) -> tuple[DataTable, Recipe]:
+def unprepared(files: Sequence[Raw | Pairs], recipe: Recipe) -> tuple[Table, Recipe]:
     return as_table(single(files)), recipe
 
 
-def with_new_cases(
-    files: Sequence[Raw | Pairs], recipe: Recipe
-) -> tuple[Dataset, DataTable | None]:
+def with_new_cases(files: Sequence[Raw | Pairs], recipe: Recipe) -> tuple[Dataset, Table | None]:
     return one_dataset(files[:1], recipe), as_table(single(files[1:])) if files[1:] else None
 
 

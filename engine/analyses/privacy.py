@@ -12,22 +12,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine import limits
 from engine.analyses.rules.inputs import Given
-from engine.arrays import Floats
-from engine.data.conditions.literals import is_distinctive, withheld_in
+from engine.data.baskets import Baskets
+from engine.data.columns import Categorical, number_in
 from engine.data.dataset import MISSING, Dataset, bin_ends
-from engine.data.items.baskets import Baskets
-from engine.data.pairs import Pairs
-from engine.data.preparing.formulas import with_formulas
-from engine.data.preparing.guesses import NEARLY_UNIQUE, names_rows
-from engine.data.preparing.uniqueness import identifying_values, is_nearly_unique, is_personal
+from engine.data.expressions.literals import is_distinctive, withheld_in
+from engine.data.formulas import with_formulas
 from engine.data.recipe import NO_RECIPE, Recipe
-from engine.data.tables.columns import Words, number_in
-from engine.data.tables.table import DataTable
+from engine.data.table import Table
+from engine.data.type_inference import NEARLY_UNIQUE, names_rows
+from engine.data.uniqueness import identifying_values, is_nearly_unique, is_personal
 from engine.errors import OccamError
+from engine.io.pairs import Pairs
 from engine.report.phrases import Phrases
 from engine.report.redaction import SURELY_SHOWN, Nearby, Secrets, naming
+from engine.runtime import limits
+from engine.runtime.arrays import Floats
 
 
 class _States(NamedTuple):
@@ -68,7 +68,7 @@ class _Table:
 
     def __init__(
         self,
-        table: DataTable,
+        table: Table,
         recipe: Recipe,
         analysed: Mapping[str, Sequence[str]],
         cases: Floats | None = None,
@@ -78,7 +78,7 @@ class _Table:
         self._private: dict[str, bool] = {}
 
     @classmethod
-    def unprepared(cls, table: DataTable, recipe: Recipe, analysed: bool) -> "_Table":
+    def unprepared(cls, table: Table, recipe: Recipe, analysed: bool) -> "_Table":
         with suppress(OccamError):  # a check reports on a faulty recipe too
             table = with_formulas(table, recipe.derive, [])
         cases = table.declared.weights if table.declared else None
@@ -97,7 +97,7 @@ class _Table:
                 continue  # a prediction
             if name in self.recipe.bins and shown:
                 secret = self._telling_cuts(name, shown)
-            elif isinstance(column, Words):
+            elif isinstance(column, Categorical):
                 secret = identifying_values(name, column, self._cases)
                 secret += self._borrowed(column) if name in self.recipe.derive else []
             else:
@@ -113,12 +113,12 @@ class _Table:
         cuts = [end for label in bins for end in bin_ends(label) or () if end]
         return [*cuts, *bins] if thin else list(filter(is_distinctive, cuts))
 
-    def _borrowed(self, made: Words) -> list[str]:
+    def _borrowed(self, made: Categorical) -> list[str]:
         """Those of a formula's states that are values of a private column."""
         labels = [label for label in made.labels if is_distinctive(label)]
         numbers, found = np.array(list(map(number_in, labels))), set[str]()
         for name, column in self._table.columns.items() if labels else ():
-            if isinstance(column, Words):
+            if isinstance(column, Categorical):
                 own = set(labels).intersection(column.labels)
             else:
                 own = set(compress(labels, np.isin(numbers, column.values)))
@@ -131,7 +131,7 @@ class _Table:
         for name, column in self._table.columns.items():
             if name[:SURELY_SHOWN] not in text or not re.search(naming(name), text):
                 continue
-            if isinstance(column, Words):
+            if isinstance(column, Categorical):
                 opening = quote.removesuffix("…")
                 cut = opening != quote and any(x.startswith(opening) for x in column.labels)
                 has = cut or quote in column.labels
@@ -157,10 +157,10 @@ def _parts(given: Any, result: Any) -> Iterator[_Table | _States]:
                 yield from _parts(pair.a, result)
                 yield from _parts(pair.b, result)
         case Given():
-            tables = (own for own in given.samples if isinstance(own, DataTable))
+            tables = (own for own in given.samples if isinstance(own, Table))
             yield from (_Table.unprepared(own, given.recipe, analysed=False) for own in tables)
             yield from _parts(result.split.data or result.split.discovery, result)
-        case (DataTable() as table, Recipe() as recipe):
+        case (Table() as table, Recipe() as recipe):
             yield _Table.unprepared(table, recipe, analysed=True)
         case (Dataset() as data, new):
             yield from _parts(data, result)
@@ -179,7 +179,7 @@ def _declared_states(data: Dataset) -> Iterator[_States]:
         if not data.function_values and (not few or names_rows(variable.name)):
             codes = np.concatenate([block.codes[place] for block in blocks]).astype(np.int32)
             labels = [None if label == MISSING else label for label in variable.labels]
-            words = Words(codes, variable.labels).renamed(labels)
+            words = Categorical(codes, variable.labels).renamed(labels)
             secret = identifying_values(variable.name, words, cases)
         yield _States(
             variable.name, variable.abbreviation, variable.labels, secret, place == data.dv

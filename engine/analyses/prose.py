@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from engine.data.dataset import MISSING
-from engine.lattice.notation import Notation
+from engine.lattice.families import ModelFamily
 from engine.lattice.sets import members, union
 from engine.lattice.states.model import Component, StateModel, free_components
 from engine.lattice.states.names import in_order
@@ -28,11 +28,11 @@ def in_words(system: System, model: StateModel) -> str:
     return f"Associations link {links}.{rest}"
 
 
-def best_in_words(notation: Notation[Any], model: Any) -> str:
+def best_in_words(family: ModelFamily[Any], model: Any) -> str:
     """That the bottom wins shows only that nothing was found, not that nothing is there."""
-    system = notation.system
-    if model != notation.bottom:
-        return in_words(system, notation.components(model))
+    system = family.system
+    if model != family.bottom:
+        return in_words(system, family.components(model))
     if system.dv is None:
         return "The search found no association that is worth its complexity."
     dv = system.variables[system.dv].name

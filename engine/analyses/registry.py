@@ -11,12 +11,12 @@ from engine.analyses.cta.options import CtaOptions
 from engine.analyses.fit.options import FitOptions
 from engine.analyses.logistic.options import LogisticOptions
 from engine.analyses.oda.options import OdaOptions
-from engine.analyses.predicting.options import ExportOptions, Procedure
+from engine.analyses.procedure import ExportOptions, Procedure
 from engine.analyses.rules.options import RulesOptions
 from engine.analyses.search.options import SearchOptions, StateSearchOptions
 from engine.analyses.validate.options import ValidateOptions
 from engine.data.recipe import Recipe
-from engine.progress import OnProgress, Result
+from engine.runtime.progress import OnProgress, Result
 
 
 @dataclass(frozen=True)
@@ -88,17 +88,17 @@ ANALYSES = {
         examined_by="fit",
         learner="search.run:by_search",
         chooses=True,
-        described_by="search.methods:of_search",
+        described_by="search.methods_text:of_search",
     ),
     "fit": Analysis("Fit", FitOptions, "fit.run:fit", learner="fit.run:by_fit"),
     "sb-search": Analysis(
         "SB-Search",
         StateSearchOptions,
-        "state_search.run:sb_search",
+        "search.states:sb_search",
         examined_by="sb-fit",
-        learner="state_search.run:by_sb_search",
+        learner="search.states:by_sb_search",
         chooses=True,
-        described_by="search.methods:of_sb_search",
+        described_by="search.methods_text:of_sb_search",
     ),
     "sb-fit": Analysis("SB-Fit", FitOptions, "fit.run:sb_fit", learner="fit.run:by_sb_fit"),
     "compare": Analysis(
@@ -112,7 +112,7 @@ ANALYSES = {
         learner="average.run:by_average",
         chooses=True,
         gives="average",
-        described_by="average.methods:average_sentences",
+        described_by="average.methods_text:average_sentences",
     ),
     "logistic": Analysis(
         "Logistic averaging",
@@ -121,8 +121,8 @@ ANALYSES = {
         learner="logistic.run:by_logistic",
         chooses=True,
         gives="average",
-        suited_by="logistic.refusals:suited",
-        described_by="logistic.methods:logistic_sentences",
+        suited_by="logistic.collinearity:suited",
+        described_by="logistic.methods_text:logistic_sentences",
     ),
     "rules": Analysis("Rules", RulesOptions, "rules.run:rules", takes="rules.inputs:given"),
     "oda": Analysis("UniODA", OdaOptions, "oda.run:oda"),
@@ -134,9 +134,9 @@ ANALYSES = {
         chooses=True,
         gives="tree",
         suited_by="oda.attributes:suited",
-        described_by="cta.methods:tree_sentences",
+        described_by="cta.methods_text:tree_sentences",
     ),
-    "check": Analysis("Preparation", CheckOptions, "check.run:check", takes="inputs:unprepared"),
+    "check": Analysis("Preparation", CheckOptions, "profile.run:check", takes="inputs:unprepared"),
     "validate": Analysis("Validation", ValidateOptions, "validate.run:validate"),
     "predict": Analysis(
         "Prediction", Procedure, "predict.run:predict", takes="inputs:with_new_cases"

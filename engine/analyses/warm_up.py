@@ -8,14 +8,14 @@ from itertools import product
 from typing import Any
 
 from engine.analyses.registry import ANALYSES
-from engine.compiled import cache_folder, cache_lock, erase_unused_caches, is_cache_shared
 from engine.data.dataset import Dataset
-from engine.data.formats import File, read_file
-from engine.data.occam_file import read_occam
-from engine.data.pairs import Pairs
 from engine.data.recipe import Reading, Recipe
-from engine.progress import unwatched
-from engine.threads import thread_count
+from engine.io.formats import UnreadFile, read_file
+from engine.io.occam.reader import read_occam
+from engine.io.pairs import Pairs
+from engine.runtime.compiled import cache_folder, cache_lock, erase_unused_caches, is_cache_shared
+from engine.runtime.progress import unwatched
+from engine.runtime.threads import thread_count
 
 
 def is_compiled() -> bool:
@@ -70,7 +70,9 @@ def _lattice() -> None:
 
 
 def _rules() -> None:
-    baskets = ANALYSES["rules"].input([File("warm-up.itl", b'a,b,c\n"a",b\nc\n' * 9)], Recipe())
+    baskets = ANALYSES["rules"].input(
+        [UnreadFile("warm-up.itl", b'a,b,c\n"a",b\nc\n' * 9)], Recipe()
+    )
     tests = ["coverage", "positive"]
     _run("rules", baskets, holdout=True, filter="none", min_coverage=2, tests=tests)
 

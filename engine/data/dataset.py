@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from engine import limits
-from engine.arrays import Codes, Floats
 from engine.errors import TooLargeError
+from engine.runtime import limits
+from engine.runtime.arrays import Codes, Floats
 
 if TYPE_CHECKING:
-    from engine.data.preparing.coding import Origin
+    from engine.data.views import Origin
 
 NUMBER = r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
 _BIN = re.compile(rf"<=({NUMBER})|\(({NUMBER}),({NUMBER})\]|>({NUMBER})")

@@ -118,7 +118,7 @@ def _plain(name: str) -> str:
 
 
 @dataclass(frozen=True)
-class BaseModel:
+class StackedModel:
     """A model whose prediction is a variable: its likeliest state, or the probability of `state`.
 
     A tree also has the state `STAGE`. Its `recipe` names and codes its variables.
@@ -158,7 +158,7 @@ class Recipe(Reading):
     drop_missing: Sequence[str] = ()
     missing_outcome: MissingOutcome = "drop"
     derive: Mapping[str, str] = field(default_factory=dict)
-    predicted: Mapping[str, BaseModel] = field(default_factory=dict)
+    predicted: Mapping[str, StackedModel] = field(default_factory=dict)
     abbreviations: Mapping[str, str] = field(default_factory=dict)
     where: str = ""
     leave_out: str = ""
@@ -228,7 +228,7 @@ class Recipe(Reading):
         return self.as_dict().keys() <= {"seed", "encoding"}
 
     def for_base(self, iv: Sequence[str] | None) -> "Recipe":
-        """What a BaseModel keeps: the outcome, these or all predictors, their coding, its rows."""
+        """What a StackedModel keeps: the outcome, these or all predictors, coding and rows."""
         iv = self.iv if iv is None else iv
 
         def own(settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -265,7 +265,7 @@ class Recipe(Reading):
     @classmethod
     def of(cls, stored: Mapping[str, Any]) -> "Recipe":
         bases = {
-            name: BaseModel(**base | {"recipe": cls.of(base["recipe"])})
+            name: StackedModel(**base | {"recipe": cls.of(base["recipe"])})
             for name, base in stored.get("predicted", {}).items()
         }
         return cls(**{**stored, "predicted": bases})

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from engine.lattice.sets import overlap, singles, union, within_any
-from engine.lattice.system import Model
+from engine.lattice.system import Structure
 
 Graph = dict[int, int]
 """Each variable, as a set of one, with the set of itself and its neighbours."""
 
 
-def graph_of(model: Model) -> Graph:
+def graph_of(model: Structure) -> Graph:
     graph: Graph = {}
     for part in model:
         for variable in singles(part):
@@ -17,7 +17,7 @@ def graph_of(model: Model) -> Graph:
     return graph
 
 
-def islands(graph: Graph, within: int) -> Iterator[tuple[int, int]]:
+def connected_components(graph: Graph, within: int) -> Iterator[tuple[int, int]]:
     """Each connected set among the variables `within`, and its neighbours outside them."""
     left = within
     while left:
@@ -34,10 +34,12 @@ def islands(graph: Graph, within: int) -> Iterator[tuple[int, int]]:
 
 def island_of_each(graph: Graph, within: int) -> dict[int, int]:
     """The connected set of each variable `within`."""
-    return {variable: own for own, _ in islands(graph, within) for variable in singles(own)}
+    return {
+        variable: own for own, _ in connected_components(graph, within) for variable in singles(own)
+    }
 
 
-def restrict(model: Model, variables: int) -> Model:
+def restrict(model: Structure, variables: int) -> Structure:
     """A part that loses no variable can't come to lie within another."""
     kept = [part for part in model if part and not part & ~variables]
     for cut in sorted({part & variables for part in model if part & ~variables}, reverse=True):
@@ -46,7 +48,7 @@ def restrict(model: Model, variables: int) -> Model:
     return tuple(sorted(kept, reverse=True))
 
 
-def is_loopless(model: Model) -> bool:
+def is_loopless(model: Structure) -> bool:
     """Graham's reduction: drop variables found in one part only, and parts within another."""
     while len(model) > 1:
         shared = overlap(model)

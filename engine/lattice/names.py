@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from engine.errors import OptionError, shorten
 from engine.lattice.sets import maximal, members, singles, union
-from engine.lattice.system import Model, System
+from engine.lattice.system import Structure, System
 
 STRAY_COLON = "The model has an empty component. Look for a stray colon."
 _STATES_ELSEWHERE = " Models that name states belong in SB-Fit and SB-Search."
@@ -13,12 +13,12 @@ _INVERSE = re.compile(r"\[([^][]*)\]([^][]*)")
 _MOST_LISTED = 300
 
 
-def components(system: System, model: Model) -> list[int]:
+def components(system: System, model: Structure) -> list[int]:
     """The components in the order of the name, less a directed model's IV component."""
     return sorted((part | system.outcome for part in model), key=members)
 
 
-def model_name(system: System, model: Model, inverse: bool = False) -> str:
+def model_name(system: System, model: Structure, inverse: bool = False) -> str:
     shown = components(system, model)
     keyword = []
     if system.directed and model != system.top:
@@ -38,7 +38,7 @@ def abbreviations(system: System, variables: int) -> str:
     return "".join([system.variables[place].abbreviation for place in members(variables)])
 
 
-def parse_model(system: System, name: str, notices: list[str]) -> Model:
+def parse_model(system: System, name: str, notices: list[str]) -> Structure:
     name = "".join(name.split())
     if name.lower() in ("top", "bottom"):
         return system.top if name.lower() == "top" else system.bottom

@@ -7,7 +7,7 @@ from functools import cached_property
 from engine.data.dataset import Dataset, Variable
 from engine.lattice.sets import members, singles
 
-Model = tuple[int, ...]
+Structure = tuple[int, ...]
 """A model's *parts*, as `sets.maximal` orders them.
 
 In a neutral system the parts are the components. In a directed one they are the predicting
@@ -45,11 +45,11 @@ class System:
         return (1 << len(self.variables)) - 1 - self.outcome
 
     @property
-    def top(self) -> Model:
+    def top(self) -> Structure:
         return (self.free,)
 
     @cached_property
-    def bottom(self) -> Model:
+    def bottom(self) -> Structure:
         return (0,) if self.directed else tuple(reversed(singles(self.free)))
 
     def size(self, variables: int) -> int:

@@ -94,7 +94,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Table:
+class TableBlock:
     """`headings` is what CSV and text put with the rows: the columns' labels above them, or above
     and below, or only the title, or both title and labels.
 
@@ -299,11 +299,11 @@ class Graph:
 
 
 Figure = Plot | Scatter | Curves | Histogram | Bars | Map | Outline | Graph
-Block = Note | Facts | Grid | Table | Figure
+Block = Note | Facts | Grid | TableBlock | Figure
 
 
 @dataclass(frozen=True)
-class Fold:
+class Folded:
     """Blocks that a page folds away under one title."""
 
     title: str
@@ -320,7 +320,7 @@ class Report:
     analysis: str
     title: str
     blocks: Sequence[Block]
-    page: Sequence[str | Fold]
+    page: Sequence[str | Folded]
     sheet: Sequence[str]
     complete: bool = True
     program: str = field(default=f"occamweb {__version__}")
@@ -342,8 +342,8 @@ class Report:
         return {block.key: block for block in self.blocks if block}
 
     @cached_property
-    def tables(self) -> dict[str, Table]:
-        return {key: block for key, block in self.by_key.items() if isinstance(block, Table)}
+    def tables(self) -> dict[str, TableBlock]:
+        return {key: block for key, block in self.by_key.items() if isinstance(block, TableBlock)}
 
     @cached_property
     def figures(self) -> dict[str, Figure]:

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from engine.report.blocks import Block, Facts, Grid, Note, Report, Table, shown
+from engine.report.blocks import Block, Facts, Grid, Note, Report, TableBlock, shown
 
 FILE_ENCODING = "utf-8-sig"  # without the mark, Excel garbles names such as "région"
 
@@ -27,7 +27,7 @@ def to_csv(report: Report, heading: Sequence[Sequence[str]] = ()) -> str:
     return text.getvalue()
 
 
-def table_csv(table: Table) -> str:
+def table_csv(table: TableBlock) -> str:
     """One line of distinct headings, then the rows at full precision: for R, pandas or Gephi."""
     stars = {column.starred_by for column in table.visible}
     columns = [column for column in table.columns if not column.hidden or column.key in stars]
@@ -61,7 +61,7 @@ def _rows(block: Block) -> Iterator[list[str]]:
             if block.title:
                 yield [block.title]
             yield from map(list, block.rows)
-        case Table():
+        case TableBlock():
             labels = block.barred([column.label for column in block.visible])
             if block.headings == "both":
                 yield [block.title]

@@ -15,7 +15,7 @@ from engine.report.blocks import (
     Curves,
     Fact,
     Facts,
-    Fold,
+    Folded,
     Graph,
     Grid,
     Histogram,
@@ -27,7 +27,7 @@ from engine.report.blocks import (
     Point,
     Report,
     Scatter,
-    Table,
+    TableBlock,
 )
 
 VERSION = 1
@@ -54,7 +54,7 @@ def from_json(text: str | bytes) -> Report:
 
 def _report(whole: dict[str, Any]) -> Report:
     blocks = [_read(key, block) for key, block in whole.pop("blocks").items()]
-    page = [each if isinstance(each, str) else Fold(**each) for each in whole.pop("page")]
+    page = [each if isinstance(each, str) else Folded(**each) for each in whole.pop("page")]
     return Report(**whole, blocks=blocks, page=page)
 
 
@@ -67,7 +67,7 @@ def _fields(value: Any) -> dict[str, Any]:
 def _written(block: Block) -> dict[str, Any]:
     written = {"kind": block.kind, **_fields(block)}
     del written["key"]
-    if isinstance(block, Table):
+    if isinstance(block, TableBlock):
         keys = [column.key for column in block.columns]
         written["rows"] = [dict(zip(keys, row, strict=True)) for row in block.rows]
         written["totals"] = dict(zip(keys, block.totals, strict=False))
@@ -76,11 +76,11 @@ def _written(block: Block) -> dict[str, Any]:
 
 def _read(key: str, block: dict[str, Any]) -> Block:
     match kind := block.pop("kind"):
-        case Table.kind:
+        case TableBlock.kind:
             columns = [Column(**column) for column in block.pop("columns")]
             rows = [[row[column.key] for column in columns] for row in block.pop("rows")]
             totals = list(block.pop("totals").values())
-            return Table(key, columns=columns, rows=rows, totals=totals, **block)
+            return TableBlock(key, columns=columns, rows=rows, totals=totals, **block)
         case Facts.kind:
             return Facts(key, facts=[Fact(**fact) for fact in block.pop("facts")], **block)
         case Plot.kind | Scatter.kind:

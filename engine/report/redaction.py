@@ -7,9 +7,9 @@ from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any
 
 from engine.errors import WITHHELD
-from engine.limits import FEW_CASES
-from engine.report.blocks import Block, Grid, Note, Report, Table
+from engine.report.blocks import Block, Grid, Note, Report, TableBlock
 from engine.report.phrases import Phrases
+from engine.runtime.limits import FEW_CASES
 
 NOTE_KEY = "withheld"
 SURELY_SHOWN = 40  # characters of a name
@@ -122,10 +122,10 @@ def rows_with_few_cases(report: Report) -> int:
 
 def _redacted(block: Block, secrets: Secrets) -> Block:
     """The block itself if it has no secret."""
-    if isinstance(block, Table | Grid):
+    if isinstance(block, TableBlock | Grid):
         if not secrets.values and not secrets.nearby and len(block.rows) > _ROWS_OF_PROSE:
             return block  # quotes and conditions stand in prose, never in a long table
-        columns = block.columns if isinstance(block, Table) else []
+        columns = block.columns if isinstance(block, TableBlock) else []
         if secrets.values and any(secrets.values.struck_from(c.label) != c.label for c in columns):
             return Note(block.key, [])
         homes = [
@@ -136,10 +136,10 @@ def _redacted(block: Block, secrets: Secrets) -> Block:
         ]
         rows = [_redacted_row(row, secrets, homes) for row in block.rows]
         frame = replace(block, rows=())  # the rest of it, so that no row is searched twice
-        masked_frame: Table | Grid = _mapped(frame, secrets.masked)
+        masked_frame: TableBlock | Grid = _mapped(frame, secrets.masked)
         if masked_frame is frame and all(map(operator.is_, rows, block.rows)):
             return block
-        if isinstance(masked_frame, Table) and None in rows:
+        if isinstance(masked_frame, TableBlock) and None in rows:
             masked_frame = replace(masked_frame, highlighted=())
         return replace(masked_frame, rows=[row for row in rows if row is not None])
     masked: Block = _mapped(block, secrets.masked)

@@ -3,10 +3,10 @@
 from base64 import b64encode
 from typing import Any
 
-from engine.assets import ASSETS
 from engine.report.blocks import Figure, Report
 from engine.report.figures.drawing import draw
 from engine.report.view import TableView, parts
+from engine.runtime.assets import ASSETS
 
 PAGE_STYLES = ("vendor/pico/pico.blue.min.css", "site.css", "report.css")
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from typing import Any
 
-from engine.report.blocks import Block, Facts, Grid, Note, Report, Table
+from engine.report.blocks import Block, Facts, Grid, Note, Report, TableBlock
 
 
 def to_text(report: Report) -> str:
     blocks = report.select(report.sheet)
     # Tables with the same columns line up, since some of them have no headings of their own.
     widths: dict[tuple[str, ...], list[int]] = {}
-    for table in (block for block in blocks if isinstance(block, Table)):
+    for table in (block for block in blocks if isinstance(block, TableBlock)):
         labels = _labels(table)
         known = widths.get(labels, list(map(len, labels)))
         lengths = (list(map(len, row)) for row in _rows(table))
@@ -37,7 +37,7 @@ def _lines(block: Block, widths: dict[tuple[str, ...], list[int]]) -> Iterator[s
                 yield block.title
             sizes = [max(map(len, column)) for column in zip_longest(*block.rows, fillvalue="")]
             yield from ("  ".join(map(str.ljust, row, sizes)).rstrip() for row in block.rows)
-        case Table():
+        case TableBlock():
             rows = _rows(block)
             if block.headings in ("title", "both"):
                 yield f"{block.title}:"
@@ -52,16 +52,16 @@ def _lines(block: Block, widths: dict[tuple[str, ...], list[int]]) -> Iterator[s
                 yield block.caption
 
 
-def _rows(table: Table) -> list[Sequence[str]]:
+def _rows(table: TableBlock) -> list[Sequence[str]]:
     rows = [*table.rows, table.totals] if table.totals else table.rows
     return [*(_texts(table, row) for row in rows), *table.footers]
 
 
-def _labels(table: Table) -> tuple[str, ...]:
+def _labels(table: TableBlock) -> tuple[str, ...]:
     return tuple(column.label + " " * bool(column.starred_by) for column in table.visible)
 
 
-def _texts(table: Table, row: Sequence[Any]) -> list[str]:
+def _texts(table: TableBlock, row: Sequence[Any]) -> list[str]:
     """With room for an asterisk, so that the digits line up."""
     return [
         text + " " if column.starred_by and not text.endswith("*") else text

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from engine.data.dataset import bin_ends, state_order
-from engine.report.blocks import Block, Column, Figure, Fold, Note, Report, Table
+from engine.report.blocks import Block, Column, Figure, Folded, Note, Report, TableBlock
 
 
 class Cell(NamedTuple):
@@ -28,7 +28,7 @@ class TableView:
     `links` has an address for some models' names.
     """
 
-    table: Table
+    table: TableBlock
     sort: str = ""
     descending: bool = False
     page: int = 1
@@ -102,7 +102,7 @@ class Section:
 
 
 @dataclass(frozen=True)
-class Part:
+class ReportPart:
     """Sections that are folded away under a title, or else one that is in plain sight."""
 
     title: str
@@ -115,18 +115,18 @@ class Part:
 
 def parts(
     report: Report,
-    view: Callable[[Table], TableView],
+    view: Callable[[TableBlock], TableView],
     image: Callable[[Figure], str],
     links: Mapping[str, str],
-) -> list[Part]:
+) -> list[ReportPart]:
     def section(block: Block) -> Section:
         return Section(
             block,
-            replace(view(block), links=links) if isinstance(block, Table) else None,
+            replace(view(block), links=links) if isinstance(block, TableBlock) else None,
             image(block) if isinstance(block, Figure) else "",
             links.get(block.model, "") if isinstance(block, Note) else "",
         )
 
-    folds = (each if isinstance(each, Fold) else Fold("", [each]) for each in report.page)
-    found = (Part(fold.title, list(map(section, report.select(fold.keys)))) for fold in folds)
+    folds = (each if isinstance(each, Folded) else Folded("", [each]) for each in report.page)
+    found = (ReportPart(fold.title, list(map(section, report.select(fold.keys)))) for fold in folds)
     return [part for part in found if part.sections]

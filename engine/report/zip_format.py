@@ -5,7 +5,7 @@ import re
 import zipfile
 from collections.abc import Callable
 
-from engine.report.blocks import Figure, Report, Table
+from engine.report.blocks import Figure, Report, TableBlock
 from engine.report.csv_format import FILE_ENCODING, table_csv, to_csv
 from engine.report.figures.drawing import draw
 
@@ -18,12 +18,12 @@ def file_stem(name: str) -> str:
     return _UNFIT_FOR_FILES.sub("_", name).lstrip(".")[:_LONGEST_STEM]
 
 
-def download_name(block: Table | Figure, stem: str) -> str:
+def download_name(block: TableBlock | Figure, stem: str) -> str:
     """Less its suffix. `stem` is that of the data file."""
     return getattr(block, "file_name", "") or f"{stem}-{block.key}"
 
 
-def table_bytes(table: Table) -> bytes:
+def table_bytes(table: TableBlock) -> bytes:
     """Gephi would take a byte order mark for part of the first heading."""
     return table_csv(table).encode("utf-8" if table.file_name else FILE_ENCODING)
 
@@ -47,7 +47,9 @@ def zipped(files: dict[str, bytes]) -> bytes:
     return packed.getvalue()
 
 
-def _files(report: Report, stem: str, wanted: Callable[[Table | Figure], bool]) -> dict[str, bytes]:
+def _files(
+    report: Report, stem: str, wanted: Callable[[TableBlock | Figure], bool]
+) -> dict[str, bytes]:
     files: dict[str, bytes] = {}
 
     def add(name: str, key: str, content: bytes) -> None:

@@ -14,10 +14,10 @@ from django.utils import timezone
 from engine.analyses.registry import ANALYSES
 from engine.data.recipe import Recipe
 from engine.errors import DataError, shorten
-from engine.progress import Attachment
 from engine.report.blocks import Report
 from engine.report.json_format import from_json
-from jobs.child import Written
+from engine.runtime.progress import Attachment
+from jobs.child import WrittenReport
 from jobs.models.owner import Owner
 from jobs.models.upload import Upload
 from jobs.sharing import screened_without_data
@@ -170,14 +170,14 @@ class Job(models.Model):
             state=State.QUEUED, token=None, progress={}, attempts=self.attempts - 1, **changes
         )
 
-    def keep(self, written: Written) -> None:
+    def keep(self, written: WrittenReport) -> None:
         """Store what is finished so far, unless an earlier attempt came further."""
         self._store(written, None)
 
     def end(
         self,
         state: State,
-        written: Written | None = None,
+        written: WrittenReport | None = None,
         error: dict[str, Any] | None = None,
         attachment: Attachment | None = None,
     ) -> None:
@@ -186,7 +186,7 @@ class Job(models.Model):
         )
 
     def _store(
-        self, written: Written | None, attachment: Attachment | None, **changes: Any
+        self, written: WrittenReport | None, attachment: Attachment | None, **changes: Any
     ) -> None:
         """Write the files, name them in the row along with the changes, and drop those replaced."""
         files = {"attachment": attachment} if attachment else {}

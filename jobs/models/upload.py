@@ -10,8 +10,8 @@ from django.db import models, transaction
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from engine.data.formats import format_of
 from engine.errors import shorten
+from engine.io.formats import format_of
 from jobs.models.earlier_recipe import MOST_KEPT
 from jobs.models.owner import Owner
 from jobs.storage import stored_size

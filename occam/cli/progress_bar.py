@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from engine.progress import OnProgress, Progress, unwatched
+from engine.runtime.progress import OnProgress, Progress, unwatched
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from engine.progress import OnProgress
+from engine.runtime.progress import OnProgress
 from occam.cli.errors import explaining
 from occam.cli.progress_bar import progress_bar
 from occam.cli.snapshots import Snapshots

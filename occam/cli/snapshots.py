@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from types import FrameType
 
-from engine.progress import OnProgress, Progress
+from engine.runtime.progress import OnProgress, Progress
 from occam.reported import Reported
 
 

@@ -22,15 +22,15 @@ from engine.analyses.registry import ANALYSES
 from engine.data.recipe import Recipe
 from engine.errors import OccamError, OptionError
 from jobs import submitting
-from jobs.erasing import erase_jobs, erase_upload
+from jobs.deletion import erase_jobs, erase_upload
 from jobs.models import Job, Owner, Token, Upload
 from jobs.models.upload import Kind
 from jobs.tasks import call_for_work
 from occamweb.api.schemas import AnalysisOut, JobIn, JobOut, UploadOut
 from occamweb.owners import act_as_script, ensure_owner, own_job, own_jobs, own_uploads
-from occamweb.pages.analyses import status_of
-from occamweb.pages.downloads import attached_file, report_file
-from occamweb.pages.reports import LostFileError
+from occamweb.views.analyses import status_of
+from occamweb.views.downloads import attached_file, report_file
+from occamweb.views.reports import LostFileError
 
 
 class BearerToken(HttpBearer):

@@ -9,11 +9,11 @@ from engine.analyses.logistic.options import LogisticOptions
 from engine.analyses.posterior.options import DEFAULT_ODDS
 from occamweb.forms.base import AnalysisForm
 from occamweb.forms.fields import NamesField, SettingsField, checkbox, choice, exact_text, number
-from occamweb.forms.layout import IN_SIGHT, Part
+from occamweb.forms.layout import IN_SIGHT, Fieldset
 from occamweb.forms.search import STEERING, SearchForm, StateSearchForm, models_field
 
 _OF_WINDOW = {name: name for name in ("odds", "window", "strict", "budget")}
-STATES = Part(["statebased", "maxorder", "specificrefmodel"])
+STATES = Fieldset(["statebased", "maxorder", "specificrefmodel"])
 _OF_COLUMNS = ("event", "categorical", "numeric", "baselines")
 _ON_OR_OFF = {"window": {"on": True, "off": False}}
 
@@ -98,10 +98,10 @@ class AverageForm(LatticeFields, SearchForm):
         SearchForm.our_words | _ON_OR_OFF | {"exhaustive": {"yes": True, "no": False}}
     )
     page: ClassVar = {
-        IN_SIGHT: [Part(["searchtype", "exhaustive", "completewindow"])],
-        "Occam's window": [Part(_OF_WINDOW)],
+        IN_SIGHT: [Fieldset(["searchtype", "exhaustive", "completewindow"])],
+        "Occam's window": [Fieldset(_OF_WINDOW)],
         "Search settings": [
-            Part(["searchwidth", "searchlevels", *STEERING, "inversenotation"]),
+            Fieldset(["searchwidth", "searchlevels", *STEERING, "inversenotation"]),
             STATES,
         ],
     }
@@ -135,9 +135,9 @@ class LogisticForm(RegressionFields, AnalysisForm):
     }
     our_words: ClassVar = _ON_OR_OFF
     page: ClassVar = {
-        IN_SIGHT: [Part(_OF_COLUMNS)],
-        "Priors and forced predictors": [Part(["force", "prior", "priors"])],
-        "Occam's window and stepwise selection": [Part([*_OF_WINDOW, "stepwise"])],
+        IN_SIGHT: [Fieldset(_OF_COLUMNS)],
+        "Priors and forced predictors": [Fieldset(["force", "prior", "priors"])],
+        "Occam's window and stepwise selection": [Fieldset([*_OF_WINDOW, "stepwise"])],
     }
 
     stepwise = choice(

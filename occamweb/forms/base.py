@@ -12,7 +12,7 @@ from engine.errors import OccamError, OptionError
 from jobs.models import Job, Upload
 from jobs.submitting import submit
 from occamweb.forms.fields import NamesField, checkbox
-from occamweb.forms.layout import Fold, Layout, Part, folds_of
+from occamweb.forms.layout import Disclosure, Fieldset, Layout, folds_of
 from occamweb.forms.source import SOURCES, SourceForm
 from occamweb.owners import ensure_owner
 
@@ -114,8 +114,8 @@ class AnalysisForm(SourceForm):
         }
 
     @property
-    def folds_shown(self) -> list[Fold]:
-        return folds_of(self, {**self.page, "Email the results": [Part(_MAIL)]})
+    def folds_shown(self) -> list[Disclosure]:
+        return folds_of(self, {**self.page, "Email the results": [Fieldset(_MAIL)]})
 
     @property
     def suggestion(self) -> str:

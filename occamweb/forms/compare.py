@@ -9,7 +9,7 @@ from jobs.models.upload import Kind
 from jobs.submitting import pair
 from occamweb.forms.base import AnalysisForm
 from occamweb.forms.fields import checkbox, choice, data_file
-from occamweb.forms.layout import IN_SIGHT, Part
+from occamweb.forms.layout import IN_SIGHT, Fieldset
 from occamweb.forms.search import levels_field, models_field, width_field
 from occamweb.forms.source import earlier_file
 
@@ -54,13 +54,13 @@ class CompareForm(AnalysisForm):
         "select": _SELECTIONS,
     }
     page: ClassVar = {
-        IN_SIGHT: [Part(["type", "width", "levels"])],
-        "More search settings": [Part(["direction", "sort by", "selection function"])],
+        IN_SIGHT: [Fieldset(["type", "width", "levels"])],
+        "More search settings": [Fieldset(["direction", "sort by", "selection function"])],
         "Report settings": [
-            Part([name for name in _COLUMNS if "(data)" in name], "Data statistics"),
-            Part([name for name in _COLUMNS if "(model)" in name], "Model statistics"),
-            Part([name for name in _COLUMNS if "dist" in name], "Distances between models"),
-            Part(["format", "printoptions"], "Output"),
+            Fieldset([name for name in _COLUMNS if "(data)" in name], "Data statistics"),
+            Fieldset([name for name in _COLUMNS if "(model)" in name], "Model statistics"),
+            Fieldset([name for name in _COLUMNS if "dist" in name], "Distances between models"),
+            Fieldset(["format", "printoptions"], "Output"),
         ],
     }
 

@@ -9,7 +9,7 @@ from engine.analyses.fit.options import FitOptions
 from engine.report.blocks import Layout
 from occamweb.forms.dataset import OUTPUT, DatasetForm
 from occamweb.forms.fields import checkbox, choice, exact_text, number
-from occamweb.forms.layout import IN_SIGHT, Part
+from occamweb.forms.layout import IN_SIGHT, Fieldset
 
 _SEVERAL = "Several may be given, a line each. Blank: the file's."
 
@@ -47,16 +47,16 @@ class FitForm(DatasetForm):
         "node_size": "graphNodeSize",
     }
     page: ClassVar = {
-        IN_SIGHT: [Part(["model"]), Part(["negativeDVforConfusion", "threshold"])],
+        IN_SIGHT: [Fieldset(["model"]), Fieldset(["negativeDVforConfusion", "threshold"])],
         "More fit settings": [
-            Part(["defaultmodel"]),
-            Part(["calcExpectedDV", "skipresiduals", "skipivitables", "functionvalues"]),
+            Fieldset(["defaultmodel"]),
+            Fieldset(["calcExpectedDV", "skipresiduals", "skipivitables", "functionvalues"]),
         ],
         "Graph settings": [
-            Part(["gfx", "gephi", "onlyGfx", "hideIsolated", "hideDV", "fullVarNames"]),
-            Part(["layout", "graphWidth", "graphHeight", "graphFontSize", "graphNodeSize"]),
+            Fieldset(["gfx", "gephi", "onlyGfx", "hideIsolated", "hideDV", "fullVarNames"]),
+            Fieldset(["layout", "graphWidth", "graphHeight", "graphFontSize", "graphNodeSize"]),
         ],
-        "Report settings": [Part(OUTPUT)],
+        "Report settings": [Fieldset(OUTPUT)],
     }
 
     model = exact_text("Model to Fit", f"A name such as IV:AZ:BZ or AB:BC. {_SEVERAL}", rows=2)

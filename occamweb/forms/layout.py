@@ -8,14 +8,14 @@ from django import forms
 IN_SIGHT = ""
 
 
-class Part(NamedTuple):
+class Fieldset(NamedTuple):
     """The names of fields that stand side by side."""
 
     names: Iterable[str]
     legend: str = ""
 
 
-Layout = Mapping[str, Sequence[Part]]
+Layout = Mapping[str, Sequence[Fieldset]]
 """The parts that are `IN_SIGHT`, and those that are folded away under each title."""
 
 
@@ -32,7 +32,7 @@ class Group(list[forms.BoundField]):
         )
 
 
-class Fold(NamedTuple):
+class Disclosure(NamedTuple):
     title: str
     groups: list[Group]
 
@@ -41,8 +41,8 @@ class Fold(NamedTuple):
         return any(group.noteworthy for group in self.groups)
 
 
-def folds_of(form: forms.Form, layout: Layout) -> list[Fold]:
+def folds_of(form: forms.Form, layout: Layout) -> list[Disclosure]:
     return [
-        Fold(title, [Group(map(form.__getitem__, names), legend) for names, legend in parts])
+        Disclosure(title, [Group(map(form.__getitem__, names), legend) for names, legend in parts])
         for title, parts in layout.items()
     ]

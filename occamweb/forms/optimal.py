@@ -22,7 +22,7 @@ from occamweb.forms.fields import (
     number_field,
     seed_field,
 )
-from occamweb.forms.layout import IN_SIGHT, Part
+from occamweb.forms.layout import IN_SIGHT, Fieldset
 
 _OF_ATTRIBUTES = ("attributes", "categorical", "ordered", "event", "alpha", "shuffles")
 _YES_OR_NO = {"yes": True, "no": False}
@@ -96,10 +96,10 @@ class OdaForm(AttributeFields, AnalysisForm):
     }
     our_words: ClassVar = {"prior_weighting": _YES_OR_NO, "leave_one_out": _YES_OR_NO}
     page: ClassVar = {
-        IN_SIGHT: [Part(["attributes", "categorical", "range_test"])],
-        "The rule": [Part(["ordered", "event", "prior_weighting", "directions"])],
+        IN_SIGHT: [Fieldset(["attributes", "categorical", "range_test"])],
+        "The rule": [Fieldset(["ordered", "event", "prior_weighting", "directions"])],
         "The tests": [
-            Part(["alpha", "shuffles", "seed", "leave_one_out", "monte_carlo", "stop_early"])
+            Fieldset(["alpha", "shuffles", "seed", "leave_one_out", "monte_carlo", "stop_early"])
         ],
     }
 
@@ -142,9 +142,9 @@ class CtaForm(TreeFields, AnalysisForm):
     }
     our_words: ClassVar = {"prune": _YES_OR_NO}
     page: ClassVar = {
-        IN_SIGHT: [Part(["attributes", "categorical", "min_leaf"])],
+        IN_SIGHT: [Fieldset(["attributes", "categorical", "min_leaf"])],
         "More settings": [
-            Part(
+            Fieldset(
                 ["growth", "prune", "max_depth", "ordered", "event", "alpha", "shuffles", "stable"]
             )
         ],

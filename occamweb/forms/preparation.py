@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from django import forms
 from django.core.paginator import Paginator
 
-from engine.data.preparing.default_roles import made_into
+from engine.data.default_roles import made_into
 from engine.data.recipe import (
     SINGLE_ROLES,
     Bins,

@@ -5,8 +5,8 @@ from typing import Any, cast
 
 from django import forms
 
-from engine.analyses.check.advice import GOALS
-from engine.data.preparing.default_roles import made_into
+from engine.analyses.profile.advice import GOALS
+from engine.data.default_roles import made_into
 from engine.data.recipe import Recipe
 from engine.errors import shorten
 from engine.report.blocks import Report

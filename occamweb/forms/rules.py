@@ -12,9 +12,9 @@ from engine.analyses.rules.options import (
     RulesOptions,
     Test,
 )
-from engine.data.formats import OF_ITEM_LISTS, as_names_file, is_for_rules_only
 from engine.data.recipe import Recipe
 from engine.errors import DataError, OptionError
+from engine.io.formats import OF_ITEM_LISTS, as_names_file, is_for_rules_only
 from jobs.models import Upload
 from jobs.models.upload import Kind
 from jobs.submitting import pair
@@ -29,7 +29,7 @@ from occamweb.forms.fields import (
     number_field,
     seed_field,
 )
-from occamweb.forms.layout import IN_SIGHT, Part
+from occamweb.forms.layout import IN_SIGHT, Fieldset
 from occamweb.forms.source import earlier_file
 
 _MAIN = ("itemsets", "rank_by", "top", "max_size", "filter", "contrast")
@@ -52,11 +52,11 @@ class RulesForm(AnalysisForm):
     field_of_option: ClassVar = {name: name for name in (*_MAIN, *_LIMITS, *_HOLDOUT, *_TABLES)}
     our_words: ClassVar = {"itemsets": {"rules": False, "itemsets": True}}
     page: ClassVar = {
-        IN_SIGHT: [Part(["item_list", "basket", "names"]), Part(_MAIN)],
-        "Items, minimums and estimates": [Part([*_LIMITS, "no_is_item"])],
+        IN_SIGHT: [Fieldset(["item_list", "basket", "names"]), Fieldset(_MAIN)],
+        "Items, minimums and estimates": [Fieldset([*_LIMITS, "no_is_item"])],
         "Holdout evaluation": [
-            Part(["holdout", "holdout_share", "seed", "second", "second_upload"]),
-            Part(["tests"]),
+            Fieldset(["holdout", "holdout_share", "seed", "second", "second_upload"]),
+            Fieldset(["tests"]),
         ],
     }
 

@@ -8,7 +8,7 @@ from engine.analyses.search import options as defaults
 from engine.analyses.search.options import SearchOptions
 from occamweb.forms.dataset import OUTPUT, DatasetForm
 from occamweb.forms.fields import checkbox, choice, exact_text, number
-from occamweb.forms.layout import IN_SIGHT, Part
+from occamweb.forms.layout import IN_SIGHT, Fieldset
 
 _MEASURES = {"bic": "dBIC", "aic": "dAIC", "information": "Information", "alpha": "Alpha"}
 _OUR_WORD = {"default": "", "starting": "start", "pct_correct_data": "pct-correct"}
@@ -25,7 +25,7 @@ _COLUMN_OF_FIELD = {
     "show_pct_cover": "pct-cover",
     "show_pct_miss": "pct-miss",
 }
-_TABLE = [Part(["sortreportby", "sortdir"]), Part(_COLUMN_OF_FIELD, "Include in Report")]
+_TABLE = [Fieldset(["sortreportby", "sortdir"]), Fieldset(_COLUMN_OF_FIELD, "Include in Report")]
 STEERING = ("model", "searchdir", "refmodel", "sortby", "searchsortdir")
 
 
@@ -83,9 +83,9 @@ class SearchForm(DatasetForm):
         "prefer": _PREFER,
     }
     page: ClassVar = {
-        IN_SIGHT: [Part(["searchtype", "searchwidth", "searchlevels"])],
-        "More search settings": [Part([*STEERING, "alpha-threshold", "functionvalues"])],
-        "Report settings": [*_TABLE, Part(["inversenotation", *OUTPUT], "Output")],
+        IN_SIGHT: [Fieldset(["searchtype", "searchwidth", "searchlevels"])],
+        "More search settings": [Fieldset([*STEERING, "alpha-threshold", "functionvalues"])],
+        "Report settings": [*_TABLE, Fieldset(["inversenotation", *OUTPUT], "Output")],
     }
 
     searchtype = models_field()
@@ -176,11 +176,11 @@ class StateSearchForm(SearchForm):
         "reference_model": "specificrefmodel",
     }
     page: ClassVar = {
-        IN_SIGHT: [Part(["searchtype", "maxorder", "searchwidth", "searchlevels"])],
+        IN_SIGHT: [Fieldset(["searchtype", "maxorder", "searchwidth", "searchlevels"])],
         "More search settings": [
-            Part([*STEERING, "alpha-threshold", "functionvalues", "specificrefmodel"])
+            Fieldset([*STEERING, "alpha-threshold", "functionvalues", "specificrefmodel"])
         ],
-        "Report settings": [*_TABLE, Part(OUTPUT, "Output")],
+        "Report settings": [*_TABLE, Fieldset(OUTPUT, "Output")],
     }
 
     specificrefmodel = exact_text(

@@ -18,7 +18,7 @@ from occamweb.forms.averaging import (
 )
 from occamweb.forms.fields import choice, exact_text, number, seed_field
 from occamweb.forms.fit import FitForm
-from occamweb.forms.layout import IN_SIGHT, Part
+from occamweb.forms.layout import IN_SIGHT, Fieldset
 from occamweb.forms.optimal import CtaForm, TreeFields
 from occamweb.forms.search import STEERING, SearchForm, StateSearchForm
 
@@ -52,23 +52,23 @@ class ValidateForm(LatticeFields, RegressionFields, TreeFields, SearchForm):
     }
     our_words: ClassVar = AverageForm.our_words | CtaForm.our_words
     page: ClassVar = {
-        IN_SIGHT: [Part(["validated", "searchtype", "permutations"])],
-        "Folds": [Part(["folds", "foldmethod", "group", "seed"])],
+        IN_SIGHT: [Fieldset(["validated", "searchtype", "permutations"])],
+        "Folds": [Fieldset(["folds", "foldmethod", "group", "seed"])],
         "Settings of a search": [
-            Part(["searchwidth", "searchlevels", *STEERING, "alpha-threshold"]),
+            Fieldset(["searchwidth", "searchlevels", *STEERING, "alpha-threshold"]),
             STATES,
         ],
         "Settings of an average": [
-            Part(["exhaustive", "completewindow", "odds", "window", "strict", "budget"]),
-            Part(
+            Fieldset(["exhaustive", "completewindow", "odds", "window", "strict", "budget"]),
+            Fieldset(
                 [*_SHARED, "numeric", "baselines", "force", "prior", "priors"],
                 "Logistic averaging; the first two also for a tree",
             ),
         ],
         "Settings of a tree": [
-            Part([name for name in CtaForm.field_of_option if name not in _SHARED])
+            Fieldset([name for name in CtaForm.field_of_option if name not in _SHARED])
         ],
-        "Validate one model instead": [Part(["fixed", *_OF_FIT.values()])],
+        "Validate one model instead": [Fieldset(["fixed", *_OF_FIT.values()])],
     }
 
     validated = choice(

@@ -19,19 +19,19 @@ from engine.report import standalone
 from engine.report.csv_format import to_csv
 from engine.report.zip_format import file_stem, graph_files, zipped
 from jobs import supervisor
-from jobs.erasing import discard_upload, erase_upload
+from jobs.deletion import discard_upload, erase_upload
 from jobs.models import Job, Proof, Token
 from jobs.models.job import State
 from jobs.models.mail import Fate
 from occamweb.cached import find_rows
 from occamweb.forms.base import AnalysisForm
 from occamweb.forms.catalogue import FORMS
-from occamweb.guards import error_line
+from occamweb.middleware import error_line
 from occamweb.old_protocol import waiting
 from occamweb.old_protocol.fields import ANALYSIS_OF_ACTION, translated
 from occamweb.owners import act_as_script, ensure_owner
-from occamweb.pages.analyses import status_of
-from occamweb.pages.downloads import attachment
+from occamweb.views.analyses import status_of
+from occamweb.views.downloads import attachment
 
 _PAGES = {"": "home", "log": "jobs", "jobcontrol": "manage"}
 _NOT_OCCAMS = ("encoding", "missing_outcome")

@@ -14,8 +14,8 @@ import pytest
 from filelock import FileLock, Timeout
 from numba.core.caching import IndexDataCacheFile
 
-from engine import compiled
 from engine.analyses import warm_up
+from engine.runtime import compiled
 
 
 @pytest.fixture
@@ -120,7 +120,7 @@ def test_kernels_use_nothing_from_files_that_the_digest_leaves_out():
                     if "@kernel" not in Path(sys.modules[source].__file__).read_text():
                         imported = {each.asname or each.name for each in names}
                         uncovered |= {f"{source}.{name}" for name in used & imported}
-    annotations = {name for name in uncovered if name.startswith("engine.arrays.")}
+    annotations = {name for name in uncovered if name.startswith("engine.runtime.arrays.")}
     assert uncovered == annotations
     assert all("@kernel" in Path(inspect.getfile(k.py_func)).read_text() for k in compiled.KERNELS)
 

@@ -5,7 +5,7 @@ import time
 import psutil
 import pytest
 
-from engine import forks
+from engine.runtime import forks
 
 
 @pytest.fixture(autouse=True)

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from engine.threads import each
+from engine.runtime.threads import each
 
 HEAVY = 10**9  # a batch for each item
 

@@ -8,11 +8,11 @@ import pytest
 import occam
 from engine.analyses.compare.inputs import zipped_pairs
 from engine.analyses.inputs import prepared
-from engine.data import parsed
-from engine.data.formats import read_file
-from engine.data.occam_file import read_occam
-from engine.data.parts import Part, read_parts
 from engine.data.recipe import Reading, Recipe
+from engine.io import parsed
+from engine.io.formats import read_file
+from engine.io.occam.parts import FilePart, read_parts
+from engine.io.occam.reader import read_occam
 from tests.fuzz.mutator import LONG, fuzz, on_a_line
 from tests.samples import SLEEP, zipped
 
@@ -81,7 +81,7 @@ def test_an_error_names_its_part_and_a_line_of_that():
         contents = [
             mutator.file(x, PIECES) if mutator.random() < 0.4 else x.encode() for x in texts
         ]
-        return list(map(Part, "abc", contents, [b"", b":data", b":test"]))
+        return list(map(FilePart, "abc", contents, [b"", b":data", b":test"]))
 
     def located(error, parts):
         (part,) = (each for each in parts if error.cause.startswith(f"In {each.name}: "))

@@ -12,7 +12,7 @@ from occam.occ import run
 from occamweb.forms.fields import NamesField, SettingsField
 from occamweb.old_protocol import waiting
 from occamweb.old_protocol.fields import ANALYSIS_OF_ACTION
-from occamweb.pages.analyses import FORMS
+from occamweb.views.analyses import FORMS
 from tests.fuzz.mutator import fuzz
 from tests.occamweb.pages import file_named
 from tests.samples import SLEEP

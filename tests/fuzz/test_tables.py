@@ -14,10 +14,10 @@ import occam
 from engine.analyses.inputs import prepared
 from engine.analyses.rules import inputs
 from engine.analyses.rules.options import RulesOptions
-from engine.data.formats import File, read_file
-from engine.data.items.item_list import read_item_list
 from engine.data.recipe import Reading, Recipe
-from engine.data.tables.table import DataTable, as_table
+from engine.data.table import Table, as_table
+from engine.io.formats import UnreadFile, read_file
+from engine.io.items.item_list import read_item_list
 from tests.engine.data.reading import FILES
 from tests.fuzz.mutator import LONG, fuzz, on_a_line
 from tests.samples import zipped
@@ -179,7 +179,7 @@ def test_a_damaged_item_list_is_read_or_refused():
 
 
 def named(names, data):
-    files = [File("x.nam", names), File("x.data", data)]
+    files = [UnreadFile("x.nam", names), UnreadFile("x.data", data)]
     return inputs.split(inputs.given(files, Recipe()), RulesOptions()).discovery
 
 
@@ -204,7 +204,7 @@ def test_one_very_wide_row_costs_no_more_than_its_length():
 
 def test_many_columns_are_found_whatever_their_case():
     names = [f"c{number}" for number in range(LONG // 10)]
-    table = DataTable("x", dict.fromkeys([*names, "ab", "AB"]), np.zeros(0))
+    table = Table("x", dict.fromkeys([*names, "ab", "AB"]), np.zeros(0))
     assert [table.lookup(name.upper()) for name in names] == names
     assert (table.lookup("AB"), table.lookup("Ab")) == ("AB", None)
     assert all(map(Reading(text=names).is_text, names))

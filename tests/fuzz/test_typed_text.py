@@ -6,14 +6,14 @@ import pytest
 
 from engine.analyses.inputs import prepared
 from engine.analyses.oda.options import direction_text, parse_direction
-from engine.data.conditions.evaluate import derived, rows_meeting
-from engine.data.conditions.functions import FUNCTIONS
+from engine.data.cases import rows_listed, rows_text
 from engine.data.dataset import Variable
-from engine.data.preparing.cases import rows_listed, rows_text
+from engine.data.expressions.evaluate import derived, rows_meeting
+from engine.data.expressions.functions import FUNCTIONS
 from engine.data.recipe import Recipe, merges_text, parse_formula, parse_merges
 from engine.errors import OptionError
+from engine.lattice.families import StateBased
 from engine.lattice.names import model_name, parse_model
-from engine.lattice.notation import StateBased
 from engine.lattice.system import System
 from tests.fuzz.mutator import LONG, fuzz
 from tests.mixed_table import TABLE, WEIGHTS
@@ -155,12 +155,12 @@ def test_a_model_s_name_reads_back_in_both_notations(system):
 @pytest.mark.parametrize("system", SYSTEMS, ids=["directed", "neutral"])
 def test_a_state_based_name_reads_back(system):
     samples = ["IV:A1.5B'2Z:Co{dark red}Z:Z", "IVI:A.Co{a}:b}", "A0Z{yes}:Co{ red }Z", "top"]
-    notation = StateBased(system)
+    family = StateBased(system)
 
     def read(typed):
-        model = notation.parse(typed, [])
-        assert notation.parse(notation.name(model), []) == model
-        assert notation.df(model) >= 0
+        model = family.parse(typed, [])
+        assert family.parse(family.name(model), []) == model
+        assert family.df(model) >= 0
 
     fuzz(lambda m: m.typed(m.choice(samples), NAME_PIECES), read, 150, about_the_name)
 
@@ -186,5 +186,5 @@ def test_long_lists_are_read():
     assert rows_listed("2-9999999," * 10_000 + "5-7", 10**7, "leave_out").sum() == 10**7 - 2
     merges = {str(state): f"s{state}" for state in range(LONG // 10)}
     assert parse_merges(merges_text(merges)) == merges
-    notation = StateBased(SYSTEMS[0])
-    assert notation.name(notation.parse("IV:" + "A0Z:" * (LONG // 20) + "Z", [])) == "IV:A0Z:Z"
+    family = StateBased(SYSTEMS[0])
+    assert family.name(family.parse("IV:" + "A0Z:" * (LONG // 20) + "Z", [])) == "IV:A0Z:Z"

@@ -13,7 +13,7 @@ from django.db import connection
 from django.utils import timezone
 
 from jobs import supervisor, sweeper
-from jobs.child import Written
+from jobs.child import WrittenReport
 from jobs.models import Job, Owner, Upload
 from jobs.parsed_copies import erase_abandoned_scratch
 from jobs.submitting import submit
@@ -125,7 +125,7 @@ def test_a_worker_given_up_for_dead_can_write_nothing():
     Job.objects.update(heartbeat=timezone.now() - timedelta(minutes=1))
     sweeper.sweep()
     run_job()
-    slow.end("failed", Written("{}", "late", 1.0))
+    slow.end("failed", WrittenReport("{}", "late", 1.0))
     assert (fresh(job).state, fresh(job).attempts) == ("finished", 2)
     assert fresh(job).report().complete
 
@@ -185,7 +185,7 @@ def test_a_job_that_was_put_back_keeps_its_finished_levels(request, settings, ho
         job.stop()
     else:
         again = Job.claim(job.id, fresh(job).long)
-        again.end("stopped", Written("{}", "an earlier level", reached / 2))
+        again.end("stopped", WrittenReport("{}", "an earlier level", reached / 2))
     report = fresh(job).report()
     assert (fresh(job).state, report.complete) == ("stopped", False)
     assert len(report.tables["models"].rows) > 1

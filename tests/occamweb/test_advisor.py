@@ -7,7 +7,7 @@ import numpy as np
 import pandas
 import pytest
 
-from engine.analyses.check.advice import GOALS
+from engine.analyses.profile.advice import GOALS
 from jobs.models import Job, Upload
 from tests.occamweb.pages import filled_in, finished, send, text_of
 from tests.samples import SLEEP, cohort, wide_file

@@ -9,7 +9,7 @@ from django.test import Client
 from django.utils import timezone
 
 import occam
-from jobs.erasing import erase_expired
+from jobs.deletion import erase_expired
 from jobs.models import Job, Owner, Upload
 from tests.mail_server import link
 from tests.occamweb.pages import (

@@ -6,18 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.analyses.average.kept import Kept
-from engine.arrays import Floats
+from engine.analyses.average.kept import WindowModels
 from engine.data.dataset import Dataset, Rows
-from engine.fitting.cells import Cells
-from engine.fitting.conditional import ConditionalFitter
-from engine.fitting.counting import tally
-from engine.fitting.margins import Margins
-from engine.fitting.neutral import NeutralFitter
-from engine.fitting.solver import Accuracy
 from engine.lattice.sets import union
 from engine.lattice.states.model import StateModel
 from engine.lattice.system import System
+from engine.loglinear.cells import Cells
+from engine.loglinear.conditional import ConditionalFitter
+from engine.loglinear.counting import tally
+from engine.loglinear.margins import Margins
+from engine.loglinear.neutral import NeutralFitter
+from engine.loglinear.solver import Accuracy
+from engine.runtime.arrays import Floats
 
 CELLS_LISTED = 1000
 
@@ -45,9 +45,9 @@ def merged_on(data: Dataset, variables: int) -> Dataset:
     return replace(data, training=merged, test=None)
 
 
-def averaged_fit(data: Dataset, kept: Kept) -> Averaged:
+def averaged_fit(data: Dataset, kept: WindowModels) -> Averaged:
     """Over the IVs that some model has, or over all the variables of a neutral system."""
-    system = kept.notation.system
+    system = kept.family.system
     variables = union(kept.holders) if system.directed else system.free
     margins = Margins(merged_on(data, variables | system.outcome), system)
     of_row, firsts = margins.grouping(variables)
@@ -58,7 +58,7 @@ def averaged_fit(data: Dataset, kept: Kept) -> Averaged:
     shape = len(order), system.size(system.outcome)
     mean, lowest, highest = np.zeros(shape), np.ones(shape), np.zeros(shape)
     for model, weight in zip(kept.models, kept.probabilities, strict=True):
-        own = fit(kept.notation.components(model))
+        own = fit(kept.family.components(model))
         mean += weight * own
         lowest, highest = np.minimum(lowest, own), np.maximum(highest, own)
     return Averaged(cells, len(firsts), cases[order], mean, lowest, highest)

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from engine import limits
 from engine.analyses.average.lattices import Lattice
 from engine.analyses.average.options import BEAM_OPTIONS, AverageOptions
 from engine.analyses.description import Entropies
 from engine.errors import OptionError, TooLargeError, counted
+from engine.runtime import limits
 
 _MODELS_WORTH_LISTING = 10_000
 _CELLS_WORTH_FITTING = 50_000_000  # over all those models
@@ -29,7 +29,7 @@ def whole_class(lattice: Lattice, options: AverageOptions) -> list[Any] | None:
     if not options.exhaustive:
         return _listed(lattice) if _is_small(lattice) else None
     size = lattice.size
-    within = plan.notation.state_based or (size and size <= _most(lattice))
+    within = plan.family.state_based or (size and size <= _most(lattice))
     if within and (models := _listed(lattice)):
         return models
     raise TooLargeError(
@@ -46,7 +46,7 @@ def score_all(lattice: Lattice, models: list[Any], reach: float) -> Iterator[int
     done = 1
     while batch := models[done : done + min(done, _BATCH)]:
         floors = np.full(len(batch), entropies.data - entropies.ivs)
-        gaps = lattice.ledger.gaps(floors, list(map(lattice.df, batch)))
+        gaps = lattice.scored.gaps(floors, list(map(lattice.df, batch)))
         lattice.score([batch[at] for at in np.flatnonzero(gaps < reach + _NEGLIGIBLE)])
         done += len(batch)
         yield done
@@ -83,15 +83,15 @@ def has_new_neighbour(lattice: Lattice, model: Any) -> bool:
 
 
 def _most(lattice: Lattice) -> int:
-    state_based = lattice.plan.notation.state_based
+    state_based = lattice.plan.family.state_based
     return limits.STATE_MODELS_TO_ENUMERATE if state_based else limits.MODELS_TO_ENUMERATE
 
 
 def _is_small(lattice: Lattice) -> bool:
     plan, system = lattice.plan, lattice.plan.system
     cells = system.size(system.free | system.outcome)
-    if plan.notation.state_based:
-        return cells - 1 - lattice.df(plan.notation.bottom) <= _STATE_DF_WORTH_TRYING
+    if plan.family.state_based:
+        return cells - 1 - lattice.df(plan.family.bottom) <= _STATE_DF_WORTH_TRYING
     size, rows = lattice.size, lattice.margins.rows
     work = max(rows, 0 if system.directed or plan.models != "all" else cells)
     return bool(size and size <= min(_MODELS_WORTH_LISTING, _CELLS_WORTH_FITTING // work))
@@ -99,7 +99,7 @@ def _is_small(lattice: Lattice) -> bool:
 
 def _listed(lattice: Lattice) -> list[Any] | None:
     """None if there are too many."""
-    bottom = lattice.plan.notation.bottom
+    bottom = lattice.plan.family.bottom
     queue, models, met = [bottom], {lattice.key(bottom): bottom}, {bottom}
     for model in queue:
         for above in lattice.steps(model, up=True):

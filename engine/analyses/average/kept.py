@@ -9,50 +9,50 @@ from typing import Any, Self
 
 import numpy as np
 
-from engine.analyses.average.ledger import Entry, Ledger
+from engine.analyses.average.scored_models import Entry, ScoredModels
 from engine.analyses.posterior.options import WindowOptions
 from engine.analyses.posterior.window import occams_window
-from engine.arrays import Floats, Ints
-from engine.lattice.notation import Notation
+from engine.lattice.families import ModelFamily
 from engine.lattice.sets import singles, union, within_any
 from engine.lattice.states.model import Component, free_components
 from engine.lattice.states.span import Spans
+from engine.runtime.arrays import Floats, Ints
 
 LARGEST_SPELT_OUT = 8  # variables; of a larger component, only pairs and the whole are listed
 CONSTRAINTS_LISTED = 300
 
 
 @dataclass(frozen=True, eq=False)
-class Kept:
+class WindowModels:
     """Best first. `share` is theirs, of the probability of all the models scored.
 
     A *relation* is a set of variables, less any DV. Probabilities of inclusion are in percent.
     """
 
-    notation: Notation[Any]
+    family: ModelFamily[Any]
     entries: Sequence[Entry]
     probabilities: Floats
     share: float
 
     @classmethod
-    def of(cls, ledger: Ledger, notation: Notation[Any], options: WindowOptions) -> Self:
-        entries = ledger.entries
+    def of(cls, scored: ScoredModels, family: ModelFamily[Any], options: WindowOptions) -> Self:
+        entries = scored.entries
 
         def contains(at: int, other: int) -> bool:
             own, nested = entries[at], entries[other]
-            scopes = [each.variables for each in notation.components(own.model)]
-            inner = (each.variables for each in free_components(notation.components(nested.model)))
+            scopes = [each.variables for each in family.components(own.model)]
+            inner = (each.variables for each in free_components(family.components(nested.model)))
             possible = own.df > nested.df and all(within_any(each, scopes) for each in inner)
-            return possible and notation.contains(own.model, nested.model)
+            return possible and family.contains(own.model, nested.model)
 
         places, probabilities, mass = occams_window(
-            ledger.scores(),
+            scored.scores(),
             options,
-            lambda at: (entries[at].df, notation.name(entries[at].model)),
+            lambda at: (entries[at].df, family.name(entries[at].model)),
             contains,
         )
-        share = min(1.0, mass / ledger.mass)
-        return cls(notation, [entries[at] for at in places], probabilities, share)
+        share = min(1.0, mass / scored.mass)
+        return cls(family, [entries[at] for at in places], probabilities, share)
 
     @property
     def models(self) -> list[Any]:
@@ -60,12 +60,12 @@ class Kept:
 
     @cached_property
     def components(self) -> list[list[Component]]:
-        return [free_components(self.notation.components(model)) for model in self.models]
+        return [free_components(self.family.components(model)) for model in self.models]
 
     @cached_property
     def holders(self) -> dict[int, Ints]:
         """For each variable and relation, the places of the models that have it in a component."""
-        free, having = self.notation.system.free, dict[int, list[int]]()
+        free, having = self.family.system.free, dict[int, list[int]]()
         for place, components in enumerate(self.components):
             for component in components:
                 having.setdefault(component.variables & free, []).append(place)
@@ -86,7 +86,7 @@ class Kept:
     def inclusion(self) -> dict[int, float]:
         """Of every variable, and of each relation that some model has."""
         found = {relation: self._percent(places) for relation, places in self.holders.items()}
-        return dict.fromkeys(singles(self.notation.system.free), 0.0) | found
+        return dict.fromkeys(singles(self.family.system.free), 0.0) | found
 
     @cached_property
     def constraints(self) -> dict[Component, float]:
@@ -94,7 +94,7 @@ class Kept:
         named: Counter[Component] = Counter()
         for components, weight in zip(self.components, self.probabilities, strict=True):
             named.update(dict.fromkeys(components, weight))
-        spans, bottom = Spans(self.notation.system), self.notation.bottom
+        spans, bottom = Spans(self.family.system), self.family.bottom
         distinct: dict[Any, Component] = {}
         for component, _ in named.most_common(CONSTRAINTS_LISTED):
             distinct.setdefault(spans.of(bottom | {component}), component)

@@ -8,22 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from engine import limits
-from engine.analyses.average.ledger import Ledger
+from engine.analyses.average.scored_models import ScoredModels
 from engine.analyses.posterior.options import WindowOptions
-from engine.analyses.search.plan import Plan
-from engine.analyses.search.walker import VariableWalker
-from engine.analyses.state_search.neighbours import Neighbours, first_form
-from engine.analyses.state_search.walker import StateWalker
-from engine.arrays import Flags, Floats
+from engine.analyses.search.plan import SearchPlan
 from engine.data.dataset import Dataset
 from engine.errors import TooLargeError, counted
-from engine.fitting.margins import Margins
-from engine.lattice.census import class_size
-from engine.lattice.neighbours import steps_for
+from engine.lattice.counts import class_size
+from engine.lattice.neighbourhoods import neighbourhood_of
 from engine.lattice.states.model import StateModel
 from engine.lattice.states.span import Span
-from engine.lattice.system import Model
+from engine.lattice.system import Structure
+from engine.loglinear.margins import Margins
+from engine.runtime import limits
+from engine.runtime.arrays import Flags, Floats
+from engine.search.states.neighbours import Neighbours, first_form
+from engine.search.states.walker import StateWalker
+from engine.search.walker import VariableWalker
 
 
 class Lattice(ABC):
@@ -34,9 +34,9 @@ class Lattice(ABC):
 
     walker: VariableWalker | StateWalker
 
-    def __init__(self, plan: Plan, margins: Margins, options: WindowOptions) -> None:
+    def __init__(self, plan: SearchPlan, margins: Margins, options: WindowOptions) -> None:
         self.plan, self.margins, self._reach = plan, margins, options.reach
-        self.ledger = Ledger(margins.total, options)
+        self.scored = ScoredModels(margins.total, options)
         self.repeats = 0  # among the search's candidates
         self._known: set[Hashable] = set()
         self._expanded: dict[Any, int] = {}
@@ -57,7 +57,7 @@ class Lattice(ABC):
     def size(self) -> int | None:
         """The models in the class, if that is known."""
         plan = self.plan
-        return None if plan.notation.state_based else class_size(plan.system, plan.models)
+        return None if plan.family.state_based else class_size(plan.system, plan.models)
 
     def neighbours(self, model: Any) -> Iterator[Any]:
         return chain(self.steps(model, up=False), self.steps(model, up=True))
@@ -73,37 +73,39 @@ class Lattice(ABC):
         """These must be new, and distinct."""
         self._known.update(map(self.key, models))
         dfs = list(map(self.df, models))
-        self.ledger.add(self.entropies(models), dfs, models.__getitem__, level)
+        self.scored.add(self.entropies(models), dfs, models.__getitem__, level)
 
     def entropies(self, models: list[Any]) -> Floats:
         return np.array(self.walker.scorer.entropies(models) if models else [])
 
     def wants(self, floors: Floats, dfs: Sequence[int]) -> Flags:
-        return self.ledger.gaps(floors, dfs) < self._reach
+        return self.scored.gaps(floors, dfs) < self._reach
 
     def see(
         self, entropies: Floats | None, dfs: Sequence[int], model: Callable[[int], Any], level: int
     ) -> None:
         if entropies is None:
             entropies = self.entropies(list(map(model, range(len(dfs)))))
-        self.ledger.add(entropies, dfs, model, level)
+        self.scored.add(entropies, dfs, model, level)
 
 
 class VariableLattice(Lattice):
     """Each step changes a model's rank by one, so no search meets a model at two levels."""
 
-    def __init__(self, data: Dataset, plan: Plan, margins: Margins, options: WindowOptions) -> None:
+    def __init__(
+        self, data: Dataset, plan: SearchPlan, margins: Margins, options: WindowOptions
+    ) -> None:
         super().__init__(plan, margins, options)
         self.walker = VariableWalker(data, plan, margins, self)
-        self._steps = {up: steps_for(plan.system, plan.models, up) for up in (False, True)}
+        self._steps = {up: neighbourhood_of(plan.system, plan.models, up) for up in (False, True)}
 
-    def key(self, model: Model) -> Model:
+    def key(self, model: Structure) -> Structure:
         return model
 
-    def df(self, model: Model) -> int:
-        return self.plan.notation.df(model)
+    def df(self, model: Structure) -> int:
+        return self.plan.family.df(model)
 
-    def steps(self, model: Model, up: bool) -> Iterator[Model]:
+    def steps(self, model: Structure, up: bool) -> Iterator[Structure]:
         steps = self._steps[up]
         if (count := steps.count(model) or 0) > limits.MODELS_PER_LEVEL:
             raise TooLargeError(
@@ -113,14 +115,16 @@ class VariableLattice(Lattice):
             )
         yield from (steps.apply(model, move) for move in steps.moves(model))
 
-    def _was_candidate(self, model: Model) -> bool:
+    def _was_candidate(self, model: Structure) -> bool:
         if self.plan.models == "chain":
             return bool(self._expanded)
         return any(each in self._expanded for each in self.steps(model, not self.plan.up))
 
 
 class StateLattice(Lattice):
-    def __init__(self, data: Dataset, plan: Plan, margins: Margins, options: WindowOptions) -> None:
+    def __init__(
+        self, data: Dataset, plan: SearchPlan, margins: Margins, options: WindowOptions
+    ) -> None:
         super().__init__(plan, margins, options)
         self.walker = walker = StateWalker(data, plan, margins, self)
         opposite = Neighbours(replace(plan, up=not plan.up), screened=True)

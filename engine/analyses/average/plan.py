@@ -8,7 +8,7 @@ from engine.analyses.search.options import StateSearchOptions
 from engine.analyses.search.plan import make_plan, make_state_plan
 from engine.data.dataset import Dataset, Rows
 from engine.errors import DataError, listing, shorten
-from engine.fitting.margins import Margins
+from engine.loglinear.margins import Margins
 
 
 def make_lattice(data: Dataset, options: AverageOptions) -> Lattice:

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from engine.analyses.average import tables
-from engine.analyses.average.methods import class_name, sentences
+from engine.analyses.average.methods_text import class_name, sentences
 from engine.analyses.average.result import Average
 from engine.analyses.description import data_facts, folded, unconverged_notice, variables_table
 from engine.analyses.posterior import blocks as shared
-from engine.analyses.publishing.methods import methods_note
-from engine.analyses.search.ranking import TIE
 from engine.analyses.search.report import chance_warning
 from engine.errors import counted, shorten
-from engine.report.blocks import Block, Fact, Facts, Fold, Map, Note, Report
+from engine.report.blocks import Block, Fact, Facts, Folded, Map, Note, Report
+from engine.report.export.methods_text import methods_note
+from engine.search.ranking import TIE
 
 _ROWS_MAPPED = 200
 
@@ -48,9 +48,9 @@ def average_report(result: Average) -> Report:
         variables_table(data),
         methods_note(told, data),
     ]
-    page: list[str | Fold] = [
+    page: list[str | Folded] = [
         *keys,
-        Fold(predictions.title, ["predictions"]),
+        Folded(predictions.title, ["predictions"]),
         *folded(["methods", "coverage", "data", "settings", "variables"]),
     ]
     sheet = [key for key in keys if key not in ("inclusion_plot", "map")]
@@ -111,7 +111,7 @@ def _answer(result: Average) -> Iterator[str]:
         models = f"{coverage.evaluated:,} model{'s' * (coverage.evaluated > 1)}"
         yield f"The probabilities are conditional on the {models} evaluated."
         yield from _last_level(result) if coverage.open else ()
-    if result.plan.notation.state_based and coverage.levels:
+    if result.plan.family.state_based and coverage.levels:
         yield from chance_warning(coverage.evaluated // coverage.levels, result.scale)
     if not result.complete:
         yield "Incomplete: the work was stopped before its end."
@@ -127,7 +127,7 @@ def _seen(result: Average) -> Iterator[str]:
         yield (
             f"A search of width {plan.width} went {'up' if plan.up else 'down'} "
             f"{coverage.levels} level{'s' * (coverage.levels != 1)} from "
-            f"{shorten(plan.notation.name(plan.start), 80)}. In all, {coverage.evaluated:,} "
+            f"{shorten(plan.family.name(plan.start), 80)}. In all, {coverage.evaluated:,} "
             f"{class_name(plan)} were evaluated{size}. The unseen ones can hold any "
             "amount of probability."
         )
@@ -174,7 +174,7 @@ def _edge(result: Average) -> Iterator[str]:
 
 def _last_level(result: Average) -> Iterator[str]:
     plan, level = result.plan, result.coverage.levels
-    end = plan.notation.top if plan.up else plan.notation.bottom
+    end = plan.family.top if plan.up else plan.family.bottom
     if last := sum(each.level == level and each.model != end for each in result.kept.entries):
         yield (
             f"Kept models on the last level searched: {last:,}. More levels may change the result."
@@ -220,7 +220,7 @@ def _settings(result: Average) -> Facts:
     if result.coverage.levels is not None:
         facts += [
             Fact("Search Direction", "up" if plan.up else "down"),
-            Fact("Starting Model", plan.notation.name(plan.start)),
+            Fact("Starting Model", plan.family.name(plan.start)),
             Fact("Search Width", plan.width),
             Fact("Search Levels", plan.levels),
             Fact("Search Sorted By", plan.sort_by),

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from engine.analyses.average.kept import Kept
+from engine.analyses.average.kept import WindowModels
 from engine.analyses.average.options import AverageOptions
 from engine.analyses.description import Entropies
-from engine.analyses.search.measures import Scale
-from engine.analyses.search.plan import Plan
+from engine.analyses.search.plan import SearchPlan
 from engine.data.dataset import Dataset
 from engine.report.blocks import Report
+from engine.search.measures import Scale
 
 
 class Completion(NamedTuple):
@@ -47,10 +47,10 @@ class Average:
 
     data: Dataset
     options: AverageOptions
-    plan: Plan
+    plan: SearchPlan
     entropies: Entropies
     scale: Scale
-    kept: Kept
+    kept: WindowModels
     coverage: Coverage
     unconverged: Sequence[int]
     complete: bool

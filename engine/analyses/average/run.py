@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 
 from engine.analyses.average import exploring
-from engine.analyses.average.kept import Kept
+from engine.analyses.average.kept import WindowModels
 from engine.analyses.average.lattices import Lattice
 from engine.analyses.average.options import AverageOptions
 from engine.analyses.average.plan import make_lattice, without_constants
+from engine.analyses.average.predictor import Mixture
 from engine.analyses.average.result import Average, Completion, Coverage
-from engine.analyses.average.rule import Mixture
 from engine.analyses.description import Entropies
-from engine.analyses.search.beam import run_beam
-from engine.analyses.search.measures import Scale
 from engine.analyses.search.result import SearchResult
 from engine.data.dataset import Dataset
-from engine.progress import OnProgress, Progress, unwatched
+from engine.runtime.progress import OnProgress, Progress, unwatched
+from engine.search.beam import run_beam
+from engine.search.measures import Scale
 
 _SHOWN_EARLY = 500  # models in the window; a report of more would hold up the search
 
@@ -46,7 +46,7 @@ class _Run:
         self.data, self._options, self._on_progress = without_constants(data), options, on_progress
         self.lattice: Lattice = make_lattice(self.data, options)
         self._entropies = Entropies.of(self.lattice.margins)
-        bottom = self.lattice.plan.notation.bottom
+        bottom = self.lattice.plan.family.bottom
         entropy, df = float(self.lattice.entropies([bottom])[0]), self.lattice.df(bottom)
         top = self._entropies.data - self._entropies.ivs
         self._scale = Scale(self.lattice.margins.total, entropy, df, top, entropy, df)
@@ -58,8 +58,8 @@ class _Run:
         wanted = self._options.complete_window and not coverage.exhaustive
         return self._completed(coverage) if wanted else coverage
 
-    def kept(self) -> Kept:
-        return Kept.of(self.lattice.ledger, self.lattice.plan.notation, self._options)
+    def kept(self) -> WindowModels:
+        return WindowModels.of(self.lattice.scored, self.lattice.plan.family, self._options)
 
     def result(self, coverage: Coverage, complete: bool = True) -> Average:
         lattice, kept = self.lattice, self.kept()
@@ -80,7 +80,7 @@ class _Run:
         for done in exploring.score_all(self.lattice, models, self._options.reach):
             facts = (("Models tried", f"{done:,} of {len(models):,}"),)
             self._on_progress(Progress("Enumerating", done / len(models), facts))
-        return Coverage(len(models), self.lattice.ledger.scored, len(models), None)
+        return Coverage(len(models), self.lattice.scored.scored, len(models), None)
 
     def _searched(self) -> Coverage:
         lattice, plan = self.lattice, self.lattice.plan
@@ -89,13 +89,13 @@ class _Run:
         def covered(search: SearchResult) -> Coverage:
             evaluated = search.models_tried - lattice.repeats
             levels = sum(level.new_models > 0 for level in search.levels)
-            return Coverage(evaluated, lattice.ledger.scored, lattice.size, levels)
+            return Coverage(evaluated, lattice.scored.scored, lattice.size, levels)
 
         def relay(now: Progress) -> None:
             """A level's first news comes before any of its models reach the ledger."""
             if not isinstance(search := now.finished, SearchResult):
                 return self._on_progress(now)
-            if len(search.levels) not in shown and len(lattice.ledger.entries) <= _SHOWN_EARLY:
+            if len(search.levels) not in shown and len(lattice.scored.entries) <= _SHOWN_EARLY:
                 shown[len(search.levels)] = self.result(covered(search), complete=False)
             return self._on_progress(replace(now, finished=shown.get(len(search.levels))))
 
@@ -107,8 +107,8 @@ class _Run:
         return covered(search)
 
     def _completed(self, coverage: Coverage) -> Coverage:
-        ledger, budget, spent = self.lattice.ledger, self._options.budget, 0
-        before, mass = self.result(coverage, complete=False), ledger.mass
+        scored, budget, spent = self.lattice.scored, self._options.budget, 0
+        before, mass = self.result(coverage, complete=False), scored.mass
         best = before.kept.entries[0]
         for spent in exploring.score_around(self.lattice, lambda: self.kept().models, budget):
             facts = (("New models", f"{spent:,}"),)
@@ -116,10 +116,10 @@ class _Run:
         old, new = before.kept.inclusion, self.kept().inclusion
         changes = {r: abs(new.get(r, 0.0) - old.get(r, 0.0)) for r in sorted({*old, *new})}
         changed = max(changes, key=lambda relation: round(changes[relation], 9))
-        gap = ledger.gaps(np.array([best.entropy]), [best.df])[0]
-        added = max(0.0, 1 - mass * math.exp(-gap / 2) / ledger.mass)
+        gap = scored.gaps(np.array([best.entropy]), [best.df])[0]
+        added = max(0.0, 1 - mass * math.exp(-gap / 2) / scored.mass)
         return coverage._replace(
             evaluated=coverage.evaluated + spent,
-            scored=ledger.scored,
+            scored=scored.scored,
             completion=Completion(spent, added, changes[changed], changed),
         )

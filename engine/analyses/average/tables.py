@@ -8,11 +8,11 @@ from engine.analyses.average.result import Average
 from engine.analyses.posterior import blocks as shared
 from engine.analyses.prose import in_prose, in_state, in_words, phrases
 from engine.errors import shorten
-from engine.fitting.prediction import commonest_first, likeliest
 from engine.lattice.sets import members
 from engine.lattice.states.model import Component
 from engine.lattice.states.names import component_name
-from engine.report.blocks import Column, Table
+from engine.loglinear.classification import commonest_first, likeliest
+from engine.report.blocks import Column, TableBlock
 
 _INCLUSION = Column(
     "inclusion",
@@ -29,7 +29,7 @@ def relation_name(result: Average, relation: int) -> str:
 
 
 def model_name(result: Average, place: int) -> str:
-    return result.plan.notation.name(result.kept.models[place], result.options.inverse_notation)
+    return result.plan.family.name(result.kept.models[place], result.options.inverse_notation)
 
 
 def ranked(result: Average, single: bool) -> dict[int, float]:
@@ -42,9 +42,9 @@ def ranked(result: Average, single: bool) -> dict[int, float]:
     return {each: percents[each] for each in order}
 
 
-def variables(result: Average) -> Table:
+def variables(result: Average) -> TableBlock:
     meaning = "predicts the DV" if result.plan.system.directed else "is joined to another"
-    return Table(
+    return TableBlock(
         "inclusion",
         "Each variable's inclusion",
         (Column("variable", "Variable", "state"), _INCLUSION, shared.SUPPORT),
@@ -57,7 +57,7 @@ def variables(result: Average) -> Table:
     )
 
 
-def relations(result: Average) -> Table:
+def relations(result: Average) -> TableBlock:
     system, found = result.plan.system, ranked(result, False)
     rows = [
         (
@@ -80,12 +80,12 @@ def relations(result: Average) -> Table:
     if any(each.bit_count() > LARGEST_SPELT_OUT for each in found):
         caption += f" Within one of over {LARGEST_SPELT_OUT} variables, only pairs are listed."
     title = "Interactions" if system.directed else "Relations"
-    return Table("relations", title, columns, rows, headings="both", caption=caption)
+    return TableBlock("relations", title, columns, rows, headings="both", caption=caption)
 
 
-def constraints(result: Average) -> Table:
+def constraints(result: Average) -> TableBlock:
     system = result.plan.system
-    percents = result.kept.constraints if result.plan.notation.state_based else {}
+    percents = result.kept.constraints if result.plan.family.state_based else {}
     rows = [
         (
             component_name(system, each),
@@ -104,13 +104,13 @@ def constraints(result: Average) -> Table:
     caption = "Each counts every model that implies it, under whatever name."
     if len({each for own in result.kept.components for each in own}) > CONSTRAINTS_LISTED:
         caption += f" Only the {CONSTRAINTS_LISTED} most often named are listed."
-    return Table(
+    return TableBlock(
         "constraints", "State constraints", columns, rows, headings="both", caption=caption
     )
 
 
-def models(result: Average) -> Table:
-    kept, scale, notation = result.kept, result.scale, result.plan.notation
+def models(result: Average) -> TableBlock:
+    kept, scale, family = result.kept, result.scale, result.plan.family
     columns = (
         shared.RANK,
         Column("name", "Model", "model"),
@@ -135,14 +135,14 @@ def models(result: Average) -> Table:
             shares[at],
             so_far[at],
             "no" if at in result.unconverged else "yes",
-            in_words(notation.system, notation.components(entry.model)),
+            in_words(family.system, family.components(entry.model)),
         )
         for at, entry in enumerate(kept.entries)
     ]
-    return Table("models", "Models kept", columns, rows, headings="both")
+    return TableBlock("models", "Models kept", columns, rows, headings="both")
 
 
-def predictions(result: Average) -> Table:
+def predictions(result: Average) -> TableBlock:
     data = result.data
     fit = averaged_fit(data, result.kept)
     own = [data.variables[place] for place in members(fit.cells.variables)]
@@ -160,7 +160,7 @@ def predictions(result: Average) -> Table:
         caption += f" These are the commonest {len(fit.cases):,} of {fit.seen:,} combinations."
     title = "Averaged fit" if data.dv is None else "Averaged prediction"
     rows = list(zip(*cells, strict=True))
-    return Table("predictions", title, columns, rows, headings="both", caption=caption)
+    return TableBlock("predictions", title, columns, rows, headings="both", caption=caption)
 
 
 def _expected(result: Average, fit: Averaged) -> list[tuple[Column, list[object]]]:

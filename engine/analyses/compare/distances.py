@@ -5,21 +5,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine import limits
 from engine.analyses.compare.result import Distances
-from engine.arrays import Floats
 from engine.data.dataset import Dataset
 from engine.errors import TooLargeError, counted, shorten
-from engine.fitting.cells import Cells
-from engine.fitting.conditional import ConditionalFitter
-from engine.fitting.extrapolation import predictions
-from engine.fitting.joint import Joint
-from engine.fitting.margins import Margins
-from engine.fitting.neutral import NeutralFitter
-from engine.fitting.solver import Accuracy
 from engine.lattice.sets import members
 from engine.lattice.states.model import StateModel
 from engine.lattice.system import System
+from engine.loglinear.cells import Cells
+from engine.loglinear.conditional import ConditionalFitter
+from engine.loglinear.extrapolation import predictions
+from engine.loglinear.joint import Joint
+from engine.loglinear.margins import Margins
+from engine.loglinear.neutral import NeutralFitter
+from engine.loglinear.solver import Accuracy
+from engine.runtime import limits
+from engine.runtime.arrays import Floats
 
 _DECIMALS = 12  # so that equal fits are at distance 0
 

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from engine.analyses.inputs import prepared, single
-from engine.analyses.predicting.learning import dataset_of, studied
+from engine.analyses.learning import dataset_of, studied
+from engine.data.binning import cuts_text
 from engine.data.dataset import Dataset
-from engine.data.pairs import Pairs, read_pairs
-from engine.data.preparing.coder import cuts_text
-from engine.data.preparing.study import make_study
 from engine.data.recipe import EVERY_NUMERIC, Recipe
-from engine.data.tables.table import DataTable, Raw, as_table, joined
+from engine.data.study import make_study
+from engine.data.table import Raw, Table, as_table, joined
 from engine.errors import DataError, OptionError, naming, shorten
+from engine.io.pairs import Pairs, read_pairs
 
 _OF_ONE_TABLE = (
     "leave_out",
@@ -62,7 +62,7 @@ def prepared_alike(a: Raw, b: Raw, recipe: Recipe) -> tuple[Dataset, Dataset]:
         range_groups=(),
     )
 
-    def one(table: DataTable, notices: Sequence[str]) -> Dataset:
+    def one(table: Table, notices: Sequence[str]) -> Dataset:
         columns = make_study(table, shared).table.columns
         merge = {
             c.name: {

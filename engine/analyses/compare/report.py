@@ -7,10 +7,10 @@ from functools import partial
 
 from engine.analyses.compare.result import CompareResult, Comparison
 from engine.analyses.description import folded
-from engine.analyses.publishing.methods import methods_note
-from engine.analyses.search.methods import CRITERIA
+from engine.analyses.search.methods_text import CRITERIA
 from engine.errors import shorten
-from engine.report.blocks import Block, Column, Fact, Facts, Note, Report, Table
+from engine.report.blocks import Block, Column, Fact, Facts, Note, Report, TableBlock
+from engine.report.export.methods_text import methods_note
 
 _SELECTIONS = {
     "min-h": ("min(H)", "h_model"),
@@ -56,7 +56,7 @@ def compare_report(result: CompareResult) -> Report:
     echo = ["settings"] if result.options.print_settings else []
     blocks: list[Block] = [
         Note("answer", tuple(_answer(result)), "answer"),
-        Table(
+        TableBlock(
             "predictions",
             "Predictions",
             _PREDICTION_COLUMNS,
@@ -146,7 +146,7 @@ def _parts(name: str) -> set[frozenset[str]]:
     return {frozenset(part.split()) for part in spaced.split(":")}
 
 
-def _models(result: CompareResult, statistics: list[Column]) -> Table:
+def _models(result: CompareResult, statistics: list[Column]) -> TableBlock:
     columns = [
         Column("pair", "Pair"),
         Column("side", "Side", "state"),
@@ -161,10 +161,10 @@ def _models(result: CompareResult, statistics: list[Column]) -> Table:
         for pair in result.pairs
         for side, model in (("A", pair.a), ("B", pair.b))
     ]
-    return Table("models", "Best models", columns, rows)
+    return TableBlock("models", "Best models", columns, rows)
 
 
-def _distances(result: CompareResult, distances: list[Column]) -> Table:
+def _distances(result: CompareResult, distances: list[Column]) -> TableBlock:
     selection = Column(
         "selected",
         _SELECTIONS[result.options.select][0],
@@ -175,7 +175,7 @@ def _distances(result: CompareResult, distances: list[Column]) -> Table:
         "With a DV, these mostly measure whether the two files hold the same combinations of IVs. "
         "The distance between predictions compares the models."
     )
-    return Table(
+    return TableBlock(
         "distances",
         "Distances between the fitted distributions",
         [Column("pair", "Pair"), selection, *distances],
@@ -184,7 +184,7 @@ def _distances(result: CompareResult, distances: list[Column]) -> Table:
     )
 
 
-def _pairs(result: CompareResult, statistics: list[Column], distances: list[Column]) -> Table:
+def _pairs(result: CompareResult, statistics: list[Column], distances: list[Column]) -> TableBlock:
     """OCCAM's one table."""
     columns = [
         Column("pair", "pair name"),
@@ -209,7 +209,7 @@ def _pairs(result: CompareResult, statistics: list[Column], distances: list[Colu
         )
         for pair in result.pairs
     ]
-    return Table("pairs", "Pairs", columns, rows)
+    return TableBlock("pairs", "Pairs", columns, rows)
 
 
 def _measured(pair: Comparison) -> list[float | str | None]:

@@ -10,10 +10,10 @@ from engine.analyses.prose import best_in_words
 from engine.analyses.search.options import SearchOptions
 from engine.analyses.search.run import search
 from engine.data.dataset import Dataset
-from engine.data.pairs import Pair, Pairs
 from engine.errors import TooLargeError, listing, naming
+from engine.io.pairs import Pair, Pairs
 from engine.lattice.states.model import StateModel
-from engine.progress import OnProgress, Progress, unwatched
+from engine.runtime.progress import OnProgress, Progress, unwatched
 
 _TIE = 1e-9
 
@@ -90,12 +90,12 @@ def _best(
     found = search(replace(data, test=None), settings, on_progress)
     notices += [f"{data.name}: {notice}" for notice in found.notices]
     kept = min(found.best(options.sort_by), key=lambda each: (each.df, found.table[each].name))
-    row, model = found.table[kept], found.plan.notation.components(kept.model)
+    row, model = found.table[kept], found.plan.family.components(kept.model)
     return BestModel(
         file=data.name,
         sample_size=data.training.total,
         name=row.name,
-        meaning=best_in_words(found.plan.notation, kept.model),
+        meaning=best_in_words(found.plan.family, kept.model),
         df_data=data.state_space - 1,
         df_model=kept.df,
         h_data=found.entropies.data,

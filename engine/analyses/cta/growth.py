@@ -7,32 +7,32 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.analyses.cta.kernels.pruning import best_pair, pruned
 from engine.analyses.cta.options import CtaOptions
 from engine.analyses.cta.splits import Split, Splitter
 from engine.analyses.oda.attributes import Sample
 from engine.analyses.oda.measures import Confusion
-from engine.arrays import Floats, Ints
-from engine.fitting.optimal.pruning import best_pair, pruned
-from engine.threads import each
+from engine.runtime.arrays import Floats, Ints
+from engine.runtime.threads import each
 
 _STEPS_PER_VALUE = 200  # of one row and one attribute, in growing a branch
 
 
-class Node(NamedTuple):
+class Subtree(NamedTuple):
     """`counts` has its cases in each class. The first branch is that which predicts the first."""
 
     counts: tuple[int, ...]
     predicts: int
     split: Split | None = None
-    branches: tuple["Node", ...] = ()
+    branches: tuple["Subtree", ...] = ()
 
-    def from_the_leaves(self) -> Iterator["Node"]:
+    def from_the_leaves(self) -> Iterator["Subtree"]:
         for branch in self.branches:
             yield from branch.from_the_leaves()
         yield self
 
     @property
-    def leaves(self) -> list["Node"]:
+    def leaves(self) -> list["Subtree"]:
         return [node for node in self.from_the_leaves() if not node.split]
 
     @property
@@ -49,7 +49,7 @@ class Node(NamedTuple):
 class Grown(NamedTuple):
     """The best tree under the roots `done`, which is a lone leaf if there is none."""
 
-    tree: Node
+    tree: Subtree
     done: int
     roots: int
 
@@ -75,7 +75,7 @@ class Grower:
                 best = tree
             yield Grown(best, done, len(roots))
 
-    def _enumerated(self, root: Split, predicts: int) -> Node:
+    def _enumerated(self, root: Split, predicts: int) -> Subtree:
         """Each branch is a leaf, or starts with any eligible attribute."""
         sides, deep = root.sides(self._sample.rows), self._options.max_depth > 1
         starts = [
@@ -94,7 +94,7 @@ class Grower:
         first, second = best_pair(_as_rows(top), *firsts, *seconds, *self._pruning)
         return top._replace(branches=(choices[0][first], choices[1][second]))
 
-    def _greedy(self, rows: Ints, predicts: int, depth: int, first: Split | None = None) -> Node:
+    def _greedy(self, rows: Ints, predicts: int, depth: int, first: Split | None = None) -> Subtree:
         leaf = self._leaf(rows, predicts)
         if (
             depth == self._options.max_depth
@@ -107,33 +107,33 @@ class Grower:
         )
         return leaf._replace(split=split, branches=tuple(branches))
 
-    def _leaf(self, rows: Ints, predicts: int) -> Node:
+    def _leaf(self, rows: Ints, predicts: int) -> Subtree:
         counts = np.bincount(self._sample.truth[rows], self._sample.weights[rows], 2)
-        return Node(tuple(map(int, counts)), predicts)
+        return Subtree(tuple(map(int, counts)), predicts)
 
-    def _pruned(self, tree: Node) -> Node:
+    def _pruned(self, tree: Subtree) -> Subtree:
         stays = iter(pruned(_as_rows(tree), *self._pruning)[0].tolist())
 
-        def rebuilt(node: Node) -> Node:
+        def rebuilt(node: Subtree) -> Subtree:
             branches = tuple(map(rebuilt, node.branches))
             return (
                 node._replace(branches=branches)
                 if next(stays)
-                else Node(node.counts, node.predicts)
+                else Subtree(node.counts, node.predicts)
             )
 
         return rebuilt(tree)
 
 
-def _merit(tree: Node) -> tuple[Fraction, int]:
+def _merit(tree: Subtree) -> tuple[Fraction, int]:
     return tree.confusion.ess, -len(tree.leaves)
 
 
-def _as_rows(tree: Node) -> Floats:
+def _as_rows(tree: Subtree) -> Floats:
     """As the pruning kernels take it."""
     rows: list[list[float]] = []
 
-    def add(node: Node) -> None:
+    def add(node: Subtree) -> None:
         start, (a, b) = len(rows), node.counts
         for branch in node.branches:
             add(branch)
@@ -144,6 +144,6 @@ def _as_rows(tree: Node) -> Floats:
     return np.array(rows, np.float64)
 
 
-def _end_to_end(trees: list[Node]) -> tuple[Floats, Ints]:
+def _end_to_end(trees: list[Subtree]) -> tuple[Floats, Ints]:
     parts = list(map(_as_rows, trees))
     return np.vstack(parts), np.cumsum([0, *map(len, parts)])

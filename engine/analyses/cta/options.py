@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from engine import limits
 from engine.analyses import checks
 from engine.analyses.oda.options import AttributeOptions
+from engine.runtime import limits
 
 Growth = Literal["enumerated", "greedy"]
 

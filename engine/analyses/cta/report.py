@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from fractions import Fraction
 from itertools import starmap
 
-from engine.analyses.cta.methods import tree_sentences
+from engine.analyses.cta.methods_text import tree_sentences
 from engine.analyses.cta.result import Place, TreeResult
 from engine.analyses.description import folded, variables_table
 from engine.analyses.oda import blocks as shared
 from engine.analyses.oda.measures import strength_in_words
 from engine.analyses.prose import in_state, listed
-from engine.analyses.publishing.methods import CASE_LEFT_OUT, methods_note
 from engine.errors import shorten
 from engine.report.blocks import (
     Block,
@@ -19,12 +18,13 @@ from engine.report.blocks import (
     Column,
     Fact,
     Facts,
-    Fold,
+    Folded,
     Note,
     Outline,
     Report,
-    Table,
+    TableBlock,
 )
+from engine.report.export.methods_text import CASE_LEFT_OUT, methods_note
 
 _NODES_DRAWN = 255
 _LONGEST_CONDITION = 240
@@ -61,7 +61,7 @@ def tree_report(result: TreeResult) -> Report:
         ),
     ]
     keys = [block.key for block in leading]
-    page: list[str | Fold] = [*keys, Fold("Every node", ["nodes"])]
+    page: list[str | Folded] = [*keys, Folded("Every node", ["nodes"])]
     page += folded(["methods", "data", "settings", "variables"])
     sheet = [*(key for key in keys if key != "tree"), "nodes", "data", "settings"]
     return Report(
@@ -126,7 +126,7 @@ def _notices(result: TreeResult) -> Iterator[str]:
         )
 
 
-def _performance(result: TreeResult) -> Table:
+def _performance(result: TreeResult) -> TableBlock:
     sample, tree = result.sample, result.grown.tree
     models = [("The tree", len(tree.leaves), tree.confusion)] if tree.split else []
     if singles := sample.fits(sample.rows):
@@ -156,12 +156,12 @@ def _performance(result: TreeResult) -> Table:
         )
         for name, groups, own in models
     ]
-    return Table(
+    return TableBlock(
         "performance", "Performance in training", columns, rows, headings="both", sortable=False
     )
 
 
-def _staging(result: TreeResult) -> Table:
+def _staging(result: TreeResult) -> TableBlock:
     columns = (
         Column("stage", "Stage", "integer"),
         Column("cases", "Cases", "integer"),
@@ -186,10 +186,10 @@ def _staging(result: TreeResult) -> Table:
                 "; ".join(place.conditions),
             )
         )
-    return Table("staging", f"Stages of {_event(result)}", columns, rows, headings="both")
+    return TableBlock("staging", f"Stages of {_event(result)}", columns, rows, headings="both")
 
 
-def _nodes(result: TreeResult) -> Table:
+def _nodes(result: TreeResult) -> TableBlock:
     classes = result.sample.classes
     columns = (
         Column("depth", "Depth", "integer"),
@@ -218,7 +218,7 @@ def _nodes(result: TreeResult) -> Table:
         )
         for at, (node, path) in enumerate(result.places)
     ]
-    return Table("nodes", "Nodes", columns, rows, headings="both", sortable=False)
+    return TableBlock("nodes", "Nodes", columns, rows, headings="both", sortable=False)
 
 
 def _figure(result: TreeResult) -> list[Outline]:

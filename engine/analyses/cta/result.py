@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
-from engine.analyses.cta.growth import Grown, Node
+from engine.analyses.cta.growth import Grown, Subtree
 from engine.analyses.cta.options import CtaOptions
 from engine.analyses.cta.splits import Split
 from engine.analyses.oda.attributes import Attribute, Sample
@@ -46,7 +46,7 @@ class Condition(NamedTuple):
 
 
 class Place(NamedTuple):
-    node: Node
+    node: Subtree
     path: tuple[Condition, ...]
 
     @property
@@ -80,7 +80,7 @@ class TreeResult:
         leaves.sort(key=lambda at: self.share(self.places[at].node))
         return {at: stage for stage, at in enumerate(leaves, 1)}
 
-    def share(self, node: Node) -> Fraction:
+    def share(self, node: Subtree) -> Fraction:
         return Fraction(node.counts[self.sample.event], sum(node.counts))
 
     def report(self) -> Report:
@@ -89,7 +89,7 @@ class TreeResult:
         return tree_report(self)
 
 
-def _places(node: Node, path: tuple[Condition, ...]) -> Iterator[Place]:
+def _places(node: Subtree, path: tuple[Condition, ...]) -> Iterator[Place]:
     yield Place(node, path)
     for side, branch in enumerate(node.branches):
         assert node.split

@@ -2,12 +2,12 @@
 
 from engine.analyses.cta.growth import Grower
 from engine.analyses.cta.options import CtaOptions
+from engine.analyses.cta.predictor import Tree
 from engine.analyses.cta.result import TreeResult
-from engine.analyses.cta.rule import Tree
 from engine.analyses.oda.attributes import sample_of
 from engine.data.dataset import Dataset
 from engine.errors import DataError, listing, shorten
-from engine.progress import OnProgress, Progress, unwatched
+from engine.runtime.progress import OnProgress, Progress, unwatched
 
 
 def cta(data: Dataset, options: CtaOptions, on_progress: OnProgress = unwatched) -> TreeResult:

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine import limits
+from engine.analyses.cta.kernels.pruning import meets, sidak
 from engine.analyses.cta.options import CtaOptions
 from engine.analyses.oda.attributes import Attribute, Sample
 from engine.analyses.oda.unioda import Significance, Testing, UniOda
-from engine.arrays import Ints
 from engine.errors import TooLargeError, shorten
-from engine.fitting.optimal.pruning import meets, sidak
+from engine.runtime import limits
+from engine.runtime.arrays import Ints
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,18 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine import limits
 from engine.analyses.fit.observed import Observed
 from engine.analyses.fit.plan import Outcome
-from engine.arrays import Flags, Floats, Ints
 from engine.errors import TooLargeError, shorten
-from engine.fitting.cells import Cells
-from engine.fitting.conditional import ClassFit, ConditionalFitter
-from engine.fitting.prediction import PROBABILITY_TIE, favourites
 from engine.lattice.sets import union
+from engine.loglinear.cells import Cells
+from engine.loglinear.classification import PROBABILITY_TIE, favourites
+from engine.loglinear.conditional import ClassFit, ConditionalFitter
+from engine.runtime import limits
+from engine.runtime.arrays import Flags, Floats, Ints
 
 
-class Confusion(NamedTuple):
+class BinaryConfusion(NamedTuple):
     tn: float
     fp: float
     fn: float
@@ -68,12 +68,12 @@ class Conditional:
     def percent_correct(self, counts: Floats) -> float:
         return float(100 * self.correct(counts).sum() / counts.sum())
 
-    def confusion(self, counts: Floats, negative: int) -> Confusion:
+    def confusion(self, counts: Floats, negative: int) -> BinaryConfusion:
         """Predicting the wrong positive state is still a true positive."""
         negatives, positives = counts[:, negative], np.delete(counts, negative, axis=1).sum(axis=1)
         no = self.rules == negative
         cells = (negatives[no], negatives[~no], positives[no], positives[~no])
-        return Confusion(*(float(cell.sum()) for cell in cells))
+        return BinaryConfusion(*(float(cell.sum()) for cell in cells))
 
 
 class Tabulator:

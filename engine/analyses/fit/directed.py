@@ -10,13 +10,13 @@ from engine.analyses.fit.intervals import Logistic, logistic
 from engine.analyses.fit.measures import Divergences
 from engine.analyses.fit.observed import Observed
 from engine.analyses.fit.plan import FitPlan
-from engine.analyses.fit.roc import Roc, roc_curve
-from engine.arrays import Floats
 from engine.errors import TooLargeError, shorten
-from engine.fitting.conditional import ClassFit, ConditionalFitter
-from engine.fitting.extrapolation import predictions
 from engine.lattice.states.model import free_components
 from engine.lattice.states.names import in_order
+from engine.loglinear.conditional import ClassFit, ConditionalFitter
+from engine.loglinear.extrapolation import predictions
+from engine.prediction.roc import Roc, roc_curve
+from engine.runtime.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,26 +45,26 @@ class DirectedExaminer:
         self._tabulator = Tabulator(fitter, observed, plan.outcome)
 
     def examine(self, model: Any, notices: list[str]) -> tuple[Divergences, DirectedDetail]:
-        notation, positive = self._plan.notation, self._plan.outcome.positive
+        family, positive = self._plan.family, self._plan.outcome.positive
         default = self._default(model, notices)
         table = self._table(model, default)
-        free = in_order(notation.system, free_components(notation.components(model)))
-        alone = [self._table(notation.with_only(each)) for each in free] if len(free) > 1 else []
+        free = in_order(family.system, free_components(family.components(model)))
+        alone = [self._table(family.with_only(each)) for each in free] if len(free) > 1 else []
         curves, regression, extended = {}, None, self._extended(table, notices)
         if positive is not None:
             for rows, counts in (("training", table.training), ("test", table.test)):
                 if counts is not None and (curve := roc_curve(extended, counts, positive)):
                     curves[rows] = curve
-            if self._counts and notation.contains(model, notation.bottom):
+            if self._counts and family.contains(model, family.bottom):
                 regression = logistic(self._fitter.margins, table, positive)
         fits = [each.fit for each in (table, default, *alone) if each]
         detail = DirectedDetail(table, default, tuple(alone), regression, curves, extended)
         return self._divergences(table, all(fit.converged for fit in fits)), detail
 
     def _table(self, model: Any, default: Conditional | None = None) -> Conditional:
-        notation = self._plan.notation
-        fit = self._fitter.limit(notation.components(model))
-        return self._tabulator.table(notation.name(model), fit, default.fit if default else None)
+        family = self._plan.family
+        fit = self._fitter.limit(family.components(model))
+        return self._tabulator.table(family.name(model), fit, default.fit if default else None)
 
     def _extended(self, table: Conditional, notices: list[str]) -> Floats:
         if table.sizes.all() or self._plan.outcome.positive is None:
@@ -76,14 +76,14 @@ class DirectedExaminer:
             return table.predicted
 
     def _default(self, model: Any, notices: list[str]) -> Conditional | None:
-        notation, default = self._plan.notation, self._plan.default_model
+        family, default = self._plan.family, self._plan.default_model
         if default is None:
             return None
-        if notation.contains(model, default) and not notation.contains(default, model):
+        if family.contains(model, default) and not family.contains(default, model):
             return self._table(default)
         notices.append(
-            f"The default model {shorten(notation.name(default), 80)} does not lie below "
-            f"{shorten(notation.name(model), 80)}, so it is not used."
+            f"The default model {shorten(family.name(default), 80)} does not lie below "
+            f"{shorten(family.name(model), 80)}, so it is not used."
         )
         return None
 

@@ -8,18 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine import limits
 from engine.analyses.fit.conditional import Conditional
 from engine.analyses.fit.contrasts import Contrast, contrast_of
-from engine.arrays import Floats
 from engine.data.dataset import MISSING
-from engine.fitting.cells import Cells
-from engine.fitting.margins import Margins
-from engine.fitting.parameters import Parameters, can_solve
 from engine.lattice.sets import members
 from engine.lattice.states.basis import Basis
 from engine.lattice.states.model import Component, StateModel
 from engine.lattice.states.span import Spans
+from engine.loglinear.cells import Cells
+from engine.loglinear.margins import Margins
+from engine.loglinear.parameters import Parameters, can_solve
+from engine.runtime import limits
+from engine.runtime.arrays import Floats
 
 Z = NormalDist().inv_cdf(0.975)
 

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from engine.fitting.chi_square import log_tail
+from engine.loglinear.chi_square import log_tail
 
 _LARGEST_DF = 10**307
 

@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.analyses.fit.measures import Divergences, without_noise
-from engine.analyses.fit.observed import Cases, Observed
+from engine.analyses.fit.observed import Observed, ObservedCases
 from engine.analyses.fit.options import FitOptions
-from engine.arrays import Floats
-from engine.fitting.cells import Cells
-from engine.fitting.joint import Joint
-from engine.fitting.neutral import NeutralFitter
-from engine.lattice.notation import Notation
+from engine.lattice.families import ModelFamily
 from engine.lattice.sets import members, singles, union
 from engine.lattice.states.model import Component
 from engine.lattice.states.names import in_order
+from engine.loglinear.cells import Cells
+from engine.loglinear.joint import Joint
+from engine.loglinear.neutral import NeutralFitter
+from engine.runtime.arrays import Floats
 
 _LIFT_TIE = 1e-9
 
@@ -69,13 +69,13 @@ class NeutralExaminer:
         self,
         fitter: NeutralFitter,
         observed: Observed,
-        notation: Notation[Any],
+        family: ModelFamily[Any],
         options: FitOptions,
     ) -> None:
         self._fitter = fitter
         self._margins = margins = fitter.margins
         self._observed = observed
-        self._notation = notation
+        self._family = family
         self._options = options
         self._shares: list[Floats] = [
             np.bincount(column, margins.sample.weights, width) / margins.total
@@ -84,7 +84,7 @@ class NeutralExaminer:
 
     def examine(self, model: Any, notices: list[str]) -> tuple[Divergences, NeutralDetail]:
         system, options = self._margins.system, self._options
-        components = self._notation.components(model)
+        components = self._family.components(model)
         joint, entropy = self._fitter.joint(components)
         relations = in_order(system, (c for c in components if c.variables.bit_count() > 1))
         related = union(each.variables for each in relations)
@@ -120,7 +120,7 @@ class NeutralExaminer:
         test = self._table(component, observed.test, margin) if observed.test else None
         return Twins(component, self._table(component, observed.training, margin), test)
 
-    def _table(self, component: Component, block: Cases, joint: Joint | None) -> CellTable:
+    def _table(self, component: Component, block: ObservedCases, joint: Joint | None) -> CellTable:
         cells = self._observed.combinations(component.variables, block)
         shares = self._observed.frequencies(cells, block)[:, 0] / block.total
         fixed = cells.matching(component)

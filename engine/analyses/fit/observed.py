@@ -4,21 +4,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
 from engine.data.dataset import Dataset, Rows, state_order
-from engine.fitting.cells import Cells
 from engine.lattice.sets import members
+from engine.loglinear.cells import Cells
+from engine.runtime.arrays import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
-class Cases:
+class ObservedCases:
     """Rows of positive weight. Function values are as they were before scaling."""
 
     cells: Cells
     weights: Floats
 
     @classmethod
-    def of(cls, rows: Rows) -> "Cases":
+    def of(cls, rows: Rows) -> "ObservedCases":
         every = Cells((1 << len(rows.codes)) - 1, rows.codes)
         kept = rows.weights > 0
         return cls(every if kept.all() else every.chosen(kept), rows.weights[kept] * rows.scale)
@@ -30,8 +30,8 @@ class Cases:
 
 class Observed:
     def __init__(self, data: Dataset, widths: Ints) -> None:
-        self.training = Cases.of(data.training)
-        self.test = Cases.of(data.test) if data.test else None
+        self.training = ObservedCases.of(data.training)
+        self.test = ObservedCases.of(data.test) if data.test else None
         self._widths = widths
         # A table's states are in an order of their own, such as that of its bins.
         self._ranks = [
@@ -39,7 +39,7 @@ class Observed:
             for each in data.variables
         ]
 
-    def combinations(self, variables: int, *blocks: Cases) -> Cells:
+    def combinations(self, variables: int, *blocks: ObservedCases) -> Cells:
         """Those that occur in any of the blocks, with the leftmost variable changing slowest."""
         states = np.hstack([block.cells.on(variables).states for block in blocks])
         cells = Cells(variables, states)
@@ -49,7 +49,7 @@ class Observed:
         ]
         return cells.chosen(np.lexsort(keys[::-1])) if keys else cells
 
-    def frequencies(self, rows: Cells, block: Cases, dv: int | None = None) -> Floats:
+    def frequencies(self, rows: Cells, block: ObservedCases, dv: int | None = None) -> Floats:
         """The block's weight in each row, with a column for each of the DV's labels."""
         columns = 1 if dv is None else int(self._widths[dv])
         slots = block.cells.places_in(rows, self._widths).astype(np.int64) * columns

@@ -12,7 +12,7 @@ from engine.analyses.fit.options import FitOptions
 from engine.data.dataset import MISSING, NUMBER, Dataset, Variable
 from engine.data.unicode import normalized
 from engine.errors import DataError, OptionError, listing, shorten
-from engine.lattice.notation import AnyModel, Notation
+from engine.lattice.families import AnyModel, ModelFamily
 
 _WORDS_FOR_NO = ("no", "n", "false", "control", "negative", "absent", "none")
 _LARGEST_VALUE = 1e100  # its square is still a float
@@ -34,34 +34,34 @@ class Outcome:
 
 @dataclass(frozen=True)
 class FitPlan:
-    notation: Notation[Any]
+    family: ModelFamily[Any]
     models: tuple[AnyModel, ...]
     default_model: AnyModel | None
     outcome: Outcome
     notices: tuple[str, ...]
 
 
-def make_plan(data: Dataset, options: FitOptions, notation: Notation[Any]) -> FitPlan:
+def make_plan(data: Dataset, options: FitOptions, family: ModelFamily[Any]) -> FitPlan:
     notices: list[str] = []
-    models = [_parsed(notation, name, "models", notices, options) for name in options.models]
+    models = [_parsed(family, name, "models", notices, options) for name in options.models]
     if not models and (name := data.settings.model) and name.lower() != "default":
         try:
-            models = [notation.parse(name, notices)]
+            models = [family.parse(name, notices)]
         except OptionError as error:
             raise DataError(error.cause, line=data.settings.model_line, quote=name) from None
     default, outcome = None, Outcome()
     if data.dv is not None:
         outcome = read_outcome(data, data.dv, options, notices)
         if options.default_model:
-            default = _parsed(notation, options.default_model, "default_model", notices, options)
-    return FitPlan(notation, tuple(models), default, outcome, tuple(notices))
+            default = _parsed(family, options.default_model, "default_model", notices, options)
+    return FitPlan(family, tuple(models), default, outcome, tuple(notices))
 
 
 def _parsed(
-    notation: Notation[Any], name: str, option: str, notices: list[str], options: FitOptions
+    family: ModelFamily[Any], name: str, option: str, notices: list[str], options: FitOptions
 ) -> Any:
     try:
-        return notation.parse(normalized(name), notices)
+        return family.parse(normalized(name), notices)
     except OptionError as error:
         which = f"In {shorten(name)}: " if option == "models" and len(options.models) > 1 else ""
         raise OptionError(which + error.cause, option=option) from None

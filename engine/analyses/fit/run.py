@@ -12,18 +12,18 @@ from engine.analyses.fit.observed import Observed
 from engine.analyses.fit.options import FitOptions
 from engine.analyses.fit.plan import FitPlan, make_plan
 from engine.analyses.fit.result import Examined, FitResult
-from engine.analyses.predicting.log_linear import LogLinear
-from engine.analyses.search.measures import share
 from engine.data.dataset import Dataset
 from engine.errors import OptionError, shorten
-from engine.fitting.conditional import ConditionalFitter
-from engine.fitting.margins import Margins
-from engine.fitting.neutral import NeutralFitter
-from engine.fitting.solver import Accuracy
-from engine.lattice.notation import Notation, StateBased, VariableBased
+from engine.lattice.families import ModelFamily, StateBased, VariableBased
 from engine.lattice.sets import singles
 from engine.lattice.system import System
-from engine.progress import OnProgress, Progress, unwatched
+from engine.loglinear.conditional import ConditionalFitter
+from engine.loglinear.margins import Margins
+from engine.loglinear.neutral import NeutralFitter
+from engine.loglinear.solver import Accuracy
+from engine.prediction.log_linear import LogLinear
+from engine.runtime.progress import OnProgress, Progress, unwatched
+from engine.search.measures import share
 
 
 def fit(data: Dataset, options: FitOptions, on_progress: OnProgress = unwatched) -> FitResult:
@@ -45,14 +45,14 @@ def by_sb_fit(data: Dataset, options: FitOptions) -> LogLinear:
 def only_rule(data: Dataset, plan: FitPlan) -> LogLinear:
     if len(plan.models) != 1:
         raise OptionError("Name exactly one model.", option="models")
-    return LogLinear.fitted(data, plan.notation, plan.models[0])
+    return LogLinear.fitted(data, plan.family, plan.models[0])
 
 
 def _fit(
-    data: Dataset, options: FitOptions, notation: Notation[Any], on_progress: OnProgress
+    data: Dataset, options: FitOptions, family: ModelFamily[Any], on_progress: OnProgress
 ) -> FitResult:
-    plan = make_plan(data, options, notation)
-    margins = Margins(data, notation.system)
+    plan = make_plan(data, options, family)
+    margins = Margins(data, family.system)
     result = FitResult(data, options, plan, Entropies.of(margins))
     if result.complete:
         return result
@@ -60,15 +60,15 @@ def _fit(
     accuracy = Accuracy.wanted(data.settings, margins.total)
     examiner: DirectedExaminer | NeutralExaminer
     if data.dv is None:
-        examiner = NeutralExaminer(NeutralFitter(margins, accuracy), observed, notation, options)
-        bottom = sum(map(margins.entropy, singles(notation.system.free)))
+        examiner = NeutralExaminer(NeutralFitter(margins, accuracy), observed, family, options)
+        bottom = sum(map(margins.entropy, singles(family.system.free)))
     else:
         fitter = ConditionalFitter(margins, data.dv, accuracy)
         examiner = DirectedExaminer(fitter, observed, plan, counts=not data.function_values)
         bottom = result.entropies.ivs + result.entropies.dv
     for done, model in enumerate(plan.models):
         stage = f"Model {done + 1} of {len(plan.models)}"
-        facts = (("Fitting", notation.name(model)),)
+        facts = (("Fitting", family.name(model)),)
         on_progress(Progress(stage, done / len(plan.models), facts, result if done else None))
         examined = _examine(result, examiner, model, bottom)
         result = replace(result, examined=(*result.examined, examined))
@@ -78,28 +78,28 @@ def _fit(
 def _examine(
     result: FitResult, examiner: DirectedExaminer | NeutralExaminer, model: Any, bottom: float
 ) -> Examined:
-    notation, size, top = result.plan.notation, result.data.sample_size, result.entropies.data
-    name, df = notation.name(model), notation.df(model)
+    family, size, top = result.plan.family, result.data.sample_size, result.entropies.data
+    name, df = family.name(model), family.df(model)
     notices: list[str] = []
     found, detail = examiner.examine(model, notices)
     captured, missed = bottom - found.entropy, without_noise(found.entropy - top)
     against_bottom = None
-    if notation.contains(model, notation.bottom):
+    if family.contains(model, family.bottom):
         captured = without_noise(captured)
-        added = df - notation.df(notation.bottom)
+        added = df - family.df(family.bottom)
         against_bottom = reference_test(added, captured, found.from_bottom, size)
     else:
         notices.append(
             f"{shorten(name, 80)} does not contain the bottom model, so it is not tested against "
             "it, has no odds ratios, and can have negative information. "
-            f"To avoid that, add {notation.name(notation.bottom).removeprefix('IV:')}."
+            f"To avoid that, add {family.name(family.bottom).removeprefix('IV:')}."
         )
     if not found.converged:
         notices.append(unconverged_notice([name]))
     measures = ModelFit(
         name=name,
         df=df,
-        loops=notation.has_loops(model),
+        loops=family.has_loops(model),
         h=found.entropy,
         information=100 * min(1.0, share(captured, bottom - top)),
         transmission=missed,

@@ -11,7 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from engine.arrays import Flags, Floats, Ints
+from engine.runtime.arrays import Flags, Floats, Ints
 
 DRAWS = 64
 _SCORES = np.linspace(-3, 3, 41)

@@ -7,24 +7,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine import limits
+from engine.analyses.learning import outcome_of, studied
+from engine.analyses.logistic.design_matrix import middle_and_spread, priors_of
+from engine.analyses.logistic.kernels.newton import Observations, Solution, fit
 from engine.analyses.logistic.options import LogisticOptions
-from engine.analyses.logistic.suiting import middle_and_spread, priors_of
-from engine.analyses.predicting.learning import outcome_of, studied
-from engine.analyses.predicting.naming import event_state, predictors_named, state_named
+from engine.analyses.naming import event_state, predictors_named, state_named
 from engine.analyses.prose import in_state
-from engine.arrays import Floats, Ints
 from engine.data.dataset import Dataset, Variable
 from engine.errors import DataError, TooLargeError, listing, shorten
-from engine.fitting.regression.newton import Cases, Solution, fit
 from engine.lattice.sets import members, union
+from engine.runtime import limits
+from engine.runtime.arrays import Floats, Ints
 
 INTERCEPT = "(Intercept)"
 _WILD = 100
 _GLANCE = 2000  # rows, which usually show that few are equal
 
 
-class Predictor(NamedTuple):
+class Covariate(NamedTuple):
     """A number has no `states`."""
 
     name: str
@@ -53,8 +53,8 @@ class Design:
 
     data: Dataset
     event: int
-    predictors: Sequence[Predictor]
-    cases: Cases
+    predictors: Sequence[Covariate]
+    cases: Observations
     to_units: Floats
 
     @property
@@ -108,7 +108,7 @@ class Design:
         return fit(self.cases, subset, np.zeros(1, np.int64), np.zeros(1))
 
 
-def predictors_of(data: Dataset, options: LogisticOptions) -> list[Predictor]:
+def predictors_of(data: Dataset, options: LogisticOptions) -> list[Covariate]:
     """A baseline that no case has, as may happen in a fold, gives way to the first state."""
     origin = studied(data)[1]
     study, predictors = origin.study, []
@@ -118,7 +118,7 @@ def predictors_of(data: Dataset, options: LogisticOptions) -> list[Predictor]:
     for name in study.recipe.iv or ():
         states = () if name in (study.as_numbers or ()) else tuple(origin.coders[name].states)
         baseline = state_named(states, baselines.get(name, "")) or 0
-        predictors.append(Predictor(name, states, baseline, priors[name]))
+        predictors.append(Covariate(name, states, baseline, priors[name]))
     return predictors
 
 
@@ -140,7 +140,7 @@ def make_design(data: Dataset, options: LogisticOptions) -> Design:
         columns += [own[rows] == state for state in each.contrasts] if each.states else [own[rows]]
     table, to_units = _standardised(np.array(columns, np.float64), weights)
     starts = np.cumsum([1, *(len(each.terms) for each in predictors)])
-    cases = Cases(table, starts, np.where(events[rows], 1.0, -1.0), weights)
+    cases = Observations(table, starts, np.where(events[rows], 1.0, -1.0), weights)
     return Design(data, event, predictors, cases, to_units)
 
 
@@ -155,7 +155,7 @@ def event_of(data: Dataset, options: LogisticOptions) -> int:
     return event_state(data, outcome_of(data), options.event)
 
 
-def _check_size(predictors: list[Predictor]) -> None:
+def _check_size(predictors: list[Covariate]) -> None:
     count = 1 + sum(max(1, len(each.states) - 1) for each in predictors)
     if count > limits.COEFFICIENTS:
         widest = max(predictors, key=lambda each: len(each.states))

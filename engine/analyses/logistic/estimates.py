@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from engine.analyses.logistic.design import Design
-from engine.arrays import Flags, Floats
-from engine.fitting.regression.separation import limit_of
+from engine.analyses.logistic.kernels.separation import limit_of
+from engine.runtime.arrays import Flags, Floats
 
 Separation = Literal["none", "quasi", "complete"]
 

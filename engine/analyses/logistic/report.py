@@ -5,20 +5,20 @@ from collections.abc import Iterator
 import numpy as np
 
 from engine.analyses.description import folded, variables_table
+from engine.analyses.learning import studied
 from engine.analyses.logistic import tables
 from engine.analyses.logistic.design import Design
 from engine.analyses.logistic.estimates import Estimate
-from engine.analyses.logistic.methods import logistic_sentences
+from engine.analyses.logistic.methods_text import logistic_sentences
 from engine.analyses.logistic.result import LogisticAverage
 from engine.analyses.logistic.subsets import subset_count
 from engine.analyses.posterior import blocks as shared
-from engine.analyses.predicting.learning import studied
 from engine.analyses.prose import in_state, listed
-from engine.analyses.publishing.methods import methods_note
-from engine.data.preparing.guesses import distinct
+from engine.data.type_inference import distinct
 from engine.errors import listing, shorten
 from engine.lattice.sets import union
-from engine.report.blocks import Block, Fact, Facts, Fold, Map, Note, Report
+from engine.report.blocks import Block, Fact, Facts, Folded, Map, Note, Report
+from engine.report.export.methods_text import methods_note
 
 _CASES_PER_COEFFICIENT = 10  # Peduzzi and others 1996, J. Clin. Epidemiol. 49
 _DIRECTIONS = {"backward": "Backward", "forward": "Forward", "both": "Two-way"}
@@ -49,11 +49,11 @@ def logistic_report(result: LogisticAverage) -> Report:
         _methods(result),
     ]
     keys = [block.key for block in leading]
-    page: list[str | Fold] = [
+    page: list[str | Folded] = [
         *keys,
         "stepwise",
-        Fold("Each step of the stepwise selection", ["steps"]),
-        Fold("Every model kept", ["models", "estimates"]),
+        Folded("Each step of the stepwise selection", ["steps"]),
+        Folded("Every model kept", ["models", "estimates"]),
         *folded(["methods", "data", "settings", "variables"]),
     ]
     sheet = ["answer", "notices", "data", "predictors", "coefficients", "effects", "models"]

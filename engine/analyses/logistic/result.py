@@ -12,9 +12,9 @@ from engine.analyses.logistic.options import LogisticOptions
 from engine.analyses.logistic.stepwise import Path
 from engine.analyses.logistic.subsets import Found, membership
 from engine.analyses.posterior.window import Window, inclusion, occams_window
-from engine.arrays import Floats
 from engine.report.blocks import Report
-from engine.threads import each
+from engine.runtime.arrays import Floats
+from engine.runtime.threads import each
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,17 +2,17 @@
 
 from dataclasses import replace
 
+from engine.analyses.learning import outcome_of
+from engine.analyses.logistic.collinearity import checked_design, without_redundant
 from engine.analyses.logistic.design import make_design
 from engine.analyses.logistic.options import LogisticOptions
-from engine.analyses.logistic.refusals import checked_design, without_redundant
+from engine.analyses.logistic.predictor import Regressions
 from engine.analyses.logistic.result import LogisticAverage
-from engine.analyses.logistic.rule import Regressions
 from engine.analyses.logistic.stepwise import stepwise
 from engine.analyses.logistic.subsets import is_quick_to_enumerate, search
-from engine.analyses.predicting.learning import outcome_of
 from engine.data.dataset import Dataset
 from engine.errors import TooLargeError
-from engine.progress import OnProgress, Progress, unwatched
+from engine.runtime.progress import OnProgress, Progress, unwatched
 
 
 def logistic(

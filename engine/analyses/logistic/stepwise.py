@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from engine.analyses.logistic.design import Design
 from engine.analyses.logistic.estimates import Estimate, estimate
+from engine.analyses.logistic.kernels.newton import Solution
 from engine.analyses.logistic.options import Stepwise
-from engine.analyses.search.ranking import TIE
-from engine.fitting.regression.newton import Solution
 from engine.lattice.sets import members
-from engine.threads import each
+from engine.runtime.threads import each
+from engine.search.ranking import TIE
 
 
 class Move(NamedTuple):

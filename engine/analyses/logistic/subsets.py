@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.analyses.logistic.design import Design
+from engine.analyses.logistic.kernels.branching import Explored, explore
 from engine.analyses.logistic.options import LogisticOptions
 from engine.analyses.posterior.window import check_size
-from engine.analyses.search.ranking import TIE
-from engine.arrays import Floats, Ints
-from engine.fitting.regression.branching import Explored, explore
 from engine.lattice.sets import members
-from engine.threads import each
+from engine.runtime.arrays import Floats, Ints
+from engine.runtime.threads import each
+from engine.search.ranking import TIE
 
 _STEPS_AT_ONCE = 6000
 _SUBTREES_AT_ONCE = 16  # whatever the number of threads, so that a budget ends in the same place

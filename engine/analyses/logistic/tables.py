@@ -11,7 +11,7 @@ from engine.analyses.logistic.estimates import Estimate, Moments
 from engine.analyses.logistic.result import LogisticAverage
 from engine.analyses.logistic.stepwise import Path
 from engine.analyses.posterior import blocks as shared
-from engine.report.blocks import Column, Table
+from engine.report.blocks import Column, TableBlock
 
 NOT_ESTIMABLE = "not estimable"
 Value = float | str | None
@@ -30,7 +30,7 @@ def _number(key: str, label: str, explanation: str = "", group: str = "") -> Col
     return Column(key, label, "number", ".6g", explanation, group=group, page_format="#.4g")
 
 
-def coefficients(result: LogisticAverage) -> Table:
+def coefficients(result: LogisticAverage) -> TableBlock:
     design, best = result.design, result.models[: shared.BEST]
     columns = [
         _TERM,
@@ -56,7 +56,7 @@ def coefficients(result: LogisticAverage) -> Table:
         "BIC": [f"{result.bic(model):.4f}" for model in best],
         "postprob": [f"{each:.5f}" for each in result.window.probabilities[: len(best)]],
     }
-    return Table(
+    return TableBlock(
         "coefficients",
         "Coefficients",
         columns,
@@ -69,7 +69,7 @@ def coefficients(result: LogisticAverage) -> Table:
     )
 
 
-def predictors(result: LogisticAverage) -> Table:
+def predictors(result: LogisticAverage) -> TableBlock:
     columns = [
         Column("predictor", "Predictor", "state"),
         _PROBNE0,
@@ -90,10 +90,12 @@ def predictors(result: LogisticAverage) -> Table:
         )
         for at, each in enumerate(result.design.predictors)
     ]
-    return Table("predictors", "Predictors", columns, rows, headings="both", caption=shared.CAVEAT)
+    return TableBlock(
+        "predictors", "Predictors", columns, rows, headings="both", caption=shared.CAVEAT
+    )
 
 
-def effects(result: LogisticAverage) -> Table:
+def effects(result: LogisticAverage) -> TableBlock:
     columns = (
         _TERM,
         _PROBNE0,
@@ -107,10 +109,12 @@ def effects(result: LogisticAverage) -> Table:
         ratio = _odds_ratio(mean) if at else None
         rows.append((term, _probne0(result, at), mean, deviation, ratio))
     caption = "With a low probne0 these overstate the effect, since only its best showings count."
-    return Table("effects", "Effects, if included", columns, rows, headings="both", caption=caption)
+    return TableBlock(
+        "effects", "Effects, if included", columns, rows, headings="both", caption=caption
+    )
 
 
-def models(result: LogisticAverage) -> Table:
+def models(result: LogisticAverage) -> TableBlock:
     columns = (
         shared.RANK,
         Column("model", "Predictors", "name"),
@@ -145,22 +149,22 @@ def models(result: LogisticAverage) -> Table:
         )
         for rank, (model, share, so_far) in enumerate(weights, 1)
     ]
-    return Table("models", "Models", columns, rows, headings="both")
+    return TableBlock("models", "Models", columns, rows, headings="both")
 
 
-def estimates(result: LogisticAverage) -> Table:
+def estimates(result: LogisticAverage) -> TableBlock:
     rows = [
         (rank, *row)
         for rank, model in enumerate(result.models, 1)
         for row in _terms(result.design, model)
     ]
     columns = (replace(shared.RANK, label="Model"), _TERM, _COEFFICIENT, _SE)
-    return Table("estimates", "Every model's coefficients", columns, rows, headings="both")
+    return TableBlock("estimates", "Every model's coefficients", columns, rows, headings="both")
 
 
-def stepwise(design: Design, path: Path) -> list[Table]:
+def stepwise(design: Design, path: Path) -> list[TableBlock]:
     tests = (_number("z", "z", "Coefficient/SE."), _number("p", "p", "Two-sided, by Wald's test."))
-    final = Table(
+    final = TableBlock(
         "stepwise",
         "Stepwise AIC",
         (_TERM, _COEFFICIENT, _SE, *tests),
@@ -189,7 +193,7 @@ def stepwise(design: Design, path: Path) -> list[Table]:
                 verb = "add" if subset >> at & 1 else "drop"
                 change = (verb, design.predictors[at].name, design.widths[at])
             rows.append((number, *change, deviance, aic))
-    return [final, Table("steps", "Steps", columns, rows, taken, "both", sortable=False)]
+    return [final, TableBlock("steps", "Steps", columns, rows, taken, "both", sortable=False)]
 
 
 def _staying(path: Path, step: int) -> float:

@@ -7,22 +7,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine import limits
+from engine.analyses.learning import outcome_of, studied
+from engine.analyses.naming import event_state, predictors_named
+from engine.analyses.numbers import has_numbers, is_numeric, with_numbers
+from engine.analyses.oda.kernels.best_rule import tabulate
 from engine.analyses.oda.options import AttributeOptions
 from engine.analyses.oda.supervised import counts_of, ranked
 from engine.analyses.oda.unioda import Testing, UniOda
-from engine.analyses.predicting.learning import outcome_of, studied
-from engine.analyses.predicting.naming import event_state, predictors_named
-from engine.analyses.predicting.numbers import has_numbers, is_numeric, with_numbers
 from engine.analyses.prose import listed
-from engine.arrays import Floats, Ids, Ints
+from engine.data.columns import number_label
 from engine.data.dataset import MISSING, Dataset, bin_ends
-from engine.data.preparing.coding import Origin
-from engine.data.preparing.guesses import distinct
-from engine.data.preparing.study import Study
-from engine.data.tables.columns import number_label
+from engine.data.study import Study
+from engine.data.type_inference import distinct
+from engine.data.views import Origin
 from engine.errors import DataError, OptionError, listing, shorten
-from engine.fitting.optimal.rules import tabulate
+from engine.runtime import limits
+from engine.runtime.arrays import Floats, Ids, Ints
 
 
 class Attribute(NamedTuple):

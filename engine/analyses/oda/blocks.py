@@ -8,7 +8,7 @@ from engine.analyses.oda.measures import Confusion
 from engine.analyses.oda.unioda import Significance
 from engine.analyses.prose import listed
 from engine.errors import shorten
-from engine.report.blocks import Column, Fact, Table
+from engine.report.blocks import Column, Fact, TableBlock
 
 ESS = Column(
     "ess", "ESS", "number", ".2f", "The classes' mean sensitivity, from 0 for chance to 100."
@@ -37,9 +37,9 @@ def p_phrase(found: Significance) -> str:
     return f"p < {cell[1:]}" if isinstance(cell, str) else f"p = {cell:.3g}"
 
 
-def confusion_table(key: str, title: str, sample: Sample, found: Confusion) -> Table:
+def confusion_table(key: str, title: str, sample: Sample, found: Confusion) -> TableBlock:
     if len(sample.classes) > _MOST_CLASSES_CROSSED:
-        return Table(key, title, (), ())
+        return TableBlock(key, title, (), ())
     columns = [
         Column("actual", shorten(sample.outcome), "state"),
         *(
@@ -52,7 +52,7 @@ def confusion_table(key: str, title: str, sample: Sample, found: Confusion) -> T
     values = [
         "undefined" if each is None else f"{float(each):.2f}" for each in found.predictive_values
     ]
-    return Table(
+    return TableBlock(
         key,
         title,
         columns,

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from engine import limits
 from engine.analyses import checks
 from engine.data.recipe import merges_text, parse_merges
 from engine.errors import OptionError, shorten
+from engine.runtime import limits
 
 Direction = list[str] | dict[str, str]
 """The classes from the lowest values up, or each category's class."""

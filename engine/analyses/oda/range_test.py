@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.analyses.cta.kernels.pruning import meets, sidak
 from engine.analyses.oda.unioda import Significance, Testing, UniOda
-from engine.arrays import Ints
-from engine.fitting.optimal.pruning import meets, sidak
+from engine.runtime.arrays import Ints
 
 
-class Comparison(NamedTuple):
+class Bisection(NamedTuple):
     """`rows` are of the attribute's table. With one class among them there is no `fit`."""
 
     step: int
@@ -28,13 +28,13 @@ class Comparison(NamedTuple):
 class Ranking(NamedTuple):
     """`groups` are rows that were not separated, from the highest share of one class down."""
 
-    comparisons: list[Comparison]
+    comparisons: list[Bisection]
     groups: list[list[int]]
 
 
 def range_test(table: Ints, event: int, alpha: float, priors: bool, testing: Testing) -> Ranking:
     """For two classes. Each step's limit is Šidák's, for its own tests and all earlier ones."""
-    comparisons, final, fresh = list[Comparison](), [], [list(range(len(table)))]
+    comparisons, final, fresh = list[Bisection](), [], [list(range(len(table)))]
     while fresh:
         final += [rows for rows in fresh if len(rows) < 2]
         groups, fresh = [rows for rows in fresh if len(rows) > 1], []
@@ -43,7 +43,7 @@ def range_test(table: Ints, event: int, alpha: float, priors: bool, testing: Tes
         own = testing._replace(target=testing.target and limit)
         for rows in groups:
             fit = UniOda.of(np.array(rows, np.float64), table[rows], ordered=False, priors=priors)
-            found = Comparison(
+            found = Bisection(
                 step, rows, fit, fit.significance(own) if fit else Significance(1.0), limit
             )
             comparisons.append(found)

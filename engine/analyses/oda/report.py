@@ -3,18 +3,18 @@
 import math
 from collections.abc import Iterator
 
+from engine.analyses.cta.kernels.pruning import meets
 from engine.analyses.description import folded, variables_table
 from engine.analyses.oda import blocks as shared
 from engine.analyses.oda import tables
 from engine.analyses.oda.measures import strength_in_words
-from engine.analyses.oda.methods import oda_sentences
+from engine.analyses.oda.methods_text import oda_sentences
 from engine.analyses.oda.options import direction_text
 from engine.analyses.oda.result import Analysed, OdaResult
 from engine.analyses.prose import listed
-from engine.analyses.publishing.methods import CASE_LEFT_OUT, methods_note
 from engine.errors import listing, shorten
-from engine.fitting.optimal.pruning import meets
-from engine.report.blocks import Bars, Block, Fact, Facts, Fold, Note, Report, Table
+from engine.report.blocks import Bars, Block, Fact, Facts, Folded, Note, Report, TableBlock
+from engine.report.export.methods_text import CASE_LEFT_OUT, methods_note
 
 _MOST_SHOWN = 40
 _RANKINGS_TOLD = 5
@@ -43,9 +43,9 @@ def oda_report(result: OdaResult) -> Report:
         methods_note(oda_sentences(result), sample.data, of_ra=False, missing=CASE_LEFT_OUT),
     ]
     keys, crossed = [block.key for block in leading], [table.key for table in confusions]
-    page: list[str | Fold] = [
+    page: list[str | Folded] = [
         *keys,
-        *(crossed if len(ranked) == 1 else [Fold("Confusion tables", crossed)]),
+        *(crossed if len(ranked) == 1 else [Folded("Confusion tables", crossed)]),
     ]
     page += folded(["methods", "data", "settings", "variables"])
     sheet = [*(key for key in keys if key != "plot"), *crossed, "data", "settings"]
@@ -136,7 +136,7 @@ def _figure(ranked: list[Analysed]) -> list[Bars]:
     ] * (len(ranked) > 1)
 
 
-def _confusions(result: OdaResult, ranked: list[Analysed]) -> Iterator[Table]:
+def _confusions(result: OdaResult, ranked: list[Analysed]) -> Iterator[TableBlock]:
     for rank, own in enumerate(ranked, 1):
         name = shorten(own.attribute.name)
         yield shared.confusion_table(

@@ -4,18 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from engine.analyses.cta.kernels.pruning import sidak
+from engine.analyses.learning import studied
+from engine.analyses.naming import predictors_named, required_state
 from engine.analyses.oda.attributes import Attribute, Sample, sample_of
 from engine.analyses.oda.options import Direction, OdaOptions
 from engine.analyses.oda.range_test import range_test
 from engine.analyses.oda.result import Analysed, OdaResult
 from engine.analyses.oda.unioda import UniOda
-from engine.analyses.predicting.learning import studied
-from engine.analyses.predicting.naming import predictors_named, required_state
-from engine.arrays import Floats, Ints
 from engine.data.dataset import Dataset
 from engine.errors import OptionError, listing, shorten
-from engine.fitting.optimal.pruning import sidak
-from engine.progress import OnProgress, Progress, unwatched
+from engine.runtime.arrays import Floats, Ints
+from engine.runtime.progress import OnProgress, Progress, unwatched
 
 
 def oda(data: Dataset, options: OdaOptions, on_progress: OnProgress = unwatched) -> OdaResult:

@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine import limits
+from engine.analyses.oda.kernels.best_rule import tabulate
 from engine.analyses.oda.options import DEFAULT_ALPHA
 from engine.analyses.oda.range_test import range_test
 from engine.analyses.oda.unioda import Testing, UniOda
-from engine.arrays import Floats, Ids, Ints
-from engine.data.preparing.coder import cuts_of, cuts_text
-from engine.data.preparing.study import Study
+from engine.data.binning import cuts_of, cuts_text
 from engine.data.recipe import Bins, Recipe
+from engine.data.study import Study
 from engine.errors import DataError, OptionError, TooLargeError, shorten
-from engine.fitting.optimal.rules import tabulate
+from engine.runtime import limits
+from engine.runtime.arrays import Floats, Ids, Ints
 
 
 def counts_of(weights: Floats) -> Ints:

@@ -3,14 +3,14 @@
 import math
 from dataclasses import replace
 
+from engine.analyses.cta.kernels.pruning import meets
 from engine.analyses.oda import blocks
 from engine.analyses.oda.measures import strength_in_words
-from engine.analyses.oda.range_test import Comparison, Ranking
+from engine.analyses.oda.range_test import Bisection, Ranking
 from engine.analyses.oda.result import Analysed, OdaResult
+from engine.analyses.rules.kernels.exact import log_fisher
 from engine.errors import shorten
-from engine.fitting.optimal.pruning import meets
-from engine.fitting.patterns.exact import log_fisher
-from engine.report.blocks import Column, Table
+from engine.report.blocks import Column, TableBlock
 
 _ATTRIBUTE = Column("attribute", "Attribute", "state")
 _LEVELS = (0.001, 0.01, 0.05, 0.1)
@@ -21,7 +21,7 @@ def verdict(p: float, limit: float, alpha: float) -> str:
     return "yes" if meets(p, limit) else _PER_COMPARISON if meets(p, alpha) else "no"
 
 
-def rules(result: OdaResult, ranked: list[Analysed]) -> Table:
+def rules(result: OdaResult, ranked: list[Analysed]) -> TableBlock:
     sample = result.sample
     columns = (
         _ATTRIBUTE,
@@ -68,12 +68,12 @@ def rules(result: OdaResult, ranked: list[Analysed]) -> Table:
     caption = (
         f"Šidák's limit for {result.tests:,} test{'s' * (result.tests != 1)} is {result.limit:.6g}."
     )
-    return Table(
+    return TableBlock(
         "rules", "The best rule of each attribute", columns, rows, headings="both", caption=caption
     )
 
 
-def left_out(result: OdaResult, ranked: list[Analysed]) -> Table:
+def left_out(result: OdaResult, ranked: list[Analysed]) -> TableBlock:
     two = len(result.sample.classes) == 2
     columns = (
         _ATTRIBUTE,
@@ -95,10 +95,12 @@ def left_out(result: OdaResult, ranked: list[Analysed]) -> Table:
     caption = (
         "Each case is classified by a rule made without it. A fall in ESS warns of overfitting."
     )
-    return Table("left_out", "Leaving one out", columns, rows, headings="both", caption=caption)
+    return TableBlock(
+        "left_out", "Leaving one out", columns, rows, headings="both", caption=caption
+    )
 
 
-def shuffles(result: OdaResult, ranked: list[Analysed]) -> Table:
+def shuffles(result: OdaResult, ranked: list[Analysed]) -> TableBlock:
     levels = sorted({*_LEVELS, result.limit})
     columns = (
         _ATTRIBUTE,
@@ -126,7 +128,7 @@ def shuffles(result: OdaResult, ranked: list[Analysed]) -> Table:
         if found.shuffles
     ]
     caption = "The confidence that p lies above a level is 100 less that shown."
-    return Table(
+    return TableBlock(
         "shuffles", "Monte Carlo confidence", columns, rows, headings="both", caption=caption
     )
 
@@ -136,7 +138,7 @@ def ranking_text(own: Analysed, ranking: Ranking) -> str:
     return " > ".join(f"({', '.join(labels)})" if labels[1:] else labels[0] for labels in groups)
 
 
-def range_tests(result: OdaResult, ranked: list[Analysed]) -> Table:
+def range_tests(result: OdaResult, ranked: list[Analysed]) -> TableBlock:
     columns = (
         _ATTRIBUTE,
         Column("step", "Step", "integer"),
@@ -155,7 +157,7 @@ def range_tests(result: OdaResult, ranked: list[Analysed]) -> Table:
         Column("significant", "Significant", "state", help="If so, they are split in two."),
     )
 
-    def measures(test: Comparison) -> tuple[float | None, ...]:
+    def measures(test: Bisection) -> tuple[float | None, ...]:
         return (
             (float(test.fit.confusion.ess), float(test.fit.confusion.esp))
             if test.fit
@@ -176,10 +178,10 @@ def range_tests(result: OdaResult, ranked: list[Analysed]) -> Table:
         if own.ranking
         for test in own.ranking.comparisons
     ]
-    return Table("range_tests", "Range test", columns, rows, headings="both", sortable=False)
+    return TableBlock("range_tests", "Range test", columns, rows, headings="both", sortable=False)
 
 
-def range_groups(result: OdaResult, ranked: list[Analysed]) -> Table:
+def range_groups(result: OdaResult, ranked: list[Analysed]) -> TableBlock:
     sample = result.sample
     columns = (
         _ATTRIBUTE,
@@ -197,7 +199,7 @@ def range_groups(result: OdaResult, ranked: list[Analysed]) -> Table:
                 (own.attribute.name, rank, labels, sum(counts), counts[sample.event] / sum(counts))
             )
     caption = "Categories in one group were not separated. That doesn't show that they are equal."
-    return Table(
+    return TableBlock(
         "range_groups", "Ranking", columns, rows, headings="both", sortable=False, caption=caption
     )
 

@@ -9,17 +9,17 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from engine import limits
+from engine.analyses.oda.kernels.best_rule import Scoring, best_rule, class_weights, left_out
+from engine.analyses.oda.kernels.exact import exact_p
+from engine.analyses.oda.kernels.shuffles import as_good
 from engine.analyses.oda.measures import Confusion
 from engine.analyses.oda.options import DEFAULT_SHUFFLES
-from engine.arrays import Floats, Ints
+from engine.analyses.rules.kernels.exact import log_binomial_tail
 from engine.data.dataset import DEFAULT_SEED
 from engine.errors import TooLargeError
-from engine.fitting.optimal.exact import exact_p
-from engine.fitting.optimal.rules import Scoring, best_rule, class_weights, left_out
-from engine.fitting.optimal.shuffles import as_good
-from engine.fitting.patterns.exact import log_binomial_tail
-from engine.threads import each, spread
+from engine.runtime import limits
+from engine.runtime.arrays import Floats, Ints
+from engine.runtime.threads import each, spread
 
 SURE = 0.999
 _SHUFFLES_AT_ONCE = 500

@@ -6,10 +6,10 @@ import numpy as np
 
 from engine.analyses.posterior.options import WindowOptions
 from engine.analyses.prose import listed
-from engine.arrays import Floats
 from engine.data.dataset import Dataset
 from engine.errors import shorten
 from engine.report.blocks import Bars, Column, Fact, Map
+from engine.runtime.arrays import Floats
 
 # The grades of evidence of Kass and Raftery (1995, JASA 90), each from its least percentage.
 GRADES = ((99.0, "very strong"), (95.0, "strong"), (75.0, "positive"), (50.0, "weak"))

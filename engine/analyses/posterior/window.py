@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine import limits
 from engine.analyses.posterior.options import WindowOptions
-from engine.analyses.search.ranking import TIE, tiers
-from engine.arrays import Floats
 from engine.errors import TooLargeError
+from engine.runtime import limits
+from engine.runtime.arrays import Floats
+from engine.search.ranking import TIE, tiers
 
 
 class Window(NamedTuple):

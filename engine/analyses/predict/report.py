@@ -3,11 +3,11 @@
 import numpy as np
 
 from engine.analyses.predict.result import ANY_ROWS, Prediction
-from engine.analyses.predicting import score_blocks
-from engine.analyses.predicting.model import FLAGS
-from engine.data.tables.columns import Numbers
+from engine.data.columns import Numeric
 from engine.errors import shorten
-from engine.report.blocks import Block, Column, Fold, Note, Report, Table
+from engine.prediction import metric_blocks
+from engine.prediction.pipeline import FLAGS
+from engine.report.blocks import Block, Column, Folded, Note, Report, TableBlock
 
 _ROWS_SHOWN = 100
 
@@ -24,16 +24,16 @@ def prediction_report(result: Prediction) -> Report:
     if scored := result.scored:
         of_which = f": {next(iter(result.scores)).lower()}" if len(result.scores) > 1 else ""
         blocks += [
-            score_blocks.summary_table(result.scores),
-            score_blocks.loss_table("losses", f"Losses{of_which}", scored),
-            score_blocks.confusion_table(
+            metric_blocks.summary_table(result.scores),
+            metric_blocks.loss_table("losses", f"Losses{of_which}", scored),
+            metric_blocks.confusion_table(
                 "confusion", f"Confusion table{of_which}", outcome, scored
             ),
-            score_blocks.calibration_blocks(outcome, scored)[0],
+            metric_blocks.calibration_blocks(outcome, scored)[0],
         ]
     keys = [block.key for block in blocks]
     sheet = [key for key in keys if key != "calibration"]
-    page: list[str | Fold] = [*keys, Fold("The first rows", ["first_rows"])]
+    page: list[str | Folded] = [*keys, Folded("The first rows", ["first_rows"])]
     title = f"Predictions for {result.table.name}"
     return Report("predict", title, [*blocks, _first_rows(result)], page, sheet)
 
@@ -43,7 +43,8 @@ def _answer(result: Prediction) -> list[str]:
     lines = [
         f"{shorten(model.outcome.name)} was predicted for {len(result.rows):,} "
         f"row{'s' * (len(result.rows) != 1)}.",
-        f"The model is {shorten(model.rule.name, 200)}, fitted to {sum(model.sizes):,.8g} cases. "
+        f"The model is {shorten(model.predictor.name, 200)}, "
+        f"fitted to {sum(model.sizes):,.8g} cases. "
         + (
             f"Out of its domain, and flagged: {flagged:,}."
             if flagged
@@ -61,12 +62,12 @@ def _answer(result: Prediction) -> list[str]:
         unknown_origin = " That is optimistic if the model was fitted to them."
         lines.append(
             f"{label}: the outcome is known for {scored.cases:,.8g} cases. "
-            f"{score_blocks.verdict(scored)}{unknown_origin if label == ANY_ROWS else ''}"
+            f"{metric_blocks.verdict(scored)}{unknown_origin if label == ANY_ROWS else ''}"
         )
     return lines
 
 
-def _states(result: Prediction) -> Table:
+def _states(result: Prediction) -> TableBlock:
     states = result.model.outcome.states
     counts = np.bincount(result.found.states, minlength=len(states)).tolist()
     columns = (
@@ -75,10 +76,10 @@ def _states(result: Prediction) -> Table:
         Column("mean_probability", "Mean probability", "number", ".4f"),
     )
     rows = list(zip(states, counts, result.found.probabilities.mean(axis=0).tolist(), strict=True))
-    return Table("states", "Predictions", columns, rows, headings="both", sortable=False)
+    return TableBlock("states", "Predictions", columns, rows, headings="both", sortable=False)
 
 
-def _flags(result: Prediction) -> Table:
+def _flags(result: Prediction) -> TableBlock:
     columns = (
         Column("flag", "Flag"),
         Column("rows", "Rows", "integer"),
@@ -86,17 +87,17 @@ def _flags(result: Prediction) -> Table:
     )
     counts = {key: int(each.sum()) for key, each in result.found.flags.items()}
     rows = [(key, count, FLAGS[key]) for key, count in counts.items() if count]
-    return Table("flags", "Out of domain", columns, rows, headings="both", sortable=False)
+    return TableBlock("flags", "Out of domain", columns, rows, headings="both", sortable=False)
 
 
-def _first_rows(result: Prediction) -> Table:
+def _first_rows(result: Prediction) -> TableBlock:
     first = np.arange(min(len(result.rows), _ROWS_SHOWN))
     columns, cells = [Column("row", "Row", "integer")], [(result.rows[first] + 1).tolist()]
     for at, (name, column) in enumerate(list(result.added.items())[: -len(FLAGS)]):
-        if isinstance(shown := column.take(first), Numbers):
+        if isinstance(shown := column.take(first), Numeric):
             columns.append(Column(f"column_{at + 1}", name, "number", ".4g"))
             cells.append([None if np.isnan(each) else each for each in shown.values.tolist()])
         else:
             columns.append(Column(f"column_{at + 1}", name, "state"))
             cells.append(shown.texts())
-    return Table("first_rows", "The first rows", columns, list(zip(*cells, strict=True)))
+    return TableBlock("first_rows", "The first rows", columns, list(zip(*cells, strict=True)))

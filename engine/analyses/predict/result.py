@@ -8,15 +8,15 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.analyses.predicting.model import Model, Predictions
-from engine.analyses.predicting.scores import Performance
-from engine.arrays import Ints
-from engine.data.tables.columns import Column as TableColumn
-from engine.data.tables.columns import Numbers, Words
-from engine.data.tables.table import DataTable, distinct_names
-from engine.progress import Attachment
+from engine.data.columns import Categorical, Numeric
+from engine.data.columns import TableColumn as TableColumn
+from engine.data.table import Table, distinct_names
+from engine.prediction.metrics import Performance
+from engine.prediction.pipeline import Pipeline, Predictions
 from engine.report.blocks import Report
 from engine.report.csv_format import FILE_ENCODING, inert
+from engine.runtime.arrays import Ints
+from engine.runtime.progress import Attachment
 
 ANY_ROWS = "Rows with an outcome"
 _ROWS_AT_ONCE = 50_000
@@ -26,8 +26,8 @@ _ROWS_AT_ONCE = 50_000
 class Prediction:
     """`rows` are those of the table that were predicted. `scores` has each kind of them apart."""
 
-    model: Model
-    table: DataTable
+    model: Pipeline
+    table: Table
     rows: Ints
     found: Predictions
     scores: Mapping[str, Performance]
@@ -43,18 +43,21 @@ class Prediction:
         found, states = self.found, tuple(self.model.outcome.states)
         flags = {"out_of_domain": found.out_of_domain, **found.flags}
         columns: dict[str, TableColumn] = {
-            "prediction": Words(found.states.astype(np.int32), states),
+            "prediction": Categorical(found.states.astype(np.int32), states),
             **{
-                f"p_{state}": Numbers(found.probabilities[:, at]) for at, state in enumerate(states)
+                f"p_{state}": Numeric(found.probabilities[:, at]) for at, state in enumerate(states)
             },
             **{
-                f"{end}_p_{state}": Numbers(own[:, at])
+                f"{end}_p_{state}": Numeric(own[:, at])
                 for at, state in enumerate(states)
                 for end, own in zip(("lowest", "highest"), found.extremes or (), strict=False)
             },
-            **({} if found.stages is None else {"stage": Numbers(found.stages)}),
-            "training_cases": Numbers(found.support),
-            **{key: Words(each.astype(np.int32), ("FALSE", "TRUE")) for key, each in flags.items()},
+            **({} if found.stages is None else {"stage": Numeric(found.stages)}),
+            "training_cases": Numeric(found.support),
+            **{
+                key: Categorical(each.astype(np.int32), ("FALSE", "TRUE"))
+                for key, each in flags.items()
+            },
         }
         names = distinct_names([*self.table.columns, *columns])[len(self.table.columns) :]
         return dict(zip(names, columns.values(), strict=True))
@@ -63,7 +66,7 @@ class Prediction:
         """Each row as it was, and then its prediction."""
         own = {name: column.take(self.rows) for name, column in self.table.columns.items()}
         if self.table.declared and (self.table.declared.weights != 1).any():
-            own[distinct_names([*own, "count"])[-1]] = Numbers(
+            own[distinct_names([*own, "count"])[-1]] = Numeric(
                 self.table.declared.weights[self.rows]
             )
         text = io.StringIO()
@@ -86,5 +89,5 @@ class Prediction:
 
 def _for_spreadsheets(column: TableColumn) -> tuple[np.ndarray, np.ndarray]:
     words = column.words
-    labels = words.labels if isinstance(column, Numbers) else map(inert, words.labels)
+    labels = words.labels if isinstance(column, Numeric) else map(inert, words.labels)
     return np.array([*labels, ""], object), words.codes

@@ -1,27 +1,27 @@
-"""Predicting a table's rows with a Model, and scoring those that have an outcome."""
+"""Predicting a table's rows with a Pipeline, and scoring those that have an outcome."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
 
+from engine.analyses.learning import grouped_by, learn, suited
 from engine.analyses.predict.result import ANY_ROWS, Prediction
-from engine.analyses.predicting.learning import grouped_by, learn, suited
-from engine.analyses.predicting.model import Model
-from engine.analyses.predicting.options import Procedure
-from engine.analyses.predicting.scores import performance
-from engine.arrays import Floats, Ints
+from engine.analyses.procedure import Procedure
+from engine.data.cases import Cases
 from engine.data.dataset import Dataset
-from engine.data.preparing.cases import Cases
-from engine.data.preparing.study import effective, weights_of
 from engine.data.recipe import Recipe
-from engine.data.tables.table import DataTable
+from engine.data.study import effective, weights_of
+from engine.data.table import Table
 from engine.errors import DataError, listing, shorten
-from engine.progress import OnProgress, unwatched
+from engine.prediction.metrics import performance
+from engine.prediction.pipeline import Pipeline
+from engine.runtime.arrays import Floats, Ints
+from engine.runtime.progress import OnProgress, unwatched
 
 
 def predict(
-    given: tuple[Dataset, DataTable | None], options: Procedure, on_progress: OnProgress = unwatched
+    given: tuple[Dataset, Table | None], options: Procedure, on_progress: OnProgress = unwatched
 ) -> Prediction:
     """With no new cases, the table's own rows that training left out are predicted."""
     data, new = grouped_by(given[0], options.group), given[1]
@@ -40,8 +40,8 @@ def predict(
 
 
 def predict_table(
-    model: Model,
-    table: DataTable,
+    model: Pipeline,
+    table: Table,
     rows: Ints | None = None,
     kinds: Mapping[str, Cases] | None = None,
 ) -> Prediction:
@@ -73,7 +73,7 @@ def predict_table(
     )
 
 
-def _unknown_values(model: Model, aligned: DataTable, rows: Ints) -> Iterator[str]:
+def _unknown_values(model: Pipeline, aligned: Table, rows: Ints) -> Iterator[str]:
     """Most are slips of spelling, which the user can put right."""
     for name, coder in model.coders.items():
         if name not in model.bases:
@@ -83,7 +83,7 @@ def _unknown_values(model: Model, aligned: DataTable, rows: Ints) -> Iterator[st
                 yield f"{shorten(name)} has {listing(unknown)}, where training had only {known}."
 
 
-def _weights(recipe: Recipe, table: DataTable) -> Floats:
+def _weights(recipe: Recipe, table: Table) -> Floats:
     """The column that weighted the training rows weights these too, if they have it."""
     name = recipe.weight or recipe.sampling_weight
     found = table.lookup(name) if name and not table.declared else None

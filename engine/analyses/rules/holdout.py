@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.analyses.rules.kernels.covers import Covers
+from engine.analyses.rules.kernels.exact import log_binomial_tail, log_fisher
+from engine.analyses.rules.kernels.top_k import P_TIE
 from engine.analyses.rules.options import MINIMUMS
 from engine.analyses.rules.patterns import Counted, Pattern, Verdict
-from engine.analyses.rules.plan import Plan
-from engine.fitting.patterns.covers import Covers
-from engine.fitting.patterns.exact import log_binomial_tail, log_fisher
-from engine.fitting.patterns.reporting import P_TIE
+from engine.analyses.rules.plan import RulesPlan
 
 
 class Tested(NamedTuple):
@@ -39,7 +39,7 @@ class Evaluation(NamedTuple):
     critical: float
 
 
-def evaluate(patterns: Sequence[Pattern], covers: Covers, plan: Plan) -> Evaluation:
+def evaluate(patterns: Sequence[Pattern], covers: Covers, plan: RulesPlan) -> Evaluation:
     """The patterns that survive the other tests decide those against more specific ones."""
     tests, alpha = plan.options.holdout_tests, plan.options.alpha
     counts = (Counted.of(pattern, covers) for pattern in patterns)
@@ -64,7 +64,7 @@ def holm(log_ps: list[float], alpha: float) -> float:
     return next((limit for log_p, limit in pairs if log_p > math.log(limit) + P_TIE), alpha)
 
 
-def _verdicts(own: Counted, tests: list[str], plan: Plan) -> Iterator[tuple[str, Verdict]]:
+def _verdicts(own: Counted, tests: list[str], plan: RulesPlan) -> Iterator[tuple[str, Verdict]]:
     n, c, s = own.cases, own.coverage, own.support
     for test in tests:
         if test == "positive":

@@ -9,25 +9,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine import limits
 from engine.analyses.inputs import prepared
 from engine.analyses.rules.options import DEFAULT_HOLDOUT_SHARE, RulesOptions
-from engine.data.archive import unpack
+from engine.data.baskets import Baskets, are_ticks
+from engine.data.cases import Cases
+from engine.data.count_columns import looks_like_counts
 from engine.data.dataset import Dataset
-from engine.data.formats import OF_ITEM_LISTS, File, format_of, is_names_file, read_file
-from engine.data.items.baskets import Baskets, are_ticks
-from engine.data.items.item_list import read_item_list
-from engine.data.items.named import read_named, read_names
-from engine.data.items.orders import baskets_of_orders, check_not_orders
-from engine.data.items.sheets import read_item_sheet
-from engine.data.preparing.cases import Cases
-from engine.data.preparing.counts import looks_like_counts
-from engine.data.preparing.formulas import sources
-from engine.data.preparing.roles import BINNED_BY_DEFAULT
-from engine.data.preparing.study import make_study
+from engine.data.formulas import sources
 from engine.data.recipe import EVERY_NUMERIC, NO_RECIPE, Recipe
-from engine.data.tables.table import DataTable, Raw, as_table, joined
+from engine.data.roles import BINNED_BY_DEFAULT
+from engine.data.study import make_study
+from engine.data.table import Raw, Table, as_table, joined
 from engine.errors import DataError, OptionError, TooLargeError, naming
+from engine.io.archive import unpack
+from engine.io.formats import OF_ITEM_LISTS, UnreadFile, format_of, is_names_file, read_file
+from engine.io.items.item_list import read_item_list
+from engine.io.items.named import read_named, read_names
+from engine.io.items.orders import baskets_of_orders, check_not_orders
+from engine.io.items.sheets import read_item_sheet
+from engine.runtime import limits
 
 _ONLY_YES = (
     "Every column is a yes or a no, so each is one item, which the cases with a yes have. "
@@ -44,7 +44,7 @@ class Given(NamedTuple):
     intervals: Sequence[str] = ()
 
 
-class Split(NamedTuple):
+class HoldoutSplit(NamedTuple):
     """Both samples have the same items, in the order of their labels. `drawn` is by this seed."""
 
     discovery: Baskets
@@ -53,19 +53,19 @@ class Split(NamedTuple):
     drawn: int | None
 
 
-def given(files: Sequence[Raw | Baskets | File], recipe: Recipe) -> Given:
-    """A File is an item list, unless the first is a names file."""
+def given(files: Sequence[Raw | Baskets | UnreadFile], recipe: Recipe) -> Given:
+    """An UnreadFile is an item list, unless the first is a names file."""
     first, *others = files
-    if isinstance(first, File) and is_names_file(first.name):
-        return _with_names(first, [each for each in others if isinstance(each, File)], recipe)
+    if isinstance(first, UnreadFile) and is_names_file(first.name):
+        return _with_names(first, [each for each in others if isinstance(each, UnreadFile)], recipe)
     samples = []
     for file in files:
         with naming(file.name) if others else nullcontext():
-            samples.append(_item_list(file, recipe) if isinstance(file, File) else file)
+            samples.append(_item_list(file, recipe) if isinstance(file, UnreadFile) else file)
     return Given(samples, recipe)
 
 
-def _item_list(file: File, recipe: Recipe) -> Baskets | Raw:
+def _item_list(file: UnreadFile, recipe: Recipe) -> Baskets | Raw:
     """A table of yes and no lists its cases' items too, but is read as a table."""
     if format_of(io.BytesIO(file.content)) == "workbook":
         found = read_item_sheet(unpack(file.content), file.name, recipe)
@@ -74,7 +74,7 @@ def _item_list(file: File, recipe: Recipe) -> Baskets | Raw:
     return read_file(file.content, file.name, recipe) if found.is_yes_no_table else found
 
 
-def split(source: Given, options: RulesOptions) -> Split:
+def split(source: Given, options: RulesOptions) -> HoldoutSplit:
     samples, recipe = source.samples, source.recipe
     share = options.holdout_share or (DEFAULT_HOLDOUT_SHARE if options.holdout else None)
     lists = [each for each in samples if isinstance(each, Baskets)]
@@ -87,7 +87,7 @@ def split(source: Given, options: RulesOptions) -> Split:
         if lists[2:]:
             raise OptionError("The data has a test set, and a holdout file too.", option="holdout")
     elif not lists:
-        if isinstance(tables[0], DataTable):
+        if isinstance(tables[0], Table):
             check_not_orders(tables[0], recipe)
         data = _dataset(tables, recipe, share)
         coders = data.origin.coders.values() if data.origin else ()
@@ -112,13 +112,13 @@ def split(source: Given, options: RulesOptions) -> Split:
         if options.holdout_share not in (None, own.test_share):
             raise OptionError("The holdout cases are given already.", option="holdout_share")
         drawn = own.draws_test_set and "kennard" not in (own.test_method or "")
-        return Split(discovery, holdout[0], data, own.seed if drawn else None)
+        return HoldoutSplit(discovery, holdout[0], data, own.seed if drawn else None)
     if options.tests and not share:
         raise OptionError("These tests need holdout cases.", option="tests")
     return (
-        Split(*_drawn(discovery, share, own.seed), data, own.seed)
+        HoldoutSplit(*_drawn(discovery, share, own.seed), data, own.seed)
         if share
-        else Split(discovery, None, data, None)
+        else HoldoutSplit(discovery, None, data, None)
     )
 
 
@@ -130,7 +130,7 @@ def _counts_only_yes(data: Dataset, recipe: Recipe, options: RulesOptions) -> bo
     return bool(data.origin and not data.origin.study.table.declared and are_ticks(data.variables))
 
 
-def _with_names(names: File, files: Sequence[File], recipe: Recipe) -> Given:
+def _with_names(names: UnreadFile, files: Sequence[UnreadFile], recipe: Recipe) -> Given:
     if not files:
         raise DataError("This is a names file. Give its data file too.")
     with naming(names.name):
@@ -172,7 +172,7 @@ def _dataset(samples: Sequence[Raw], recipe: Recipe, share: float | None) -> Dat
     return prepared(table, recipe)
 
 
-def _with_holdout(first: DataTable, holdout: Raw, recipe: Recipe) -> tuple[DataTable, Recipe]:
+def _with_holdout(first: Table, holdout: Raw, recipe: Recipe) -> tuple[Table, Recipe]:
     """The first table alone settles the roles, and which columns are binned."""
     settled, second = make_study(first, recipe), as_table(holdout)
     needed = sources([*settled.variables, *filter(None, [settled.recipe.weight])], recipe.derive)
@@ -197,7 +197,7 @@ def _with_holdout(first: DataTable, holdout: Raw, recipe: Recipe) -> tuple[DataT
     )
 
 
-def _counts_otherwise(first: DataTable, weight: str | None, holdout: Raw) -> bool:
+def _counts_otherwise(first: Table, weight: str | None, holdout: Raw) -> bool:
     """Whether the holdout has frequencies that would be lost under the first table's `weight`."""
     second, origin = as_table(holdout), holdout.origin if isinstance(holdout, Dataset) else None
     if origin and (own := origin.study.recipe.weight):

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from engine import limits
 from engine.analyses import checks
 from engine.errors import OptionError
+from engine.runtime import limits
 
 RankBy = Literal["leverage", "coverage", "support", "strength", "lift"]
 Filter = Literal["none", "insignificant", "unsound"]

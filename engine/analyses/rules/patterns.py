@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Bits
-from engine.fitting.patterns.covers import Covers, subset_counts
-from engine.fitting.patterns.exact import log_fisher
+from engine.analyses.rules.kernels.covers import Covers, subset_counts
+from engine.analyses.rules.kernels.exact import log_fisher
+from engine.runtime.arrays import Bits
 
 
 class Pattern(NamedTuple):

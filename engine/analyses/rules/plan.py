@@ -10,19 +10,19 @@ from functools import cached_property
 
 import numpy as np
 
+from engine.analyses.rules.kernels import bounds
+from engine.analyses.rules.kernels.bounds import Requirements
 from engine.analyses.rules.options import RulesOptions
-from engine.arrays import Flags, Floats, Ints
-from engine.data.items.baskets import Item
+from engine.data.baskets import Item
 from engine.data.unicode import normalized
 from engine.errors import OptionError, shorten
-from engine.fitting.patterns import judging
-from engine.fitting.patterns.judging import Goal
+from engine.runtime.arrays import Flags, Floats, Ints
 
 _MOST_SEARCHED = 2000  # for a name that is nearly right
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class RulesPlan:
     """`left` and `right` flag the items allowed; for itemsets they are the same.
 
     Items with one of the `groups` are states of one variable.
@@ -74,13 +74,13 @@ class Plan:
             return np.full(len(sizes), math.log(alpha))
         return np.log([self.critical_values.get(size, 1e-300) for size in sizes])
 
-    def goal(self) -> Goal:
+    def goal(self) -> Requirements:
         options, cases = self.options, self.cases
         least = Fraction(-1) if options.min_leverage is None else self.share(options.min_leverage)
         leverage = min(max(least, Fraction(-1)), Fraction(1))
-        return Goal(
+        return Requirements(
             itemsets=bool(options.itemsets),
-            measure=getattr(judging, options.rank_by.upper()),
+            measure=getattr(bounds, options.rank_by.upper()),
             cases=cases,
             m_above=float(self.m.numerator),
             m_below=float(self.m.denominator),
@@ -93,7 +93,7 @@ class Plan:
         )
 
 
-def make_plan(items: Sequence[Item], counts: Ints, cases: int, options: RulesOptions) -> Plan:
+def make_plan(items: Sequence[Item], counts: Ints, cases: int, options: RulesOptions) -> RulesPlan:
     """An item that no case has can be in no pattern."""
     numbers: dict[object, int] = {}
     groups = [numbers.setdefault(item.variable or item, len(numbers)) for item in items]
@@ -103,7 +103,7 @@ def make_plan(items: Sequence[Item], counts: Ints, cases: int, options: RulesOpt
     if options.contrast:
         right = index.chosen(options.contrast, "contrast") & (counts > 0)
         left &= ~np.isin(groups, np.array(groups)[right])
-    return Plan(options, cases, np.array(groups, np.int64), left, right)
+    return RulesPlan(options, cases, np.array(groups, np.int64), left, right)
 
 
 def _exactly(number: float) -> Fraction:

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from engine.analyses.description import folded
-from engine.analyses.publishing.methods import methods_note
 from engine.analyses.rules import tables
-from engine.analyses.rules.methods import method_sentences
+from engine.analyses.rules.methods_text import method_sentences
 from engine.analyses.rules.options import USUAL_M
 from engine.analyses.rules.result import Discovery
 from engine.analyses.rules.wording import sentence
 from engine.errors import listing, shorten
-from engine.report.blocks import Block, Fact, Facts, Fold, Note, Point, Report, Scatter
+from engine.report.blocks import Block, Fact, Facts, Folded, Note, Point, Report, Scatter
+from engine.report.export.methods_text import methods_note
 
 _SENTENCES = 10
 _POINTS = 2000
@@ -37,9 +37,9 @@ def rules_report(result: Discovery) -> Report:
             missing="gave no item",
         ),
     ]
-    page: list[str | Fold] = ["answer", "notices", "sentences", "plot"]
+    page: list[str | Folded] = ["answer", "notices", "sentences", "plot"]
     page += ["patterns"] * bool(result.patterns) + ["holdout"]
-    page += [Fold("The correction for the size of the search", ["layers"])]
+    page += [Folded("The correction for the size of the search", ["layers"])]
     page += folded(["methods", "data", "settings"])
     sheet = ["answer", "notices", "sentences", "patterns", "holdout", "layers", "data", "settings"]
     title = f"{'Itemsets' if options.itemsets else 'Rules'} in {split.discovery.name}"

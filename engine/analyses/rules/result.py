@@ -5,22 +5,22 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from engine.analyses.rules.holdout import Evaluation, evaluate
-from engine.analyses.rules.inputs import Split
+from engine.analyses.rules.inputs import HoldoutSplit
+from engine.analyses.rules.kernels.bounds import ITEMS, SIZE
+from engine.analyses.rules.kernels.covers import Covers
+from engine.analyses.rules.kernels.top_k import P_TIE
 from engine.analyses.rules.patterns import Counted, Pattern
-from engine.analyses.rules.plan import Plan
-from engine.arrays import Ints
-from engine.fitting.patterns.covers import Covers
-from engine.fitting.patterns.judging import ITEMS, SIZE
-from engine.fitting.patterns.reporting import P_TIE
+from engine.analyses.rules.plan import RulesPlan
 from engine.report.blocks import Report
+from engine.runtime.arrays import Ints
 
 
 @dataclass(frozen=True, eq=False)
 class Discovery:
     """`rows` are as the search gives them. One that is not `complete` has the best so far."""
 
-    split: Split
-    plan: Plan
+    split: HoldoutSplit
+    plan: RulesPlan
     covers: Covers
     held_out: Covers | None
     rows: Ints

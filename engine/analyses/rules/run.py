@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine import limits
 from engine.analyses.rules.inputs import Given, split
+from engine.analyses.rules.kernels.covers import Covers, covers_of
 from engine.analyses.rules.options import RulesOptions
 from engine.analyses.rules.plan import make_plan
 from engine.analyses.rules.result import Discovery
 from engine.analyses.rules.search import search
-from engine.data.items.baskets import Baskets
+from engine.data.baskets import Baskets
 from engine.errors import DataError, TooLargeError
-from engine.fitting.patterns.covers import Covers, covers_of
-from engine.progress import OnProgress, Progress, unwatched
+from engine.runtime import limits
+from engine.runtime.progress import OnProgress, Progress, unwatched
 
 
 def rules(given: Given, options: RulesOptions, on_progress: OnProgress = unwatched) -> Discovery:

@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.analyses.rules.plan import Plan
-from engine.arrays import Floats, Ints
-from engine.fitting.patterns import judging
-from engine.fitting.patterns.covers import Covers
-from engine.fitting.patterns.descent import advance
-from engine.fitting.patterns.judging import ITEMS, ITS_LEVERAGE, MERIT, SIZE, Bar, Goal
-from engine.fitting.patterns.reporting import Finds
-from engine.fitting.patterns.walk import EXTRAS, NEXT, Walk, start_walk
-from engine.threads import each, thread_count
+from engine.analyses.rules.kernels import bounds
+from engine.analyses.rules.kernels.bounds import ITEMS, ITS_LEVERAGE, MERIT, SIZE, Bar, Requirements
+from engine.analyses.rules.kernels.covers import Covers
+from engine.analyses.rules.kernels.opus import advance
+from engine.analyses.rules.kernels.top_k import Finds
+from engine.analyses.rules.kernels.walk import EXTRAS, NEXT, Walk, start_walk
+from engine.analyses.rules.plan import RulesPlan
+from engine.runtime.arrays import Floats, Ints
+from engine.runtime.threads import each, thread_count
 
 _FIRST_SLICE, _LONGEST_SLICE = 2**21, 2**28  # in words of a straight pass
 
@@ -28,7 +28,7 @@ class Standing(NamedTuple):
     fraction: float
 
 
-def search(covers: Covers, plan: Plan) -> Iterator[Standing]:
+def search(covers: Covers, plan: RulesPlan) -> Iterator[Standing]:
     """The smallest patterns come first, since they set a high bar cheaply."""
     options, goal = plan.options, plan.goal()
     leaders, tried = _Leaders(options.top, options.max_size), 0
@@ -81,11 +81,11 @@ class _Leaders:
             self.bar = Bar(float(self._merits[-1]), *self.rows[-1, :ITEMS].tolist())
 
 
-def _without_splits(covers: Covers, goal: Goal, items: Ints, width: int) -> Finds:
+def _without_splits(covers: Covers, goal: Requirements, items: Ints, width: int) -> Finds:
     """The empty set and the single items, whose leverage is 0."""
     counts = np.append(covers.counts[items], covers.cases)
     rows = np.full((len(counts), width), -1)
-    rows[:, MERIT] = counts * (goal.measure == judging.COVERAGE)
+    rows[:, MERIT] = counts * (goal.measure == bounds.COVERAGE)
     rows[:, ITS_LEVERAGE], rows[:-1, SIZE], rows[-1, SIZE], rows[:-1, ITEMS] = 0, 1, 0, items
     rows[:, -2] = rows[:, -1] = counts
     rows = rows[(counts >= goal.coverage) & (goal.leverage <= 0)]

@@ -8,7 +8,7 @@ from engine.analyses.rules.holdout import Evaluation, Tested
 from engine.analyses.rules.patterns import Counted, Verdict
 from engine.analyses.rules.result import Discovery
 from engine.analyses.rules.wording import TESTS, p_text
-from engine.report.blocks import Column, Table
+from engine.report.blocks import Column, TableBlock
 
 Measure = tuple[Column, Callable[[Counted], Any]]
 
@@ -16,7 +16,7 @@ _YES_NO = {True: "yes", False: "no", None: None}
 _RANK = Column("rank", "Rank", "integer")
 
 
-def patterns(result: Discovery) -> Table:
+def patterns(result: Discovery) -> TableBlock:
     options = result.plan.options
     explanation = (
         "Fisher's exact test of its two most nearly independent parts."
@@ -52,10 +52,10 @@ def patterns(result: Discovery) -> Table:
         verdicts = (not own.failed(evaluation.critical) for own in evaluation.tested)
         rows = [(*row, _YES_NO[passed]) for row, passed in zip(rows, verdicts, strict=True)]
     title = "Itemsets" if options.itemsets else "Rules"
-    return Table("patterns", title, columns, rows, headings="both", file_name=title.lower())
+    return TableBlock("patterns", title, columns, rows, headings="both", file_name=title.lower())
 
 
-def holdout(result: Discovery, evaluation: Evaluation) -> Table:
+def holdout(result: Discovery, evaluation: Evaluation) -> TableBlock:
     """Passes, and then failures."""
     tests, critical = result.plan.options.holdout_tests, evaluation.critical
     measures = [*_names(result), *(each for each in _measures(result) if "_count" in each[0].key)]
@@ -83,10 +83,12 @@ def holdout(result: Discovery, evaluation: Evaluation) -> Table:
         f"Counts are among the {evaluation.cases:,} holdout cases. A test fails if its p is above "
         f"the adjusted critical value, {critical:.6g}."
     )
-    return Table("holdout", "Holdout evaluation", columns, rows, headings="both", caption=caption)
+    return TableBlock(
+        "holdout", "Holdout evaluation", columns, rows, headings="both", caption=caption
+    )
 
 
-def layers(result: Discovery) -> Table:
+def layers(result: Discovery) -> TableBlock:
     plan = result.plan
     columns = (
         Column("size", "Items" if plan.options.itemsets else "Items on the left", "integer"),
@@ -95,7 +97,7 @@ def layers(result: Discovery) -> Table:
     )
     rows = [(size, count, plan.critical_values[size]) for size, count in plan.layers.items()]
     title = "The correction for the size of the search"
-    return Table("layers", title, columns, rows, headings="both", sortable=False)
+    return TableBlock("layers", title, columns, rows, headings="both", sortable=False)
 
 
 def _names(result: Discovery) -> list[Measure]:

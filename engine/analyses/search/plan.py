@@ -8,8 +8,8 @@ from engine.analyses.search import options as defaults
 from engine.analyses.search.options import SearchOptions, StateSearchOptions
 from engine.data.dataset import Dataset
 from engine.errors import DataError, OptionError, shorten
-from engine.lattice.neighbours import steps_for
-from engine.lattice.notation import Notation, StateBased, VariableBased
+from engine.lattice.families import ModelFamily, StateBased, VariableBased
+from engine.lattice.neighbourhoods import neighbourhood_of
 from engine.lattice.states.model import StateModel
 from engine.lattice.states.moves import is_of_class
 from engine.lattice.system import System
@@ -20,10 +20,10 @@ _NEED_SAMPLE_SIZE = ("bic", "aic", "alpha")
 
 
 @dataclass(frozen=True)
-class Plan:
-    """`start` and `reference` are models of the notation's kind."""
+class SearchPlan:
+    """`start` and `reference` are models of the family's kind."""
 
-    notation: Notation[Any]
+    family: ModelFamily[Any]
     models: str
     up: bool
     start: Any
@@ -39,45 +39,45 @@ class Plan:
 
     @property
     def system(self) -> System:
-        return self.notation.system
+        return self.family.system
 
 
-def can_screen(plan: Plan) -> bool:
+def can_screen(plan: SearchPlan) -> bool:
     """Bounds on the gain help only where, for equal DF, a better fit always ranks higher."""
     if plan.sort_by == "alpha":
         if plan.prefer_larger:
-            return plan.reference in (plan.notation.top, None if plan.up else plan.start)
-        return plan.reference in (plan.notation.bottom, plan.start if plan.up else None)
+            return plan.reference in (plan.family.top, None if plan.up else plan.start)
+        return plan.reference in (plan.family.bottom, plan.start if plan.up else None)
     return plan.prefer_larger and plan.sort_by != "pct-correct"
 
 
-def make_plan(data: Dataset, options: SearchOptions) -> Plan:
+def make_plan(data: Dataset, options: SearchOptions) -> SearchPlan:
     system = System.of(data)
-    admits = steps_for(system, options.models, up=True).admits
+    admits = neighbourhood_of(system, options.models, up=True).admits
     return _plan(
         data, options, VariableBased(system), lambda start: start if admits(start) else None
     )
 
 
-def make_state_plan(data: Dataset, options: StateSearchOptions) -> Plan:
+def make_state_plan(data: Dataset, options: StateSearchOptions) -> SearchPlan:
     system = System.of(data)
-    notation = StateBased(system)
+    family = StateBased(system)
 
     def admitted(typed: StateModel) -> StateModel | None:
-        start = typed | notation.bottom
+        start = typed | family.bottom
         if not is_of_class(system, start, options.models):
             return None
-        return notation.top if notation.df(start) == data.state_space - 1 else start
+        return family.top if family.df(start) == data.state_space - 1 else start
 
-    plan = _plan(data, options, notation, admitted)
+    plan = _plan(data, options, family, admitted)
     if options.reference_model:
         try:
-            typed = notation.parse(str(options.reference_model), [])
+            typed = family.parse(str(options.reference_model), [])
         except OptionError as error:
             raise OptionError(error.cause, option="reference_model") from None
-        plan = replace(plan, reference=typed if typed == notation.top else typed | notation.bottom)
+        plan = replace(plan, reference=typed if typed == family.top else typed | family.bottom)
         if not options.prefer:
-            plan = replace(plan, prefer_larger=plan.sort_by != "alpha" or typed == notation.top)
+            plan = replace(plan, prefer_larger=plan.sort_by != "alpha" or typed == family.top)
     if options.max_order == 1 and not system.directed:
         raise OptionError("Must be 2 or more in a neutral system.", option="max_order")
     if options.max_order and not plan.up:
@@ -86,25 +86,28 @@ def make_state_plan(data: Dataset, options: StateSearchOptions) -> Plan:
 
 
 def _plan(
-    data: Dataset, options: SearchOptions, notation: Notation[Any], admitted: Callable[[Any], Any]
-) -> Plan:
+    data: Dataset,
+    options: SearchOptions,
+    family: ModelFamily[Any],
+    admitted: Callable[[Any], Any],
+) -> SearchPlan:
     """`admitted` gives a start as it is searched from, or None if it is of another class."""
-    system, file = notation.system, data.settings
+    system, file = family.system, data.settings
     notices: list[str] = []
     up = (options.direction or file.direction or "up") == "up"
     levels = _first(options.levels, file.levels, defaults.DEFAULT_LEVELS)
-    end = notation.bottom if up else notation.top
+    end = family.bottom if up else family.top
     if options.models == "chain":
         _check_chain(system, options, notices)
         start, levels = end, min(levels, 1)
     else:
-        start = _start(data, notation, admitted, options, notices) or end
-    named = {"bottom": notation.bottom, "top": notation.top, "start": start, None: end}
+        start = _start(data, family, admitted, options, notices) or end
+    named = {"bottom": family.bottom, "top": family.top, "start": start, None: end}
     reference = named[options.reference or file.reference]
     sort_by = _usable("sort_by", options.sort_by, data, notices)
-    smaller = sort_by == "alpha" and reference != notation.top
-    return Plan(
-        notation=notation,
+    smaller = sort_by == "alpha" and reference != family.top
+    return SearchPlan(
+        family=family,
         models=options.models,
         up=up,
         start=start,
@@ -127,7 +130,7 @@ def _first(given: Value | None, in_file: Value | None, default: Value) -> Value:
 
 def _start(
     data: Dataset,
-    notation: Notation[Any],
+    family: ModelFamily[Any],
     admitted: Callable[[Any], Any],
     options: SearchOptions,
     notices: list[str],
@@ -138,10 +141,10 @@ def _start(
     if name is None or name.lower() == "default":
         return None
     try:
-        typed = notation.parse(name, notices)
+        typed = family.parse(name, notices)
         if not (start := admitted(typed)):
             raise OptionError(
-                f"The starting model {shorten(notation.name(typed), 80)} is not "
+                f"The starting model {shorten(family.name(typed), 80)} is not "
                 f"{options.models}. Search all models, or choose another start."
             )
     except OptionError as error:

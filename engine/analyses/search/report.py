@@ -5,15 +5,26 @@ from collections.abc import Iterable, Iterator
 
 from engine.analyses.description import data_facts, echoed, folded, thin_cells, variables_table
 from engine.analyses.prose import best_in_words, in_words
-from engine.analyses.publishing.methods import methods_note
 from engine.analyses.search.columns import columns_of
-from engine.analyses.search.measures import Scale
-from engine.analyses.search.methods import CRITERIA, search_sentence
-from engine.analyses.search.ranking import TIE
+from engine.analyses.search.methods_text import CRITERIA, search_sentence
 from engine.analyses.search.result import Kept, SearchResult
 from engine.errors import shorten
-from engine.fitting.chi_square import log_tail
-from engine.report.blocks import Block, Column, Fact, Facts, Fold, Note, Plot, Point, Report, Table
+from engine.loglinear.chi_square import log_tail
+from engine.report.blocks import (
+    Block,
+    Column,
+    Fact,
+    Facts,
+    Folded,
+    Note,
+    Plot,
+    Point,
+    Report,
+    TableBlock,
+)
+from engine.report.export.methods_text import methods_note
+from engine.search.measures import Scale
+from engine.search.ranking import TIE
 
 _MEASURES = {
     "bic": "dBIC",
@@ -50,7 +61,7 @@ def search_report(result: SearchResult) -> Report:
         Note("notices", tuple(result.notices), "notice"),
         _plot(result, leader),
         _best_models(result),
-        Table(
+        TableBlock(
             "models",
             "Models",
             columns,
@@ -63,7 +74,7 @@ def search_report(result: SearchResult) -> Report:
         _settings(result),
         Note("levels", tuple(_level_lines(result)), title="Searching levels", split=True),
         *(
-            Table(
+            TableBlock(
                 f"best_{by}",
                 _best_title(result, by),
                 columns,
@@ -76,13 +87,13 @@ def search_report(result: SearchResult) -> Report:
         _methods(result, leader),
     ]
     if leader:
-        components = result.plan.notation.components(leader.model)
+        components = result.plan.family.components(leader.model)
         blocks.append(thin_cells(result.data, result.table[leader].name, components))
     notices = ["notices", "thin_cells"]
     echo = echoed(result.options.print_settings, result.options.print_variables)
     best = [f"best_{by}" for by in result.criteria]
-    state_based = result.plan.notation.state_based
-    details = [*folded(["methods", "data", *echo]), Fold("Searching levels", ["levels"])]
+    state_based = result.plan.family.state_based
+    details = [*folded(["methods", "data", *echo]), Folded("Searching levels", ["levels"])]
     return Report(
         analysis="sb-search" if state_based else "search",
         title=f"{'SB-Search' if state_based else 'Search'} of {result.data.name}",
@@ -142,22 +153,22 @@ def _headline(result: SearchResult, leader: Kept) -> str:
     bottom = scale.criterion("bic", scale.bottom_entropy, scale.bottom_df)
     if bottom - scale.criterion("bic", leader.entropy, leader.df) > TIE:
         return "No model kept is worth its complexity: the bottom model has a better dBIC."
-    if result.plan.up and not leader.level and leader.model != result.plan.notation.bottom:
+    if result.plan.up and not leader.level and leader.model != result.plan.family.bottom:
         return "No step up from the starting model is worth its complexity."
-    return best_in_words(result.plan.notation, leader.model)
+    return best_in_words(result.plan.family, leader.model)
 
 
 def _in_words(result: SearchResult, kept: Kept) -> str:
-    return in_words(result.plan.system, result.plan.notation.components(kept.model))
+    return in_words(result.plan.system, result.plan.family.components(kept.model))
 
 
 def _advice(result: SearchResult, leader: Kept) -> Iterator[str]:
     plan, system = result.plan, result.plan.system
-    end = plan.notation.top if plan.up else plan.notation.bottom
+    end = plan.family.top if plan.up else plan.family.bottom
     if 0 < leader.level == plan.levels and leader.model != end and plan.models != "chain":
         yield "It lies at the last level searched, so more levels may find a better model."
     one_component = plan.models == "loopless" and system.directed and system.free.bit_count() > 1
-    if plan.notation.state_based:
+    if plan.family.state_based:
         if one_component:
             yield "A loopless search finds one component. Search all models to find several."
     elif one_component:
@@ -184,12 +195,12 @@ def _best_title(result: SearchResult, criterion: str) -> str:
     return title + threshold if criterion == "information" else title
 
 
-def _best_models(result: SearchResult) -> Table:
+def _best_models(result: SearchResult) -> TableBlock:
     def label(criterion: str) -> str:
         significant = f", every step significant at {result.plan.alpha_threshold:g}"
         return _MEASURES[criterion] + (significant if criterion == "information" else "")
 
-    return Table(
+    return TableBlock(
         "best",
         "Best models",
         (
@@ -253,8 +264,8 @@ def _settings(result: SearchResult) -> Facts:
             Fact("Data File", result.data.name),
             Fact("Models to Consider", plan.models),
             Fact("Search Direction", "up" if plan.up else "down"),
-            Fact("Starting Model", plan.notation.name(plan.start)),
-            Fact("Reference Model", plan.notation.name(plan.reference)),
+            Fact("Starting Model", plan.family.name(plan.start)),
+            Fact("Reference Model", plan.family.name(plan.reference)),
             Fact("Search Width", plan.width),
             Fact("Search Levels", plan.levels),
             Fact("Search Sorted By", _MEASURES[plan.sort_by]),
@@ -263,7 +274,7 @@ def _settings(result: SearchResult) -> Facts:
             Fact("Report Sorted By", _MEASURES[plan.report_sort]),
             Fact("Report Order", options.report_order),
             Fact("Maximum Order", plan.max_order or "none")
-            if plan.notation.state_based
+            if plan.family.state_based
             else Fact("Model Names", "inverse notation" if options.inverse_notation else "plain"),
         ),
     )

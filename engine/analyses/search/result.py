@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from engine.analyses import checks
 from engine.analyses.description import Entropies, unconverged_notice
-from engine.analyses.search.measures import Scale, share
 from engine.analyses.search.options import SearchOptions
-from engine.analyses.search.plan import Plan
-from engine.analyses.search.ranking import Score, tiers, tolerance
+from engine.analyses.search.plan import SearchPlan
 from engine.data.dataset import Dataset
 from engine.errors import OptionError
 from engine.lattice.states.model import free_components
 from engine.report.blocks import Report
+from engine.search.measures import Scale, share
+from engine.search.ranking import Score, tiers, tolerance
 
 if TYPE_CHECKING:
-    from engine.fitting.prediction import Hits
+    from engine.loglinear.classification import Hits
 
 CRITERIA = ("bic", "aic", "information", "test")
 
@@ -26,7 +26,7 @@ CRITERIA = ("bic", "aic", "information", "test")
 class Kept:
     """A model in the beam. `entropy` leaves out H(IVs), as the Scale's entropies do."""
 
-    model: Any  # of the kind that the plan's notation has
+    model: Any  # of the kind that the plan's family has
     level: int
     entropy: float
     df: int
@@ -73,7 +73,7 @@ class ModelRow:
 class SearchResult:
     data: Dataset
     options: SearchOptions
-    plan: Plan
+    plan: SearchPlan
     entropies: Entropies
     scale: Scale
     start: Kept
@@ -134,7 +134,7 @@ class SearchResult:
         """A variable with one state adds no DF, so the number of variables named decides next."""
 
         def size(kept: Kept) -> tuple[int, int]:
-            free = free_components(self.plan.notation.components(kept.model))
+            free = free_components(self.plan.family.components(kept.model))
             return kept.df, sum(each.variables.bit_count() for each in free)
 
         return min(self.best(criterion), key=size)
@@ -143,9 +143,7 @@ class SearchResult:
     def notices(self) -> list[str]:
         notices = [*self.data.notices, *self.plan.notices]
         if self.unconverged:
-            notices.append(
-                unconverged_notice(sorted(map(self.plan.notation.name, self.unconverged)))
-            )
+            notices.append(unconverged_notice(sorted(map(self.plan.family.name, self.unconverged))))
         return notices
 
     def report(self) -> Report:
@@ -167,7 +165,7 @@ class SearchResult:
         explained = max(0.0, scale.bottom_entropy - kept.entropy)
         return ModelRow(
             id=ids[kept],
-            name=self.plan.notation.name(kept.model, self.options.inverse_notation),
+            name=self.plan.family.name(kept.model, self.options.inverse_notation),
             level=kept.level,
             h=self.entropies.ivs + kept.entropy,
             ddf=abs(kept.df - scale.reference_df),

@@ -1,14 +1,14 @@
 """Search, as an analysis and as a learner."""
 
-from engine.analyses.predicting.log_linear import LogLinear
-from engine.analyses.search.beam import run_beam
 from engine.analyses.search.options import SearchOptions
 from engine.analyses.search.plan import make_plan
 from engine.analyses.search.result import SearchResult
-from engine.analyses.search.walker import VariableWalker
 from engine.data.dataset import Dataset
-from engine.fitting.margins import Margins
-from engine.progress import OnProgress, unwatched
+from engine.loglinear.margins import Margins
+from engine.prediction.log_linear import LogLinear
+from engine.runtime.progress import OnProgress, unwatched
+from engine.search.beam import run_beam
+from engine.search.walker import VariableWalker
 
 
 def search(
@@ -24,4 +24,4 @@ def by_search(data: Dataset, options: SearchOptions) -> LogLinear:
 
 
 def best_rule(result: SearchResult) -> LogLinear:
-    return LogLinear.fitted(result.data, result.plan.notation, result.chosen.model)
+    return LogLinear.fitted(result.data, result.plan.family, result.chosen.model)

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine import limits
 from engine.analyses.validate.options import DEFAULT_FOLDS, FoldMethod, ValidateOptions
-from engine.arrays import Ints
+from engine.data.cases import Cases, together
 from engine.data.dataset import Dataset
-from engine.data.preparing.cases import Cases, together
-from engine.data.preparing.study import Study
+from engine.data.study import Study
 from engine.errors import OptionError, TooLargeError, shorten
+from engine.runtime import limits
+from engine.runtime.arrays import Ints
 
 _COPIES = "Every fold would be a copy of the training data, and pure noise would validate."
 

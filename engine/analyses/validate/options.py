@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from engine import limits
 from engine.analyses import checks
-from engine.analyses.predicting.options import Procedure
+from engine.analyses.procedure import Procedure
 from engine.data.recipe import Recipe
+from engine.runtime import limits
 
 Validated = Literal["search", "average", "logistic", "cta"]
 FoldMethod = Literal["stratified", "random", "group", "in-turn"]

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from engine.analyses.description import folded, variables_table
-from engine.analyses.predicting import score_blocks
-from engine.analyses.predicting.scores import gains
 from engine.analyses.registry import ANALYSES
-from engine.analyses.validate.methods import validation_methods
+from engine.analyses.validate.methods_text import validation_methods
 from engine.analyses.validate.result import Validation
-from engine.data.preparing.coder import Coder
-from engine.data.preparing.guesses import looks_like_group
+from engine.data.binning import Coder
+from engine.data.type_inference import looks_like_group
 from engine.errors import shorten
-from engine.report.blocks import Block, Column, Fold, Histogram, Kind, Note, Report, Table
+from engine.prediction import metric_blocks
+from engine.prediction.metrics import gains
+from engine.report.blocks import Block, Column, Folded, Histogram, Kind, Note, Report, TableBlock
 
 _BARS = 30
 
@@ -22,30 +22,30 @@ _BARS = 30
 def validation_report(result: Validation) -> Report:
     outcome, held_out = result.model.outcome.name, result.held_out
     unseen = {"Held-out folds": held_out} | ({"Test set": result.test} if result.test else {})
-    calibration, points = score_blocks.calibration_blocks(outcome, held_out)
-    examined = result.model.rule.name if _gives(result) == "model" else ""
+    calibration, points = metric_blocks.calibration_blocks(outcome, held_out)
+    examined = result.model.predictor.name if _gives(result) == "model" else ""
     blocks: list[Block] = [
         Note("answer", tuple(_answer(result)), "answer", model=examined),
         Note("notices", tuple(notices(result)), "notice"),
-        score_blocks.loss_table("losses", "Losses on held-out cases", held_out),
-        score_blocks.summary_table(unseen | {"Training (optimistic)": result.apparent}),
+        metric_blocks.loss_table("losses", "Losses on held-out cases", held_out),
+        metric_blocks.summary_table(unseen | {"Training (optimistic)": result.apparent}),
         calibration,
-        *score_blocks.roc_figure(unseen),
+        *metric_blocks.roc_figure(unseen),
         *_shuffles(result),
         _chosen(result),
-        score_blocks.confusion_table("confusion", "Held-out cases", outcome, held_out),
+        metric_blocks.confusion_table("confusion", "Held-out cases", outcome, held_out),
     ]
     if result.test:
         blocks += [
-            score_blocks.loss_table("test_losses", "Losses on the test set", result.test),
-            score_blocks.confusion_table("test_confusion", "Test cases", outcome, result.test),
+            metric_blocks.loss_table("test_losses", "Losses on the test set", result.test),
+            metric_blocks.confusion_table("test_confusion", "Test cases", outcome, result.test),
         ]
     keys = [block.key for block in blocks]
     blocks += [points, _final(result), _folds(result), _cuts(result), variables_table(result.data)]
     blocks.append(validation_methods(result))
-    page: list[str | Fold] = [
+    page: list[str | Folded] = [
         *keys,
-        Fold("Each fold's model and cuts", ["final", "folds", "cuts"]),
+        Folded("Each fold's model and cuts", ["final", "folds", "cuts"]),
         *folded(["methods", "variables"]),
     ]
     sheet = [key for key in keys if key not in ("calibration", "roc", "shuffles")]
@@ -96,7 +96,7 @@ def _answer(result: Validation) -> Iterator[str]:
     yield (
         f"That is by the Brier score, in {len(result.folds):,} folds{by}: the gain is {gain:z.4f}, "
         f"against {result.apparent.gain.brier:z.4f} on the training cases themselves. "
-        f"{score_blocks.verdict(held_out)}"
+        f"{metric_blocks.verdict(held_out)}"
     )
     if (p_value := result.p_value) is not None:
         yield f"Against {len(result.shuffled_gains):,} shuffles of the outcome, p = {p_value:.3g}."
@@ -111,20 +111,21 @@ def _answer(result: Validation) -> Iterator[str]:
             "the larger class."
         )
     if _gives(result) != "model":
-        yield f"On all the training cases it is {model.rule.name}."
+        yield f"On all the training cases it is {model.predictor.name}."
     elif chooses:
-        same = sum(each.model.rule.name == model.rule.name for each in result.folds)
+        same = sum(each.model.predictor.name == model.predictor.name for each in result.folds)
         yield (
-            f"On all the training cases it chooses {shorten(model.rule.name, 200)}, as it does in "
+            f"On all the training cases it chooses {shorten(model.predictor.name, 200)}, "
+            f"as it does in "
             f"{same:,} of the folds."
         )
     if not result.complete:
         yield "Incomplete: the shuffles were not finished."
 
 
-def _chosen(result: Validation) -> Table:
-    uses = Counter(name for each in result.folds for name in each.model.rule.favoured)
-    final = result.model.rule.favoured
+def _chosen(result: Validation) -> TableBlock:
+    uses = Counter(name for each in result.folds for name in each.model.predictor.favoured)
+    final = result.model.predictor.favoured
     caption = "An average chooses the variables with a probability of 50% or more." * (
         _gives(result) == "average"
     )
@@ -138,7 +139,7 @@ def _chosen(result: Validation) -> Table:
         (name, uses[name], 100 * uses[name] / len(result.folds), "yes" if name in final else "no")
         for name in sorted(dict.fromkeys([*final, *uses]), key=lambda name: -uses[name])
     ]
-    return Table(
+    return TableBlock(
         "chosen",
         "How often each variable was chosen",
         columns,
@@ -148,15 +149,15 @@ def _chosen(result: Validation) -> Table:
     )
 
 
-def _final(result: Validation) -> Table:
+def _final(result: Validation) -> TableBlock:
     kind: Kind = "model" if _gives(result) == "model" else "name"
     columns = (Column("model", "Model", kind), Column("variables", "Variables"))
-    rule = result.model.rule
-    rows = [(rule.name, ", ".join(rule.favoured))]
-    return Table("final", "On all the training cases", columns, rows, sortable=False)
+    predictor = result.model.predictor
+    rows = [(predictor.name, ", ".join(predictor.favoured))]
+    return TableBlock("final", "On all the training cases", columns, rows, sortable=False)
 
 
-def _folds(result: Validation) -> Table:
+def _folds(result: Validation) -> TableBlock:
     columns = (
         Column("fold", "Fold", "state"),
         Column("cases", "Cases", "number", ".8g", help="Those held out."),
@@ -169,12 +170,12 @@ def _folds(result: Validation) -> Table:
             each.fold.name,
             float(each.scored.weights.sum()),
             gains(each.scored.losses).brier,
-            each.model.rule.name,
-            ", ".join(each.model.rule.favoured),
+            each.model.predictor.name,
+            ", ".join(each.model.predictor.favoured),
         )
         for each in result.folds
     ]
-    return Table("folds", "Folds", columns, rows, headings="both")
+    return TableBlock("folds", "Folds", columns, rows, headings="both")
 
 
 def _learned(coder: Coder) -> str:
@@ -182,7 +183,7 @@ def _learned(coder: Coder) -> str:
     return ", ".join([*(f"{cut:.10g}" for cut in coder.cuts or ()), *groups])
 
 
-def _cuts(result: Validation) -> Table:
+def _cuts(result: Validation) -> TableBlock:
     recipe = result.study.recipe
     columns = (
         Column("variable", "Variable"),
@@ -196,7 +197,7 @@ def _cuts(result: Validation) -> Table:
         or (coder.cuts is not None and name not in (result.study.as_numbers or ()))
         for each in result.folds
     ]
-    return Table("cuts", "Cuts", columns, rows, headings="both")
+    return TableBlock("cuts", "Cuts", columns, rows, headings="both")
 
 
 def _shuffles(result: Validation) -> list[Histogram]:

@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 
-from engine.analyses.predicting.model import Model
-from engine.analyses.predicting.scores import Performance, Scored
 from engine.analyses.validate.folds import Fold
 from engine.analyses.validate.options import FoldMethod, ValidateOptions
-from engine.arrays import Flags
+from engine.data.binning import Coder
 from engine.data.dataset import Dataset
-from engine.data.preparing.coder import Coder
-from engine.data.preparing.study import Study
+from engine.data.study import Study
+from engine.prediction.metrics import Performance, Scored
+from engine.prediction.pipeline import Pipeline
 from engine.report.blocks import Report
+from engine.runtime.arrays import Flags
 
 _TIE = 1e-9
 
@@ -20,7 +20,7 @@ class Tried:
     """A fold, and what was learned without it. The last two are for each of its rows."""
 
     fold: Fold
-    model: Model
+    model: Pipeline
     coders: dict[str, Coder]
     scored: Scored
     determined: Flags
@@ -37,7 +37,7 @@ class Validation:
     method: FoldMethod
     folds: tuple[Tried, ...]
     held_out: Performance
-    model: Model
+    model: Pipeline
     apparent: Performance
     test: Performance | None
     shuffled_gains: tuple[float, ...] = ()

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.analyses.predicting.learning import (
+from engine.analyses.learning import (
     dataset_of,
     grouped_by,
     learn,
@@ -18,20 +18,20 @@ from engine.analyses.predicting.learning import (
     studied,
     suited,
 )
-from engine.analyses.predicting.model import Model
-from engine.analyses.predicting.scores import Performance, gains, performance, score
 from engine.analyses.validate.folds import Fold, check_in_turn, fold_method, make_folds
 from engine.analyses.validate.options import ValidateOptions
 from engine.analyses.validate.result import Tried, Validation
 from engine.analyses.validate.shuffling import shuffled
+from engine.data.binning import Coder, bin_labels
+from engine.data.cases import Cases
 from engine.data.dataset import Dataset
-from engine.data.preparing.cases import Cases
-from engine.data.preparing.coder import Coder, bin_labels
-from engine.data.preparing.study import Study
+from engine.data.study import Study
 from engine.errors import DataError, OccamError, shorten
-from engine.forks import forked
-from engine.progress import OnProgress, Progress, unwatched
-from engine.threads import each
+from engine.prediction.metrics import Performance, gains, performance, score
+from engine.prediction.pipeline import Pipeline
+from engine.runtime.forks import forked
+from engine.runtime.progress import OnProgress, Progress, unwatched
+from engine.runtime.threads import each
 
 _CELLS_FOR_THREADS = 1_000_000
 _STEPS_PER_CELL = 100  # about what it takes to code and search one value
@@ -58,7 +58,7 @@ def validate(
     def try_fold(own: Study, fold: Fold) -> Tried:
         return _tried(own, fold, options, coders, states)
 
-    def final() -> tuple[Model, Performance]:
+    def final() -> tuple[Pipeline, Performance]:
         learned = learn(data, options.analysis, options.options)
         return learned, _performance(study, learned, study.training)
 
@@ -118,7 +118,7 @@ def _tried(
     return Tried(fold, model, origin.coders, scored, found.determined, found.partial)
 
 
-def _performance(study: Study, model: Model, cases: Cases) -> Performance:
+def _performance(study: Study, model: Pipeline, cases: Cases) -> Performance:
     truth = model.outcome.relabel(study.table.columns[model.outcome.name].take(cases.rows))
     return performance(model, model.predict(study.table, cases.rows), truth, study.weights(cases))
 

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import Ints
-from engine.data.preparing.cases import Cases
-from engine.data.preparing.study import Study
+from engine.data.cases import Cases
+from engine.data.study import Study
+from engine.runtime.arrays import Ints
 
 
 def shuffled(study: Study, by_group: bool, rng: np.random.Generator) -> Study:

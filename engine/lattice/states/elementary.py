@@ -6,12 +6,12 @@ from itertools import combinations
 
 import numpy as np
 
-from engine.arrays import Flags, Ids, Ints
 from engine.lattice.graph import is_loopless
 from engine.lattice.sets import maximal, members, union
 from engine.lattice.states.model import Component, Items, StateModel, free_components
 from engine.lattice.states.names import component_name
 from engine.lattice.system import System
+from engine.runtime.arrays import Flags, Ids, Ints
 
 
 def dv_states(system: System) -> int:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from engine.lattice.graph import is_loopless
 from engine.lattice.sets import maximal, members, singles
-from engine.lattice.system import Model, System
+from engine.lattice.system import Structure, System
 
 
 class Component(NamedTuple):
@@ -46,7 +46,7 @@ def top(system: System) -> StateModel:
     return frozenset([Component(system.free | system.outcome)])
 
 
-def state_model(system: System, model: Model) -> StateModel:
+def state_model(system: System, model: Structure) -> StateModel:
     """A variable-based model is a state-based one with no pins."""
     return frozenset(Component(part | system.outcome) for part in model)
 

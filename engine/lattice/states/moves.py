@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from itertools import combinations
 
-from engine import limits
 from engine.errors import TooLargeError, counted
 from engine.lattice.sets import maximal, members
 from engine.lattice.states.elementary import Elementary, dv_states
@@ -20,6 +19,7 @@ from engine.lattice.states.model import (
 from engine.lattice.states.names import component_name
 from engine.lattice.states.span import Spans
 from engine.lattice.system import System
+from engine.runtime import limits
 
 
 def is_of_class(system: System, model: StateModel, models: str) -> bool:

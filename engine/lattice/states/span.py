@@ -18,12 +18,12 @@ from itertools import accumulate
 from operator import mul
 from typing import NamedTuple
 
-from engine import limits
 from engine.errors import TooLargeError, counted
 from engine.lattice.sets import members, union
 from engine.lattice.states.basis import Basis, Vector
 from engine.lattice.states.model import Component, StateModel
 from engine.lattice.system import System
+from engine.runtime import limits
 
 _PRIME = 2**127 - 1
 _WORTH_SPLITTING = 200  # vectors in one component

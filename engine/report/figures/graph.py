@@ -11,10 +11,10 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.patches import Circle
 from matplotlib.textpath import text_to_path
 
-from engine.arrays import Floats
 from engine.errors import shorten
 from engine.report.blocks import Graph
 from engine.report.figures.style import BLUE, INK, ORANGE
+from engine.runtime.arrays import Floats
 
 _DOT = 5.0  # a hyperedge's radius
 _GAP = 10.0  # between circles, and around the picture

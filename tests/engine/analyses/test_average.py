@@ -5,8 +5,8 @@ import pandas
 import pytest
 
 import occam
-from engine import limits
-from engine.lattice.census import class_size
+from engine.lattice.counts import class_size
+from engine.runtime import limits
 from tests import naive
 from tests.engine.models import system_of
 from tests.r import run_r

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import occam
-from engine.analyses.search import contest
-from engine.analyses.state_search import walker
 from engine.lattice.names import model_name
+from engine.search import screening
+from engine.search.states import walker
 from tests import naive
 from tests.engine.analyses.test_screening import linked_data
 from tests.engine.models import from_naive, system_of
@@ -233,7 +233,7 @@ def test_screening_loses_no_model_of_the_window(seed, directed, monkeypatch):
         data = read(wide_file(9, 500, dv=4, seed=seed))
     options = {"width": int(rng.integers(1, 3)), "levels": 5 if directed else 10, "odds": 1000}
     screened = occam.average(data, **options)
-    monkeypatch.setattr(contest, "can_screen", lambda plan: False)
+    monkeypatch.setattr(screening, "can_screen", lambda plan: False)
     same_window(screened, occam.average(data, **options))
 
 

@@ -5,16 +5,16 @@ import pytest
 import statsmodels.api as sm
 
 import occam
-from engine import limits
 from engine.analyses.compare.inputs import zipped_pairs
 from engine.data.recipe import Recipe
-from engine.fitting.cells import Cells
-from engine.fitting.conditional import ConditionalFitter
-from engine.fitting.extrapolation import predictions
-from engine.fitting.margins import Margins
-from engine.fitting.solver import Accuracy
-from engine.lattice.notation import VariableBased
+from engine.lattice.families import VariableBased
 from engine.lattice.system import System
+from engine.loglinear.cells import Cells
+from engine.loglinear.conditional import ConditionalFitter
+from engine.loglinear.extrapolation import predictions
+from engine.loglinear.margins import Margins
+from engine.loglinear.solver import Accuracy
+from engine.runtime import limits
 from tests import naive
 from tests.samples import SLEEP, file_of, random_table, read, table_file, wide_file, zipped
 from tests.seeds import seeds
@@ -35,12 +35,12 @@ def dense_fit(table, name, dv):
 
 def predicted(text, name, cases):
     data = read(text)
-    notation = VariableBased(System.of(data))
-    margins = Margins(data, notation.system)
+    family = VariableBased(System.of(data))
+    margins = Margins(data, family.system)
     fitter = ConditionalFitter(margins, data.dv, Accuracy.wanted(data.settings, margins.total))
-    fit = fitter.limit(notation.components(notation.parse(name, [])))
+    fit = fitter.limit(family.components(family.parse(name, [])))
     states = np.ascontiguousarray(np.array(cases, np.uint16).T)
-    return predictions(fitter, fit, Cells(notation.system.free, states))
+    return predictions(fitter, fit, Cells(family.system.free, states))
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))

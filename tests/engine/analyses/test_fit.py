@@ -6,10 +6,10 @@ import math
 import pytest
 
 import occam
-from engine import limits
 from engine.report.csv_format import to_csv
 from engine.report.json_format import from_json, to_json
 from engine.report.view import TableView
+from engine.runtime import limits
 from tests.samples import SLEEP, cohort, file_of, lettered, read, wide_file
 
 # Row 0,0 is a tie. A=1 with B=1 is found only in the test rows, and so is the state 7 of A.

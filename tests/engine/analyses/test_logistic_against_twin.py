@@ -9,8 +9,8 @@ import statsmodels.api as sm
 
 import occam
 from engine.analyses.logistic import run, subsets
+from engine.analyses.logistic.collinearity import checked_design
 from engine.analyses.logistic.options import LogisticOptions
-from engine.analyses.logistic.refusals import checked_design
 from tests import naive_logistic as twin
 from tests.seeds import seeds
 

@@ -6,9 +6,9 @@ import pytest
 from scipy import stats
 
 import occam
+from engine.analyses.cta.kernels.pruning import sidak
 from engine.analyses.oda.measures import effect_strength
 from engine.analyses.oda.unioda import Significance
-from engine.fitting.optimal.pruning import sidak
 from engine.report.json_format import from_json, to_json
 from tests import naive_oda as twin
 from tests.reference import REFERENCE, expected_values, near

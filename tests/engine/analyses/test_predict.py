@@ -13,7 +13,7 @@ import statsmodels.formula.api as formulas
 import occam
 from engine.analyses.inputs import prepared
 from engine.analyses.predict.run import predict
-from engine.analyses.predicting.options import Procedure
+from engine.analyses.procedure import Procedure
 from engine.analyses.registry import Analysis
 from tests.samples import SLEEP, cohort, read
 

@@ -8,10 +8,10 @@ import pandas
 import pytest
 
 import occam
-from engine import limits
+from engine.analyses.rules.kernels.exact import log_fisher
 from engine.analyses.rules.patterns import Counted, Pattern
-from engine.fitting.patterns.exact import log_fisher
 from engine.report.json_format import from_json, to_json
+from engine.runtime import limits
 from tests.reference import REFERENCE, expected_values, near
 from tests.samples import SLEEP, cohort, read
 

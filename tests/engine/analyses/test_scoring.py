@@ -5,10 +5,10 @@ import pytest
 
 from engine.analyses.search.options import SearchOptions
 from engine.analyses.search.plan import make_plan
-from engine.analyses.search.walker import scorer_for
-from engine.fitting.margins import Margins
-from engine.lattice.freedom import degrees_of_freedom
-from engine.lattice.neighbours import steps_for
+from engine.lattice.degrees_of_freedom import degrees_of_freedom
+from engine.lattice.neighbourhoods import neighbourhood_of
+from engine.loglinear.margins import Margins
+from engine.search.walker import scorer_for
 from tests.engine.models import random_model
 from tests.samples import read, wide_file
 
@@ -21,7 +21,7 @@ def test_a_random_walk(seed, dv, models, direction):
     rng = np.random.default_rng(seed)
     data = read(wide_file(8, 300, dv, states=2, seed=seed))
     plan = make_plan(data, SearchOptions(models=models, direction=direction))
-    system, steps = plan.system, steps_for(plan.system, models, plan.up)
+    system, steps = plan.system, neighbourhood_of(plan.system, models, plan.up)
     scorer, afresh = (scorer_for(data, plan, steps, Margins(data, system)) for _ in range(2))
     start = random_model(rng, system, 8) if models == "all" else plan.start
     (parent,) = scorer.fit([start])

@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 
 import occam
-from engine.analyses.search import contest
 from engine.analyses.search.options import SearchOptions
 from engine.analyses.search.plan import make_plan
-from engine.analyses.search.walker import scorer_for
-from engine.fitting.directed import DirectedFitter
-from engine.fitting.margins import Margins
-from engine.fitting.neutral import NeutralFitter
-from engine.lattice.neighbours import steps_for
+from engine.lattice.neighbourhoods import neighbourhood_of
 from engine.lattice.sets import maximal
+from engine.loglinear.directed import DirectedFitter
+from engine.loglinear.margins import Margins
+from engine.loglinear.neutral import NeutralFitter
+from engine.search import screening
+from engine.search.walker import scorer_for
 from tests.engine.models import random_model
 from tests.samples import file_of, read, table_file, wide_file
 from tests.seeds import seeds
@@ -41,7 +41,7 @@ def test_no_move_gains_more_than_its_bound(seed, directed):
     rng = np.random.default_rng(seed)
     data = linked_data(rng, 6 if directed else 10, directed)
     plan = make_plan(data, SearchOptions(models="all"))
-    system, steps = plan.system, steps_for(plan.system, "all", up=True)
+    system, steps = plan.system, neighbourhood_of(plan.system, "all", up=True)
     scorer = scorer_for(data, plan, steps, Margins(data, system))
     pairs = random_model(rng, system, rng.integers(1, 4 if directed else 14), largest=2)
     (parent,) = scorer.fit([maximal(pairs + random_model(rng, system, 1, largest=3))])
@@ -65,7 +65,7 @@ def test_screening_changes_nothing(seed, directed, monkeypatch):
         "levels": 6 if directed else 11,
     }
     screened = occam.search(data, **options)
-    monkeypatch.setattr(contest, "can_screen", lambda plan: False)
+    monkeypatch.setattr(screening, "can_screen", lambda plan: False)
     assert screened.to_csv() == occam.search(data, **options).to_csv()
 
 
@@ -80,7 +80,7 @@ def test_screening_spares_most_fits(dv, fitter, method, monkeypatch):
     options = {"models": "all", "levels": 19 if dv is None else 2, "sort_by": "information"}
     occam.search(data, **options)
     screened = len(fits)
-    monkeypatch.setattr(contest, "can_screen", lambda plan: False)
+    monkeypatch.setattr(screening, "can_screen", lambda plan: False)
     occam.search(data, **options)
     assert screened < (len(fits) - screened) / 3
 

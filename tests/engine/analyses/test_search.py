@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 import occam
-from engine import limits, threads
 from engine.analyses.prose import in_words
-from engine.compiled import KERNELS
-from engine.fitting import solver
 from engine.lattice.names import parse_model
 from engine.lattice.states.model import state_model
+from engine.loglinear import solver
+from engine.runtime import limits, threads
+from engine.runtime.compiled import KERNELS
 from tests.engine.models import system_of
 from tests.samples import SLEEP, cohort, file_of, read, wide_file
 

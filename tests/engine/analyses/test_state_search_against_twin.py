@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import occam
-from engine.analyses.state_search import walker
-from engine.analyses.state_search.scoring import StateScorer
+from engine.search.states import walker
+from engine.search.states.scoring import StateScorer
 from tests import naive
 from tests.naive_states import Space, scope
 from tests.samples import random_table, read, table_file, wide_file

@@ -12,7 +12,7 @@ import occam
 from engine.analyses.validate.folds import make_folds
 from engine.analyses.validate.options import ValidateOptions
 from engine.analyses.validate.shuffling import shuffled
-from engine.data.preparing.held_out import kennard_stone
+from engine.data.splits import kennard_stone
 from tests.reference import REFERENCE, expected_values
 from tests.samples import SLEEP, cohort, read
 
@@ -46,7 +46,7 @@ def test_the_reference_validations(reference, number):
             case[kind], rel=1e-6, abs=1e-9
         )
     for fold, expected in zip(result._result.folds, case["per_fold"], strict=True):
-        assert sorted(fold.model.rule.variables) == sorted(expected["chosen"])
+        assert sorted(fold.model.predictor.variables) == sorted(expected["chosen"])
         assert {name: fold.coders[name].cuts for name in expected["cuts"]} == expected["cuts"]
 
 
@@ -165,7 +165,7 @@ def test_a_shuffle_keeps_what_it_should(groups, counted):
 
 
 def test_permutations_do_not_depend_on_the_threads(monkeypatch):
-    monkeypatch.setattr("engine.threads._STEPS_PER_BATCH", 1)
+    monkeypatch.setattr("engine.runtime.threads._STEPS_PER_BATCH", 1)
     reports = []
     for threads, cells in (("1", 10**9), ("3", 10**9), ("3", 0)):  # alone, forked and threaded
         monkeypatch.setattr("engine.analyses.validate.run._CELLS_FOR_THREADS", cells)

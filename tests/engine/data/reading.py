@@ -7,7 +7,7 @@ import pytest
 
 import occam
 from engine.analyses.inputs import prepared
-from engine.data.formats import read_file
+from engine.io.formats import read_file
 from occam.reading import recipe_of
 
 FILES = Path(__file__).parent / "files"  # made up, and saved by openpyxl, LibreOffice and PSPP

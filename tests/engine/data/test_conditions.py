@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from engine.analyses import publishing
-from engine.analyses.publishing.r_syntax import expression, vector
-from engine.data.conditions.evaluate import derived, rows_meeting
+from engine.data.expressions.evaluate import derived, rows_meeting
 from engine.errors import OptionError
+from engine.report import export
+from engine.report.export.r_syntax import expression, vector
 from tests.mixed_table import FRAME, TABLE, WEIGHTS
 from tests.r import run_r
 from tests.seeds import seeds
@@ -174,7 +174,7 @@ def test_r_picks_the_same_rows(tmp_path):
     rng, names = random.Random(0), {name: name.replace(" ", "_") for name in FRAME}
     texts = [well_typed(rng, "b", 3) for _ in range(20 * SEEDS)]
     lines = [
-        (Path(publishing.__file__).parent / "functions.R").read_text(),
+        (Path(export.__file__).parent / "functions.R").read_text(),
         f"frequency <- {vector(WEIGHTS)}; raw <- data.frame(frequency); d <- list()",
         "d$age <- c(20, 35, NA, 50, -7, 35); d$body_mass <- c(1.5, 2.25, 3, NA, 0, 8)",
         'd$race <- c("white", "Black", "white", NA, "\\u00e9 x", "other")',

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 import occam
 from engine.analyses.rules import inputs
 from engine.analyses.rules.options import RulesOptions
-from engine.data.formats import File
-from engine.data.items.item_list import read_item_list
 from engine.data.recipe import Recipe
+from engine.io.formats import UnreadFile
+from engine.io.items.item_list import read_item_list
 
 NAMES = "Shop: north, south\n\nAge < 18 <= 65\nId: ignore\nSpend: numeric 2\nDay: categorical\n"
 DATA = "north, 17, a, 1, Mon\nsouth, 18, b, 2, ?\nwest, 65, c, 9, Tue\n"
@@ -25,7 +25,7 @@ def cases_of(baskets):
 
 
 def named(names=NAMES, data=DATA, **recipe):
-    files = [File("x.nam", names.encode()), File("x.data", data.encode())]
+    files = [UnreadFile("x.nam", names.encode()), UnreadFile("x.data", data.encode())]
     return inputs.split(inputs.given(files, Recipe(**recipe)), RulesOptions()).discovery
 
 

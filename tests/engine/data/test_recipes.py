@@ -7,8 +7,8 @@ import pandas
 import pytest
 
 import occam
-from engine.data.preparing.abbreviations import abbreviate
-from engine.data.preparing.coder import cuts_of
+from engine.data.abbreviations import abbreviate
+from engine.data.binning import cuts_of
 from engine.data.recipe import Bins
 from tests.samples import SLEEP, cohort, read
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 import pytest
 
 import occam
-from engine import limits
+from engine.runtime import limits
 from tests.samples import SLEEP, read, zipped
 
 CLEAN = SLEEP.replace("Shift,3,1,s", "Shift,3,1,s,[day(day);other(late,night)] # merged, for now")

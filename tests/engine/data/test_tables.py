@@ -12,13 +12,13 @@ import pyreadstat
 import pytest
 
 import occam
-from engine import limits
-from engine.data import parsed
-from engine.data.formats import read_file
+from engine.data.columns import Numeric
 from engine.data.recipe import Reading
-from engine.data.tables.columns import Numbers
-from engine.data.tables.frames import read_frame
 from engine.errors import OccamError
+from engine.io import parsed
+from engine.io.formats import read_file
+from engine.io.tables.frames import read_frame
+from engine.runtime import limits
 from tests.samples import zipped
 
 HEADINGS = ["âge", "dose", "city", "ill"]
@@ -32,7 +32,7 @@ ROWS = [
 
 def contents(table):
     return {
-        name: (isinstance(column, Numbers), column.words.texts("missing"))
+        name: (isinstance(column, Numeric), column.words.texts("missing"))
         for name, column in table.columns.items()
     }
 
@@ -110,7 +110,9 @@ SAVED = {
 @pytest.mark.parametrize("repeats", [1, 200], ids=["short", "long"])
 @pytest.mark.parametrize("way", SAVED)
 def test_a_way_of_saving_changes_nothing(way, repeats, monkeypatch):
-    monkeypatch.setattr("engine.threads._STEPS_PER_BATCH", 1000)  # so that the rows come in runs
+    monkeypatch.setattr(
+        "engine.runtime.threads._STEPS_PER_BATCH", 1000
+    )  # so that the rows come in runs
     assert contents(read(SAVED[way](ROWS, repeats=repeats), "table.txt")) == clean(repeats)
 
 

@@ -4,9 +4,9 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from engine.analyses.search.candidates import Candidates
-from engine.lattice.freedom import degrees_of_freedom
-from engine.lattice.neighbours import steps_for
+from engine.lattice.degrees_of_freedom import degrees_of_freedom
+from engine.lattice.neighbourhoods import neighbourhood_of
+from engine.search.candidates import Candidates
 from tests import naive
 from tests.engine.models import from_naive, random_model, system_of, to_naive
 
@@ -15,7 +15,7 @@ KINDS = ["all", "loopless", "disjoint"]
 
 def walk(system, kind, up):
     """Every level of the whole lattice, as a search of unlimited width meets them."""
-    steps = steps_for(system, kind, up)
+    steps = neighbourhood_of(system, kind, up)
     level = [system.bottom if up else system.top]
     while level:
         yield level
@@ -47,7 +47,7 @@ def test_each_model_of_the_lattice_is_met_once(count, dv, sizes, up):
 @pytest.mark.parametrize(("shape", "dv"), [((2, 3, 4, 5), None), ((2, 3, 1, 4, 5), 1), ((2, 3), 0)])
 def test_neighbours_are_the_nearest_members_of_the_class(shape, dv, kind, up):
     system = system_of(shape, dv)
-    steps = steps_for(system, kind, up)
+    steps = neighbourhood_of(system, kind, up)
     for twin in naive.lattice(len(shape), dv, "all"):
         model = from_naive(system, twin)
         assert steps.admits(model) == (twin in naive.lattice(len(shape), dv, kind))
@@ -71,7 +71,7 @@ def test_a_new_model_knows_all_its_parents(kind, up, dv):
     rng = np.random.default_rng(0)
     for level in walk(system, kind, up):
         parents = [level[at] for at in rng.permutation(len(level))[:12]]
-        steps = steps_for(system, kind, up)
+        steps = neighbourhood_of(system, kind, up)
         reach = [{steps.apply(p, move) for move in steps.moves(p)} for p in parents]
         candidates = Candidates(steps, parents, 1)
         assert len(candidates) == len(set().union(*reach))
@@ -83,7 +83,7 @@ def test_a_new_model_knows_all_its_parents(kind, up, dv):
 @pytest.mark.parametrize(("shape", "dv"), [((2, 3, 4, 2, 3), None), ((3, 2, 4, 5, 2), 0)])
 def test_chains(shape, dv):
     system = system_of(shape, dv)
-    steps = steps_for(system, "chain", up=False)
+    steps = neighbourhood_of(system, "chain", up=False)
     chains = steps.moves(system.top)
     assert (
         len(chains) == steps.count(system.top) == math.factorial(len(shape) - (dv is not None)) // 2
@@ -105,5 +105,5 @@ def test_df_is_the_sum_over_terms(seed):
 
 def test_df_is_exact_where_terms_cannot_be_listed():
     system = system_of([3] * 120)
-    below_top = steps_for(system, "all", up=False).apply(system.top, system.free)
+    below_top = neighbourhood_of(system, "all", up=False).apply(system.top, system.free)
     assert degrees_of_freedom(system, below_top) == 3**120 - 1 - 2**120

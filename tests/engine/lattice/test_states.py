@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import occam
-from engine.lattice.notation import StateBased
+from engine.lattice.families import StateBased
 from engine.lattice.states import span
 from engine.lattice.states.basis import Basis
 from engine.lattice.states.span import Spans
@@ -24,14 +24,14 @@ x}y 10 0 1
 """
 
 
-def notation_of(text):
+def family_of(text):
     return StateBased(System.of(read(text)))
 
 
 def random_space(rng):
     shape = tuple(rng.choice([1, 2, 2, 3, 3, 4], rng.integers(2, 5)).tolist())
     dv = None if rng.random() < 0.5 else int(rng.integers(len(shape)))
-    return Space(shape, dv), notation_of(table_file(random_table(rng, shape, 50), dv))
+    return Space(shape, dv), family_of(table_file(random_table(rng, shape, 50), dv))
 
 
 @pytest.mark.parametrize("split_above", [0, 200], ids=["split", "written out"])
@@ -39,38 +39,38 @@ def random_space(rng):
 def test_rank_equivalence_and_loops_match_the_dense_twin(seed, split_above, monkeypatch):
     monkeypatch.setattr(span, "_WORTH_SPLITTING", split_above)
     rng = np.random.default_rng(seed)
-    space, notation = random_space(rng)
+    space, family = random_space(rng)
     drawn = {space.random_model(rng, rng.integers(1, 9)) for _ in range(12)}
     models = drawn | {model | space.bottom for model in drawn} | {space.top, space.bottom}
-    ours = {model: notation.parse(space.name(model), []) for model in models}
-    spans = Spans(notation.system)
+    ours = {model: family.parse(space.name(model), []) for model in models}
+    spans = Spans(family.system)
     for model, parsed in ours.items():
-        assert notation.name(parsed) == space.name(model)
-        assert notation.df(parsed) == spans.of(parsed).df == space.df(model)
-        assert notation.has_loops(parsed) == space.has_loops(model)
+        assert family.name(parsed) == space.name(model)
+        assert family.df(parsed) == spans.of(parsed).df == space.df(model)
+        assert family.has_loops(parsed) == space.has_loops(model)
         contains_bottom = space.df(model | space.bottom) == space.df(model)
-        assert notation.contains(parsed, notation.bottom) == contains_bottom
+        assert family.contains(parsed, family.bottom) == contains_bottom
     classes = {(space.span(model), spans.of(parsed)) for model, parsed in ours.items()}
     assert len(classes) == len({a for a, _ in classes}) == len({b for _, b in classes})
 
 
 def test_a_span_is_the_same_whether_split_or_written_out():
-    notation = notation_of(wide_file(7, 100, dv=6))
+    family = family_of(wide_file(7, 100, dv=6))
     whole, pieces = (
-        notation.parse(name, []) for name in ("ABCDEG", "A0BCDEG:AB0CDEG:A1BCDEG:A2BCDEG")
+        family.parse(name, []) for name in ("ABCDEG", "A0BCDEG:AB0CDEG:A1BCDEG:A2BCDEG")
     )
     small = frozenset(c.pinned(1, state) for c in pieces if c.whole & 2 for state in range(3))
-    spans = Spans(notation.system)
+    spans = Spans(family.system)
     assert spans.of(whole) == spans.of(pieces) == spans.of(small)
 
 
 def test_rank_needs_no_state_space():
     """Within A1, all of 3^22 combinations are free, for each of two DV states; so is Z's margin."""
-    notation = notation_of(wide_file(24, 200, dv=23))
+    family = family_of(wide_file(24, 200, dv=23))
     rest = "BCDEFGHJKLMNOPQRSTUVWX"
-    assert notation.df(notation.parse(f"IV:A1{rest}Y:Y", [])) == 3**23 - 1 + 2 * 3**22 + 2
+    assert family.df(family.parse(f"IV:A1{rest}Y:Y", [])) == 3**23 - 1 + 2 * 3**22 + 2
     pinned = "".join(f"{letter}2" for letter in "A" + rest)
-    assert notation.df(notation.parse(f"IV:{pinned}Y:Y", [])) == 3**23 - 1 + 2 + 2
+    assert family.df(family.parse(f"IV:{pinned}Y:Y", [])) == 3**23 - 1 + 2 + 2
 
 
 def test_a_basis_divides_exactly():
@@ -91,9 +91,9 @@ def test_a_basis_divides_exactly():
     ],
 )
 def test_names_are_made_canonical(typed, canonical):
-    notation = notation_of(WORDS)
-    assert notation.name(notation.parse(typed, [])) == canonical
-    assert notation.parse(canonical, []) == notation.parse(typed, [])
+    family = family_of(WORDS)
+    assert family.name(family.parse(typed, [])) == canonical
+    assert family.parse(canonical, []) == family.parse(typed, [])
 
 
 @pytest.mark.parametrize(
@@ -112,14 +112,14 @@ def test_names_are_made_canonical(typed, canonical):
 )
 def test_a_wrong_name_says_why(typed, message):
     with pytest.raises(occam.OptionError, match=message):
-        notation_of(WORDS).parse(typed, [])
+        family_of(WORDS).parse(typed, [])
 
 
 def test_an_abbreviation_with_a_digit_is_refused():
     with pytest.raises(occam.DataError, match="size has the abbreviation B2"):
-        notation_of(WORDS.replace("1,b", "1,b2"))
+        family_of(WORDS.replace("1,b", "1,b2"))
 
 
 def test_only_a_leading_iv_is_the_keyword():
-    notation = notation_of(WORDS.replace("1,b", "1,i").replace("2,z", "2,v"))
-    assert notation.name(notation.parse("IV:IV:V", [])) == "IV:IV:V"
+    family = family_of(WORDS.replace("1,b", "1,i").replace("2,z", "2,v"))
+    assert family.name(family.parse("IV:IV:V", [])) == "IV:IV:V"

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, field, replace
 
-from engine.report.blocks import Block, Fold
+from engine.report.blocks import Block, Folded
 
 
 @dataclass
 class Chapter:
     blocks: list[Block] = field(default_factory=list)
-    page: list[str | Fold] = field(default_factory=list)
+    page: list[str | Folded] = field(default_factory=list)
     sheet: list[str] = field(default_factory=list)
 
     def add(self, *blocks: Block, page: bool = True, sheet: bool = True) -> None:
@@ -24,9 +24,9 @@ class Chapter:
         page = [
             key.format(each)
             if isinstance(each, str)
-            else Fold(each.title, list(map(key.format, each.keys)))
+            else Folded(each.title, list(map(key.format, each.keys)))
             for each in other.page
         ]
         self.page += (
-            [Fold(fold, [each for each in page if isinstance(each, str)])] if fold else page
+            [Folded(fold, [each for each in page if isinstance(each, str)])] if fold else page
         )

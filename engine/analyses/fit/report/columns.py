@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.fitting.cells import Cells
 from engine.lattice.sets import members
 from engine.lattice.system import System
-from engine.report.blocks import Column, Table
+from engine.loglinear.cells import Cells
+from engine.report.blocks import Column, TableBlock
+from engine.runtime.arrays import Floats
 
 
 class Columns:
@@ -40,10 +40,10 @@ class Columns:
             )
             self.add(column, map(variable.labels.__getitem__, codes.tolist()))
 
-    def table(self, key: str, title: str, **settings: Any) -> Table:
+    def table(self, key: str, title: str, **settings: Any) -> TableBlock:
         totals = self._totals if any(total is not None for total in self._totals) else ()
         rows = list(zip(*self._cells, strict=True))
-        return Table(key, title, self._columns, rows, totals=totals, **settings)
+        return TableBlock(key, title, self._columns, rows, totals=totals, **settings)
 
 
 def ratio(parts: Floats, wholes: Floats) -> Floats:

@@ -7,11 +7,11 @@ from scipy.special import chdtrc
 
 from engine.analyses.fit.conditional import Conditional
 from engine.analyses.fit.report.columns import Columns, ratio
-from engine.arrays import Floats
 from engine.data.dataset import Variable
-from engine.fitting.chi_square import NO_EVIDENCE
 from engine.lattice.system import System
-from engine.report.blocks import Column, Table
+from engine.loglinear.chi_square import NO_EVIDENCE
+from engine.report.blocks import Column, TableBlock
+from engine.runtime.arrays import Floats
 
 _HELP = {
     "freq": "The row's training cases.",
@@ -29,7 +29,7 @@ _HELP = {
 
 def conditional_table(
     system: System, table: Conditional, values: Sequence[float] | None, counts: bool, fitted: bool
-) -> Table:
+) -> TableBlock:
     """`values` has the DV's labels as numbers, for E(DV). `fitted` adds the model's columns."""
     dv, sizes, total = system.variables[system.dv or 0], table.sizes, table.sizes.sum()
     columns = Columns()
@@ -68,7 +68,7 @@ def conditional_table(
     return columns.table("conditional", title, headings="both")
 
 
-def default_table(system: System, table: Conditional) -> Table:
+def default_table(system: System, table: Conditional) -> TableBlock:
     dv, seen = system.variables[system.dv or 0], table.sizes > 0
     columns = Columns()
     columns.add_states(system, table.rows.chosen(seen))

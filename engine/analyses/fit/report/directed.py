@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine import limits
 from engine.analyses.fit.conditional import Conditional
 from engine.analyses.fit.directed import DirectedDetail
 from engine.analyses.fit.measures import ModelFit
@@ -16,16 +15,17 @@ from engine.analyses.fit.report.measures import significance
 from engine.analyses.fit.report.performance import add_confusion, add_test_summary
 from engine.analyses.fit.result import FitResult
 from engine.analyses.prose import in_state
-from engine.analyses.search.measures import share
-from engine.arrays import Floats
-from engine.report.blocks import Fold, Note
+from engine.report.blocks import Folded, Note
+from engine.runtime import limits
+from engine.runtime.arrays import Floats
+from engine.search.measures import share
 
 _ROWS_AT_A_GLANCE = 30  # a longer table of risks would bury the odds ratios
 
 
 def findings(result: FitResult, fit: ModelFit, detail: DirectedDetail) -> Chapter:
     """For the page only."""
-    system, positive = result.plan.notation.system, result.plan.outcome.positive
+    system, positive = result.plan.family.system, result.plan.outcome.positive
     chapter = Chapter()
     if positive is None and detail.table.training.size > limits.RISKS:
         why = f"This model is too large for a table of risks. The limit is {limits.RISKS:,} lines."
@@ -41,7 +41,7 @@ def findings(result: FitResult, fit: ModelFit, detail: DirectedDetail) -> Chapte
         chapter.add(risks.roc_figure(detail), sheet=False)
         points = risks.roc_table(detail)
         chapter.add(points, page=False, sheet=False)
-        chapter.page.append(Fold(points.title, [points.key]))
+        chapter.page.append(Folded(points.title, [points.key]))
     if "risks" in chapter.page and np.count_nonzero(detail.table.sizes) > _ROWS_AT_A_GLANCE:
         chapter.page.append(chapter.page.pop(0))
     return chapter
@@ -50,7 +50,7 @@ def findings(result: FitResult, fit: ModelFit, detail: DirectedDetail) -> Chapte
 def tables(result: FitResult, detail: DirectedDetail) -> Chapter:
     chapter = _rules(result, detail.table, detail.default, fitted=True)
     for number, table in enumerate(detail.components, 1):
-        own = _rules(result, table, None, fitted=result.plan.notation.state_based)
+        own = _rules(result, table, None, fitted=result.plan.family.state_based)
         chapter.extend(own, f"component{number}_{{}}", fold=f"One component alone: {table.name}")
     return chapter
 
@@ -105,7 +105,7 @@ def _unseen(detail: DirectedDetail, by_threshold: bool) -> Iterator[str]:
 def _rules(
     result: FitResult, table: Conditional, default: Conditional | None, fitted: bool
 ) -> Chapter:
-    system, outcome = result.plan.notation.system, result.plan.outcome
+    system, outcome = result.plan.family.system, result.plan.outcome
     chapter = Chapter()
     counts = not result.data.function_values
     chapter.add(conditional_table(system, table, outcome.values, counts, fitted))

@@ -6,7 +6,7 @@ from engine.lattice.names import abbreviations
 from engine.lattice.sets import members, singles, union
 from engine.lattice.states.model import StateModel
 from engine.lattice.system import System
-from engine.report.blocks import Column, Graph, Node, Note, Table
+from engine.report.blocks import Column, Graph, Node, Note, TableBlock
 from engine.report.zip_format import file_stem
 
 _MOST_IN_KEY = 30
@@ -68,7 +68,7 @@ def _figure(
     )
 
 
-def _gephi(system: System, nodes: list[int], edges: list[list[int]], name: str) -> list[Table]:
+def _gephi(system: System, nodes: list[int], edges: list[list[int]], name: str) -> list[TableBlock]:
     ids = [abbreviations(system, node) for node in nodes]
     node_rows = [
         (own, own, "HyperEdge", 4)
@@ -78,7 +78,7 @@ def _gephi(system: System, nodes: list[int], edges: list[list[int]], name: str) 
     ]
     described = [Column(label.lower(), label) for label in ("ID", "Label", "Type")]
     return [
-        Table(
+        TableBlock(
             f"gephi_{part}",
             f"Gephi {part} table",
             columns,

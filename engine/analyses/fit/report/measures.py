@@ -8,7 +8,7 @@ from engine.lattice.sets import members
 from engine.lattice.states.model import Component, StateModel, top
 from engine.lattice.states.names import component_name, in_order
 from engine.lattice.system import System
-from engine.report.blocks import Column, Fact, Facts, Grid, Table, shown
+from engine.report.blocks import Column, Fact, Facts, Grid, TableBlock, shown
 
 _REFERENCE_COLUMNS = (
     Column("reference", "Reference", help=(
@@ -40,10 +40,10 @@ def measure_facts(fit: ModelFit) -> Facts:
     return Facts("measures", "Measures", (Fact("Model", fit.name), *_facts(fit)))
 
 
-def reference_table(fit: ModelFit) -> Table:
+def reference_table(fit: ModelFit) -> TableBlock:
     tests = (("Top", fit.top), ("Bottom", fit.bottom))
     rows = [(name, *astuple(test)) for name, test in tests if test]
-    return Table("references", "Tests of fit", _REFERENCE_COLUMNS, rows, sortable=False)
+    return TableBlock("references", "Tests of fit", _REFERENCE_COLUMNS, rows, sortable=False)
 
 
 def measure_grids(system: System, model: StateModel, fit: ModelFit) -> list[Grid]:

@@ -13,13 +13,13 @@ from engine.analyses.fit.report.columns import Columns
 from engine.analyses.fit.report.measures import p_in_words, significance
 from engine.analyses.fit.result import FitResult
 from engine.analyses.prose import in_prose
-from engine.analyses.search.measures import share
-from engine.arrays import Floats
 from engine.lattice.sets import members
 from engine.lattice.states.names import component_name
 from engine.lattice.system import System
-from engine.limits import FEW_CASES
-from engine.report.blocks import Column, Grid, Table
+from engine.report.blocks import Column, Grid, TableBlock
+from engine.runtime.arrays import Floats
+from engine.runtime.limits import FEW_CASES
+from engine.search.measures import share
 
 _EXACT_FIT = 1e-9  # of the observed probability
 _HELP = {
@@ -46,13 +46,15 @@ _DYAD_COLUMNS = (
 
 def findings(result: FitResult, detail: NeutralDetail) -> Chapter:
     chapter = Chapter()
-    rows = [_dyad_row(result.plan.notation.system, dyad) for dyad in detail.dyads]
-    chapter.add(Table("dyads", "Relations of two variables", _DYAD_COLUMNS, rows, headings="both"))
+    rows = [_dyad_row(result.plan.family.system, dyad) for dyad in detail.dyads]
+    chapter.add(
+        TableBlock("dyads", "Relations of two variables", _DYAD_COLUMNS, rows, headings="both")
+    )
     return chapter
 
 
 def tables(result: FitResult, detail: NeutralDetail) -> Chapter:
-    system, chapter = result.plan.notation.system, Chapter()
+    system, chapter = result.plan.family.system, Chapter()
     for kind, group in (("variable", detail.alone), ("relation", detail.relations)):
         for number, twins in enumerate(group, 1):
             name = f"{kind.capitalize()} {component_name(system, twins.component)}"
@@ -97,7 +99,7 @@ def _twins(
 
 def _cell_table(
     system: System, table: CellTable, key: str, title: str, added: float, lifts: bool
-) -> Table:
+) -> TableBlock:
     columns = Columns()
     columns.add_states(system, table.cells)
 

@@ -1,11 +1,11 @@
 """How well a directed model's rules do: on test data, and in confusion matrices."""
 
-from engine.analyses.fit.conditional import Conditional, Confusion
+from engine.analyses.fit.conditional import BinaryConfusion, Conditional
 from engine.analyses.fit.report.chapter import Chapter
 from engine.analyses.prose import in_state
-from engine.arrays import Floats
 from engine.data.dataset import Variable
-from engine.report.blocks import Column, Grid, Table, shown
+from engine.report.blocks import Column, Grid, TableBlock, shown
+from engine.runtime.arrays import Floats
 
 _STATISTICS = {
     "correct": ("%correct", "(TN + TP) / (AN + AP)"),
@@ -39,7 +39,7 @@ def add_test_summary(chapter: Chapter, table: Conditional, test: Floats) -> None
         Column("percent", "Percent", "number", ".3f"),
         Column("meaning", "Meaning"),
     )
-    chapter.add(Table("test_summary", title, columns, rows, sortable=False), sheet=False)
+    chapter.add(TableBlock("test_summary", title, columns, rows, sortable=False), sheet=False)
 
 
 def add_confusion(chapter: Chapter, dv: Variable, table: Conditional, negative: int) -> None:
@@ -55,7 +55,7 @@ def add_confusion(chapter: Chapter, dv: Variable, table: Conditional, negative: 
         if dv.cardinality == len(dv.labels) == 2
         else f"{dv.name} ≠ {label}"
     )
-    matrix = Table(
+    matrix = TableBlock(
         "confusion",
         "Confusion matrix",
         (
@@ -71,7 +71,7 @@ def add_confusion(chapter: Chapter, dv: Variable, table: Conditional, negative: 
         ],
         sortable=False,
     )
-    statistics = Table(
+    statistics = TableBlock(
         "classification",
         "Classification statistics",
         (
@@ -90,7 +90,7 @@ def add_confusion(chapter: Chapter, dv: Variable, table: Conditional, negative: 
     chapter.add(matrix, statistics, sheet=False)
 
 
-def _grids(rows: str, confusion: Confusion, dv: str, label: str) -> tuple[Grid, Grid]:
+def _grids(rows: str, confusion: BinaryConfusion, dv: str, label: str) -> tuple[Grid, Grid]:
     def cells(**counts: float) -> list[str]:
         return [
             text for name, count in counts.items() for text in (f"{name}=", shown(count, ".3f"))

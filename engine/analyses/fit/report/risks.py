@@ -11,13 +11,13 @@ from engine.analyses.fit.report.columns import Columns
 from engine.analyses.prose import in_state, listed, phrases
 from engine.lattice.states.model import Component, free_components
 from engine.lattice.system import System
-from engine.report.blocks import Column, Curve, Curves, Table
+from engine.report.blocks import Column, Curve, Curves, TableBlock
 
 _NOT_ESTIMABLE = "not estimable"
 _NEVER_ALONE = "never alone, but only with other terms"
 
 
-def risk_table(system: System, detail: DirectedDetail, positive: int | None) -> Table:
+def risk_table(system: System, detail: DirectedDetail, positive: int | None) -> TableBlock:
     """A line for each seen row; with no positive state, a line for each of its DV states."""
     table, dv = detail.table, system.variables[system.dv or 0]
     shown = np.arange(dv.cardinality) if positive is None else np.array([positive])
@@ -68,7 +68,7 @@ def risk_table(system: System, detail: DirectedDetail, positive: int | None) -> 
     )
 
 
-def odds_table(system: System, regression: Logistic, positive: int) -> Table:
+def odds_table(system: System, regression: Logistic, positive: int) -> TableBlock:
     dv, terms = system.variables[system.dv or 0], regression.terms
     logs = np.array([term.log_odds_ratio for term in terms], np.float64)
     errors = np.array([term.error for term in terms], np.float64)
@@ -143,8 +143,8 @@ def roc_figure(detail: DirectedDetail) -> Curves:
     )
 
 
-def roc_table(detail: DirectedDetail) -> Table:
-    return Table(
+def roc_table(detail: DirectedDetail) -> TableBlock:
+    return TableBlock(
         "thresholds",
         "Points of the ROC curve",
         (

@@ -14,9 +14,9 @@ from engine.analyses.fit.report.hypergraph import hypergraph
 from engine.analyses.fit.report.measures import measure_facts, measure_grids, reference_table
 from engine.analyses.fit.result import Examined, FitResult
 from engine.analyses.prose import in_words
-from engine.analyses.publishing.methods import methods_note
 from engine.errors import counted, shorten
-from engine.report.blocks import Column, Fact, Facts, Note, Report, Table
+from engine.report.blocks import Column, Fact, Facts, Note, Report, TableBlock
+from engine.report.export.methods_text import methods_note
 
 _SUMMARY_COLUMNS = (
     Column("name", "Model", "name"),
@@ -55,14 +55,14 @@ def fit_report(result: FitResult) -> Report:
     if not several:
         whole.page.insert(1, "notices")
     whole.page += folded(["methods", "data", *echo]) if plan.models else ["data", *folded(echo)]
-    analysis, title = ("sb-fit", "SB-Fit") if plan.notation.state_based else ("fit", "Fit")
+    analysis, title = ("sb-fit", "SB-Fit") if plan.family.state_based else ("fit", "Fit")
     title = f"{title} of {result.data.name}"
     return Report(analysis, title, whole.blocks, whole.page, whole.sheet, result.complete)
 
 
 def _chapter(result: FitResult, model: Any, examined: Examined | None) -> Chapter:
-    notation = result.plan.notation
-    system, components, name = notation.system, notation.components(model), notation.name(model)
+    family = result.plan.family
+    system, components, name = family.system, family.components(model), family.name(model)
     lines = [
         f"The model says: {in_words(system, components)}",
         f"Its name is {shorten(name, 200)}.",
@@ -110,14 +110,14 @@ def _overview(result: FitResult) -> Iterator[str]:
     count = len(result.plan.models)
     if not count:
         yield "No model was named, so here are only the data's statistics."
-        yield f"Name a model, such as {result.plan.notation.name(result.plan.notation.bottom)}."
+        yield f"Name a model, such as {result.plan.family.name(result.plan.family.bottom)}."
     elif result.complete:
         yield f"{count} models, each with its own report below."
     else:
         yield f"Incomplete: only {len(result.examined)} of {count} models were fitted."
 
 
-def _summary(fits: list[ModelFit]) -> Table:
+def _summary(fits: list[ModelFit]) -> TableBlock:
     columns = Columns()
     for column in _SUMMARY_COLUMNS:
         cells = [getattr(fit, column.key) for fit in fits]
@@ -130,12 +130,12 @@ def _settings(result: FitResult) -> Facts:
     plan, options = result.plan, result.options
     facts = [
         Fact("Data File", result.data.name),
-        Fact("Models to Fit", " ".join(map(plan.notation.name, plan.models))),
+        Fact("Models to Fit", " ".join(map(plan.family.name, plan.models))),
     ]
     if result.data.dv is not None:
         states, outcome = result.data.variables[result.data.dv].states, plan.outcome
         if plan.default_model is not None:
-            facts.append(Fact("Default Model", plan.notation.name(plan.default_model)))
+            facts.append(Fact("Default Model", plan.family.name(plan.default_model)))
         if outcome.negative is not None:
             facts.append(Fact("Negative DV State", states[outcome.negative]))
         if outcome.threshold is not None:

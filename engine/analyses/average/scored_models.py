@@ -1,0 +1,67 @@
+"""The account of the models scored. Only those near the best are ever made, or kept."""
+
+import math
+from collections.abc import Callable, Sequence
+from itertools import compress
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from engine.analyses.posterior.options import WindowOptions
+from engine.analyses.posterior.window import check_size
+from engine.runtime.arrays import Floats
+
+_BETTER = 1e-9
+
+
+class Entry(NamedTuple):
+    """`level` is that of the search which met it, or None."""
+
+    model: Any
+    entropy: float
+    df: int
+    level: int | None
+
+
+class ScoredModels:
+    """Scores are measured from the best so far, since a vast DF would swallow their differences."""
+
+    def __init__(self, sample_size: float, options: WindowOptions) -> None:
+        self._per_bit, self._per_df = 2 * sample_size * math.log(2), math.log(sample_size)
+        self._options = options
+        self._best: tuple[float, int] | None = None
+        self.entries: list[Entry] = []
+        self.scored = 0
+        self.mass = 0.0  # of all those scored, with the best one's as 1
+
+    def gaps(self, entropies: Floats, dfs: Sequence[int]) -> Floats:
+        """BIC, less the best so far."""
+        entropy, df = self._best or (float(entropies[0]), dfs[0])
+        added = np.array([each - df for each in dfs], np.float64)
+        gaps: Floats = self._per_bit * (entropies - entropy) + self._per_df * added
+        return gaps
+
+    def scores(self) -> Floats:
+        """The entries' gaps."""
+        return self.gaps(np.array([e.entropy for e in self.entries]), [e.df for e in self.entries])
+
+    def add(
+        self, entropies: Floats, dfs: Sequence[int], model: Callable[[int], Any], level: int | None
+    ) -> None:
+        """These must be new."""
+        if not len(dfs):
+            return
+        self._best = before = self._best or (float(entropies[0]), dfs[0])
+        while (gaps := self.gaps(entropies, dfs)).min() < -_BETTER:
+            at = int(gaps.argmin())
+            self._best = float(entropies[at]), dfs[at]
+            self.mass *= math.exp(gaps[at] / 2)
+        self.scored += len(dfs)
+        self.mass += float(np.exp(-gaps / 2).sum())
+        if self._best != before and self.entries:
+            near = (self.scores() < self._options.reach).tolist()
+            self.entries = list(compress(self.entries, near))
+        inside = np.flatnonzero(gaps < self._options.reach).tolist()
+        # A better model may yet come, and shut most of these out.
+        check_size((len(self.entries) + len(inside)) // 2, self._options)
+        self.entries += [Entry(model(at), float(entropies[at]), dfs[at], level) for at in inside]

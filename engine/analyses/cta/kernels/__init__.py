@@ -1,0 +1,1 @@
+"""The compiled loops of a tree's pruning and enumeration."""

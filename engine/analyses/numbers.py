@@ -1,0 +1,66 @@
+"""Data for analyses that take numbers as they are, and not in bins."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from engine.analyses.learning import coded
+from engine.data.binning import cuts_text
+from engine.data.columns import Numeric
+from engine.data.dataset import Dataset
+from engine.data.diagnostics import as_notices, findings
+from engine.data.recipe import DEFAULT_BINS, EVERY_NUMERIC
+from engine.data.roles import BINNED_BY_DEFAULT
+from engine.data.study import Study
+from engine.data.views import Origin
+from engine.errors import listing
+
+
+def with_numbers(origin: Origin, study: Study, numbers: list[str], heeded: list[str]) -> Dataset:
+    """A number's variable gets one state, and its values are in the Study's table.
+
+    Notices are only of the `heeded` predictors.
+    """
+    notices = [each for each in study.notices if not each.startswith(BINNED_BY_DEFAULT)]
+    own = replace(
+        study,
+        recipe=replace(
+            study.recipe, bins={**study.recipe.bins, **dict.fromkeys(numbers, cuts_text(()))}
+        ),
+        table=study.table.with_columns({n: study.table.columns[n].numbers for n in numbers}),
+        as_numbers=tuple(numbers),
+        notices=(*notices, *_advice(study, [name for name in numbers if name in heeded])),
+    )
+    data = coded(own, origin.bases)
+    silent = {*study.recipe.variables[:-1]}.difference(heeded).union(numbers)
+    found = [each for each in findings(data) if each.column not in silent]
+    return replace(data, notices=(*data.notices, *as_notices(found)))
+
+
+def is_numeric(study: Study, name: str) -> bool:
+    recipe, column = study.recipe, study.table.columns[name]
+    if name in recipe.predicted:
+        return recipe.predicted[name].state is not None
+    if name in {*recipe.merge, *recipe.pool, *recipe.range_groups}:
+        return False
+    if name in recipe.derive:  # whose numbers may have been turned into states
+        plain = (column.numbers.missing == column.missing).all()
+        return isinstance(column, Numeric) or bool(column.ordered and plain)
+    return not study.source.declared and isinstance(study.source.columns[name], Numeric)
+
+
+def has_numbers(study: Study, name: str) -> bool:
+    """Whether it could be taken as numbers, if that were asked for."""
+    recipe, column = study.recipe, study.table.columns[name]
+    plain = name not in {*recipe.merge, *recipe.pool, *recipe.range_groups}
+    return plain and bool((column.numbers.missing == column.missing).all())
+
+
+def _advice(study: Study, numbers: list[str]) -> Iterator[str]:
+    asked = study.asked.bins
+    own = {study.table.lookup(name) or name: text for name, text in asked.items()}
+    usual = own.get(EVERY_NUMERIC, "none")
+    if binned := [n for n in numbers if own.get(n, usual) not in ("none", str(DEFAULT_BINS))]:
+        yield (
+            f"Used as numbers, and not in bins: {listing(binned, 20)}. To use a column's "
+            "bins, list it as categorical."
+        )

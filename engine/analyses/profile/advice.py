@@ -1,0 +1,353 @@
+"""Which analysis suits a goal, given what the check of the data found."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from engine.analyses.prose import listed
+from engine.analyses.registry import ANALYSES
+from engine.analyses.search.options import DEFAULT_LEVELS
+from engine.errors import shorten
+from engine.report.blocks import Report
+from engine.runtime import limits
+
+MANY_PREDICTORS = 10
+_MOST_LEVELS = 30
+_MOST_FOR_LONG_RULES = 50  # variables
+_CHANCE = "Among so many, some are chance. Hold cases out to test them."
+_CHOSEN = "The best of many models looks better than it is. Cross-validate it from its report."
+
+
+@dataclass(frozen=True)
+class Situation:
+    """`predictors` has each one's abbreviation. With no outcome they are all the variables."""
+
+    outcome: str
+    outcome_abbreviation: str
+    classes: int
+    predictors: dict[str, str]
+    binned: list[str]
+    gaps: list[str]
+    group: str
+
+    @classmethod
+    def of(cls, check: Report) -> "Situation":
+        columns = check.tables["columns"].records
+        holder = {each["role"]: each for each in columns}
+        outcome = holder.get("outcome", {})
+        predictors = [each for each in columns if each["role"] == "predictor"]
+        return cls(
+            outcome.get("name", ""),
+            outcome.get("abbreviation", ""),
+            outcome.get("cardinality", 0),
+            {each["name"]: each["abbreviation"] for each in predictors},
+            [each["name"] for each in predictors if each["bins"] not in ("", "none", "0")],
+            [each["name"] for each in predictors if each["pct_missing"]],
+            holder.get("group", {}).get("name", ""),
+        )
+
+    @property
+    def many(self) -> bool:
+        return len(self.predictors) > MANY_PREDICTORS
+
+    @property
+    def levels(self) -> int:
+        """For a search in which every variable may need a step or two."""
+        return min(max(DEFAULT_LEVELS, 2 * len(self.predictors)), _MOST_LEVELS)
+
+    @property
+    def counted(self) -> str:
+        noun = "predictor" if self.outcome else "variable"
+        return f"{len(self.predictors):,} {noun}{'s' * (len(self.predictors) > 1)}"
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """`options` are those of the analysis. If it `uses_group`, that column is a variable.
+
+    Rules keeps the rows that have no outcome, unless it is told that it `needs_outcome`.
+    """
+
+    title: str
+    analysis: str
+    options: dict[str, Any]
+    reason: str
+    watch: list[str] = field(default_factory=list)
+    to_fill_in: str = ""
+    uses_group: bool = False
+    needs_outcome: bool = False
+
+
+class Goal(NamedTuple):
+    """`outcome` says whether it needs one, has none, or may have one."""
+
+    question: str
+    outcome: bool | None
+    suggest: Callable[[Situation], list[Suggestion]]
+
+
+def advise(goal: str, situation: Situation) -> list[Suggestion]:
+    """The recommended analysis, and then its alternatives."""
+    suggestions = (_feasible(each, situation) for each in GOALS[goal].suggest(situation))
+    return [replace(x, watch=[*x.watch, *_conditions(x, situation)]) for x in suggestions]
+
+
+def _feasible(suggestion: Suggestion, situation: Situation) -> Suggestion:
+    if suggestion.analysis != "rules" or len(situation.predictors) <= _MOST_FOR_LONG_RULES:
+        return suggestion
+    short = f"With {situation.counted}, Most Items starts at 2. More can take very long."
+    options = suggestion.options | {"max_size": 2}
+    return replace(suggestion, options=options, watch=[*suggestion.watch, short])
+
+
+def _conditions(suggestion: Suggestion, situation: Situation) -> list[str]:
+    found = []
+    if situation.binned and suggestion.analysis not in ("logistic", "oda", "cta"):
+        names = _named(situation.binned)
+        found.append(f"Numbers are cut into bins, and other cuts may give another result: {names}.")
+    if situation.gaps and suggestion.analysis not in ("logistic", "oda", "cta", "rules"):
+        found.append(
+            f"A blank is a state of its own, which costs parameters: {_named(situation.gaps)}. "
+            "You can leave those rows out instead."
+        )
+    if situation.group and not suggestion.uses_group:
+        group = shorten(situation.group)
+        validated = suggestion.analysis == "validate" or ANALYSES[suggestion.analysis].learner
+        folds = " Cross-validation makes its folds by it." * bool(situation.outcome and validated)
+        found += [
+            f"Rows that share a value of {group} may be alike, which flatters p-values.{folds}",
+            f"Nothing is adjusted for {group}. If it could confound, answer that there are no "
+            "groups, and tick it as a predictor.",
+        ]
+    return found
+
+
+def _named(names: list[str]) -> str:
+    return listed(list(map(shorten, names)))
+
+
+def _loopless(situation: Situation) -> Suggestion:
+    return Suggestion(
+        "Loopless search",
+        "search",
+        {"models": "loopless"},
+        f"It is quick however many predictors there are, and picks out of your {situation.counted} "
+        "those that matter.",
+        ["It joins them in one table, so it finds only the strongest few.", _CHOSEN],
+    )
+
+
+def _average(situation: Situation) -> Suggestion:
+    return Suggestion(
+        "Model averaging",
+        "average",
+        {"complete_window": situation.many},
+        "It weighs all the models that nearly tie, and gives each variable and relation a "
+        "probability.",
+        ["Two predictors that say the same thing share their probability, so both may look weak."],
+    )
+
+
+def _itemsets() -> Suggestion:
+    return Suggestion(
+        "Itemsets",
+        "rules",
+        {"itemsets": True},
+        "It lists sets of values that occur together more often than chance would have it.",
+        [_CHANCE],
+    )
+
+
+def _fit(situation: Situation) -> Suggestion:
+    shown = list(situation.predictors.values())[:MANY_PREDICTORS]
+    dv = situation.outcome_abbreviation
+    rest = ["IV"] if dv else ["IVI"] * situation.many
+    model = ":".join([*rest, *(each + dv for each in shown)]) * all(shown)
+    return Suggestion(
+        "Fit",
+        "fit",
+        {"models": model},
+        "It gives one model's fit and its graph"
+        + (", with risks and odds ratios." if dv else ", and the cells that it gets wrong."),
+        ["Its p-values hold only if you chose the model before seeing these data."],
+        "The model. The form starts with up to ten variables, each by itself. Join abbreviations "
+        "in one component to let them interact.",
+    )
+
+
+def _to_predict(situation: Situation) -> list[Suggestion]:
+    every = Suggestion(
+        "Search of all models",
+        "search",
+        {"models": "all"},
+        f"With only {situation.counted}, it can afford every kind of model, interactions included.",
+        [_CHOSEN],
+    )
+    if not situation.many:
+        return [every, _average(situation)]
+    survivors = replace(
+        every,
+        title="Then all models of the survivors",
+        reason="It tells separate effects from interactions, among the predictors that are left.",
+        watch=["Validate the first search: this one's predictors were picked on the same data."],
+        to_fill_in="The survivors. The loopless search's report ends with a button that sets "
+        "them. This form starts with every predictor, which is slower.",
+    )
+    return [_loopless(situation), survivors]
+
+
+def _to_find_states(situation: Situation) -> list[Suggestion]:
+    many = f"It suits a few variables, and you have {situation.counted}. Search for those first."
+    states = Suggestion(
+        "State-based search",
+        "sb-search",
+        {"models": "all", "max_order": 2 if situation.many or not situation.outcome else 3},
+        "It adds one combination of states at a time, so an effect that lies in a single cell "
+        "costs a single parameter.",
+        [many] * situation.many + [_CHOSEN] * bool(situation.outcome),
+    )
+    if not situation.outcome:
+        return [states, _itemsets()]
+    rules = Suggestion(
+        "Rules with the outcome on the right",
+        "rules",
+        {"rhs": [situation.outcome]},
+        "It lists the combinations of values that go with each state of "
+        f"{shorten(situation.outcome)}.",
+        ["Rules overlap, and don't add up to a model."],
+        needs_outcome=True,
+    )
+    return [states, rules]
+
+
+def _to_find_structure(situation: Situation) -> list[Suggestion]:
+    search = Suggestion(
+        "Neutral search",
+        "search",
+        {"models": "loopless" if situation.many else "all", "levels": situation.levels},
+        f"With no outcome singled out, it finds which of your {situation.counted} are linked "
+        "directly, and which only through others.",
+        ["Each level adds one link. If the best model is at the last level, allow more."],
+    )
+    return [search, _itemsets()]
+
+
+def _to_examine(situation: Situation) -> list[Suggestion]:
+    fit = _fit(situation)
+    if not situation.outcome:
+        return [fit, _to_find_structure(situation)[0]]
+    validation = Suggestion(
+        "Cross-validation",
+        "validate",
+        {
+            "analysis": "fit",
+            "options": {"models": [fit.options["models"]]},
+            **({"fold_method": "group"} if situation.group else {}),
+        },
+        "It measures how well the model predicts cases that it never saw.",
+        ["The result is optimistic if you chose the model on these data."],
+        fit.to_fill_in,
+    )
+    return [fit, validation]
+
+
+def _to_compare(situation: Situation) -> list[Suggestion]:
+    compare = Suggestion(
+        "Compare",
+        "compare",
+        {"models": "loopless" if situation.many else "all"},
+        "It finds each sample's best model, and measures how far apart the two are.",
+        ["The larger sample can support a more complex model, even of the same structure."],
+        "The second sample's file, with the same columns.",
+    )
+    samples = situation.group or situation.outcome
+    contrast = Suggestion(
+        "Contrast rules",
+        "rules",
+        {"contrast": [samples] if samples else []},
+        "If both samples are in this file, it lists the values that tell them apart.",
+        [_CHANCE],
+        "Under Contrast, the column that names the samples"
+        + (f", if it is not {shorten(samples)}." if samples else "."),
+        uses_group=True,
+    )
+    return [compare, contrast]
+
+
+def _to_find_company(situation: Situation) -> list[Suggestion]:
+    rules = Suggestion(
+        "Association rules",
+        "rules",
+        {},
+        "It finds the strongest rules of the form: if these values, then that one.",
+        [_CHANCE],
+    )
+    return [rules, _itemsets()]
+
+
+def _to_tell_apart(situation: Situation) -> list[Suggestion]:
+    ranks = situation.classes == 2 and len(situation.binned) < len(situation.predictors)
+    unioda = Suggestion(
+        "UniODA, with the range test" if ranks else "UniODA",
+        "oda",
+        {"range_test": ranks},
+        "For each predictor it finds the threshold or grouping that best tells the outcomes "
+        "apart, with a p-value that holds however thin the cells are.",
+        ["It takes one predictor at a time, so it adjusts for no other."],
+    )
+    return [unioda, _fit(situation)]
+
+
+def _to_grow_a_tree(situation: Situation) -> list[Suggestion]:
+    tree = Suggestion(
+        "Classification tree",
+        "cta",
+        {"growth": "greedy" if situation.many else "enumerated"},  # the latter can take minutes
+        "Each split is the most accurate one and is significant, so the tree stays small.",
+        ["Its accuracy on its own cases is optimistic. Cross-validate it from its report."],
+    )
+    if situation.classes in (0, 2):
+        return [tree, _loopless(situation)]
+    two = (
+        f"A tree needs two classes, and {shorten(situation.outcome)} has {situation.classes:,}. "
+        'Merge them under "Prepare the data first".'
+    )
+    return [_loopless(situation), replace(tree, to_fill_in=two)]
+
+
+def _to_weigh(situation: Situation) -> list[Suggestion]:
+    single = "It gives the single model that others would report, for comparison."
+    doubt = ["It hides the doubt about which predictors belong."]
+    if (
+        situation.classes == 2
+        and situation.binned
+        and len(situation.predictors) <= limits.PREDICTORS
+    ):
+        logistic = Suggestion(
+            "Logistic averaging",
+            "logistic",
+            {},
+            "With two classes, numbers need no bins. It averages the regressions on every subset "
+            "of the predictors.",
+            ["It takes each number's effect as a straight line, and finds no interactions."],
+        )
+        stepwise = Suggestion("Stepwise AIC", "logistic", {"stepwise": "both"}, single, doubt)
+        return [logistic, _average(situation), stepwise]
+    greedy = {"models": "all", "sort_by": "aic", "width": 1, "levels": situation.levels}
+    doubt.append("The report opens with the best model by dBIC. Read on to that by dAIC.")
+    return [_average(situation), Suggestion("Stepwise AIC", "search", greedy, single, doubt)]
+
+
+GOALS = {
+    "predict": Goal("What predicts an outcome?", True, _to_predict),
+    "states": Goal("Which particular states matter?", None, _to_find_states),
+    "structure": Goal("How do the variables hang together?", False, _to_find_structure),
+    "examine": Goal("How good is a model that I have in mind?", None, _to_examine),
+    "compare": Goal("Do two samples share a structure?", None, _to_compare),
+    "together": Goal("What occurs together, as in baskets?", False, _to_find_company),
+    "differ": Goal(
+        "Which categories differ, or where is the best threshold?", True, _to_tell_apart
+    ),
+    "tree": Goal("Can I have a readable decision tree?", True, _to_grow_a_tree),
+    "sure": Goal("How sure is each predictor?", True, _to_weigh),
+}

@@ -1,0 +1,111 @@
+"""The role that each column seems to have, and why."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.data import type_inference
+from engine.data.columns import Numeric, TableColumn
+from engine.data.recipe import EVERY_NUMERIC, NO_RECIPE, SINGLE_ROLES, Recipe
+from engine.data.roles import settle
+from engine.data.table import Table
+from engine.errors import OccamError
+from engine.runtime import limits
+
+_OUTCOME = {"outcome", "target", "dv"}
+_LAST_OUTCOME = {"class", "label", "response"}  # elsewhere, a class may be a passenger's
+_EVENT = {"case", "dead", "death", "died", "event", "phenotype", "survived"}
+
+
+class Proposal(NamedTuple):
+    role: str
+    reason: str = ""
+
+
+def proposals(table: Table) -> dict[str, Proposal]:
+    """A column has another role than predictor only if there is little doubt of it."""
+    plain = roughly_settled(table, NO_RECIPE)
+    found = dict.fromkeys(table.columns, Proposal("left out", "It looks like an identifier."))
+    for name in plain.iv or ():
+        found[name] = Proposal(
+            "predictor", "" if table.declared else _remark(name, table.columns[name])
+        )
+    if plain.dv:
+        found[plain.dv] = Proposal("outcome", "The file declares it as the DV.")
+    if plain.weight:
+        found[plain.weight] = Proposal("weight", "It gives each row's number of cases.")
+    if plain.group:
+        found[plain.group] = Proposal("group", "It is an identifier that repeats.")
+    if table.declared:
+        return found
+    among = list(plain.iv or ())
+    groups = [name for name in among if type_inference.looks_like_group(name, table.columns[name])]
+    if len(groups) == 1 and not plain.group and len(among) > 2:
+        found[groups[0]] = Proposal(
+            "group", "Its name suggests groups, which validation should keep together."
+        )
+    if len(outcomes := list(_named_like_outcomes(table, among))) == 1 and len(among) > 1:
+        found[outcomes[0]] = Proposal("outcome", "Its name suggests an outcome.")
+    return found
+
+
+def with_proposals(recipe: Recipe, proposed: dict[str, Proposal]) -> Recipe:
+    """The proposed roles, in place of any that were chosen for other columns."""
+    if recipe.iv is not None:
+        by_column = (
+            *SINGLE_ROLES.values(),
+            "iv",
+            "ignore",
+            "keep",
+            "bins",
+            "merge",
+            "pool",
+            "drop_missing",
+        )
+        recipe = replace(recipe, **{name: getattr(NO_RECIPE, name) for name in by_column})
+    # What is there still came from answers to questions, and holds.
+    taken = {*recipe.keep, *(getattr(recipe, option) for option in SINGLE_ROLES.values())}
+    holder = {own.role: name for name, own in proposed.items() if name not in taken}
+    return replace(
+        recipe, dv=recipe.dv or holder.get("outcome"), group=recipe.group or holder.get("group")
+    )
+
+
+def roughly_settled(table: Table, recipe: Recipe) -> Recipe:
+    """The columns' roles and bins as far as they can be told, whatever else is wrong."""
+    if recipe.iv is not None:
+        return recipe
+    given = {x: getattr(recipe, x) for x in (*SINGLE_ROLES.values(), "ignore", "keep")}
+    roles = Recipe(**given, bins={EVERY_NUMERIC: "none"})
+    try:
+        return settle(table, roles, [], [])
+    except OccamError:
+        return replace(recipe, iv=list(table.columns))
+
+
+def _remark(name: str, column: TableColumn) -> str:
+    if isinstance(column, Numeric) and not type_inference.words_in(name).isdisjoint({"year", "yr"}):
+        years = column.values[~column.missing]
+        if len(years) and ((years >= 1900) & (years <= 2100) & (years == np.rint(years))).all():
+            return "It looks like a year, whose effect may not last into later cases."
+    if type_inference.is_measurement(column):
+        return f"It is numeric, with over {limits.MOST_STATES_UNBINNED} values."
+    return ""
+
+
+def _named_like_outcomes(table: Table, among: list[str]) -> Iterator[str]:
+    most = limits.MOST_STATES_UNBINNED
+    for name in among:
+        plain = name.casefold()
+        if plain in _OUTCOME | _LAST_OUTCOME | _EVENT or "outcome" in type_inference.words_in(name):
+            states = type_inference.distinct(table.columns[name], most)
+            if plain in _EVENT:
+                sure = states == 2
+            else:
+                sure = plain in _OUTCOME or (
+                    1 < states <= most and (plain not in _LAST_OUTCOME or name == among[-1])
+                )
+            if sure:
+                yield name

@@ -1,0 +1,142 @@
+"""The cases that have each item, as bitsets, and counting with them.
+
+A row of weight w has a bit in one *layer* for each 1 of w in binary. A word's `shift` says that
+each of its bits stands for 2^shift cases.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.loglinear.counting import popcount
+from engine.runtime.arrays import Bits, Ids, Ints
+from engine.runtime.compiled import kernel
+
+# The time that one listed item or one scattered word takes, in words of a straight pass.
+_PER_LISTED_ITEM = 35
+_PER_SCATTERED_WORD = 10
+
+
+class Covers(NamedTuple):
+    """`bits` has a row for each item, and then one for all the cases. `rows` has each bit's row.
+
+    The items of row i are `members[starts[i]:starts[i + 1]]`.
+    """
+
+    bits: Bits
+    shifts: Bits
+    rows: Ints
+    starts: Ints
+    members: Ids
+    counts: Ints
+    cases: int
+
+
+def covers_of(starts: Ints, members: Ids, weights: Ints, items: int) -> Covers:
+    layers = [np.flatnonzero(weights >> at & 1) for at in range(int(weights.max()).bit_length())]
+    padded = [np.append(layer, np.full(-len(layer) % 64, -1)) for layer in layers]
+    shifts = np.repeat(np.arange(len(padded), dtype=np.uint64), [len(own) // 64 for own in padded])
+    covers = Covers(
+        np.zeros((items + 1, len(shifts)), np.uint64),
+        shifts,
+        np.concatenate(padded),
+        starts,
+        members,
+        np.zeros(items, np.int64),
+        int(weights.sum()),
+    )
+    _fill(covers)
+    return covers
+
+
+@kernel
+def _fill(covers: Covers) -> None:
+    for at, row in enumerate(covers.rows):
+        if row >= 0:
+            word, bit = at >> 6, np.uint64(1) << np.uint64(at & 63)
+            weight = 1 << np.int64(covers.shifts[word])
+            covers.bits[-1, word] |= bit
+            for place in range(covers.starts[row], covers.starts[row + 1]):
+                covers.bits[covers.members[place], word] |= bit
+                covers.counts[covers.members[place]] += weight
+
+
+@kernel
+def shared(covers: Covers, these: Bits, those: Bits) -> int:
+    shifts, count = covers.shifts, np.uint64(0)
+    if shifts[-1]:
+        for at in range(len(these)):
+            count += popcount(these[at] & those[at]) << shifts[at]
+    else:
+        for at in range(len(these)):
+            count += popcount(these[at] & those[at])
+    return int(np.int64(count))
+
+
+@kernel
+def intersect(these: Bits, those: Bits, out: Bits) -> None:
+    for at in range(len(out)):
+        out[at] = these[at] & those[at]
+
+
+@kernel
+def count_of(covers: Covers, items: Ints, chosen: int, within: Bits, scratch: Bits) -> int:
+    """The cases `within` that have the items whose places are the bits of `chosen`."""
+    last, so_far = len(covers.counts), within
+    for at, item in enumerate(items):
+        if chosen >> at & 1:
+            if last < len(covers.counts):
+                intersect(so_far, covers.bits[last], scratch)
+                so_far = scratch
+            last = item
+    return shared(covers, so_far, covers.bits[last])
+
+
+@kernel
+def subset_counts(covers: Covers, items: Ints, within: Bits) -> Ints:
+    counts, scratch = np.empty(1 << len(items), np.int64), np.empty_like(within)
+    for chosen in range(len(counts)):
+        counts[chosen] = count_of(covers, items, chosen, within, scratch)
+    return counts
+
+
+@kernel
+def count_each(covers: Covers, cover: Bits, items: Ints, counts: Ints, used: Ints) -> int:
+    """Put each item's cases within the cover into `counts`, in the quickest way. Returns the work.
+
+    The counts of other items may change too. `used` is scratch.
+    """
+    words = rows = 0
+    for at, word in enumerate(cover):
+        used[words] = at
+        words += word != 0
+        rows += int(np.int64(popcount(word)))
+    by_rows = rows * _PER_LISTED_ITEM * (1 + len(covers.members) // len(covers.starts))
+    scattered, straight = len(items) * words * _PER_SCATTERED_WORD, len(items) * len(cover)
+    if by_rows < min(scattered, straight):
+        for item in items:
+            counts[item] = 0
+        _count_by_rows(covers, cover, used[:words], counts)
+    elif scattered < straight:
+        for item in items:
+            own, count = covers.bits[item], np.uint64(0)
+            for at in used[:words]:
+                count += popcount(cover[at] & own[at]) << covers.shifts[at]
+            counts[item] = count
+    else:
+        for item in items:
+            counts[item] = shared(covers, cover, covers.bits[item])
+    return min(by_rows, scattered, straight) + 4 * len(cover)
+
+
+@kernel
+def _count_by_rows(covers: Covers, cover: Bits, used: Ints, counts: Ints) -> None:
+    rows, starts, members = covers.rows, covers.starts, covers.members
+    for at in used:
+        word, weight = cover[at], 1 << np.int64(covers.shifts[at])
+        while word:
+            rest = word & (word - np.uint64(1))
+            row = rows[64 * at + np.int64(popcount((word ^ rest) - np.uint64(1)))]
+            for place in range(starts[row], starts[row + 1]):
+                counts[members[place]] += weight
+            word = rest

@@ -1,0 +1,85 @@
+"""The state of one thread's search, and the counts of subsets of its path."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.analyses.rules.kernels.covers import Covers, count_of
+from engine.runtime.arrays import Bits, Floats, Ints
+from engine.runtime.compiled import kernel
+
+# Of `Walk.nodes`, which has a row for each depth. The root's `NEXT` moves by `Walk.stride`.
+COUNT, EXTRAS, TARGETS, NEXT = range(4)
+
+
+class Walk(NamedTuple):
+    """One thread's place. `extras` and `targets` have, at each depth, items and their counts.
+
+    It reports patterns with `smallest` to `largest` left items. `limits` has ln of the largest p
+    for each size of pattern. `depth` has one element, which is −1 at the end. The rest is scratch.
+    """
+
+    smallest: int
+    largest: int
+    stride: int
+    limits: Floats
+    depth: Ints
+    nodes: Ints
+    path: Ints
+    extras: Ints
+    targets: Ints
+    covers: Bits
+    counts: Ints
+    wanted: Ints
+    subsets: Ints
+    words: Ints
+
+
+def start_walk(
+    covers: Covers,
+    extras: Ints,
+    targets: Ints,
+    limits: Floats,
+    sizes: range,
+    first: int,
+    stride: int,
+) -> Walk:
+    """It takes every `stride`-th of the root's extras, from the `first`."""
+    items, words, depths = len(covers.counts), len(covers.shifts), sizes[-1] + 1
+    walk = Walk(
+        smallest=sizes[0],
+        largest=sizes[-1],
+        stride=stride,
+        limits=limits,
+        depth=np.zeros(1, np.int64),
+        nodes=np.zeros((depths, 4), np.int64),
+        path=np.zeros(depths, np.int64),
+        extras=np.empty((depths, 2, items), np.int64),
+        targets=np.empty((depths, 2, items), np.int64),
+        covers=np.empty((depths + 1, words), np.uint64),
+        counts=np.zeros(items, np.int64),
+        wanted=np.empty(items, np.int64),
+        subsets=np.empty((2, 1 << depths), np.int64),
+        words=np.empty(words + 1, np.int64),
+    )
+    walk.nodes[0], walk.covers[0] = (
+        (covers.cases, len(extras), len(targets), first),
+        covers.bits[-1],
+    )
+    for own, lists in ((extras, walk.extras), (targets, walk.targets)):
+        lists[0, :, : len(own)] = own, covers.counts[own]
+    return walk
+
+
+@kernel
+def subset_count(covers: Covers, walk: Walk, depth: int, chosen: int) -> int:
+    """The cases that have these items of the path, where the one at `depth` is the target."""
+    has_target, left = chosen >> depth, chosen & (1 << depth) - 1
+    if chosen & chosen - 1 == 0 and chosen:
+        return int(covers.counts[walk.path[int(np.log2(chosen))]])
+    if not has_target and left & left + 1 == 0:  # an ancestor's
+        return int(walk.nodes[int(np.log2(left + 1)), COUNT])
+    if walk.subsets[has_target, left] < 0:
+        items, everyone, scratch = walk.path[: depth + 1], covers.bits[-1], walk.covers[-1]
+        walk.subsets[has_target, left] = count_of(covers, items, chosen, everyone, scratch)
+    return int(walk.subsets[has_target, left])

@@ -1,0 +1,47 @@
+"""How a cross-validation was made, for a methods paragraph."""
+
+from engine.analyses.registry import ANALYSES
+from engine.analyses.validate.result import Validation
+from engine.errors import shorten
+from engine.report.blocks import Note
+from engine.report.export.methods_text import CASE_LEFT_OUT, methods_note
+
+_REDONE = {
+    "model": "the search and its choice",
+    "average": "the averaging",
+    "tree": "the tree's growth",
+}
+_FOLDED = {
+    "stratified": "at random, stratified by the outcome",
+    "random": "at random",
+    "in-turn": "in turn",
+}
+
+
+def validation_methods(result: Validation) -> Note:
+    data, options, model = result.data, result.options, result.model.predictor.name
+    recipe, held_out = result.study.recipe, result.held_out
+    if (analysis := ANALYSES[options.analysis]).chooses:
+        told = [*analysis.describe(data, options.options), f"That gave {model}."]
+        redone = f"Any binning and pooling, and {_REDONE[analysis.gives]}, were"
+    else:
+        told = [f"The model {model} was fitted by maximum likelihood."]
+        redone = "The model was held fixed; its fit and any binning and pooling were"
+    of_ra = result.study.as_numbers is None
+    folded = _FOLDED.get(result.method, f"by {shorten(str(recipe.group))}")
+    auc = "" if held_out.auc is None else f", and the AUC was {held_out.auc:.3f}"
+    told += [
+        f"For cross-validation, cases were assigned to {len(result.folds):,} folds {folded} (seed "
+        f"{options.seed_in(recipe)}). {redone} repeated without each fold.",
+        f"Over all held-out cases the Brier score (Brier 1950) was {held_out.model.brier:.4f}, "
+        f"against {held_out.empty.brier:.4f} with no predictor, a gain of "
+        f"{held_out.gain.brier:z.3f}{auc}.",
+    ]
+    if (p_value := result.p_value) is not None:
+        told.append(
+            f"Repeating this for {len(result.shuffled_gains):,} permutations of the outcome gave "
+            f"p = {p_value:.3g}."
+        )
+    if result.test:
+        told.append(f"On the test set the gain was {result.test.gain.brier:z.3f}.")
+    return methods_note(told, data, of_ra=of_ra, missing="" if of_ra else CASE_LEFT_OUT)

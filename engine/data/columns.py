@@ -1,0 +1,141 @@
+"""The two kinds of column."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from engine.data.dataset import NUMBER
+from engine.data.scales import in_natural_order
+from engine.runtime.arrays import Flags, Floats, Ids, Ints
+
+_NUMBER = re.compile(NUMBER)
+
+
+def number_label(value: float) -> str:
+    """The shortest text that reads back as the value."""
+    return repr(float(value) + 0.0).removesuffix(".0")
+
+
+def number_in(label: str) -> float:
+    return float(label) if _NUMBER.fullmatch(label) else np.nan
+
+
+@dataclass(frozen=True, eq=False)
+class Numeric:
+    """NaN is a missing value."""
+
+    values: Floats
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def missing(self) -> Flags:
+        return np.isnan(self.values)
+
+    @property
+    def numbers(self) -> "Numeric":
+        return self
+
+    @cached_property
+    def words(self) -> "Categorical":
+        import pandas
+
+        codes, distinct = pandas.factorize(self.values + 0.0, sort=True)
+        return Categorical(codes.astype(np.int32), tuple(map(number_label, distinct)), ordered=True)
+
+    def take(self, rows: Ints | Flags) -> "Numeric":
+        return Numeric(self.values[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Categorical:
+    """A code is a place in `labels`, or −1 if missing. Reports keep an `ordered` one's order."""
+
+    codes: Ids
+    labels: tuple[str, ...]
+    ordered: bool = False
+
+    @classmethod
+    def of(cls, cells: Iterable[str | None]) -> "Categorical":
+        places: dict[str, int] = {}
+        codes = [-1 if cell is None else places.setdefault(cell, len(places)) for cell in cells]
+        return cls(np.array(codes, np.int32), tuple(places))
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    @property
+    def missing(self) -> Flags:
+        return self.codes < 0
+
+    @property
+    def is_logical(self) -> bool:
+        return {"TRUE", "FALSE"}.issuperset(self.labels)
+
+    @cached_property
+    def numbers(self) -> Numeric:
+        """What is not a number becomes missing."""
+        return Numeric(np.array([*map(number_in, self.labels), np.nan])[self.codes])
+
+    @property
+    def words(self) -> "Categorical":
+        return self
+
+    def take(self, rows: Ints | Flags) -> "Categorical":
+        return Categorical(self.codes[rows], self.labels, self.ordered)
+
+    def renamed(self, labels: Sequence[str | None]) -> "Categorical":
+        """Equal new labels merge their states, and None makes one missing."""
+        if tuple(labels) == self.labels:
+            return self
+        new = Categorical.of([*labels, None])
+        return Categorical(new.codes[self.codes], new.labels, self.ordered)
+
+    def has(self, labels: Iterable[str]) -> Flags:
+        wanted = set(labels)
+        return np.array([*(label in wanted for label in self.labels), False])[self.codes]
+
+    def tally(self, weights: Floats | None = None) -> Floats:
+        """The weight of the missing values, and then of each label."""
+        return np.asarray(np.bincount(self.codes + 1, weights, len(self.labels) + 1), np.float64)
+
+    def in_order(self, labels: Iterable[str]) -> list[str]:
+        """For some of its own labels, listed as it has them."""
+        return list(labels) if self.ordered else in_natural_order(labels)
+
+    def texts(self, missing: str = "") -> list[str]:
+        cells: list[str] = np.array([*self.labels, missing], object)[self.codes].tolist()
+        return cells
+
+
+TableColumn = Numeric | Categorical
+
+
+def stacked(columns: Sequence[TableColumn]) -> TableColumn:
+    """One below the other."""
+    if all(isinstance(column, Numeric) for column in columns):
+        return Numeric(np.concatenate([column.numbers.values for column in columns]))
+    places: dict[str, int] = {}
+    codes = []
+    for words in (column.words for column in columns):
+        own = [places.setdefault(label, len(places)) for label in words.labels]
+        codes.append(_recoded(words.codes, [*own, -1]))
+    return Categorical(np.concatenate(codes), tuple(places), columns[0].words.ordered)
+
+
+def combinations(columns: Iterable[Categorical], rows: int) -> Ints:
+    """A number for each row, which it shares with those that have the same states."""
+    keys = np.zeros(rows, np.int64)
+    for words in columns:
+        keys = np.unique(keys * (len(words.labels) + 1) + words.codes, return_inverse=True)[1]
+        if keys.max(initial=0) == rows - 1:
+            break  # no two are alike already
+    return keys
+
+
+def _recoded(codes: Ids, new: list[int]) -> Ids:
+    return codes if new[:-1] == list(range(len(new) - 1)) else np.array(new, np.int32)[codes]

@@ -1,1 +1,0 @@
-"""From a table and a recipe to a Dataset."""

@@ -1,0 +1,191 @@
+"""The Table: what every reader of tables makes, and what a recipe is applied to."""
+
+from collections import ChainMap, Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from functools import cached_property
+
+import numpy as np
+
+from engine.data.columns import Categorical, Numeric, TableColumn, number_in, number_label, stacked
+from engine.data.dataset import MISSING, Dataset, FileSettings
+from engine.data.unicode import normalized
+from engine.errors import Answer, DataError, OptionError, Question, listing, shorten
+from engine.runtime.arrays import Flags, Floats, Ints
+
+_MOST_SEARCHED = 2000  # for a name that is nearly right
+
+
+@dataclass(frozen=True, eq=False)
+class Declared:
+    """What a file in OCCAM's format says about its own columns and rows."""
+
+    abbreviations: dict[str, str]
+    dv: str | None
+    weights: Floats
+    in_test: Flags
+    settings: FileSettings
+    rebinning: dict[str, dict[str, str]]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """`lines` has each row's line in the file, or 0 if the file has no lines to name.
+
+    `descriptions` has the labels that the file gives its columns. A column in `questions` can't be
+    used until that is answered. `weighted_by` is the column that SPSS was told to weight by.
+    `gap_spellings` has the words that were taken for missing in each column, blanks aside.
+    `decimal_mark` is the one that its numbers are written with.
+    """
+
+    name: str
+    columns: Mapping[str, TableColumn]
+    lines: Ints
+    notices: tuple[str, ...] = ()
+    declared: Declared | None = field(default=None, repr=False)
+    descriptions: Mapping[str, str] = field(default_factory=dict)
+    questions: Mapping[str, Question] = field(default_factory=dict)
+    weighted_by: str | None = None
+    gap_spellings: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    decimal_mark: str = "."
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    @property
+    def text_columns(self) -> list[str]:
+        return [
+            n for n, c in self.columns.items() if isinstance(c, Categorical) and not c.is_logical
+        ]
+
+    def lookup(self, name: str) -> str | None:
+        """The column of this name, ignoring case and outer spaces; or of this abbreviation."""
+        name = normalized(" ".join(name.split()))
+        if name in self.columns:
+            return name
+        return self._by_folded_text.get(name.casefold())
+
+    @cached_property
+    def _by_folded_text(self) -> dict[str, str]:
+        """Less what could mean two columns. A name beats an abbreviation."""
+        found: dict[str, str] = {}
+        short = self.declared.abbreviations if self.declared else {}
+        for known in (short, {name: name for name in self.columns}):
+            uses = Counter(map(str.casefold, known.values()))
+            found |= {x.casefold(): name for name, x in known.items() if uses[x.casefold()] == 1}
+        return found
+
+    def find(self, name: str, option: str) -> str:
+        if (found := self.lookup(name)) is None:
+            raise OptionError(self.no_column(name), option=option)
+        return found
+
+    def no_column(self, name: str) -> str:
+        names = list(self.columns)
+        close = get_close_matches(name[:100], [each[:100] for each in names[:_MOST_SEARCHED]], 1)
+        hint = f'Did you mean "{shorten(close[0])}"?' if close else f"It has {listing(names, 12)}."
+        return f'The table has no column "{shorten(name)}". {hint}'
+
+    def error(self, row: int, cause: str) -> DataError:
+        if line := int(self.lines[row]):
+            return DataError(cause, line=line)
+        return DataError(f"Row {row + 1:,}: {cause}")
+
+    def question(self, row: int, text: str, *answers: Answer) -> Question:
+        """A question about something that this row is the first to show."""
+        line = int(self.lines[row]) or None
+        place = "" if line else f"Row {row + 1:,}: "
+        return {"text": place + text, "line": line, "answers": list(answers)}
+
+    def with_columns(self, more: Mapping[str, TableColumn]) -> "Table":
+        both: ChainMap[str, TableColumn] = ChainMap(more, self.columns)  # type: ignore[arg-type]
+        return replace(self, columns=both) if more else self
+
+    def take(self, rows: Ints) -> "Table":
+        own = self.declared
+        declared = own and replace(own, weights=own.weights[rows], in_test=own.in_test[rows])
+        columns = {name: column.take(rows) for name, column in self.columns.items()}
+        return replace(self, columns=columns, lines=self.lines[rows], declared=declared)
+
+
+Raw = Dataset | Table
+"""What a file is read as."""
+
+
+def as_table(raw: Raw) -> Table:
+    if isinstance(raw, Table):
+        return raw
+    return raw.origin.study.source if raw.origin else table_of(raw)
+
+
+def joined(first: Table, second: Table) -> Table:
+    """One below the other, with gaps where the second lacks a column, and with no test set."""
+    gaps, rows, declared = (
+        Numeric(np.full(len(second), np.nan)),
+        len(first) + len(second),
+        first.declared,
+    )
+    columns = {
+        name: stacked([own, second.columns[found] if (found := second.lookup(name)) else gaps])
+        for name, own in first.columns.items()
+    }
+    if declared:
+        theirs = second.declared.weights if second.declared else np.ones(len(second))
+        weights = np.append(declared.weights, theirs)
+        declared = replace(declared, weights=weights, in_test=np.zeros(rows, np.bool_))
+    asked = {name: second.questions.get(second.lookup(name) or "") for name in first.columns}
+    questions = {name: own for name, own in asked.items() if own} | dict(first.questions)
+    return replace(
+        first,
+        columns=columns,
+        lines=np.zeros(rows, np.int64),
+        notices=(),
+        declared=declared,
+        questions=questions,
+    )
+
+
+def distinct_names(names: list[str]) -> list[str]:
+    """A name that was used before gets a number."""
+    taken: dict[str, None] = {}
+    uses: dict[str, int] = {}
+    for name in names:
+        numbered = name
+        while numbered in taken:
+            uses[name] = uses.get(name, 1) + 1
+            numbered = f"{name} ({uses[name]})"
+        taken[numbered] = None
+    return list(taken)
+
+
+def column_names(data: Dataset) -> list[str]:
+    """What its variables are called in a table, where no two names are the same."""
+    return distinct_names([" ".join(variable.name.split()) for variable in data.variables])
+
+
+def table_of(data: Dataset) -> Table:
+    """The variables in use of a file in OCCAM's format, with its test rows at the end."""
+    if data.function_values:
+        raise DataError("Function values are not cases, so they can't be prepared or validated.")
+    blocks = [data.training, *filter(None, [data.test])]
+    names = column_names(data)
+    columns: dict[str, TableColumn] = {}
+    for place, (name, variable) in enumerate(zip(names, data.variables, strict=True)):
+        codes = np.concatenate([block.codes[place] for block in blocks]).astype(np.int32)
+        labels = [None if label == MISSING else label for label in variable.labels]
+        words = Categorical(codes, variable.labels).renamed(labels)
+        plain = all(label == number_label(number_in(label)) != "nan" for label in words.labels)
+        columns[name] = Numeric(words.numbers.values) if plain else words
+    weights = np.concatenate([block.weights for block in blocks])
+    declared = Declared(
+        abbreviations={n: v.abbreviation for n, v in zip(names, data.variables, strict=True)},
+        dv=None if data.dv is None else names[data.dv],
+        weights=weights,
+        in_test=np.arange(len(weights)) >= len(data.training.weights),
+        settings=data.settings,
+        rebinning={
+            n: dict(v.rebinning) for n, v in zip(names, data.variables, strict=True) if v.rebinning
+        },
+    )
+    return Table(data.name, columns, np.zeros(len(weights), np.int64), data.notices, declared)

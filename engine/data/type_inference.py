@@ -1,0 +1,165 @@
+"""What a column looks like, from its name and its values."""
+
+import re
+from itertools import filterfalse, islice
+
+import numpy as np
+
+from engine.data.columns import Categorical, Numeric, TableColumn, combinations
+from engine.data.numerals import could_be_choices, is_number, names_codes
+from engine.data.table import Table
+from engine.runtime import limits
+from engine.runtime.arrays import Floats
+
+_GLANCE = 2000  # rows, which usually settle it
+_WORDS = re.compile(r"[A-Z]?[a-z]+[0-9]*|[A-Z]+(?![a-z])[0-9]*")
+_MOST_STRAYS = 3  # that are like V45; a column with more has codes, and is no measurement
+
+_PERSON = {"subject", "subj", "patient", "participant", "respondent", "person", "mrn", "seqn"}
+# Each of these may also head a count or a kind, so it takes many values.
+_UNIT = {"household", "family", "student", "pupil", "child", "individual", "user", "customer"}
+_UNIT |= {"animal", "mouse", "rat", "chick"}
+_FEWEST_UNITS = 15
+_JOINED_ID = re.compile(
+    r"(?:e|p|s|pt|pat|patient|sub|subj|subject|usubj|case|person|resp|user|customer|student|child"
+    r"|hh|fam|family|study|uu)id|id(?:no|num|code)|identifier"
+)
+_BESIDE_A_NAME = {"id", "no", "nr", "nbr", "num", "number", "code", "name", "study", "trial"}
+_GROUP = {"site", "school", "batch", "centre", "center", "cluster"}
+_ROW_NAMES = re.compile(
+    r"column [0-9]+|unnamed: [0-9]+|(?:row|record|obs)[ ._]?(?:names?|no|nr|num|number)?", re.I
+)
+_RUNNING_MEASURES = {"age", "year", "yr", "month", "week", "day", "time", "dose", "height"}
+_PERSON_NAME = re.compile(r"(?:(?:full|first|last|sur)[ ._]?)?name", re.IGNORECASE)
+_SERIAL = re.compile(r"([^0-9]+)[0-9]+")
+NEARLY_UNIQUE = 0.8  # different values for each one that is there
+_FEWEST_SERIALS = 30  # more than there are chromosomes, or items in most scales
+
+
+def words_in(name: str) -> set[str]:
+    """The words of a name such as patientID or n_cases. Digits stay with theirs, as in N0."""
+    return {word.lower() for word in _WORDS.findall(name)}
+
+
+def distinct(column: TableColumn, most: int) -> int:
+    """The number of different values, or any number above `most`."""
+    if isinstance(column, Categorical):
+        return len(column.labels)
+    first = column.values[: _GLANCE + most]
+    glimpsed = len(np.unique(first[~np.isnan(first)]))
+    return glimpsed if glimpsed > most else len(column.words.labels)
+
+
+def is_measurement(column: TableColumn) -> bool:
+    most = limits.MOST_STATES_UNBINNED
+    return isinstance(column, Numeric) and distinct(column, most) > most
+
+
+def strays(column: TableColumn) -> list[str]:
+    """The few words in what is otherwise a measurement."""
+    if isinstance(column, Numeric) or len(column.labels) <= limits.MOST_STATES_UNBINNED:
+        return []
+    glimpsed = column.labels[:_GLANCE]
+    numbers = sum(map(is_number, glimpsed))
+    if numbers <= max(limits.MOST_STATES_UNBINNED, len(glimpsed) / 2):
+        return []
+    words = [label for label in column.labels if not is_number(label)]
+    in_codes = sum(bool(_SERIAL.match(word)) and word[0].isalpha() for word in words) > _MOST_STRAYS
+    return [] if in_codes or could_be_choices(column.labels) else words
+
+
+def is_identifier(name: str, column: TableColumn) -> bool:
+    """Whether it names the rows: it is nearly unique, and is text or is called an identifier."""
+    many, named = limits.MOST_STATES_UNBINNED, names_rows(name)
+    if isinstance(column, Numeric):
+        values = column.values[~column.missing] if named else np.empty(0)
+        present, different = len(values), _different_whole_numbers(values)
+    else:
+        present, different = int(np.count_nonzero(column.codes >= 0)), len(column.labels)
+    if present <= many:
+        return named and different == present > 1
+    return different >= NEARLY_UNIQUE * present and (named or not strays(column))
+
+
+def is_row_number(table: Table, name: str) -> bool:
+    """Whether it is a running number: 1, 2, 3 and so on, or any in the first column.
+
+    Years and ages run too. So may the values of a table that has one other column.
+    """
+    column, rows = table.columns[name], len(table)
+    if not isinstance(column, Numeric) or rows <= limits.MOST_STATES_UNBINNED:
+        return False
+    values, first = column.values, name == next(iter(table.columns))
+    if not first and not (values[0] in (0, 1) and values[-1] == values[0] + rows - 1):
+        return False
+    others = islice(filterfalse(names_rows, table.columns), 3)
+    if len(list(others)) < 3 or not words_in(name).isdisjoint(_RUNNING_MEASURES):
+        return False
+    dense = np.ptp(values / 2) < 0.75 * rows  # halved, or it could overflow
+    return bool(dense) and _different_whole_numbers(values) == rows
+
+
+def _different_whole_numbers(values: Floats) -> int:
+    """How many there are, or 0 if any is not whole."""
+    if (values != np.rint(values)).any():
+        return 0
+    return len(values) if (values[1:] > values[:-1]).all() else len(np.unique(values))
+
+
+def names_rows(name: str) -> bool:
+    """Whether this is what a column of identifiers is called."""
+    return _has_id(name) or _is_a_person(name) or bool(_ROW_NAMES.fullmatch(name))
+
+
+def _has_id(name: str) -> bool:
+    return any(word == "id" or _JOINED_ID.fullmatch(word) for word in words_in(name))
+
+
+def _is_a_person(name: str) -> bool:
+    """Such as "Patient no", but not "patient age"."""
+    words = words_in(name)
+    return not words.isdisjoint(_PERSON) and words <= _PERSON | _BESIDE_A_NAME
+
+
+def _names_subjects(name: str) -> bool:
+    """Whether it is called id, subject or the like, and nothing more."""
+    return _is_a_person(name) or (_has_id(name) and len(words_in(name)) == 1)
+
+
+def likeliest_groups(table: Table, names: list[str]) -> list[str]:
+    """Of identifiers that repeat, those that are most plainly so named, less any duplicates."""
+    named = list(filter(_names_subjects, names)) or list(filter(_has_id, names)) or names
+    columns = [table.columns[name].words for name in named]
+    together = combinations(columns, len(table)).max() + 1
+    same = all(np.count_nonzero(column.tally()) == together for column in columns)
+    return named[:1] if same else named
+
+
+def marks_groups(name: str, column: TableColumn) -> bool:
+    """Whether it is an identifier that repeats, as a patient's does in each visit's row.
+
+    With few values it may be a school subject or a treatment's code, unless it is called no more
+    than id or the like, and has numbers.
+    """
+    many = limits.MOST_STATES_UNBINNED
+    bare = _names_subjects(name)
+    words = words_in(name)
+    unit = not words.isdisjoint(_UNIT) and words <= _UNIT | _BESIDE_A_NAME
+    unit = unit and distinct(column, _FEWEST_UNITS) > _FEWEST_UNITS
+    if isinstance(column, Numeric):
+        whole = (bare or unit or _has_id(name)) and not np.nan_to_num(column.values % 1).any()
+        return bool(whole) and distinct(column, many) > (2 if bare else many)
+    if len(labels := column.labels) <= many:
+        return bare and len(labels) > 2 and all(re.search("[0-9]", label) for label in labels)
+    if bare or unit or _has_id(name) or _PERSON_NAME.fullmatch(name):
+        return True
+    stems = {found and found[1] for found in map(_SERIAL.fullmatch, labels[:_GLANCE])}
+    serial = len(labels) > _FEWEST_SERIALS and len(stems) == 1 and None not in stems
+    return serial and not names_codes(name)
+
+
+def looks_like_group(name: str, column: TableColumn) -> bool:
+    """Whether it is called site, school or the like. With two values it may be a kind of one."""
+    words = words_in(name)
+    named = not words.isdisjoint(_GROUP) and words <= _GROUP | _BESIDE_A_NAME
+    return named and 2 < len(column.words.labels) <= int(np.count_nonzero(~column.missing)) / 2

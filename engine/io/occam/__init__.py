@@ -1,0 +1,1 @@
+"""OCCAM's input format."""

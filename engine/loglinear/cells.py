@@ -1,0 +1,49 @@
+"""Lists of cells: combinations of some variables' states."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.lattice.sets import members, singles
+from engine.lattice.states.model import Component
+from engine.loglinear.groups import Grouping, number_together, one_group, refine
+from engine.runtime.arrays import Codes, Flags, Ids, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """`states` has a row for each of the variables, and a column for each cell."""
+
+    variables: int
+    states: Codes
+
+    def __len__(self) -> int:
+        return int(self.states.shape[1])
+
+    def row(self, variable: int) -> int:
+        return (self.variables & (variable - 1)).bit_count()
+
+    def on(self, variables: int) -> "Cells":
+        return Cells(variables, self.states[[self.row(each) for each in singles(variables)]])
+
+    def chosen(self, which: Ids | Ints | Flags) -> "Cells":
+        return Cells(self.variables, np.ascontiguousarray(self.states[:, which]))
+
+    def matching(self, component: Component) -> Flags:
+        """Whether each cell has the component's pinned states."""
+        matches = np.ones(len(self), np.bool_)
+        for place, state in component.pins:
+            matches &= self.states[self.row(1 << place)] == state
+        return matches
+
+    def grouping(self, variables: int, widths: Ints) -> Grouping:
+        """`widths` has the number of codes of each variable of the system."""
+        states = self.on(variables).states
+        order = np.arange(len(states))
+        return refine(states, widths[members(variables)], order, one_group(len(self)))
+
+    def places_in(self, table: "Cells", widths: Ints) -> Ids:
+        """Each cell's place in a table of distinct cells, or its length if it isn't there."""
+        states = self.on(table.variables).states
+        found = number_together(table.states, states, widths[members(table.variables)])[1]
+        return np.minimum(found, len(table))

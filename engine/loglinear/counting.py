@@ -1,0 +1,162 @@
+"""Kernels that count cases in margins, and take their entropies in bits."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.loglinear.groups import Grouping, one_group, refine
+from engine.runtime.arrays import Bits, Codes, Floats, Ids, Ints
+from engine.runtime.compiled import kernel
+
+# A popcount covers 64 rows of one cell, so bitsets beat a pass over rows up to about this size.
+BITSET_CELLS = 250
+
+
+class CodedRows(NamedTuple):
+    """The training rows of positive weight."""
+
+    codes: Codes
+    cardinalities: Ints
+    weights: Floats
+
+
+class Bitsets(NamedTuple):
+    """The rows in each state, 64 to a word. A variable's states start at `first[variable]`.
+
+    That is -1 for a variable with too many states, and for all if rows have weights.
+    """
+
+    words: Bits
+    first: Ints
+
+
+@kernel
+def fill_bitsets(codes: Codes, cardinalities: Ints, bitsets: Bitsets) -> None:
+    rows = codes.shape[1]
+    for variable in range(len(codes)):
+        for state in range(cardinalities[variable] if bitsets.first[variable] >= 0 else 0):
+            words = bitsets.words[bitsets.first[variable] + state]
+            for at in range(len(words)):
+                block = codes[variable, 64 * at : min(64 * at + 64, rows)]
+                word = np.uint64(0)
+                for bit in range(len(block)):
+                    word |= np.uint64(block[bit] == state) << np.uint64(bit)
+                words[at] = word
+
+
+@kernel
+def popcount(word: np.uint64) -> np.uint64:
+    """Warren, Hacker's Delight, section 5-1. LLVM turns it into the processor's instruction."""
+    word -= (word >> np.uint64(1)) & np.uint64(0x5555555555555555)
+    pairs = np.uint64(0x3333333333333333)
+    word = (word & pairs) + ((word >> np.uint64(2)) & pairs)
+    word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
+    return (word * np.uint64(0x0101010101010101)) >> np.uint64(56)
+
+
+@kernel
+def shared_rows(these: Bits, this: int, those: Bits, that: int) -> float:
+    """How many rows are in both of two bitsets."""
+    count = np.uint64(0)
+    for at in range(these.shape[1]):
+        count += popcount(these[this, at] & those[that, at])
+    return float(count)
+
+
+@kernel
+def _count_by_bitsets(bitsets: Bitsets, cardinalities: Ints, variables: Ints, cells: int) -> Floats:
+    """Run through the cells like an odometer, keeping the AND of each prefix of the variables."""
+    words, last = bitsets.words, len(variables) - 1
+    prefixes = np.full((last + 1, words.shape[1]), ~np.uint64(0))
+    states = np.zeros(last + 1, np.int64)
+    counts = np.empty(cells)
+    changed = 0
+    for cell in range(cells):
+        for depth in range(changed, last):
+            state = bitsets.first[variables[depth]] + states[depth]
+            for at in range(words.shape[1]):
+                prefixes[depth + 1, at] = prefixes[depth, at] & words[state, at]
+        state = bitsets.first[variables[last]] + states[last]
+        counts[cell] = shared_rows(prefixes, last, words, state)
+        changed = last
+        while changed > 0 and states[changed] + 1 == cardinalities[variables[changed]]:
+            states[changed] = 0
+            changed -= 1
+        states[changed] += 1
+    return counts
+
+
+@kernel
+def tally(of_row: Ids, count: int, weights: Floats) -> Floats:
+    totals = np.zeros(count)
+    for row in range(len(weights)):
+        totals[np.uintp(of_row[row])] += weights[row]
+    return totals
+
+
+@kernel
+def run_lengths(keys: Ints, step: int) -> Floats:
+    """How many of the sorted keys fall in each multiple of the step that has any."""
+    lengths, count, stop = np.zeros(len(keys)), 0, 0
+    for key in keys:
+        if key >= stop:
+            count, stop = count + 1, key - key % step + step
+        lengths[count - 1] += 1
+    return lengths[:count]
+
+
+@kernel
+def conditional_entropy(counts: Floats) -> float:
+    """The entropy of a table's columns, given its rows.
+
+    The sum is compensated (Kahan 1965), so that the order of the cells can't break a tie.
+    """
+    total = nats = lost = ratio = log = 0.0
+    for row in range(len(counts)):
+        size = 0.0
+        for column in range(counts.shape[1]):
+            size += counts[row, column]
+        total += size
+        for column in range(counts.shape[1]):
+            count = counts[row, column]
+            if 0 < count < size:
+                if size / count != ratio:  # in a wide margin, most cells have one case
+                    ratio, log = size / count, np.log(size / count)
+                term = count * log - lost
+                lost = ((nats + term) - nats) - term
+                nats += term
+    return float(nats / (total * np.log(2.0)))
+
+
+@kernel
+def entropies(sample: CodedRows, bitsets: Bitsets, variables: Ints, bounds: Ints) -> Floats:
+    """The entropy of each margin. The i-th is over `variables[bounds[i]:bounds[i + 1]]`."""
+    codes, cardinalities, weights = sample
+    found = np.empty(len(bounds) - 1)
+    for margin in range(len(found)):
+        chosen = variables[bounds[margin] : bounds[margin + 1]]
+        cells = cardinalities[chosen[0]] if bitsets.first[chosen[0]] >= 0 else BITSET_CELLS + 1
+        for variable in chosen[1:]:
+            usable = bitsets.first[variable] >= 0 and cells <= BITSET_CELLS
+            cells = cells * cardinalities[variable] if usable else BITSET_CELLS + 1
+        if cells <= BITSET_CELLS:
+            counts = _count_by_bitsets(bitsets, cardinalities, chosen, cells)
+        else:
+            of_row, first_rows = refine(codes, cardinalities, chosen, one_group(len(weights)))
+            counts = tally(of_row, len(first_rows), weights)
+        found[margin] = conditional_entropy(counts.reshape(1, len(counts)))
+    return found
+
+
+@kernel
+def cross_with_dv(
+    sample: CodedRows, dv: int, grouping: Grouping, added: Ints
+) -> tuple[Ids, Floats]:
+    """Split the groups by the added IVs. Returns a row of each new group, and its DV counts."""
+    codes, cardinalities, weights = sample
+    outcomes, rows = cardinalities[dv], len(weights)
+    of_row, first_rows = refine(codes, cardinalities, added, grouping)
+    counts, outcome = np.zeros((len(first_rows), outcomes)), codes[dv]
+    for row in range(rows):
+        counts[np.uintp(of_row[row]), outcome[row]] += weights[row]
+    return first_rows, counts

@@ -1,0 +1,84 @@
+"""Taking a neutral model apart, so that only its smallest loops need fitting.
+
+Where the variables that two sides share lie within one component, the fit is the product of the
+sides' fits over that separator's margin (Lauritzen 1996, Graphical Models, section 4.3). So H is
+the sum of the pieces' entropies, less those of the separators.
+"""
+
+from dataclasses import dataclass, field
+
+from engine.lattice.graph import connected_components, graph_of, restrict
+from engine.lattice.sets import maximal, overlap, union
+from engine.lattice.states.model import Component, StateModel
+from engine.lattice.system import Structure, System
+
+
+@dataclass
+class Decomposition:
+    """H = the entropies of the `margins` and of the fitted `loops`, less the `separators`'.
+
+    The `uniform` variables are in no component, which only a state-based model allows.
+    """
+
+    margins: list[int] = field(default_factory=list)
+    loops: list[tuple[Component, ...]] = field(default_factory=list)
+    separators: list[int] = field(default_factory=list)
+    uniform: int = 0
+
+
+def decompose(model: Structure) -> Decomposition:
+    found = Decomposition()
+    pending = [model]
+    while pending:
+        core = _peel(pending.pop(), found)
+        if len(core) == 1:
+            found.margins.append(core[0])
+        elif branch := next(iter(branches(core, most=1)), None):
+            island, separator = branch
+            found.separators.append(separator)
+            pending += [restrict(core, island | separator), restrict(core, ~island)]
+        else:
+            found.loops.append(tuple(map(Component, core)))
+    return found
+
+
+def decompose_states(system: System, model: StateModel) -> Decomposition:
+    """A pin fixes too little for a separator, so all that is connected to one is fitted at once."""
+    scopes = tuple(each.variables for each in model)
+    pinned = union(each.variables for each in model if each.pins)
+    fitted = [
+        island
+        for island, _ in connected_components(graph_of(scopes), union(scopes))
+        if island & pinned
+    ]
+    found = decompose(maximal(each for each in scopes if not each & union(fitted)) or (0,))
+    found.loops += [tuple(sorted(c for c in model if c.variables & island)) for island in fitted]
+    found.uniform = system.free & ~union(scopes)
+    return found
+
+
+def _peel(model: Structure, found: Decomposition) -> Structure:
+    """Take off the loopless fringe: components with variables that no other component has."""
+    while len(model) > 1:
+        shared = overlap(model)
+        if shared == union(model):
+            break
+        for component in model:
+            if component & ~shared:
+                found.margins.append(component)
+                found.separators.append(component & shared)
+        model = restrict(model, shared) or (0,)
+    return model
+
+
+def branches(model: Structure, most: int | None = None) -> set[tuple[int, int]]:
+    """Sets of variables that hang on the rest by a separator within one component."""
+    graph, variables = graph_of(model), union(model)
+    found = set()
+    for component in model:
+        for island, separator in connected_components(graph, variables ^ component):
+            if island | separator != variables:
+                found.add((island, separator))
+                if len(found) == most:
+                    return found
+    return found

@@ -1,0 +1,162 @@
+"""Laying a neutral loop out as a CliqueTree: its triangulation, and its possible cells."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from engine.errors import TooLargeError, shorten
+from engine.lattice.graph import graph_of, restrict
+from engine.lattice.sets import maximal, singles, union
+from engine.lattice.states.model import Component
+from engine.lattice.states.names import component_name, in_order
+from engine.lattice.system import Structure, System
+from engine.loglinear.cells import Cells
+from engine.loglinear.clique_tree import CliqueTree
+from engine.loglinear.groups import number_together
+from engine.loglinear.margins import Margins, places
+from engine.runtime import limits
+from engine.runtime.arrays import Floats, Ids
+
+_ONE_TABLE = 400  # cells; below this a tree costs more to build than it saves
+
+Tables = Callable[[int], tuple[Cells, Floats]]
+
+
+def triangulate(system: System, loop: Structure) -> list[tuple[int, int]]:
+    """Variables are eliminated greedily, smallest table first (Kjærulff 1990)."""
+    if system.size(union(loop)) <= _ONE_TABLE:
+        return [(union(loop), -1)]
+    graph = graph_of(loop)
+    eliminated = []
+    while graph:
+        variable = min(graph, key=lambda each: (system.size(graph[each]), each))
+        eliminated.append(clique := graph.pop(variable))
+        for neighbour in singles(clique ^ variable):
+            graph[neighbour] = (graph[neighbour] | clique) ^ variable
+    return junction_tree(maximal(eliminated))
+
+
+def junction_tree(cliques: Structure) -> list[tuple[int, int]]:
+    """The cliques of a chordal graph, each with its parent's place, parents first.
+
+    They are joined by their largest overlaps (Jensen and Jensen 1994).
+    """
+    root, *others = cliques
+    tree = [(root, -1)]
+    best = {clique: ((clique & root).bit_count(), 0) for clique in others}
+    while best:
+        joined = max(best, key=best.__getitem__)
+        tree.append((joined, best.pop(joined)[1]))
+        for clique in best:
+            best[clique] = max(best[clique], ((clique & joined).bit_count(), len(tree) - 1))
+    return tree
+
+
+class Layout:
+    """Builds the CliqueTree of one loop. `cells` has those of each clique, in the tree's order."""
+
+    def __init__(self, margins: Margins, tables: Tables, loop: Sequence[Component]) -> None:
+        self._system = margins.system
+        self._widths = margins.widths
+        self._tables = tables
+        self._loop = loop
+        self._whole = maximal(each.variables for each in loop if not each.pins)
+        self._cliques = triangulate(self._system, tuple(each.variables for each in loop))
+        self.cells = [self._possible_cells(clique) for clique, _ in self._cliques]
+
+    def tree(self) -> CliqueTree:
+        cliques, cells = self._cliques, self.cells
+        links: list[list[Ids]] = [[] for _ in cliques]
+        weights, bounds = [], [0]
+        for component in self._loop:
+            home = next(at for at, (c, _) in enumerate(cliques) if not component.variables & ~c)
+            of_cell, of_slot = self._slots(cells[home], component)
+            links[home].append(bounds[-1] + of_cell)
+            weights.append(of_slot)
+            bounds.append(bounds[-1] + len(of_slot))
+
+        slots = bounds[-1]
+        separators = [(slots, slots + 1)]
+        links[0].insert(0, np.full(len(cells[0]), slots, np.int32))
+        for at, (clique, parent) in enumerate(cliques[1:], 1):
+            shared, slots = clique & cliques[parent][0], separators[-1][1]
+            mine, theirs, count = number_together(
+                cells[at].on(shared).states,
+                cells[parent].on(shared).states,
+                self._widths[places(shared)],
+            )
+            links[at].insert(0, slots + mine)
+            links[parent].append(slots + theirs)
+            separators.append((slots, slots + count))
+
+        layout, first_cell, first_link = [], 0, 0
+        for own, listed, separator in zip(cells, links, separators, strict=True):
+            layout.append((first_cell, len(own), first_link, len(listed), *separator))
+            first_cell += len(own)
+            first_link += len(own) * len(listed)
+        observed = np.zeros(separators[-1][1])
+        observed[: bounds[-1] + 1] = np.concatenate([*weights, [weights[0].sum()]])
+        flat = np.concatenate([np.array(listed).T.ravel() for listed in links])
+        return CliqueTree(np.array(layout), flat, np.array(bounds), observed)
+
+    def counts(self, clique: int) -> Floats:
+        """The cases in each cell of the clique with this place."""
+        table, weights = self._tables(self.cells[clique].variables)
+        return np.append(weights, 0.0)[self.cells[clique].places_in(table, self._widths)]
+
+    def _slots(self, cells: Cells, component: Component) -> tuple[Ids, Floats]:
+        """Each cell's slot in a component, and each slot's weight.
+
+        With pins there are two more slots: for matching cells that are empty, and for all the rest.
+        """
+        table, weights = self._tables(component.variables)
+        if not component.pins:
+            return cells.places_in(table, self._widths), weights
+        fixed = table.matching(component)
+        slots = cells.places_in(table.chosen(fixed), self._widths)
+        slots += ~cells.matching(component)
+        return slots, np.concatenate([weights[fixed], [0.0, weights[~fixed].sum()]])
+
+    def _possible_cells(self, clique: int) -> Cells:
+        """The cells that fall in no empty cell of any whole component's margin.
+
+        They grow from the widest margin's observed states, a variable at a time, so with sparse
+        data they are far fewer than the clique's states.
+        """
+        overlaps = restrict(self._whole, clique)
+        cells = self._tables(max(overlaps, key=self._system.size, default=0))[0]
+        while cells.variables != clique:
+            nearest = max(
+                (each for each in overlaps if each & ~cells.variables),
+                key=lambda each: (each & cells.variables).bit_count(),
+                default=clique,
+            )
+            variable = singles(nearest & ~cells.variables)[0]
+            cells = self._extended(cells, variable, len(overlaps))
+            for overlap in restrict(overlaps, cells.variables):
+                table = self._tables(overlap)[0] if overlap & variable else None
+                if table and len(table) < self._system.size(overlap):
+                    cells = cells.chosen(cells.places_in(table, self._widths) < len(table))
+        return cells
+
+    def _extended(self, cells: Cells, variable: int, overlaps: int) -> Cells:
+        system, variables = self._system, cells.variables | variable
+        states, pinned = system.size(variable), sum(bool(each.pins) for each in self._loop)
+        entries = len(cells) * states * max(overlaps + pinned, variables.bit_count())
+        if entries > limits.LINKS_PER_FIT:
+            names = ":".join(component_name(system, each) for each in in_order(system, self._loop))
+            advice = (
+                "Use components with fewer variables, or skip some with type 0."
+                if pinned
+                else "Loopless models have no such limit."
+            )
+            raise TooLargeError(
+                f"Fitting {shorten(names, 80)} takes at least {entries:,} table entries, "
+                f"and the limit is {limits.LINKS_PER_FIT:,}. {advice}"
+            )
+        row = cells.row(variable)
+        grown = np.empty((len(cells.states) + 1, len(cells), states), np.uint16)
+        grown[:row] = cells.states[:row, :, None]
+        grown[row] = np.arange(states)
+        grown[row + 1 :] = cells.states[row:, :, None]
+        return Cells(variables, grown.reshape(len(grown), -1))

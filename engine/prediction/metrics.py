@@ -1,0 +1,196 @@
+"""How well predictions match outcomes, beside those of the empty model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.data.columns import Categorical
+from engine.loglinear.classification import likeliest
+from engine.prediction.pipeline import Pipeline, Predictions
+from engine.prediction.roc import Roc, roc_curve
+from engine.runtime.arrays import Floats, Ints
+
+_CALIBRATION_BINS = 10
+_NO_LOSS = 1e-12
+
+
+class Losses(NamedTuple):
+    """Means over the cases. The Brier score (Brier 1950) sums over all states, so it is 0 to 2."""
+
+    error_rate: float
+    brier: float
+    log_loss: float
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """Cases that one model predicted. Codes and columns are those of a list of states."""
+
+    truth: Ints
+    weights: Floats
+    chosen: Ints
+    probabilities: Floats
+    losses: Floats  # summed: a row for the model, and one for the empty model
+    extrapolated: float
+    undetermined: float
+    partial: float
+    out_of_domain: float
+
+
+def score(
+    model: Pipeline,
+    found: Predictions,
+    truth: Categorical,
+    weights: Floats,
+    states: Sequence[str],
+    known: int,
+) -> Scored:
+    """`states` has all the model's and the truth's. The first `known` smooth the log loss."""
+    place = {state: at for at, state in enumerate(states)}
+    columns = np.array([place[state] for state in model.outcome.states])
+    true = np.array([place.get(label, 0) for label in truth.labels])[truth.codes]
+    probabilities, overall = np.zeros((len(true), len(states))), np.zeros(len(states))
+    size = sum(model.sizes)
+    probabilities[:, columns], overall[columns] = found.probabilities, np.array(model.sizes) / size
+
+    def summed(chosen: Ints, right: Floats, squares: Floats | float) -> list[float]:
+        log_losses = -np.log((size * right + 1 / known) / (size + 1))
+        return [
+            (weights * each).sum() for each in (chosen != true, squares - 2 * right + 1, log_losses)
+        ]
+
+    commonest = columns[likeliest(overall[None, columns], model.favourites)]
+    squares = np.einsum("ij,ij->i", probabilities, probabilities)
+    own = summed(columns[found.states], probabilities[np.arange(len(true)), true], squares)
+    return Scored(
+        truth=true,
+        weights=weights,
+        chosen=columns[found.states],
+        probabilities=probabilities,
+        losses=np.array([own, summed(commonest, overall[true], float(overall @ overall))]),
+        extrapolated=float(weights[found.determined & ~found.partial & (found.support == 0)].sum()),
+        undetermined=float(weights[~found.determined].sum()),
+        partial=float(weights[found.partial].sum()),
+        out_of_domain=float(weights[found.out_of_domain].sum()),
+    )
+
+
+def gains(losses: Floats) -> Losses:
+    """1 − loss/empty loss, or 0 if the empty model makes no loss."""
+    own, empty = losses
+    ratios = np.divide(own, empty, out=np.ones(len(own)), where=empty > _NO_LOSS)
+    return Losses(*((1 - ratios).round(14) + 0.0).tolist())
+
+
+class Calibration(NamedTuple):
+    predicted: Floats
+    observed: Floats
+    cases: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Performance:
+    """Of scored cases, pooled. `positive` is a state's code if the outcome has two."""
+
+    parts: Sequence[Scored]
+    states: Sequence[str]
+    positive: int | None
+
+    @property
+    def cases(self) -> float:
+        return float(self.confusion.sum())
+
+    @property
+    def model(self) -> Losses:
+        return Losses(*(self._losses[0] / self.cases).tolist())
+
+    @property
+    def empty(self) -> Losses:
+        return Losses(*(self._losses[1] / self.cases).tolist())
+
+    @property
+    def gain(self) -> Losses:
+        return gains(self._losses)
+
+    @cached_property
+    def confusion(self) -> Floats:
+        """Rows are the true states, and columns the predicted ones."""
+        size = len(self.states)
+        cells = self._all("truth") * size + self._all("chosen")
+        counts = np.bincount(cells, self._all("weights"), size**2)
+        return np.asarray(counts, np.float64).reshape(size, size)
+
+    @property
+    def ess(self) -> float | None:
+        """The mean sensitivity, on a scale from 0 for chance to 100 (Yarnold and Soltysik 2005)."""
+        sizes = self.confusion.sum(axis=1)
+        hits = self.confusion.diagonal()[sizes > 0] / sizes[sizes > 0]
+        return float(100 * (hits.sum() - 1) / (len(hits) - 1)) if len(hits) > 1 else None
+
+    @cached_property
+    def roc(self) -> Roc | None:
+        if self.positive is None or len(self.states) != 2:
+            return None
+        risks, counts = self._by_risk
+        shares = np.column_stack([1 - risks, risks])
+        return roc_curve(shares, counts, 1)
+
+    @property
+    def auc(self) -> float | None:
+        return self.roc.area if self.roc else None
+
+    @cached_property
+    def calibration(self) -> Calibration:
+        """In up to ten bins of about equal size, which never split equal probabilities."""
+        risks, counts = self._by_risk
+        sizes = counts.sum(axis=1)
+        middles = (np.cumsum(sizes) - sizes / 2) / sizes.sum()
+        few = len(risks) <= _CALIBRATION_BINS
+        bins = np.arange(len(risks)) if few else (_CALIBRATION_BINS * middles).astype(np.int64)
+        cases, expected, seen = (
+            np.bincount(bins, each) for each in (sizes, risks * sizes, counts[:, 1])
+        )
+        used = cases > 0
+        return Calibration(
+            expected[used] / cases[used], seen[used] / cases[used], cases[used].astype(np.float64)
+        )
+
+    def total(self, name: str) -> float:
+        """Of one of Scored's counts."""
+        return float(sum(getattr(part, name) for part in self.parts))
+
+    @cached_property
+    def _by_risk(self) -> tuple[Floats, Floats]:
+        """Each distinct probability, with the cases that were not, and were, in its state.
+
+        That is the positive state of two. With more, every state of every case counts.
+        """
+        import pandas
+
+        states = np.arange(len(self.states)) if self.positive is None else np.array([self.positive])
+        codes, risks = pandas.factorize(self._all("probabilities")[:, states].ravel(), sort=True)
+        cells = 2 * codes + (self._all("truth")[:, None] == states).ravel()
+        counts = np.bincount(cells, self._all("weights").repeat(len(states)), 2 * len(risks))
+        return risks, np.asarray(counts, np.float64).reshape(-1, 2)
+
+    @property
+    def _losses(self) -> Floats:
+        total: Floats = np.sum([part.losses for part in self.parts], axis=0)
+        return total
+
+    def _all(self, name: str) -> np.ndarray:
+        return np.concatenate([getattr(part, name) for part in self.parts])
+
+
+def performance(
+    model: Pipeline, found: Predictions, truth: Categorical, weights: Floats
+) -> Performance:
+    """Of one model, on cases that all have an outcome, which may be new to it."""
+    known = list(model.outcome.states)
+    states = known + list(model.outcome.codes_of(truth)[1])
+    return Performance(
+        [score(model, found, truth, weights, states, len(known))], states, model.positive
+    )

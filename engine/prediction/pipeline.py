@@ -1,0 +1,190 @@
+"""A Pipeline: a Predictor, with all that it takes to apply it to another table."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from engine.analyses.checks import no_such_state
+from engine.data.binning import Coder
+from engine.data.columns import Categorical, Numeric, TableColumn
+from engine.data.dataset import MISSING
+from engine.data.formulas import formulas_for, sources, with_formulas
+from engine.data.numerals import with_closed_ends
+from engine.data.recipe import STAGE, Recipe
+from engine.data.table import Table
+from engine.errors import DataError, QuestionError, shorten
+from engine.loglinear.classification import PROBABILITY_TIE, commonest_first, likeliest
+from engine.prediction.predictor import Inputs, Predictor
+from engine.runtime.arrays import Flags, Floats, Ints
+
+_TRUTHS = {"TRUE", "FALSE"}
+FLAGS = {
+    "missing_value": "A predictor is missing.",
+    "unknown_state": "A predictor has a state that no training case had.",
+    "unseen_combination": "No training case had this combination of the predictors' states.",
+    "beyond_range": "A number lies outside the training cases' range.",
+}
+
+
+class Predictions(NamedTuple):
+    """For each case. `states` has codes of the model's outcome, and `flags` the keys of FLAGS.
+
+    The rest is as in an Answer.
+    """
+
+    states: Ints
+    probabilities: Floats
+    support: Floats
+    determined: Flags
+    partial: Flags
+    flags: dict[str, Flags]
+    extremes: tuple[Floats, Floats] | None
+    stages: Floats | None
+
+    @property
+    def out_of_domain(self) -> Flags:
+        flagged: Flags = np.logical_or.reduce(list(self.flags.values()))
+        return flagged
+
+
+class Base(NamedTuple):
+    """The model behind a variable: its prediction, its stage, or the probability of `state`."""
+
+    model: "Pipeline"
+    state: str | None
+
+    def column(self, found: Predictions) -> TableColumn:
+        states = tuple(self.model.outcome.states)
+        if self.state is None:
+            return Categorical(found.states.astype(np.int32), states, ordered=True)
+        if self.state == STAGE and found.stages is not None:
+            return Numeric(found.stages)
+        if self.state not in states:
+            raise no_such_state(self.model.outcome.name, states, self.state, "predicted")
+        # Rounded, so that a fit's last digits can't move a case across a cut.
+        return Numeric(found.probabilities[:, states.index(self.state)].round(7))
+
+
+@dataclass(frozen=True, eq=False)
+class Pipeline:
+    """`sizes` has the training cases in each of the outcome's states.
+
+    The `positive` state of two is predicted above the `threshold`, if there is one. `analysis`,
+    `options` and `recipe` are how it was learned. `recipe_to_save` lacks any literal that names a
+    case. `rebinning` has the bin of each state that a file in OCCAM's format rebinned.
+    `decimal_mark` is the training data's.
+    """
+
+    predictor: Predictor
+    outcome: Coder
+    sizes: Sequence[float]
+    coders: Mapping[str, Coder]
+    bases: Mapping[str, Base]
+    positive: int | None
+    threshold: float | None
+    analysis: str
+    options: dict[str, Any]
+    recipe: Recipe
+    recipe_to_save: Recipe
+    rebinning: Mapping[str, Mapping[str, str]]
+    decimal_mark: str
+
+    def predict(self, table: Table, rows: Ints) -> Predictions:
+        """The table must be one that `aligned` gave, or a Study's."""
+        flags = {key: np.zeros(len(rows), np.bool_) for key in FLAGS}
+        columns, codes = {}, {}
+        for name, coder in self.coders.items():
+            if base := self.bases.get(name):
+                below = base.model.predict(table, rows)
+                flags = {key: flags[key] | below.flags[key] for key in FLAGS}
+                column = base.column(below)
+            else:
+                column = table.columns[name].take(rows)
+            columns[name], codes[name] = column, coder.encode(column)[0]
+            flags["missing_value"] |= column.missing
+            flags["unknown_state"] |= coder.unknown(column)
+            flags["beyond_range"] |= coder.beyond(column)
+        found = self.predictor.predict(Inputs(len(rows), codes, columns))
+        flags["unseen_combination"] |= found.support == 0
+        states = self.choose(found.probabilities) if found.states is None else found.states
+        return Predictions(
+            states,
+            found.probabilities,
+            found.support,
+            found.determined,
+            found.partial,
+            flags,
+            found.extremes,
+            found.stages,
+        )
+
+    def choose(self, probabilities: Floats) -> Ints:
+        """Ties go to the state that is commoner in training, and then to the first."""
+        if self.threshold is not None and self.positive is not None:
+            above = probabilities[:, self.positive] > self.threshold + PROBABILITY_TIE
+            return np.where(above, self.positive, 1 - self.positive)
+        return likeliest(probabilities, self.favourites)
+
+    @property
+    def favourites(self) -> Ints:
+        return commonest_first(np.array(self.sizes) / sum(self.sizes), range(len(self.sizes)))
+
+    @property
+    def needs(self) -> list[str]:
+        """The variables that a table must have, or have the makings of."""
+        inner = (
+            self.bases[name].model.needs if name in self.bases else [name] for name in self.coders
+        )
+        return list(dict.fromkeys(name for names in inner for name in names))
+
+    @property
+    def columns(self) -> list[str]:
+        """Those of a table that it reads: what it needs, and the outcome, or their makings."""
+        return sources([*self.needs, self.outcome.name], self.recipe.derive)
+
+    def aligned(self, table: Table) -> Table:
+        """The columns that it needs, under their names in training. The outcome is optional."""
+        formulas = self.recipe.derive
+        columns: dict[str, TableColumn] = {}
+        for name in sources(self.needs, formulas):
+            if (found := table.lookup(name)) is None:
+                raise DataError(f"The model needs {shorten(name)}. {table.no_column(name)}")
+            columns[name] = table.columns[found]
+            if found in table.questions:
+                raise QuestionError.of(table.questions[found])
+        wanted, behind = self.needs, sources([self.outcome.name], formulas)
+        if all(map(table.lookup, behind)):
+            columns |= {name: table.columns[str(table.lookup(name))] for name in behind}
+            wanted = [*wanted, self.outcome.name]
+        # A few cases can't show that 90+ is the end of a measurement, but training did.
+        coders = {**self.coders, self.outcome.name: self.outcome}
+        for name, column in columns.items():
+            binned = name in coders and coders[name].cuts is not None
+            if isinstance(column, Categorical) and (binned or not self.recipe.is_text(name)):
+                columns[name] = with_closed_ends(column)
+        for name in self.rebinning.keys() & columns.keys() if not table.declared else ():
+            columns[name] = _rebinned(columns[name].words, self.rebinning[name])
+        own = replace(table, columns=columns, declared=None)
+        typed = {name: _as_in_training(x, self.recipe.is_text(name)) for name, x in columns.items()}
+        made = with_formulas(own.with_columns(typed), formulas_for(wanted, formulas), [])
+        return made.with_columns(columns)
+
+
+def _rebinned(words: Categorical, bins: Mapping[str, str]) -> Categorical:
+    """As a file in OCCAM's format would have done to its own rows. `*` stands for any other."""
+    labels = set(bins.values())
+    written = ["".join(label.split()) for label in (*words.labels, MISSING)]
+    new = [bins.get(x, x if x in labels else bins.get("*", x)) for x in written]
+    with_gaps = Categorical(words.codes % len(written), tuple(written))
+    return with_gaps.renamed([None if label == MISSING else label for label in new])
+
+
+def _as_in_training(column: TableColumn, is_text: bool) -> TableColumn:
+    """For a formula, to which a stray word among numbers or truths is a missing value."""
+    if is_text:
+        return column if len(column.words.labels) else Categorical(column.words.codes, ("",))
+    if isinstance(column, Categorical) and not _TRUTHS.isdisjoint(map(str.upper, column.labels)):
+        return column.renamed([x if x in _TRUTHS else None for x in map(str.upper, column.labels)])
+    return column.numbers

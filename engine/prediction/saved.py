@@ -1,0 +1,141 @@
+"""A Pipeline as a file of versioned JSON. docs/prediction.md describes it."""
+
+import json
+from dataclasses import asdict, replace
+from functools import cache
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import ConfigDict, TypeAdapter
+
+from engine import __version__
+from engine.analyses.procedure import Procedure
+from engine.analyses.registry import ANALYSES
+from engine.data.binning import Coder
+from engine.data.columns import Numeric
+from engine.data.recipe import Recipe
+from engine.errors import DataError
+from engine.prediction.pipeline import Base, Pipeline
+from engine.prediction.predictor import Inputs, stored_predictor
+
+FORMAT = "occamweb model"
+VERSION = 1
+
+
+def model_json(model: Pipeline) -> str:
+    whole = {"format": FORMAT, "version": VERSION, "program": f"occamweb {__version__}"}
+    parts = (whole | _written(model)).items()
+    lines = (f"{json.dumps(key)}: {json.dumps(value, ensure_ascii=False)}" for key, value in parts)
+    return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def read_model(content: bytes) -> Pipeline:
+    try:
+        whole = json.loads(content)
+        if whole["format"] != FORMAT:
+            raise ValueError(whole["format"])
+        json.dumps(whole, ensure_ascii=False).encode()  # JSON lets lone surrogates through
+        with np.errstate(over="raise", invalid="raise", divide="raise"):
+            model = _read(whole) if whole["version"] == VERSION else None
+    except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError):
+        raise DataError("The file is not a model that occamweb saved, or it was changed.") from None
+    if model is None:
+        raise DataError("The model was saved by a later occamweb. Upgrade to use it.")
+    return model
+
+
+def _written(model: Pipeline) -> dict[str, Any]:
+    return {
+        "analysis": model.analysis,
+        "options": model.options,
+        "recipe": model.recipe_to_save.as_dict(),
+        "outcome": asdict(model.outcome),
+        "sizes": list(model.sizes),
+        "positive": model.positive,
+        "threshold": model.threshold,
+        "variables": [asdict(coder) for coder in model.coders.values()],
+        "rebinning": model.rebinning,
+        "decimal_mark": model.decimal_mark,
+        "bases": {
+            name: {"state": base.state, "model": _written(base.model)}
+            for name, base in model.bases.items()
+        },
+        "kind": model.predictor.kind,
+        "rule": model.predictor.as_dict(),
+    }
+
+
+def _read(stored: dict[str, Any]) -> Pipeline:
+    recipe = _with_checked_options(_typed(Recipe, stored["recipe"]))
+    model = Pipeline(
+        predictor=stored_predictor(stored["kind"], stored["rule"]),
+        outcome=_coder(stored["outcome"]),
+        sizes=[float(size) for size in stored["sizes"]],
+        coders={each["name"]: _coder(each) for each in stored["variables"]},
+        bases={
+            name: Base(_read(base["model"]), _typed(str | None, base["state"]))
+            for name, base in stored["bases"].items()
+        },
+        positive={None: None, 0: 0, 1: 1}[stored["positive"]],
+        threshold=None if stored["threshold"] is None else float(stored["threshold"]),
+        analysis=stored["analysis"],
+        options=_options(stored["analysis"], stored["options"]),
+        recipe=recipe,
+        recipe_to_save=recipe,
+        rebinning=_typed(dict[str, dict[str, str]], stored.get("rebinning", {})),
+        decimal_mark=_typed(Literal[".", ","], stored.get("decimal_mark", ".")),
+    )
+    _check(model)
+    return model
+
+
+@cache
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    """Of a list, since pydantic takes no settings for a bare dataclass.
+
+    Python's callers may have given a number for a name.
+    """
+    return TypeAdapter(list[kind], config=ConfigDict(coerce_numbers_to_str=True))
+
+
+def _typed(kind: Any, stored: Any) -> Any:
+    return _adapter(kind).validate_python([stored])[0]
+
+
+def _options(analysis: str, stored: dict[str, Any]) -> dict[str, Any]:
+    """They are used when the model is fitted again, as a variable of another."""
+    typed = _typed(ANALYSES[analysis].options, stored)
+    return Procedure(analysis, {name: getattr(typed, name) for name in stored}).options
+
+
+def _with_checked_options(recipe: Recipe) -> Recipe:
+    bases = {
+        name: replace(base, options=_options(base.analysis, base.options))
+        for name, base in recipe.predicted.items()
+    }
+    return replace(recipe, predicted=bases)
+
+
+def _coder(stored: dict[str, Any]) -> Coder:
+    cuts, span = stored["cuts"], stored["span"]
+    return Coder(
+        name=str(stored["name"]),
+        abbreviation=str(stored["abbreviation"]),
+        states=tuple(map(str, stored["states"])),
+        cuts=cuts if cuts is None else sorted(map(float, cuts)),
+        span=[float(span[0]), float(span[1])] if span else [],
+        merged={old: str(new) for old, new in stored["merged"].items()},
+        is_text=bool(stored.get("is_text")),
+    )
+
+
+def _check(model: Pipeline) -> None:
+    """By predicting one case, so that a damaged file fails here and not later."""
+    codes = dict.fromkeys(model.coders, np.zeros(1, np.uint16))
+    answer = model.predictor.predict(Inputs(1, codes, dict.fromkeys(codes, Numeric(np.zeros(1)))))
+    if not answer.probabilities.shape[1] == len(model.sizes) == len(model.outcome.states):
+        raise ValueError("The outcome's states don't agree.")
+    if not (min(model.sizes) >= 0 and 0 < sum(model.sizes) < np.inf and all(model.needs)):
+        raise ValueError("The outcome has no cases.")
+    if model.positive is not None and len(model.sizes) != 2:
+        raise ValueError("Only one of two states can be the positive one.")

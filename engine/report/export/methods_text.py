@@ -1,0 +1,157 @@
+"""The methods paragraph, from an analysis's settings."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from engine import __version__
+from engine.analyses.prose import listed
+from engine.data.binning import RARE
+from engine.data.dataset import MISSING, Dataset
+from engine.data.recipe import Bins, merges_text
+from engine.data.splits import drawing_method
+from engine.errors import shorten
+from engine.report.blocks import Note
+
+if TYPE_CHECKING:
+    from engine.data.study import Study
+    from engine.data.views import Origin
+
+_REFERENCES = {
+    "Akaike 1974": "Akaike, H. (1974). A new look at the statistical model identification. IEEE "
+    "Transactions on Automatic Control, 19, 716–723.",
+    "Brier 1950": "Brier, G. W. (1950). Verification of forecasts expressed in terms of "
+    "probability. Monthly Weather Review, 78, 1–3.",
+    "Holm 1979": "Holm, S. (1979). A simple sequentially rejective multiple test procedure. "
+    "Scandinavian Journal of Statistics, 6, 65–70.",
+    "Kennard and Stone 1969": "Kennard, R. W., and Stone, L. A. (1969). Computer aided design of "
+    "experiments. Technometrics, 11, 137–148.",
+    "Kish 1965": "Kish, L. (1965). Survey Sampling. Wiley.",
+    "Madigan and Raftery 1994": "Madigan, D., and Raftery, A. E. (1994). Model selection and "
+    "accounting for model uncertainty in graphical models using Occam's window. Journal of the "
+    "American Statistical Association, 89, 1535–1546.",
+    "Raftery 1995": "Raftery, A. E. (1995). Bayesian model selection in social research. "
+    "Sociological Methodology, 25, 111–163.",
+    "Schwarz 1978": "Schwarz, G. (1978). Estimating the dimension of a model. Annals of "
+    "Statistics, 6, 461–464.",
+    "Šidák 1967": "Šidák, Z. (1967). Rectangular confidence regions for the means of multivariate "
+    "normal distributions. Journal of the American Statistical Association, 62, 626–633.",
+    "Webb 2007": "Webb, G. I. (2007). Discovering significant patterns. Machine Learning, "
+    "68, 1–33.",
+    "Webb 2008": "Webb, G. I. (2008). Layered critical values: a powerful direct-adjustment "
+    "approach to discovering significant patterns. Machine Learning, 71, 307–323.",
+    "Yarnold and Soltysik 2005": "Yarnold, P. R., and Soltysik, R. C. (2005). Optimal Data "
+    "Analysis: A Guidebook with Software for Windows. American Psychological Association.",
+    "Zwick 2004": "Zwick, M. (2004). An overview of reconstructability analysis. Kybernetes, 33, "
+    "877–905.",
+}
+_DRAWN = {
+    "stratified": "at random within each state of the outcome",
+    "random": "at random",
+    "group": "as whole groups, at random",
+    "kennard-stone": "by the method of Kennard and Stone (Kennard and Stone 1969)",
+    "kennard-stone-stratified": "within each state of the outcome, by the method of Kennard and "
+    "Stone (Kennard and Stone 1969)",
+}
+_CUT = {"cuts": "at given values", "oda": "by UniODA on the outcome (Yarnold and Soltysik 2005)"}
+_RA = "Reconstructability analysis (Zwick 2004)"
+CASE_LEFT_OUT = "left its case out wherever it was needed,"
+_LONGEST_NAME = 120  # a paragraph for a paper needs names whole
+
+
+def methods_note(
+    sentences: Iterable[str], *data: Dataset, of_ra: bool = True, missing: str = ""
+) -> Note:
+    """The data, then the analysis's own sentences, the software, and the works cited.
+
+    `missing` says what a missing value did, unless it was a state.
+    """
+    gaps = missing or "counted as a state of its own"
+    opening = [sentence for each in data for sentence in _data(each, gaps)]
+    closing = f"{_RA if of_ra else 'The analysis'} was done with occamweb {__version__}."
+    paragraph = " ".join([*opening, *sentences, closing])
+    cited = [reference for key, reference in _REFERENCES.items() if f"({key})" in paragraph]
+    return Note("methods", (paragraph, *cited))
+
+
+def _data(data: Dataset, missing: str) -> Iterator[str]:
+    others = [variable.name for place, variable in enumerate(data.variables) if place != data.dv]
+    outcome = "" if data.dv is None else shorten(data.variables[data.dv].name, _LONGEST_NAME)
+    roles = f"the outcome {outcome} and the candidate predictors" if outcome else "the variables"
+    study = data.origin and data.origin.study
+    cases = study.training.number if study and study.recipe.sampling_weight else data.training.total
+    size = "the function values" if data.function_values else f"{cases:,.10g} cases"
+    yield f"We analysed {size} of {data.name}, with {roles} {_named(others)}."
+    if data.origin:
+        yield from _rows(data.origin.study)
+        yield from _variables(data.origin)
+    elif data.test:
+        yield f"A further {data.test.total:,.10g} cases were set aside as a test set."
+    if gaps := [variable.name for variable in data.variables if MISSING in variable.states]:
+        yield f"A missing value {missing} in {_named(gaps)}."
+
+
+def _rows(study: "Study") -> Iterator[str]:
+    recipe = study.recipe
+    if recipe.where.strip():
+        yield f"Rows had to meet the condition {recipe.where.strip()}."
+    if study.left_out:
+        lost = [f"{count:,} {reason}" for reason, count in study.left_out.items()]
+        yield f"Of the table's {len(study.source):,} rows, we left out {'; '.join(lost)}."
+    if recipe.weight:
+        yield f"{shorten(recipe.weight)} gave each row's number of cases."
+    if recipe.sampling_weight:
+        yield (
+            f"The sampling weights in {shorten(recipe.sampling_weight)} were rescaled to sum to "
+            f"the effective sample size, {study.weights(study.training).sum():,.1f} (Kish 1965)."
+        )
+    if study.test.number:
+        drawn = recipe.draws_test_set
+        how = f", chosen {_DRAWN[drawing_method(study)]} (seed {recipe.seed})" if drawn else ""
+        yield f"A further {study.test.number:,} cases were set aside as a test set{how}."
+
+
+def _variables(origin: "Origin") -> Iterator[str]:
+    recipe, binned = origin.study.recipe, dict[str, list[str]]()
+    if recipe.screened_out:
+        yield f"An earlier search of the same data had ruled out {_named(recipe.screened_out)}."
+    for name, formula in recipe.derive.items():
+        yield f"{shorten(name, _LONGEST_NAME)} was computed as {formula}."
+    for name, base in origin.bases.items():
+        what = "state" if base.state is None else f"probability of {shorten(base.state)}"
+        what = what if base.state is None or recipe.predicted[name].is_probability else "stage"
+        yield (
+            f"{shorten(name, _LONGEST_NAME)} was the {what} that the model "
+            f"{base.model.predictor.name} predicted for {shorten(base.model.outcome.name)}."
+        )
+        if where := recipe.predicted[name].recipe.where.strip():
+            yield f"That model was fitted to the rows that met the condition {where}."
+    for name, coder in origin.coders.items():
+        if coder.cuts is not None and name not in (origin.study.as_numbers or ()):
+            method = Bins.parse(origin.study.asked.bins.get(name, recipe.bins[name])).method
+            how = _CUT.get(method, f"into bins of equal {method}")
+            cuts = ", ".join(f"{cut:.10g}" for cut in coder.cuts) or "no cut"
+            binned.setdefault(how, []).append(f"{shorten(name, _LONGEST_NAME)} ({cuts})")
+        if name in recipe.merge:
+            yield (
+                f"States of {shorten(name, _LONGEST_NAME)} were merged: "
+                f"{merges_text(recipe.merge[name])}."
+            )
+        if name in recipe.range_groups:
+            groups = ", ".join(dict.fromkeys(coder.merged.values())) or "none"
+            yield (
+                f"States of {shorten(name, _LONGEST_NAME)} that a range test on the "
+                "outcome (Yarnold and Soltysik "
+                f"2005) did not separate were merged: {groups}."
+            )
+        if name in recipe.pool:
+            yield (
+                f"States of {shorten(name, _LONGEST_NAME)} with under "
+                f"{recipe.pool[name]:g} cases were "
+                f"pooled as {RARE}."
+            )
+    for how, own in binned.items():
+        yield f"We cut {listed(own, most=None)} {how}; a value on a cut fell in the lower bin."
+
+
+def _named(names: Sequence[str]) -> str:
+    return listed([shorten(name, _LONGEST_NAME) for name in names], most=None) if names else ""

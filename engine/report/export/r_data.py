@@ -1,0 +1,122 @@
+"""The data of an export to R, and the lines of the script that read, select and code it."""
+
+import io
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from engine.data.binning import RARE, Coder, bin_labels
+from engine.data.cases import rows_listed
+from engine.data.columns import Categorical, Numeric, TableColumn
+from engine.data.expressions.evaluate import columns_in, is_logical
+from engine.data.formulas import formulas_for, with_formulas
+from engine.data.numerals import with_closed_ends
+from engine.data.study import Study, weights_of
+from engine.prediction.pipeline import Base
+from engine.report.export.r_syntax import expression, identifiers, string, vector
+from engine.runtime.arrays import Floats
+
+
+class RData:
+    """Only the columns that the script uses are exported.
+
+    Words are written as numbers, whose labels are in the script. So no text of the user's is left
+    for a spreadsheet or for read.csv to misread.
+    """
+
+    def __init__(self, study: Study, used: Sequence[str]) -> None:
+        self._study, recipe = study, study.recipe
+        self._table = with_formulas(study.source, recipe.derive, [])
+        self.names = identifiers([*self._table.columns, *recipe.predicted])
+        where = columns_in(recipe.where, self._table) if recipe.where.strip() else []
+        wanted = [*used, *where, *recipe.drop_missing, *filter(None, [recipe.dv])]
+        self._formulas = formulas_for(wanted, recipe.derive)
+        wanted += [n for text in self._formulas.values() for n in columns_in(text, self._table)]
+        self._own = [name for name in study.source.columns if name in wanted]
+        self._columns: dict[str, Floats] = {}
+
+    def opening(self) -> Iterator[str]:
+        study, recipe, rows = self._study, self._study.recipe, len(self._table)
+        test = np.bincount(study.test.rows, study.test.weights, rows).astype(np.float64)
+        self._columns |= {".weight": weights_of(self._table, recipe), ".test": test}
+        yield 'raw <- read.csv("data.csv", colClasses = "numeric")'
+        yield f"frequency <- {'rep(1, nrow(raw))' if recipe.sampling_weight else 'raw$.weight'}"
+        yield f"sampling_weights <- {str(bool(recipe.sampling_weight)).upper()}"
+        yield "d <- list()"
+        for name in self._own:
+            yield (
+                f"d${self.names[name]} <- "
+                f"{self._stored(self.names[name], self._table.columns[name])}"
+            )
+        for name, text in self._formulas.items():
+            yield f"d${self.names[name]} <- derived({expression(text, self._table, self.names)})"
+        condition = (
+            expression(recipe.where, self._table, self.names) if recipe.where.strip() else "TRUE"
+        )
+        yield f"used <- rep_len(as.logical({condition}) %in% TRUE, nrow(raw))"
+        if recipe.leave_out.strip():
+            left_out = np.flatnonzero(rows_listed(recipe.leave_out, rows, "leave_out")) + 1
+            yield f"used[{vector(left_out.tolist())}] <- FALSE"
+        outcome = recipe.dv if recipe.missing_outcome == "drop" else None
+        for name in filter(None, [outcome, *recipe.drop_missing]):
+            yield f"used <- used & !is.na(d${self.names[name]})"
+        yield "training <- ifelse(used, raw$.weight - raw$.test, 0)"
+        total = float(study.training.weights.sum())
+        yield f'check("Training weight", sum(training), {total!r}, 1e-6)'
+
+    def coded(self, coders: Sequence[Coder], bases: Mapping[str, Base]) -> str:
+        """A data frame of these variables' states, or their numbers in a regression."""
+        lines = []
+        for coder in coders:
+            name = self.names[coder.name]
+            if base := bases.get(coder.name):  # fitted by us, and written out
+                rows = np.arange(len(self._table))
+                column = base.column(base.model.predict(self._study.table, rows))
+                values = self._stored(f".predicted{len(self._columns)}", column)
+            else:
+                column, values = self._table.columns[coder.name], f"d${name}"
+                if coder.cuts is not None and isinstance(column, Categorical):  # such as 5+
+                    column = with_closed_ends(column).numbers
+                    values = self._stored(f".measured{len(self._columns)}", column)
+            numeric = coder.name in (self._study.as_numbers or ())
+            lines.append(f"  {name} = {values if numeric else _states(coder, column, values)}")
+        return "data.frame(\n" + ",\n".join(lines) + "\n)"
+
+    def csv(self) -> bytes:
+        return numbers_csv(self._columns)
+
+    def _stored(self, heading: str, column: TableColumn) -> str:
+        if isinstance(column, Numeric):
+            self._columns[heading] = column.values
+            return f"raw${heading}"
+        self._columns[heading] = np.where(column.missing, np.nan, column.codes + 1)
+        words = (
+            f"as.character({vector(column.labels)})" if not column.labels else vector(column.labels)
+        )
+        return (
+            f"as.logical({words}[raw${heading}])"
+            if is_logical(column)
+            else f"{words}[raw${heading}]"
+        )
+
+
+def numbers_csv(columns: Mapping[str, Floats]) -> bytes:
+    text = io.StringIO()
+    text.write(",".join(columns) + "\n")
+    cells = (Numeric(values).words.texts("NA") for values in columns.values())
+    text.writelines(",".join(row) + "\n" for row in zip(*cells, strict=True))
+    return text.getvalue().encode()
+
+
+def _states(coder: Coder, column: TableColumn, values: str) -> str:
+    if coder.cuts is not None:
+        return f"binned({values}, {vector(coder.cuts)}, {vector(bin_labels(coder.cuts))})"
+    if not isinstance(column, Numeric) and not coder.merged:
+        return f"states({values})"
+    old = list(dict.fromkeys([*coder.merged, *coder.states]))
+    old = [label for label in old if label in set(column.words.labels)]
+    new = [coder.merged.get(label, label) for label in old]
+    keys = vector(map(float, old)) if isinstance(column, Numeric) else vector(old)
+    return (
+        f"recoded({values}, {keys}, {vector(new)}, {string(RARE if RARE in new else '(unknown)')})"
+    )

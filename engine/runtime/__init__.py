@@ -1,0 +1,1 @@
+"""Compiling kernels, threads, progress and limits."""

@@ -1,0 +1,1 @@
+"""Searching a lattice of models: strategies, scorers and screening."""

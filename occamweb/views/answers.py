@@ -1,0 +1,70 @@
+"""Answering a question about how a file is meant."""
+
+from dataclasses import fields
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST
+
+from engine.data.recipe import Recipe
+from engine.errors import OccamError
+from jobs.models import Job
+from jobs.submitting import submit
+from occamweb.checking import (
+    is_advising,
+    is_preparing,
+    is_up_to_date,
+    questions_of,
+    start_advice,
+    start_check,
+)
+from occamweb.forms.catalogue import FORMS
+from occamweb.owners import own_job
+from occamweb.preparing import store_answer
+from occamweb.views.analyses import submit_or_show
+
+_OF_RECIPE = {each.name for each in fields(Recipe)}
+
+
+@require_POST
+def answer(request: HttpRequest, job_id: UUID, question: int, number: int) -> HttpResponse:
+    """Keep the answer with the data, and do again what the question stopped."""
+    job = own_job(request, job_id)
+    try:
+        settings = questions_of(job, job.report())[question]["answers"][number]["settings"]
+    except IndexError:
+        raise Http404 from None
+    of_data = {option: value for option, value in settings.items() if option in _OF_RECIPE}
+    options = {option: value for option, value in settings.items() if option not in _OF_RECIPE}
+    try:
+        outdated = is_advising(job) and not is_up_to_date(job)
+        if of_data and job.typed and "from" not in job.typed:  # the others have their own recipe
+            store_answer(job, of_data)
+        if outdated:
+            return redirect("job", start_advice(job.upload).id)
+        return _again(request, job, job.recipe.answered(of_data), options)
+    except OccamError as error:
+        messages.error(request, error.cause)
+        return redirect("job", job.id)
+
+
+def _again(
+    request: HttpRequest, job: Job, recipe: Recipe, options: dict[str, object]
+) -> HttpResponse:
+    if is_preparing(job):
+        again = start_check(job.upload, job.typed["then"], job.typed["page"])
+    elif is_advising(job):
+        again = start_advice(job.upload, recipe, job.typed)
+    elif job.typed and job.analysis in FORMS:
+        kind = FORMS[job.analysis]
+        form = kind(request, job.typed | kind.values_for(options) | {"upload": job.upload_id})
+        form.recipe = recipe.as_dict()
+        return submit_or_show(request, form)
+    else:
+        reading = job.request["reading"] | {"recipe": recipe.as_dict()}
+        again = submit(
+            job.upload, job.analysis, reading, job.request["options"] | options, job.typed
+        )
+    return redirect("job", again.id)

@@ -1,0 +1,94 @@
+"""A job's report, figures and tables as files. `job` has its id, or the token of its share link."""
+
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect
+from django.utils.http import content_disposition_header
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from engine.report.blocks import Report
+from engine.report.csv_format import FILE_ENCODING, to_csv
+from engine.report.figures.drawing import draw
+from engine.report.json_format import to_json
+from engine.report.zip_format import download_name, file_stem, table_bytes, to_zip
+from jobs.models import Job
+from jobs.storage import stored_size
+from occamweb.owners import own_job
+from occamweb.views.reports import LostFileError, readable_report
+
+_TYPES = {
+    "csv": "text/csv; charset=utf-8",
+    "json": "application/json",
+    "zip": "application/zip",
+    "svg": "image/svg+xml",
+    "pdf": "application/pdf",
+}
+
+
+@require_safe
+@never_cache
+def report(request: HttpRequest, suffix: str, **job: Any) -> HttpResponse:
+    return report_file(*readable_report(request, **job), suffix)
+
+
+def report_file(job: Job, found: Report, suffix: str) -> HttpResponse:
+    if suffix not in ("csv", "json", "zip"):
+        raise Http404
+    if suffix == "zip":
+        return attachment(to_zip(found, job.upload.stem), job.upload.stem, suffix)
+    content = to_csv(found).encode(FILE_ENCODING) if suffix == "csv" else to_json(found).encode()
+    return attachment(content, job.upload.stem, suffix)
+
+
+@require_safe
+@never_cache
+def figure(request: HttpRequest, key: str, suffix: str, **job: Any) -> HttpResponse:
+    source, found = readable_report(request, **job)
+    if key not in found.figures or suffix not in ("svg", "pdf"):
+        raise Http404
+    content = draw(found.figures[key], "svg" if suffix == "svg" else "pdf")
+    response = attachment(content, download_name(found.figures[key], source.upload.stem), suffix)
+    # Some browsers hold an image to its own policy, and an SVG's colours are inline styles.
+    response["Content-Security-Policy"] = "default-src 'none'; style-src 'unsafe-inline'"
+    return response
+
+
+@require_safe
+@never_cache
+def table(request: HttpRequest, key: str, **job: Any) -> HttpResponse:
+    source, found = readable_report(request, **job)
+    if key not in found.tables:
+        raise Http404
+    name = download_name(found.tables[key], source.upload.stem)
+    return attachment(table_bytes(found.tables[key]), name, "csv")
+
+
+@require_safe
+@never_cache
+def file(request: HttpRequest, job_id: UUID) -> HttpResponseBase:
+    try:
+        return attached_file(own_job(request, job_id))
+    except LostFileError as error:
+        messages.error(request, error.cause)
+        return redirect("job", job_id)
+
+
+def attached_file(job: Job) -> HttpResponseBase:
+    """Only for the job's owner: it may hold cases."""
+    if not job.attachment:
+        raise Http404
+    if not stored_size(job.attachment.name):
+        raise LostFileError
+    about = job.upload.second if job.analysis == "predict" and job.upload.kind == "pair" else None
+    name = f"{file_stem((about or job.upload).stem)}-{job.attachment_name}"
+    return FileResponse(job.attachment.open("rb"), as_attachment=True, filename=name)
+
+
+def attachment(content: bytes, stem: str, suffix: str, content_type: str = "") -> HttpResponse:
+    disposition = content_disposition_header(True, f"{file_stem(stem)}.{suffix}") or ""
+    headers = {"Content-Disposition": disposition}
+    return HttpResponse(content, content_type or _TYPES[suffix], headers=headers)

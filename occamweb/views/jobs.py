@@ -1,0 +1,142 @@
+"""A job's page, from the queue to its report, and what its owner can do with it."""
+
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django_htmx.http import HttpResponseClientRefresh
+
+from engine.report.redaction import rows_with_few_cases
+from jobs import quotas
+from jobs.deletion import erase_jobs
+from jobs.models import Job, Proof
+from jobs.models.mail import Fate
+from jobs.submitting import ask_to_confirm
+from jobs.tasks import call_for_work
+from occamweb.checking import is_advising, is_preparing, questions_of
+from occamweb.forms.catalogue import FORMS
+from occamweb.leads import best_fit, leads_after
+from occamweb.owners import own_job, own_jobs
+from occamweb.preparing import changes
+from occamweb.steps import steps_after
+from occamweb.views import advisor, preparation
+from occamweb.views.analyses import show_form
+from occamweb.views.reports import readable_job, report_context
+
+
+@require_safe
+@never_cache
+def detail(request: HttpRequest, job_id: UUID) -> HttpResponse:
+    job = readable_job(request, job_id)
+    owned = job.owner_id == request.user.pk
+    context = _progress_context(job) | {"owned": owned, "has_form": job.analysis in FORMS}
+    if owned:
+        job.upload.touch()
+        context["questions"] = questions_of(job, None)
+        context["proof"] = hasattr(job, "mail") and Proof.live().filter(job=job).first()
+        context["share"] = job.share and settings.SITE_URL + reverse("shared", args=[job.share])
+    if job.active:
+        return render(request, "jobs/running.html", context)
+    if is_preparing(job) and owned:
+        return preparation.current(request, job)
+    if is_advising(job) and owned:
+        return advisor.current(request, job)
+    if report := job.report():
+        if owned and (job.share or hasattr(job, "mail")):
+            differs = job.public_file or not job.screened
+            context["few"] = rows_with_few_cases((differs and job.public_report()) or report)
+        if owned:
+            context |= {
+                "changed": changes(job),
+                "best_fit": best_fit(job, report),
+                "steps": steps_after(job, report),
+                "leads": list(leads_after(job, report)),
+            }
+        return render(
+            request, "jobs/report.html", context | report_context(request, job, report, owned)
+        )
+    if job.error and owned and job.analysis in FORMS:
+        return show_form(request, FORMS[job.analysis].refilled(request, job), context=context)
+    return render(request, "jobs/stopped.html", context)
+
+
+@require_safe
+@never_cache
+def progress(request: HttpRequest, job_id: UUID) -> HttpResponse:
+    job = readable_job(request, job_id)
+    if not job.active:
+        return HttpResponseClientRefresh()
+    return render(request, "jobs/progress.html", _progress_context(job))
+
+
+@require_POST
+def stop(request: HttpRequest, job_id: UUID) -> HttpResponse:
+    readable_job(request, job_id).stop()
+    call_for_work()
+    return redirect("manage") if "from_list" in request.POST else redirect("job", job_id)
+
+
+@require_safe
+@never_cache
+def again(request: HttpRequest, job_id: UUID) -> HttpResponse:
+    job = own_job(request, job_id)
+    if job.analysis not in FORMS:
+        return redirect("job", job.id)
+    form = FORMS[job.analysis].refilled(request, job)
+    asked = {"job": job, "questions": questions} if (questions := questions_of(job, None)) else {}
+    context = {"changed": changes(job), **asked}
+    return show_form(request, form, context=context)
+
+
+@require_POST
+def share(request: HttpRequest, job_id: UUID) -> HttpResponse:
+    job = own_job(request, job_id)
+    if "withdraw" in request.POST:
+        own_jobs(request).filter(id=job_id).update(share="")
+        messages.success(request, "The link no longer works.")
+    else:
+        job.shared()
+    return redirect("job", job_id)
+
+
+@require_POST
+def confirm_again(request: HttpRequest, job_id: UUID) -> HttpResponse:
+    job = own_job(request, job_id)
+    if hasattr(job, "mail") and job.mail.fate == Fate.HELD:
+        try:
+            quotas.check_mail(job.owner.party)
+            if not ask_to_confirm(job, job.mail.address):
+                messages.error(
+                    request, "That address has had too many links. Try again in an hour."
+                )
+        except quotas.QuotaError as error:
+            messages.error(request, error.cause)
+    return redirect("job", job_id)
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@never_cache
+def delete(request: HttpRequest, job_id: UUID) -> HttpResponse:
+    job = own_job(request, job_id)
+    if request.method != "POST":
+        context = {
+            "name": job,
+            "effect": "Its report, its share link and any unsent mail go too. The data stays.",
+        }
+        return render(request, "delete.html", context)
+    erase_jobs(Job.objects.filter(id=job.id))
+    messages.success(request, "The job was deleted.")
+    return redirect("jobs")
+
+
+def _progress_context(job: Job) -> dict[str, Any]:
+    """A young job is looked at often, so that a quick one's report comes at once."""
+    age = (timezone.now() - job.created).total_seconds()
+    return {"job": job, "pause": int(1000 * min(1.0, max(0.04, age / 4)))}

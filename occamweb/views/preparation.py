@@ -1,0 +1,150 @@
+"""The preparation page. It is the page of a job that checks an upload's recipe."""
+
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_GET, require_POST
+
+from engine.analyses.registry import ANALYSES
+from engine.data.recipe import Recipe
+from engine.errors import OccamError
+from jobs.models import Job, Upload
+from jobs.models.upload import Kind
+from jobs.submitting import submit
+from occamweb.checking import is_preparing, problem_in, questions_of, start_check
+from occamweb.forms.catalogue import FORMS
+from occamweb.forms.preparation import PreparationForm
+from occamweb.owners import own_job, own_uploads
+from occamweb.preparing import RecipeChangedError, has_present_recipe, store_recipe, stored_recipe
+from occamweb.views.analyses import status_of, submit_or_show
+
+
+@require_GET
+@never_cache
+def start(request: HttpRequest, upload_id: UUID) -> HttpResponse:
+    uploads = own_uploads(request).filter(kind__in=(Kind.FILE, Kind.JOINED))
+    return _started(request, get_object_or_404(uploads, id=upload_id), None)
+
+
+@require_GET
+@never_cache
+def before_rerun(request: HttpRequest, job_id: UUID) -> HttpResponse:
+    """The page whose Continue runs this job's form again."""
+    job = own_job(request, job_id)
+    typed = job.typed | {"batchOutput": "", "emailSubject": ""}  # no form would show these
+    then = {"analysis": job.analysis, "typed": typed, "upload": str(job.upload_id)}
+    rerun = job.typed and job.analysis in FORMS
+    return _started(request, job.upload.prepared, then if rerun else None)
+
+
+def _started(
+    request: HttpRequest, upload: Upload, then: dict[str, Any] | None, page: int = 1
+) -> HttpResponse:
+    try:
+        return redirect("job", start_check(upload, then, page).id)
+    except OccamError as error:
+        messages.error(request, error.cause)
+        return redirect("datasets")
+
+
+def own_check(request: HttpRequest, job_id: UUID) -> Job:
+    job = own_job(request, job_id)
+    if not is_preparing(job) or job.active:
+        raise Http404
+    return job
+
+
+def current(request: HttpRequest, job: Job) -> HttpResponse:
+    """The page of a recipe that has changed since, as after Back, would undo the change."""
+    if has_present_recipe(job):
+        return show(request, job)
+    return _started(request, job.upload, job.typed["then"], job.typed["page"])
+
+
+def show(
+    request: HttpRequest, job: Job, form: PreparationForm | None = None, status: int = 200
+) -> HttpResponse:
+    form, then = form or _form(job), job.typed.get("then") or {}
+    error = OccamError(**job.error) if job.error else None
+    option, cause = (error.option or "", error.cause) if error else problem_in(form.report)
+    context = {
+        "job": job,
+        "preparation": form,
+        "blocks": form.report.by_key if form.report else {},
+        "error": error,
+        "questions": questions_of(job, form.report),
+        "wrong": form.label_of(option),
+        "cause": cause,
+        "outdated": status == 409,
+        "next": ANALYSES[then.get("analysis", "search")].title,
+    }
+    return render(request, "preparation/page.html", context, status=status)
+
+
+@require_POST
+def save(request: HttpRequest, job_id: UUID) -> HttpResponse:
+    """Store the recipe, and go where the button says."""
+    job = own_check(request, job_id)
+    form, go, then = _form(job, request.POST), request.POST.get("go", ""), job.typed.get("then")
+    if not form.is_valid():
+        return show(request, job, form, 400)
+    upload, recipe = job.upload, form.changed_recipe
+    # A page that is out of date shows the present version, and offers to replace it.
+    harmless = has_present_recipe(job) or recipe.as_dict() == stored_recipe(upload).as_dict()
+    try:
+        store_recipe(upload, recipe, None if harmless else request.POST.get("replace", ""))
+    except RecipeChangedError:
+        upload.refresh_from_db()
+        return show(request, job, form, 409)
+    if not form.report or recipe.reading != job.recipe.reading:
+        go = ""  # the columns may be others now
+    try:
+        if go == "on":
+            return _go_on(request, job, then)
+        if go == "rows":
+            return redirect("job-rows", job.id)
+        if go == "convert":
+            made = submit(upload, "convert", {"recipe": upload.recipe}, {}, {"from": str(job.id)})
+            return redirect(reverse("job", args=[made.id], query={"download": "file"}))
+        page = int(go) if go.isascii() and go.isdigit() and len(go) < 9 else form.page.number
+        return redirect("job", start_check(upload, then, page).id)
+    except OccamError as error:
+        form.add_error(None, error.cause)
+        return show(request, job, form, status_of(error))
+
+
+@require_POST
+def restore(request: HttpRequest, job_id: UUID) -> HttpResponse:
+    """Bring back an earlier version of the recipe, or the job's own; or start afresh."""
+    job, version = own_job(request, job_id), request.POST.get("version", "job")
+    upload, recipe = job.upload.prepared, job.recipe if version == "job" else Recipe()
+    if version not in ("job", "none"):
+        earlier = {str(each.version): each for each in upload.earlier_recipes.all()}
+        if version not in earlier:
+            raise Http404
+        recipe = Recipe.of(earlier[version].recipe)
+    try:
+        store_recipe(upload, recipe, request.POST.get("seen", ""))
+    except RecipeChangedError as error:
+        messages.error(request, error.cause)
+    else:
+        if version == "job":
+            messages.success(request, "The data is now prepared as it was for this report.")
+    return redirect("job", job.id)  # a check's page starts again if it is out of date
+
+
+def _form(job: Job, values: Any = None) -> PreparationForm:
+    return PreparationForm(job.recipe, job.report(), job.typed.get("page", 1), values)
+
+
+def _go_on(request: HttpRequest, job: Job, then: dict[str, Any] | None) -> HttpResponse:
+    if not then:
+        return redirect(reverse("search", query={"upload": job.upload_id}))
+    return submit_or_show(
+        request, FORMS[then["analysis"]](request, then["typed"] | {"upload": then["upload"]})
+    )
