@@ -25,6 +25,7 @@ from typer.testing import CliRunner
 import occam
 from occam.cli.app import app
 from occamweb.examples import EXAMPLES
+from tests.occamweb.conftest import smtp as smtp
 from tests.occamweb.pages import file_named, filled_in, sign_in, token_of, work
 
 FILES = Path(__file__).parents[1] / "examples"
@@ -102,8 +103,8 @@ def test_flags(keep):
     for name, command in typer.main.get_command(app).commands.items():
         for own in command.params:
             names = "/".join([*own.opts, *own.secondary_opts])
-            kind = sorted(getattr(own.type, "choices", None) or [own.type.name])
-            lines.append(f"{name} {names} {kind} {own.multiple} {own.nargs} {own.required}")
+            lines.append(f"{name} {names} {own.multiple} {own.nargs} {own.required}")
+        keep(f"-{name}.txt", CliRunner().invoke(app, [name, "--help"]).stdout)
     keep(".txt", "\n".join(sorted(lines)))
 
 
@@ -173,6 +174,9 @@ def test_command(command, keep, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(FILES, tmp_path / "files"))
     if "base.json" in command:
         run(f"logistic {FEW} --save base.json")
+    if command.startswith("predict"):
+        keep(".csv", run(f"{command} --report report.csv") + Path("report.csv").read_text("utf-8"))
+        return
     keep(".csv", run(f"{command} --format csv"))
     keep(".json", run(f"{command} --format json").replace('], ["', '],\n["').replace(', "', ',\n"'))
     if Path("model.json").exists():
