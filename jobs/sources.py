@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from engine import __version__
-from engine.analyses.registry import Analysis
+from engine.analyses.analysis import Analysis
 from engine.data.dataset import Dataset
 from engine.data.recipe import Recipe
 from engine.data.replay import like, read_alike

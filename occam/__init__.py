@@ -14,12 +14,14 @@ from typing import TYPE_CHECKING
 from engine import __version__
 from engine.analyses.compare.result import BestModel, Comparison, Distances
 from engine.analyses.fit.measures import ModelFit, ReferenceTest
+from engine.analyses.registry import ANALYSES
 from engine.analyses.search.result import ModelRow
 from engine.data.dataset import Dataset
 from engine.errors import DataError, OccamError, OptionError, QuestionError, TooLargeError
 from engine.runtime.progress import Progress
 from occam.association import RulesResult, rules
 from occam.averaging import AverageResult, LogisticResult, average, logistic
+from occam.calling import function_of
 from occam.comparing import CompareResult, compare
 from occam.fitting import FitResult, fit, sb_fit
 from occam.models import Model, PredictionResult
@@ -78,6 +80,8 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
+        if (analysis := ANALYSES.get(key := name.replace("_", "-"))) and analysis.summary:
+            return function_of(key)
         if name != "RAClassifier":
             raise AttributeError(f"module 'occam' has no attribute {name!r}")
         if not find_spec("sklearn"):

@@ -1,7 +1,6 @@
 """Association rules and itemsets: the function, and its result."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import fields
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
@@ -20,7 +19,8 @@ from engine.errors import naming
 from engine.io.formats import UnreadFile as Unread
 from engine.io.formats import as_names_file, is_item_list, is_names_file, maybe_an_item_list
 from engine.runtime.progress import OnProgress, unwatched
-from occam.reading import File, Names, RecipeKeywords, Source, listed, raw_of, recipe_of
+from occam.keywords import Names, documenting, split_keywords
+from occam.reading import File, RecipeKeywords, Source, raw_of, recipe_of
 from occam.reported import Reported
 
 if TYPE_CHECKING:
@@ -31,6 +31,31 @@ if TYPE_CHECKING:
 Cases = Source | Iterable[Iterable[object]]
 
 _DATA_SUFFIX, _NAMES_SUFFIXES = ".data", (".nam", ".names")
+
+
+class RulesKeywords(RecipeKeywords, total=False):
+    basket: str | None
+    no_is_item: bool
+    itemsets: bool
+    top: int
+    max_size: int
+    rank_by: RankBy
+    filter: Filter
+    alpha: float
+    m: float | None
+    lhs: Names
+    rhs: Names
+    items: Names
+    contrast: Names
+    min_coverage: float | None
+    min_support: float | None
+    min_leverage: float | None
+    min_strength: float | None
+    min_lift: float | None
+    holdout: bool
+    holdout_share: float | None
+    tests: Test | Sequence[Test]
+    time_limit: float | None
 
 
 class RulesResult(Reported):
@@ -51,59 +76,47 @@ class RulesResult(Reported):
         return self.table("patterns")
 
 
+@documenting(RulesOptions)
 def rules(
     data: Cases,
     *,
     item_list: bool = False,
     names: File | None = None,
-    basket: str | None = None,
-    no_is_item: bool = False,
-    itemsets: bool = False,
-    top: int = RulesOptions.top,
-    max_size: int = RulesOptions.max_size,
-    rank_by: RankBy = RulesOptions.rank_by,
-    filter: Filter = RulesOptions.filter,
-    alpha: float = RulesOptions.alpha,
-    m: float | None = None,
-    lhs: Names = (),
-    rhs: Names = (),
-    items: Names = (),
-    contrast: Names = (),
-    min_coverage: float | None = None,
-    min_support: float | None = None,
-    min_leverage: float | None = None,
-    min_strength: float | None = None,
-    min_lift: float | None = None,
-    holdout: bool = False,
-    holdout_share: float | None = None,
     holdout_file: Cases | None = None,
-    tests: Test | Sequence[Test] = (),
-    time_limit: float | None = None,
     on_progress: OnProgress = unwatched,
-    **recipe: Unpack[RecipeKeywords],
+    **options: Unpack[RulesKeywords],
 ) -> RulesResult:
     """Find the best association rules, or itemsets, exactly. No minimum support is needed.
 
-    `data` is a Dataset, a DataFrame, a file, or a list of cases that are each a list of items. A
-    file is an item list if it ends in .itl, or with `item_list`. `names` is a names file for it.
-    In a table with one row for each order and item, `basket` is the column of the orders.
-    `holdout_file` is a second sample of the same kind. The other keywords are the options of
-    `occam rules`, and those of `read`.
+    Parameters
+    ----------
+    data
+        A Dataset, a DataFrame, a file, or a list of cases that are each a list of items.
+    item_list
+        Whether each row lists a case's items, as it does in a file that ends in .itl.
+    names
+        The names file that declares the columns of a file with no headings.
+    holdout_file
+        A second sample of the same kind, to test on.
+    on_progress
+        Is called with each `occam.Progress`.
+    **options
+        The recipe, as for `read`, and these:
+
+    Returns
+    -------
+    RulesResult
+
+    Examples
+    --------
+    >>> len(occam.rules("examples/baskets.itl", top=5).to_frame())
+    5
     """
-    given = locals()
-    options = {each.name: given[each.name] for each in fields(RulesOptions)}
-    for name in ("lhs", "rhs", "items", "contrast", "tests"):
-        options[name] = [] if options[name] is None else listed(options[name])
-    options["tests"] = " ".join(options["tests"]).replace(",", " ").split()
-    for name in ("itemsets", "holdout", "no_is_item"):
-        if not isinstance(options[name], bool | np.bool_):
-            raise TypeError(f"{name} is True or False. See holdout_share and holdout_file.")
-        options[name] = bool(options[name])
-    RulesOptions(**options)  # checks them before a long file is read
+    given, recipe = split_keywords(RulesOptions, options)
     whole, analysis = recipe_of(recipe, data), ANALYSES["rules"]
     samples = [data] if holdout_file is None else [data, holdout_file]
     source = analysis.input(_files(samples, names, item_list, whole), whole)
-    result: Any = analysis.run(source, options, on_progress)
+    result: Any = analysis.run(source, given, on_progress)
     return RulesResult(result)
 
 

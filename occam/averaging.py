@@ -2,23 +2,50 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from engine.analyses.average.options import AverageOptions
 from engine.analyses.logistic.options import LogisticOptions, Stepwise
-from engine.analyses.search.options import Direction, Models, Prefer, Reference, SortBy
+from engine.analyses.search.options import Models
 from engine.data.dataset import Dataset
 from engine.runtime.progress import OnProgress, unwatched
-from occam.calling import plain_options, run_analysis
+from occam.calling import run_analysis
+from occam.keywords import Names, State, documenting
 from occam.models import Model, found_model
 from occam.predictive import Predictive
-from occam.reading import Names
+from occam.searching import BeamKeywords, StateKeywords
 
 if TYPE_CHECKING:
     import pandas
 
     from engine.analyses.average.result import Average
     from engine.analyses.logistic.result import LogisticAverage
+
+
+class _WindowKeywords(TypedDict, total=False):
+    odds: float
+    window: bool
+    strict: bool
+    budget: int
+
+
+class AverageKeywords(_WindowKeywords, BeamKeywords, StateKeywords, total=False):
+    models: Models
+    exhaustive: bool | None
+    complete_window: bool
+    state_based: bool
+    inverse_notation: bool
+
+
+class LogisticKeywords(_WindowKeywords, total=False):
+    event: State | None
+    categorical: Names
+    numeric: Names
+    baselines: Mapping[str, State] | None
+    prior: float
+    priors: Mapping[str, float] | None
+    force: Names
+    stepwise: Stepwise
 
 
 class AverageResult(Predictive):
@@ -104,62 +131,62 @@ class LogisticResult(Predictive):
         return of_logistic(self._result)
 
 
+@documenting(AverageOptions)
 def average(
-    data: Dataset,
-    *,
-    odds: float = AverageOptions.odds,
-    window: bool = True,
-    strict: bool = False,
-    exhaustive: bool | None = None,
-    complete_window: bool = False,
-    budget: int = AverageOptions.budget,
-    state_based: bool = False,
-    models: Models = AverageOptions.models,
-    max_order: int | None = None,
-    direction: Direction | None = None,
-    start: str | None = None,
-    reference: Reference | None = None,
-    reference_model: str | None = None,
-    width: int | None = None,
-    levels: int | None = None,
-    sort_by: SortBy = AverageOptions.sort_by,
-    prefer: Prefer | None = None,
-    inverse_notation: bool = False,
-    on_progress: OnProgress = unwatched,
+    data: Dataset, *, on_progress: OnProgress = unwatched, **options: Unpack[AverageKeywords]
 ) -> AverageResult:
     """Weigh every model that a search evaluates by its BIC, and say how sure each variable is.
 
-    A small class of models is enumerated instead, unless you give a `direction`, `start`, `width`
-    or `levels`. `complete_window` goes on to the kept models' neighbours, up to `budget` of them.
-    The keywords are the options of `occam average`.
+    Parameters
+    ----------
+    data
+        From `occam.read`.
+    on_progress
+        Is called with each `occam.Progress`.
+    **options
+
+    Returns
+    -------
+    AverageResult
+
+    Examples
+    --------
+    >>> data = occam.read("examples/heart.txt")
+    >>> round(occam.average(data).inclusion["Age"])
+    100
     """
-    return AverageResult(run_analysis("average", **locals()))
+    return AverageResult(run_analysis("average", data, options, on_progress))
 
 
+@documenting(LogisticOptions)
 def logistic(
-    data: Dataset,
-    *,
-    event: str | float | None = None,
-    categorical: Names = (),
-    numeric: Names = (),
-    baselines: Mapping[str, str | float] | None = None,
-    prior: float = LogisticOptions.prior,
-    priors: Mapping[str, float] | None = None,
-    force: Names = (),
-    odds: float = LogisticOptions.odds,
-    window: bool = True,
-    strict: bool = False,
-    stepwise: Stepwise = LogisticOptions.stepwise,
-    budget: int = LogisticOptions.budget,
-    on_progress: OnProgress = unwatched,
+    data: Dataset, *, on_progress: OnProgress = unwatched, **options: Unpack[LogisticKeywords]
 ) -> LogisticResult:
     """Average logistic regressions over the subsets of the predictors, by BIC.
 
-    Numbers are used as they are, whatever the data's bins, unless they are `categorical`. Up to
-    ten whole values are categories, unless they are `numeric`. `event` is by default the state
-    that `fit` models. `priors` has the probability of inclusion of each predictor for which it is
-    not `prior`, and those in `force` are in every model.
+    Numbers are used as they are, whatever the data's bins, unless they are `categorical`.
 
-    Raises `DataError` for a constant or collinear predictor.
+    Parameters
+    ----------
+    data
+        From `occam.read`.
+    on_progress
+        Is called with each `occam.Progress`.
+    **options
+
+    Returns
+    -------
+    LogisticResult
+
+    Raises
+    ------
+    DataError
+        If a predictor is constant or collinear.
+
+    Examples
+    --------
+    >>> data = occam.read("examples/cohort.csv", dv="diabetes")
+    >>> round(occam.logistic(data).inclusion["glucose"])
+    100
     """
-    return LogisticResult(run_analysis("logistic", **plain_options(locals())))
+    return LogisticResult(run_analysis("logistic", data, options, on_progress))

@@ -1,36 +1,32 @@
-"""From a public function's keywords to the engine."""
+"""Running an analysis for a public function."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from engine.analyses.registry import ANALYSES
 from engine.data.dataset import Dataset
-from engine.errors import OptionError
-from engine.runtime.progress import OnProgress
-from occam.reading import listed
+from engine.runtime.progress import OnProgress, unwatched
+from occam.keywords import plain_options
+from occam.reported import Reported
 
 
-def run_analysis(analysis: str, /, data: Dataset, on_progress: OnProgress, **options: Any) -> Any:
+def run_analysis(
+    analysis: str, data: Dataset, keywords: Mapping[str, Any], on_progress: OnProgress
+) -> Any:
+    options = plain_options(ANALYSES[analysis].options, keywords)
+    return ANALYSES[analysis].run(as_dataset(data), options, on_progress)
+
+
+def as_dataset(data: object) -> Dataset:
     if not isinstance(data, Dataset):
         raise TypeError(f"data must be a Dataset from occam.read(), not {type(data).__name__}")
-    return ANALYSES[analysis].run(data, options, on_progress)
+    return data
 
 
-def plain_options(options: Mapping[str, Any]) -> dict[str, Any]:
-    """One name will do for a list, and a state may be given as a number."""
-    found = dict(options)
-    for name, value in options.items():
-        if name in ("attributes", "categorical", "force", "numeric", "ordered"):
-            found[name] = [] if value is None else listed(value)
-        elif name in ("baselines", "directions", "priors"):
-            if not hasattr(given := {} if value is None else value, "items"):
-                raise OptionError("Must be a dict, with columns as its keys.", option=name)
-            convert: Any = {"baselines": str, "directions": _direction}.get(name, lambda own: own)
-            found[name] = {str(column): convert(own) for column, own in given.items()}
-        elif name == "event" and value is not None:
-            found[name] = str(value)
-    return found
+def function_of(analysis: str) -> Callable[..., Reported]:
+    """The function of an analysis for which none is written out."""
 
+    def function(data: Dataset, *, on_progress: OnProgress = unwatched, **options: Any) -> Reported:
+        return Reported(run_analysis(analysis, data, options, on_progress), data.name)
 
-def _direction(given: Any) -> list[str] | dict[str, str]:
-    return {str(a): str(b) for a, b in given.items()} if hasattr(given, "items") else listed(given)
+    return function

@@ -17,11 +17,24 @@ from engine.data.dataset import Dataset
 from engine.data.recipe import Recipe
 from engine.errors import naming
 from engine.runtime.progress import OnProgress, unwatched
+from occam.keywords import documenting, split_keywords
 from occam.reading import RecipeKeywords, Source, raw_of, recipe_of
 from occam.reported import Reported, frame_of
 
 if TYPE_CHECKING:
     import pandas
+
+
+class CompareKeywords(RecipeKeywords, total=False):
+    models: Models
+    direction: Direction
+    width: int | None
+    levels: int | None
+    sort_by: Criterion
+    select: Select
+    all_columns: bool
+    columns: Sequence[str]
+    print_settings: bool
 
 
 class CompareResult(Reported):
@@ -42,31 +55,37 @@ class CompareResult(Reported):
         return frame_of(self.pairs)
 
 
+@documenting(CompareOptions)
 def compare(
     a: Source,
     b: Source | None = None,
     *,
-    models: Models = CompareOptions.models,
-    direction: Direction = CompareOptions.direction,
-    width: int | None = None,
-    levels: int | None = None,
-    sort_by: Criterion = CompareOptions.sort_by,
-    select: Select = CompareOptions.select,
-    all_columns: bool = False,
-    columns: Sequence[str] = CompareOptions.columns,
-    print_settings: bool = True,
     on_progress: OnProgress = unwatched,
-    **recipe: Unpack[RecipeKeywords],
+    **options: Unpack[CompareKeywords],
 ) -> CompareResult:
     """Find the best model of each of two samples, and measure how far apart they are.
 
-    Give two datasets, files or DataFrames, or the path of a zip archive of pairs such as eastA.txt
-    and eastB.txt. The keywords are the options of `occam compare`, and those of `read`. Bins are
-    cut on both samples together; two datasets must have the same cuts already.
+    Bins are cut on both samples together. Two datasets must have the same cuts already.
+
+    Parameters
+    ----------
+    a, b
+        Two datasets, files or DataFrames; or only a zip of pairs, such as eastA.txt and eastB.txt.
+    on_progress
+        Is called with each `occam.Progress`.
+    **options
+        The recipe, as for `read`, and these:
+
+    Returns
+    -------
+    CompareResult
+
+    Examples
+    --------
+    >>> occam.compare("examples/clinicA.txt", "examples/clinicB.txt").pairs[0].name
+    'clinicA and clinicB'
     """
-    given = {
-        name: value for name, value in locals().items() if name in CompareOptions.__annotations__
-    }
+    given, recipe = split_keywords(CompareOptions, options)
     from engine.analyses.compare import inputs
     from engine.data.replay import read_alike
     from engine.io.pairs import Pairs

@@ -1,14 +1,15 @@
 """Fit and SB-Fit: their functions, and their result."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from engine.analyses.fit.measures import ModelFit
+from engine.analyses.fit.options import FitOptions
 from engine.data.dataset import Dataset
 from engine.errors import OptionError
 from engine.report.blocks import Layout
 from engine.runtime.progress import OnProgress, unwatched
 from occam.calling import run_analysis
+from occam.keywords import Names, State, documenting
 from occam.models import Model, found_model
 from occam.predictive import Predictive
 from occam.reported import frame_of
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 class FitKeywords(TypedDict, total=False):
     default_model: str | None
-    negative_state: str | None
+    negative_state: State | None
     threshold: float | None
     expected_dv: bool
     full_table: bool
@@ -87,33 +88,67 @@ class FitResult(Predictive):
         return list(map(self._result.plan.family.name, self._result.plan.models))
 
 
+@documenting(FitOptions, "models")
 def fit(
     data: Dataset,
-    models: str | Sequence[str] = (),
+    models: Names = (),
     *,
     on_progress: OnProgress = unwatched,
     **options: Unpack[FitKeywords],
 ) -> FitResult:
-    """Examine a model, given by name, or a list of them. With none, the file's own is fitted.
+    """Examine models: their fit, their predictions and their graphs.
 
-    The keywords are the options of `occam fit`, such as `negative_state` for confusion matrices,
-    `threshold` for a rare outcome, and `layout` for the graph.
+    Parameters
+    ----------
+    data
+        From `occam.read`.
+    models
+        A model's name, or a list of them. By default, the file's own.
+    on_progress
+        Is called with each `occam.Progress`.
+    **options
 
-    Raises `OptionError` for an invalid name or option.
+    Returns
+    -------
+    FitResult
+
+    Examples
+    --------
+    >>> data = occam.read("examples/heart.txt")
+    >>> occam.fit(data, "IV:AZ:SHZ:EZ").model.loops
+    True
     """
-    return FitResult(run_analysis("fit", data, on_progress, models=_names(models), **options))
+    return FitResult(run_analysis("fit", data, {"models": models, **options}, on_progress))
 
 
+@documenting(FitOptions, "models")
 def sb_fit(
     data: Dataset,
-    models: str | Sequence[str] = (),
+    models: Names = (),
     *,
     on_progress: OnProgress = unwatched,
     **options: Unpack[FitKeywords],
 ) -> FitResult:
-    """As `fit`, for state-based models such as IV:A1B2Z:Z."""
-    return FitResult(run_analysis("sb-fit", data, on_progress, models=_names(models), **options))
+    """Examine state-based models, as `fit` does variable-based ones.
 
+    Parameters
+    ----------
+    data
+        From `occam.read`.
+    models
+        A model's name, or a list of them. By default, the file's own.
+    on_progress
+        Is called with each `occam.Progress`.
+    **options
 
-def _names(models: str | Sequence[str]) -> list[str]:
-    return [models] if isinstance(models, str) else list(models)
+    Returns
+    -------
+    FitResult
+
+    Examples
+    --------
+    >>> data = occam.read("examples/heart.txt")
+    >>> occam.sb_fit(data, "IV:S{yes}H{yes}Z:Z").model.bottom.ddf
+    1
+    """
+    return FitResult(run_analysis("sb-fit", data, {"models": models, **options}, on_progress))

@@ -95,9 +95,27 @@ class PredictionResult(Reported):
 def predict_cases(
     model: Model | File, cases: Source, **reading: Unpack[ReadingKeywords]
 ) -> PredictionResult:
-    """Predict a file or a DataFrame with a Model, or with a model's file.
+    """Predict new cases. Their columns match the model's by name.
 
-    Columns match by name. They are read as the training data's were, unless you say otherwise.
+    Parameters
+    ----------
+    model
+        A result's `predictor`, or the file that it was saved to.
+    cases
+        A file or a DataFrame.
+    **reading
+        As for `read`. By default the cases are read as the training data was.
+
+    Returns
+    -------
+    PredictionResult
+
+    Examples
+    --------
+    >>> data = occam.read("examples/cohort.csv", dv="diabetes")
+    >>> model = occam.fit(data, "IV:GlucoseZ").predictor
+    >>> len(occam.predict(model, "examples/newcomers.csv").to_frame())
+    40
     """
     from engine.analyses.predict.run import predict_table
     from engine.data.replay import for_new_cases

@@ -2,17 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from engine.analyses.cta.options import CtaOptions, Growth
 from engine.analyses.oda.options import OdaOptions
 from engine.data.dataset import Dataset
 from engine.errors import OptionError
 from engine.runtime.progress import OnProgress, unwatched
-from occam.calling import plain_options, run_analysis
+from occam.calling import run_analysis
+from occam.keywords import Names, State, documenting
 from occam.models import Model, found_model
 from occam.predictive import Predictive
-from occam.reading import Names
 from occam.reported import Reported
 
 if TYPE_CHECKING:
@@ -20,6 +20,32 @@ if TYPE_CHECKING:
 
     from engine.analyses.cta import result as tree
     from engine.analyses.oda import result as single
+
+
+class _AttributeKeywords(TypedDict, total=False):
+    categorical: Names
+    ordered: Names
+    event: State | None
+    alpha: float
+    shuffles: int
+
+
+class OdaKeywords(_AttributeKeywords, total=False):
+    prior_weighting: bool
+    directions: Mapping[str, Sequence[object] | Mapping[Any, object]] | None
+    range_test: bool
+    monte_carlo: bool
+    stop_early: bool
+    leave_one_out: bool
+    seed: int | None
+
+
+class TreeKeywords(_AttributeKeywords, total=False):
+    growth: Growth
+    prune: bool
+    min_leaf: int
+    max_depth: int
+    stable: bool
 
 
 class OdaResult(Reported):
@@ -70,50 +96,70 @@ class TreeResult(Predictive):
         raise OptionError("A tree can't be exported to R.", option="export_r")
 
 
+@documenting(OdaOptions, "attributes")
 def oda(
     data: Dataset,
     attributes: Names = (),
     *,
-    categorical: Names = (),
-    ordered: Names = (),
-    prior_weighting: bool = True,
-    directions: Mapping[str, Sequence[object] | Mapping[Any, object]] | None = None,
-    range_test: bool = False,
-    event: str | float | None = None,
-    alpha: float = OdaOptions.alpha,
-    monte_carlo: bool = False,
-    shuffles: int = OdaOptions.shuffles,
-    stop_early: bool = False,
-    leave_one_out: bool = True,
     on_progress: OnProgress = unwatched,
+    **options: Unpack[OdaKeywords],
 ) -> OdaResult:
     """Find the most accurate rule of each attribute for the data's outcome, with its p.
 
-    Numbers are `ordered`, whatever the data's bins, and other columns `categorical`. `directions`
-    fixes an attribute's rule beforehand: a list of the classes from its lowest values up, or a dict
-    of each category's class. The keywords are the options of `occam oda`.
+    Numbers are ordered, whatever the data's bins, and other columns categorical. In `directions`,
+    an attribute has a list of the classes from its lowest values up, or each category's class.
+
+    Parameters
+    ----------
+    data
+        From `occam.read`.
+    attributes
+        The predictors to use. By default, all.
+    on_progress
+        Is called with each `occam.Progress`.
+    **options
+
+    Returns
+    -------
+    OdaResult
+
+    Examples
+    --------
+    >>> data = occam.read("examples/cohort.csv", dv="diabetes")
+    >>> len(occam.oda(data, ["glucose", "sex"]).to_frame())
+    2
     """
-    return OdaResult(run_analysis("oda", **plain_options(locals())))
+    return OdaResult(run_analysis("oda", data, {"attributes": attributes, **options}, on_progress))
 
 
+@documenting(CtaOptions, "attributes")
 def cta(
     data: Dataset,
     attributes: Names = (),
     *,
-    categorical: Names = (),
-    ordered: Names = (),
-    growth: Growth = CtaOptions.growth,
-    prune: bool = True,
-    min_leaf: int = CtaOptions.min_leaf,
-    max_depth: int = CtaOptions.max_depth,
-    stable: bool = False,
-    event: str | float | None = None,
-    alpha: float = CtaOptions.alpha,
-    shuffles: int = CtaOptions.shuffles,
     on_progress: OnProgress = unwatched,
+    **options: Unpack[TreeKeywords],
 ) -> TreeResult:
     """Grow the classification tree of highest ESS for a two-state outcome.
 
-    The keywords are the options of `occam cta`.
+    Parameters
+    ----------
+    data
+        From `occam.read`.
+    attributes
+        The predictors to use. By default, all.
+    on_progress
+        Is called with each `occam.Progress`.
+    **options
+
+    Returns
+    -------
+    TreeResult
+
+    Examples
+    --------
+    >>> data = occam.read("examples/cohort.csv", dv="diabetes")
+    >>> occam.cta(data, "glucose", max_depth=1).leaves
+    2
     """
-    return TreeResult(run_analysis("cta", **plain_options(locals())))
+    return TreeResult(run_analysis("cta", data, {"attributes": attributes, **options}, on_progress))

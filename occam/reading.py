@@ -3,22 +3,19 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Union, Unpack, get_args
 
 from engine.data.dataset import Dataset
 from engine.data.recipe import (
-    EVERY_NUMERIC,
-    SINGLE_ROLES,
     MissingOutcome,
     Reading,
     Recipe,
     TestMethod,
     ValueOption,
-    parse_merges,
 )
-from engine.errors import OptionError
+from engine.data.recipe_syntax import EVERY_NUMERIC, parse_merges
+from occam.keywords import Names, documenting, is_one, listed, plain_options
 
 if TYPE_CHECKING:
     import pandas
@@ -28,7 +25,6 @@ if TYPE_CHECKING:
 
 File = str | os.PathLike[str]
 Source = Union[File, "pandas.DataFrame", Dataset]
-Names = str | Sequence[str]
 _Values = str | float | Sequence[str | float]
 Values = _Values | Mapping[str, _Values]
 Binning = int | str | Sequence[float]
@@ -72,17 +68,36 @@ class RecipeKeywords(ReadingKeywords, total=False):
     seed: int
 
 
+@documenting(Recipe)
 def read(
     source: Source, *, function_values: bool = False, **recipe: Unpack[RecipeKeywords]
 ) -> Dataset:
-    """Read a DataFrame, or a file: CSV, a workbook, SPSS, Stata, SAS, ARFF or OCCAM's.
+    """Read and prepare data for the analyses.
 
-    The keywords are the recipe (docs/tables.md): `dv` names the outcome, `bins` is a number
-    or a dict such as {"age": 4, "bmi": [25, 30]}, and `where` picks rows. With `function_values`,
-    an OCCAM file's weights are the values of a function and not counts.
+    Parameters
+    ----------
+    source
+        A DataFrame, or a file: CSV, a workbook, SPSS, Stata, SAS, ARFF or OCCAM's.
+    function_values
+        Whether an OCCAM file's weights are the values of a function, and not counts.
+    **recipe
+        What a flag gives as COLUMN=… is a dict, as in `bins={"age": 4, "bmi": [25, 30]}`.
 
-    Raises `DataError`, with the line and the cause, if the file can't be read, and
-    `QuestionError`, with the keywords for each answer, if it can be read in several ways.
+    Returns
+    -------
+    Dataset
+
+    Raises
+    ------
+    DataError
+        With the line and the cause, if the file can't be read.
+    QuestionError
+        With the keywords for each answer, if it can be read in several ways.
+
+    Examples
+    --------
+    >>> occam.read("examples/cohort.csv", dv="diabetes", bins={"age": [40, 60]}).sample_size
+    1190.0
     """
     from engine.analyses.inputs import prepared
 
@@ -115,62 +130,30 @@ def raw_of(
 
 
 def recipe_of(keywords: Mapping[str, Any], source: object = None) -> Recipe:
-    """One name will do for a list. A Dataset's own recipe holds where the keywords are silent."""
-    if unknown := keywords.keys() - RecipeKeywords.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    """The recipe that the keywords give. A Dataset's own holds where they are silent."""
     given = {name: value for name, value in keywords.items() if value is not None}
-    named = list(given)
-    for name, value in given.items():
-        if name in SINGLE_ROLES.values():
-            given[name] = _only_one(name, value)
-        elif name in get_args(ValueOption) and isinstance(value, Mapping):
-            given[name] = [f"{column}={x}" for column, own in value.items() for x in listed(own)]
-        elif name in (
-            "iv",
-            "ignore",
-            "keep",
-            "range_groups",
-            "drop_missing",
-            "text",
-            "numbers",
-            *get_args(ValueOption),
-        ):
-            given[name] = listed(value)
-        elif name == "seed" and isinstance(value, Integral):
-            given[name] = int(value)
-        elif name in ("leave_out", "test_rows"):
-            given[name] = ",".join(listed(value))
-    bins = given.get("bins", {})
-    given["bins"] = {
-        str(name): str(own) if _is_one(own) else "cuts:" + ",".join(listed(own))
-        for name, own in (bins if isinstance(bins, Mapping) else {EVERY_NUMERIC: bins}).items()
-    }
-    given["merge"] = {
-        name: parse_merges(own)
-        if isinstance(own, str)
-        else {str(a): str(b) for a, b in own.items()}
-        for name, own in given.get("merge", {}).items()
-    }
+    for name in given.keys() & get_args(ValueOption):
+        if isinstance(values := given[name], Mapping):
+            given[name] = [f"{column}={x}" for column, own in values.items() for x in listed(own)]
+    for name in given.keys() & {"leave_out", "test_rows"}:
+        given[name] = ",".join(listed(given[name]))
+    if (bins := given.get("bins")) is not None:
+        given["bins"] = {
+            name: own if is_one(own) else "cuts:" + ",".join(listed(own))
+            for name, own in (bins if isinstance(bins, Mapping) else {EVERY_NUMERIC: bins}).items()
+        }
+    if isinstance(merge := given.get("merge"), Mapping):
+        given["merge"] = {k: parse_merges(x) if isinstance(x, str) else x for k, x in merge.items()}
     models = given.pop("predicted", {})
     recipe = Recipe()
     if isinstance(source, Dataset):
         recipe = source.origin.study.asked if source.origin else Recipe(seed=source.seed)
-    recipe = replace(recipe, **{name: given[name] for name in named if name in given})
-    if "iv" in named:
-        recipe = replace(recipe, open_roles=True)
+    changes = {name: Recipe.checked(name, x) for name, x in plain_options(Recipe, given).items()}
+    recipe = replace(recipe, **changes, open_roles=recipe.open_roles or "iv" in changes)
     for name, asked in models.items():
         model, state = asked if isinstance(asked, tuple) else (asked, None)
         recipe = _with_prediction(recipe, name, model, None if state is None else str(state))
     return recipe
-
-
-def _only_one(option: str, value: object) -> str | None:
-    names = list(dict.fromkeys(listed(value)))
-    if names[1:]:
-        role = next(role for role, own in SINGLE_ROLES.items() if own == option)
-        advice = " Analyse each in turn, or cross them with a formula." if option == "dv" else ""
-        raise OptionError(f"Only one column can be the {role}.{advice}", option=option)
-    return names[0] if names else None
 
 
 def _with_prediction(recipe: Recipe, name: str, model: "Model", state: str | None) -> Recipe:
@@ -186,11 +169,3 @@ def _with_prediction(recipe: Recipe, name: str, model: "Model", state: str | Non
             *(n for n in (*uses.derive, *uses.predicted) if n not in {*own, name}),
         ],
     )
-
-
-def _is_one(value: object) -> bool:
-    return isinstance(value, str) or not isinstance(value, Iterable)
-
-
-def listed(value: Any) -> list[str]:
-    return list(map(str, [value] if _is_one(value) else value))

@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from engine.analyses import checks
 from engine.errors import OptionError
+from engine.options import one_of
 from engine.report.blocks import Note, Report, TableBlock
 from engine.report.csv_format import FILE_ENCODING, table_csv, to_csv
 from engine.report.figures.drawing import draw
@@ -93,14 +93,14 @@ class Reported:
 
     def save_figure(self, key: str, path: str | os.PathLike[str]) -> None:
         """Save a figure such as "graph", "roc" or "plot" as SVG or PDF, as the path ends."""
-        checks.one_of("figure", key, self._report.figures)
+        one_of("figure", key, self._report.figures)
         suffix = Path(path).suffix.lower()
         if suffix not in (".svg", ".pdf"):
             raise OptionError("A figure's file must end in .svg or .pdf.", option="path")
         saved_bytes(draw(self._report.figures[key], "svg" if suffix == ".svg" else "pdf"), path)
 
     def _table(self, key: str) -> TableBlock:
-        checks.one_of("table", key, self._report.tables)
+        one_of("table", key, self._report.tables)
         return self._report.tables[key]
 
     def __str__(self) -> str:

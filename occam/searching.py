@@ -15,10 +15,12 @@ from engine.analyses.search.options import (
     SearchOptions,
     SortBy,
     StateModels,
+    StateSearchOptions,
 )
 from engine.data.dataset import Dataset
 from engine.runtime.progress import OnProgress, unwatched
 from occam.calling import run_analysis
+from occam.keywords import documenting
 from occam.models import Model, found_model
 from occam.predictive import Predictive
 from occam.reported import frame_of
@@ -30,7 +32,7 @@ if TYPE_CHECKING:
 Criterion = Literal["bic", "aic", "information", "test"]
 
 
-class SearchKeywords(TypedDict, total=False):
+class BeamKeywords(TypedDict, total=False):
     direction: Direction | None
     start: str | None
     reference: Reference | None
@@ -38,6 +40,14 @@ class SearchKeywords(TypedDict, total=False):
     levels: int | None
     sort_by: SortBy
     prefer: Prefer | None
+
+
+class StateKeywords(TypedDict, total=False):
+    max_order: int | None
+    reference_model: str | None
+
+
+class _ReportKeywords(BeamKeywords, total=False):
     alpha_threshold: float | None
     report_sort: ReportSort
     report_order: ReportOrder
@@ -45,6 +55,15 @@ class SearchKeywords(TypedDict, total=False):
     columns: Sequence[str]
     print_settings: bool
     print_variables: bool
+
+
+class SearchKeywords(_ReportKeywords, total=False):
+    models: Models
+    inverse_notation: bool
+
+
+class StateSearchKeywords(_ReportKeywords, StateKeywords, total=False):
+    models: StateModels
 
 
 class SearchResult(Predictive):
@@ -95,40 +114,68 @@ class SearchResult(Predictive):
         return of_models(self._result.data, [best], family.state_based)
 
 
+@documenting(SearchOptions)
 def search(
-    data: Dataset,
-    *,
-    models: Models = SearchOptions.models,
-    inverse_notation: bool = False,
-    on_progress: OnProgress = unwatched,
-    **options: Unpack[SearchKeywords],
+    data: Dataset, *, on_progress: OnProgress = unwatched, **options: Unpack[SearchKeywords]
 ) -> SearchResult:
     """Search the lattice of models for the simplest that explains the data.
 
     From `start`, each level tries the neighbours of the models kept so far, and keeps the best
-    `width` by `sort_by`. The keywords are the options of `occam search`. One left at None takes
-    the file's setting, or else its default: up from the bottom, width 3, 7 levels, threshold 0.05.
+    `width` by `sort_by`.
 
-    Raises `OptionError` for an invalid option, and `TooLargeError` for a level that can't finish.
+    Parameters
+    ----------
+    data
+        From `occam.read`.
+    on_progress
+        Is called with each `occam.Progress`.
+    **options
+
+    Returns
+    -------
+    SearchResult
+
+    Raises
+    ------
+    TooLargeError
+        If a level has too many models to try.
+
+    Examples
+    --------
+    >>> data = occam.read("examples/heart.txt")
+    >>> occam.search(data, models="all").best().name
+    'IV:AZ:SHZ:EZ'
     """
-    own = {"models": models, "inverse_notation": inverse_notation}
-    return SearchResult(run_analysis("search", data, on_progress, **own, **options))
+    return SearchResult(run_analysis("search", data, options, on_progress))
 
 
+@documenting(StateSearchOptions)
 def sb_search(
-    data: Dataset,
-    *,
-    models: StateModels = "loopless",
-    max_order: int | None = None,
-    reference_model: str | None = None,
-    on_progress: OnProgress = unwatched,
-    **options: Unpack[SearchKeywords],
+    data: Dataset, *, on_progress: OnProgress = unwatched, **options: Unpack[StateSearchKeywords]
 ) -> SearchResult:
     """Search state-based models, whose components may name single states, as in IV:A1B2Z:Z.
 
-    `max_order` is the most variables besides the DV that a new component may name. The other
-    keywords are those of `search`. If there are too many components to try, the `TooLargeError`
-    has a `max_order` that would work as its `suggestion`.
+    Parameters
+    ----------
+    data
+        From `occam.read`.
+    on_progress
+        Is called with each `occam.Progress`.
+    **options
+
+    Returns
+    -------
+    SearchResult
+
+    Raises
+    ------
+    TooLargeError
+        If there are too many components to try. Its `suggestion` is a `max_order` that would work.
+
+    Examples
+    --------
+    >>> data = occam.read("examples/heart.txt")
+    >>> occam.sb_search(data, models="all", levels=1).best().name
+    'IV:S{yes}H{yes}Z:Z'
     """
-    own = {"models": models, "max_order": max_order, "reference_model": reference_model}
-    return SearchResult(run_analysis("sb-search", data, on_progress, **own, **options))
+    return SearchResult(run_analysis("sb-search", data, options, on_progress))

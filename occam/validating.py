@@ -1,15 +1,14 @@
 """Cross-validation: its function, and its result."""
 
-from dataclasses import fields
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any
 
-from engine.analyses import checks
+from engine.analyses.learners import LEARNERS
 from engine.analyses.registry import ANALYSES
-from engine.analyses.validate.options import FoldMethod, Validated
+from engine.analyses.validate.options import FoldMethod, FoldOptions, Validated, learner_of, nested
 from engine.data.dataset import Dataset
-from engine.errors import OptionError
 from engine.runtime.progress import OnProgress, unwatched
-from occam.calling import plain_options, run_analysis
+from occam.calling import as_dataset
+from occam.keywords import documenting, plain_options
 from occam.models import Model
 from occam.predictive import Predictive
 
@@ -53,6 +52,7 @@ class ValidationResult(Predictive):
         return of_validation(self._result)
 
 
+@documenting(FoldOptions)
 def validate(
     data: Dataset,
     model: str | None = None,
@@ -67,28 +67,40 @@ def validate(
     on_progress: OnProgress = unwatched,
     **options: Any,
 ) -> ValidationResult:
-    """Cross-validate an `analysis`, redoing all that it learns in each fold; or one fixed `model`.
+    """Cross-validate an analysis, redoing all that it learns in each fold; or one fixed model.
 
-    `options` are those of the analysis's own function, or with a model those of `fit`. `group` and
-    `seed` replace the recipe's own for the folds, and leave its test set as it is. With
-    `permutations`, the outcome is shuffled so many times for a p-value.
+    Parameters
+    ----------
+    data
+        From `occam.read`.
+    model
+        The one model to validate, in place of a search.
+    analysis
+        What to validate.
+    state_based
+        Whether the models are state-based.
+    on_progress
+        Is called with each `occam.Progress`.
+    **options
+        Those of the analysis's own function, or with a model those of `fit`; and these:
+
+    Returns
+    -------
+    ValidationResult
+
+    Examples
+    --------
+    >>> data = occam.read("examples/heart.txt")
+    >>> round(occam.validate(data, models="all").held_out.gain.brier, 2)
+    0.17
     """
-    checks.one_of("analysis", analysis, get_args(Validated))
-    if analysis == "search":
-        learner = "sb-" * state_based + ("fit" if model else "search")
-    else:
-        learner, given = analysis, {"state_based": state_based, "model": model}
-        options |= {name: value for name, value in given.items() if value}
-    known = {each.name for each in fields(ANALYSES[learner].options)} - {"models" if model else ""}
-    if unfit := sorted(options.keys() - known):
-        raise OptionError(f"This doesn't apply to {ANALYSES[learner].title}.", option=unfit[0])
-    options = plain_options(options) | ({"models": [model]} if model else {})
-    settings: dict[str, Any] = {
-        "folds": folds,
-        "fold_method": fold_method,
-        "permutations": permutations,
-    }
-    settings |= {"group": group, "seed": seed}
-    return ValidationResult(
-        run_analysis("validate", data, on_progress, analysis=learner, options=options, **settings)
+    what = {"analysis": analysis, "model": model, "state_based": state_based}
+    how: dict[str, Any] = {"folds": folds, "fold_method": fold_method, "permutations": permutations}
+    how = plain_options(FoldOptions, how | {"group": group, "seed": seed})
+    declared = LEARNERS[learner_of(what)].options
+    own = plain_options(
+        declared, {name: options[name] for name in options.keys() & declared.shown()}
     )
+    chosen = nested(what | how | options | own)
+    result: Any = ANALYSES["validate"].run(as_dataset(data), chosen, on_progress)
+    return ValidationResult(result)

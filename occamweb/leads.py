@@ -91,8 +91,7 @@ def _other_analyses(job: Job, classes: int) -> Iterator[Lead]:
 
 
 def _again(label: str, why: str, job: Job, **options: Any) -> Lead:
-    fields = FORMS[job.analysis].field_of_option
-    changes = {fields[option]: value for option, value in options.items()}
+    changes = FORMS[job.analysis].values_for(options)
     return Lead(label, why, reverse("job-again", args=[job.id], query=changes))
 
 

@@ -7,7 +7,8 @@ from types import ModuleType
 
 import pytest
 
-from engine.analyses.registry import ANALYSES, Analysis
+from engine.analyses.analysis import Analysis
+from engine.analyses.registry import ANALYSES
 from tests.samples import SLEEP, read
 
 

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 from engine.analyses import r_averages, r_script
 from engine.analyses.average.options import AverageOptions
 from engine.analyses.average.run import average
+from engine.analyses.export_options import ExportOptions
 from engine.analyses.learning import grouped_by, learn
 from engine.analyses.logistic.options import LogisticOptions
 from engine.analyses.logistic.run import logistic
-from engine.analyses.procedure import ExportOptions, Procedure
-from engine.analyses.registry import NoOptions
+from engine.analyses.procedure import Procedure
 from engine.analyses.validate.options import ValidateOptions
 from engine.analyses.validate.run import validate
 from engine.data.dataset import Dataset
 from engine.io.occam.writer import occam_text
+from engine.options import Options
 from engine.prediction.saved import model_json
 from engine.report.blocks import Note, Report
 from engine.report.zip_format import zipped
@@ -35,7 +36,7 @@ class FileResult:
         return Report(self.analysis, self.title, [answer], ["answer"], ["answer"])
 
 
-def convert(data: Dataset, options: NoOptions, on_progress: OnProgress = unwatched) -> FileResult:
+def convert(data: Dataset, options: Options, on_progress: OnProgress = unwatched) -> FileResult:
     lines = (
         "The prepared data is ready, in OCCAM's format.",
         f"It has {len(data.variables):,} variables and {len(data.training.weights):,} "
@@ -65,14 +66,16 @@ def export(
     data = grouped_by(data, options.group)
     if options.analysis == "validate":
         files = r_script.of_validation(
-            validate(data, ValidateOptions(**options.options), on_progress)
+            validate(data, ValidateOptions.of(options.options), on_progress)
         )
     elif options.analysis == "logistic":
         files = r_averages.of_logistic(
-            logistic(data, LogisticOptions(**options.options), on_progress)
+            logistic(data, LogisticOptions.of(options.options), on_progress)
         )
     elif options.analysis == "average":
-        files = r_averages.of_average(average(data, AverageOptions(**options.options), on_progress))
+        files = r_averages.of_average(
+            average(data, AverageOptions.of(options.options), on_progress)
+        )
     else:
         names = options.options.get("models", ())
         files = r_script.of_models(data, names, state_based=options.analysis == "sb-fit")

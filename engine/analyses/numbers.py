@@ -8,7 +8,8 @@ from engine.data.binning import cuts_text
 from engine.data.columns import Numeric
 from engine.data.dataset import Dataset
 from engine.data.diagnostics import as_notices, findings
-from engine.data.recipe import DEFAULT_BINS, EVERY_NUMERIC
+from engine.data.recipe import DEFAULT_BINS
+from engine.data.recipe_syntax import EVERY_NUMERIC
 from engine.data.roles import BINNED_BY_DEFAULT
 from engine.data.study import Study
 from engine.data.views import Origin

@@ -1,13 +1,14 @@
 """The options of what is done with a model: validating, saving, predicting, exporting."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Any
 
-from engine.analyses import checks
+from engine.analyses.learners import LEARNERS
+from engine.options import Options, one_of
 
 
 @dataclass(frozen=True)
-class Procedure:
+class Procedure(Options):
     """How a model is learned: by one of the analyses that can predict, with that one's options.
 
     A `group` column replaces the recipe's, and is no predictor. The test set stays as it was drawn.
@@ -18,27 +19,5 @@ class Procedure:
     group: str | None = None
 
     def __post_init__(self) -> None:
-        checks.one_of("analysis", self.analysis, self.accepted())
-        from engine.analyses.registry import ANALYSES  # which imports this module
-
-        kind = ANALYSES[self.analysis].options
-        for name in self.options:
-            checks.one_of("options", name, [each.name for each in fields(kind)])
-        kind(**self.options)
-
-    @staticmethod
-    def accepted() -> list[str]:
-        from engine.analyses.registry import LEARNERS
-
-        return LEARNERS
-
-
-@dataclass(frozen=True)
-class ExportOptions(Procedure):
-    """The analysis to reproduce in R."""
-
-    analysis: str = "fit"
-
-    @staticmethod
-    def accepted() -> list[str]:
-        return ["fit", "sb-fit", "average", "logistic", "validate"]
+        one_of("analysis", self.analysis, LEARNERS)
+        LEARNERS[self.analysis].options.of(self.options)

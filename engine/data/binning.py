@@ -10,7 +10,8 @@ import numpy as np
 from engine.data.columns import Categorical, TableColumn, number_in, number_label
 from engine.data.dataset import MISSING
 from engine.data.gaps import DASHES
-from engine.data.recipe import Bins, Recipe
+from engine.data.recipe import Recipe
+from engine.data.recipe_syntax import Bins
 from engine.errors import OptionError, TooLargeError, listing, shorten
 from engine.runtime import limits
 from engine.runtime.arrays import Codes, Flags, Floats

@@ -6,7 +6,8 @@ from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
 from engine.data.expressions.evaluate import columns_in, derived, names_in
-from engine.data.recipe import EVERY_NUMERIC, Recipe
+from engine.data.recipe import Recipe
+from engine.data.recipe_syntax import EVERY_NUMERIC
 from engine.data.table import Table
 from engine.errors import OptionError, shorten
 from engine.runtime import limits

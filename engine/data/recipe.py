@@ -5,16 +5,24 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from itertools import islice
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
-from engine.data.dataset import DEFAULT_SEED, NUMBER
+from annotated_types import Interval
+
+from engine.data.dataset import DEFAULT_SEED
+from engine.data.recipe_syntax import (
+    EVERY_NUMERIC,
+    Bins,
+    parse_bins,
+    parse_formula,
+    parse_merged_column,
+)
 from engine.data.unicode import codec_named, normalized
-from engine.errors import OptionError, shorten
+from engine.errors import OptionError
+from engine.options import PROBABILITY, Option, Options, whole
 
 DEFAULT_BINS = 3
 DEFAULT_TEST_SHARE = 0.25
-MOST_BINS = 1000
-EVERY_NUMERIC = "*"
 STAGE = "stage"
 _MOST_SIGNS = 5
 SINGLE_ROLES = {
@@ -28,57 +36,96 @@ TestMethod = Literal["stratified", "random", "group", "kennard-stone", "kennard-
 MissingOutcome = Literal["drop", "state"]
 ValueOption = Literal["missing", "not_missing", "zero"]
 
-_BINS = re.compile(
-    r"(?P<none>none|0)|(?P<oda>(?:uni)?oda)"
-    r"|(?:(?P<method>width|frequency)[: ]*)?(?P<count>[0-9]{1,9})"
-    rf"|(?:cuts?[: ]*)?(?P<cuts>{NUMBER}(?:(?: *[,;] *| +){NUMBER})*+)?"
-)
+OwnSeed = Annotated[
+    int | None,
+    whole(0),
+    Option(
+        "Seed",
+        "For what this analysis does at random. A test set stays as it was prepared.",
+        usual=f"the preparation's, else {DEFAULT_SEED}",
+    ),
+]
+"""An analysis's option, in place of the recipe's seed."""
 
 
-class Bins(NamedTuple):
-    method: Literal["none", "frequency", "width", "cuts", "oda"]
-    number: int = 0
-    cuts: tuple[float, ...] = ()
-
-    @classmethod
-    def parse(cls, text: str) -> "Bins":
-        found = _BINS.fullmatch(text.strip().lower())
-        if found and found["none"]:
-            return cls("none")
-        if found and found["oda"]:
-            return cls("oda")
-        if found and found["count"] and 2 <= (count := int(found["count"])) <= MOST_BINS:
-            return cls("width" if found["method"] == "width" else "frequency", count)
-        if found and not found["count"] and text.strip():
-            cuts = sorted({float(cut) for cut in re.findall(NUMBER, found["cuts"] or "")})
-            if len(cuts) < MOST_BINS and all(abs(cut) < float("inf") for cut in cuts):
-                return cls("cuts", len(cuts) + 1, tuple(cuts))
-        raise OptionError(
-            f'"{shorten(text)}" is not a number of bins from 2 to {MOST_BINS:,}, nor like width:4, '
-            "cuts:18,65, oda or none.",
-            option="bins",
-        )
+def _of_column(label: str, explanation: str, usual: str | None = None) -> Option:
+    return Option(label, explanation, metavar="COLUMN", usual=usual)
 
 
 @dataclass(frozen=True)
-class Reading:
-    """What changes how a file's cells are read.
+class Reading(Options):
+    """What changes how a file's cells are read."""
 
-    Columns in `text` are never taken as numbers, and those in `numbers` never as codes.
-    A `header_row` of 0 means that there are no headings. An entry of `missing`, `not_missing` or
-    `zero` is a value in any column, or is like "age=999".
-    """
-
-    sheet: str | None = None
-    encoding: str | None = None
-    header_row: int | None = None
-    last_row: int | None = None
-    decimal: Literal[".", ","] | None = None
-    missing: Sequence[str] = ()
-    not_missing: Sequence[str] = ()
-    zero: Sequence[str] = ()
-    text: Sequence[str] = ()
-    numbers: Sequence[str] = ()
+    sheet: Annotated[
+        str | None, Option("Sheet", "A workbook's sheet.", metavar="NAME", usual="the largest")
+    ] = None
+    encoding: Annotated[
+        str | None,
+        Option(
+            "Encoding",
+            "The code page of a file that isn't Unicode, such as cp1251 for Cyrillic.",
+            metavar="NAME",
+            usual="cp1252, with a notice",
+        ),
+    ] = None
+    header_row: Annotated[
+        int | None,
+        whole(0),
+        Option(
+            "Line of the headings",
+            "With 0 there are no headings, and the columns are V1, V2 and so on.",
+            metavar="LINE",
+            usual="the first full line",
+        ),
+    ] = None
+    last_row: Annotated[
+        int | None,
+        whole(1),
+        Option(
+            "Line of the last case",
+            "The last case's line, or its row if the file has no lines.",
+            metavar="LINE",
+            usual="the last above any notes",
+        ),
+    ] = None
+    decimal: Annotated[
+        Literal[".", ","] | None,
+        Option(
+            "Decimal mark",
+            "The mark before a number's decimals.",
+            labels={None: "Automatic", ".": "Dot: 1,234.5", ",": "Comma: 1.234,5"},
+        ),
+    ] = None
+    missing: Annotated[
+        Sequence[str],
+        Option(
+            "Also missing",
+            "A code for missing besides blanks, NA and the like, such as -99 or age=999.",
+            metavar="[COLUMN=]VALUE",
+        ),
+    ] = ()
+    not_missing: Annotated[
+        Sequence[str],
+        Option(
+            "Not missing",
+            "A real value that looks missing, such as 999 or region=NA.",
+            metavar="[COLUMN=]VALUE",
+        ),
+    ] = ()
+    zero: Annotated[
+        Sequence[str],
+        Option(
+            "Words for 0", "A word that means 0, such as cigarettes=none.", metavar="[COLUMN=]WORD"
+        ),
+    ] = ()
+    text: Annotated[
+        Sequence[str],
+        _of_column("Columns to read as text", "Codes to take as written: 007, and NA too."),
+    ] = ()
+    numbers: Annotated[
+        Sequence[str],
+        _of_column("Columns to read as numbers", "Numbers that look like codes or choices."),
+    ] = ()
 
     def is_text(self, column: str) -> bool:
         return _plain(column) in self._plain_text
@@ -118,7 +165,7 @@ def _plain(name: str) -> str:
 
 
 @dataclass(frozen=True)
-class StackedModel:
+class StackedModel(Options):
     """A model whose prediction is a variable: its likeliest state, or the probability of `state`.
 
     A tree also has the state `STAGE`. Its `recipe` names and codes its variables.
@@ -136,56 +183,149 @@ class StackedModel:
 
 @dataclass(frozen=True)
 class Recipe(Reading):
-    """Without `iv`, every column is a predictor unless it has another role, or looks like an
-    identifier or a count and is not in `keep`. With `iv` the others have no role, unless
-    `open_roles` lets them be the weight or the group. `leave_out` and `test_rows` are like
-    "3, 7-12". `screened_out` has the predictors that were dropped after a search of the same data.
-    """
+    """All that a user can say about how a table becomes data."""
 
-    dv: str | None = None
-    iv: Sequence[str] | None = None
-    open_roles: bool = False
-    ignore: Sequence[str] = ()
-    keep: Sequence[str] = ()
-    screened_out: Sequence[str] = ()
-    weight: str | None = None
-    sampling_weight: str | None = None
-    group: str | None = None
-    bins: Mapping[str, str] = field(default_factory=dict)
-    merge: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    pool: Mapping[str, float] = field(default_factory=dict)
-    range_groups: Sequence[str] = ()
-    drop_missing: Sequence[str] = ()
-    missing_outcome: MissingOutcome = "drop"
-    derive: Mapping[str, str] = field(default_factory=dict)
-    predicted: Mapping[str, StackedModel] = field(default_factory=dict)
+    dv: Annotated[
+        str | None, _of_column("Outcome", "What to predict. With none, the system is neutral.")
+    ] = None
+    iv: Annotated[
+        Sequence[str] | None, _of_column("Predictor", "A predictor.", "all other columns")
+    ] = None
+    open_roles: bool = False  # whether columns that `iv` omits may be the weight or the group
+    ignore: Annotated[Sequence[str], _of_column("Left out", "A column not to use.")] = ()
+    keep: Annotated[
+        Sequence[str],
+        _of_column(
+            "", "Use it, though it looks like an identifier, counts or the outcome's source."
+        ),
+    ] = ()
+    screened_out: Sequence[str] = ()  # predictors dropped after a search of the same data
+    weight: Annotated[str | None, _of_column("Count of cases", "Each row's number of cases.")] = (
+        None
+    )
+    sampling_weight: Annotated[
+        str | None,
+        _of_column("Sampling weight", "Survey weights, rescaled to the effective sample size."),
+    ] = None
+    group: Annotated[
+        str | None,
+        _of_column(
+            "Group", "Sites or subjects, which folds and test sets keep whole. No predictor."
+        ),
+    ] = None
+    bins: Annotated[
+        Mapping[str, str],
+        Option(
+            "Bins",
+            "For all measurements or for one column: 4, age=width:4, bmi=cuts:25,30, ldl=oda or "
+            "dose=none.",
+            metavar="[COLUMN=]BINS",
+            usual=f"{DEFAULT_BINS} of equal frequency",
+            parse=parse_bins,
+        ),
+    ] = field(default_factory=dict)
+    merge: Annotated[
+        Mapping[str, Mapping[str, str]],
+        Option(
+            "Merge states",
+            "Merges, such as: ever = former | current; …",
+            metavar="'COLUMN: NEW = OLD | OLD'",
+            parse=parse_merged_column,
+        ),
+    ] = field(default_factory=dict)
+    pool: Annotated[
+        Mapping[str, Annotated[float, Interval(gt=0, lt=1e18)]],
+        Option(
+            "Pool states with cases under",
+            "States with fewer cases become (rare), as do those that training never saw.",
+            metavar="COLUMN=CASES",
+        ),
+    ] = field(default_factory=dict)
+    range_groups: Annotated[
+        Sequence[str],
+        _of_column("Merge by the range test", "Merge states that the outcome doesn't separate."),
+    ] = ()
+    drop_missing: Annotated[
+        Sequence[str],
+        _of_column("If it is missing", "Leave out its missing rows.", "missing is a state"),
+    ] = ()
+    missing_outcome: Annotated[
+        MissingOutcome,
+        Option(
+            "Rows with no outcome",
+            "Leave them out and count them, or make missing a state, as OCCAM does.",
+            labels={"drop": "Leave them out", "state": "Missing is an outcome, as in OCCAM"},
+        ),
+    ] = "drop"
+    derive: Annotated[
+        Mapping[str, str],
+        Option(
+            "Formulas",
+            "New variables, such as log_bmi = log(bmi), or both = interaction(sex, smoker).",
+            metavar="'NAME = FORMULA'",
+            rows=3,
+            parse=parse_formula,
+        ),
+    ] = field(default_factory=dict)
+    predicted: Annotated[
+        Mapping[str, StackedModel],
+        Option(
+            "",
+            "Add a model's prediction, its probability of a state, or a tree's stage.",
+            metavar="NAME=MODEL.json[:STATE]",
+        ),
+    ] = field(default_factory=dict)
     abbreviations: Mapping[str, str] = field(default_factory=dict)
-    where: str = ""
-    leave_out: str = ""
-    test_where: str = ""
-    test_rows: str = ""
-    test_share: float | None = None
-    test_method: TestMethod | None = None
-    seed: int = DEFAULT_SEED
+    where: Annotated[
+        str,
+        Option(
+            "Use only rows where",
+            'Such as: age >= 25 & smoker == "yes". A name with spaces goes in `backticks`.',
+            metavar="CONDITION",
+        ),
+    ] = ""
+    leave_out: Annotated[
+        str, Option("Rows left out by hand", "Row numbers such as 3, 7-12.", metavar="ROWS")
+    ] = ""
+    test_share: Annotated[
+        float | None,
+        PROBABILITY,
+        Option("Share to draw", "The test set's share, such as 0.25.", metavar="SHARE"),
+    ] = None
+    test_method: Annotated[
+        TestMethod | None,
+        Option(
+            "Draw it",
+            "How to draw the test set.",
+            usual="by group if there is one, else within each outcome",
+            labels={
+                None: "Automatic",
+                "stratified": "At random, within each outcome",
+                "random": "At random",
+                "group": "By whole groups",
+                "kennard-stone": "Kennard–Stone",
+                "kennard-stone-stratified": "Kennard–Stone, within each outcome",
+            },
+        ),
+    ] = None
+    test_where: Annotated[
+        str,
+        Option("Or the rows where", 'The test set, such as set == "test".', metavar="CONDITION"),
+    ] = ""
+    test_rows: Annotated[
+        str, Option("Or these rows", "The test set's numbers, such as 3, 7-12.", metavar="ROWS")
+    ] = ""
+    seed: Annotated[
+        int, Interval(ge=0), Option("Seed", "For all that is random, folds too.", metavar="N")
+    ] = DEFAULT_SEED
 
     def __post_init__(self) -> None:
         for text in self.bins.values():
             Bins.parse(text)
         if self.encoding is not None:
             codec_named(self.encoding)
-        for option, valid, wanted in (
-            ("decimal", self.decimal in (None, ".", ","), "a dot or a comma"),
-            ("header_row", self.header_row is None or self.header_row >= 0, "0 or more"),
-            ("last_row", self.last_row is None or self.last_row > 0, "1 or more"),
-            ("missing_outcome", self.missing_outcome in get_args(MissingOutcome), "drop or state"),
-            ("test_share", self.test_share is None or 0 < self.test_share < 1, "between 0 and 1"),
-            ("test_method", self.test_method in (None, *_METHODS), f"one of {', '.join(_METHODS)}"),
-            ("pool", all(0 < least < 1e18 for least in self.pool.values()), "a number of cases"),
-            ("seed", isinstance(self.seed, int) and self.seed >= 0, "a whole number, 0 or more"),
-            ("weight", not (self.weight and self.sampling_weight), "the only kind of weight"),
-        ):
-            if not valid:
-                raise OptionError(f"Must be {wanted}.", option=option)
+        if self.weight and self.sampling_weight:
+            raise OptionError("Must be the only kind of weight.", option="weight")
 
     @property
     def reading(self) -> Reading:
@@ -263,43 +403,20 @@ class Recipe(Reading):
         }
 
     @classmethod
-    def of(cls, stored: Mapping[str, Any]) -> "Recipe":
-        bases = {
-            name: StackedModel(**base | {"recipe": cls.of(base["recipe"])})
-            for name, base in stored.get("predicted", {}).items()
-        }
-        return cls(**{**stored, "predicted": bases})
+    def of(cls, given: Mapping[str, Any]) -> Self:
+        """Make a recipe from users' values, or from what `as_dict` gave."""
+        if isinstance(bases := given.get("predicted"), dict):
+            given = {**given, "predicted": {name: _stacked(bases[name]) for name in bases}}
+        return super().of(given)
 
 
-_METHODS = get_args(TestMethod)
+def _stacked(base: Any) -> Any:
+    """Make a StackedModel of its dict. Anything else is left for the check to refuse."""
+    if not isinstance(base, dict) or not {"analysis", "options", "recipe"} <= base.keys():
+        return base
+    if not isinstance(recipe := base["recipe"], dict) or recipe.get("predicted"):
+        return base
+    return StackedModel.of(base | {"recipe": Recipe.of(recipe)})
+
+
 NO_RECIPE = Recipe()
-
-
-def parse_merges(text: str) -> dict[str, str]:
-    """From "nonwhite = black | other; …" to each old state's new one."""
-    merges: dict[str, str] = {}
-    for clause in filter(str.strip, text.split(";")):
-        new, _, old = (part.strip() for part in clause.partition("="))
-        if not new or not old:
-            raise OptionError(
-                f'"{shorten(clause.strip())}" must be like: nonwhite = black | other.',
-                option="merge",
-            )
-        merges |= {state.strip(): new for state in old.split("|")}
-    return merges
-
-
-def merges_text(merges: Mapping[str, str]) -> str:
-    olds: dict[str, list[str]] = {}
-    for old, new in merges.items():
-        olds.setdefault(new, []).append(old)
-    return "; ".join(f"{new} = {' | '.join(own)}" for new, own in olds.items())
-
-
-def parse_formula(text: str) -> tuple[str, str]:
-    """From "name = formula"."""
-    sign = re.search("=+|<-", text)
-    name = text[: sign.start() if sign else 0].strip().removeprefix("`").removesuffix("`")
-    if not sign or sign[0] not in ("=", "<-") or not name or "`" in name or sign.end() == len(text):
-        raise OptionError(f'"{shorten(text)}" must be like: log_bmi = log(bmi).', option="derive")
-    return name, text[sign.end() :].strip()

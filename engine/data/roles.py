@@ -14,7 +14,8 @@ from engine.data.columns import Numeric
 from engine.data.default_roles import Roles
 from engine.data.doubts import about_words
 from engine.data.formulas import check_new_name
-from engine.data.recipe import DEFAULT_BINS, EVERY_NUMERIC, SINGLE_ROLES, Bins, Recipe, StackedModel
+from engine.data.recipe import DEFAULT_BINS, SINGLE_ROLES, Recipe, StackedModel
+from engine.data.recipe_syntax import EVERY_NUMERIC, Bins
 from engine.data.table import Table
 from engine.errors import OccamError, OptionError, Question, QuestionError, listing, shorten
 from engine.runtime import limits

@@ -5,15 +5,10 @@ from typing import Annotated
 import typer
 
 from engine import __version__
-from occam.cli.averaging import average, logistic
-from occam.cli.compare import compare
-from occam.cli.fit import fit, sb_fit
-from occam.cli.optimal import cta, oda
-from occam.cli.rules import rules
-from occam.cli.search import sb_search, search
+from engine.analyses.registry import ANALYSES
+from occam.cli.analyses import command_of, compare, rules, validate
 from occam.cli.serve import manage, serve, web, worker
 from occam.cli.tables import check, convert, predict
-from occam.cli.validate import validate
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -21,23 +16,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command("search")(search)
-app.command("fit")(fit)
-app.command("sb-search")(sb_search)
-app.command("sb-fit")(sb_fit)
-app.command("compare")(compare)
-app.command("average")(average)
-app.command("logistic")(logistic)
-app.command("rules")(rules)
-app.command("oda")(oda)
-app.command("cta")(cta)
-app.command("validate")(validate)
-app.command("predict")(predict)
-app.command("check")(check)
-app.command("convert")(convert)
-app.command("serve")(serve)
-app.command("web")(web)
-app.command("worker")(worker)
+for name, analysis in ANALYSES.items():
+    if analysis.summary:
+        app.command(name)(command_of(name))
+for command in (compare, rules, validate, predict, check, convert, serve, web, worker):
+    app.command()(command)
 app.command("manage", context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(
     manage
 )

@@ -10,14 +10,11 @@ from typing import Any, NoReturn
 
 import typer
 
+from engine.analyses.registry import ANALYSES
 from engine.errors import OccamError
 
 _FLAGS = {
-    "baselines": "baseline",
-    "priors": "prior",
-    "window": "no_window",
-    "attributes": "attribute",
-    "directions": "direction",
+    field.name: field.flag for each in ANALYSES.values() for field in each.options.shown().values()
 }
 
 
@@ -44,6 +41,15 @@ def explaining(files: list[Path], arguments: tuple[str, ...] = ()) -> Iterator[N
         fail("This machine has too little memory for the analysis.")
 
 
+@contextmanager
+def explaining_options() -> Iterator[None]:
+    """End with a message if a flag's text can't be read."""
+    try:
+        yield
+    except OccamError as error:
+        fail(_explained(error, [], ()))
+
+
 def _explained(error: OccamError, files: list[Path], arguments: tuple[str, ...]) -> str:
     if not error.option or error.questions:
         message = error.message(_as_flags)
@@ -57,7 +63,7 @@ def _explained(error: OccamError, files: list[Path], arguments: tuple[str, ...])
 
 
 def _flag(option: str) -> str:
-    return f"--{_FLAGS.get(option, option).replace('_', '-')}"
+    return _FLAGS.get(option) or f"--{option.replace('_', '-')}"
 
 
 def _as_flags(option: str, value: Any) -> str:

@@ -1,60 +1,73 @@
-"""Declaring a command's options, and passing their values on."""
+"""Making a command's flags from declared options, and reading their values back."""
 
 import inspect
-from collections.abc import Callable
-from dataclasses import fields
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from functools import wraps
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
-from engine.errors import OptionError, shorten
+from engine.errors import OptionError
+from engine.options import OptionField
+from occam.cli.errors import explaining_options
 
-Texts = list[str] | None
-
-
-def option(explanation: str, default: object = None) -> Any:
-    """`default` describes what an option left at None comes to."""
-    return typer.Option(help=explanation + (f"  [default: {default}]" if default else ""))
+Command = Callable[..., None]
 
 
-def flag(name: str, explanation: str) -> Any:
-    return typer.Option(name, help=explanation)
+class Flags:
+    """Some options as a command's parameters. Each is None unless it is given."""
+
+    def __init__(self, fields: Iterable[OptionField]) -> None:
+        self.fields = {field.name: field for field in fields}
+
+    def parameters(self) -> list[inspect.Parameter]:
+        """Where two options share a flag, it is the later one's."""
+        by_flag = {field.flag: field for field in self.fields.values()}
+        return [
+            inspect.Parameter(
+                field.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=_flag(field)
+            )
+            for field in by_flag.values()
+        ]
+
+    def __call__(self, **typed: Any) -> dict[str, Any]:
+        """The options that were given, as the Python functions take them."""
+        given: dict[str, Any] = {}
+        for name, value in typed.items():
+            field = self.fields[name]
+            if value is None or value == []:
+                continue
+            if field.shape == "list" and field.choices:
+                value = value.replace(",", " ").split()
+            elif field.shape == "mapping":
+                # Of --prior 0.3 and --prior age=0.9, the first is the option that has no names.
+                if (shared := field.option.flag) in self.fields:
+                    given.update((shared, _number(text)) for text in value if "=" not in text)
+                    value = [text for text in value if "=" in text]
+                value = _entries(field, value)
+            given[name] = value
+        return {name: value for name, value in given.items() if value != {}}
 
 
-def named_option(metavar: str | None, explanation: str) -> Any:
-    return typer.Option(metavar=metavar, help=explanation, show_default=False)
+def taking(**groups: Flags | type) -> Callable[[Command], Command]:
+    """Give a command these options too, or a dataclass's. It gets each group as one argument."""
 
-
-DataFile = Annotated[
-    Path, typer.Argument(help="CSV, Excel, SPSS, Stata, SAS, ARFF or OCCAM's format.")
-]
-FunctionValues = Annotated[
-    bool, typer.Option("--function-values", help="The weights are a function's values, not counts.")
-]
-PrintSettings = Annotated[bool, typer.Option(help="Echo the settings.")]
-PrintVariables = Annotated[bool, typer.Option(help="Echo the variables.")]
-
-Categorical = Annotated[
-    Texts, named_option("COLUMN", "Take its numbers, or its bins, as categories.")
-]
-
-
-def taking(**groups: type) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Give a command these dataclasses' options too. It gets each group as one parameter."""
-
-    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+    def decorate(command: Command) -> Command:
         own = [p for p in inspect.signature(command).parameters.values() if p.name not in groups]
-        added = {name: inspect.signature(group).parameters for name, group in groups.items()}
-        others = (parameter for group in added.values() for parameter in group.values())
+        added = {name: _parameters(group) for name, group in groups.items()}
+        others = (parameter for group in added.values() for parameter in group)
         everything = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *others)]
 
         @wraps(command)
-        def extended(**given: Any) -> None:
-            for name, group in groups.items():
-                given[name] = group(**{option: given.pop(option) for option in added[name]})
-            command(**given)
+        def extended(**typed: Any) -> None:
+            with explaining_options():
+                made = {
+                    name: group(**{each.name: typed.pop(each.name) for each in added[name]})
+                    for name, group in groups.items()
+                }
+            command(**typed, **made)
 
         extended.__signature__ = inspect.Signature(everything)  # type: ignore[attr-defined]
         extended.__annotations__ = {each.name: each.annotation for each in everything}
@@ -63,23 +76,47 @@ def taking(**groups: type) -> Callable[[Callable[..., None]], Callable[..., None
     return decorate
 
 
-def options_among(given: dict[str, Any], options: Any) -> dict[str, Any]:
-    """Those of a command's values that belong to the options dataclass."""
-    found = {field.name: given[field.name] for field in fields(options) if field.name in given}
-    if "columns" in found:
-        found["columns"] = found["columns"].replace(",", " ").split()
-    return found
+def _parameters(group: Flags | type) -> list[inspect.Parameter]:
+    if isinstance(group, Flags):
+        return group.parameters()
+    return list(inspect.signature(group).parameters.values())
 
 
-def only_given(options: dict[str, Any]) -> dict[str, Any]:
-    """The others are left to the analysis, which refuses any that don't apply to it."""
-    return {name: value for name, value in options.items() if value not in (None, [], {})}
+def _flag(field: OptionField) -> Any:
+    """The annotation from which Typer makes an option's flag."""
+    flag, explanation, metavar = field.flag, field.option.help, field.option.metavar
+    kind: Any = field.kind
+    if kind is bool and field.default is not False:
+        flag += f"/--no-{flag[2:]}"
+    elif field.shape == "list" and field.choices:
+        kind, metavar = str, "LIST"
+        explanation += f" Any of {', '.join(field.choices)}."
+    elif field.shape != "one" or metavar == "COLUMN":  # so that a second outcome is refused
+        kind = list[str]
+    elif field.choices:
+        kind = Literal[field.choices]
+    if field.usual:
+        explanation += f"  [default: {field.when_blank}]"
+    option = typer.Option(
+        flag, help=explanation, metavar=metavar or None, show_default=False, case_sensitive=False
+    )
+    return Annotated[kind | None, option]
 
 
-def split_setting(text: str, mark: str, option: str) -> tuple[str, str]:
-    name, _, rest = text.partition(mark)
-    if not name.strip() or not rest.strip():
-        raise OptionError(
-            f'"{shorten(text)}" must be a name, then "{mark}" and more.', option=option
-        )
-    return name.strip(), rest.strip()
+def _entries(field: OptionField, texts: list[str]) -> Mapping[str, Any]:
+    """A mapping from its flag's values. The merges of one column add up."""
+    entries: dict[str, Any] = {}
+    try:
+        for name, value in map(field.option.parse, texts):
+            both = isinstance(value, dict) and isinstance(entries.get(name), dict)
+            entries[name] = entries[name] | value if both else value
+    except OptionError as error:
+        raise replace(error, option=field.name) from None
+    return {name: _number(x) for name, x in entries.items()} if field.kind is float else entries
+
+
+def _number(text: str) -> float | str:
+    """Text that is no number is left for the option's check to refuse."""
+    with suppress(ValueError):
+        return float(text)
+    return text

@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 from occam.cli.errors import fail
-from occam.cli.options import option
 
 Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")]
 
@@ -29,7 +28,8 @@ def serve(
 
 
 def web(
-    host: Annotated[str, option("The address to listen on.")] = "127.0.0.1", port: Port = 8000
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Port = 8000,
 ) -> None:
     """Run a web process of a shared site, as the environment describes it."""
     _start("web", host, port)
@@ -37,7 +37,7 @@ def web(
 
 def worker(
     health_file: Annotated[
-        Path | None, option("A file to touch every few seconds while all is well.")
+        Path | None, typer.Option(help="A file to touch every few seconds while all is well.")
     ] = None,
 ) -> None:
     """Run a worker of a shared site, as the environment describes it."""

@@ -2,30 +2,30 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from occam import preparing
 from occam.cli.errors import explaining, fail
-from occam.cli.options import DataFile, taking
-from occam.cli.recipe import ReadingOptions, RecipeOptions
+from occam.cli.options import taking
+from occam.cli.recipe import READING, RECIPE, DataFile, with_models
 from occam.cli.running import run
 from occam.cli.writing import Writing, check_destination, emit
 from occam.models import Model, predict_cases
 from occam.reading import read
 
 
-@taking(writing=Writing, recipe=RecipeOptions)
-def check(file: DataFile, recipe: RecipeOptions, writing: Writing) -> None:
+@taking(writing=Writing, recipe=RECIPE)
+def check(file: DataFile, recipe: dict[str, Any], writing: Writing) -> None:
     """Show each column's role, abbreviation and states, and what may mislead a model."""
-    run(lambda _: preparing.check(file, **recipe.keywords()), [file], writing)
+    run(lambda _: preparing.check(file, **with_models(recipe)), [file], writing)
 
 
-@taking(recipe=RecipeOptions)
+@taking(recipe=RECIPE)
 def convert(
     file: DataFile,
-    recipe: RecipeOptions,
+    recipe: dict[str, Any],
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="The file to write.")
     ] = None,
@@ -33,18 +33,18 @@ def convert(
     """Write the prepared data in OCCAM's format."""
     check_destination(output, [file], "--output")
     with explaining([file]):
-        data = read(file, **recipe.keywords())
+        data = read(file, **with_models(recipe))
         text = preparing.convert(data, output)
     _tell(*(f"Notice: {notice}" for notice in data.notices))
     if not output:
         emit(text)
 
 
-@taking(recipe=ReadingOptions)
+@taking(recipe=READING)
 def predict(
     model: Annotated[Path, typer.Argument(help="A model that --save wrote.")],
     file: Annotated[Path, typer.Argument(help="The new cases.")],
-    recipe: ReadingOptions,
+    recipe: dict[str, Any],
     output: Annotated[Path | None, typer.Option("--output", "-o", help="The CSV to write.")] = None,
     report: Annotated[
         Path | None, typer.Option(help="Also write a report, which scores any known outcomes.")
@@ -58,7 +58,7 @@ def predict(
     with explaining([model]):
         loaded = Model.load(model)
     with explaining([file]):
-        result = predict_cases(loaded, file, **recipe.keywords())
+        result = predict_cases(loaded, file, **recipe)
         text = result.cases_csv(output)
         if report:
             Writing(output=report).written(result)

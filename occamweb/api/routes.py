@@ -1,7 +1,6 @@
 """The API's operations. Every analysis in the registry is served alike."""
 
 import json
-from dataclasses import fields
 from typing import Any, Literal
 from uuid import UUID
 
@@ -17,10 +16,10 @@ from ninja.pagination import LimitOffsetPagination, paginate
 from ninja.security import HttpBearer
 
 from engine import __version__
-from engine.analyses import checks
 from engine.analyses.registry import ANALYSES
 from engine.data.recipe import Recipe
 from engine.errors import OccamError, OptionError
+from engine.options import Options, one_of
 from jobs import submitting
 from jobs.deletion import erase_jobs, erase_upload
 from jobs.models import Job, Owner, Token, Upload
@@ -120,7 +119,7 @@ def delete_upload(request: HttpRequest, upload_id: UUID) -> None:
 
 @api.post("/jobs", response={201: JobOut})
 def submit_job(request: HttpRequest, job: JobIn) -> Any:
-    checks.one_of("analysis", job.analysis, ANALYSES)
+    one_of("analysis", job.analysis, ANALYSES)
     options = _checked(ANALYSES[job.analysis].options, job.options, "options")
     upload, recipe = _upload(request, job.upload), _checked(Recipe, job.recipe, "recipe")
     if job.second_upload:
@@ -197,27 +196,15 @@ def _upload(request: HttpRequest, upload_id: UUID) -> Upload:
     return get_object_or_404(own_uploads(request).exclude(kind=Kind.ROWS), id=upload_id)
 
 
-def _checked(kind: Any, given: dict[str, Any], field: str) -> dict[str, Any]:
+def _checked(kind: type[Options], given: dict[str, Any], field: str) -> dict[str, Any]:
     for name in given:
-        checks.one_of(field, name, [each.name for each in fields(kind)])
-    if isinstance(inner := given.get("options"), dict):
-        analysis = str(given.get("analysis", kind.analysis))
-        checks.one_of("analysis", analysis, kind.accepted())
-        given = given | {"options": _checked(ANALYSES[analysis].options, inner, field)}
-    adapter = pydantic.TypeAdapter(kind)
-    try:
-        whole = adapter.dump_python(
-            adapter.validate_json(json.dumps(given), strict=True), mode="json"
-        )
-    except pydantic.ValidationError as error:
-        raise _option_error(error.errors()[0]) from None
-    if "\\u0000" in json.dumps(whole):  # PostgreSQL can't store it
+        one_of(field, name, kind.fields())
+    kind.of(given)
+    if "\\u0000" in json.dumps(given):  # PostgreSQL can't store it
         raise OptionError("Must be text without a NUL.", option=field)
-    return {name: whole[name] for name in given}
+    return given
 
 
 def _option_error(found: Any) -> OccamError:
-    if isinstance(own := found.get("ctx", {}).get("error"), OccamError):
-        return own
     names = [part for part in found["loc"] if isinstance(part, str)]
     return OptionError(f"{found['msg']}.", option=names[-1] if names else None)

@@ -1,38 +1,59 @@
 """What the forms of all analyses share: the mail, and the way to a job and back."""
 
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from django import forms
 from django.db import IntegrityError
+from django.forms.forms import DeclarativeFieldsMetaclass
 from django.http import HttpRequest
 from django.urls import reverse
 
 from engine.analyses.registry import ANALYSES
 from engine.errors import OccamError, OptionError
+from engine.options import OptionField, Options
 from jobs.models import Job, Upload
 from jobs.submitting import submit
 from occamweb.forms.fields import NamesField, checkbox
 from occamweb.forms.layout import Disclosure, Fieldset, Layout, folds_of
+from occamweb.forms.option_fields import form_fields, form_values, option_value
 from occamweb.forms.source import SOURCES, SourceForm
 from occamweb.owners import ensure_owner
 
 _MAIL = ("batchOutput", "emailSubject")
 
 
-class AnalysisForm(SourceForm):
-    """`failed` is the job whose error it shows."""
+class _WithOptionFields(DeclarativeFieldsMetaclass):
+    """Gives a form the fields of the options that its layout names."""
+
+    def __init__(self: Any, *args: Any) -> None:
+        super().__init__(*args)
+        if not hasattr(self, "analysis"):
+            return
+        named = {name for parts in self.page.values() for part in parts for name in part.names}
+        self.option_fields, made = {}, dict[str, forms.Field]()
+        for name, field in self.declared_options().shown().items():
+            if not named.isdisjoint([name, *(own := form_fields(field))]):
+                self.option_fields[name] = field
+                made |= own
+        self.base_fields = self.declared_fields | made
+
+
+class AnalysisForm(SourceForm, metaclass=_WithOptionFields):
+    """A form is its `page`: a layout of options, and of any fields of its own, by name.
+
+    `failed` is the job whose error it shows.
+    """
 
     analysis: ClassVar[str]
     menu_name: ClassVar[str]
     help_page: ClassVar[str]  # in docs/
     introduction: ClassVar[str]
     verb: ClassVar[str] = ""  # on its button, if not the analysis's title
-    field_of_option: ClassVar[dict[str, str]]  # for options that one field gives
-    our_words: ClassVar[dict[str, dict[str, Any]]] = {}  # for an option, OCCAM's values and ours
     page: ClassVar[Layout]
+    option_fields: ClassVar[dict[str, OptionField]]
 
     format = checkbox("Return data in CSV format", "Download the CSV as soon as the job finishes.")
-    printoptions = checkbox("Print option settings", "List the settings in the report.", True)
     batchOutput = forms.EmailField(
         label="Run in Background, Email Results To",
         help_text="The CSV and any graphs, with a link to the report. They show the columns' "
@@ -75,16 +96,15 @@ class AnalysisForm(SourceForm):
         return {name: field.initial for name, field in cls.base_fields.items()}
 
     @classmethod
-    def values_for(cls, options: dict[str, Any]) -> dict[str, Any]:
+    def declared_options(cls) -> type[Options]:
+        return ANALYSES[cls.analysis].options
+
+    @classmethod
+    def values_for(cls, options: Mapping[str, Any]) -> dict[str, Any]:
         """What to fill in for those of these options that it has a field for."""
-        values = {}
-        for option in options.keys() & cls.field_of_option.keys():
-            words = (
-                word
-                for word, ours in cls.our_words.get(option, {}).items()
-                if ours == options[option]
-            )
-            values[cls.field_of_option[option]] = next(words, options[option])
+        values: dict[str, Any] = {}
+        for name in (name for name in options if name in cls.option_fields):
+            values |= form_values(cls.option_fields[name], options[name])
         return values
 
     @classmethod
@@ -115,7 +135,11 @@ class AnalysisForm(SourceForm):
 
     @property
     def folds_shown(self) -> list[Disclosure]:
-        return folds_of(self, {**self.page, "Email the results": [Fieldset(_MAIL)]})
+        def fields_of(name: str) -> list[forms.BoundField]:
+            field = self.option_fields.get(name)
+            return [self[each] for each in (form_fields(field) if field else [name])]
+
+        return folds_of(fields_of, {**self.page, "Email the results": [Fieldset(_MAIL)]})
 
     @property
     def suggestion(self) -> str:
@@ -123,7 +147,7 @@ class AnalysisForm(SourceForm):
         error = OccamError(**self.failed.error) if self.failed and self.failed.error else None
         if not error or not error.option or error.suggestion is None:
             return ""
-        return f"{self[self.field_of_option[error.option]].label} {error.suggestion}"
+        return f"{self[self.field_of(error.option)].label} {error.suggestion}"
 
     @property
     def download(self) -> str | None:
@@ -150,33 +174,32 @@ class AnalysisForm(SourceForm):
         }
 
     def field_of(self, option: str) -> str:
-        return self.field_of_option.get(option, "data")
-
-    def check_option(self, option: str, value: Any) -> None:
-        ANALYSES[self.analysis].options(**{option: value})
+        """The field beside which an error about this option is shown."""
+        field = self.option_fields.get(option)
+        return field.form_field if field and field.form_field in self.fields else "data"
 
     def clean(self) -> None:
+        """Check each option alone, so that every wrong field is shown, and then all together."""
         super().clean()
         for option, value in self.chosen().items():
             try:
-                self.check_option(option, value)
+                self.declared_options().checked(option, value)
             except OptionError as error:
-                self.add_error(self.field_of_option[option], error.cause)
+                self.add_error(self.field_of(option), error.cause)
+        try:
+            ANALYSES[self.analysis].options.of(self.options())
+        except OptionError as error:
+            if (field := self.field_of(error.option or "")) not in self.errors:
+                self.add_error(field, error.cause)
 
     def chosen(self) -> dict[str, Any]:
-        """The options of `field_of_option`, less those left blank."""
-        chosen = {}
-        for option, field in self.field_of_option.items():
-            value: Any = self.cleaned_data.get(field)
-            if option in self.our_words:
-                value = self.our_words[option].get(value, value)
-            if value not in (None, "", []):
-                chosen[option] = value
-        return chosen
+        """The options that its fields give, less those left blank."""
+        values = {x: option_value(own, self.cleaned_data) for x, own in self.option_fields.items()}
+        return {name: value for name, value in values.items() if value is not None}
 
     def options(self) -> dict[str, Any]:
         """The analysis's options. Those left out take their defaults."""
-        return self.chosen() | {"print_settings": self.cleaned_data["printoptions"]}
+        return self.chosen()
 
     def reading(self) -> dict[str, Any]:
         stored = self.kept and self.kept.prepared.recipe

@@ -11,7 +11,7 @@ from occamweb.forms.base import AnalysisForm
 from occamweb.forms.fields import checkbox, data_file, exact_text
 from occamweb.owners import current_owner, ensure_owner
 
-OUTPUT = ("format", "printoptions", "skipnominal")
+OUTPUT = ("format", "print_settings", "print_variables")
 _PARTS = (("data", "refr", "Cached Data Name:"), ("test", "testrefr", "Cached Test Name:"))
 
 
@@ -19,7 +19,6 @@ class DatasetForm(AnalysisForm):
     functionvalues = checkbox(
         "Weights are function values", "The last column holds a function's values, not counts."
     )
-    skipnominal = checkbox("(but don't print variable definitions)")
     cached = forms.BooleanField(required=False, widget=forms.HiddenInput)
     decls = data_file("Variable Declarations File", "All that comes before :data.")
     refr = exact_text("Or Cached Data Name", "The name of rows that you sent before.")
@@ -50,9 +49,11 @@ class DatasetForm(AnalysisForm):
         return self.store(typed["decls"], kind=Kind.JOINED, first=rows[0], second=rows[1])
 
     def options(self) -> dict[str, Any]:
-        typed = self.cleaned_data
-        listed = typed["printoptions"] and not typed["skipnominal"]
-        return super().options() | {"print_variables": listed}
+        """OCCAM's form lists the variables only along with the settings."""
+        options = super().options()
+        return (
+            options if options.get("print_settings", True) else options | {"print_variables": False}
+        )
 
     def reading(self) -> dict[str, Any]:
         return super().reading() | {"function_values": self.cleaned_data["functionvalues"]}

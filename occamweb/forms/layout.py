@@ -1,6 +1,6 @@
 """How a form's fields are laid out on its page."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from django import forms
@@ -9,7 +9,7 @@ IN_SIGHT = ""
 
 
 class Fieldset(NamedTuple):
-    """The names of fields that stand side by side."""
+    """The names of options, or of fields, that stand side by side."""
 
     names: Iterable[str]
     legend: str = ""
@@ -41,8 +41,10 @@ class Disclosure(NamedTuple):
         return any(group.noteworthy for group in self.groups)
 
 
-def folds_of(form: forms.Form, layout: Layout) -> list[Disclosure]:
-    return [
-        Disclosure(title, [Group(map(form.__getitem__, names), legend) for names, legend in parts])
-        for title, parts in layout.items()
-    ]
+def folds_of(
+    fields_of: Callable[[str], list[forms.BoundField]], layout: Layout
+) -> list[Disclosure]:
+    def group(part: Fieldset) -> Group:
+        return Group((field for name in part.names for field in fields_of(name)), part.legend)
+
+    return [Disclosure(title, list(map(group, parts))) for title, parts in layout.items()]

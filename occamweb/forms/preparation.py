@@ -1,5 +1,6 @@
 """The preparation page's form, which turns what a check found into a changed recipe."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -7,20 +8,14 @@ from django import forms
 from django.core.paginator import Paginator
 
 from engine.data.default_roles import made_into
-from engine.data.recipe import (
-    SINGLE_ROLES,
-    Bins,
-    Reading,
-    Recipe,
-    merges_text,
-    parse_formula,
-    parse_merges,
-)
+from engine.data.recipe import NO_RECIPE, SINGLE_ROLES, Reading, Recipe
+from engine.data.recipe_syntax import Bins, merges_text, parse_merges
 from engine.errors import OptionError
 from engine.report.blocks import Note, Report
 from occamweb.checking import questions_in
-from occamweb.forms.fields import checkbox, choice, exact_text, number, seed_field
+from occamweb.forms.fields import checkbox, choice, exact_text
 from occamweb.forms.layout import Group
+from occamweb.forms.option_fields import form_fields, option_value
 
 COLUMNS_PER_PAGE = 100
 _MORE = ("gaps", "pool", "merge", "range")
@@ -33,82 +28,15 @@ _ROLES = {
     "group": "Group",
 }
 _ADDED_ROLES = {"predictor": "Predictor", "left out": "Left out", "removed": "Remove it"}
-_PLAIN = ("where", "leave_out", "test_where", "test_rows", "test_share", "test_method", "seed")
-_LISTS = ("missing", "not_missing", "zero", "text", "numbers")
-_READING = ("sheet", "encoding", "header_row", "last_row", "decimal")
+_TEST = ("test_share", "test_method", "seed", "test_where", "test_rows")
+_PLAIN = ("where", "leave_out", "missing_outcome", *_TEST, "derive")
+_OPTIONS = Recipe.fields()
 
 
 class PreparationForm(forms.Form):
     """With no report, the file could not be read, and only how to read it can be changed."""
 
-    parts: ClassVar = {
-        "reading": (*_READING, *_LISTS),
-        "test": ("test_share", "test_method", "seed", "test_where", "test_rows"),
-        "derive": ("derive",),
-    }
-
-    where = exact_text(
-        "Use only rows where",
-        'Such as: age >= 25 & smoker == "yes". A name with spaces goes in `backticks`.',
-    )
-    leave_out = exact_text("Rows left out by hand", "Numbers such as 3, 7-12.")
-    missing_outcome = choice(
-        "Rows with no outcome",
-        "",
-        {"drop": "Leave them out", "state": "Missing is an outcome, as in OCCAM"},
-    )
-    test_share = forms.FloatField(
-        label="Share to draw",
-        help_text="Such as 0.25.",
-        required=False,
-        widget=number("None", min=0, max=1),
-    )
-    test_method = choice(
-        "Draw it",
-        "Automatic is by group if there is one, else within each outcome.",
-        {
-            "": "Automatic",
-            "stratified": "At random, within each outcome",
-            "random": "At random",
-            "group": "By whole groups",
-            "kennard-stone": "Kennard–Stone",
-            "kennard-stone-stratified": "Kennard–Stone, within each outcome",
-        },
-    )
-    seed = seed_field("Also for folds.")
-    test_where = exact_text("Or the rows where", 'Such as: set == "test".')
-    test_rows = exact_text("Or these rows", "Numbers such as 3, 7-12.")
-    derive = exact_text(
-        "Formulas",
-        "One a line, such as: log_bmi = log(bmi), or: both = interaction(sex, smoker).",
-        rows=3,
-    )
-    sheet = exact_text("Sheet", "Of a workbook. Blank: the largest.")
-    encoding = exact_text("Encoding", "If it isn't Unicode. Blank: cp1252. Cyrillic is cp1251.")
-    header_row = forms.IntegerField(
-        label="Line of the headings",
-        help_text="Blank: the first full one. 0: there are none.",
-        required=False,
-        min_value=0,
-        max_value=10**6,
-    )
-    last_row = forms.IntegerField(
-        label="Line of the last case",
-        help_text="Blank: the last above any notes.",
-        required=False,
-        min_value=1,
-        max_value=10**9,
-    )
-    decimal = choice(
-        "Decimal mark", "", {"": "Automatic", ".": "Dot: 1,234.5", ",": "Comma: 1.234,5"}
-    )
-    missing = exact_text("Also missing", "Besides blanks, NA and the like. Such as: -99; age=999")
-    not_missing = exact_text("Not missing", "Real values that look missing. Such as: region=NA")
-    zero = exact_text("Words for 0", "Such as: cigarettes=none")
-    text = exact_text(
-        "Columns to read as text", "For codes that look like numbers. Such as: icd; zip"
-    )
-    numbers = exact_text("Columns to read as numbers", "For numbers that look like codes.")
+    parts: ClassVar = {"reading": Reading.fields(), "test": _TEST, "derive": ["derive"]}
 
     def __init__(
         self, recipe: Recipe, report: Report | None, page: int, values: Any = None
@@ -116,15 +44,10 @@ class PreparationForm(forms.Form):
         self.recipe, self.report = recipe, report
         self.all_columns = report.tables["columns"].records if report else []
         self.page = Paginator(self.all_columns, COLUMNS_PER_PAGE).get_page(page)
-        initial = {
-            name: getattr(recipe, name) for name in (*_PLAIN, *_READING, "missing_outcome")
-        } | {
-            "derive": "\n".join(f"{name} = {text}" for name, text in recipe.derive.items()),
-            **{name: "; ".join(getattr(recipe, name)) for name in _LISTS},
-        }
         super().__init__(values, label_suffix="")
-        for name, value in initial.items():
-            self.fields[name].initial = value
+        for name in (*_PLAIN, *Reading.fields()):
+            self.fields |= form_fields(_OPTIONS[name])
+            self.fields[name].initial = self.fields[name].prepare_value(getattr(recipe, name))
         for at, column in enumerate(self.page):
             self.fields |= {
                 f"{name}_{at}": own for name, own in self._column_fields(column).items()
@@ -204,29 +127,29 @@ class PreparationForm(forms.Form):
         return own
 
     def _recipe(self) -> Recipe:
-        typed, old = self.cleaned_data, self.recipe
-        reading: dict[str, Any] = {
-            name: None if typed[name] == "" else typed[name] for name in _READING
-        }
-        for name in _LISTS:  # as it was if untouched, since a column's name may have a semicolon
-            entries = [each.strip() for each in typed[name].split(";") if each.strip()]
-            reading[name] = entries if name in self.changed_data else getattr(old, name)
+        old, reading = self.recipe, self._options(Reading.fields())
+        for name, field in Reading.fields().items():
+            # A list that is untouched stays as it was, since a column's name may have a semicolon.
+            if field.shape == "list" and self[name].data == self[name].initial:
+                reading[name] = getattr(old, name)
         reread = replace(old, **reading)
         shown = {column["name"] for column in self.all_columns} if self.report else set()
         # The columns on this page may be a misreading, which must not cost the recipe its own.
         if not self.report or (reread.reading != old.reading and not shown >= set(old.variables)):
             return reread
-        lines = filter(str.strip, typed["derive"].splitlines())
-        derive = dict(map(parse_formula, lines))
-        plain: dict[str, Any] = {name: typed[name] for name in _PLAIN} | {
-            "test_method": typed["test_method"] or None,
-            "missing_outcome": typed["missing_outcome"] or Recipe.missing_outcome,
-            "seed": Recipe.seed if typed["seed"] is None else typed["seed"],
-        }
+        plain = self._options(_PLAIN)
         sparse = self.report.by_key.get("mostly_missing")
         if self.data.get("exclude_rows") and isinstance(sparse, Note):
             plain["leave_out"] = ", ".join(filter(None, [plain["leave_out"], *sparse.lines]))
-        return Recipe(**reading, **plain, derive=derive, **self._of_columns(derive))
+        return Recipe(**reading, **plain, **self._of_columns(plain["derive"]))
+
+    def _options(self, names: Iterable[str]) -> dict[str, Any]:
+        """The recipe's options that these fields give, with the default for a blank."""
+        values = {name: option_value(_OPTIONS[name], self.cleaned_data) for name in names}
+        return {
+            name: getattr(NO_RECIPE, name) if value is None else Recipe.checked(name, value)
+            for name, value in values.items()
+        }
 
     def _of_columns(self, derive: dict[str, str]) -> dict[str, Any]:
         old, excluded = self.recipe, self.data.getlist("exclude")  # type: ignore[attr-defined]

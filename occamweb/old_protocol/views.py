@@ -135,7 +135,8 @@ def _accepted(form: AnalysisForm, job: Job) -> HttpResponse:
 def _reply(form: AnalysisForm, job: Job | None) -> HttpResponse:
     if job and job.error:
         error = OccamError(**job.error)
-        error.option = form.field_of_option.get(error.option or "")
+        field = form.option_fields.get(error.option or "")
+        error.option = field.form_field if field else None
         return _error(form, str(error), 500 if error.cause == supervisor.CRASHED else 400)
     if not job or job.state != State.FINISHED or not (report := job.report()):
         return _error(form, "The job was killed.", 409)

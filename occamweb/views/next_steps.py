@@ -59,7 +59,7 @@ def suggested(request: HttpRequest, job_id: UUID) -> HttpResponse:
     if not job.error or job.error.get("suggestion") is None or job.analysis not in FORMS:
         raise Http404
     form = FORMS[job.analysis]
-    change = {form.field_of_option[job.error["option"]]: job.error["suggestion"]}
+    change = form.values_for({job.error["option"]: job.error["suggestion"]})
     changed = form(request, job.typed | change | {"upload": job.upload_id})
     changed.recipe = job.recipe.as_dict()
     return submit_or_show(request, changed)

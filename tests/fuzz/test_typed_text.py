@@ -10,7 +10,8 @@ from engine.data.cases import rows_listed, rows_text
 from engine.data.dataset import Variable
 from engine.data.expressions.evaluate import derived, rows_meeting
 from engine.data.expressions.functions import FUNCTIONS
-from engine.data.recipe import Recipe, merges_text, parse_formula, parse_merges
+from engine.data.recipe import Recipe
+from engine.data.recipe_syntax import merges_text, parse_formula, parse_merges
 from engine.errors import OptionError
 from engine.lattice.families import StateBased
 from engine.lattice.names import model_name, parse_model
@@ -128,11 +129,6 @@ def test_a_direction_reads_back_as_it_is_written():
             assert parse_direction(direction_text(name, direction)) == (name, direction)
 
     fuzz(lambda m: m.typed(m.choice(samples), [" < ", *":=|;"]), read, 100)
-
-
-def test_a_direction_with_a_nul_is_refused():
-    with pytest.raises(OptionError, match=r"directions: .* NUL"):
-        parse_direction("a\0ge: no < yes")
 
 
 def about_the_name(error, case):

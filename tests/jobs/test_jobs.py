@@ -70,12 +70,13 @@ def test_bad_input_fails_with_its_line():
 
 
 def test_a_crash_goes_to_the_log_and_not_to_the_user(caplog):
-    job = submitted(SLEEP, no_such_option=1)
+    job = submitted(SLEEP)
+    Job.objects.update(request=job.request | {"reading": {"recipe": "no recipe"}})
     run_job()
     assert fresh(job).error["cause"] == supervisor.CRASHED
-    assert "registry.py" in caplog.text
-    assert "TypeError" in caplog.text
-    assert "no_such_option" not in caplog.text  # a message may quote the user's data
+    assert "recipe.py" in caplog.text
+    assert "AttributeError" in caplog.text
+    assert "has no attribute" not in caplog.text  # a message may quote the user's data
 
 
 def test_a_level_that_is_refused_keeps_those_before_it():

@@ -57,7 +57,7 @@ def test_the_commands_are_the_functions(occam_on_cohort, command, flags, options
 @pytest.mark.parametrize(
     ("command", "flags", "message"),
     [
-        ("logistic", "--prior age=high", '--prior: "high" is not a number'),
+        ("logistic", "--prior age=high", "--prior: Must be a number from 0 to 1, not 'high'"),
         ("logistic", "--baseline site=up", '--baseline: site has no state "up"'),
         ("average", "--exhaustive --levels 2", "--levels: This has no use"),
         ("validate", "--force age", "--force: This doesn't apply to Search"),

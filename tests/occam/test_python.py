@@ -47,8 +47,8 @@ def test_a_dataset_cannot_be_changed(data):
 @pytest.mark.parametrize(
     ("option", "value", "accepted"),
     [
-        ("models", "every", "all, loopless, disjoint, chain"),
-        ("models", None, "all, loopless"),
+        ("models", "every", "loopless, all, disjoint, chain"),
+        ("models", None, "loopless, all"),
         ("width", 0, "1 or more"),
         ("levels", 2.5, "whole number"),
         ("alpha_threshold", float("nan"), "between 0 and 1"),
@@ -63,21 +63,6 @@ def test_a_wrong_option_is_named_with_what_it_accepts(data, option, value, accep
 def test_an_error_survives_the_way_back_from_another_process():
     error = occam.DataError("Wrong.", line=3, quote="x")
     assert str(pickle.loads(pickle.dumps(error))) == "Line 3: Wrong.\n    x"
-
-
-@pytest.mark.parametrize("analysis", ["search", "fit", "sb-search", "sb-fit", "compare"])
-def test_every_option_is_offered_with_its_default(analysis):
-    (command,) = (each.callback for each in app.registered_commands if each.name == analysis)
-    for function in (command, getattr(occam, analysis.replace("-", "_"))):
-        offered = {k: v.default for k, v in inspect.signature(function).parameters.items()}
-        for option in dataclasses.fields(ANALYSES[analysis].options):
-            if (analysis, option.name) == ("sb-search", "inverse_notation"):
-                continue
-            if "options" in offered and option.name not in offered:
-                keywords = FitKeywords if analysis.endswith("fit") else SearchKeywords
-                assert option.name in keywords.__annotations__
-            else:
-                assert offered[option.name] == option.default or isinstance(option.default, tuple)
 
 
 def test_tables_and_figures(data, tmp_path):

@@ -1,58 +1,61 @@
-"""The options of model averaging, with their defaults and checks."""
+"""The options of model averaging."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
+from typing import Annotated
 
-from engine.analyses import checks
 from engine.analyses.posterior.options import WindowOptions
 from engine.analyses.search.options import (
-    Direction,
+    MODELS,
+    BeamOptions,
+    InverseNotation,
     Models,
-    Prefer,
-    Reference,
     SearchOptions,
-    SortBy,
+    StateOptions,
     StateSearchOptions,
 )
 from engine.errors import OptionError
+from engine.options import Option, whole
 
-DEFAULT_BUDGET = 10_000
-STATE_OPTIONS = ("max_order", "reference_model")
-BEAM_OPTIONS = ("direction", "start", "width", "levels")
+BEAM_OPTIONS = ("direction", "start", "width", "levels")  # any of which asks for a search
 
 
 @dataclass(frozen=True)
-class AverageOptions(WindowOptions):
-    """With `exhaustive` at None, a small class is enumerated unless one of `BEAM_OPTIONS` is given.
-
-    `budget` is the most models that completing the window may fit. The rest are a search's.
-    """
-
-    exhaustive: bool | None = None
-    complete_window: bool = False
-    budget: int = DEFAULT_BUDGET
-    state_based: bool = False
-    models: Models = "all"
-    max_order: int | None = None
-    direction: Direction | None = None
-    start: str | None = None
-    reference: Reference | None = None
-    reference_model: str | None = None
-    width: int | None = None
-    levels: int | None = None
-    sort_by: SortBy = "bic"
-    prefer: Prefer | None = None
-    inverse_notation: bool = False
+class AverageOptions(WindowOptions, StateOptions, BeamOptions):
+    models: Annotated[
+        Models, replace(MODELS, help="Loopless models alone understate how probable a variable is.")
+    ] = "all"
+    exhaustive: Annotated[
+        bool | None,
+        Option(
+            "Enumerate Every Model",
+            "Fit the whole class, in place of a search.",
+            usual="if they are few, and you set no width, levels, start or direction",
+            labels={None: "Automatic", True: "Yes", False: "No, search"},
+        ),
+    ] = None
+    complete_window: Annotated[
+        bool,
+        Option(
+            "Complete the window",
+            "After a search, go on to the parents and children of those kept, until none is new.",
+            "completewindow",
+        ),
+    ] = False
+    budget: Annotated[
+        int, whole(1), Option("Budget", "The most models that completing the window may fit.")
+    ] = 10_000
+    state_based: Annotated[
+        bool, Option("Use state-based models", "As in SB-Search and SB-Fit.", "statebased")
+    ] = False
+    inverse_notation: InverseNotation = False
 
     def __post_init__(self) -> None:
-        super().__post_init__()
-        checks.whole_number("budget", self.budget or 0, 1)
-        for option in STATE_OPTIONS:
+        if self.state_based:
+            StateSearchOptions.checked("models", self.models)
+        for option in StateOptions.fields():
             if getattr(self, option) is not None and not self.state_based:
                 raise OptionError("This applies only to state-based models.", option=option)
-        self.of_search()
 
     def of_search(self) -> SearchOptions:
         kind = StateSearchOptions if self.state_based else SearchOptions
-        return kind(
-            **{f.name: getattr(self, f.name) for f in fields(kind) if hasattr(self, f.name)}
-        )
+        return kind(**{name: getattr(self, name) for name in kind.fields() if hasattr(self, name)})

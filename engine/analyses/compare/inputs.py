@@ -7,7 +7,8 @@ from engine.analyses.inputs import prepared, single
 from engine.analyses.learning import dataset_of, studied
 from engine.data.binning import cuts_text
 from engine.data.dataset import Dataset
-from engine.data.recipe import EVERY_NUMERIC, Recipe
+from engine.data.recipe import Recipe
+from engine.data.recipe_syntax import EVERY_NUMERIC
 from engine.data.study import make_study
 from engine.data.table import Raw, Table, as_table, joined
 from engine.errors import DataError, OptionError, naming, shorten

@@ -1,42 +1,80 @@
-"""Compare's options, with their defaults and checks."""
+"""The options of Compare."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal, get_args
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal
 
-from engine.analyses import checks
-from engine.analyses.search.options import Direction, Models
+from engine.analyses.presentation import PrintSettings
+from engine.analyses.search.options import LEVELS, MODELS, WIDTH, Direction, Models
+from engine.options import Option, Options, Tick, whole
 
 Criterion = Literal["bic", "aic"]
 Select = Literal["min-h", "max-df", "min-daic", "min-dbic"]
+Statistic = Literal["df-data", "h-data", "aic", "bic", "df-model", "h-model"]
+Distance = Literal["absolute", "euclidean", "maximum", "hellinger", "kullback-leibler"]
 
-STATISTICS = ("df-data", "df-model", "h-data", "h-model", "aic", "bic")
-DISTANCES = ("absolute", "euclidean", "hellinger", "kullback-leibler", "maximum")
+_SELECTIONS = {
+    "min-h": "min(H)",
+    "max-df": "max(DF)",
+    "min-daic": "min(dAIC)",
+    "min-dbic": "min(dBIC)",
+}
+_COLUMNS = {
+    "df-data": ("DF(data)", "Degrees of freedom of the top."),
+    "h-data": ("H(data)", "Entropy of the data."),
+    "aic": ("dAIC(model)", "Fit less a light charge for complexity."),
+    "bic": ("dBIC(model)", "Fit less a heavier charge."),
+    "df-model": ("DF(model)", "Degrees of freedom."),
+    "h-model": ("H(model)", "Entropy of the fit."),
+    "absolute": ("Absolute dist", "Sum of the cells' differences."),
+    "euclidean": ("Euclidean dist", "Root of the sum of their squares."),
+    "maximum": ("Maximum dist", "The largest of them."),
+    "hellinger": ("Hellinger dist", "Between the probabilities' roots."),
+    "kullback-leibler": ("Kullback-Leibler dist", "From the selected model to the other."),
+}
 
 
 @dataclass(frozen=True)
-class CompareOptions:
-    """None leaves the width or the levels to each file, or failing that to Search's default."""
-
-    models: Models = "loopless"
-    direction: Direction = "up"
-    width: int | None = None
-    levels: int | None = None
-    sort_by: Criterion = "bic"
-    select: Select = "min-h"
-    all_columns: bool = False
-    columns: Sequence[str] = ("h-data", "h-model", "aic", "absolute")
-    print_settings: bool = True
-
-    def __post_init__(self) -> None:
-        for option, accepted in (
-            ("models", Models),
-            ("direction", Direction),
-            ("sort_by", Criterion),
-            ("select", Select),
-        ):
-            checks.one_of(option, str(getattr(self, option)), get_args(accepted))
-        checks.whole_number("width", self.width, 1)
-        checks.whole_number("levels", self.levels, 0)
-        for column in self.columns:
-            checks.one_of("columns", column, STATISTICS + DISTANCES)
+class CompareOptions(Options):
+    models: Annotated[Models, replace(MODELS, field="type")] = "loopless"
+    width: Annotated[int | None, whole(1), replace(WIDTH, field="")] = None
+    levels: Annotated[int | None, whole(0), replace(LEVELS, field="")] = None
+    direction: Annotated[
+        Direction,
+        Option(
+            "Starting Model and Search Direction",
+            "Up from the bottom, or down from the top. Models are measured against the bottom.",
+            labels={"up": "Bottom, up", "down": "Top, down"},
+            words={"up": "bottom up", "down": "top down"},
+        ),
+    ] = "up"
+    sort_by: Annotated[
+        Criterion,
+        Option(
+            "During Search, Sort By",
+            "The measure by which a model is best.",
+            "sort by",
+            labels={"bic": "dBIC", "aic": "dAIC"},
+            words={"bic": "BIC", "aic": "AIC"},
+        ),
+    ] = "bic"
+    select: Annotated[
+        Select,
+        Option(
+            "Pairwise selection function",
+            "Picks the model from which the Kullback-Leibler distance is taken.",
+            "selection function",
+            labels=_SELECTIONS,
+            words=_SELECTIONS,
+        ),
+    ] = "min-h"
+    columns: Annotated[
+        Sequence[Literal[Statistic, Distance]],
+        Option(
+            "Report settings",
+            "The statistics and distances to show.",
+            ticks={column: Tick(name, name, text) for column, (name, text) in _COLUMNS.items()},
+        ),
+    ] = ("h-data", "h-model", "aic", "absolute")
+    all_columns: Annotated[bool, Option("", "Show every statistic and distance.")] = False
+    print_settings: PrintSettings = True

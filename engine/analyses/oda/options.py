@@ -1,66 +1,30 @@
-"""The options of UniODA, and those that trees share, with their defaults and checks."""
+"""The options of UniODA, and those that trees share."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Annotated
 
-from engine.analyses import checks
-from engine.data.recipe import merges_text, parse_merges
+from engine.analyses.predictor_options import PredictorOptions
+from engine.data.recipe import OwnSeed
+from engine.data.recipe_syntax import merges_text, parse_merges
 from engine.errors import OptionError, shorten
+from engine.options import PROBABILITY, YES_OR_NO, Option, whole
 from engine.runtime import limits
 
 Direction = list[str] | dict[str, str]
-"""The classes from the lowest values up, or each category's class."""
+"""The classes from the lowest values up, or each category's class.
+
+A category that it leaves out goes to the class of its own name.
+"""
 
 DEFAULT_ALPHA = 0.05
 DEFAULT_SHUFFLES = 25_000
 _SAME = "same"
 
 
-@dataclass(frozen=True)
-class AttributeOptions:
-    """With no `attributes`, every predictor is one. Numbers are ordered, and other columns are
-    categorical, unless they are listed otherwise. Shares are those of the class `event`.
-
-    `shuffles` is the most that a Monte Carlo p takes.
-    """
-
-    attributes: Sequence[str] = ()
-    categorical: Sequence[str] = ()
-    ordered: Sequence[str] = ()
-    event: str | None = None
-    alpha: float = DEFAULT_ALPHA
-    shuffles: int = DEFAULT_SHUFFLES
-
-    def __post_init__(self) -> None:
-        checks.probability("alpha", self.alpha or 0)
-        checks.whole_number("shuffles", self.shuffles or 0, 100, limits.SHUFFLES)
-
-
-@dataclass(frozen=True)
-class OdaOptions(AttributeOptions):
-    """A category that a direction leaves out goes to the class of its own name.
-
-    A `seed` is for the shuffles, in place of the data's.
-    """
-
-    prior_weighting: bool = True
-    directions: Mapping[str, Direction] = field(default_factory=dict)
-    monte_carlo: bool = False
-    stop_early: bool = False
-    leave_one_out: bool = True
-    range_test: bool = False
-    seed: int | None = None
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        checks.whole_number("seed", self.seed, 0)
-
-
 def parse_direction(text: str) -> tuple[str, Direction]:
     """From "age: no < yes", "dept: yes = A | B; no = C" or "type: same"."""
-    if "\0" in text:  # no file has one, and PostgreSQL can't store it
-        raise OptionError("Must be text without a NUL.", option="directions")
     name, _, rest = (part.strip() for part in text.partition(":"))
     if name and " < " in rest:
         return name, [each.strip() for each in rest.split(" < ")]
@@ -77,3 +41,67 @@ def parse_direction(text: str) -> tuple[str, Direction]:
 def direction_text(name: str, direction: Direction) -> str:
     told = " < ".join(direction) if isinstance(direction, list) else merges_text(direction)
     return f"{name}: {told or _SAME}"
+
+
+@dataclass(frozen=True)
+class AttributeOptions(PredictorOptions):
+    attributes: Annotated[
+        Sequence[str],
+        Option(
+            "Attributes",
+            "The predictors to use.",
+            flag="attribute",
+            metavar="COLUMN",
+            usual="every predictor",
+        ),
+    ] = ()
+    ordered: Annotated[
+        Sequence[str],
+        Option(
+            "Ordered Columns", "Words whose states have an order, as numbers do.", metavar="COLUMN"
+        ),
+    ] = ()
+    alpha: Annotated[float, PROBABILITY, Option("Alpha", "The significance level.")] = DEFAULT_ALPHA
+    shuffles: Annotated[
+        int,
+        whole(100, limits.SHUFFLES),
+        Option("Shuffles", "The most for a p that can't be exact."),
+    ] = DEFAULT_SHUFFLES
+
+
+@dataclass(frozen=True)
+class OdaOptions(AttributeOptions):
+    range_test: Annotated[
+        bool, Option("Range test", "Rank each attribute's categories, for two classes.")
+    ] = False
+    prior_weighting: Annotated[
+        bool,
+        Option(
+            "Maximise",
+            "ESS weighs each class equally. Overall accuracy favours the larger.",
+            labels={True: "ESS", False: "Overall accuracy"},
+        ),
+    ] = True
+    directions: Annotated[
+        Mapping[str, Direction],
+        Option(
+            "Directional Hypotheses",
+            'Made beforehand: "age: no < yes", "dept: yes = A | B; no = C", or "type: same" for '
+            "each category's namesake.",
+            flag="direction",
+            metavar="'COLUMN: RULE'",
+            rows=2,
+            parse=parse_direction,
+            spell=direction_text,
+        ),
+    ] = field(default_factory=dict)
+    leave_one_out: Annotated[
+        bool, Option("Leave One Out", "Checks each rule's stability.", labels=YES_OR_NO)
+    ] = True
+    monte_carlo: Annotated[
+        bool, Option("Always shuffle", "Shuffle, even where p could be exact.")
+    ] = False
+    stop_early: Annotated[
+        bool, Option("Stop shuffling early", "Stop once the verdict is 99.9% sure.")
+    ] = False
+    seed: OwnSeed = None

@@ -10,7 +10,8 @@ from engine.analyses.oda.options import DEFAULT_ALPHA
 from engine.analyses.oda.range_test import range_test
 from engine.analyses.oda.unioda import Testing, UniOda
 from engine.data.binning import cuts_of, cuts_text
-from engine.data.recipe import Bins, Recipe
+from engine.data.recipe import Recipe
+from engine.data.recipe_syntax import Bins
 from engine.data.study import Study
 from engine.errors import DataError, OptionError, TooLargeError, shorten
 from engine.runtime import limits

@@ -2,27 +2,32 @@
 
 import math
 from dataclasses import dataclass
+from typing import Annotated
 
-from engine.analyses import checks
-
-DEFAULT_ODDS = 20.0
+from engine.options import Option, Options, between
 
 
 @dataclass(frozen=True)
-class WindowOptions:
-    """A model is kept unless the best is `odds` times as probable, or there is no `window`.
-
-    `strict` also drops a model if one nested in it ranks higher.
-    """
-
-    odds: float = DEFAULT_ODDS
-    window: bool = True
-    strict: bool = False
-
-    def __post_init__(self) -> None:
-        checks.number("odds", self.odds or 0, 1.01, 1e9)
+class WindowOptions(Options):
+    odds: Annotated[
+        float,
+        between(1.01, 1e9),
+        Option("Odds", "A model is dropped if the best one is this many times as probable."),
+    ] = 20.0
+    window: Annotated[
+        bool,
+        Option(
+            "Occam's Window",
+            "Without it, every model is kept.",
+            labels={True: "On", False: "Off"},
+            words={True: "on", False: "off"},
+        ),
+    ] = True
+    strict: Annotated[
+        bool, Option("Strict", "Also drop a model if one nested in it is more probable.")
+    ] = False
 
     @property
     def reach(self) -> float:
-        """How far above the best score a model may lie."""
+        """How far above the best BIC a model's may lie."""
         return 2 * math.log(self.odds) if self.window else math.inf

@@ -8,7 +8,8 @@ import numpy as np
 
 from engine.data import type_inference
 from engine.data.columns import Numeric, TableColumn
-from engine.data.recipe import EVERY_NUMERIC, NO_RECIPE, SINGLE_ROLES, Recipe
+from engine.data.recipe import NO_RECIPE, SINGLE_ROLES, Recipe
+from engine.data.recipe_syntax import EVERY_NUMERIC
 from engine.data.roles import settle
 from engine.data.table import Table
 from engine.errors import OccamError

@@ -1,9 +1,9 @@
 """Finding what a recipe makes of a table. A faulty recipe is only reported."""
 
 from engine.analyses.learning import dataset_of
+from engine.analyses.profile.options import CheckOptions
 from engine.analyses.profile.proposals import proposals, roughly_settled, with_proposals
 from engine.analyses.profile.result import Check
-from engine.analyses.registry import CheckOptions
 from engine.data.recipe import SINGLE_ROLES, Recipe
 from engine.data.study import make_study
 from engine.data.table import Table

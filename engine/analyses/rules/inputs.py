@@ -16,7 +16,8 @@ from engine.data.cases import Cases
 from engine.data.count_columns import looks_like_counts
 from engine.data.dataset import Dataset
 from engine.data.formulas import sources
-from engine.data.recipe import EVERY_NUMERIC, NO_RECIPE, Recipe
+from engine.data.recipe import NO_RECIPE, Recipe
+from engine.data.recipe_syntax import EVERY_NUMERIC
 from engine.data.roles import BINNED_BY_DEFAULT
 from engine.data.study import make_study
 from engine.data.table import Raw, Table, as_table, joined

@@ -1,11 +1,11 @@
-"""The options of Rules, with their defaults and checks."""
+"""The options of Rules."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Annotated, Literal, get_args
 
-from engine.analyses import checks
 from engine.errors import OptionError
+from engine.options import PROBABILITY, Option, Options, between, one_of, whole
 from engine.runtime import limits
 
 RankBy = Literal["leverage", "coverage", "support", "strength", "lift"]
@@ -27,60 +27,131 @@ USUAL_M = 2
 MINIMUMS = ("coverage", "support", "strength", "lift", "leverage")
 _OF_RULES = ("lhs", "rhs", "contrast", "m", "min_support", "min_strength", "min_lift")
 _OF_ITEMSETS = ("leverage", "coverage", "improvement", "self-sufficient")
+_SHARE_OR_COUNT = "Below 1 a share of the cases, and otherwise a count."
+_TESTS = {
+    test: f"Minimum {test}" if test in MINIMUMS else test.capitalize() for test in get_args(Test)
+} | {"positive": "Positive correlation"}
 
 
 @dataclass(frozen=True)
-class RulesOptions:
-    """`lhs`, `rhs`, `items` and `contrast` name items or whole variables.
-
-    A minimum coverage, support or leverage is a share if it is below 1, and otherwise a count.
-    `holdout` draws cases to test on, unless the data has a test set or a second file.
-    `basket` is the column that says which rows are one case's items. With `no_is_item`, a table of
-    yes and no has an item for each no too.
-    """
-
-    itemsets: bool = False
-    top: int = 100
-    max_size: int = 4
-    rank_by: RankBy = "leverage"
-    filter: Filter = "insignificant"
-    alpha: float = 0.05
-    m: float | None = None
-    lhs: Sequence[str] = ()
-    rhs: Sequence[str] = ()
-    items: Sequence[str] = ()
-    contrast: Sequence[str] = ()
-    min_coverage: float | None = None
-    min_support: float | None = None
-    min_leverage: float | None = None
-    min_strength: float | None = None
-    min_lift: float | None = None
-    holdout: bool = False
-    holdout_share: float | None = None
-    tests: Sequence[Test] = ()
-    time_limit: float | None = None
-    basket: str | None = None
-    no_is_item: bool = False
+class RulesOptions(Options):
+    itemsets: Annotated[
+        bool,
+        Option(
+            "Find",
+            "Itemsets are values that go together. A rule says: if these, then that.",
+            labels={False: "Rules", True: "Itemsets"},
+            words={False: "rules", True: "itemsets"},
+        ),
+    ] = False
+    rank_by: Annotated[
+        RankBy,
+        Option("Rank By", "Leverage is the cases beyond chance. Itemsets take it or coverage."),
+    ] = "leverage"
+    top: Annotated[
+        int,
+        whole(1, limits.PATTERNS),
+        Option("How Many", "The best ones to find. No minimum support is needed."),
+    ] = 100
+    max_size: Annotated[
+        int,
+        whole(1, limits.ITEMS_PER_PATTERN),
+        Option("Most Items", "The most on a rule's left side, or in a set."),
+    ] = 4
+    filter: Annotated[
+        Filter,
+        Option(
+            "Filter Out",
+            "Insignificant keeps p ≤ α. Unsound also corrects for the size of the search.",
+            labels={"insignificant": "Insignificant", "unsound": "Unsound", "none": "Nothing"},
+        ),
+    ] = "insignificant"
+    contrast: Annotated[
+        Sequence[str],
+        Option(
+            "Contrast",
+            "A variable, or items, to tell apart. They alone go on the right.",
+            metavar="NAME",
+        ),
+    ] = ()
+    lhs: Annotated[
+        Sequence[str],
+        Option(
+            "Allowed on the Left",
+            "Items or whole variables for the left, such as age or smoker=yes.",
+            metavar="NAME",
+            usual="all",
+        ),
+    ] = ()
+    rhs: Annotated[
+        Sequence[str],
+        Option("Allowed on the Right", "The same for the right.", metavar="NAME", usual="all"),
+    ] = ()
+    items: Annotated[
+        Sequence[str],
+        Option("Allowed Anywhere", "The same for both, or a set.", metavar="NAME", usual="all"),
+    ] = ()
+    min_coverage: Annotated[
+        float | None, between(0, 1e9), Option("Minimum Coverage", _SHARE_OR_COUNT, usual=1)
+    ] = None
+    min_support: Annotated[
+        float | None, between(0, 1e9), Option("Minimum Support", _SHARE_OR_COUNT)
+    ] = None
+    min_strength: Annotated[
+        float | None, between(0, 1), Option("Minimum Strength", "From 0 to 1.")
+    ] = None
+    min_lift: Annotated[
+        float | None, between(0, 1e9), Option("Minimum Lift", "1 is independence.")
+    ] = None
+    min_leverage: Annotated[
+        float | None, between(-1e9, 1e9), Option("Minimum Leverage", _SHARE_OR_COUNT)
+    ] = None
+    m: Annotated[
+        float | None,
+        between(0, 1e6),
+        Option(
+            "m-estimate",
+            f"Shrinks strength and lift towards chance. Use {USUAL_M} when ranking by either.",
+            usual="off",
+        ),
+    ] = None
+    alpha: Annotated[float, PROBABILITY, Option("Alpha", "The significance level.")] = 0.05
+    time_limit: Annotated[
+        float | None,
+        between(0.001, 1e9),
+        Option("Time Limit", "In seconds. It then gives the best so far.", metavar="SECONDS"),
+    ] = None
+    holdout: Annotated[
+        bool, Option("Hold some cases out", "Search some cases, and test on the rest.")
+    ] = False
+    holdout_share: Annotated[
+        float | None,
+        PROBABILITY,
+        Option("Share Held Out", "The share to draw at random.", usual=DEFAULT_HOLDOUT_SHARE),
+    ] = None
+    tests: Annotated[
+        Sequence[Test],
+        Option(
+            "Tests",
+            "What a pattern must pass on the holdout cases.",
+            usual="positive correlation for rules, and improvement for itemsets",
+            labels=_TESTS,
+        ),
+    ] = ()
+    basket: Annotated[
+        str | None,
+        Option(
+            "Basket Column",
+            "The orders, if the table has a row for each order and item.",
+            metavar="COLUMN",
+        ),
+    ] = None
+    no_is_item: Annotated[
+        bool, Option("A no is an item too", "In a table of only yes and no, count each no.")
+    ] = False
 
     def __post_init__(self) -> None:
-        checks.whole_number("top", self.top or 0, 1, limits.PATTERNS)
-        checks.whole_number("max_size", self.max_size or 0, 1, limits.ITEMS_PER_PATTERN)
-        checks.one_of("rank_by", str(self.rank_by), get_args(RankBy))
-        checks.one_of("filter", str(self.filter), get_args(Filter))
-        checks.probability("alpha", self.alpha or 0)
-        checks.probability("holdout_share", self.holdout_share)
-        for option, least, most in (
-            ("m", 0, 1e6),
-            ("min_coverage", 0, 1e9),
-            ("min_support", 0, 1e9),
-            ("min_leverage", -1e9, 1e9),
-            ("min_strength", 0, 1),
-            ("min_lift", 0, 1e9),
-            ("time_limit", 0.001, 1e9),
-        ):
-            checks.number(option, getattr(self, option), least, most)
         for test in self.tests:
-            checks.one_of("tests", test, get_args(Test))
             if test in MINIMUMS and test not in self.minimums:
                 raise OptionError(f"The test of {test} needs a minimum {test}.", option="tests")
         if self.contrast and self.rhs:
@@ -106,6 +177,6 @@ class RulesOptions:
         for option in _OF_RULES:
             if getattr(self, option):
                 raise OptionError("This applies to rules, and not to itemsets.", option=option)
-        checks.one_of("rank_by", self.rank_by, _OF_ITEMSETS[:2])
+        one_of("rank_by", self.rank_by, _OF_ITEMSETS[:2])
         for test in self.tests:
-            checks.one_of("tests", test, _OF_ITEMSETS)
+            one_of("tests", test, _OF_ITEMSETS)

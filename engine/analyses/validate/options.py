@@ -1,11 +1,19 @@
-"""The options of Validate, with their defaults and checks."""
+"""The options of Validate."""
 
-from dataclasses import dataclass
-from typing import Literal, get_args
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal
 
-from engine.analyses import checks
+from engine.analyses.average.options import AverageOptions
+from engine.analyses.cta.options import CtaOptions
+from engine.analyses.fit.options import DecisionOptions
+from engine.analyses.learners import LEARNERS
+from engine.analyses.logistic.options import LogisticOptions
 from engine.analyses.procedure import Procedure
-from engine.data.recipe import Recipe
+from engine.analyses.search.options import MODELS, AlphaThreshold, Models
+from engine.data.recipe import OwnSeed, Recipe
+from engine.errors import OptionError
+from engine.options import Option, OptionField, Options, whole
 from engine.runtime import limits
 
 Validated = Literal["search", "average", "logistic", "cta"]
@@ -16,23 +24,127 @@ USUAL_PERMUTATIONS = 199
 
 
 @dataclass(frozen=True)
-class ValidateOptions(Procedure):
-    """A `seed` is for the folds and the shuffles, in place of the recipe's.
+class FoldOptions(Options):
+    folds: Annotated[
+        int | None,
+        whole(2, limits.FOLDS),
+        Option("Folds", "The number of folds.", usual=f"{DEFAULT_FOLDS}, or one for each group"),
+    ] = None
+    fold_method: Annotated[
+        FoldMethod | None,
+        Option(
+            "Make Folds",
+            "How cases are dealt to the folds.",
+            "foldmethod",
+            usual="by group if there is one, else stratified by the outcome",
+            labels={
+                None: "Automatic",
+                "stratified": "Stratified",
+                "random": "At random",
+                "group": "By group",
+                "in-turn": "In turn",
+            },
+        ),
+    ] = None
+    permutations: Annotated[
+        int,
+        whole(0, limits.PERMUTATIONS),
+        Option(
+            "Permutations",
+            f"Shuffles of the outcome, for a p-value. {USUAL_PERMUTATIONS} is usual.",
+        ),
+    ] = 0
+    group: Annotated[
+        str | None,
+        Option(
+            "Group Column",
+            "Such as a site or a subject, which each fold keeps whole.",
+            metavar="COLUMN",
+            usual="the preparation's",
+        ),
+    ] = None
+    seed: OwnSeed = None
 
-    With groups there is a fold for each, unless `folds` is given. Otherwise there are seven.
-    """
 
-    folds: int | None = None
-    fold_method: FoldMethod | None = None
-    permutations: int = 0
-    seed: int | None = None
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        checks.whole_number("folds", self.folds, 2, limits.FOLDS)
-        checks.one_of("fold_method", self.fold_method, get_args(FoldMethod))
-        checks.whole_number("permutations", self.permutations, 0, limits.PERMUTATIONS)
-        checks.whole_number("seed", self.seed, 0)
-
+@dataclass(frozen=True)
+class ValidateOptions(FoldOptions, Procedure):
     def seed_in(self, recipe: Recipe) -> int:
-        return recipe.seed if self.seed is None else int(self.seed)
+        return recipe.seed if self.seed is None else self.seed
+
+
+@dataclass(frozen=True)
+class ValidateChoices(CtaOptions, LogisticOptions, AverageOptions, DecisionOptions, FoldOptions):
+    """Validate's options as its form, command and function have them: beside every learner's."""
+
+    analysis: Annotated[
+        Validated,
+        Option(
+            "Validate",
+            "What to validate, with its own options.",
+            "validated",
+            labels={
+                "search": "A search",
+                "average": "Model averaging",
+                "logistic": "Logistic averaging",
+                "cta": "A classification tree",
+            },
+        ),
+    ] = "search"
+    model: Annotated[
+        str | None,
+        Option(
+            "Model to Validate",
+            "One model, in place of a search. That is optimistic if you chose it on these data.",
+            "fixed",
+            metavar="MODEL",
+        ),
+    ] = None
+    models: Annotated[
+        Models | None,
+        replace(MODELS, help="The class of models.", usual="loopless, or all for an average"),
+    ] = None  # type: ignore[assignment]  # each learner has its own default
+    alpha_threshold: AlphaThreshold = None
+    budget: Annotated[
+        int | None, whole(1), Option("Budget", "As for either average by itself.")
+    ] = None  # type: ignore[assignment]
+
+    @classmethod
+    def shown(cls) -> dict[str, OptionField]:
+        return {name: own for name, own in super().shown().items() if not own.option.presentation}
+
+
+def learner_of(choices: Mapping[str, Any]) -> str:
+    """The analysis that some `ValidateChoices` ask to have validated."""
+    analysis: str = ValidateChoices.checked("analysis", choices.get("analysis", "search"))
+    if analysis != "search":
+        return analysis
+    kind = "fit" if choices.get("model") else "search"
+    state_based = ValidateChoices.checked("state_based", choices.get("state_based", False))
+    return f"sb-{kind}" if state_based else kind
+
+
+def nested(choices: Mapping[str, Any]) -> dict[str, Any]:
+    """`ValidateOptions` from `ValidateChoices`. An option that the learner lacks is refused."""
+    learner, own = learner_of(choices), FoldOptions.fields()
+    inner = {name: value for name, value in choices.items() if name not in (*own, "analysis")}
+    if choices.get("analysis", "search") == "search" or not inner.get("state_based"):
+        inner.pop("state_based", None)
+    model = inner.pop("model", None)
+    known = LEARNERS[learner].options.fields().keys() - ({"models"} if model else set())
+    if model and LEARNERS[learner].chooses:
+        cause = "Validate either this model or another analysis, not both."
+        raise OptionError(cause, option="model")
+    if unfit := sorted(inner.keys() - known):
+        raise OptionError(f"This doesn't apply to {LEARNERS[learner].title}.", option=unfit[0])
+    inner |= {"models": [model]} if model else {}
+    return {"analysis": learner, "options": inner} | {x: choices[x] for x in own if x in choices}
+
+
+def flattened(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The reverse of `nested`."""
+    learner, choices = options.get("analysis", "search"), {**options, **options.get("options", {})}
+    choices.pop("options", None)
+    choices.setdefault("state_based", learner.startswith("sb-"))
+    if learner.endswith("fit"):
+        return choices | {"analysis": "search", "models": None, "model": choices["models"][0]}
+    return choices | {"analysis": learner.removeprefix("sb-")}

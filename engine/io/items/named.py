@@ -13,7 +13,8 @@ import numpy as np
 from engine.data.columns import Categorical, TableColumn
 from engine.data.dataset import NUMBER
 from engine.data.gaps import MISSING_SPELLINGS
-from engine.data.recipe import DEFAULT_BINS, MOST_BINS, Reading
+from engine.data.recipe import DEFAULT_BINS, Reading
+from engine.data.recipe_syntax import MOST_BINS
 from engine.data.table import Table
 from engine.errors import DataError, QuestionError, listing, shorten
 from engine.io.tables.cells import Habits, typed

@@ -7,7 +7,7 @@ from engine import __version__
 from engine.analyses.prose import listed
 from engine.data.binning import RARE
 from engine.data.dataset import MISSING, Dataset
-from engine.data.recipe import Bins, merges_text
+from engine.data.recipe_syntax import Bins, merges_text
 from engine.data.splits import drawing_method
 from engine.errors import shorten
 from engine.report.blocks import Note

@@ -11,10 +11,10 @@ import pytest
 import statsmodels.formula.api as formulas
 
 import occam
+from engine.analyses.analysis import Analysis
 from engine.analyses.inputs import prepared
 from engine.analyses.predict.run import predict
 from engine.analyses.procedure import Procedure
-from engine.analyses.registry import Analysis
 from tests.samples import SLEEP, cohort, read
 
 

@@ -260,5 +260,5 @@ def test_baskets_as_python_holds_them():
     for wrong in (padded.notna().to_numpy(), padded.to_dict("records")):
         with pytest.raises(TypeError, match="give a table as a DataFrame"):
             occam.rules(wrong)
-    with pytest.raises(TypeError, match="holdout_share"):
+    with pytest.raises(occam.OptionError, match="holdout: Must be True or False"):
         occam.rules(numbered, holdout=0.3)

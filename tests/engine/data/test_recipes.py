@@ -9,7 +9,7 @@ import pytest
 import occam
 from engine.data.abbreviations import abbreviate
 from engine.data.binning import cuts_of
-from engine.data.recipe import Bins
+from engine.data.recipe_syntax import Bins
 from tests.samples import SLEEP, cohort, read
 
 

@@ -7,7 +7,7 @@ from engine.lattice.sets import singles
 from engine.loglinear import presolve
 from engine.loglinear.directed import DirectedFitter
 from engine.loglinear.neutral import NeutralFitter
-from tests.engine.fitting.test_fits import in_bits, prepared
+from tests.engine.loglinear.test_fits import in_bits, prepared
 from tests.engine.models import random_model
 from tests.samples import random_table, table_file
 
