@@ -14,23 +14,23 @@ _RESERVED = {"Z", "I", "Top", "Bottom"}  # the DV's, and what could be read as a
 
 
 def abbreviate(own: list[str], added: list[str], known: Mapping[str, str]) -> dict[str, str]:
-    """Letters only, since a digit in a state-based name is a state.
+    """An abbreviation for each of a table's `own` columns and `added` variables.
 
-    Columns that start alike get a letter each: x1 and x2 are Xa and Xb. Neither the `added`
-    variables nor any column's role changes the abbreviation of a table's `own` column.
+    They have letters only, since a digit in a state-based name is a state: x1 and x2 are Xa and Xb.
+    The `known` ones are kept, and neither `added` nor any role changes that of an `own` column.
     """
-    found, taken = dict(known), _RESERVED | set(known.values())
+    abbreviations, taken = dict(known), _RESERVED | set(known.values())
     stems = {name: _stem(name) for name in [*own, *added] if name not in known}
     uses = Counter(stems[name] for name in own if name in stems)
     suffixes: dict[str, Iterator[str]] = {}
     for name, stem in stems.items():
-        chosen = stem if uses[stem] < 2 else "Z"
+        chosen = stem if uses[stem] < 2 else "Z"  # which is taken, and so forces a suffix
         while chosen in taken or (chosen != stem and uses[chosen] == 1):
             shared = stem[:_SHARED] if uses[stem] > _FEW else stem
             chosen = shared + next(suffixes.setdefault(shared, _suffixes()))
-        found[name] = chosen
+        abbreviations[name] = chosen
         taken.add(chosen)
-    return found
+    return abbreviations
 
 
 def _stem(name: str) -> str:

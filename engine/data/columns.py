@@ -1,4 +1,4 @@
-"""The two kinds of column."""
+"""The two kinds of column that a Table has: Numeric and Categorical."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -25,7 +25,7 @@ def number_in(label: str) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Numeric:
-    """NaN is a missing value."""
+    """A column of numbers, in which NaN is a missing value."""
 
     values: Floats
 
@@ -53,7 +53,7 @@ class Numeric:
 
 @dataclass(frozen=True, eq=False)
 class Categorical:
-    """A code is a place in `labels`, or −1 if missing. Reports keep an `ordered` one's order."""
+    """A column of codes into `labels`, −1 if missing. Reports keep an `ordered` one's order."""
 
     codes: Ids
     labels: tuple[str, ...]
@@ -78,7 +78,7 @@ class Categorical:
 
     @cached_property
     def numbers(self) -> Numeric:
-        """What is not a number becomes missing."""
+        """The labels read as numbers. Any other label becomes missing."""
         return Numeric(np.array([*map(number_in, self.labels), np.nan])[self.codes])
 
     @property
@@ -89,7 +89,7 @@ class Categorical:
         return Categorical(self.codes[rows], self.labels, self.ordered)
 
     def renamed(self, labels: Sequence[str | None]) -> "Categorical":
-        """Equal new labels merge their states, and None makes one missing."""
+        """The column with these labels. Equal ones merge their states, and None is missing."""
         if tuple(labels) == self.labels:
             return self
         new = Categorical.of([*labels, None])
@@ -104,7 +104,7 @@ class Categorical:
         return np.asarray(np.bincount(self.codes + 1, weights, len(self.labels) + 1), np.float64)
 
     def in_order(self, labels: Iterable[str]) -> list[str]:
-        """For some of its own labels, listed as it has them."""
+        """Sort some of its labels for display. If it is `ordered`, they stay as given."""
         return list(labels) if self.ordered else in_natural_order(labels)
 
     def texts(self, missing: str = "") -> list[str]:
@@ -116,22 +116,22 @@ TableColumn = Numeric | Categorical
 
 
 def stacked(columns: Sequence[TableColumn]) -> TableColumn:
-    """One below the other."""
+    """The columns joined end to end. The result is Numeric only if all of them are."""
     if all(isinstance(column, Numeric) for column in columns):
         return Numeric(np.concatenate([column.numbers.values for column in columns]))
     places: dict[str, int] = {}
     codes = []
     for words in (column.words for column in columns):
-        own = [places.setdefault(label, len(places)) for label in words.labels]
-        codes.append(_recoded(words.codes, [*own, -1]))
+        new_codes = [places.setdefault(label, len(places)) for label in words.labels]
+        codes.append(_recoded(words.codes, [*new_codes, -1]))
     return Categorical(np.concatenate(codes), tuple(places), columns[0].words.ordered)
 
 
 def combinations(columns: Iterable[Categorical], rows: int) -> Ints:
-    """A number for each row, which it shares with those that have the same states."""
+    """Number the rows, so that those with the same states in all the columns share a number."""
     keys = np.zeros(rows, np.int64)
-    for words in columns:
-        keys = np.unique(keys * (len(words.labels) + 1) + words.codes, return_inverse=True)[1]
+    for column in columns:
+        keys = np.unique(keys * (len(column.labels) + 1) + column.codes, return_inverse=True)[1]
         if keys.max(initial=0) == rows - 1:
             break  # no two are alike already
     return keys

@@ -19,7 +19,7 @@ _MOST_CANDIDATES = 3  # more columns that are named like counts are measurements
 
 @dataclass
 class Roles:
-    """`single` has the column, if any, of each role that only one can have."""
+    """The roles so far. `single` has the column of each role that only one can have, as "dv"."""
 
     table: Table
     predictors: list[str]
@@ -30,13 +30,13 @@ class Roles:
 
     def leave_out(self, names: Collection[str], reason: str = "") -> None:
         named = set(names)
-        gone = [name for name in self.predictors if name in named]
+        dropped = [name for name in self.predictors if name in named]
         self.predictors = [name for name in self.predictors if name not in named]
-        if gone and reason:
-            self.notices.append(f"Left out {reason}: {listing(gone, 50)}.")
+        if dropped and reason:
+            self.notices.append(f"Left out {reason}: {listing(dropped, 50)}.")
 
     def leave_out_sources(self, formulas: Mapping[str, str], kept: Collection[str]) -> None:
-        """What the outcome is computed from would predict it, and tell nothing."""
+        """Leave out what a computed outcome is made from, which would predict it trivially."""
         leaking = made_into(self.single["dv"], self.predictors, formulas)
         self.leave_out([x for x in leaking if x not in kept], "since the outcome is made from it")
 
@@ -47,9 +47,9 @@ class Roles:
         ignored: Collection[str],
         derived: Collection[str],
     ) -> None:
-        """Among the `free` columns, those of which the recipe says nothing.
+        """Take a column of counts as the weight, or ask about one that may be.
 
-        A column that is `kept` is no identifier.
+        It looks among the `free` columns, which have no role. A `kept` one is never an identifier.
         """
         table = self.table
         if self.single["weight"] or self.single["sampling_weight"]:
@@ -59,10 +59,9 @@ class Roles:
             return
         # Of "count" and "Freq", it is the last that counts the cases.
         named = [x for x in free[::-1] if count_columns.looks_like_counts(x, table.columns[x])]
-        like = [
-            x for x in free if x not in named and count_columns.may_be_counts(x, table.columns[x])
-        ]
-        if not (candidates := named + (like if len(like) <= _MOST_CANDIDATES else [])):
+        rest = (x for x in free if x not in named)
+        possible = [x for x in rest if count_columns.may_be_counts(x, table.columns[x])]
+        if not (candidates := named + (possible if len(possible) <= _MOST_CANDIDATES else [])):
             return
         categories = [
             name
@@ -77,7 +76,7 @@ class Roles:
         if sure := next((name for name in verdicts if verdicts[name] == "counts"), None):
             self._weigh_by(sure, f"{sure} is taken as each row's number of cases.")
         elif unsure := next((name for name in verdicts if verdicts[name] == "open"), None):
-            self.questions.append(_is_it_counts(table, unsure))
+            self.questions.append(_ask_if_counts(table, unsure))
             self.undecided.add(unsure)
         else:
             self.notices += [
@@ -87,7 +86,7 @@ class Roles:
             ]
 
     def leave_out_identifiers(self, free: list[str]) -> None:
-        """Of those that repeat, one becomes the group."""
+        """Leave out the identifiers among the `free` columns. One that repeats is the group."""
         table = self.table
         # A column of numbers is still text while its decimal mark is in question.
         spoken_for = {*self.single.values(), *table.questions, *self.undecided}
@@ -106,10 +105,10 @@ class Roles:
                 )
                 self.leave_out([first])
             else:
-                self.questions.append(_which_group(table, likeliest))
+                self.questions.append(_ask_which_group(table, likeliest))
         self.leave_out(repeating, "as an identifier")
         if not self.predictors and (lost := [*unique, *repeating]) and not self.questions:
-            self.questions.append(_use_identifiers(table, lost))
+            self.questions.append(_ask_to_use_identifiers(table, lost))
 
     def _weigh_by(self, name: str, notice: str) -> None:
         self.single["weight"] = name
@@ -117,9 +116,10 @@ class Roles:
         self.notices.append(notice)
 
     def _heed_spss(self, name: str) -> None:
+        """Weight by the column that SPSS did, or ask if it looks like a survey's weights."""
         weights = self.table.columns[name].numbers.values
         fractional = weights != np.rint(weights)
-        others = [column for own, column in self.table.columns.items() if own != name]
+        others = [column for other, column in self.table.columns.items() if other != name]
         expanding = fractional.any() and weights.mean() > _LARGEST_MEAN_COUNT
         if expanding and others and not count_columns.is_cross_table(others):
             self.leave_out([name])
@@ -140,24 +140,23 @@ def made_into(outcome: str | None, names: list[str], formulas: Mapping[str, str]
     """Those of these variables that a computed outcome is made from, or that share a source."""
     if not outcome or outcome not in formulas:
         return []
-    behind = {name.casefold() for name in sources([outcome], formulas)}
+    outcome_sources = {name.casefold() for name in sources([outcome], formulas)}
     return [
         name
         for name in names
         if name != outcome
-        and not behind.isdisjoint(
+        and not outcome_sources.isdisjoint(
             map(str.casefold, sources([name], formulas) if name in formulas else [name])
         )
     ]
 
 
 def _is_unique_identifier(table: Table, name: str) -> bool:
-    return type_inference.is_identifier(name, table.columns[name]) or type_inference.is_row_number(
-        table, name
-    )
+    column = table.columns[name]
+    return type_inference.is_identifier(name, column) or type_inference.is_row_number(table, name)
 
 
-def _is_it_counts(table: Table, name: str) -> Question:
+def _ask_if_counts(table: Table, name: str) -> Question:
     if isinstance(column := table.columns[name], Categorical):
         words = [label for label in column.labels if not is_number(label)]
         values = [f"{name}={word}" for word in words]
@@ -179,7 +178,7 @@ def _is_it_counts(table: Table, name: str) -> Question:
     )
 
 
-def _use_identifiers(table: Table, names: list[str]) -> Question:
+def _ask_to_use_identifiers(table: Table, names: list[str]) -> Question:
     offered = [name for name in names if not type_inference.names_rows(name)] or names
     return table.question(
         0,
@@ -189,7 +188,7 @@ def _use_identifiers(table: Table, names: list[str]) -> Question:
     )
 
 
-def _which_group(table: Table, names: list[str]) -> Question:
+def _ask_which_group(table: Table, names: list[str]) -> Question:
     return table.question(
         0,
         f"{listing(names)} are identifiers that repeat, and so no predictors. Which marks the "

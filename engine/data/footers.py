@@ -43,12 +43,12 @@ def note_rows(columns: Sequence[TableColumn], empty: Sequence[Flags], used: Flag
 
 
 def _under_a_caption(first: TableColumn, empty: Sequence[Flags], rows: Ints) -> list[int]:
-    """Those of these rows from one that says only Notes or Key, whatever follows that."""
+    """The rest of these ascending rows, from one that says only Notes, Key or the like."""
     if isinstance(first, Categorical):
-        for at, text in enumerate(first.take(rows).texts()):
-            alone = _CAPTION.fullmatch(text.strip()) and all(own[rows[at]] for own in empty[1:])
-            if alone and np.count_nonzero(first.codes == first.codes[rows[at]]) == 1:
-                return list(rows[at:].tolist())
+        for row, text in zip(rows, first.take(rows).texts(), strict=True):
+            alone = _CAPTION.fullmatch(text.strip()) and all(blank[row] for blank in empty[1:])
+            if alone and np.count_nonzero(first.codes == first.codes[row]) == 1:
+                return list(rows[rows >= row].tolist())
     return []
 
 
@@ -96,7 +96,7 @@ def about_last_rows(table: Table) -> Question | None:
 
 
 def is_it_a_case(table: Table, row: int, finding: str) -> Question:
-    """The question about the rows from this one on."""
+    """Ask whether the cases end above this row."""
     before, last = (int(table.lines[at]) or at + 1 for at in (row - 1, len(table) - 1))
     return table.question(
         row,

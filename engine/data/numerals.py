@@ -62,17 +62,17 @@ def marks_that_fit(labels: Sequence[str]) -> set[str]:
 def marks_shown(labels: Sequence[str]) -> set[str]:
     """The decimal mark, if these can be nothing but numbers that have it."""
     marks = marks_that_fit(labels)
-    return marks if len(marks) == 1 and not _lists(labels) else set()
+    return marks if len(marks) == 1 and not _option_lists(labels) else set()
 
 
 def are_ordinary(labels: Sequence[str], mark: str) -> bool:
-    """Whether all are numbers such as -12.5, and none is a code. It takes just one match."""
+    """Whether all are plain numbers such as -12.5, and none is a code. One match tests them all."""
     lines = "\n".join(labels) + "\n"
     return lines.count("\n") == len(labels) and bool(_ORDINARY[mark].fullmatch(lines))
 
 
 def values_of(labels: Sequence[str], mark: str) -> Floats:
-    """By a long file's parser, so that equal text gives equal numbers."""
+    """Parse the labels as pandas parses a long file, so that equal text gives equal numbers."""
     import pandas
 
     plain = np.array([label.translate(_TO_PLAIN[mark]) for label in labels], object)
@@ -82,19 +82,19 @@ def values_of(labels: Sequence[str], mark: str) -> Floats:
 def open_end(label: str) -> tuple[str, int] | None:
     """The bound of a value such as <0.5 or 90+, and −1 or 1 for the side on which it lies."""
     for side, pattern in _OPEN_ENDS.items():
-        if (found := pattern.fullmatch(label)) and is_number(bound := found[1] or found[2]):
+        if (match := pattern.fullmatch(label)) and is_number(bound := match[1] or match[2]):
             return bound, side
     return None
 
 
 def beyond(bound: str, side: int, mark: str) -> float:
-    """Half a unit of the bound's last digit past it, so that a cut at the bound separates them."""
+    """A number half a unit of the last digit past the bound, so that a cut there parts them."""
     decimals = len(re.sub("[^0-9].*", "", bound.partition(mark)[2]))
     return round(float(values_of([bound], mark)[0]) + side * 0.5 * 10.0**-decimals, decimals + 1)
 
 
 def with_closed_ends(words: Categorical) -> Categorical:
-    """With a number in place of each open-ended value, for a column that is known to measure."""
+    """A measurement's column, with a number in place of each open-ended value such as 90+."""
     ends = {label: end for label in words.labels if (end := open_end(label))}
     numbers = {
         label: number_label(beyond(bound, side, "." if _WRITTEN["."].fullmatch(bound) else ","))
@@ -104,7 +104,7 @@ def with_closed_ends(words: Categorical) -> Categorical:
 
 
 def with_plain_numbers(words: Categorical, usual: str) -> Categorical:
-    """With $1,200 or 80,5 written plainly, for a column that measures but has stray words too."""
+    """A measurement's column that has stray words, with $1,200 or 80,5 written plainly."""
 
     def plain(label: str) -> str:
         marks = marks_that_fit([label])
@@ -118,37 +118,36 @@ def with_plain_numbers(words: Categorical, usual: str) -> Categorical:
 
 
 def could_be_choices(labels: Iterable[str]) -> bool:
-    """Whether they could list the options ticked in a multiple-choice question, as 1,3 does."""
-    lists = _lists(labels)
+    """Whether the labels could list the options ticked in a multiple-choice question, as 1,3."""
+    lists = _option_lists(labels)
     options = {option for each in lists for option in each} - _FOR_OTHER
-    return any(each[1:] for each in lists) and max(options, default=0) <= min(
-        MOST_OPTIONS, max(12, 2 * len(options))
-    )
+    highest = min(MOST_OPTIONS, max(12, 2 * len(options)))
+    return any(len(each) > 1 for each in lists) and max(options, default=0) <= highest
 
 
 def are_choices(labels: Sequence[str]) -> bool:
-    """Whether they are such lists even in a file that has decimal commas.
+    """Whether the labels list the options ticked, even in a file that has decimal commas.
 
     They ascend or are many, and an option that follows a comma also comes first somewhere, unless
     it is the last option. That tells them from heights such as 1,6 and 1,8, and from halves.
     """
     if not could_be_choices(labels):
         return False
-    lists = _lists(labels)
+    lists = _option_lists(labels)
     first, later = {each[0] for each in lists}, {x for each in lists for x in each[1:]}
     listed = all(each == sorted(each) for each in lists) or len(later) > 2
     recurring = later - first <= {max(first) + 1, *_FOR_OTHER}
     return listed and recurring and later != {5} and 0 not in first
 
 
-def _lists(labels: Iterable[str]) -> list[list[int]]:
+def _option_lists(labels: Iterable[str]) -> list[list[int]]:
     """Each label's whole numbers, or nothing unless every label is a list of different ones."""
     lists = []
     for label in labels:
         if not _LIST.fullmatch(label):
             return []
-        lists.append(own := list(map(int, label.split(","))))
-        if len(set(own)) < len(own):
+        lists.append(options := list(map(int, label.split(","))))
+        if len(set(options)) < len(options):
             return []
     return lists
 
@@ -168,11 +167,11 @@ def could_be_codes(name: str, values: Floats) -> bool:
         return True
     if len(pandas.unique(values[: 3 * _MOST_CODES])) > _MOST_CODES + 1:
         return False
-    known = values[np.isfinite(values)]
-    distinct = np.sort(pandas.unique(known))
+    finite = values[np.isfinite(values)]
+    distinct = np.sort(pandas.unique(finite))
     if len(distinct) <= limits.MOST_STATES_UNBINNED:
         return True
-    if len(distinct) > min(_MOST_CODES, len(known) / _CASES_FOR_EACH_CODE):
+    if len(distinct) > min(_MOST_CODES, len(finite) / _CASES_FOR_EACH_CODE):
         return False
     decimals = np.median([len(f"{x:.6f}".rstrip("0").partition(".")[2]) for x in distinct])
     apart = (distinct[-1] / len(distinct) - distinct[0] / len(distinct)) / _STEPS_BETWEEN_CODES

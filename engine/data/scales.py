@@ -24,7 +24,7 @@ def _bipolar(low: str, high: str) -> list[str]:
     """The steps from one pole to the other, each with its spellings."""
 
     def steps(word: str) -> list[str]:
-        return [f"(?:{own}) {word}|{word} (?:{own})" if own else word for own in _DEGREES]
+        return [f"(?:{how}) {word}|{word} (?:{how})" if how else word for how in _DEGREES]
 
     return [*steps(low), _NEUTRAL.format(low, high), *reversed(steps(high))]
 
@@ -59,7 +59,7 @@ _SCALES = [
 
 
 def in_natural_order(labels: Iterable[str]) -> list[str]:
-    """By their scale if they are on one, and otherwise numbers by value and words by letter."""
+    """Sort labels by their scale if they are on one, or else by value and by letter."""
     ordered = sorted(labels, key=state_order)
     steps = steps_on_a_scale(ordered)
     return sorted(ordered, key=lambda label: steps.get(label, math.inf))
@@ -71,7 +71,7 @@ def steps_on_a_scale(labels: Iterable[str]) -> dict[str, int]:
         return {}
     plain = {label: re.sub(r"[\s_.-]+", " ", label.casefold()).strip() for label in listed}
     on_each = (
-        {label: found.lastindex or 0 for label, own in plain.items() if (found := match(own))}
+        {label: step.lastindex or 0 for label, text in plain.items() if (step := match(text))}
         for match in _matchers()
     )
     best = max(on_each, key=len)

@@ -34,27 +34,26 @@ def spikes(values: Floats) -> list[float]:
 def _codes_at_the_top(
     distinct: Floats, sizes: Ints, codes: Set[float], opposite: Set[float]
 ) -> list[float]:
-    """`distinct` ascends, and may start with the `opposite` codes."""
+    """The `codes` that lie apart at the top of ascending values, ignoring `opposite` ones below."""
     start = sum(1 for _ in takewhile(opposite.__contains__, distinct))
     first = len(distinct) - sum(1 for _ in takewhile(codes.__contains__, distinct[::-1]))
     for cut in range(max(first, start + 2), len(distinct)):
-        if _lies_apart(
-            distinct[start:cut] / 2, sizes[start:cut], distinct[cut] / 2, int(sizes[cut:].sum())
-        ):
-            found: list[float] = distinct[cut:].tolist()
+        others, code = distinct[start:cut] / 2, distinct[cut] / 2  # halved against overflow
+        if _lies_apart(others, sizes[start:cut], code, int(sizes[cut:].sum())):
+            apart: list[float] = distinct[cut:].tolist()
             # Among a few values a 9 is as likely a count, and is a state of its own anyway.
             few = cut - start <= limits.MOST_STATES_UNBINNED
-            return [] if few and found == [9] and _HIGH_CODES is codes else found
+            return [] if few and apart == [9] and _HIGH_CODES is codes else apart
     return []
 
 
 def _lies_apart(others: Floats, sizes: Ints, code: float, cases: int) -> bool:
-    """The fewer cases have the code, the farther out it must be."""
+    """Whether a code is far above the other values. The fewer its cases, the farther it must be."""
     gap, extent = code - others[-1], others[-1] - others[0]
+    widest = np.diff(others[-_VALUES_AT_THE_EDGE:]).max()
     if others[-1] <= 0 < code and cases > 1:  # it alone has that sign
-        return bool(gap > np.diff(others[-_VALUES_AT_THE_EDGE:]).max())
+        return bool(gap > widest)
     least = _SHARE_OF_THE_RANGE if cases > 2 else 0.5 if cases == 2 else 3
     if cases >= _TIMES_THE_WIDEST_STEP * max(2, sizes[-_VALUES_AT_THE_EDGE:].max()):
         least = 0  # it towers over its neighbours
-    widest = np.diff(others[-_VALUES_AT_THE_EDGE:]).max()
     return bool(gap > least * extent and gap > _TIMES_THE_WIDEST_STEP * widest)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import compress
 
 import numpy as np
 
@@ -24,44 +25,44 @@ _ROUNDING = 1e-3
 
 def total_rows(columns: Mapping[str, TableColumn]) -> Flags | None:
     """The rows that are totals, if there are any."""
-    words = [column for column in columns.values() if isinstance(column, Categorical)]
-    numbers = [column for column in columns.values() if isinstance(column, Numeric)]
-    if not words or not numbers:
+    categorical = [column for column in columns.values() if isinstance(column, Categorical)]
+    numeric = [column for column in columns.values() if isinstance(column, Numeric)]
+    if not categorical or not numeric:
         return None
-    for marked, labels in _candidates(words):
-        for summed in numbers[::-1][:_MOST_TRIED]:
-            others = [column for column in numbers if column is not summed]
-            if _add_up(summed.values, marked, words, labels, others):
+    for marked, labels in _candidates(categorical):
+        for summed in numeric[::-1][:_MOST_TRIED]:
+            others = [column for column in numeric if column is not summed]
+            if _add_up(summed.values, marked, categorical, labels, others):
                 return marked
     return None
 
 
-def _candidates(words: list[Categorical]) -> Iterator[tuple[Flags, set[str]]]:
+def _candidates(columns: list[Categorical]) -> Iterator[tuple[Flags, set[str]]]:
     """Sets of rows that may be the totals, the largest first, with the labels that say so.
 
     "Total hip replacement" or "All" may be a state of a table that also has real totals.
     """
     loose = {
         label
-        for column in words
+        for column in columns
         for label in column.labels[-1 if len(column.labels) > _MOST_LABELS else 0 :]
         if _LOOSE.fullmatch(normalized(label, "NFKC"))
     }
     exact = sorted(filter(_EXACT.fullmatch, loose))
     sets = [sorted(loose), exact, filter(TOTAL.fullmatch, exact), *zip(exact[:_MOST_TRIED])]
     for labels in filter(None, dict.fromkeys(map(tuple, sets))):
-        yield np.logical_or.reduce([column.has(labels) for column in words]), set(labels)
-    last = [column.labels[column.codes[-1]] for column in words if column.codes[-1] >= 0]
+        yield np.logical_or.reduce([column.has(labels) for column in columns]), set(labels)
+    last = [column.labels[column.codes[-1]] for column in columns if column.codes[-1] >= 0]
     if not last or not loose.isdisjoint(last):
-        yield np.arange(len(words[0])) == len(words[0]) - 1, loose
+        yield np.arange(len(columns[0])) == len(columns[0]) - 1, loose
 
 
 def _add_up(
     values: Floats,
     marked: Flags,
-    words: list[Categorical],
+    keys: list[Categorical],
     labels: set[str],
-    numbers: list[Numeric],
+    numeric: list[Numeric],
 ) -> bool:
     """Whether each marked row is the sum of its own part of the others, and they cover them all."""
     cases = np.where(marked, 0, np.nan_to_num(values))
@@ -72,10 +73,10 @@ def _add_up(
             return False
         if not _equal(times, np.rint(times), values):
             return False
-    repeated = [x.words for x in numbers if _occurs_among_cases(x.words, marked)[marked].all()]
+    repeated = [x.words for x in numeric if _occurs_among_cases(x.words, marked)[marked].all()]
     return (
-        _are_margins(values, cases, marked, words, labels)
-        or (bool(repeated) and _are_margins(values, cases, marked, words + repeated, labels))
+        _are_margins(values, cases, marked, keys, labels)
+        or (bool(repeated) and _are_margins(values, cases, marked, keys + repeated, labels))
         or _are_subtotals(values, cases, marked)
     )
 
@@ -94,25 +95,23 @@ def _are_margins(
     if len(rows) == 1:  # whose blanks are no states
         named &= [not key.missing[rows[0]] for key in keys]
     for pattern in np.unique(named, axis=0):
-        own = rows[(named == pattern).all(axis=1)]
-        parts = combinations(
-            [key for key, used in zip(keys, pattern, strict=True) if used], len(cases)
-        )
+        margin = rows[(named == pattern).all(axis=1)]
+        parts = combinations(compress(keys, pattern), len(cases))
         if not (
-            _equal(values[own], np.bincount(parts, cases)[parts[own]], values)
-            and _equal(values[own].sum(), cases.sum(), values)
-            and np.bincount(parts, cases != 0)[parts[own]].max() > 1
+            _equal(values[margin], np.bincount(parts, cases)[parts[margin]], values)
+            and _equal(values[margin].sum(), cases.sum(), values)
+            and np.bincount(parts, cases != 0)[parts[margin]].max() > 1
         ):
             return False
     return True
 
 
 def _are_subtotals(values: Floats, cases: Floats, marked: Flags) -> bool:
-    """Whether each sums the rows since the one before it, or all of them, as a spreadsheet's do."""
+    """Whether each marked row sums the rows since the marked one before it, or else all rows."""
     blocks: Ints = np.cumsum(marked) - marked
     sums, sizes = np.bincount(blocks, cases), np.bincount(blocks, cases != 0)
-    own = blocks[marked]
-    wanted = np.where(sizes[own] > 0, sums[own], cases.sum())
+    closed = blocks[marked]
+    wanted = np.where(sizes[closed] > 0, sums[closed], cases.sum())
     return bool(sizes.max() > 1 and marked[-1]) and _equal(values[marked], wanted, values)
 
 
@@ -122,6 +121,6 @@ def _occurs_among_cases(key: Categorical, marked: Flags) -> Flags:
 
 
 def _equal(a: Floats | float, b: Floats | float, values: Floats) -> bool:
-    """Whole numbers add up exactly. Others were rounded."""
+    """Whether two sums of these values agree: exactly for whole ones, or else up to rounding."""
     whole = not np.nan_to_num(values % 1).any()
     return bool(np.allclose(a, b, rtol=1e-12 if whole else _ROUNDING, atol=0))

@@ -11,7 +11,7 @@ from engine.data.table import Table
 from engine.runtime import limits
 from engine.runtime.arrays import Floats
 
-_GLANCE = 2000  # rows, which usually settle it
+_SAMPLED = 2000  # rows or labels, which usually settle it
 _WORDS = re.compile(r"[A-Z]?[a-z]+[0-9]*|[A-Z]+(?![a-z])[0-9]*")
 _MOST_STRAYS = 3  # that are like V45; a column with more has codes, and is no measurement
 
@@ -32,7 +32,7 @@ _ROW_NAMES = re.compile(
 _RUNNING_MEASURES = {"age", "year", "yr", "month", "week", "day", "time", "dose", "height"}
 _PERSON_NAME = re.compile(r"(?:(?:full|first|last|sur)[ ._]?)?name", re.IGNORECASE)
 _SERIAL = re.compile(r"([^0-9]+)[0-9]+")
-NEARLY_UNIQUE = 0.8  # different values for each one that is there
+NEARLY_UNIQUE = 0.8  # distinct values, as a share of the cells that are not missing
 _FEWEST_SERIALS = 30  # more than there are chromosomes, or items in most scales
 
 
@@ -45,12 +45,13 @@ def distinct(column: TableColumn, most: int) -> int:
     """The number of different values, or any number above `most`."""
     if isinstance(column, Categorical):
         return len(column.labels)
-    first = column.values[: _GLANCE + most]
-    glimpsed = len(np.unique(first[~np.isnan(first)]))
-    return glimpsed if glimpsed > most else len(column.words.labels)
+    first = column.values[: _SAMPLED + most]
+    sampled = len(np.unique(first[~np.isnan(first)]))
+    return sampled if sampled > most else len(column.words.labels)
 
 
 def is_measurement(column: TableColumn) -> bool:
+    """Whether the column is Numeric, with too many values to leave unbinned."""
     most = limits.MOST_STATES_UNBINNED
     return isinstance(column, Numeric) and distinct(column, most) > most
 
@@ -59,9 +60,9 @@ def strays(column: TableColumn) -> list[str]:
     """The few words in what is otherwise a measurement."""
     if isinstance(column, Numeric) or len(column.labels) <= limits.MOST_STATES_UNBINNED:
         return []
-    glimpsed = column.labels[:_GLANCE]
-    numbers = sum(map(is_number, glimpsed))
-    if numbers <= max(limits.MOST_STATES_UNBINNED, len(glimpsed) / 2):
+    sampled = column.labels[:_SAMPLED]
+    numbers = sum(map(is_number, sampled))
+    if numbers <= max(limits.MOST_STATES_UNBINNED, len(sampled) / 2):
         return []
     words = [label for label in column.labels if not is_number(label)]
     in_codes = sum(bool(_SERIAL.match(word)) and word[0].isalpha() for word in words) > _MOST_STRAYS
@@ -100,7 +101,7 @@ def is_row_number(table: Table, name: str) -> bool:
 
 
 def _different_whole_numbers(values: Floats) -> int:
-    """How many there are, or 0 if any is not whole."""
+    """The number of distinct values, or 0 if any is not whole."""
     if (values != np.rint(values)).any():
         return 0
     return len(values) if (values[1:] > values[:-1]).all() else len(np.unique(values))
@@ -108,30 +109,30 @@ def _different_whole_numbers(values: Floats) -> int:
 
 def names_rows(name: str) -> bool:
     """Whether this is what a column of identifiers is called."""
-    return _has_id(name) or _is_a_person(name) or bool(_ROW_NAMES.fullmatch(name))
+    return _has_id(name) or _is_called(name, _PERSON) or bool(_ROW_NAMES.fullmatch(name))
 
 
 def _has_id(name: str) -> bool:
     return any(word == "id" or _JOINED_ID.fullmatch(word) for word in words_in(name))
 
 
-def _is_a_person(name: str) -> bool:
-    """Such as "Patient no", but not "patient age"."""
+def _is_called(name: str, nouns: set[str]) -> bool:
+    """Whether the name is one of these nouns, as "Patient no" is and "patient age" is not."""
     words = words_in(name)
-    return not words.isdisjoint(_PERSON) and words <= _PERSON | _BESIDE_A_NAME
+    return not words.isdisjoint(nouns) and words <= nouns | _BESIDE_A_NAME
 
 
 def _names_subjects(name: str) -> bool:
     """Whether it is called id, subject or the like, and nothing more."""
-    return _is_a_person(name) or (_has_id(name) and len(words_in(name)) == 1)
+    return _is_called(name, _PERSON) or (_has_id(name) and len(words_in(name)) == 1)
 
 
 def likeliest_groups(table: Table, names: list[str]) -> list[str]:
-    """Of identifiers that repeat, those that are most plainly so named, less any duplicates."""
+    """Those repeating identifiers whose names most suggest a group; just one if they all agree."""
     named = list(filter(_names_subjects, names)) or list(filter(_has_id, names)) or names
     columns = [table.columns[name].words for name in named]
-    together = combinations(columns, len(table)).max() + 1
-    same = all(np.count_nonzero(column.tally()) == together for column in columns)
+    groups = combinations(columns, len(table)).max() + 1
+    same = all(np.count_nonzero(column.tally()) == groups for column in columns)
     return named[:1] if same else named
 
 
@@ -143,9 +144,7 @@ def marks_groups(name: str, column: TableColumn) -> bool:
     """
     many = limits.MOST_STATES_UNBINNED
     bare = _names_subjects(name)
-    words = words_in(name)
-    unit = not words.isdisjoint(_UNIT) and words <= _UNIT | _BESIDE_A_NAME
-    unit = unit and distinct(column, _FEWEST_UNITS) > _FEWEST_UNITS
+    unit = _is_called(name, _UNIT) and distinct(column, _FEWEST_UNITS) > _FEWEST_UNITS
     if isinstance(column, Numeric):
         whole = (bare or unit or _has_id(name)) and not np.nan_to_num(column.values % 1).any()
         return bool(whole) and distinct(column, many) > (2 if bare else many)
@@ -153,13 +152,12 @@ def marks_groups(name: str, column: TableColumn) -> bool:
         return bare and len(labels) > 2 and all(re.search("[0-9]", label) for label in labels)
     if bare or unit or _has_id(name) or _PERSON_NAME.fullmatch(name):
         return True
-    stems = {found and found[1] for found in map(_SERIAL.fullmatch, labels[:_GLANCE])}
+    stems = {match and match[1] for match in map(_SERIAL.fullmatch, labels[:_SAMPLED])}
     serial = len(labels) > _FEWEST_SERIALS and len(stems) == 1 and None not in stems
     return serial and not names_codes(name)
 
 
 def looks_like_group(name: str, column: TableColumn) -> bool:
     """Whether it is called site, school or the like. With two values it may be a kind of one."""
-    words = words_in(name)
-    named = not words.isdisjoint(_GROUP) and words <= _GROUP | _BESIDE_A_NAME
+    named = _is_called(name, _GROUP)
     return named and 2 < len(column.words.labels) <= int(np.count_nonzero(~column.missing)) / 2

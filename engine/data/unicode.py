@@ -30,12 +30,11 @@ def codec_named(encoding: str) -> str:
 
 
 def normalized(text: str, form: Literal["NFC", "NFKC", "NFKD"] = "NFC") -> str:
-    """Python sorts a letter's accents in quadratic time.
-
-    So a run of them that no language has is broken up, as Unicode's stream-safe format does.
-    """
-    return text if text.isascii() else unicodedata.normalize(form, _MAYBE_MARKS.sub(_ended, text))
+    """Normalize text in linear time, though Python sorts a letter's accents in quadratic time."""
+    return text if text.isascii() else unicodedata.normalize(form, _MAYBE_MARKS.sub(_broken, text))
 
 
-def _ended(run: re.Match[str]) -> str:
-    return run[0] + _JOINER * all(map(unicodedata.combining, unicodedata.normalize("NFKD", run[0])))
+def _broken(run: re.Match[str]) -> str:
+    """Break off a run of accents that no language has, as Unicode's stream-safe format does."""
+    only_accents = all(map(unicodedata.combining, unicodedata.normalize("NFKD", run[0])))
+    return run[0] + _JOINER if only_accents else run[0]

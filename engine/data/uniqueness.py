@@ -3,13 +3,7 @@
 import numpy as np
 
 from engine.data.columns import Categorical, Numeric, TableColumn
-from engine.data.type_inference import (
-    NEARLY_UNIQUE,
-    distinct,
-    marks_groups,
-    names_rows,
-    words_in,
-)
+from engine.data.type_inference import NEARLY_UNIQUE, distinct, marks_groups, names_rows, words_in
 from engine.runtime import limits
 from engine.runtime.arrays import Floats
 
@@ -27,18 +21,17 @@ def is_nearly_unique(name: str, column: TableColumn, cases: Floats) -> bool:
     """
     many = limits.MOST_STATES_UNBINNED
     if (values := distinct(column, many)) <= many:
-        tiny = 2 < values >= NEARLY_UNIQUE * len(column) and values >= NEARLY_UNIQUE * cases.sum()
-        return bool(tiny) or marks_groups(name, column)
+        tiny = values >= NEARLY_UNIQUE * len(column) and values >= NEARLY_UNIQUE * cases.sum()
+        return bool(values > 2 and tiny) or marks_groups(name, column)
     rows, sizes = _tallies(column, cases)
     rare = np.count_nonzero(np.maximum(rows, sizes) < limits.FEW_CASES)
-    mostly_rare = many < rare >= len(rows) / 2 and _could_name(column)
-    return bool(mostly_rare or len(rows) >= NEARLY_UNIQUE * rows.sum()) or _lists_people(
-        name, column
-    )
+    mostly_rare = rare > many and rare >= len(rows) / 2 and _is_text_or_record_number(column)
+    mostly_distinct = len(rows) >= NEARLY_UNIQUE * rows.sum()
+    return bool(mostly_rare or mostly_distinct) or _lists_people(name, column)
 
 
 def identifying_values(name: str, words: Categorical, cases: Floats) -> list[str]:
-    """Those of a nearly unique column, less any common filler."""
+    """The labels that could single out a case: a nearly unique column's, less common fillers."""
     if len(words.labels) <= 2 or not is_nearly_unique(name, words, cases):
         return []
     if _lists_people(name, words):
@@ -60,7 +53,7 @@ def _lists_people(name: str, column: TableColumn) -> bool:
     return addresses or is_personal(name) or marks_groups(name, column)
 
 
-def _could_name(column: TableColumn) -> bool:
+def _is_text_or_record_number(column: TableColumn) -> bool:
     if isinstance(column, Categorical):
         return True
     values = column.values[~column.missing]
@@ -68,8 +61,8 @@ def _could_name(column: TableColumn) -> bool:
 
 
 def _tallies(column: TableColumn, cases: Floats) -> tuple[Floats, Floats]:
-    """The rows and the cases of each value."""
-    if isinstance(column, Numeric):  # whose words would spell out a million measurements
+    """The number of rows, and of cases, that have each value."""
+    if isinstance(column, Numeric):  # `.words` could spell out a million measurements
         present = ~column.missing
         values, codes = np.unique(column.values[present], return_inverse=True)
         column, cases = Categorical(codes.astype(np.int32), ("",) * len(values)), cases[present]

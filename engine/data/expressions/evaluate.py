@@ -11,7 +11,7 @@ from engine.data.columns import Categorical, Numeric, TableColumn
 from engine.data.expressions.functions import FUNCTIONS, SUMMARIES
 from engine.data.expressions.operators import operate
 from engine.data.expressions.syntax import ExpressionError, Step, fault, parse
-from engine.data.expressions.values import Context, Misuse, Value
+from engine.data.expressions.values import MISPLACED_LIST, Context, Misuse, Value
 from engine.data.table import Table
 from engine.errors import shorten
 from engine.runtime.arrays import Flags, Floats
@@ -24,7 +24,7 @@ _MOST_HELD = 60_000_000  # at one time
 def rows_meeting(text: str, table: Table, weights: Floats, option: str) -> tuple[Flags, list[str]]:
     """The rows for which a condition is true, and what is odd about it."""
     context = Context(weights)
-    with _about(text, option):
+    with _blaming(text, option):
         value = _evaluate(parse(text), table, context)
         if value.is_text or not np.isin(value.numbers[~value.column.missing], (0, 1)).all():
             raise fault(0, "A condition must be true or false for each row, as age >= 25 is.")
@@ -34,7 +34,7 @@ def rows_meeting(text: str, table: Table, weights: Floats, option: str) -> tuple
 def derived(text: str, table: Table, notices: list[str]) -> TableColumn:
     """A formula's value in each row. Outside its domain, that is missing."""
     context = Context(np.ones(len(table)), notices)
-    with _about(text, "derive"):
+    with _blaming(text, "derive"):
         steps = parse(text)
         for step in steps:
             if step.kind == "call" and step.text in SUMMARIES:
@@ -56,7 +56,7 @@ def columns_in(text: str, table: Table) -> list[str]:
 
 
 def names_in(text: str) -> list[str]:
-    """As they are typed."""
+    """The names of columns that an expression uses, as they are typed."""
     return [step.text for step in parse(text) if is_column(step.kind, step.text)]
 
 
@@ -69,7 +69,8 @@ def is_logical(column: TableColumn) -> bool:
 
 
 @contextmanager
-def _about(text: str, option: str) -> Iterator[None]:
+def _blaming(text: str, option: str) -> Iterator[None]:
+    """Add the option and its text to any ExpressionError."""
     try:
         yield
     except ExpressionError as error:
@@ -80,22 +81,22 @@ def _evaluate(steps: list[Step], table: Table, context: Context) -> Value:
     stack: list[Value] = []
     computed = 0
     for step in steps:
-        given = [stack.pop() for _ in range(step.takes)][::-1]
+        operands = [stack.pop() for _ in range(step.takes)][::-1]
         try:
             with np.errstate(all="ignore"):
-                stack.append(_value(step, given, table, context))
+                stack.append(_step_value(step, operands, table, context))
         except Misuse as misuse:
             raise fault(step.at, str(misuse)) from None
         sorts = step.text in ("%in%", "median", "quantile")
-        computed += sum(len(value.column) for value in given) * (10 if sorts else 1)
+        computed += sum(len(value.column) for value in operands) * (10 if sorts else 1)
         if computed > _MOST_CELLS or sum(len(value.column) for value in stack) > _MOST_HELD:
             raise fault(step.at, "This takes too much work for a table of this size.")
     if stack[0].shape == "list":
-        raise fault(steps[-1].at, "A list can only follow %in%, as in x %in% c(1, 2).")
+        raise fault(steps[-1].at, MISPLACED_LIST)
     return stack[0]
 
 
-def _value(step: Step, given: list[Value], table: Table, context: Context) -> Value:
+def _step_value(step: Step, operands: list[Value], table: Table, context: Context) -> Value:
     if is_column(step.kind, step.text):
         return _column(step.text, table)
     match step.kind:
@@ -106,8 +107,8 @@ def _value(step: Step, given: list[Value], table: Table, context: Context) -> Va
         case "name":
             return Value(Numeric(np.array([CONSTANTS[step.text]])), logical=step.text != "Inf")
         case "operator":
-            return operate(context, step.text, *given)
-    return _call(step, given, context)
+            return operate(context, step.text, *operands)
+    return _call(step, operands, context)
 
 
 def _column(typed: str, table: Table) -> Value:
@@ -120,12 +121,12 @@ def _column(typed: str, table: Table) -> Value:
     return Value(column, "rows", source=shorten(name))
 
 
-def _call(step: Step, given: list[Value], context: Context) -> Value:
+def _call(step: Step, operands: list[Value], context: Context) -> Value:
     if step.text not in FUNCTIONS:
         raise Misuse(f'There is no function "{shorten(step.text)}". Use {", ".join(FUNCTIONS)}.')
-    function, arguments = FUNCTIONS[step.text], list(zip(step.names, given, strict=True))
-    if step.text not in ("c", *SUMMARIES) and any(value.shape == "list" for value in given):
-        raise Misuse("A list can only follow %in%, as in x %in% c(1, 2).")
+    function, arguments = FUNCTIONS[step.text], list(zip(step.names, operands, strict=True))
+    if step.text not in ("c", *SUMMARIES) and any(value.shape == "list" for value in operands):
+        raise Misuse(MISPLACED_LIST)
     named = {name.replace(".", "_"): value for name, value in arguments if name}
     unnamed = [value for name, value in arguments if not name]
     try:

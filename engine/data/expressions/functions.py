@@ -1,4 +1,4 @@
-"""The functions. Each takes the context, and then arguments named as R names them."""
+"""The functions of expressions. Each takes the context, then arguments named as in R."""
 
 from collections.abc import Callable
 from functools import partial, reduce
@@ -30,8 +30,8 @@ def _affix(test: Callable[[str, str], bool], context: Context, x: Value, affix: 
     def answer(text: str | None, part: str | None) -> str | None:
         return None if text is None or part is None else str(int(test(text, part)))
 
-    found = context.by_distinct(answer, context.text(x), context.text(affix))
-    return result(found.numbers, x, affix, logical=True)
+    matches = context.by_distinct(answer, context.text(x), context.text(affix))
+    return result(matches.numbers, x, affix, logical=True)
 
 
 def _log(_: Context, x: Value, base: Value | None = None) -> Value:
@@ -42,21 +42,21 @@ def _log(_: Context, x: Value, base: Value | None = None) -> Value:
 
 
 def _rounded(numbers: Floats, places: Floats) -> Floats:
-    """Halves go to the even digit, after scaling."""
+    """Round to so many decimal places. Halves go to the even digit, after scaling."""
     scale = 10.0 ** np.abs(places)
     up, down = np.rint(numbers * scale) / scale, np.rint(numbers / scale) * scale
-    found = np.where(places >= 0, up, down)
-    return np.where(np.isfinite(found) | np.isnan(places), found, numbers)
+    rounded = np.where(places >= 0, up, down)
+    return np.where(np.isfinite(rounded) | np.isnan(places), rounded, numbers)
 
 
 def _round(_: Context, x: Value, digits: Value = _ZERO) -> Value:
-    """As R 4 documents it: the nearer of the two candidates as floats, or else the even one."""
+    """Round as R 4 documents it: to the nearer candidate as a float, or else the even one."""
     size, scale = np.abs(x.numbers), 10.0 ** np.floor(digits.numbers + 0.5)
     steps = np.floor(size * scale)
     low, high = steps / scale, np.ceil(size * scale) / scale
     down = (size - low < high - size) | ((size - low == high - size) & (steps % 2 == 0))
-    found = np.copysign(np.where(down, low, high), x.numbers)
-    return result(np.where(np.isfinite(found) | np.isnan(scale), found, x.numbers), x, digits)
+    rounded = np.copysign(np.where(down, low, high), x.numbers)
+    return result(np.where(np.isfinite(rounded) | np.isnan(scale), rounded, x.numbers), x, digits)
 
 
 def _as_numeric(context: Context, x: Value) -> Value:
@@ -86,8 +86,8 @@ def _ifelse(context: Context, test: Value, yes: Value, no: Value) -> Value:
     rows, first = np.arange(max(len(v.column) for v in (test, yes, no))), len(yes.column)
     places = np.where(test.truth == 1, rows % first, first + rows % len(no.column))
     nothing = Categorical.of([None]) if both.is_text else Numeric(np.array([np.nan]))
-    found = stacked([both.column, nothing]).take(np.where(test.column.missing, -1, places))
-    return result(found, test, yes, no, logical=both.logical)
+    chosen = stacked([both.column, nothing]).take(np.where(test.column.missing, -1, places))
+    return result(chosen, test, yes, no, logical=both.logical)
 
 
 def _combined(context: Context, x: Value, *more: Value) -> Value:
@@ -138,11 +138,11 @@ def _xor(_: Context, x: Value, y: Value) -> Value:
     return result(known(x.truth != y.truth, missing), x, y, logical=True)
 
 
-def _cases(context: Context, *given: Value) -> tuple[Floats, Floats]:
+def _cases(context: Context, *arguments: Value) -> tuple[Floats, Floats]:
     """The values that are not missing, and their frequencies."""
-    values = np.concatenate([each.numbers for each in given])
+    values = np.concatenate([each.numbers for each in arguments])
     weights = np.concatenate(
-        [context.weights if v.shape == "rows" else np.ones(len(v.column)) for v in given]
+        [context.weights if v.shape == "rows" else np.ones(len(v.column)) for v in arguments]
     )
     present = ~np.isnan(values) & (weights > 0)
     return values[present], weights[present]
@@ -158,13 +158,13 @@ def _summary(function: Callable[[Floats, Floats], float], several: bool = True) 
 
 
 def _quantile_of(share: float, values: Floats, weights: Floats) -> float:
-    """Type 7 of Hyndman and Fan (1996), which is R's, as if each case were a row."""
+    """A weighted quantile, as if each case were a row: R's type 7 (Hyndman and Fan, 1996)."""
     if not len(values):
         return np.nan
     order = np.argsort(values)
-    passed = np.cumsum(weights[order])
-    whole, part = divmod(max(0.0, passed[-1] - 1) * share, 1)
-    places = np.minimum(np.searchsorted(passed, [whole, whole + 1], "right"), len(values) - 1)
+    cumulative = np.cumsum(weights[order])
+    whole, part = divmod(max(0.0, cumulative[-1] - 1) * share, 1)
+    places = np.minimum(np.searchsorted(cumulative, [whole, whole + 1], "right"), len(values) - 1)
     low, high = values[order[places]]
     return float(low if low == high or not part else (1 - part) * low + part * high)
 
@@ -176,14 +176,14 @@ def _quantile(context: Context, x: Value, probs: Value, *, na_rm: Value = _FALSE
 
 
 def _mean(values: Floats, weights: Floats) -> float:
-    """With a second pass, so that equal values have exactly their own mean."""
+    """The weighted mean. A second pass makes it exact where all the values are equal."""
     rough = (values * weights).sum() / weights.sum()
     refined = rough + ((values - rough) * weights).sum() / weights.sum()
     return float(refined if np.isfinite(rough) else rough)
 
 
 def _group_mean(context: Context, x: Value, g: Value) -> Value:
-    """Missing is a group of its own."""
+    """The mean of x within each row's group, in two passes as `_mean`. Missing is a group."""
     if x.shape != "rows" or g.shape != "rows":
         raise Misuse("This needs two columns, as in group_mean(weight, site).")
     groups = context.text(g).codes + 1

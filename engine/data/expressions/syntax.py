@@ -13,7 +13,7 @@ LONGEST = 2000
 DEEPEST = 50
 WIDEST_RANGE = 100_000
 
-_TOKEN = re.compile(
+_LEXEME = re.compile(
     r"""\s*+(?:
       (?P<number>(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?L?)
     | (?P<name>(?:[^\W\d_]|\.)[\w.]*+)
@@ -50,7 +50,7 @@ class Lexeme(NamedTuple):
 
 
 class Step(NamedTuple):
-    """A token that is a value; or an "operator" or "call" of the last `takes` values.
+    """A lexeme that is a value; or an "operator" or "call" of the last `takes` values.
 
     `names` has the name given to each argument of a call, or "".
     """
@@ -63,7 +63,7 @@ class Step(NamedTuple):
 
 
 class ExpressionError(OptionError):
-    """Its cause starts with the position."""
+    """An error in an expression. Its cause starts with the position."""
 
 
 def fault(at: int, cause: str) -> ExpressionError:
@@ -73,21 +73,22 @@ def fault(at: int, cause: str) -> ExpressionError:
 def tokens_of(text: str) -> list[Lexeme]:
     if len(text) > LONGEST:
         raise fault(LONGEST, f"The limit is {LONGEST:,} characters.")
-    tokens: list[Lexeme] = []
-    for found in _TOKEN.finditer(text):
-        kind = str(found.lastgroup)
-        content = found[kind][1:-1] if kind == "text" else found[kind]
+    lexemes: list[Lexeme] = []
+    for match in _LEXEME.finditer(text):
+        kind = str(match.lastgroup)
+        content = match[kind][1:-1] if kind == "text" else match[kind]
         if kind in ("text", "column"):
             content = re.sub(r"(?s)\\(.)", lambda m: _ESCAPES.get(m[1], m[1]), content)
-        at = found.start(kind) - (kind == "column")
-        tokens.append(Lexeme(kind, normalized(content), at))
-    return tokens
+        at = match.start(kind) - (kind == "column")
+        lexemes.append(Lexeme(kind, normalized(content), at))
+    return lexemes
 
 
 def token_end(text: str, at: int) -> int:
-    found = _TOKEN.match(text, at)
-    assert found, "any character is a token"
-    return found.end()
+    """The offset just past the lexeme that starts at `at`."""
+    match = _LEXEME.match(text, at)
+    assert match, "any character is a lexeme"
+    return match.end()
 
 
 def parse(text: str) -> list[Step]:
@@ -98,12 +99,12 @@ def parse(text: str) -> list[Step]:
 
 
 class _Parser:
-    def __init__(self, tokens: list[Lexeme]) -> None:
-        self._ahead = [tokens[-1], *reversed(tokens)]
+    def __init__(self, lexemes: list[Lexeme]) -> None:
+        self._ahead = [lexemes[-1], *reversed(lexemes)]  # a stack, with a spare end to peek at
         self.steps: list[Step] = []
 
     def expression(self, least: int, depth: int) -> None:
-        """Up to an operator that binds no tighter than `least`."""
+        """Parse up to the next operator that binds no tighter than `least`."""
         if depth > DEEPEST:
             raise fault(self._ahead[-1].at, f"The limit is {DEEPEST} levels of nesting.")
         first = len(self.steps)
@@ -119,31 +120,31 @@ class _Parser:
             self.steps.append(Step("operator", sign, at, 2))
 
     def expect(self, sign: str) -> None:
-        kind, text, at = self._ahead.pop()
-        if (kind, text) != ("sign" if sign else "end", sign):
+        lexeme = self._ahead.pop()
+        if (lexeme.kind, lexeme.text) != ("sign" if sign else "end", sign):
             wanted = f"an operator or {sign}" if sign else "an operator"
-            hint = " A name with spaces goes in backticks." * (kind == "name")
-            raise _unexpected(Lexeme(kind, text, at), wanted, hint)
+            hint = " A name with spaces goes in backticks." if lexeme.kind == "name" else ""
+            raise _unexpected(lexeme, wanted, hint)
 
     def _sign(self, ahead: int = 1) -> str:
         kind, text, _ = self._ahead[-ahead]
         return text if kind == "sign" else ""
 
     def _operand(self, depth: int) -> None:
-        sign, token = self._sign(), self._ahead.pop()
+        sign, lexeme = self._sign(), self._ahead.pop()
         if sign in _PREFIX_BINDING:
             self.expression(_PREFIX_BINDING[sign], depth + 1)
-            self.steps.append(Step("operator", sign, token.at, 1))
+            self.steps.append(Step("operator", sign, lexeme.at, 1))
         elif sign == "(":
             self.expression(0, depth + 1)
             self.expect(")")
-        elif token.kind in ("sign", "end"):
-            raise _unexpected(token, "a name or a value")
-        elif token.kind == "name" and self._sign() == "(":
+        elif lexeme.kind in ("sign", "end"):
+            raise _unexpected(lexeme, "a name or a value")
+        elif lexeme.kind == "name" and self._sign() == "(":
             names = self._arguments(depth)
-            self.steps.append(Step("call", token.text, token.at, len(names), names))
+            self.steps.append(Step("call", lexeme.text, lexeme.at, len(names), names))
         else:
-            self.steps.append(Step(*token))
+            self.steps.append(Step(*lexeme))
 
     def _arguments(self, depth: int) -> tuple[str, ...]:
         names: list[str] = []
@@ -153,24 +154,26 @@ class _Parser:
                 break
             named = self._ahead[-1].kind == "name" and self._sign(2) == "="
             names.append(self._ahead[-1].text if named else "")
-            del self._ahead[len(self._ahead) - 2 * named :]
+            if named:
+                del self._ahead[-2:]
             self.expression(0, depth + 1)
         self.expect(")")
         return tuple(names)
 
 
-def _unexpected(token: Lexeme, wanted: str, hint: str = "") -> ExpressionError:
-    if token.kind in ("sign", "name") and token.text in _HINTS:
-        return fault(token.at, _HINTS[token.text])
-    found = "the end" if token.kind == "end" else f'"{shorten(token.text)}"'
-    return fault(token.at, f"Expected {wanted}, but found {found}.{hint}")
+def _unexpected(lexeme: Lexeme, wanted: str, hint: str = "") -> ExpressionError:
+    if lexeme.kind in ("sign", "name") and lexeme.text in _HINTS:
+        return fault(lexeme.at, _HINTS[lexeme.text])
+    found = "the end" if lexeme.kind == "end" else f'"{shorten(lexeme.text)}"'
+    return fault(lexeme.at, f"Expected {wanted}, but found {found}.{hint}")
 
 
 def _check_range(at: int, *ends: list[Step]) -> None:
     values = []
     for first, *rest in ends:
         value = float(first.text.rstrip("L")) if first.kind == "number" else 0.5
-        if not value.is_integer() or [step[:2] for step in rest] not in ([], [("operator", "-")]):
+        signs = [(step.kind, step.text) for step in rest]
+        if not value.is_integer() or signs not in ([], [("operator", "-")]):
             raise fault(at, "A range needs a whole number on each side, as in 1:5.")
         values.append(-value if rest else value)
     if abs(values[0] - values[1]) >= WIDEST_RANGE or max(map(abs, values)) > 2**52:

@@ -9,13 +9,14 @@ import numpy as np
 from engine.data.columns import Categorical, Numeric, TableColumn
 from engine.runtime.arrays import Flags, Floats
 
+MISPLACED_LIST = "A list can only follow %in%, as in x %in% c(1, 2)."
 LONGEST_TEXT = 1000
 _MOST_TEXTS = 3_000_000
 _MOST_CHARACTERS = 200_000_000
 
 
 class Misuse(Exception):  # noqa: N818
-    """The evaluator adds the position."""
+    """A wrong use of a function or an operator. The evaluator adds the position."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,18 +48,19 @@ class Value:
 
 
 def known(flags: Flags, missing: Flags) -> Floats:
+    """The flags as 0 and 1, with NaN where they are missing."""
     return np.where(missing, np.nan, flags)
 
 
 def result(column: TableColumn | Floats | Flags, *given: Value, logical: bool = False) -> Value:
-    """Of a function that works row by row."""
+    """The Value of a row-by-row function. It has the shape "rows" if any argument has."""
     column = Numeric(np.asarray(column, np.float64)) if isinstance(column, np.ndarray) else column
     return Value(column, "rows" if any(v.shape == "rows" for v in given) else "one", logical)
 
 
 @dataclass
 class Context:
-    """`weights` has each row's frequency."""
+    """What one evaluation shares: each row's frequency, the notices, and the work on text."""
 
     weights: Floats
     notices: list[str] = field(default_factory=list)
@@ -66,7 +68,7 @@ class Context:
     _characters: int = 0
 
     def text(self, value: Value) -> Categorical:
-        """As R's as.character gives it."""
+        """The value as text, as R's as.character gives it."""
         if isinstance(value.column, Categorical):
             return value.column
         self.spend(len(np.unique(value.column.values)))
@@ -78,19 +80,18 @@ class Context:
     def by_distinct(
         self, function: Callable[..., str | None], *columns: Categorical
     ) -> Categorical:
-        """Call it once for each combination that occurs, with None for a missing value."""
+        """Apply a function once to each distinct row of the columns, with None for missing."""
         keys = np.zeros(max(map(len, columns)), np.int64)
         for column in columns:
             if len(column) > 1:
                 self.spend(len(keys) // 20)
-                keys = np.unique(
-                    keys * (len(column.labels) + 1) + column.codes, return_inverse=True
-                )[1]
+                keys = keys * (len(column.labels) + 1) + column.codes
+                keys = np.unique(keys, return_inverse=True)[1]
         firsts = np.unique(keys, return_index=True)[1]
         self.spend(len(firsts) * len(columns))
         cells = [np.array([*c.labels, None], object)[c.codes[firsts % len(c)]] for c in columns]
-        found = Categorical.of(self._checked(function(*each)) for each in zip(*cells, strict=True))
-        return found.take(keys)
+        mapped = Categorical.of(self._checked(function(*each)) for each in zip(*cells, strict=True))
+        return mapped.take(keys)
 
     def spend(self, texts: int) -> None:
         self._texts += texts
