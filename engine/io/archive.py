@@ -32,11 +32,11 @@ def is_zip(content: bytes) -> bool:
 def unpack(content: bytes) -> bytes:
     """The one file inside, or the content itself if it isn't packed or is a workbook."""
     if content.startswith(b"\x1f\x8b"):
-        with _explained(), gzip.open(io.BytesIO(content)) as stream:
+        with _faults_as_data_errors(), gzip.open(io.BytesIO(content)) as stream:
             return _read_within_limit(stream)
     if not is_zip(content):
         return content
-    with _explained():
+    with _faults_as_data_errors():
         if is_document(zipfile.ZipFile(io.BytesIO(content))):
             return content
     with opened(content) as (archive, files):
@@ -49,8 +49,8 @@ def unpack(content: bytes) -> bytes:
 
 @contextmanager
 def opened(content: bytes) -> Iterator[tuple[zipfile.ZipFile, list[zipfile.ZipInfo]]]:
-    """A zip archive, and the user's files in it."""
-    with _explained():
+    """Open a zip archive, and yield it with the user's files in it."""
+    with _faults_as_data_errors():
         archive = zipfile.ZipFile(io.BytesIO(content))
     with archive:
         if is_document(archive):
@@ -63,12 +63,12 @@ def is_document(archive: zipfile.ZipFile) -> bool:
 
 
 def users_files(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
-    return [entry for entry in archive.infolist() if _counts(entry.filename)]
+    return [entry for entry in archive.infolist() if _is_users_file(entry.filename)]
 
 
 def read_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
     check_size(entry.file_size)
-    with _explained(), archive.open(entry) as stream:
+    with _faults_as_data_errors(), archive.open(entry) as stream:
         return stream.read(entry.file_size)
 
 
@@ -78,7 +78,7 @@ def check_size(unpacked: int) -> None:
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def _faults_as_data_errors() -> Iterator[None]:
     try:
         yield
     except OccamError:
@@ -90,7 +90,7 @@ def _explained() -> Iterator[None]:
         ) from error
 
 
-def _counts(name: str) -> bool:
+def _is_users_file(name: str) -> bool:
     """Whether an entry is a file of the user's, and not one that an operating system added."""
     name = name.replace("\\", "/")
     parts = PurePosixPath(name.lower()).parts
@@ -99,7 +99,7 @@ def _counts(name: str) -> bool:
 
 
 def _read_within_limit(stream: gzip.GzipFile) -> bytes:
-    """A large file is measured before it is kept, so that refusing one takes little memory."""
+    """Unpack a gzip stream. A large one is measured first, so refusing it takes little memory."""
     start = stream.read(_SURELY_SMALL)
     check_size(size := len(start))
     if size < _SURELY_SMALL:

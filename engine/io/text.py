@@ -12,7 +12,7 @@ _ADVICE = "Name the file's encoding, or save it as plain text in UTF-8."
 
 
 def plain_text(content: bytes, encoding: str | None, notices: list[str]) -> bytes:
-    """`encoding` is that of a file which is not UTF-8, nor UTF-16 with its byte order mark."""
+    """Unpack a file and decode it, as UTF-8, as UTF-16 if so marked, or else in `encoding`."""
     codec = codec_named(encoding or "cp1252")
     codecs = [codec] if codec.startswith("utf") else ["utf_8", "utf_16", codec]
     # Rows of codes are no prose to judge. Sampling one byte makes the first valid encoding win.
@@ -31,7 +31,7 @@ def plain_text(content: bytes, encoding: str | None, notices: list[str]) -> byte
         readable = content.decode("utf-8", "ignore")
         lost = len(content) - len(readable.encode())
         if len(readable) - len(readable.encode("ascii", "ignore")) >= lost:
-            raise _unreadable(content, ["utf_8"])  # it is that, but for a few bytes
+            raise _unreadable(content, ["utf_8"])  # it is UTF-8, but for a few bytes
         notices.append(
             "The file is not Unicode, and was read as Windows-1252 (Western European). If its "
             "letters look wrong, name its encoding, such as cp1251 or cp1250."
@@ -64,7 +64,7 @@ def _unreadable(content: bytes, codecs: list[str]) -> DataError:
 
 
 def _without_nuls(text: str) -> str:
-    """Some databases pad their columns' names with NULs. Below those, one means damage."""
+    """Drop the NULs with which some databases pad their headings. Any later one is an error."""
     if "\0" not in text:
         return text
     headings, newline, rows = text.partition("\n")

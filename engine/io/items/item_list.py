@@ -15,20 +15,22 @@ from engine.runtime.threads import each, thread_count
 
 _NEWLINE, _TAB, _QUOTE, _SPACE = b'\n\t" '
 _BLANK, _ABSENT = -1, -2
+_HASH, _START, _STOP = range(3)  # the columns of `known`, which has a row for each distinct cell
 # The headings that pandas and R write, and a printed list or set.
 _NOT_A_CASE = re.compile(rb',0,1\b|("",)?"?V1"?,"?V2\b|\{[^}\n]*\}\n|\[[^]\n]*\]\n')
 
 
 def read_item_list(content: bytes, name: str, encoding: str | None = None) -> Baskets:
-    told: list[str] = []
-    text = plain_text(content, encoding, told)
+    notices: list[str] = []
+    text = plain_text(content, encoding, notices)
     text = text if text.endswith(b"\n") else text + b"\n"
     if _NOT_A_CASE.match(text):
         raise error_at(text, 0, "Give the items alone, with no headings, row numbers or brackets.")
     delimiter, lines = _delimiter(text), 0
     places: dict[str, int] = {}
     absent, lengths, parts = set[str](), [], []
-    for labels, cells, ends in each(partial(_cells, text, ord(delimiter)), _runs(text), len(text)):
+    split = partial(_cells, text, ord(delimiter))
+    for labels, cells, ends in each(split, _line_runs(text), len(text)):
         numbers = [
             _BLANK if not x else _ABSENT if x in NO_ITEM else places.setdefault(x, len(places))
             for x in labels
@@ -42,27 +44,27 @@ def read_item_list(content: bytes, name: str, encoding: str | None = None) -> Ba
     if not (np.diff(starts) > 1).any():
         raise DataError("No line has two items. Put commas or tabs between a case's items.")
     if delimiter == b" ":
-        told.append("No line has a comma, a tab or a semicolon, so spaces separate the items.")
+        notices.append("No line has a comma, a tab or a semicolon, so spaces separate the items.")
     if absent:
-        told.append(f"Read as no item: {listing(sorted(absent))}.")
+        notices.append(f"Read as no item: {listing(sorted(absent))}.")
     weights = np.ones(len(starts) - 1, np.int64)
     if blank := lines - len(weights):
-        told.append(f"Blank lines skipped: {blank:,}. Write ? for a case that has no items.")
-    return Baskets(name, list(map(Item, places)), starts, members, weights, tuple(told))
+        notices.append(f"Blank lines skipped: {blank:,}. Write ? for a case that has no items.")
+    return Baskets(name, list(map(Item, places)), starts, members, weights, tuple(notices))
 
 
 def _delimiter(text: bytes) -> bytes:
-    """Besides the tab. Where Excel writes semicolons, an item may well hold a comma."""
+    """The delimiter besides the tab. Where Excel writes semicolons, an item may hold a comma."""
     if b";" not in text:
         return b"," if b"," in text or b"\t" in text else b" "
     semicolons, others = (len(re.findall(mark + rb".*", text)) for mark in (b";", b"[,\t]"))
     return b";" if semicolons > others else b","
 
 
-def _runs(text: bytes) -> list[tuple[int, int]]:
-    """Of whole lines, one for each thread."""
+def _line_runs(text: bytes) -> list[tuple[int, int]]:
+    """The start and stop of a run of whole lines for each thread."""
     count = thread_count()
-    ends = {text.index(b"\n", (len(text) - 1) * (at + 1) // count) + 1 for at in range(count)}
+    ends = {text.index(b"\n", (len(text) - 1) * (run + 1) // count) + 1 for run in range(count)}
     return list(pairwise([0, *sorted(ends)]))
 
 
@@ -82,17 +84,18 @@ def _unquoted(cell: str) -> str:
 
 @kernel
 def _split(text: Bytes, delimiter: int) -> tuple[Ids, Ints, Ints, int]:
-    """Each cell's number, where each line's cells end, and where each number was first written.
+    """Split lines into cells, and number the distinct ones.
 
-    The last is the place of a quote that is not closed, or −1.
+    Returns each cell's number, where each line's cells end, the start and stop of each number's
+    text, and the offset of a quote that is not closed, or −1.
     """
     lines = count = 0
     for byte in text:
         lines += byte == _NEWLINE
         count += (byte == delimiter) | (byte == _TAB)
     cells, ends = np.empty(count + lines, np.int32), np.empty(lines, np.int64)
-    # The slots, at most a quarter full, point to rows of `known`: a hash, a start and a stop.
-    slots, known = np.full(4096, -1, np.int32), np.empty((1024, 3), np.int64)
+    # The slots, at most a quarter full, point to rows of `known`.
+    slots, known = np.full(4096, -1, np.int32), np.empty((1024, _STOP + 1), np.int64)
     at = lines = count = distinct = 0
     while at < len(text):
         while text[at] == _SPACE:
@@ -109,8 +112,8 @@ def _split(text: Bytes, delimiter: int) -> tuple[Ids, Ints, Ints, int]:
             at += 1
         slot = _first_slot(key, len(slots))
         while slots[slot] >= 0:
-            other, size = known[slots[slot], 1], at - start
-            if known[slots[slot], 0] == key and known[slots[slot], 2] - other == size:
+            other, size = known[slots[slot], _START], at - start
+            if known[slots[slot], _HASH] == key and known[slots[slot], _STOP] - other == size:
                 differences = 0
                 for offset in range(size):
                     differences |= text[other + offset] ^ text[start + offset]
@@ -128,11 +131,12 @@ def _split(text: Bytes, delimiter: int) -> tuple[Ids, Ints, Ints, int]:
             ends[lines] = count
             lines += 1
         at += 1
-    return cells[:count], ends, known[:distinct, 1:].copy(), -1
+    return cells[:count], ends, known[:distinct, _START:].copy(), -1
 
 
 @kernel
 def _past_quotes(text: Bytes, at: int) -> int:
+    """The offset after a quotation, or −1 if its line ends first."""
     while text[at] == _QUOTE:  # a doubled one closes the quotation, and opens it again
         at += 1
         while text[at] != _QUOTE:
@@ -145,15 +149,16 @@ def _past_quotes(text: Bytes, at: int) -> int:
 
 @kernel
 def _first_slot(key: int, slots: int) -> int:
-    """By Fibonacci hashing (Knuth, The Art of Computer Programming, section 6.4)."""
+    """A key's slot, by Fibonacci hashing (Knuth, The Art of Computer Programming, 6.4)."""
     return (key * -0x61C8864680B583EB >> 32) & (slots - 1)
 
 
 @kernel
 def _doubled(known: Ints) -> tuple[Ids, Ints]:
+    """The hash table, rebuilt with room for twice as many distinct cells."""
     slots = np.full(8 * len(known), -1, np.int32)
     for number in range(len(known)):
-        slot = _first_slot(known[number, 0], len(slots))
+        slot = _first_slot(known[number, _HASH], len(slots))
         while slots[slot] >= 0:
             slot = (slot + 1) & (len(slots) - 1)
         slots[slot] = number
@@ -162,18 +167,18 @@ def _doubled(known: Ints) -> tuple[Ids, Ints]:
 
 @kernel
 def _rows(cells: Ids, ends: Ints, numbers: Ids, items: int) -> tuple[Ints, Ids]:
-    """Less blank lines, and repeats within a line."""
+    """Where each case's items start, and the items, less blank lines and repeats in a line."""
     starts, members = np.zeros(len(ends) + 1, np.int64), np.empty(len(cells), np.int32)
     last_seen = np.full(items, -1)
-    rows = count = at = 0
+    rows = count = start = 0
     for line, end in enumerate(ends):
         blank = True
-        for cell in cells[at:end]:
+        for cell in cells[start:end]:
             item = numbers[cell]
             blank = blank and item == _BLANK
             if item >= 0 and last_seen[item] != line:
                 last_seen[item], members[count] = line, item
                 count += 1
-        at, rows = end, rows + (not blank)
+        start, rows = end, rows + (not blank)
         starts[rows] = count
     return starts[: rows + 1], members[:count]

@@ -13,7 +13,7 @@ _CELL = re.compile(r'"[^"]*+"')
 
 
 def check_headings(block: Block) -> None:
-    """Column headings left above the rows could pass for a case."""
+    """Refuse a first row that holds the columns' headings, which could pass for a case."""
     if len(block.weights) < 2 or len(block.variables) < 2:
         return
     named = all(
@@ -25,7 +25,7 @@ def check_headings(block: Block) -> None:
 
 
 def check_columns(block: Block, header: Header) -> None:
-    """A column that splits in two, or is empty, shifts the others in every row alike.
+    """Refuse a column that splits in two or is empty, and so shifts the others in every row.
 
     No row is then the odd one out: the last state passes for a count, or the count for a state.
     """
@@ -54,5 +54,5 @@ def check_columns(block: Block, header: Header) -> None:
 
 
 def _row_text(block: Block, offset: int) -> str:
-    """Less its comment and padding, and with a stand-in for each quoted cell."""
+    """A row's line, less its comment and padding, and with a stand-in for each quoted cell."""
     return _CELL.sub("…", line_at(block.text, offset).partition("#")[0]).rstrip(" \t,")

@@ -19,9 +19,9 @@ _NUMBERS = re.compile(rf"(?:{NUMBER}\n)*+".encode())
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """A column for each variable that isn't skipped. `stop` is the offset after the last row.
+    """The rows of a block, with a column of codes for each variable that isn't skipped.
 
-    `room` is the flat array that `codes` lies in.
+    `room` is the flat array that `codes` lies in, and `stop` is the offset after the last row.
     """
 
     text: bytes
@@ -53,6 +53,7 @@ def read_block(text: bytes, start: int, header: Header) -> Block:
 def _scan(
     text: bytes, start: int, declared: list[Declaration], variables: list[Declaration]
 ) -> tuple[scanner.Scan, int]:
+    """Run the scanner, with more room for labels until they fit. Also gives the offset reached."""
     wanted = np.array([variable.kind != SKIPPED for variable in declared])
     columns = np.where(wanted, np.cumsum(wanted) - 1, scanner.SKIPPED).astype(np.int64)
     # A full row takes two bytes a field. If rows outnumber that, a short one is among those read.
@@ -63,14 +64,14 @@ def _scan(
             codes=np.empty((len(variables), most_rows), np.uint16),
             widths=np.empty(most_rows, np.int32),
             offsets=np.empty(most_rows, np.int64),
-            labels=np.empty((most_labels, 4), np.int64),
+            labels=np.empty((most_labels, len(scanner.LABEL_FIELDS)), np.int64),
             weight_text=np.empty(len(text) - start + 1, np.uint8),
         )
         rows, labels, weight_bytes, stop = scanner.scan_rows(
             np.frombuffer(text, np.uint8), start, columns, scan
         )
-        found = scan.labels[:labels]
-        surplus = found[found[:, scanner.CODE] >= limits.STATES_PER_VARIABLE]
+        states = scan.labels[:labels]
+        surplus = states[states[:, scanner.CODE] >= limits.STATES_PER_VARIABLE]
         if len(surplus):
             name = shorten(variables[surplus[0, scanner.COLUMN]].name)
             raise TooLargeError(
@@ -79,25 +80,21 @@ def _scan(
                 line=text.count(b"\n", 0, surplus[0, scanner.START]) + 1,
             )
         if labels + len(variables) < most_labels:
-            return scanner.Scan(
-                scan.codes,
-                scan.widths[:rows],
-                scan.offsets[:rows],
-                found,
-                scan.weight_text[:weight_bytes],
-            ), stop
+            widths, offsets = scan.widths[:rows], scan.offsets[:rows]
+            weight_text = scan.weight_text[:weight_bytes]
+            return scanner.Scan(scan.codes, widths, offsets, states, weight_text), stop
         most_labels *= 8
 
 
 def _check_widths(text: bytes, widths: Ids, offsets: Ints, header: Header) -> bool:
-    """Whether the rows have weights. The majority decides, so that the odd row is the one named."""
+    """Refuse any row of another width than most have, and return whether they have weights."""
     declared = len(header.declarations)
     plain, weighted = (np.count_nonzero(widths == declared + extra) for extra in (0, 1))
     width = declared + 1 if weighted >= plain and not header.no_frequency else declared
     odd = np.flatnonzero(widths != width)
     if not len(odd):
         return width > declared
-    found = int(widths[odd[0]])
+    actual = int(widths[odd[0]])
     if header.no_frequency:
         wanted = f"{declared} variables are declared, and :no-frequency allows no count"
     elif plain or weighted:
@@ -105,10 +102,10 @@ def _check_widths(text: bytes, widths: Ids, offsets: Ints, header: Header) -> bo
     else:
         wanted = f"{declared} variables are declared, and only a count may follow them"
     offset = int(offsets[odd[0]])
-    hint = " Write a missing value as a dot." if found < width else ""
+    hint = " Write a missing value as a dot." if actual < width else ""
     if ";" in line_at(text, offset):
         hint = " Separate the values with spaces, tabs or commas, not semicolons."
-    values = "1 value" if found == 1 else f"{found} values"
+    values = "1 value" if actual == 1 else f"{actual} values"
     raise error_at(text, offset, f"The row has {values}, but {wanted}.{hint}")
 
 

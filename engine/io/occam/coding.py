@@ -61,7 +61,7 @@ class Rebinned:
         return {label for label in labels if label is not None}
 
     def take_codes(self, variables: tuple[Variable, ...]) -> Codes:
-        """The final codes overwrite the block's own, which may be most of the memory in use."""
+        """The final codes. They overwrite the block's, which may be most of the memory in use."""
         shape = len(variables), len(self.kept) - self.dropped
         room, size = self.block.room, math.prod(shape)
         codes = (room[:size] if 2 * size > len(room) else np.empty(size, np.uint16)).reshape(shape)
@@ -101,6 +101,7 @@ def training_variables(training: Rebinned, notices: list[str]) -> tuple[Variable
 def with_test_states(
     variables: tuple[Variable, ...], test: Rebinned, notices: list[str]
 ) -> tuple[Variable, ...]:
+    """The variables, with the states that occur only in the test rows."""
     completed = []
     for place, variable in zip(test.active, variables, strict=True):
         unseen = tuple(sorted(test.states(place) - set(variable.states), key=state_order))
@@ -118,8 +119,8 @@ def with_test_states(
     return tuple(completed)
 
 
-def _check_cardinality(training: Rebinned, place: int, declared: Declaration, found: int) -> None:
-    if found <= declared.cardinality:
+def _check_cardinality(training: Rebinned, place: int, declared: Declaration, states: int) -> None:
+    if states <= declared.cardinality:
         return
     codes, first_rows = np.unique(training.column(place), return_index=True)
     order = np.argsort(first_rows)[: declared.cardinality + 1]

@@ -63,13 +63,13 @@ def parse_declaration(text: str, line: int, rebin: bool) -> Declaration:
 
 
 def _fields(text: str) -> list[str]:
-    """Up to five fields. A spreadsheet with a field in each cell puts its own mark between them."""
+    """Split a declaration into up to five fields, at commas or at a spreadsheet's delimiter."""
     cells = _CELLS.match(text)
     return [field.strip() for field in text.split(cells[1] if cells else ",", 4)]
 
 
 def find_dv(active: list[Declaration]) -> int | None:
-    """The DV's place among the active variables, once they are known to make a system."""
+    """The DV's place, or None if neutral. Refuses a shared abbreviation, and a second DV."""
     owners: dict[str, Declaration] = {}
     for variable in active:
         owner = owners.setdefault(variable.abbreviation, variable)

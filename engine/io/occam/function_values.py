@@ -13,7 +13,7 @@ def are_proportions(rows: Rows) -> bool:
 
 
 def raised(rows: Rows, least: float) -> Rows:
-    """With a row for each listed combination, and `least` added, or more to leave none below 0."""
+    """Merge equal rows, and add `least` to each value, or more if one would stay negative."""
     codes, combination = np.unique(rows.codes, axis=1, return_inverse=True)
     values = np.bincount(combination.ravel(), rows.weights)
     added = max(least, -float(values.min()))

@@ -103,12 +103,13 @@ def read_header(text: bytes) -> Header:
 
 
 def _sections(text: bytes) -> tuple[list[HeaderSection], int]:
+    """The sections up to and including `:data`, and the offset of that line."""
     sections: list[HeaderSection] = []
     offset = 0
     for number, raw in enumerate(io.BytesIO(text), 1):
         line = Line(number, bare_line(raw.decode()))
-        if found := directive(line.text):
-            name, value = found
+        if parsed := directive(line.text):
+            name, value = parsed
             sections.append(HeaderSection(name, line, [Line(number, value)] if value else []))
             if name == "data":
                 return sections, offset

@@ -15,7 +15,7 @@ _BINS = re.compile(rf"\[{_BIN.pattern}(?:[;,]{_BIN.pattern})*+\]")
 
 @dataclass(frozen=True)
 class Rebinning:
-    """`bins` gives listed states their new labels, and `others` is the label of `*`."""
+    """A variable's rebinning. `bins` maps listed states to labels, and `others` is that of `*`."""
 
     excluded: str | None = None
     bins: dict[str, str] = field(default_factory=dict)
@@ -35,13 +35,13 @@ class Rebinning:
         return self.bins.get(written, self.others)
 
     def of_states(self, states: Iterable[str]) -> dict[str, str]:
-        """The bin of each listed state, and of these and of `*` if that has one."""
+        """The bin of each listed state and, if `*` has a bin, of `*` and these other states."""
         others = dict.fromkeys([*map(_squeeze, states), "*"], self.others) if self.others else {}
         return others | self.bins
 
 
 def parse_rebinning(text: str) -> Rebinning:
-    """A ValueError's message completes the sentence "The rebinning of X …"."""
+    """Parse the field, or raise a ValueError whose message completes "The rebinning of X …"."""
     text = _QUOTED_STATE.sub(r"\1", _squeeze(text))
     if exclude := _EXCLUDE.fullmatch(text):
         if not exclude[1]:

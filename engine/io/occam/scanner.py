@@ -17,7 +17,8 @@ _MEANING[list(b"\n#")] = _END
 
 _NO_CODE = 0xFFFF
 SKIPPED = -1
-COLUMN, START, STOP, CODE = range(4)  # what `Scan.labels` holds for each distinct state
+LABEL_FIELDS = range(4)  # what `Scan.labels` holds for each distinct state
+COLUMN, START, STOP, CODE = LABEL_FIELDS
 
 
 class Scan(NamedTuple):
@@ -41,7 +42,7 @@ def scan_rows(text: Bytes, start: int, columns: Ints, scan: Scan) -> tuple[int, 
     codes, widths, offsets, labels, weight_text = scan
     states = np.zeros(len(codes), np.int64)
     one_byte = np.full((len(columns), 256), _NO_CODE, np.uint16)  # most states are one character
-    table = np.full(2 * len(labels), -1, np.int32)
+    slots = np.full(2 * len(labels), -1, np.int32)
     rows = label_count = weight_bytes = 0
     at = start
     while at < len(text) and rows < len(widths) and label_count + len(codes) < len(labels):
@@ -87,17 +88,15 @@ def scan_rows(text: Bytes, start: int, columns: Ints, scan: Scan) -> tuple[int, 
                 column = np.uintp(columns[np.uintp(field)])
                 code = one_byte[np.uintp(field), text[np.uintp(first)]]
                 if code == _NO_CODE or stop - first > 1:
-                    slot = _find(text, first, stop, columns[field], table, labels)
-                    if table[slot] < 0:
-                        table[slot] = label_count
-                        labels[label_count, COLUMN], labels[label_count, CODE] = (
-                            column,
-                            states[column],
-                        )
+                    slot = _find_slot(text, first, stop, columns[field], slots, labels)
+                    if slots[slot] < 0:
+                        slots[slot] = label_count
+                        labels[label_count, COLUMN] = column
+                        labels[label_count, CODE] = states[column]
                         labels[label_count, START], labels[label_count, STOP] = first, stop
                         label_count += 1
                         states[column] += 1
-                    code = np.uint16(labels[table[slot], CODE])
+                    code = np.uint16(labels[slots[slot], CODE])
                     if stop - first == 1:
                         one_byte[field, text[first]] = code
                 codes[column, np.uintp(rows)] = code
@@ -150,27 +149,27 @@ def _unwrap_single_cell(text: Bytes, opening: int) -> tuple[int, int]:
 
 
 @kernel
-def _find(text: Bytes, first: int, stop: int, column: int, table: Ids, labels: Ints) -> int:
+def _find_slot(text: Bytes, first: int, stop: int, column: int, slots: Ids, labels: Ints) -> int:
     """The slot of the hash table that holds this state of this column, or that it would take."""
     hashed = np.uint64(column + 1)
     for at in range(first, stop):
         hashed = (hashed * np.uint64(257) + text[at]) * np.uint64(0x9E3779B97F4A7C15)
-    slot = np.int64(hashed >> np.uint64(33)) & (len(table) - 1)
-    while table[slot] >= 0:
-        label = table[slot]
-        known = labels[label, START]
-        if labels[label, COLUMN] == column and labels[label, STOP] - known == stop - first:
+    slot = np.int64(hashed >> np.uint64(33)) & (len(slots) - 1)
+    while slots[slot] >= 0:
+        label = slots[slot]
+        other = labels[label, START]
+        if labels[label, COLUMN] == column and labels[label, STOP] - other == stop - first:
             same = 0
-            while first + same < stop and text[known + same] == text[first + same]:
+            while first + same < stop and text[other + same] == text[first + same]:
                 same += 1
             if first + same == stop:
                 break
-        slot = (slot + 1) & (len(table) - 1)
+        slot = (slot + 1) & (len(slots) - 1)
     return int(slot)
 
 
 @kernel
 def recode(column: Codes, new_codes: Codes, out: Codes) -> None:
-    """`out` may overlap the column, if it starts no later."""
+    """Map a column's codes into `out`, which may overlap the column if it starts no later."""
     for row in range(len(out)):
         out[row] = new_codes[column[row]]

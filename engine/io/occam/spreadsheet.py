@@ -5,7 +5,7 @@ import re
 from engine.errors import shorten
 from engine.io.text import error_at
 
-# But not the # of C# where a rebinning names that state.
+# A # starts a comment, but not that of C# where a rebinning names that state.
 _COMMENT = re.compile(r"(?<![^\W\d])#|#(?![,;)\]]|[\t\n\"]*+$)")
 _QUOTED_CELL = re.compile(r'(?:^|(?<=[\t,;])) *+"((?:[^"]|"")*+)"?')
 _PADDED_WITH_SEMICOLONS = re.compile(rb'[ \t"]*:\w+[ \t"]*;')

@@ -1,1 +1,1 @@
-"""Tables as people keep them: named columns of numbers or words, from any format."""
+"""Readers of tables as people keep them, from any format into a Table."""

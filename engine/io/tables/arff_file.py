@@ -28,17 +28,17 @@ _CAUSES = {
 
 
 def read_arff(text: bytes, name: str, reading: Reading, notices: list[str]) -> Table:
-    """From UTF-8 with LF line ends. Only ? is missing, and listed values keep their order."""
+    """Read ARFF from UTF-8 with LF line ends. Only ? is missing, and listed values keep order."""
     import arff
     import pandas
 
     content = text.decode()
     if "%" in content:  # liac-arff knows only the comments that fill a line
         content = _COMMENTED.sub(r"\1", content)
-    content = _ATTRIBUTE.sub(_readable, content)
+    content = _ATTRIBUTE.sub(_for_liac_arff, content)
     layout.check_size(content.count("\n"), len(_ATTRIBUTE.findall(content)))
     try:
-        found = arff.load(io.StringIO(content))
+        loaded = arff.load(io.StringIO(content))
     except arff.ArffException as error:
         cause = _CAUSES.get(type(error).__name__, "The line is not ARFF.")
         if _WEIGHTED.search(content.split("\n", error.line)[error.line - 1][-40:]):
@@ -46,8 +46,8 @@ def read_arff(text: bytes, name: str, reading: Reading, notices: list[str]) -> T
         raise DataError(cause, line=max(1, error.line)) from None
     except (IndexError, TypeError, ValueError):
         raise DataError("The ARFF file is damaged.") from None
-    frame = pandas.DataFrame(found["data"], columns=[own for own, _ in found["attributes"]])
-    for heading, kind in found["attributes"]:
+    frame = pandas.DataFrame(loaded["data"], columns=[column for column, _ in loaded["attributes"]])
+    for heading, kind in loaded["attributes"]:
         if isinstance(kind, list):
             states = list(dict.fromkeys(state for state in kind if state is not None))
             frame[heading] = pandas.Categorical(frame[heading], states)
@@ -55,8 +55,8 @@ def read_arff(text: bytes, name: str, reading: Reading, notices: list[str]) -> T
     return replace(table, notices=(*notices, *table.notices))
 
 
-def _readable(line: re.Match[str]) -> str:
-    """A declaration as liac-arff needs it. That has no dates, and cuts an integer's decimals."""
+def _for_liac_arff(line: re.Match[str]) -> str:
+    """Rewrite a declaration for liac-arff, which has no dates and cuts an integer's decimals."""
     if not (parts := _DECLARATION.fullmatch(line[0])):
         return line[0]
     kind = _WHOLE.sub(" real", _DATE.sub(" string", parts[3]))

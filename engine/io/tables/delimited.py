@@ -14,12 +14,7 @@ from engine.data.recipe import Reading
 from engine.data.table import Table
 from engine.errors import DataError
 from engine.io.tables import layout, scanning
-from engine.io.tables.headings import (
-    ROWS_SAMPLED,
-    Headings,
-    find_headings,
-    lacks_heading_of_row_names,
-)
+from engine.io.tables.headings import ROWS_SAMPLED, Headings, find_headings, lacks_first_heading
 from engine.io.tables.parsing import RowRuns, parse_columns
 from engine.runtime.arrays import Ints
 from engine.runtime.threads import spread
@@ -31,7 +26,7 @@ _UNCLOSED = "A quote opens a cell in this row, and is not closed where the cell 
 
 
 def read_delimited(text: bytes, name: str, reading: Reading, notices: list[str]) -> Table:
-    """From UTF-8 with LF line ends."""
+    """Read a delimited table from UTF-8 with LF line ends."""
     text = text if text.endswith(b"\n") else text + b"\n"
     delimiter = _delimiter(text, spaces=not name.lower().endswith(".csv"))
     sample = list(islice(_records(text, delimiter), ROWS_SAMPLED))
@@ -52,7 +47,7 @@ def read_delimited(text: bytes, name: str, reading: Reading, notices: list[str])
 def _headings(rows: list[list[str]], lines: list[int], reading: Reading) -> Headings:
     given = lines.index(reading.header_row) if reading.header_row in lines else None
     first = next((at for at, row in enumerate(rows) if row), 0) if given is None else given
-    if rows and reading.header_row != 0 and lacks_heading_of_row_names(rows, first):
+    if rows and reading.header_row != 0 and lacks_first_heading(rows, first):
         rows = [*rows[:first], ["", *rows[first]], *rows[first + 1 :]]
     return find_headings(rows, lines, reading)
 
@@ -70,7 +65,7 @@ def _records(text: bytes, delimiter: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def _delimiter(text: bytes, spaces: bool) -> str:
-    """The one that splits the most of the first rows into equally many cells."""
+    """The delimiter that splits the most of the first rows into equally many cells."""
 
     def regular_rows(delimiter: str) -> int:
         widths: Counter[int] = Counter()
@@ -117,7 +112,7 @@ def _checked_lines(
     text: bytes, starts: Ints, wanted: range, delimiter: str, width: int
 ) -> tuple[Ints, dict[int, DataError]]:
     """The line of each row and then the line after them, and the errors of ragged rows."""
-    lines, ragged, end, since = list[int](), dict[int, DataError](), wanted.start, 0
+    lines, ragged, end, since_ragged = list[int](), dict[int, DataError](), wanted.start, 0
     for line, cells in _records(text, delimiter):
         if line >= wanted.stop:
             break
@@ -126,13 +121,12 @@ def _checked_lines(
         lines.append(line)
         end = line + 1 + "".join(cells).count("\n")
         if end > line + 1:
-            _check_quotes(
-                text[starts[line - 1] : starts[min(end, len(starts)) - 1]], line, delimiter
-            )
+            record = text[starts[line - 1] : starts[min(end, len(starts)) - 1]]
+            _check_quotes(record, line, delimiter)
         if any(map(str.strip, cells)):
             if len(cells) < width or any(map(str.strip, cells[width:])):
-                ragged[line] = _ragged(line, cells, delimiter, width)
-            if (since := since + bool(ragged)) > MOST_NOTES:
+                ragged[line] = _ragged_error(line, cells, delimiter, width)
+            if ragged and (since_ragged := since_ragged + 1) > MOST_NOTES:
                 raise next(iter(ragged.values()))
     return np.array([*lines, end], np.int64), ragged
 
@@ -150,7 +144,7 @@ def _check_quotes(record: bytes, line: int, delimiter: str) -> None:
             raise DataError(_UNCLOSED, line=line)
 
 
-def _ragged(line: int, cells: list[str], delimiter: str, width: int) -> DataError:
+def _ragged_error(line: int, cells: list[str], delimiter: str, width: int) -> DataError:
     advice = (
         "Leave a missing value's cell empty, or write NA."
         if len(cells) < width

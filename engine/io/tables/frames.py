@@ -47,10 +47,10 @@ def read_frame(
     every_row: bool = False,
     usual_mark: str = ".",
 ) -> Table:
-    """The index is not a column. Totals are skipped, unless `every_row` must keep its place.
+    """Read a DataFrame, less its index, and less any totals unless `every_row` must stay.
 
-    If the frame's source has `declared` what is missing, a word such as NA is a state. So it is in
-    a column of categories. `usual_mark` is the decimal mark to expect in numbers that are text.
+    A word such as NA is a state in a column of categories, or if the source has `declared` what is
+    missing. `usual_mark` is the decimal mark to expect in numbers that are text.
     """
     frame = frame if every_row else frame.iloc[: reading.last_row]
     layout.check_size(*frame.shape)
@@ -68,10 +68,8 @@ def read_frame(
         ("The first rows are Qualtrics' headings, and no cases.",) if skipped else (),
         descriptions=dict(zip(names, map(tidy, labels), strict=False)),
     )
-    categories = {
-        name for name, own in columns.items() if isinstance(own, Categorical) and own.ordered
-    }
-    known: Collection[str] = columns if declared else categories
+    ordered = {x for x, each in columns.items() if isinstance(each, Categorical) and each.ordered}
+    known: Collection[str] = columns if declared else ordered
     with_types = typed if every_row else layout.without_totals
     return with_types(written, reading, Habits(usual_mark, declared=known))
 

@@ -9,7 +9,7 @@ from engine.data.columns import number_in
 from engine.data.gaps import MISSING_SPELLINGS
 from engine.data.numerals import is_number, open_end
 from engine.data.recipe import Reading
-from engine.errors import DataError, OptionError, QuestionError, answer, listing
+from engine.errors import Answer, DataError, OptionError, QuestionError, answer, listing
 
 Row = Sequence[str]
 
@@ -23,7 +23,7 @@ _NAMES_ROWS = re.compile(r"id|name|no|nr|number|.*[_ .]id", re.IGNORECASE)
 
 
 class Headings(NamedTuple):
-    """`descriptions` has the columns' labels, if any. The cases start at the row `body`."""
+    """A table's column names, any longer labels for them, and the row where its cases start."""
 
     names: Row
     descriptions: Row
@@ -32,6 +32,7 @@ class Headings(NamedTuple):
 
 
 def find_headings(rows: Sequence[Row], lines: Sequence[int], reading: Reading) -> Headings:
+    """The headings, from the row that `reading` names or else from the likeliest one."""
     used = [at for at, row in enumerate(rows) if any(map(str.strip, row))]
     if not used:
         raise DataError("The file is empty.")
@@ -45,7 +46,7 @@ def find_headings(rows: Sequence[Row], lines: Sequence[int], reading: Reading) -
             raise OptionError(f"Line {reading.header_row} has no headings.", option="header_row")
         at = chosen[0]
     else:
-        at = _likely_row(rows, lines, used)
+        at = _guess_heading_row(rows, lines, used)
     notices = []
     if at > used[0]:
         notices.append(f"The headings are on line {lines[at]}. What stands above them was skipped.")
@@ -65,7 +66,7 @@ def qualtrics_labels(names: Row, first_rows: Sequence[Row]) -> tuple[Row, int]:
     return rows[1], 1 + _has_import_ids(rows, 2)
 
 
-def lacks_heading_of_row_names(rows: Sequence[Row], at: int) -> bool:
+def lacks_first_heading(rows: Sequence[Row], at: int) -> bool:
     """Whether R's write.table wrote this row: all below it start with one more cell, a name."""
     headings, below = rows[at], [row for row in rows[at + 1 :] if any(map(str.strip, row))]
     if not headings or not below or any(len(row) != len(headings) + 1 for row in below):
@@ -90,7 +91,7 @@ def _width(rows: Sequence[Row]) -> int:
 
 
 def _cells_named(row: Row) -> int:
-    """Those that are filled. R and pandas leave the column of row names without a name."""
+    """The number of filled cells, counting the blank that R and pandas put over row names."""
     filled = _filled(row)
     return filled + (not row[0].strip() and filled == len(row) - 1)
 
@@ -102,16 +103,16 @@ def _full_rows(rows: Sequence[Row], used: list[int]) -> list[int]:
     return [at for at in used if filled[at] >= min(usual, max(2, 0.7 * usual))]
 
 
-def _likely_row(rows: Sequence[Row], lines: Sequence[int], used: list[int]) -> int:
+def _guess_heading_row(rows: Sequence[Row], lines: Sequence[int], used: list[int]) -> int:
     """The place of the headings: the first full row that is neither a title nor a case."""
 
     def is_case(at: int) -> bool:
         return _is_case(rows[at], rows[at + 1 :])
 
     def could_be_headings(at: int) -> bool:
-        found, cells = _evidence(rows[at], rows[at + 1 :]), filter(None, rows[at])
+        evidence, cells = _evidence(rows[at], rows[at + 1 :]), filter(None, rows[at])
         words = not any(is_number(cell.strip()) or cell in MISSING_SPELLINGS for cell in cells)
-        return bool(found.decisive) or (words and len(found.values) <= found.headings)
+        return bool(evidence.decisive) or (words and len(evidence.values) <= evidence.headings)
 
     if _is_surveymonkey(rows, used[0]):
         return used[0]
@@ -129,17 +130,17 @@ def _likely_row(rows: Sequence[Row], lines: Sequence[int], used: list[int]) -> i
     if above and not is_case(above[-1]):
         return above[-1]  # headings that leave many columns unnamed
     values = _evidence(rows[at], rows[at + 1 :]).values
-    raise QuestionError.of(
-        {
-            "text": f"The first row must name the columns, but it has {listing(values, 4)}, like "
-            "the rows below it. Is it a case? (A file in OCCAM's format starts with :nominal.)",
-            "line": lines[at],
-            "answers": [
-                answer("It is a case, and the file has no headings", header_row=0),
-                answer("It has the headings", header_row=lines[at]),
-            ],
-        }
+    raise _question(
+        lines[at],
+        f"The first row must name the columns, but it has {listing(values, 4)}, like "
+        "the rows below it. Is it a case? (A file in OCCAM's format starts with :nominal.)",
+        answer("It is a case, and the file has no headings", header_row=0),
+        answer("It has the headings", header_row=lines[at]),
     )
+
+
+def _question(line: int, text: str, *answers: Answer) -> QuestionError:
+    return QuestionError.of({"text": text, "line": line, "answers": list(answers)})
 
 
 class _Evidence(NamedTuple):
@@ -157,7 +158,7 @@ class _Evidence(NamedTuple):
 def _evidence(row: Row, below: Sequence[Row]) -> _Evidence:
     cells = list(_cells_over_columns(row, below))
     numbers = [(cell, column) for cell, column in cells if is_number(cell)]
-    series = _is_series([cell for cell, _ in numbers], any(x in own for x, own in numbers))
+    series = _is_series([cell for cell, _ in numbers], any(x in under for x, under in numbers))
     values, headings, decisive = [], 0, 0
     for cell, column in cells:
         distinct = set(column)
@@ -191,7 +192,7 @@ def _cells_over_columns(row: Row, below: Sequence[Row]) -> Iterator[tuple[str, l
 
 
 def _is_series(cells: list[str], recurring: bool) -> bool:
-    """Whether these numbers are such as years or doses, which head the columns of a wide table."""
+    """Whether the numbers form a series, as the years or doses that head a wide table do."""
     numbers = list(map(number_in, cells))
     steps = [later - earlier for earlier, later in pairwise(numbers)]
     if not steps or not all(step > 0 for step in steps):
@@ -201,8 +202,8 @@ def _is_series(cells: list[str], recurring: bool) -> bool:
 
 
 def _is_case(row: Row, below: Sequence[Row]) -> bool:
-    found = _evidence(row, below)
-    return not found.decisive and len(found.values) > found.headings
+    evidence = _evidence(row, below)
+    return not evidence.decisive and len(evidence.values) > evidence.headings
 
 
 def _with_labels(
@@ -230,33 +231,29 @@ def _is_qualtrics(rows: Sequence[Row], at: int) -> bool:
 
 
 def _has_labels(rows: Sequence[Row], lines: Sequence[int], at: int) -> bool:
-    """Whether this row has questions or units: no value of its columns, and unlike two of them."""
+    """Whether this row has questions or units, and no case. Raises a question if in doubt."""
     if at + 2 >= len(rows) or list(rows[at]) == list(rows[at - 1]):
         return False
     row, below = rows[at], rows[at + 1 :]
     if _filled(row) and not "".join(row).strip(" -–—="):
         return True  # a rule, or the units of columns that have none
-    if any(is_number(cell.strip()) for cell in row) or (found := _evidence(row, below)).values:
+    if any(is_number(cell.strip()) for cell in row) or (evidence := _evidence(row, below)).values:
         return False
     questions = sum(
         cell.endswith("?") or all(cell.count(" ") > value.count(" ") + 1 for value in column)
         for cell, column in _cells_over_columns(row, below)
         if column and 2 * len(set(column)) <= len(column) and not is_number(column[0])
     )
-    plain = found.decisive or any(cell.strip().endswith("?") for cell in row)
-    if found.decisive + questions > 1 and not plain:
-        raise QuestionError.of(
-            {
-                "text": f"The row has {listing(list(filter(None, row)), 3)}, unlike those below "
-                "it. Does it describe the columns?",
-                "line": lines[at],
-                "answers": [
-                    answer("No, it is a case", header_row=lines[at - 1]),
-                    answer("Yes, leave it out", header_row=lines[at - 1], leave_out="1"),
-                ],
-            }
+    plain = evidence.decisive or any(cell.strip().endswith("?") for cell in row)
+    if evidence.decisive + questions > 1 and not plain:
+        raise _question(
+            lines[at],
+            f"The row has {listing(list(filter(None, row)), 3)}, unlike those below it. "
+            "Does it describe the columns?",
+            answer("No, it is a case", header_row=lines[at - 1]),
+            answer("Yes, leave it out", header_row=lines[at - 1], leave_out="1"),
         )
-    return found.decisive + questions > 1
+    return evidence.decisive + questions > 1
 
 
 def _is_surveymonkey(rows: Sequence[Row], at: int) -> bool:
@@ -274,7 +271,7 @@ def _is_surveymonkey(rows: Sequence[Row], at: int) -> bool:
 
 
 def _surveymonkey_names(first: Row, second: Row) -> tuple[Row, Row]:
-    """A question that has several columns stands over the first, and each has its own option."""
+    """Names and descriptions from two rows: questions, and under them each column's option."""
     pairs = list(zip_longest(first, second, fillvalue=""))
     names, descriptions, question = [], [], ""
     for place, (heading, option) in enumerate(pairs):

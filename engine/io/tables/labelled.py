@@ -35,7 +35,7 @@ _PORTABLE_WEIGHT = re.compile(rb"6([1-8])/(?=(.{9}))")
 
 
 def read_labelled(content: bytes, name: str, program: str, reading: Reading) -> Table:
-    """`program` is a key of READERS. Value labels become states, and missing codes are heeded."""
+    """Read the file of a `program` in READERS, with value labels as states and its gaps missing."""
     import pandas
 
     columns, about = _parsed(content, program, reading.encoding)
@@ -43,7 +43,7 @@ def read_labelled(content: bytes, name: str, program: str, reading: Reading) -> 
     for heading, kind in about["readstat_variable_types"].items():
         if kind == "float" and frame[heading].dtype.kind == "f":  # single precision: 0.1 is 0.1
             frame[heading] = frame[heading].astype(np.float32).astype(str).astype(np.float64)
-    if weight := _weight(content, program, about):
+    if weight := _weight_column(content, program, about):
         if lacking := np.count_nonzero(~(frame[weight] >= 0)):
             notices.append(f"As in SPSS, rows with no valid weight count for nothing: {lacking:,}.")
         frame[weight] = frame[weight].fillna(0).clip(lower=0)
@@ -56,7 +56,7 @@ def read_labelled(content: bytes, name: str, program: str, reading: Reading) -> 
     return replace(
         table,
         notices=(*table.notices, *notices),
-        descriptions={names[own]: tidy(label) for own, label in described.items() if label},
+        descriptions={names[key]: tidy(label) for key, label in described.items() if label},
         weighted_by=weight and names[weight],
     )
 
@@ -64,26 +64,26 @@ def read_labelled(content: bytes, name: str, program: str, reading: Reading) -> 
 def _parsed(
     content: bytes, program: str, encoding: str | None
 ) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The columns and the metadata. A portable file has a table of its own characters."""
-    named = encoding and program != "SPSS portable"
+    """The columns and the metadata, as pyreadstat gives them."""
+    named = encoding and program != "SPSS portable"  # which has its own table of characters
     options = {"encoding": codecs.lookup(encoding or "").name} if named else {}
     cut_short = program == "SAS transport" and len(content) % _TRANSPORT_RECORD
     reply = readstat_process.read(READERS[program], content, limits.TABLE_CELLS, **options)
     if reply and reply.columns is None:
         layout.check_size(reply.about["number_rows"], reply.about["number_columns"])
-    if cut_short or not reply or not reply.columns or not _is_whole(reply.columns, reply.about):
+    if cut_short or not reply or not reply.columns or not _is_intact(reply.columns, reply.about):
         raise DataError(
             f"The {program} file is damaged, has a password, or needs its encoding named."
         )
     return reply.columns, reply.about
 
 
-def _is_whole(columns: Mapping[str, Any], about: Mapping[str, Any]) -> bool:
+def _is_intact(columns: Mapping[str, Any], about: Mapping[str, Any]) -> bool:
     named = all(columns) and list(columns) == about["column_names"]
     return named and len({len(cells) for cells in columns.values()}) == 1
 
 
-def _weight(content: bytes, program: str, about: Mapping[str, Any]) -> str | None:
+def _weight_column(content: bytes, program: str, about: Mapping[str, Any]) -> str | None:
     """The column of SPSS's WEIGHT BY, which pyreadstat doesn't report."""
     name = None
     if program == "SPSS portable":
@@ -96,12 +96,12 @@ def _weight(content: bytes, program: str, about: Mapping[str, Any]) -> str | Non
         index = int.from_bytes(content[76:80], "little" if content[64] else "big")
         for heading, width in about["variable_storage_width"].items():
             name = heading if index == 1 else name
-            index -= _units(width)
+            index -= _storage_units(width)
     return name if about["readstat_variable_types"].get(name) == "double" else None
 
 
-def _units(width: int) -> int:
-    """A text of over 255 bytes is stored in segments of 256, of which 252 count."""
+def _storage_units(width: int) -> int:
+    """The 8-byte units that a value takes. Long text has 252 bytes in each segment of 256."""
     full = (width - 1) // 252 if width > 256 else 0
     return 32 * full + math.ceil((width - 252 * full) / 8)
 

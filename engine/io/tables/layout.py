@@ -23,7 +23,7 @@ _LINES_NAMED = 6
 
 @dataclass(frozen=True)
 class Written:
-    """The columns under the headings. The other fields are those of `Habits`, by place."""
+    """The untyped columns under the headings. Other fields are as in `Habits`, but by place."""
 
     columns: Sequence[TableColumn]
     usual_mark: str = "."
@@ -49,21 +49,24 @@ def assemble(
     reading: Reading,
     ragged: Mapping[int, DataError] | None = None,
 ) -> Table:
-    """`ragged` has the error for each line that is malformed, unless it is a note."""
-    columns, spellings, told = written.columns, written.spellings, list(headings.notices)
+    """Make the typed Table, less blank rows, repeated headings, notes and totals.
+
+    `ragged` has an error for each malformed line, which is raised unless that line is a note.
+    """
+    columns, spellings, notices = written.columns, written.spellings, list(headings.notices)
     never = np.zeros(len(lines), np.bool_)
-    empty = [never if spellings.get(at) else _blanks(own) for at, own in enumerate(columns)]
+    empty = [never if spellings.get(at) else _blanks(each) for at, each in enumerate(columns)]
     names = list(map(tidy, headings.names))
     places = [at for at, heading in enumerate(names) if heading or not empty[at].all()]
     blank = reduce(np.logical_and, empty)
     keep = ~blank
     if len(places) > 1:
-        keep &= ~_repeated(headings.names, columns, places, lines, told)
+        keep &= ~_repeated_headings(headings.names, columns, places, lines, notices)
     if len(places) > 1 and not reading.last_row:
-        own = [columns[at] for at in places]
-        notes = footers.note_rows(own, [empty[at] for at in places], keep)
+        used = [columns[at] for at in places]
+        notes = footers.note_rows(used, [empty[at] for at in places], keep)
         keep[notes] = False
-        told += _skipped("Notes under the table", lines[notes])
+        notices += _skip_notice("Notes under the table", lines[notes])
     for line, error in (ragged or {}).items():
         if keep[np.searchsorted(lines, line)]:
             raise error
@@ -72,44 +75,44 @@ def assemble(
             "No rows follow the headings. A file in OCCAM's format starts with :nominal."
         )
     among = slice(keep.argmax(), len(keep) - keep[::-1].argmax())
-    told += _skipped("Blank rows", lines[among][blank[among]])
+    notices += _skip_notice("Blank rows", lines[among][blank[among]])
     final = distinct_names([names[at] or UNNAMED.format(at + 1) for at in places])
     placed = dict(zip(final, places, strict=True))
     if changed := [new for new, at in placed.items() if new != names[at]]:
-        told.append(f"Columns with no name, or with another's, are called {listing(changed)}.")
+        notices.append(f"Columns with no name, or with another's, are called {listing(changed)}.")
     labels = dict(enumerate(map(tidy, headings.descriptions)))
     whole = Table(
         shorten(name, 255),
         {heading: columns[at] for heading, at in placed.items()},
         lines,
-        tuple(told),
+        tuple(notices),
         descriptions={heading: labels[at] for heading, at in placed.items() if labels.get(at)},
     )
     gaps = {heading: spellings.get(at, "") for heading, at in placed.items()}
     habits = Habits(written.usual_mark, written.marks, gaps)
-    table = without_totals(_only(whole, keep), reading, habits)
+    table = without_totals(_take_rows(whole, keep), reading, habits)
     if not reading.last_row and (question := footers.about_last_rows(table)):
         raise QuestionError.of(question)
     return table
 
 
 def without_totals(written: Table, reading: Reading, habits: Habits) -> Table:
-    """The typed table, less its margins. Their labels may have hidden that a column has numbers."""
+    """The typed table less its totals. It is retyped, as their labels can hide a Numeric column."""
     table, cases = typed(written, reading, habits), np.ones(len(written), np.bool_)
     for _ in range(2):  # a last row may sum the margins too
         if (totals := total_rows(table.columns)) is None:
             break
         cases[cases] = ~totals
         if written.lines.any():
-            told = _skipped("Totals of other rows", written.lines[~cases])
+            notices = _skip_notice("Totals of other rows", written.lines[~cases])
         else:
-            told = _skipped("Totals of other rows", np.flatnonzero(~cases) + 1, "row")
-        left = replace(_only(written, cases), notices=(*written.notices, *told))
-        table = typed(left, reading, habits)
+            notices = _skip_notice("Totals of other rows", np.flatnonzero(~cases) + 1, "row")
+        remaining = replace(_take_rows(written, cases), notices=(*written.notices, *notices))
+        table = typed(remaining, reading, habits)
     return table
 
 
-def _skipped(what: str, places: Ints, unit: str = "line") -> list[str]:
+def _skip_notice(what: str, places: Ints, unit: str = "line") -> list[str]:
     if not len(places):
         return []
     shown = ", ".join(map(str, places[:_LINES_NAMED].tolist()))
@@ -124,27 +127,27 @@ def _blanks(column: TableColumn) -> Flags:
     return column.missing
 
 
-def _only(table: Table, rows: Flags) -> Table:
+def _take_rows(table: Table, rows: Flags) -> Table:
     """These rows, without the labels that only the others had."""
     if rows.all():
         return table
     columns = {}
     for name, column in table.columns.items():
-        columns[name] = own = column.take(rows)
-        if isinstance(own, Categorical):
-            used = zip(own.labels, own.tally()[1:].tolist(), strict=True)
-            columns[name] = own.renamed([label if size else None for label, size in used])
+        columns[name] = taken = column.take(rows)
+        if isinstance(taken, Categorical):
+            used = zip(taken.labels, taken.tally()[1:].tolist(), strict=True)
+            columns[name] = taken.renamed([label if size else None for label, size in used])
     return replace(table, columns=columns, lines=table.lines[rows])
 
 
-def _repeated(
+def _repeated_headings(
     headings: Sequence[str],
     columns: Sequence[TableColumn],
     places: list[int],
     lines: Ints,
-    told: list[str],
+    notices: list[str],
 ) -> Flags:
-    """Rows that repeat the headings, as where files were joined."""
+    """Flag the rows that repeat the headings, as where files were joined."""
     same = np.ones(len(lines), np.bool_)
     for at in places:
         column = columns[at]
@@ -152,5 +155,5 @@ def _repeated(
             return np.zeros(len(lines), np.bool_)
         same &= column.has([headings[at], headings[at].strip()])
     if same.any():
-        told.append(f"The headings come again on line {lines[same][0]}, and were skipped.")
+        notices.append(f"The headings come again on line {lines[same][0]}, and were skipped.")
     return same

@@ -17,30 +17,30 @@ def is_opendocument(content: bytes) -> bool:
 
 
 def merged_ranges(content: bytes, sheet: str, height: int, width: int) -> list[Range]:
-    """The first and last cell of each, from 0, for those that start within this size."""
+    """The first and last cell, from 0, of each merged range that starts within this size."""
     document = zipfile.ZipFile(io.BytesIO(content)).read("content.xml")
     if b"-spanned" not in document:
         return []
-    found, top, wanted = list[Range](), 0, False
+    ranges, top, wanted = list[Range](), 0, False
     for event, element in ElementTree.iterparse(io.BytesIO(document), ("start", "end")):
         if event == "start" and element.tag == f"{_TABLE}table":
             top, wanted = 0, element.get(f"{_TABLE}name") == sheet
         elif event == "end" and element.tag == f"{_TABLE}table-row":
             rows = range(top, top := top + _count(element, "rows-repeated"))
             if wanted:
-                found += _in_row(element, rows[: max(0, height - rows.start)], width)
+                ranges += _in_row(element, rows[: max(0, height - rows.start)], width)
             element.clear()
-    return found
+    return ranges
 
 
 def _in_row(row: ElementTree.Element, tops: range, width: int) -> list[Range]:
-    found, left = list[Range](), 0
+    ranges, left = list[Range](), 0
     for cell in (each for each in row if each.tag in _CELLS):
         down, across = (_count(cell, f"{way}-spanned") - 1 for way in ("rows", "columns"))
         lefts = range(left, min(width, left := left + _count(cell, "columns-repeated")))
         if down or across:
-            found += [((top, x), (top + down, x + across)) for top in tops for x in lefts]
-    return found
+            ranges += [((top, x), (top + down, x + across)) for top in tops for x in lefts]
+    return ranges
 
 
 def _count(element: ElementTree.Element, what: str) -> int:

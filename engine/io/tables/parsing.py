@@ -25,7 +25,7 @@ _LONGEST_EXACT = 1e15  # a whole number of more digits is a code
 
 
 class RowRuns(NamedTuple):
-    """The i-th row is `text[bounds[i]:bounds[i + 1]]`, and has `width` cells or is blank."""
+    """A file's rows. Row i is `text[bounds[i]:bounds[i + 1]]`, with `width` cells or blank."""
 
     text: bytes
     bounds: Ints
@@ -36,19 +36,19 @@ class RowRuns(NamedTuple):
 def parse_columns(
     rows: RowRuns, sample: Sequence[Sequence[str]], names: Sequence[str], reading: Reading
 ) -> Written:
-    """The columns, as text or, where that hides nothing, as numbers.
+    """Parse each column as Categorical text or, where that hides nothing, as Numeric.
 
     In a long file, the sample suggests types that are quicker to parse. A column for which they
     don't hold, or would hide how a cell was written, is parsed again as text. Raises ValueError if
     pandas sees other rows.
     """
-    places, found, gaps = range(rows.width), dict[int, TableColumn](), dict[int, str]()
+    places, columns, gaps = range(rows.width), dict[int, TableColumn](), dict[int, str]()
     usual_mark, shown = "," if rows.delimiter == ";" else ".", set[str]()
     if len(rows.bounds) - 1 > len(sample):
         full = [row[: rows.width] for row in sample if len(row) >= rows.width]
-        written = [set(own) for own in zip(*full, strict=True)] or [set()] * rows.width
-        spellings = [own & MISSING_SPELLINGS for own in written]
-        labels = [list(set(map(str.strip, own)) - MISSING_SPELLINGS) for own in written]
+        written = [set(cells) for cells in zip(*full, strict=True)] or [set()] * rows.width
+        spellings = [cells & MISSING_SPELLINGS for cells in written]
+        labels = [list(set(map(str.strip, cells)) - MISSING_SPELLINGS) for cells in written]
         free = [at for at in places if not reading.is_text(names[at])]
         shown = shown.union(*(numerals.marks_shown(labels[at]) for at in free))
         mark = reading.decimal or (min(shown) if len(shown) == 1 else usual_mark)
@@ -63,21 +63,22 @@ def parse_columns(
         numeric = [at for at in places if types[at] == _NUMBERS]
         usual = Counter(x for at in numeric for x in sorted(spellings[at])).most_common(1)
         gaps = {at: min(spellings[at], default=usual[0][0] if usual else "") for at in numeric}
-        found = _parse(rows, types, gaps, mark)
-        parsed = {at: column for at, column in found.items() if isinstance(column, Numeric)}
+        columns = _parse(rows, types, gaps, mark)
+        parsed = {at: column for at, column in columns.items() if isinstance(column, Numeric)}
         lost = each(
             lambda at: _needs_its_text(names[at], parsed[at], mark), list(parsed), len(rows.bounds)
         )
         for at in [at for at, needs in zip(parsed, lost, strict=True) if needs]:
-            del found[at], parsed[at]
+            del columns[at], parsed[at]
         shown = set[str]().union(*(numerals.marks_shown(labels[at]) for at in parsed))
-    if again := {at: "object" for at in places if at not in found}:
-        found |= _parse(rows, again, {}, ".")
-    spelt = {at: own for at, own in gaps.items() if at not in again}
-    return Written([found[at] for at in places], usual_mark, shown, spelt)
+    if again := {at: "object" for at in places if at not in columns}:
+        columns |= _parse(rows, again, {}, ".")
+    spelt = {at: spelling for at, spelling in gaps.items() if at not in again}
+    return Written([columns[at] for at in places], usual_mark, shown, spelt)
 
 
 def _quick_type(labels: list[str], rows: int, mark: str) -> str:
+    """The quickest type for pandas to parse that suits a column's sampled labels."""
     plain = (_PLAIN[mark].fullmatch(x) and not numerals.CODE.fullmatch(x) for x in labels)
     if labels and (numerals.are_ordinary(labels, mark) or all(plain)):
         few = len(labels) <= limits.MOST_STATES_UNBINNED
@@ -97,12 +98,12 @@ def _parse(
         "sep": rows.delimiter,
         "decimal": mark,
         "usecols": list(types),
-        "dtype": {str(at): own for at, own in types.items() if own != _NUMBERS},
+        "dtype": {str(at): kind for at, kind in types.items() if kind != _NUMBERS},
         "na_values": {str(at): [spelling] for at, spelling in gaps.items()},
         **dict.fromkeys(["index_col", "keep_default_na", "skip_blank_lines", "low_memory"], False),
     }
 
-    def run(numbers: Sequence[int]) -> list[TableColumn | None]:
+    def parse_run(numbers: Sequence[int]) -> list[TableColumn | None]:
         start, stop = rows.bounds[[numbers[0], numbers[-1] + 1]]
         text = b"".join([headings, memoryview(rows.text)[start:stop]])
         # Skipping spaces slows pandas by a quarter. Only before a quote does it change a cell.
@@ -114,22 +115,22 @@ def _parse(
         frame = pandas.read_csv(io.BytesIO(text), skipinitialspace=spaced, **settings)
         if len(frame) != len(numbers):
             raise ValueError("The two parsers differ.")
-        codes = padded_columns(np.frombuffer(text, np.uint8), ord(rows.delimiter), rows.width)
+        zero_padded = padded_columns(np.frombuffer(text, np.uint8), ord(rows.delimiter), rows.width)
         return [
-            None if own == _NUMBERS and codes[at] else _column(series, own)
-            for (at, own), (_, series) in zip(types.items(), frame.items(), strict=True)
+            None if kind == _NUMBERS and zero_padded[at] else _column(series, kind)
+            for (at, kind), (_, series) in zip(types.items(), frame.items(), strict=True)
         ]
 
-    def whole(parts: Sequence[TableColumn | None]) -> TableColumn | None:
-        found = [part for part in parts if part is not None]
-        return stacked(found) if len(found) == len(parts) else None
+    def joined(parts: Sequence[TableColumn | None]) -> TableColumn | None:
+        suited = [part for part in parts if part is not None]
+        return stacked(suited) if len(suited) == len(parts) else None
 
     # pandas takes a while over each column of each run, so runs are long however wide the rows.
-    runs = list(spread(run, range(len(rows.bounds) - 1), min(rows.width, 250)))
+    runs = list(spread(parse_run, range(len(rows.bounds) - 1), min(rows.width, 250)))
     if not runs:
         return dict.fromkeys(types, Categorical.of([]))
-    columns = each(whole, list(zip(*runs, strict=True)), len(rows.bounds))
-    return {at: own for at, own in zip(types, columns, strict=True) if own is not None}
+    columns = each(joined, list(zip(*runs, strict=True)), len(rows.bounds))
+    return {at: column for at, column in zip(types, columns, strict=True) if column is not None}
 
 
 def _column(series: Any, expected: str) -> TableColumn | None:

@@ -16,7 +16,7 @@ _SECONDS, _BYTES_PER_SECOND = 60, 100_000  # far slower than any sound file is r
 
 
 class Reply(NamedTuple):
-    """`about` has pyreadstat's metadata. With too many cells there are no `columns`."""
+    """What pyreadstat read: its columns, or None if it has too many cells, and its metadata."""
 
     columns: dict[str, Any] | None
     about: dict[str, Any]

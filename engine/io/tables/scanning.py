@@ -10,7 +10,7 @@ _NEWLINE, _QUOTE, _SPACE, _ZERO, _NINE, _PLUS = b'\n" 09+'
 
 @kernel
 def line_starts(text: Bytes) -> Ints:
-    """And then the end of the text."""
+    """The offset at which each line starts, and then that of the text's end."""
     count = 1
     for byte in text:
         count += byte == _NEWLINE
@@ -45,7 +45,7 @@ def are_rows(text: Bytes, starts: Ints, delimiter: int, width: int) -> bool:
 
 @kernel
 def _has_newline(word: np.uint64) -> bool:
-    """Among eight bytes at once (Warren, Hacker's Delight, section 6-1)."""
+    """Whether any of these eight bytes is a newline (Warren, Hacker's Delight, section 6-1)."""
     ones = np.uint64(0x0101010101010101)
     word ^= ones * np.uint64(_NEWLINE)
     return bool((word - ones) & ~word & (ones << np.uint64(7)))
@@ -54,7 +54,7 @@ def _has_newline(word: np.uint64) -> bool:
 @kernel
 def padded_columns(text: Bytes, delimiter: int, width: int) -> Flags:
     """The columns with a cell such as 007 or +7, whose spelling a number would lose."""
-    found, suspects = np.zeros(width, np.bool_), 0
+    padded, suspects = np.zeros(width, np.bool_), 0
     befores, bytes_, afters = text[:-2], text[1:-1], text[2:]
     for at in range(len(bytes_)):  # this loop is vectorized, and usually the only one
         suspects += _starts_padded(befores[at], bytes_[at], afters[at], delimiter)
@@ -68,8 +68,8 @@ def padded_columns(text: Bytes, delimiter: int, width: int) -> Flags:
         elif byte == delimiter and not quoted:
             column += byte != _SPACE or (before != _SPACE and before != _NEWLINE)
         elif column < width and _starts_padded(before, byte, afters[at], delimiter):
-            found[column] = True
-    return found
+            padded[column] = True
+    return padded
 
 
 @kernel

@@ -63,7 +63,7 @@ def read_sheet(content: bytes, reading: Reading) -> Sheet:
         ]
         is_ods = opendocument.is_opendocument(content)
         load = partial(book.get_sheet_by_name, load_merged_cells=not is_ods)
-        sheet, notices = _chosen(shown, load, reading)
+        sheet, notices = _choose_sheet(shown, load, reading)
         layout.check_size(*(size := (sheet.total_height + 1, sheet.total_width + 1)))
         if is_ods:
             merged = opendocument.merged_ranges(content, sheet.name, *size)
@@ -79,10 +79,10 @@ def read_sheet(content: bytes, reading: Reading) -> Sheet:
         ) from None
 
 
-def _chosen(
+def _choose_sheet(
     titles: list[str], load: Callable[[str], Any], reading: Reading
 ) -> tuple[Any, list[str]]:
-    """Unless one is named, the sheet with the most cells: others often hold notes or a codebook."""
+    """The sheet that is named, or else the largest: others often hold notes or a codebook."""
     if reading.sheet:
         for title in titles:
             if title.strip().casefold() == reading.sheet.strip().casefold():
@@ -94,7 +94,7 @@ def _chosen(
     largest = max(used, key=lambda sheet: sheet.height * sheet.width)
     others = [sheet.name for sheet in used if sheet is not largest]
     notice = f'The sheet "{shorten(largest.name)}" was read, and not {listing(others)}.'
-    return largest, [notice] * bool(others)
+    return largest, [notice] if others else []
 
 
 def _column(cells: list[Any]) -> TableColumn:
