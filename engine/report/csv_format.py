@@ -16,7 +16,7 @@ _HARMLESS = re.compile(r"[-+]+|[-+]?[0-9.]+(?:e[-+]?[0-9]+)?%?")
 
 
 def to_csv(report: Report, heading: Sequence[Sequence[str]] = ()) -> str:
-    """`heading` has further lines to put under the title."""
+    """The whole report in OCCAM's layout, with any lines of `heading` under the title."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow([inert(report.title), report.program])
@@ -28,7 +28,7 @@ def to_csv(report: Report, heading: Sequence[Sequence[str]] = ()) -> str:
 
 
 def table_csv(table: TableBlock) -> str:
-    """One line of distinct headings, then the rows at full precision: for R, pandas or Gephi."""
+    """A table alone, for R, pandas or Gephi: distinct headings, then rows at full precision."""
     stars = {column.starred_by for column in table.visible}
     columns = [column for column in table.columns if not column.hidden or column.key in stars]
     repeats = Counter(column.label for column in columns)
@@ -47,7 +47,7 @@ def table_csv(table: TableBlock) -> str:
 
 
 def _rows(block: Block) -> Iterator[list[str]]:
-    """Some titles and lines are split at commas, since OCCAM writes them without quotes."""
+    """A block's rows. Some titles and lines are split at commas, as OCCAM leaves them unquoted."""
     match block:
         case Note(tone="plain"):
             if block.title:

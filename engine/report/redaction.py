@@ -20,14 +20,7 @@ _ONE_STATE = re.compile(rf"[^=;]+ ?= ?{_MARK}(?: ×.*)?|.* × [^=;]+ = {_MARK}")
 _ROWS_OF_PROSE = 1000
 _NOT_TEXT = {"key", "kind", "tone", "headings", "layout", "role", "starred_by"}
 _NOT_TEXT |= {"number_format", "page_format"}
-_COUNTS_OF_CASES = {
-    "cases",
-    "freq",
-    "test_freq",
-    "observed_freq",
-    "coverage_count",
-    "support_count",
-}
+_CASE_COUNTS = {"cases", "freq", "test_freq", "observed_freq", "coverage_count", "support_count"}
 
 
 def naming(name: str) -> str:
@@ -37,7 +30,7 @@ def naming(name: str) -> str:
 
 
 class Nearby:
-    """A variable's values that others have too, such as 7. They go only where it is meant."""
+    """A variable's secret values that others have too, such as 7: struck only near its name."""
 
     def __init__(self, name: str, abbreviation: str, values: Iterable[str]) -> None:
         self.headings, self.values = {name, abbreviation} - {""}, Phrases(values)
@@ -57,7 +50,7 @@ class Nearby:
 class Secrets:
     """What to withhold.
 
-    `values` go wherever they stand, and `rewritten` has what to put for each of some longer texts.
+    `values` are struck wherever they stand, and `rewritten` maps longer texts to their stand-ins.
     `is_secret_quote` is asked about each quotation, with the text that holds it.
     """
 
@@ -79,12 +72,12 @@ class Secrets:
 
 
 def redacted(report: Report, secrets: Secrets) -> Report:
-    """The report itself if it has nothing to withhold, and otherwise one that says so.
+    """The report less its secrets and with a note that says so, or itself if it has none.
 
-    A row that belongs to a secret value goes whole, since its place would give the value away. So
-    does a table that has a column for one.
+    A row about a secret value is dropped whole, since its place would give the value away. So is a
+    table that has a column for one.
     """
-    blocks = [_redacted(block, secrets) for block in report.blocks]
+    blocks = [_redacted_block(block, secrets) for block in report.blocks]
     if all(new is old for new, old in zip(blocks, report.blocks, strict=True)):
         return report
     line = (
@@ -111,7 +104,7 @@ def rows_with_few_cases(report: Report) -> int:
         return 0  # function values
     few = 0
     for key, table in report.tables.items():
-        counts = _COUNTS_OF_CASES | ({"count"} if key.endswith("risks") else set())
+        counts = _CASE_COUNTS | ({"count"} if key.endswith("risks") else set())
         places = [place for name, place in table.places.items() if name in counts]
         if "row" in table.places:  # each is one case
             few += len(table.rows)
@@ -120,8 +113,8 @@ def rows_with_few_cases(report: Report) -> int:
     return few
 
 
-def _redacted(block: Block, secrets: Secrets) -> Block:
-    """The block itself if it has no secret."""
+def _redacted_block(block: Block, secrets: Secrets) -> Block:
+    """The block less its secrets, or the very same block if it has none."""
     if isinstance(block, TableBlock | Grid):
         if not secrets.values and not secrets.nearby and len(block.rows) > _ROWS_OF_PROSE:
             return block  # quotes and conditions stand in prose, never in a long table
@@ -129,59 +122,59 @@ def _redacted(block: Block, secrets: Secrets) -> Block:
         if secrets.values and any(secrets.values.struck_from(c.label) != c.label for c in columns):
             return Note(block.key, [])
         homes = [
-            (place, own.values)
+            (place, nearby.values)
             for place, column in enumerate(columns)
-            for own in secrets.nearby
-            if column.label in own.headings
+            for nearby in secrets.nearby
+            if column.label in nearby.headings
         ]
         rows = [_redacted_row(row, secrets, homes) for row in block.rows]
         frame = replace(block, rows=())  # the rest of it, so that no row is searched twice
-        masked_frame: TableBlock | Grid = _mapped(frame, secrets.masked)
+        masked_frame: TableBlock | Grid = _map_texts(frame, secrets.masked)
         if masked_frame is frame and all(map(operator.is_, rows, block.rows)):
             return block
         if isinstance(masked_frame, TableBlock) and None in rows:
             masked_frame = replace(masked_frame, highlighted=())
         return replace(masked_frame, rows=[row for row in rows if row is not None])
-    masked: Block = _mapped(block, secrets.masked)
+    masked: Block = _map_texts(block, secrets.masked)
     return masked
 
 
 def _redacted_row(row: Sequence[Any], secrets: Secrets, homes: list[tuple[int, Phrases]]) -> Any:
-    """None if it is about one secret value. `homes` has the places of the nearby variables."""
+    """The row less its secrets, or None if it is about one. `homes` has the Nearby columns."""
     if any(row[place] in values for place, values in homes):
         return None
     if secrets.values and any(cell in secrets.values for cell in row):
         return None
-    masked = _mapped(row, secrets.masked)
+    masked = _map_texts(row, secrets.masked)
     if any(isinstance(cell, str) and _ONE_STATE.fullmatch(cell) for cell in masked):
         return None
-    for own in secrets.nearby:
-        if own.is_mentioned_in(row):
-            masked = _mapped(masked, own.values.struck_from)
-    return masked if masked is row else _mapped(masked, _collapsed)
+    for nearby in secrets.nearby:
+        if nearby.is_mentioned_in(row):
+            masked = _map_texts(masked, nearby.values.struck_from)
+    return masked if masked is row else _map_texts(masked, _collapsed)
 
 
 def _collapsed(text: str) -> str:
     return _RUN.sub(WITHHELD, text) if WITHHELD in text else text
 
 
-def _mapped(value: Any, change: Callable[[str], str]) -> Any:
-    """With each text in it changed. It is the value itself, and not a copy, if none differs."""
+def _map_texts(value: Any, change: Callable[[str], str]) -> Any:
+    """Apply a change to each text nested in a value. If none differs, return the same object."""
     if isinstance(value, str):
         return value if (text := change(value)) == value else text
     if value is None or isinstance(value, int | float):
         return value
     if isinstance(value, dict):
         pairs = list(value.items())
-        return value if (changed := _mapped(pairs, change)) is pairs else dict(changed)
+        return value if (changed := _map_texts(pairs, change)) is pairs else dict(changed)
     if is_dataclass(value):
         parts = {each.name: getattr(value, each.name) for each in fields(value)}
     elif hasattr(value, "_asdict"):
         parts = value._asdict()
     else:
-        items = [_mapped(item, change) for item in value]
+        items = [_map_texts(item, change) for item in value]
         return value if all(map(operator.is_, items, value)) else items
-    texts = {name: _mapped(own, change) for name, own in parts.items() if name not in _NOT_TEXT}
-    same = all(own is parts[name] for name, own in texts.items())
+    texts = {name: _map_texts(parts[name], change) for name in parts if name not in _NOT_TEXT}
+    same = all(texts[name] is parts[name] for name in texts)
     kind: Any = type(value)
     return value if same else kind(**parts | texts)

@@ -58,11 +58,11 @@ def _rows(table: TableBlock) -> list[Sequence[str]]:
 
 
 def _labels(table: TableBlock) -> tuple[str, ...]:
-    return tuple(column.label + " " * bool(column.starred_by) for column in table.visible)
+    return tuple(f"{each.label} " if each.starred_by else each.label for each in table.visible)
 
 
 def _texts(table: TableBlock, row: Sequence[Any]) -> list[str]:
-    """With room for an asterisk, so that the digits line up."""
+    """A row's cells as text, with room for an asterisk so that the digits line up."""
     return [
         text + " " if column.starred_by and not text.endswith("*") else text
         for column, text in zip(table.visible, table.texts(row), strict=True)
@@ -70,5 +70,5 @@ def _texts(table: TableBlock, row: Sequence[Any]) -> list[str]:
 
 
 def _printable(line: str) -> str:
-    """The user's text must not steer the terminal."""
+    """The line with spaces for its control codes, so that data can't steer the terminal."""
     return line if line.isprintable() else "".join(c if c.isprintable() else " " for c in line)

@@ -1,4 +1,4 @@
-"""A report as a reader has it before them: each table in some order, and a page at a time."""
+"""A report laid out for a page: in parts, with each table sorted and shown a page at a time."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -23,7 +23,7 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class TableView:
-    """`sort` is a column's key; any other text leaves the rows as they are.
+    """One page of a table, sorted by the column whose key is `sort`, if there is one.
 
     `links` has an address for some models' names.
     """
@@ -65,9 +65,9 @@ class TableView:
         table = self.table
         places = list(range(len(table.rows)))
         if self.sort in table.places:
-            at = table.places[self.sort]
-            key: Any = _reading_order if table.columns[at].kind == "state" else lambda cell: cell
-            blank = str | None if table.columns[at].numeric else type(None)
+            column = table.columns[at := table.places[self.sort]]
+            key: Any = _reading_order if column.kind == "state" else lambda cell: cell
+            blank = str | None if column.numeric else type(None)
             rows = enumerate(table.rows)
             cells = {n: key(row[at]) for n, row in rows if not isinstance(row[at], blank)}
             empty = [place for place in places if place not in cells]
@@ -77,19 +77,18 @@ class TableView:
             yield Row(self._cells(table.rows[place]), place in table.highlighted)
 
     def _cells(self, row: Sequence[Any]) -> list[Cell]:
+        texts = self.table.texts(row, page=True)
         return [
             Cell(column, text, self.links.get(text, "") if column.kind == "model" else "")
-            for column, text in zip(
-                self.table.visible, self.table.texts(row, page=True), strict=True
-            )
+            for column, text in zip(self.table.visible, texts, strict=True)
         ]
 
 
 def _reading_order(state: str) -> tuple[int, float, str]:
-    """Bins go by their cuts. Of two at one cut, that below it comes first."""
+    """A sort key for states. Bins go by their cuts, and of two at one cut the lower is first."""
     if ends := bin_ends(state):
         low, high = ends
-        return 1, float(low or high), "above" * bool(low)
+        return 1, float(low or high), "above" if low else ""
     return state_order(state)
 
 
@@ -119,6 +118,8 @@ def parts(
     image: Callable[[Figure], str],
     links: Mapping[str, str],
 ) -> list[ReportPart]:
+    """The report's page in parts. `view` pages a table, and `image` gives a figure's address."""
+
     def section(block: Block) -> Section:
         return Section(
             block,
@@ -127,6 +128,6 @@ def parts(
             links.get(block.model, "") if isinstance(block, Note) else "",
         )
 
-    folds = (each if isinstance(each, Folded) else Folded("", [each]) for each in report.page)
-    found = (ReportPart(fold.title, list(map(section, report.select(fold.keys)))) for fold in folds)
-    return [part for part in found if part.sections]
+    groups = (each if isinstance(each, Folded) else Folded("", [each]) for each in report.page)
+    laid_out = (ReportPart(x.title, list(map(section, report.select(x.keys)))) for x in groups)
+    return [part for part in laid_out if part.sections]

@@ -14,17 +14,17 @@ _LONGEST_STEM = 100
 
 
 def file_stem(name: str) -> str:
-    """A model's name, as files can have it."""
+    """A name made safe and short enough for a file."""
     return _UNFIT_FOR_FILES.sub("_", name).lstrip(".")[:_LONGEST_STEM]
 
 
 def download_name(block: TableBlock | Figure, stem: str) -> str:
-    """Less its suffix. `stem` is that of the data file."""
+    """The file name of a table or a figure, less its suffix. `stem` is that of the data file."""
     return getattr(block, "file_name", "") or f"{stem}-{block.key}"
 
 
 def table_bytes(table: TableBlock) -> bytes:
-    """Gephi would take a byte order mark for part of the first heading."""
+    """A table's CSV file. One for Gephi has no byte order mark, which Gephi would read as text."""
     return table_csv(table).encode("utf-8" if table.file_name else FILE_ENCODING)
 
 

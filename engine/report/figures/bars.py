@@ -9,12 +9,12 @@ from engine.report.figures.style import BLUE, GREY, INK, name_rows
 
 
 def bars_figure(block: Bars) -> Figure:
-    count, least = len(block.labels), block.bands[0][0] if block.bands else math.inf
+    starts, names = [start for start, _ in block.bands], [name for _, name in block.bands]
+    count, least = len(block.labels), starts[0] if starts else math.inf
     figure = Figure(figsize=(6.4, 0.95 + 0.26 * count), layout="constrained")
     axes = figure.add_subplot()
     colours = [BLUE if value >= least else GREY for value in block.values]
     axes.barh(range(count), block.values, 0.68, color=colours)
-    starts, names = [start for start, _ in block.bands], [name for _, name in block.bands]
     for start in starts:
         axes.axvline(start, color=INK, linewidth=0.6, linestyle=":")
     above = axes.secondary_xaxis("top")

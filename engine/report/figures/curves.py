@@ -13,7 +13,7 @@ def curves_figure(block: Curves) -> Figure:
     axes = figure.add_axes((0.14, 0.12, 0.82, 0.86), aspect="equal")
     axes.plot([0, 1], [0, 1], ":", color=GREY)
     for curve, (colour, dashes) in zip(block.curves, cycle([(BLUE, "-"), (ORANGE, "--")])):
-        style = dashes + "o" * block.marked
+        style = f"{dashes}o" if block.marked else dashes
         axes.plot(curve.xs, curve.ys, style, color=colour, label=curve.label, clip_on=False)
     axes.set(xlim=(0, 1), ylim=(0, 1))
     axes.legend(loc="lower right", frameon=False)

@@ -8,7 +8,7 @@ from typing import Literal
 
 from engine.report.blocks import Bars, Figure, Graph, Map, Outline
 
-_NAMING = Graph | Bars | Map | Outline  # whose names stay text, so that any script shows
+_WITH_NAMES = Graph | Bars | Map | Outline  # their text stays text, so that any alphabet shows
 _matplotlib = threading.Lock()  # its settings are global
 
 
@@ -19,7 +19,7 @@ def draw(block: Figure, file_format: Literal["svg", "pdf"]) -> bytes:
 
     settings = {
         "svg.hashsalt": "occamweb",
-        "svg.fonttype": "none" if isinstance(block, _NAMING) else "path",
+        "svg.fonttype": "none" if isinstance(block, _WITH_NAMES) else "path",
         "pdf.fonttype": 42,  # TrueType, as journals ask
         "text.parse_math": False,
         "text.color": style.INK,

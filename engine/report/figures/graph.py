@@ -34,9 +34,9 @@ def graph_figure(graph: Graph) -> Figure:
     axes.set_axis_off()
     lines = [centres[list(edge)] for edge in graph.edges]
     axes.add_collection(LineCollection(lines, colors="#7b8794", linewidths=1.1, zorder=1))
-    for node, label, (x, y), own in zip(graph.nodes, labels, centres, radii, strict=True):
+    for node, label, (x, y), node_radius in zip(graph.nodes, labels, centres, radii, strict=True):
         face, rim = _COLOURS[node.role]
-        axes.add_artist(Circle((x, y), own, facecolor=face, edgecolor=rim, zorder=2))
+        axes.add_artist(Circle((x, y), node_radius, facecolor=face, edgecolor=rim, zorder=2))
         if label:
             axes.text(x, y, label, ha="center", va="center", fontsize=0.75 * graph.font_size)
     return figure
@@ -61,24 +61,23 @@ def _layout(graph: Graph) -> Floats:
     network = igraph.Graph(len(graph.nodes), graph.edges)
     roles, degrees = [node.role for node in graph.nodes], network.degree()
     roots = [
-        max(island, key=lambda at: (roles[at] == "dv", roles[at] != "hyperedge", degrees[at]))
-        for island in network.connected_components()
+        max(component, key=lambda n: (roles[n] == "dv", roles[n] != "hyperedge", degrees[n]))
+        for component in network.connected_components()
     ]
     igraph.set_random_number_generator(random.Random(0))
     try:
         if graph.layout == "Reingold-Tilford":
-            found = network.layout_reingold_tilford(mode="all", root=roots)
+            layout = network.layout_reingold_tilford(mode="all", root=roots)
         elif graph.layout == "Sugiyama":
-            found = network.layout_sugiyama(
-                np.min(network.distances(roots), 0).astype(int).tolist()
-            )
+            layers = np.min(network.distances(roots), 0).astype(int).tolist()
+            layout = network.layout_sugiyama(layers)
         elif graph.layout == "Kamada-Kawai":
-            found = network.layout_kamada_kawai()
+            layout = network.layout_kamada_kawai()
         else:
-            found = network.layout_fruchterman_reingold()
+            layout = network.layout_fruchterman_reingold()
     finally:
         igraph.set_random_number_generator(random)
-    positions = np.array(found.coords[: len(graph.nodes)], np.float64)
+    positions = np.array(layout.coords[: len(graph.nodes)], np.float64)
     if graph.layout in ("Reingold-Tilford", "Sugiyama"):
         return _with_rows_bent(positions, graph)
     centred = positions - positions.mean(axis=0)
@@ -87,7 +86,7 @@ def _layout(graph: Graph) -> Floats:
 
 
 def _with_rows_bent(positions: Floats, graph: Graph) -> Floats:
-    """An edge within a straight row would run through the nodes between its ends."""
+    """Bend each row that has an edge within it, which would run through the nodes between."""
     xs, ys = positions.T.copy()
     for y in {ys[a] for a, b in graph.edges if ys[a] == ys[b]}:
         row = ys == y
@@ -97,7 +96,7 @@ def _with_rows_bent(positions: Floats, graph: Graph) -> Floats:
 
 
 def _placed(positions: Floats, radii: Floats, size: Floats) -> tuple[Floats, Floats]:
-    """Stretch the positions over the picture, which grows where circles would overlap."""
+    """The nodes' centres and the picture's size, which grows where circles would overlap."""
     spans = np.ptp(positions, axis=0)
     spread = spans > 1e-2 * spans.max()
     shares = np.where(spread, (positions - positions.min(axis=0)) / np.where(spread, spans, 1), 0.5)

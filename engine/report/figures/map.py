@@ -32,7 +32,7 @@ def map_figure(block: Map) -> Figure:
     above.tick_params(length=0)
     above.spines[:].set_visible(False)
     used = sorted({cell - 1 for cells in block.cells for cell in cells if cell})
-    keys = [Patch(color=_COLOURS[at], label=block.legend[at]) for at in used]
+    keys = [Patch(color=_COLOURS[kind], label=block.legend[kind]) for kind in used]
     figure.legend(handles=keys, loc="outside upper right", ncols=3, frameon=False)
     axes.set_xlim(0, 1)
     name_rows(axes, block.labels, block.x_label)

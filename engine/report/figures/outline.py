@@ -23,31 +23,18 @@ def outline_figure(block: Outline) -> Figure:
     figure = Figure(figsize=(_WIDTH / 72, height / 72))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, _WIDTH), ylim=(height, 0))
     axes.set_axis_off()
-    axes.text(
-        _WIDTH - _MARGIN,
-        10,
-        f"Share of {shorten(block.share_label, 60)}",
-        ha="right",
-        va="center",
-        size=9,
-    )
+    _write_at_right(axes, 10, f"Share of {shorten(block.share_label, 60)}")
     y, above = float(_HEADING + _LINE / 2), dict[int, float]()
     for branch, (label, remark) in zip(block.branches, rows, strict=True):
-        x, leaf = _MARGIN + _INDENT * branch.depth, branch.share is not None
+        x = _MARGIN + _INDENT * branch.depth
         if branch.depth:
-            axes.plot(
-                [x - _INDENT, x - _INDENT, x], [above[branch.depth - 1], y, y], color=GREY, zorder=1
-            )
-        axes.plot(
-            x,
-            y,
-            "s" if leaf else "o",
-            color=BLUE if leaf else INK,
-            mfc=BLUE if leaf else "white",
-            ms=6,
-        )
+            parent_x, parent_y = x - _INDENT, above[branch.depth - 1]
+            axes.plot([parent_x, parent_x, x], [parent_y, y, y], color=GREY, zorder=1)
         above[branch.depth] = y
-        if branch.share is not None:
+        if branch.share is None:
+            axes.plot(x, y, "o", color=INK, mfc="white", ms=6)
+        else:
+            axes.plot(x, y, "s", color=BLUE, mfc=BLUE, ms=6)
             _draw_bar(axes, y, branch.share, block.overall)
         for at, line in enumerate([*label, *remark]):
             size, colour = (10, INK) if at < len(label) else (8.5, "#565f6c")
@@ -63,7 +50,7 @@ def _lines(branch: Branch) -> tuple[list[str], list[str]]:
 
 
 def _wrapped(text: str, room: int) -> list[str]:
-    """A number stays on the line of its sign."""
+    """Wrap text to this many characters, keeping a comparison such as x < 5 on one line."""
     joined = re.sub(r" ([=<>≤]) (?=-?\d)", "\u00a0\\1\u00a0", text)
     return [line.replace("\u00a0", " ") for line in textwrap.wrap(joined, room)]
 
@@ -72,4 +59,8 @@ def _draw_bar(axes: Axes, y: float, share: float, overall: float) -> None:
     for width, colour in ((1, "#e4e8ed"), (share, BLUE)):
         axes.add_patch(Rectangle((_BAR_LEFT, y - 5), _BAR * width, 10, color=colour, linewidth=0))
     axes.plot([_BAR_LEFT + _BAR * overall] * 2, [y - 9, y + 9], ":", color=INK, linewidth=1)
-    axes.text(_WIDTH - _MARGIN, y, f"{share:.1%}", ha="right", va="center", size=9)
+    _write_at_right(axes, y, f"{share:.1%}")
+
+
+def _write_at_right(axes: Axes, y: float, text: str) -> None:
+    axes.text(_WIDTH - _MARGIN, y, text, ha="right", va="center", size=9)

@@ -64,11 +64,11 @@ def _draw_axes(axes: Axes, plot: Plot) -> None:
 
 
 def label_points(axes: Axes, points: Sequence[Point], first: Sequence[int]) -> None:
-    """Those that have room."""
+    """Label each point that has room, starting with those listed `first`."""
     taken: list[tuple[float, float]] = []
-    pixels = axes.transData.transform([point[:2] for point in points]).tolist()
+    pixels = axes.transData.transform([(point.x, point.y) for point in points]).tolist()
     for at in dict.fromkeys([*first, *range(len(points))]):
         (x, y), point = pixels[at], points[at]
         if all(abs(x - a) > _LABEL_SPACE[0] or abs(y - b) > _LABEL_SPACE[1] for a, b in taken):
             taken.append((x, y))
-            axes.annotate(point.label, point[:2], (-7, 1), **_LABEL_STYLE)
+            axes.annotate(point.label, (point.x, point.y), (-7, 1), **_LABEL_STYLE)

@@ -15,8 +15,9 @@ def scatter_figure(block: Scatter) -> Figure:
     figure = Figure(figsize=(7.6, 4.0))
     axes = figure.add_axes((0.1, 0.14, 0.88, 0.76))
     for filled, label, colour in zip((True, False), block.legend, (BLUE, ORANGE), strict=True):
-        if own := [p for p, flag in zip(block.points, block.filled, strict=True) if flag == filled]:
-            xs, ys, _ = zip(*own, strict=True)
+        flagged = zip(block.points, block.filled, strict=True)
+        if points := [point for point, flag in flagged if flag == filled]:
+            xs, ys, _ = zip(*points, strict=True)
             inside = colour if filled else "none"
             axes.plot(xs, ys, "o", color=colour, mfc=inside, markersize=5, alpha=0.8, label=label)
     xs, ys, _ = zip(*block.points, strict=True)
@@ -30,11 +31,10 @@ def scatter_figure(block: Scatter) -> Figure:
             axis.set_major_locator(LogLocator(subs=(1, 3)))
             axis.set_minor_formatter(NullFormatter())
         else:
-            axis.set_major_locator(
-                MaxNLocator(8, steps=(1, 2, 5), integer=values is xs, min_n_ticks=1)
-            )
+            locator = MaxNLocator(8, steps=(1, 2, 5), integer=values is xs, min_n_ticks=1)
+            axis.set_major_locator(locator)
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
-        labels.append(label + " (log scale)" * wide)
+        labels.append(f"{label} (log scale)" if wide else label)
     axes.legend(loc="lower left", bbox_to_anchor=(-0.02, 1), ncols=2, frameon=False)
     finish_axes(axes, *labels)
     axes.margins(0.06, 0.08)

@@ -17,7 +17,7 @@ def finish_axes(axes: Axes, x_label: str, y_label: str) -> None:
 
 
 def name_rows(axes: Axes, labels: Sequence[str], x_label: str) -> None:
-    """The first is at the top."""
+    """Label the rows of a horizontal chart, from the top down."""
     axes.set_yticks(range(len(labels)), labels, color=INK)
     axes.set_ylim(len(labels) - 0.5, -0.5)
     axes.tick_params("y", length=0)
