@@ -25,7 +25,7 @@ class _ReadOnly(admin.ModelAdmin):  # type: ignore[type-arg]  # not generic at r
 
     has_change_permission = has_delete_permission = has_add_permission
 
-    def asking(
+    def confirmation(
         self, request: HttpRequest, rows: QuerySet[Any], jobs: QuerySet[Job]
     ) -> HttpResponse:
         """The page that says what a deletion takes with it, and sends its action again."""
@@ -54,7 +54,7 @@ class JobAdmin(_ReadOnly):
     @admin.action(description="Delete for good, with their reports")
     def erase(self, request: HttpRequest, jobs: QuerySet[Job]) -> HttpResponse | None:
         if "confirmed" not in request.POST:
-            return self.asking(request, jobs, jobs)
+            return self.confirmation(request, jobs, jobs)
         erase_jobs(jobs)
         return None
 
@@ -70,7 +70,7 @@ class UploadAdmin(_ReadOnly):
         if "confirmed" not in request.POST:
             using = Q(upload__in=uploads) | Q(upload__first__in=uploads)
             using |= Q(upload__second__in=uploads)
-            return self.asking(request, uploads, Job.objects.filter(using))
+            return self.confirmation(request, uploads, Job.objects.filter(using))
         for upload in uploads:
             erase_upload(upload)
         return None
@@ -85,7 +85,7 @@ class OwnerAdmin(_ReadOnly):
     @admin.action(description="Delete for good, with all their data and jobs")
     def erase(self, request: HttpRequest, owners: QuerySet[Owner]) -> HttpResponse | None:
         if "confirmed" not in request.POST:
-            return self.asking(request, owners, Job.objects.filter(owner__in=owners))
+            return self.confirmation(request, owners, Job.objects.filter(owner__in=owners))
         for owner in owners:
             erase_owner(owner)
         return None

@@ -27,7 +27,7 @@ def letter(mail: Mail, attach: bool = True) -> EmailMessage:
 
 
 def _link(mail: Mail, proof: Proof) -> EmailMessage:
-    """Its address is unproved, so it holds nothing that the sender wrote."""
+    """A mail with a one-time link. Its address is unproved, so it has none of a sender's text."""
     link = settings.SITE_URL + reverse("prove", args=[proof.token])
     if proof.job_id:
         return _message(mail, "Confirm your address for OCCAM results", "confirm", link=link)
@@ -63,7 +63,7 @@ def _result(mail: Mail, job: Job, attach: bool) -> EmailMessage:
 
 
 def _attachment(name: str, content: bytes) -> MIMEBase:
-    """In base64, which keeps a long line of a table whole."""
+    """An attachment in base64, which keeps a long line of a table whole."""
     part = (
         MIMEBase("text", "csv", charset="utf-8")
         if name.endswith(".csv")

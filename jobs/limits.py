@@ -10,12 +10,12 @@ MEGABYTE = 10**6
 
 
 def _limit(production: float, embedded: float, label: str) -> Any:
-    return field(metadata={"defaults": (embedded, production), "label": label})
+    return field(metadata={"production": production, "embedded": embedded, "label": label})
 
 
 @dataclass(frozen=True)
 class Limits:
-    """0 is no limit. Quotas are for each account, and otherwise for each client address."""
+    """A value for each limit, or 0 for none. Quotas are per account, or else per client address."""
 
     upload_mb: float = _limit(1000, 1000, "Size of one upload, in MB")
     unpacked_mb: float = _limit(2000, 2000, "Its size when unpacked, in MB")
@@ -38,10 +38,9 @@ class Limits:
         values = {}
         for limit in fields(cls):
             name = f"OCCAM_{limit.name.upper()}"
+            default = limit.metadata["production" if production else "embedded"]
             try:
-                values[limit.name] = float(
-                    os.environ.get(name) or limit.metadata["defaults"][production]
-                )
+                values[limit.name] = float(os.environ.get(name) or default)
             except ValueError:
                 values[limit.name] = -1
             if not 0 <= values[limit.name] < 1e12:

@@ -17,7 +17,7 @@ from jobs.models import Mail
 
 
 class SmtpBackend(smtp.EmailBackend):
-    """Uses STARTTLS wherever the server offers it. The settings require it for a login."""
+    """SMTP with STARTTLS wherever the server offers it. The settings require that for a login."""
 
     def open(self) -> bool | None:
         opened = super().open()
@@ -52,7 +52,7 @@ def erase_unclaimed_mail() -> None:
     """Delete the folder's messages whose rows are gone. A Message-ID starts with its row's id."""
     if not (paths := list(Path(settings.EMAIL_FILE_PATH).glob("*.log"))):
         return
-    claimed = {str(own).encode() for own in Mail.objects.values_list("id", flat=True)}
+    claimed = {str(key).encode() for key in Mail.objects.values_list("id", flat=True)}
     for path in paths:
         with suppress(FileNotFoundError):  # another thread was sooner
             if not claimed.issuperset(re.findall(rb"\nMessage-ID: <(.*?)@", path.read_bytes())):

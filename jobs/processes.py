@@ -52,7 +52,7 @@ def start_fork_server() -> None:
 
 
 class Gauge:
-    """What a child uses. It may end at any moment, and then uses nothing."""
+    """Measures a child's use of CPU and memory. Once the child has ended, all readings are 0."""
 
     def __init__(self, pid: int) -> None:
         self._process: psutil.Process | None = None
@@ -61,14 +61,16 @@ class Gauge:
             self._process.cpu_percent()
 
     def cpu(self) -> float:
-        """In percent of one core, since the last call."""
+        """The CPU use since the last call, in percent of one core."""
         with suppress(psutil.Error):
             return self._process.cpu_percent() if self._process else 0.0
         return 0.0
 
     def cpu_seconds(self) -> float:
         with suppress(psutil.Error):
-            return float(sum(self._process.cpu_times()[:2])) if self._process else 0.0
+            if self._process:
+                times = self._process.cpu_times()
+                return float(times.user + times.system)
         return 0.0
 
     def memory(self) -> int:
@@ -77,11 +79,11 @@ class Gauge:
         return 0
 
     def lower_priority(self) -> None:
-        """Linux has a priority for each thread, which the threads that it starts inherit."""
+        """Renice the child, its children and, since Linux has a priority for each, its threads."""
         if self._process and sys.platform != "win32":
             with suppress(psutil.Error):
                 threads = self._process.threads() if sys.platform == "linux" else []
                 processes = [self._process, *self._process.children()]
-                for each in [*(own.pid for own in processes), *(thread.id for thread in threads)]:
+                for pid in [*(each.pid for each in processes), *(each.id for each in threads)]:
                     with suppress(OSError):
-                        os.setpriority(os.PRIO_PROCESS, each, 19)
+                        os.setpriority(os.PRIO_PROCESS, pid, 19)

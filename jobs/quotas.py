@@ -10,8 +10,6 @@ from jobs.limits import MEGABYTE
 from jobs.models import Counter, Job, Owner, Upload
 from jobs.models.job import ACTIVE
 
-_MINUTE = timedelta(minutes=1)
-
 
 class QuotaError(OccamError):
     """The request is fine in itself, but its sender must wait or make room."""
@@ -28,10 +26,7 @@ def check_upload(owner: Owner, size: int) -> None:
     if 0 < limits.upload_mb * MEGABYTE < size:
         raise TooLargeError(f"The limit for an upload is {limits.upload_mb:,g} MB. Zip the file.")
     _check_storage(owner, size)
-    if not Counter.allows(f"uploads {owner.party}", limits.jobs_per_minute, _MINUTE):
-        raise QuotaError(
-            f"The limit is {limits.jobs_per_minute:,g} uploads a minute. Try again soon."
-        )
+    _check_rate(owner, "uploads")
 
 
 def check_job(owner: Owner, mailed: bool) -> None:
@@ -39,12 +34,11 @@ def check_job(owner: Owner, mailed: bool) -> None:
     active = Job.objects.filter(owner__party=owner.party, state__in=ACTIVE)
     if limits.active_jobs and active.count() >= limits.active_jobs:
         raise QuotaError(
-            f"The limit is {limits.active_jobs:,g} jobs queued or running{_sharing(owner)}. "
+            f"The limit is {limits.active_jobs:,g} jobs queued or running{_who_shares(owner)}. "
             "Wait for one, or kill one."
         )
     _check_storage(owner, 0)
-    if not Counter.allows(f"jobs {owner.party}", limits.jobs_per_minute, _MINUTE):
-        raise QuotaError(f"The limit is {limits.jobs_per_minute:,g} jobs a minute. Try again soon.")
+    _check_rate(owner, "jobs")
     if mailed:
         check_mail(owner.party)
 
@@ -56,19 +50,25 @@ def check_mail(party: str) -> None:
 
 
 def allows_link(purpose: str, address: str) -> bool:
-    """Each purpose has its own count, so that a stranger's jobs can't keep one from signing in."""
-    return Counter.allows(
-        f"{purpose} {address}", settings.LIMITS.links_per_hour, timedelta(hours=1)
-    )
+    """Count a link mailed to this address, and return whether it is within the hourly limit."""
+    # Each purpose has its own count, so that a stranger's jobs can't keep one from signing in.
+    most = settings.LIMITS.links_per_hour
+    return Counter.allows(f"{purpose} {address}", most, timedelta(hours=1))
+
+
+def _check_rate(owner: Owner, what: str) -> None:
+    most = settings.LIMITS.jobs_per_minute
+    if not Counter.allows(f"{what} {owner.party}", most, timedelta(minutes=1)):
+        raise QuotaError(f"The limit is {most:,g} {what} a minute. Try again soon.")
 
 
 def _check_storage(owner: Owner, more: int) -> None:
     most = settings.LIMITS.storage_mb
     if most and stored_bytes(owner) + more > most * MEGABYTE:
         raise QuotaError(
-            f"The limit for stored data is {most:,g} MB{_sharing(owner)}. Delete some."
+            f"The limit for stored data is {most:,g} MB{_who_shares(owner)}. Delete some."
         )
 
 
-def _sharing(owner: Owner) -> str:
+def _who_shares(owner: Owner) -> str:
     return "" if owner.email else ", for everyone at your network address who is not signed in"

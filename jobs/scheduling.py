@@ -30,6 +30,7 @@ _is_long: dict[UUID | None, bool] = {}  # of each job on this worker, by its tok
 
 @contextmanager
 def next_job() -> Iterator[Job | None]:
+    """Claim the next job, if there is one, and hold its slot on this worker until it is done."""
     job = None
     try:
         with _one_at_a_time():
@@ -44,14 +45,17 @@ def next_job() -> Iterator[Job | None]:
 
 
 def is_long(seconds: float, cpu_seconds: float) -> bool:
-    """On a busy machine a quick job is slow too, so the clock alone decides only much later."""
+    """Whether a job has run too long to count as quick."""
+    # On a busy machine a quick job is slow too, so the clock alone decides only much later.
     return min(seconds, cpu_seconds) > QUICK_SECONDS or seconds > 12 * QUICK_SECONDS
 
 
 def take_long_slot(job: Job) -> bool:
+    """Move a running job to a slot for long jobs, and return whether it could have one."""
     with _one_at_a_time():
-        waiting = claimable(long=True).exists()  # and they were first
-        if waiting or not _has_long_slot() or _busy(True).filter(owner=job.owner_id).exists():
+        if claimable(long=True).exists() or not _has_long_slot():  # those that wait were first
+            return False
+        if _busy_owners(long=True).filter(owner=job.owner_id).exists():
             return False
         job.beat(long=True)
         _is_long[job.token] = True
@@ -60,14 +64,14 @@ def take_long_slot(job: Job) -> bool:
 
 def claimable(long: bool) -> QuerySet[Job]:
     queued = Job.objects.filter(state=State.QUEUED, long=long)
-    return queued.exclude(owner__in=_busy(long).values("owner"))
+    return queued.exclude(owner__in=_busy_owners(long).values("owner"))
 
 
 @contextmanager
 def _one_at_a_time() -> Iterator[None]:
-    """Among all workers, or two could each give an owner its last place. SQLite has one writer."""
+    """Lock out all other workers, or two could each give an owner its last place."""
     with _lock, transaction.atomic():
-        if connection.vendor == "postgresql":
+        if connection.vendor == "postgresql":  # SQLite has one writer anyway
             connection.cursor().execute("SELECT pg_advisory_xact_lock(%s)", [_CLAIM_LOCK])
         yield
 
@@ -77,7 +81,7 @@ def _has_long_slot() -> bool:
 
 
 def _claim(long: bool) -> Job | None:
-    """The oldest job of whoever was served longest ago: by client address, and then by owner."""
+    """Claim the oldest job of whoever was served longest ago: by client address, then by owner."""
     waiting = list(claimable(long).values_list("owner__party", "owner", "created", "id"))
     if not waiting:
         return None
@@ -91,12 +95,14 @@ def _claim(long: bool) -> Job | None:
         served[owner], served[party] = last.timestamp(), max(served.get(party, 0), last.timestamp())
 
     def turn(job: tuple[str, UUID, datetime, UUID]) -> tuple[float, float, datetime]:
-        return served.get(job[0], 0), served.get(job[1], 0), job[2]
+        party, owner, created, _ = job
+        return served.get(party, 0), served.get(owner, 0), created
 
-    return Job.claim(min(waiting, key=turn)[3], long)
+    *_, job_id = min(waiting, key=turn)
+    return Job.claim(job_id, long)
 
 
-def _busy(long: bool) -> QuerySet[Any, Any]:
+def _busy_owners(long: bool) -> QuerySet[Any, Any]:
     """The owners who run as many jobs of this length as they may.
 
     A second quick job is allowed only while half of this worker's threads for those are free.

@@ -18,7 +18,7 @@ _INSECURE = "The mail server offers no TLS or no login, or its certificate can't
 
 
 def send_next() -> bool:
-    """Returns whether to go on: there was one to send, and the server is up."""
+    """Send the next mail that is due. Returns False if there is none, or the server is down."""
     if not (mail := Mail.claim()):
         return False
     try:
@@ -53,13 +53,14 @@ def _note_refusal(mail: Mail, code: int) -> None:
 
 
 def _send(mail: Mail) -> None:
+    """Send a mail, without its attachments if they can't be made or are too large."""
     try:
-        whole = letter(mail)
+        message = letter(mail)
     except Exception:
         logger.exception("Mail %s goes without its attachments.", mail.id)
-        whole = letter(mail, attach=False)
+        message = letter(mail, attach=False)
     try:
-        whole.send()
+        message.send()
     except smtplib.SMTPResponseException as error:
         if error.smtp_code != _TOO_LARGE:
             raise

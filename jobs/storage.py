@@ -28,5 +28,5 @@ def flush_to_disk(file: Path) -> None:
 
 
 def stored_size(name: str | None) -> int:
-    """In bytes, or 0 if the file is missing."""
+    """A stored file's size in bytes, or 0 if it is missing."""
     return default_storage.size(name) if name and default_storage.exists(name) else 0

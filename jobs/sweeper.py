@@ -26,6 +26,7 @@ _SECONDS_BETWEEN_ERASURES = 3600
 
 
 def sweep() -> None:
+    """Requeue the jobs whose heartbeat has ceased, or end those stopped or tried too often."""
     silent = Job.objects.filter(state=State.RUNNING, heartbeat__lt=Now() - SILENCE)
     silent.filter(stop_requested=True).update(state=State.STOPPED, token=None, ended=Now())
     silent.filter(attempts__gte=MOST_ATTEMPTS).update(
@@ -35,18 +36,18 @@ def sweep() -> None:
 
 
 def keep_sweeping(health_file: Path | None = None) -> None:
-    """`health_file` is touched after each sweep that succeeds."""
-    last, erased = time.time(), 0.0
+    """Sweep until the worker shuts down, touching `health_file` after each success."""
+    last_sweep, last_erasure = time.time(), 0.0
     while not shutting_down.is_set():
         # After a laptop wakes or the database returns, every heartbeat looks old for a moment.
-        just_woke = time.time() - last > SILENCE.total_seconds() / 2
+        just_woke = time.time() - last_sweep > SILENCE.total_seconds() / 2
         try:
             if not just_woke:
                 sweep()
             call_for_work()
-            last = time.time()
-            if last - erased > _SECONDS_BETWEEN_ERASURES:
-                erased = last
+            last_sweep = time.time()
+            if last_sweep - last_erasure > _SECONDS_BETWEEN_ERASURES:
+                last_erasure = last_sweep
                 erase_expired()
                 erase_abandoned_scratch()
                 sweep_unclaimed_files()

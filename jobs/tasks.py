@@ -1,6 +1,7 @@
-"""The Celery tasks. A message names no job: it tells a worker to look for one, so a message that is
-repeated does no harm, and the sweeper makes up for one that is lost. Celery closes the
-thread's connection to the database before and after each task.
+"""The Celery tasks.
+
+A message names no job: it tells a worker to look for one. So a repeated message does no harm, and
+the sweeper makes up for a lost one. Celery closes the database connection around each task.
 """
 
 import logging
@@ -34,7 +35,8 @@ def run_job() -> None:
 
 @app.task
 def send_mail() -> None:
-    """One thread at a time, or a mail server that hangs would take them all from the jobs."""
+    """Send all mail that is due."""
+    # One thread at a time, or a mail server that hangs would take them all from the jobs.
     if _sending.acquire(blocking=False):
         try:
             while not shutting_down.is_set() and send_next():
@@ -51,6 +53,8 @@ def call_for_work() -> None:
 
 
 def call(task: "Task[[], None]") -> None:
+    """Queue a task once the transaction commits."""
+
     def send() -> None:
         try:
             task.apply_async(retry=False)
@@ -62,13 +66,13 @@ def call(task: "Task[[], None]") -> None:
 
 @worker_shutting_down.connect
 def _interrupt_jobs(**_: object) -> None:
-    """The threads pool waits for its tasks, which could take days."""
+    """Tell the running jobs to stop, since the pool would wait for them, perhaps for days."""
     shutting_down.set()
 
 
 class _Interrupting(bootsteps.StartStopStep):
     def close(self, parent: object) -> None:
-        """A worker that stops through an error sends no signal before it waits."""
+        """Interrupt the jobs of a worker that stops through an error, which sends no signal."""
         _interrupt_jobs()
 
 

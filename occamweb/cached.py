@@ -14,7 +14,7 @@ from jobs.submitting import store
 
 
 def cache_rows(owner: Owner, file: "File[bytes]") -> tuple[Upload, str]:
-    """Returns the name too, since of a script's only the digest is kept."""
+    """Store rows, and return them with their name. Of a script's name only the digest is kept."""
     upload = store(owner, file, kind=Kind.ROWS)
     if upload.cached_name:
         return upload, upload.cached_name

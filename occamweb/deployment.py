@@ -107,7 +107,7 @@ def production() -> dict[str, Any]:
         "SESSION_COOKIE_SECURE": secure,
         "CSRF_COOKIE_SECURE": secure,
         "SECURE_SSL_REDIRECT": secure,
-        "SECURE_HSTS_SECONDS": 365 * 24 * 3600 * secure,
+        "SECURE_HSTS_SECONDS": 365 * 24 * 3600 if secure else 0,
         # They would have HSTS bind every subdomain, which is not this site's to decide.
         "SILENCED_SYSTEM_CHECKS": ["security.W005", "security.W021"],
         **_mail_server(),

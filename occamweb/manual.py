@@ -32,7 +32,7 @@ class Page(NamedTuple):
 
 @cache
 def page(name: str) -> Page:
-    """Headings get the anchors that GitHub gives them, so one link serves both places."""
+    """Render a page. Headings get GitHub's anchors, so that one link serves both places."""
     parser = MarkdownIt("js-default").use(anchors_plugin, min_level=2, max_level=4)
     tokens = parser.parse((ASSETS / "docs" / f"{name}.md").read_text("utf-8"))
     for token in (child for each in tokens for child in each.children or ()):

@@ -22,7 +22,7 @@ def error_line(cause: str, status: int) -> HttpResponse:
 
 
 def health(respond: Handler) -> Handler:
-    """Under any host name and without TLS, as a container's own check asks."""
+    """Answer /health under any host name and without TLS, as a container's own check asks."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         if request.path.rstrip("/") != "/health":
@@ -38,7 +38,8 @@ def health(respond: Handler) -> Handler:
 
 
 def request_rate(respond: Handler) -> Handler:
-    """Counted in each web process, since a write to the database would cost more than it saves."""
+    """Limit each client's requests a minute."""
+    # Counted in each web process, since a write to the database would cost more than it saves.
     counts: dict[int, Counter[str]] = {}
     lock = threading.Lock()
 

@@ -24,7 +24,7 @@ _SCRIPTS = UUID("6f0c2a0e-6d0b-4a55-9d53-7b1f6a8c1e42")
 
 
 class OwnerMiddleware(AuthenticationMiddleware):
-    """`request.user` is the session's owner.
+    """Sets `request.user` to the session's owner.
 
     Django's own login would change the CSRF token at a browser's first job, and so spoil the forms
     open in its other tabs.
@@ -60,7 +60,7 @@ def ensure_owner(request: HttpRequest) -> Owner:
 
 
 def act_as_script(request: Any, owner: Owner | None) -> None:
-    """Set any browser's session aside. With no token's owner, scripts at one address share one."""
+    """Make the request a script's: of its token's owner, or of one that its address shares."""
     if not owner:
         party = client_party(request)
         fields = {"party": party, "is_shared": True}
@@ -75,23 +75,20 @@ def own_jobs(request: HttpRequest) -> QuerySet[Job]:
 
 def own_uploads(request: HttpRequest) -> QuerySet[Upload]:
     owner = current_owner(request)
-    return Upload.objects.filter(owner=owner and owner.id, owner__is_shared=False).select_related(
-        "first"
-    )
+    uploads = Upload.objects.filter(owner=owner and owner.id, owner__is_shared=False)
+    return uploads.select_related("first")
 
 
 def own_job(request: HttpRequest, job_id: UUID) -> Job:
-    """To a stranger, a job doesn't exist."""
+    """The requester's job of this id. A stranger gets 404."""
     return get_object_or_404(own_jobs(request), id=job_id)
 
 
 def visible_jobs(request: HttpRequest) -> QuerySet[Job]:
-    """Staff see and kill all jobs, but can't run, share or delete them here."""
-    return (
-        Job.objects.select_related("upload", "owner")
-        if request.user.is_staff
-        else own_jobs(request)
-    )
+    """The jobs that the requester may see and kill. Staff get all, but not to run or share."""
+    if request.user.is_staff:
+        return Job.objects.select_related("upload", "owner")
+    return own_jobs(request)
 
 
 def joining(request: HttpRequest, proof: Proof) -> Owner | None:
@@ -101,7 +98,8 @@ def joining(request: HttpRequest, proof: Proof) -> Owner | None:
 
 
 def sign_in(request: HttpRequest, proof: Proof, kept_tokens: Collection[str] = ()) -> None:
-    """Tokens join the account only by their ids, since another may have made them here."""
+    """Sign in to the proof's account. A browser that asked for the link brings its data along."""
+    # Only the API tokens listed join it, since someone else may have made some in this browser.
     account, earlier = Owner.account(proof.email), current_owner(request)
     if earlier and joining(request, proof):
         with transaction.atomic():
@@ -126,6 +124,6 @@ def sign_out(request: HttpRequest) -> None:
 
 
 def all_owners(request: HttpRequest) -> QuerySet[Owner]:
-    """The browser's own, and any that it set aside to sign in."""
+    """The browser's owner, and any that it set aside to sign in."""
     keys = (key for key in (_KEY, _SET_ASIDE) if key in request.session)
     return Owner.objects.filter(id__in=[request.session[key] for key in keys])

@@ -24,7 +24,7 @@ from waitress.server import create_server
 from occamweb.deployment import SQLITE_FILE, data_folder
 
 _LOOPBACK = "127.0.0.1"
-_NOT_CELERYS = ("SIGHUP", "SIGQUIT")  # by name, since Windows has neither
+_SIGNALS_KEPT_FROM_CELERY = ("SIGHUP", "SIGQUIT")  # by name, since Windows has neither
 _FILES_IN_A_FORM = 3
 _MIGRATION_LOCK = 0x0CCA
 _RETRIES_OF_DATABASE = 30
@@ -35,7 +35,7 @@ class StartError(Exception):
 
 
 def embedded(port: int) -> None:
-    """Web and sweeper in threads, and the worker in the main one."""
+    """Run the whole service: web server and sweeper in threads, and the worker in the main one."""
     listener = _listen(_LOOPBACK, port)
     os.environ["OCCAM_EMBEDDED_URL"] = f"http://{_LOOPBACK}:{listener.getsockname()[1]}"
     _set_up(production=False)
@@ -46,7 +46,7 @@ def embedded(port: int) -> None:
         f"Data folder: {settings.DATA_DIR}\nServing at {settings.SITE_URL}/ (Ctrl+C stops)",
         flush=True,
     )
-    _work(None)
+    _run_worker(None)
 
 
 def web(host: str, port: int) -> None:
@@ -64,11 +64,11 @@ def worker(health_file: Path | None) -> None:
     _migrate()
     _load_kernels()
     print("Waiting for jobs.", flush=True)
-    _work(health_file)
+    _run_worker(health_file)
 
 
 def manage(arguments: list[str]) -> None:
-    """For the service that the environment describes."""
+    """Run a Django management command for the service that the environment describes."""
     production = bool(os.environ.get("OCCAM_DATABASE_URL"))
     if not production and not (data_folder() / SQLITE_FILE).exists():
         raise StartError(
@@ -110,7 +110,7 @@ def _set_up(production: bool) -> None:
 
 
 def _make_folders() -> None:
-    """A backup expects them. If a restore gave them to another user, every job would fail."""
+    """Make the data folders, which a backup expects, and check that this user can use them."""
     for name in ("uploads", "reports", "parsed", "scratch"):
         (folder := Path(settings.MEDIA_ROOT, name)).mkdir(parents=True, exist_ok=True)
         if not os.access(folder, os.R_OK | os.W_OK | os.X_OK):
@@ -118,7 +118,7 @@ def _make_folders() -> None:
 
 
 def _migrate() -> None:
-    """Every process does, one at a time, so they can start in any order."""
+    """Wait for the database and migrate it, under a lock so that processes start in any order."""
     for retries in range(_RETRIES_OF_DATABASE + 1):
         try:
             connection.ensure_connection()
@@ -165,7 +165,7 @@ def _web_server(listener: socket.socket) -> Any:
     )
 
 
-def _work(health_file: Path | None) -> None:
+def _run_worker(health_file: Path | None) -> None:
     from jobs import sweeper
     from jobs.celery import app
 
@@ -173,9 +173,8 @@ def _work(health_file: Path | None) -> None:
     # Celery warns root about pickled messages, and this worker takes only JSON.
     warnings.simplefilter("ignore", SecurityWarning)
     # On SIGQUIT Celery would wait for the jobs, and on SIGHUP restart, even under nohup.
-    inherited = {
-        each: signal.getsignal(each) for each in signal.Signals if each.name in _NOT_CELERYS
-    }
+    kept = (each for each in signal.Signals if each.name in _SIGNALS_KEPT_FROM_CELERY)
+    inherited = {each: signal.getsignal(each) for each in kept}
 
     class Worker(app.Worker):  # type: ignore[misc,name-defined]  # a class made for this app
         def install_platform_tweaks(self, worker: object) -> None:

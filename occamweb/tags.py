@@ -25,7 +25,7 @@ def retention_days() -> float:
 @register.simple_tag
 def menus() -> dict[str, list[tuple[str, str]]]:
     """Under each menu's title, its pages' URL names and labels."""
-    occam, further = ([(f.analysis, f.menu_name) for f in own] for own in (OF_OCCAM, FURTHER))
+    occam, further = ([(f.analysis, f.menu_name) for f in forms] for forms in (OF_OCCAM, FURTHER))
     return {
         "OCCAM": [*occam, ("jobs", "Show Log"), ("manage", "Manage Jobs")],
         "Further": further,
@@ -34,13 +34,13 @@ def menus() -> dict[str, list[tuple[str, str]]]:
 
 @register.filter
 def preparation(holder: Upload | EarlierRecipe) -> str:
-    """Such as "6 predictors of diabetes; bins for age and bmi; folds by site"."""
+    """A recipe in brief, such as "6 predictors of diabetes; bins for age; folds by site"."""
     recipe = Recipe.of(holder.recipe or {})
     count = len(recipe.iv or ())
     if recipe.iv is None:
         roles = "the file's own roles"
     elif recipe.dv:
-        roles = f"{count:,} predictor{'s' * (count > 1)} of {recipe.dv}"
+        roles = f"{count:,} {'predictors' if count > 1 else 'predictor'} of {recipe.dv}"
     else:
         roles = f"{count:,} variables, with no outcome"
     binned = [shorten(x) for x in recipe.variables if recipe.bins.get(x, "none") != "none"]
@@ -49,7 +49,7 @@ def preparation(holder: Upload | EarlierRecipe) -> str:
         "folds by": recipe.group,
         "rows where": recipe.where,
     }
-    told = [roles, *(f"{words} {what}" for words, what in details.items() if what)]
-    told += ["rows left out by hand"] if recipe.leave_out else []
+    clauses = [roles, *(f"{words} {what}" for words, what in details.items() if what)]
+    clauses += ["rows left out by hand"] if recipe.leave_out else []
     tested = recipe.draws_test_set or recipe.test_where or recipe.test_rows
-    return "; ".join([*told, "a test set"] if tested else told)
+    return "; ".join([*clauses, "a test set"] if tested else clauses)

@@ -20,22 +20,23 @@ _lock = threading.Lock()
 
 @contextmanager
 def seat(party: str) -> Iterator[bool]:
-    """Two thirds of the threads may wait, and one party may have half of those."""
+    """Yield whether a request may wait. Two thirds of the threads may, and a party half of them."""
     seats = 2 * settings.WEB_THREADS // 3
     with _lock:
-        taken = _waiting.total() < seats and _waiting[party] < seats // 2
-        _waiting.update([party] * taken)
+        if taken := _waiting.total() < seats and _waiting[party] < seats // 2:
+            _waiting[party] += 1
     try:
         yield taken
     finally:
         with _lock:
-            _waiting.subtract([party] * taken)
+            if taken:
+                _waiting[party] -= 1
             if not _waiting[party]:
                 del _waiting[party]
 
 
 def ended(request: HttpRequest, job: Job) -> Job | None:
-    """None if the job was deleted, or the script hung up."""
+    """Wait for the job to end, and return it; or None if it was deleted or the script hung up."""
     hung_up, pause = request.META.get("waitress.client_disconnected", bool), 0.02
     while Job.objects.filter(id=job.id, state__in=ACTIVE).exists():
         if hung_up():
