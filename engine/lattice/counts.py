@@ -3,8 +3,6 @@
 import math
 from itertools import accumulate
 
-from engine.lattice.system import System
-
 # For 0, 1, 2, … variables. The OEIS has them as A014466, A006126 and A058862.
 _DIRECTED = (1, 2, 5, 19, 167, 7_580, 7_828_353, 2_414_682_040_997)
 _NEUTRAL = (1, 1, 2, 9, 114, 6_894, 7_785_062, 2_414_627_396_434)
@@ -12,17 +10,29 @@ _CHORDAL = (1, 1, 2, 8, 61, 822, 18_154, 617_675, 30_888_596, 2_192_816_760)
 _MOST_PARTITIONED = 300
 
 
-def class_size(system: System, models: str) -> int | None:
-    """None where it is vast, and not known here. The chains come with the start of their search."""
-    count = system.free.bit_count()
+def directed_class_size(ivs: int, models: str) -> int | None:
+    if models == "disjoint":  # the IVs that a model lacks are one more part
+        return _partitions(ivs + 1) if ivs <= _MOST_PARTITIONED else None
     if models == "chain":
-        return math.factorial(count) // 2 + 1
-    if models == "disjoint":  # the IVs that a directed model lacks are one more part
-        return _partitions(count + system.directed) if count <= _MOST_PARTITIONED else None
-    if models == "loopless" and system.directed:
-        return 1 << count
-    known = _CHORDAL if models == "loopless" else _DIRECTED if system.directed else _NEUTRAL
-    return known[count] if count < len(known) else None
+        return _chains(ivs)
+    return 1 << ivs if models == "loopless" else _known(_DIRECTED, ivs)
+
+
+def neutral_class_size(variables: int, models: str) -> int | None:
+    if models == "disjoint":
+        return _partitions(variables) if variables <= _MOST_PARTITIONED else None
+    if models == "chain":
+        return _chains(variables)
+    return _known(_CHORDAL if models == "loopless" else _NEUTRAL, variables)
+
+
+def _known(sizes: tuple[int, ...], count: int) -> int | None:
+    return sizes[count] if count < len(sizes) else None
+
+
+def _chains(count: int) -> int:
+    """The chains, and the model that their search starts from."""
+    return math.factorial(count) // 2 + 1
 
 
 def _partitions(count: int) -> int:

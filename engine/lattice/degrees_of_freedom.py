@@ -7,21 +7,11 @@ from engine.lattice.sets import maximal, members, overlap, union
 from engine.lattice.system import Structure, System
 
 
-def degrees_of_freedom(system: System, model: Structure) -> int:
-    ivs = system.size(system.free) - 1 if system.directed else -1
-    return ivs + per_term(system) * _sum_over_terms(system, model)
-
-
-def per_term(system: System) -> int:
-    """In a directed model each term of a part stands for that term with the DV."""
-    return system.size(system.outcome) - 1 if system.directed else 1
-
-
 def term_freedom(system: System, term: int) -> int:
     return math.prod(system.cardinalities[v] - 1 for v in members(term))
 
 
-def _sum_over_terms(system: System, model: Structure) -> int:
+def sum_over_terms(system: System, model: Structure) -> int:
     """The sum of `term_freedom` over all subsets of the parts, the empty one included.
 
     A part of 100 variables has too many subsets to list. Instead take each variable in turn: the

@@ -1,19 +1,29 @@
-"""The two kinds of model behind one face, for code that serves both."""
+"""Families of models. Each has its own names, degrees of freedom and moves.
+
+`VariableBased` and `StateBased` are the neutral families. Given a directed system, each makes its
+directed subclass instead, in the way that `Path` makes a `PosixPath`.
+"""
 
 from abc import ABC, abstractmethod
-from typing import Generic, TypeVar
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, ClassVar, Generic
 
-from engine.lattice import names
-from engine.lattice.degrees_of_freedom import degrees_of_freedom
+from engine.errors import OptionError, shorten
+from engine.lattice import counts, names
+from engine.lattice import neighbourhoods as moves
+from engine.lattice.degrees_of_freedom import sum_over_terms
 from engine.lattice.graph import is_loopless
+from engine.lattice.lattices import Kind, Lattice, StateLattice, StructureLattice
 from engine.lattice.sets import within_any
 from engine.lattice.states import model as states
 from engine.lattice.states import names as state_names
-from engine.lattice.states.model import Component, StateModel
+from engine.lattice.states import neighbourhoods as state_moves
+from engine.lattice.states.model import Component, Items, StateModel
 from engine.lattice.states.span import Spans
 from engine.lattice.system import Structure, System
+from engine.runtime import limits
 
-Kind = TypeVar("Kind", Structure, StateModel)
 AnyModel = Structure | StateModel
 
 
@@ -24,6 +34,9 @@ class ModelFamily(ABC, Generic[Kind]):
 
     def __init__(self, system: System) -> None:
         self.system = system
+
+    def __reduce__(self) -> tuple[type, tuple[System]]:
+        return type(self), (self.system,)
 
     @abstractmethod
     def parse(self, name: str, notices: list[str]) -> Kind: ...
@@ -47,9 +60,29 @@ class ModelFamily(ABC, Generic[Kind]):
     def with_only(self, component: Component) -> Kind:
         """The directed model in which this is the one predicting component."""
 
+    @abstractmethod
+    def lattice(
+        self, models: str, max_order: int | None = None, screened: bool = True
+    ) -> Lattice[Kind]:
+        """The lattice of a class. A step may have more moves if they are to be `screened`."""
+
+    def class_size(self, models: str) -> int | None:
+        """The number of models in a class, or None if it is not known."""
+        return None
+
 
 class VariableBased(ModelFamily[Structure]):
     state_based = False
+    _neighbourhoods: ClassVar[Mapping[str, type[moves.Neighbourhood[Any]]]] = {
+        "all": moves.AllModels,
+        "loopless": moves.Chordal,
+        "disjoint": moves.Disjoint,
+        "chain": moves.Chains,
+    }
+    _per_term = 1
+
+    def __new__(cls, system: System) -> "VariableBased":
+        return super().__new__(DirectedVariableBased if system.directed else cls)
 
     def __init__(self, system: System) -> None:
         super().__init__(system)
@@ -59,16 +92,16 @@ class VariableBased(ModelFamily[Structure]):
         return names.parse_model(self.system, name, notices)
 
     def name(self, model: Structure, inverse: bool = False) -> str:
-        return names.model_name(self.system, model, inverse)
+        return names.neutral_name(self.system, model, inverse)
 
     def components(self, model: Structure) -> StateModel:
         return states.state_model(self.system, model)
 
     def df(self, model: Structure) -> int:
-        return degrees_of_freedom(self.system, model)
+        return sum_over_terms(self.system, model) - 1
 
     def has_loops(self, model: Structure) -> bool:
-        return len(model) > 1 if self.system.directed else not is_loopless(model)
+        return not is_loopless(model)
 
     def contains(self, model: Structure, other: Structure) -> bool:
         return all(within_any(part, model) for part in other)
@@ -76,9 +109,49 @@ class VariableBased(ModelFamily[Structure]):
     def with_only(self, component: Component) -> Structure:
         return (component.variables & self.system.free,)
 
+    def lattice(
+        self, models: str, max_order: int | None = None, screened: bool = True
+    ) -> StructureLattice:
+        neighbourhood = partial(self._neighbourhoods[models], self.system, self._per_term)
+        return StructureLattice(neighbourhood, self.df)
+
+    def class_size(self, models: str) -> int | None:
+        return counts.neutral_class_size(self.system.free.bit_count(), models)
+
+
+class DirectedVariableBased(VariableBased):
+    """The IV component is implied, and each term of a part stands for that term with the DV."""
+
+    _neighbourhoods: ClassVar = {
+        "all": moves.AllModels,
+        "loopless": moves.OnePredictor,
+        "disjoint": moves.DirectedDisjoint,
+        "chain": moves.Chains,
+    }
+
+    def __init__(self, system: System) -> None:
+        super().__init__(system)
+        self._per_term = system.size(system.outcome) - 1
+
+    def name(self, model: Structure, inverse: bool = False) -> str:
+        return names.directed_name(self.system, model, inverse)
+
+    def df(self, model: Structure) -> int:
+        ivs = self.system.size(self.system.free) - 1
+        return ivs + self._per_term * sum_over_terms(self.system, model)
+
+    def has_loops(self, model: Structure) -> bool:
+        return len(model) > 1
+
+    def class_size(self, models: str) -> int | None:
+        return counts.directed_class_size(self.system.free.bit_count(), models)
+
 
 class StateBased(ModelFamily[StateModel]):
     state_based = True
+
+    def __new__(cls, system: System) -> "StateBased":
+        return super().__new__(DirectedStateBased if system.directed else cls)
 
     def __init__(self, system: System) -> None:
         super().__init__(system)
@@ -86,7 +159,7 @@ class StateBased(ModelFamily[StateModel]):
         self.top, self.bottom = states.top(system), states.bottom(system)
 
     def parse(self, name: str, notices: list[str]) -> StateModel:
-        return state_names.parse_state_model(self.system, name)
+        return frozenset(state_names.parse_state_model(self.system, name, "IVI", self.bottom))
 
     def name(self, model: StateModel, inverse: bool = False) -> str:
         return state_names.state_model_name(self.system, model)
@@ -98,10 +171,40 @@ class StateBased(ModelFamily[StateModel]):
         return Spans.suiting(self.system, model).df(model)
 
     def has_loops(self, model: StateModel) -> bool:
-        return states.Items(self.system).has_loops(model)
+        return Items(self.system).has_loops(model)
 
     def contains(self, model: StateModel, other: StateModel) -> bool:
         return Spans.suiting(self.system, model, other).contains(model, other)
 
     def with_only(self, component: Component) -> StateModel:
         return self.bottom | {component}
+
+    def lattice(
+        self, models: str, max_order: int | None = None, screened: bool = True
+    ) -> StateLattice:
+        kind, most = state_moves.NeutralStateNeighbourhood, limits.ELEMENTARY_FITTED
+        return StateLattice(partial(kind, Spans(self.system), models, max_order, most))
+
+
+class DirectedStateBased(StateBased):
+    def parse(self, name: str, notices: list[str]) -> StateModel:
+        system = self.system
+        model = state_names.parse_state_model(system, name, "IV")
+        model.discard(Component(system.free))
+        for component in model:
+            if not component.variables & system.outcome:
+                raise OptionError(
+                    f"The component {shorten(state_names.component_name(system, component))} must "
+                    f"hold the DV, {names.abbreviations(system, system.outcome)}."
+                )
+        return frozenset(model)
+
+    def has_loops(self, model: StateModel) -> bool:
+        return Items(self.system).has_loops([Component(self.system.free), *model])
+
+    def lattice(
+        self, models: str, max_order: int | None = None, screened: bool = True
+    ) -> StateLattice:
+        kind = state_moves.DirectedStateNeighbourhood
+        most = limits.ELEMENTARY_SCREENED if screened else limits.ELEMENTARY_FITTED
+        return StateLattice(partial(kind, Spans(self.system), models, max_order, most))

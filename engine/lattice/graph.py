@@ -40,7 +40,8 @@ def island_of_each(graph: Graph, within: int) -> dict[int, int]:
 
 
 def restrict(model: Structure, variables: int) -> Structure:
-    """A part that loses no variable can't come to lie within another."""
+    """The model with only these variables."""
+    # A part that loses no variable can't come to lie within another.
     kept = [part for part in model if part and not part & ~variables]
     for cut in sorted({part & variables for part in model if part & ~variables}, reverse=True):
         if cut and not within_any(cut, kept):

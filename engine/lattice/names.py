@@ -1,6 +1,7 @@
 """Writing and reading model names, in plain and in inverse notation."""
 
 import re
+from collections.abc import Iterable
 from itertools import pairwise
 
 from engine.errors import OptionError, shorten
@@ -13,25 +14,28 @@ _INVERSE = re.compile(r"\[([^][]*)\]([^][]*)")
 _MOST_LISTED = 300
 
 
-def components(system: System, model: Structure) -> list[int]:
-    """The components in the order of the name, less a directed model's IV component."""
-    return sorted((part | system.outcome for part in model), key=members)
-
-
 def model_name(system: System, model: Structure, inverse: bool = False) -> str:
-    shown = components(system, model)
-    keyword = []
-    if system.directed and model != system.top:
-        keyword = ["IV"]
-    elif sum(component.bit_count() == 1 for component in shown) > 1:
-        keyword = ["IVI"]
-        shown = [component for component in shown if component.bit_count() > 1]
-    if inverse:
-        dv = abbreviations(system, system.outcome)
-        written = [f"[{abbreviations(system, system.free & ~each)}]{dv}" for each in shown]
-    else:
-        written = [abbreviations(system, each) for each in shown]
-    return ":".join(keyword + written)
+    return (directed_name if system.directed else neutral_name)(system, model, inverse)
+
+
+def directed_name(system: System, model: Structure, inverse: bool = False) -> str:
+    written = _written(system, [part | system.outcome for part in model], inverse)
+    return ":".join(written if model == system.top else ["IV", *written])
+
+
+def neutral_name(system: System, model: Structure, inverse: bool = False) -> str:
+    joined = [part for part in model if part.bit_count() > 1]
+    if len(model) - len(joined) > 1:
+        return ":".join(["IVI", *_written(system, joined, inverse)])
+    return ":".join(_written(system, model, inverse))
+
+
+def _written(system: System, components: Iterable[int], inverse: bool) -> list[str]:
+    ordered = sorted(components, key=members)
+    if not inverse:
+        return [abbreviations(system, each) for each in ordered]
+    dv = abbreviations(system, system.outcome)
+    return [f"[{abbreviations(system, system.free & ~each)}]{dv}" for each in ordered]
 
 
 def abbreviations(system: System, variables: int) -> str:
@@ -42,19 +46,24 @@ def parse_model(system: System, name: str, notices: list[str]) -> Structure:
     name = "".join(name.split())
     if name.lower() in ("top", "bottom"):
         return system.top if name.lower() == "top" else system.bottom
-    written = name.split(":")
-    keyword = written[0] == ("IV" if system.directed else "IVI")
-    places = places_of(system)
-    found = [_component(system, places, text) for text in written[keyword:]]
-    if not system.directed:
-        missing = system.free & ~union(found)
-        if missing and not keyword:
-            raise OptionError(
-                f"The model leaves out {_listed(system, missing)}. "
-                "Start it with IVI: to include every other variable alone."
-            )
-        return maximal(found + singles(missing))
+    return (
+        _parse_directed(system, name, notices) if system.directed else _parse_neutral(system, name)
+    )
 
+
+def _parse_neutral(system: System, name: str) -> Structure:
+    keyword, found = _components(system, name, "IVI")
+    missing = system.free & ~union(found)
+    if missing and not keyword:
+        raise OptionError(
+            f"The model leaves out {_listed(system, missing)}. "
+            "Start it with IVI: to include every other variable alone."
+        )
+    return maximal(found + singles(missing))
+
+
+def _parse_directed(system: System, name: str, notices: list[str]) -> Structure:
+    keyword, found = _components(system, name, "IV")
     for component in found:
         if not component & system.outcome and component != system.free:
             raise OptionError(
@@ -66,12 +75,21 @@ def parse_model(system: System, name: str, notices: list[str]) -> Structure:
     has_ivs = keyword or system.free in found or model == system.top
     if not has_ivs or not parts:
         lacking = "the DV" if has_ivs else "the IV component"
-        notices.append(f"{name} lacks {lacking}, and was read as {model_name(system, model)}.")
+        notices.append(f"{name} lacks {lacking}, and was read as {directed_name(system, model)}.")
     return model
 
 
 def places_of(system: System) -> dict[str, int]:
     return {variable.abbreviation: place for place, variable in enumerate(system.variables)}
+
+
+def _components(system: System, name: str, keyword: str) -> tuple[bool, list[int]]:
+    """Whether the name starts with the keyword, and its other components."""
+    written, places = name.split(":"), places_of(system)
+    has_keyword = written[0] == keyword
+    if has_keyword:
+        del written[0]
+    return has_keyword, [_component(system, places, text) for text in written]
 
 
 def _component(system: System, places: dict[str, int], text: str) -> int:
@@ -96,7 +114,7 @@ def _variables(system: System, places: dict[str, int], text: str) -> int:
         abbreviation = text[start:stop]
         if abbreviation not in places:
             pinned = re.split(r"[{.0-9]", abbreviation)[0] in places
-            raise unknown_abbreviation(system, abbreviation, _STATES_ELSEWHERE * pinned)
+            raise unknown_abbreviation(system, abbreviation, _STATES_ELSEWHERE if pinned else "")
         if found >> places[abbreviation] & 1:
             raise OptionError(f"The component {shorten(text)} has {abbreviation} twice.")
         found |= 1 << places[abbreviation]

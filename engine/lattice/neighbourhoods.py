@@ -1,4 +1,4 @@
-"""The steps from a model to its neighbours, for each class of model and each direction.
+"""The moves from a model to its neighbours, for each class of model and each direction.
 
 A search looks at far more neighbours than it keeps. So a *move* is a small value that can be
 scored by itself, and a model is built from it only when needed.
@@ -10,9 +10,9 @@ from bisect import bisect
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cache, partial
 from itertools import combinations, compress, pairwise, permutations, product
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
-from engine.lattice.degrees_of_freedom import degrees_of_freedom, per_term, term_freedom
+from engine.lattice.degrees_of_freedom import sum_over_terms, term_freedom
 from engine.lattice.graph import connected_components, graph_of, is_loopless
 from engine.lattice.sets import maximal, singles, union, within_any
 from engine.lattice.system import Structure, System
@@ -24,8 +24,11 @@ Bond = tuple[int, int, int]
 
 
 class Neighbourhood(ABC, Generic[Move]):
-    def __init__(self, system: System, up: bool) -> None:
+    """A term of a part has `per_term` times the degrees of freedom that it would have alone."""
+
+    def __init__(self, system: System, per_term: int, up: bool) -> None:
         self.system = system
+        self.per_term = per_term
         self.up = up
         self.sign = 1 if up else -1
 
@@ -50,27 +53,28 @@ class Neighbourhood(ABC, Generic[Move]):
         """The part that a move up adds, in classes where it is just one."""
         raise NotImplementedError
 
-    def contested(self, parents: list[Structure], moves: list[list[Move]]) -> list[Iterable[int]]:
+    def shared_moves(
+        self, parents: list[Structure], moves: list[list[Move]]
+    ) -> list[Iterable[int]]:
         """For each parent, the places of moves that might lead where another parent's do."""
         return [range(len(each)) for each in moves]
 
     def keep(self, model: Structure, move: Move, among: list[Move]) -> None:
-        """Hear that `model`, reached by one `move` among a parent's, will be stepped from next."""
+        """Note how a model was reached, so that its moves can be derived from its parent's."""
 
 
 class AllModels(Neighbourhood[int]):
     """A move is the term to add, or the part to remove."""
 
-    def __init__(self, system: System, up: bool) -> None:
-        super().__init__(system, up)
+    def __init__(self, system: System, per_term: int, up: bool) -> None:
+        super().__init__(system, per_term, up)
         self._origins: dict[Structure, tuple[list[int], int]] = {}
-        scale = self.sign * per_term(system)
+        scale = self.sign * per_term
         self._df_change = cache(lambda term: scale * term_freedom(system, term))
 
     def moves(self, model: Structure) -> list[int]:
         if not self.up:
-            smallest = 1 if self.system.directed else 2
-            return [part for part in model if part.bit_count() >= smallest]
+            return [part for part in model if (part | self.system.outcome).bit_count() > 1]
         if model in self._origins:
             terms, added = self._origins.pop(model)
             terms = _terms_after_adding(terms, added, model)
@@ -99,9 +103,9 @@ class AllModels(Neighbourhood[int]):
     def df_changes(self, model: Structure, moves: Sequence[int]) -> list[int]:
         return list(map(self._df_change, moves))
 
-    def contested(self, parents: list[Structure], moves: list[list[int]]) -> list[Iterable[int]]:
+    def shared_moves(self, parents: list[Structure], moves: list[list[int]]) -> list[Iterable[int]]:
         if not self.up:
-            return super().contested(parents, moves)
+            return super().shared_moves(parents, moves)
         # Two parents meet only where each adds the one term that the other has over it.
         parts = {part for parent in parents for part in parent}
         return [[at for at, term in enumerate(each) if term in parts] for each in moves]
@@ -138,10 +142,10 @@ class OnePredictor(Neighbourhood[int]):
 
     def df_changes(self, model: Structure, moves: Sequence[int]) -> list[int]:
         size = self.system.size
-        before = per_term(self.system) * size(model[0])
+        before = self.per_term * size(model[0])
         return [(before * size(iv) if self.up else before // size(iv)) - before for iv in moves]
 
-    def contested(self, parents: list[Structure], moves: list[list[int]]) -> list[Iterable[int]]:
+    def shared_moves(self, parents: list[Structure], moves: list[list[int]]) -> list[Iterable[int]]:
         # Two parents meet only by way of an IV that one has and the other lacks.
         varies = union(part ^ parents[0][0] for (part,) in parents)
         return [[at for at, iv in enumerate(each) if iv & varies] for each in moves]
@@ -150,9 +154,9 @@ class OnePredictor(Neighbourhood[int]):
 class BondMoves(Neighbourhood[Bond]):
     """Classes in which a step swaps the parts AS and BS for ABS, or the reverse."""
 
-    def __init__(self, system: System, up: bool) -> None:
-        super().__init__(system, up)
-        self._df_change = cache(partial(_bond_freedom, system, self.sign * per_term(system)))
+    def __init__(self, system: System, per_term: int, up: bool) -> None:
+        super().__init__(system, per_term, up)
+        self._df_change = cache(partial(_bond_freedom, system, self.sign * per_term))
 
     def apply(self, model: Structure, move: Bond) -> Structure:
         a, b, given = move
@@ -162,7 +166,7 @@ class BondMoves(Neighbourhood[Bond]):
             others.append(whole)
         else:
             others += [part for part in {a | given, b | given} if not within_any(part, others)]
-        return maximal(others) if self.system.directed else tuple(sorted(others, reverse=True))
+        return tuple(sorted(others, reverse=True))
 
     def added(self, move: Bond) -> int:
         return union(move)
@@ -172,8 +176,9 @@ class BondMoves(Neighbourhood[Bond]):
 
 
 def _bond_freedom(system: System, scale: int, bond: Bond) -> int:
-    a, b, given = map(system.size, bond)
-    return scale * (a - 1) * (b - 1 if bond[1] else 1) * given
+    a, b, given = bond
+    size = system.size
+    return scale * (size(a) - 1) * (size(b) - 1 if b else 1) * size(given)
 
 
 class Chordal(BondMoves):
@@ -217,7 +222,9 @@ class Chordal(BondMoves):
                 found += [(a, b, clique ^ a ^ b) for b in singles(clique & ~shared & -a)]
         return found
 
-    def contested(self, parents: list[Structure], moves: list[list[Bond]]) -> list[Iterable[int]]:
+    def shared_moves(
+        self, parents: list[Structure], moves: list[list[Bond]]
+    ) -> list[Iterable[int]]:
         # Two parents meet only by way of an edge that one has and the other lacks.
         first, *others = (graph_of(parent) for parent in parents)
         varies = {a: union(graph[a] ^ near for graph in others) for a, near in first.items()}
@@ -230,34 +237,47 @@ class Chordal(BondMoves):
 
 
 class Disjoint(BondMoves):
-    """Merging or splitting parts. With B empty, an IV enters or leaves a directed model."""
+    """Merging two parts, or splitting one."""
 
     def admits(self, model: Structure) -> bool:
         return sum(model) == union(model)
 
     def count(self, model: Structure) -> int:
         if self.up:
-            return math.comb(len(model), 2) + (self.system.free ^ union(model)).bit_count()
-        sizes = [part.bit_count() for part in model if part]
-        return sum(2 ** (size - 1) - 1 for size in sizes) + self.system.directed * sizes.count(1)
+            return math.comb(len(model), 2)
+        return sum((1 << part.bit_count() - 1) - 1 for part in model if part)
 
     def moves(self, model: Structure) -> list[Bond]:
         if self.up:
-            entering = [(iv, 0, 0) for iv in singles(self.system.free ^ union(model))]
-            return entering + [(a, b, 0) for a, b in combinations(model, 2)]
-        found: list[Bond] = []
-        for part in model:
-            if self.system.directed and part.bit_count() == 1:
-                found.append((part, 0, 0))
-            rest = half = part & (part - 1)
-            while half:
-                found.append((half, part ^ half, 0))
-                half = (half - 1) & rest
-        return found
+            return [(a, b, 0) for a, b in combinations(model, 2)]
+        return [bond for part in model for bond in self._splits(part)]
+
+    def _splits(self, part: int) -> Iterable[Bond]:
+        rest = half = part & (part - 1)
+        while half:
+            yield half, part ^ half, 0
+            half = (half - 1) & rest
+
+
+class DirectedDisjoint(Disjoint):
+    """An IV can also enter or leave as a part of its own. That is a bond with B empty."""
+
+    def count(self, model: Structure) -> int:
+        if self.up:
+            return super().count(model) + (self.system.free ^ union(model)).bit_count()
+        return super().count(model) + sum(part.bit_count() == 1 for part in model)
+
+    def moves(self, model: Structure) -> list[Bond]:
+        entering = singles(self.system.free ^ union(model)) if self.up else []
+        return [(iv, 0, 0) for iv in entering] + super().moves(model)
+
+    def _splits(self, part: int) -> Iterable[Bond]:
+        return [(part, 0, 0)] if part.bit_count() == 1 else super()._splits(part)
 
     def apply(self, model: Structure, move: Bond) -> Structure:
-        if not self.up and not move[1]:
-            return tuple(part for part in model if part != move[0]) or (0,)
+        a, b, _ = move
+        if not self.up and not b:
+            return tuple(part for part in model if part != a) or (0,)
         return super().apply(model, move)
 
 
@@ -280,22 +300,11 @@ class Chains(Neighbourhood[Structure]):
     def df_changes(self, model: Structure, moves: Sequence[Structure]) -> list[int]:
         system = self.system
         pairs = {part: term_freedom(system, part) for part in set().union(*moves)}
-        unlinked = degrees_of_freedom(system, maximal(singles(system.free)))
-        change = unlinked - degrees_of_freedom(system, model)
-        return [change + per_term(system) * sum(map(pairs.__getitem__, chain)) for chain in moves]
+        unlinked = sum_over_terms(system, maximal(singles(system.free)))
+        change = unlinked - sum_over_terms(system, model)
+        return [self.per_term * (change + sum(map(pairs.__getitem__, chain))) for chain in moves]
 
-    def contested(
+    def shared_moves(
         self, parents: list[Structure], moves: list[list[Structure]]
     ) -> list[Iterable[int]]:
         return [() for _ in parents]
-
-
-def neighbourhood_of(system: System, models: str, up: bool) -> Neighbourhood[Any]:
-    if models == "loopless":
-        return OnePredictor(system, up) if system.directed else Chordal(system, up)
-    classes: dict[str, type[Neighbourhood[Any]]] = {
-        "all": AllModels,
-        "disjoint": Disjoint,
-        "chain": Chains,
-    }
-    return classes[models](system, up)

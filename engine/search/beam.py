@@ -1,157 +1,75 @@
 """The beam search: from level to level, keep the best neighbours and link them to their parents."""
 
 import math
-from collections.abc import Callable, Collection, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any
 
-from engine.analyses.description import Entropies
-from engine.analyses.search.options import SearchOptions
-from engine.analyses.search.plan import SearchPlan
-from engine.analyses.search.result import Kept, Level, SearchResult
-from engine.data.dataset import Dataset
-from engine.errors import TooLargeError
+from engine.lattice.lattices import Lattice, StateLattice, StructureLattice
 from engine.loglinear.chi_square import log_tail
-from engine.loglinear.margins import Margins
-from engine.runtime import limits
-from engine.runtime.arrays import Flags, Floats
-from engine.runtime.progress import OnProgress, Progress, unwatched
+from engine.search.levels import Kept, Level
 from engine.search.measures import Scale
+from engine.search.plan import Plan
 from engine.search.ranking import TIE, tiers
-from engine.search.scoring import Fitted
+from engine.search.scoring import Fitted, Scorer
+from engine.search.screening import Announce, Chosen, Observer, Screening
+from engine.search.states.screening import StateScreening
+from engine.search.structure_screening import StructureScreening
 
-Announce = Callable[[int, int], None]
-"""Reports so many of so many models as tried in this level."""
-
-
-class Chosen(NamedTuple):
-    fitted: Fitted[Any]
-    df: int
-    parents: list[int]  # their places in the level before
-
-
-class Walker(Protocol):
-    """What differs between variable-based and state-based models."""
-
-    @property
-    def unconverged(self) -> Collection[Any]: ...
-
-    def fit(self, models: list[Any]) -> list[Fitted[Any]]: ...
-
-    def step(
-        self, scale: Scale, parents: list[Kept], level: int, announce: Announce
-    ) -> tuple[int, list[Chosen]]:
-        """The number of new models, and the best of them in order."""
+_SCREENINGS: dict[type, type[Screening[Any, Any]]] = {
+    StructureLattice: StructureScreening,
+    StateLattice: StateScreening,
+}
 
 
-class Observer(Protocol):
-    """Is shown each candidate that gets an entropy, and can ask for more than the beam needs."""
+class Beam:
+    """Its caller advances it a level at a time, and decides when to stop."""
 
-    def wants(self, floors: Floats, dfs: Sequence[int]) -> Flags:
-        """Which to fit, of candidates whose entropies are at least these."""
-
-    def see(
-        self, entropies: Floats | None, dfs: Sequence[int], model: Callable[[int], Any], level: int
-    ) -> None:
-        """`model` makes the one at a place. A search by percent correct has no entropies."""
-
-
-def run_beam(
-    data: Dataset,
-    options: SearchOptions,
-    plan: SearchPlan,
-    margins: Margins,
-    walker: Walker,
-    on_progress: OnProgress,
-) -> SearchResult:
-    beam = _Beam(data, options, plan, margins, walker, on_progress)
-    while len(beam.levels) < plan.levels and beam.kept:
-        beam.advance()
-    return beam.result(complete=True)
-
-
-def check_dfs(scale: Scale, dfs: list[int]) -> None:
-    if max(max(dfs), scale.reference_df) - scale.bottom_df > 10**limits.DF_DIGITS:
-        raise TooLargeError(
-            f"Models near the top have over 10^{limits.DF_DIGITS} degrees of freedom. Search "
-            "up from the bottom, with the bottom as reference, or skip some variables."
-        )
-
-
-class _Beam:
     def __init__(
         self,
-        data: Dataset,
-        options: SearchOptions,
-        plan: SearchPlan,
-        margins: Margins,
-        walker: Walker,
-        on_progress: OnProgress,
+        plan: Plan,
+        lattice: Lattice[Any],
+        scorer: Scorer[Any, Any],
+        observer: Observer | None = None,
     ) -> None:
-        self.data, self.options, self.plan = data, options, plan
-        self.walker, self.on_progress = walker, on_progress
+        self.plan, self.lattice, self.scorer, self._observer = plan, lattice, scorer, observer
         family = plan.family
         ends = list(dict.fromkeys([family.bottom, plan.start, plan.reference]))
-        fitted = dict(zip(ends, walker.fit(ends), strict=True))
-        self.entropies = Entropies.of(margins)
+        fitted = dict(zip(ends, scorer.fit(ends), strict=True))
         self.scale = Scale(
-            sample_size=margins.total,
+            sample_size=scorer.margins.total,
             bottom_entropy=fitted[family.bottom].entropy,
             bottom_df=family.df(family.bottom),
-            top_entropy=self.entropies.data - self.entropies.ivs,
+            top_entropy=scorer.top_entropy(),
             reference_entropy=fitted[plan.reference].entropy,
             reference_df=family.df(plan.reference),
         )
         start, df = fitted[plan.start], family.df(plan.start)
-        check_dfs(self.scale, [df])
+        self.scale.check_df(df)
         self.start = Kept(plan.start, 0, start.entropy, df, start.hits, None, 0.0, True)
         self.kept = [self.start]
         self.levels: list[Level] = []
-        self.best = self.start
+        self._parents = [Chosen(start, df, [])]
+        self._earlier = [plan.start]
 
-    def advance(self) -> None:
-        level = len(self.levels) + 1
-        announce = self._announcer(level)
-        announce(0, 1)
-        count, chosen = self.walker.step(self.scale, self.kept, level, announce)
+    def advance(self, announce: Announce) -> None:
+        """Replace the models kept by the best of their neighbours."""
+        screening = _SCREENINGS[type(self.lattice)](
+            plan=self.plan,
+            lattice=self.lattice,
+            scorer=self.scorer,
+            scale=self.scale,
+            parents=self._parents,
+            earlier=self._earlier,
+            level=len(self.levels) + 1,
+            announce=announce,
+            observer=self._observer,
+        )
+        self._parents = screening.best()
         self.kept = [
             self._linked(fitted, df, [self.kept[place] for place in parents])
-            for fitted, df, parents in chosen
+            for fitted, df, parents in self._parents
         ]
-        self.levels.append(Level(count, tuple(self.kept)))
-
-    def result(self, complete: bool) -> SearchResult:
-        return SearchResult(
-            data=self.data,
-            options=self.options,
-            plan=self.plan,
-            entropies=self.entropies,
-            scale=self.scale,
-            start=self.start,
-            levels=tuple(self.levels),
-            unconverged=frozenset(self.walker.unconverged),
-            complete=complete,
-        )
-
-    def _announcer(self, level: int) -> Announce:
-        so_far = self.result(complete=False)
-        finished, tried = so_far if self.levels else None, so_far.models_tried
-        best = self._best_so_far() if self.on_progress is not unwatched else ""
-
-        def announce(done: int, total: int) -> None:
-            stage = f"Level {level} of {self.plan.levels}"
-            facts = (("Models tried", f"{tried + done:,}"), ("Best so far", best))
-            fraction = (level - 1 + done / total) / self.plan.levels
-            self.on_progress(Progress(stage, fraction, facts, finished))
-
-        return announce
-
-    def _best_so_far(self) -> str:
-        measure = "information" if self.data.function_values else "bic"
-        self.best = max(
-            [self.best, *self.kept],
-            key=lambda kept: self.scale.exactly(measure, kept.entropy, kept.df),
-        )
-        return self.plan.family.name(self.best.model, self.options.inverse_notation)
+        self._earlier += [kept.model for kept in self.kept]
+        self.levels.append(Level(screening.candidates, tuple(self.kept)))
 
     def _linked(self, fitted: Fitted[Any], df: int, parents: list[Kept]) -> Kept:
         """Give a model its progenitor, and its asterisk if a justified step leads from one."""

@@ -13,14 +13,18 @@ from engine.runtime import limits
 class Candidates:
     """Each new model is a move from the first parent that leads to it, and has one number."""
 
-    def __init__(self, steps: Neighbourhood[Any], parents: list[Structure], level: int) -> None:
-        self._steps = steps
+    def __init__(
+        self, neighbourhood: Neighbourhood[Any], parents: list[Structure], level: int
+    ) -> None:
+        self._neighbourhood = neighbourhood
         self._parents = parents
-        _check_count(sum(steps.count(parent) or 0 for parent in parents), level, len(parents))
+        _check_count(
+            sum(neighbourhood.count(parent) or 0 for parent in parents), level, len(parents)
+        )
         self._all_moves: list[list[Any]] = []
         listed = 0
         for parent in parents:
-            self._all_moves.append(steps.moves(parent))
+            self._all_moves.append(neighbourhood.moves(parent))
             listed += len(self._all_moves[-1])
             _check_count(listed, level, len(parents))
 
@@ -31,10 +35,11 @@ class Candidates:
         self._firsts = [0, *accumulate(map(len, self.moves))]
 
     def _drop_repeats(self) -> None:
-        for parent, contested in enumerate(self._steps.contested(self._parents, self._all_moves)):
+        shared = self._neighbourhood.shared_moves(self._parents, self._all_moves)
+        for parent, places in enumerate(shared):
             moves, repeats = self.moves[parent], []
-            for at in contested:
-                model = self._steps.apply(self._parents[parent], moves[at])
+            for at in places:
+                model = self._neighbourhood.apply(self._parents[parent], moves[at])
                 if model in self._parents_of:
                     repeats.append(at)
                 self._parents_of.setdefault(model, []).append(parent)
@@ -46,13 +51,13 @@ class Candidates:
 
     def model(self, number: int) -> Structure:
         parent, move = self._locate(number)
-        return self._steps.apply(self._parents[parent], move)
+        return self._neighbourhood.apply(self._parents[parent], move)
 
     def keep(self, number: int) -> list[int]:
         """Mark a candidate as kept, and return the places of all its parents."""
         parent, move = self._locate(number)
         model = self.model(number)
-        self._steps.keep(model, move, self._all_moves[parent])
+        self._neighbourhood.keep(model, move, self._all_moves[parent])
         return self._parents_of.get(model, [parent])
 
     def by_parent(self, numbers: list[int]) -> dict[int, list[Any]]:

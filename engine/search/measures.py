@@ -6,7 +6,9 @@ from fractions import Fraction
 
 import numpy as np
 
+from engine.errors import TooLargeError
 from engine.loglinear.chi_square import log_tail
+from engine.runtime import limits
 from engine.runtime.arrays import Floats
 
 _NO_RANGE = 1e-12  # bits
@@ -23,6 +25,13 @@ class Scale:
     top_entropy: float
     reference_entropy: float
     reference_df: int
+
+    def check_df(self, df: int) -> None:
+        if max(df, self.reference_df) - self.bottom_df > 10**limits.DF_DIGITS:
+            raise TooLargeError(
+                f"Models near the top have over 10^{limits.DF_DIGITS} degrees of freedom. Search "
+                "up from the bottom, with the bottom as reference, or skip some variables."
+            )
 
     def gain(self, entropy: float) -> float:
         """G, the likelihood-ratio statistic; negative when the reference lies above."""

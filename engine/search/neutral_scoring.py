@@ -1,6 +1,5 @@
 """Scoring moves in a neutral system, where each changes only a part of the model."""
 
-from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, lru_cache, partial
 from itertools import repeat
@@ -16,23 +15,16 @@ from engine.loglinear.decomposition import branches
 from engine.loglinear.neutral import NeutralFitter
 from engine.loglinear.pair_bounds import MOST_STATES, PairBounds
 from engine.runtime.arrays import Floats
-from engine.search.scoring import Families, Fitted, Scorer
+from engine.search.scoring import Batch, Fitted, Scorer
 
 _MOVES_PER_BATCH = 500
 _REGIONS_KEPT = 32
 
 
-class NeutralScorer(Scorer):
-    def __init__(self, steps: Neighbourhood[Any], fitter: NeutralFitter) -> None:
-        super().__init__(steps, fitter.margins.total)
+class NeutralScorer(Scorer[Structure, Neighbourhood[Any]]):
+    def __init__(self, fitter: NeutralFitter) -> None:
+        super().__init__(fitter.margins)
         self.fitter = fitter
-
-    def score(self, families: Families) -> Iterator[Floats]:
-        for parent, moves in families:
-            yield from self._score(parent, moves)
-
-    @abstractmethod
-    def _score(self, parent: Fitted[Structure], moves: list[Any]) -> Iterator[Floats]: ...
 
     def fit(self, models: list[Structure]) -> list[Fitted[Structure]]:
         found = list(zip(models, self.fitter.entropies(models), strict=True))
@@ -43,15 +35,16 @@ class NeutralScorer(Scorer):
 class LooplessScorer(NeutralScorer):
     """A bond changes H by the conditional mutual information I(A; B | S), whatever the parent."""
 
-    def __init__(self, steps: Neighbourhood[Any], fitter: NeutralFitter) -> None:
-        super().__init__(steps, fitter)
+    def __init__(self, fitter: NeutralFitter) -> None:
+        super().__init__(fitter)
         self._information: dict[Bond, float] = {}
 
-    def _score(self, parent: Fitted[Structure], moves: list[Bond]) -> Iterator[Floats]:
-        yield parent.entropy - self.steps.sign * self.information(moves)
+    def score(self, neighbourhood: Neighbourhood[Any], batch: Batch[Structure]) -> Iterator[Floats]:
+        for parent, bonds in batch:
+            yield parent.entropy - neighbourhood.sign * self.information(bonds)
 
     def information(self, bonds: Sequence[Bond]) -> Floats:
-        known, margins = self._information, self.fitter.margins
+        known, margins = self._information, self.margins
         found = np.fromiter(map(known.get, bonds, repeat(np.nan)), np.float64, len(bonds))
         new = {at: bonds[at] for at in np.flatnonzero(np.isnan(found)).tolist()}
         margins.prepare(s for a, b, g in new.values() for s in (a | g, b | g, a | b | g, g))
@@ -67,12 +60,13 @@ class LooplessScorer(NeutralScorer):
 class ChainScorer(LooplessScorer):
     """A chain's H is bottom's, less the mutual information of each of its pairs."""
 
-    def _score(self, parent: Fitted[Structure], moves: list[Any]) -> Iterator[Floats]:
-        pairs = list(set().union(*moves))
-        bonds = [(a, b, 0) for a, b in map(singles, pairs)]
-        shared = dict(zip(pairs, self.information(bonds).tolist(), strict=True))
-        bottom = self.fit([self.steps.system.bottom])[0].entropy
-        yield bottom - np.array([sum(map(shared.__getitem__, chain)) for chain in moves])
+    def score(self, neighbourhood: Neighbourhood[Any], batch: Batch[Structure]) -> Iterator[Floats]:
+        for _, chains in batch:
+            pairs = list(set().union(*chains))
+            bonds = [(a, b, 0) for a, b in map(singles, pairs)]
+            shared = dict(zip(pairs, self.information(bonds).tolist(), strict=True))
+            (bottom,) = self.entropies([self.margins.system.bottom])
+            yield bottom - np.array([sum(map(shared.__getitem__, chain)) for chain in chains])
 
 
 class TermScorer(NeutralScorer):
@@ -81,16 +75,18 @@ class TermScorer(NeutralScorer):
     So a move's score is reused for as long as its region is unchanged.
     """
 
-    def __init__(self, steps: Neighbourhood[Any], fitter: NeutralFitter) -> None:
-        super().__init__(steps, fitter)
+    def __init__(self, fitter: NeutralFitter) -> None:
+        super().__init__(fitter)
         self._changes: dict[tuple[int, Structure], float] = {}
         self._regions = lru_cache(_REGIONS_KEPT)(_Regions)
-        self._place = cache(partial(_place_of_pair, len(steps.system.variables)))
+        self._place = cache(partial(_place_of_pair, len(self.margins.system.variables)))
 
-    def gain_bounds(self, parent: Fitted[Structure], moves: list[int]) -> Floats | None:
-        if not self.steps.up:
+    def gain_bounds(
+        self, neighbourhood: Neighbourhood[Any], parent: Fitted[Structure], moves: list[int]
+    ) -> Floats | None:
+        if not neighbourhood.up:
             return np.full(len(moves), np.inf if parent.model in self.unconverged else 0.0)
-        if sum(self.steps.system.cardinalities) > MOST_STATES:
+        if sum(self.margins.system.cardinalities) > MOST_STATES:
             return None
         places = np.fromiter(map(self._place, moves), np.int64, len(moves))
         return self._pair_bounds.of(parent.model).take(places)
@@ -99,24 +95,30 @@ class TermScorer(NeutralScorer):
     def _pair_bounds(self) -> PairBounds:
         return PairBounds(self.fitter)
 
-    def _score(self, parent: Fitted[Structure], moves: list[int]) -> Iterator[Floats]:
+    def score(self, neighbourhood: Neighbourhood[Any], batch: Batch[Structure]) -> Iterator[Floats]:
+        for parent, terms in batch:
+            yield from self._score(neighbourhood, parent, terms)
+
+    def _score(
+        self, neighbourhood: Neighbourhood[Any], parent: Fitted[Structure], moves: list[int]
+    ) -> Iterator[Floats]:
         regions = self._regions(parent.model)
         for start in range(0, len(moves), _MOVES_PER_BATCH):
             local = [
                 (term, regions.around(term)) for term in moves[start : start + _MOVES_PER_BATCH]
             ]
             new = [key for key in local if key not in self._changes]
-            stepped = [self.steps.apply(region, term) for term, region in new]
+            stepped = [neighbourhood.apply(region, term) for term, region in new]
             found = self.fitter.entropies(stepped + [region for _, region in new])
             for key, after, before in zip(new, found, found[len(new) :], strict=False):
                 self._changes[key] = after.bits - before.bits
                 if not after.converged:
-                    self.unconverged.add(self.steps.apply(parent.model, key[0]))
+                    self.unconverged.add(neighbourhood.apply(parent.model, key[0]))
             yield parent.entropy + np.array([self._changes[key] for key in local])
 
 
 def _place_of_pair(variables: int, term: int) -> int:
-    """In the table of bounds. Larger terms take the first place, where there is no bound."""
+    """A term's place in the table of bounds. Larger terms take the first, which has no bound."""
     a, b, *more = members(term)
     return 0 if more else a * variables + b
 

@@ -1,4 +1,4 @@
-"""What a search asks of the fits: a parent's moves, scored in the cheapest exact way.
+"""What a strategy asks of the data: the entropies of models and of moves, and bounds on them.
 
 In a directed system every entropy here is that of the DV given the IVs. H(IVs) is the same for all
 models, and is added only when a result is reported.
@@ -8,14 +8,15 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Generic
+from typing import Any, Generic, TypeVar
 
-from engine.lattice.families import Kind
-from engine.lattice.neighbourhoods import Neighbourhood
-from engine.lattice.system import Structure
+from engine.lattice.lattices import Kind
 from engine.loglinear.classification import Hits
 from engine.loglinear.directed import DirectedFit
+from engine.loglinear.margins import Margins
 from engine.runtime.arrays import Floats
+
+Moves = TypeVar("Moves")  # the kind of neighbourhood that a scorer understands
 
 # Bounds assume that the parent's fit is exact. These are a thousand times its errors.
 _SLACK_IN_NATS = 1e-5
@@ -30,36 +31,46 @@ class Fitted(Generic[Kind]):
     fit: DirectedFit | None = None
 
 
-Families = list[tuple[Fitted[Structure], list[Any]]]
+Batch = list[tuple[Fitted[Kind], list[Any]]]
 """Parents, each with some of its moves."""
 
 
-class Scorer(ABC):
-    def __init__(self, steps: Neighbourhood[Any], total: float) -> None:
-        self.steps = steps
-        self.unconverged: set[Structure] = set()
-        self._total = total
+class Scorer(ABC, Generic[Kind, Moves]):
+    """Scores the moves of one class of models, in either direction."""
+
+    def __init__(self, margins: Margins) -> None:
+        self.margins = margins
+        self.unconverged: set[Kind] = set()
+
+    def top_entropy(self) -> float:
+        """The saturated model's entropy, which is the least that any model has."""
+        system, entropy = self.margins.system, self.margins.entropy
+        joint = entropy(system.free | system.outcome)
+        return joint - entropy(system.free) if system.directed else joint
 
     @abstractmethod
-    def fit(self, models: list[Structure]) -> list[Fitted[Structure]]: ...
+    def fit(self, models: list[Kind]) -> list[Fitted[Kind]]: ...
 
-    def entropies(self, models: list[Structure]) -> list[float]:
+    def entropies(self, models: list[Kind]) -> list[float]:
         return [each.entropy for each in self.fit(models)]
 
-    @abstractmethod
-    def score(self, families: Families) -> Iterator[Floats]:
-        """In batches, the entropy after each move; or its %C(Data), when ranking by that."""
+    def keep(self, models: list[Kind], scores: list[float]) -> list[Fitted[Kind]]:
+        """Prepare models that have been scored to be parents."""
+        return self.fit(models)
 
-    def gain_bounds(self, parent: Fitted[Structure], moves: list[Any]) -> Floats | None:
-        """The most log-likelihood that each move could add. None if scoring them is as quick."""
+    @abstractmethod
+    def score(self, neighbourhood: Moves, batch: Batch[Kind]) -> Iterator[Floats]:
+        """Yield, some at a time, the entropy after each move; or %C(Data), if ranking by that."""
+
+    def gain_bounds(self, neighbourhood: Moves, parent: Fitted[Kind], moves: Any) -> Floats | None:
+        """Upper bounds on each move's gain in log-likelihood. None if scoring is as quick."""
         return None
 
-    def floors(self, parent: Fitted[Structure], moves: list[Any]) -> Floats | None:
-        """The least entropy that each move could lead to."""
-        if (nats := self.gain_bounds(parent, moves)) is None:
+    def entropy_bounds(
+        self, neighbourhood: Moves, parent: Fitted[Kind], moves: Any
+    ) -> Floats | None:
+        """Lower bounds on the entropy after each move."""
+        if (nats := self.gain_bounds(neighbourhood, parent, moves)) is None:
             return None
-        bits = (nats + _SLACK_IN_NATS) / (self._total * math.log(2)) + _SLACK_IN_BITS
+        bits = (nats + _SLACK_IN_NATS) / (self.margins.total * math.log(2)) + _SLACK_IN_BITS
         return parent.entropy - bits
-
-    def keep(self, models: list[Structure], scores: list[float]) -> list[Fitted[Structure]]:
-        return self.fit(models)

@@ -1,127 +1,86 @@
-"""Finding the best of a level's candidates, without fitting those that are bound to lose."""
+"""Finding the best neighbours of some models, without fitting those that a bound rules out."""
 
-import numpy as np
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
-from engine.analyses.search.plan import SearchPlan, can_screen
-from engine.lattice.system import Structure
-from engine.runtime.arrays import Floats, Ints
-from engine.search.beam import Announce, Observer
-from engine.search.candidates import Candidates
+from engine.runtime.arrays import Flags, Floats, Ints
 from engine.search.measures import Scale
-from engine.search.ranking import Score, cutoff, first_few, shortlist, tolerance
-from engine.search.scoring import Families, Fitted, Scorer
+from engine.search.plan import Plan
+from engine.search.ranking import Score
+from engine.search.scoring import Fitted
 
-_LARGEST_BATCH = 2000
+AnyLattice = TypeVar("AnyLattice")
+AnyScorer = TypeVar("AnyScorer")
+
+Announce = Callable[[int, int], None]
+"""Reports so many of so many models as tried in this level."""
 
 
-class Screening:
-    """`added` has each candidate's DF, less the reference's. `scores` has those found so far."""
+class Chosen(NamedTuple):
+    fitted: Fitted[Any]
+    df: int
+    parents: list[int]  # their places in the level before
 
-    def __init__(
-        self,
-        plan: SearchPlan,
-        scale: Scale,
-        scorer: Scorer,
-        parents: list[Fitted[Structure]],
-        candidates: Candidates,
-        added: list[int],
-        announce: Announce,
+
+class Observer(Protocol):
+    """Is shown each candidate that is scored, and can ask for more than the beam needs."""
+
+    def wants(self, entropy_bounds: Floats, dfs: Sequence[int]) -> Flags:
+        """Which candidates to fit, given lower bounds on their entropies."""
+
+    def see(
+        self, entropies: Floats | None, dfs: Sequence[int], model: Callable[[int], Any], level: int
     ) -> None:
-        self._plan, self._scale, self._scorer = plan, scale, scorer
-        self._parents, self._candidates = parents, candidates
-        self._added, self._roughly_added = added, np.array(added, np.float64)
-        self._announce, self._done = announce, 0
-        self._sign, self._within = 1 if plan.prefer_larger else -1, tolerance(plan.sort_by)
-        self.scores = np.full(len(candidates), np.nan)
-        self._least_entropies: Floats | None = None
+        """`model` makes the one at a place. A search by percent correct has no entropies."""
 
-    def winners(self) -> list[int]:
-        """The numbers of the best candidates, in order."""
-        plan, scale, candidates = self._plan, self._scale, self._candidates
-        numbers = self._score_contenders()
-        merits = self._merits(numbers, self.scores[numbers])
-        rough = {int(numbers[at]): merits[at] for at in shortlist(merits, plan.width, self._within)}
 
-        def exact(number: int) -> Score:
-            if plan.sort_by not in ("bic", "aic"):
-                return float(rough[number])
-            df = scale.reference_df + self._added[number]
-            return self._sign * scale.criterion(plan.sort_by, self.scores[number], df)
+def screen(
+    order: Ints, could_matter: Callable[[int], bool], size: int, grow: Callable[[int], int]
+) -> Iterator[Ints]:
+    """Yield growing batches of candidates to fit, until the next one's bound rules it out.
 
-        def name(number: int) -> str:
-            return plan.family.name(candidates.model(number))
+    `order` has the best bound first, so the rest are ruled out too. `could_matter` is asked only
+    once the batches before have been fitted.
+    """
+    start = 0
+    while start < len(order) and could_matter(order[start]):
+        yield order[start : start + size]
+        start, size = start + size, grow(size)
 
-        return first_few(rough, plan.width, exact, self._within, name)
 
-    def show(self, observer: Observer, level: int) -> None:
-        """Once the winners are known. Those that were screened out are fitted if it wants them."""
-        dfs = [self._scale.reference_df + added for added in self._added]
+@dataclass(eq=False)
+class Screening(ABC, Generic[AnyLattice, AnyScorer]):
+    """One step from the `parents`. `earlier` has every model kept so far, theirs included."""
 
-        def see(numbers: Ints) -> None:
-            entropies = None if self._plan.sort_by == "pct-correct" else self.scores[numbers]
-            own = [dfs[number] for number in numbers.tolist()]
-            observer.see(entropies, own, lambda at: self._candidates.model(int(numbers[at])), level)
+    plan: Plan
+    lattice: AnyLattice
+    scorer: AnyScorer
+    scale: Scale
+    parents: list[Chosen]
+    earlier: list[Any]
+    level: int
+    announce: Announce
+    observer: Observer | None = None
+    candidates: int = 0
+    tried: int = 0
 
-        unscored = np.isnan(self.scores)
-        see(np.flatnonzero(~unscored))
-        if self._least_entropies is not None:
-            wanted = np.flatnonzero(unscored & observer.wants(self._least_entropies, dfs))
-            if len(wanted):
-                self._score_these(wanted)
-                see(wanted)
+    @abstractmethod
+    def best(self) -> list[Chosen]:
+        """As many as the plan's width, in order. This also counts the `candidates`."""
 
-    def _score_contenders(self) -> Ints:
-        everyone = np.arange(len(self._candidates))
-        families = [
-            each for each in zip(self._parents, self._candidates.moves, strict=True) if each[1]
-        ]
-        floors = self._floors(families)
-        if floors is None:
-            self._score(everyone, families)
-            return everyone
-        self._least_entropies = np.maximum(floors, self._scale.top_entropy)
-        # Alpha measures a distance either way, so a floor must not pass a reference that is above.
-        above = self._plan.sort_by == "alpha" and self._plan.prefer_larger
-        least = self._scale.reference_entropy if above else self._scale.top_entropy
-        return self._screen(self._merits(everyone, np.maximum(floors, least)))
+    def _merit(self, score: float, df: int) -> Score:
+        """The exact value by which a candidate is ranked. The larger is the better."""
+        plan = self.plan
+        value = score if plan.by_percent_correct else self.scale.exactly(plan.sort_by, score, df)
+        return value if plan.prefer_larger else -value
 
-    def _floors(self, families: Families) -> Floats | None:
-        if not can_screen(self._plan) or len(self._candidates) <= self._plan.width:
-            return None
-        found = []
-        for parent, moves in families:
-            if (floors := self._scorer.floors(parent, moves)) is None:
-                return None
-            found.append(floors)
-        return np.concatenate(found)
+    def _show(self, scores: Floats, dfs: Sequence[int], model: Callable[[int], Any]) -> None:
+        if self.observer:
+            entropies = None if self.plan.by_percent_correct else scores
+            self.observer.see(entropies, dfs, model, self.level)
 
-    def _screen(self, hopes: Floats) -> Ints:
-        """Score from the highest hope down, until no hope is high enough. Returns those scored."""
-        width, largest = self._plan.width, np.abs(hopes).max()
-        order, best = np.argsort(-hopes, kind="stable"), np.empty(0)
-        size, least = width, -np.inf
-        while len(batch := order[self._done : self._done + size]) and hopes[batch[0]] >= least:
-            batch = np.sort(batch[hopes[batch] >= least])
-            self._score_these(batch)
-            best = np.sort(np.append(best, self._merits(batch, self.scores[batch])))[-width:]
-            size, least = min(2 * size, _LARGEST_BATCH), cutoff(best, width, self._within, largest)
-        self._announce(len(order), len(order))
-        return np.sort(order[: self._done])
-
-    def _score_these(self, numbers: Ints) -> None:
-        moves = self._candidates.by_parent(numbers.tolist())
-        self._score(numbers, [(self._parents[at], own) for at, own in moves.items()])
-
-    def _score(self, numbers: Ints, families: Families) -> None:
-        found = []
-        for batch in self._scorer.score(families):
-            found.append(batch)
-            self._done += len(batch)
-            self._announce(self._done, len(self._candidates))
-        self.scores[numbers] = np.concatenate(found)
-
-    def _merits(self, numbers: Ints, scores: Floats) -> Floats:
-        """To within rounding, and the larger the better."""
-        if self._plan.sort_by != "pct-correct":
-            scores = self._scale.roughly(self._plan.sort_by, scores, self._roughly_added[numbers])
-        return self._sign * scores
+    def _advance(self, count: int) -> None:
+        self.tried += count
+        self.announce(self.tried, self.candidates)

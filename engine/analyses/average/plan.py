@@ -1,27 +1,39 @@
 """Settling the data and the class of models that are averaged over."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
-from engine.analyses.average.lattices import Lattice, StateLattice, VariableLattice
 from engine.analyses.average.options import AverageOptions
+from engine.analyses.average.scored_models import ScoredModels
 from engine.analyses.search.options import StateSearchOptions
-from engine.analyses.search.plan import make_plan, make_state_plan
+from engine.analyses.search.plan import SearchPlan, make_plan, make_state_plan
 from engine.data.dataset import Dataset, Rows
 from engine.errors import DataError, listing, shorten
-from engine.loglinear.margins import Margins
+from engine.search.evaluations import Evaluations
+from engine.search.scorers import scorer_for
 
 
-def make_lattice(data: Dataset, options: AverageOptions) -> Lattice:
+class ScoredLattice(NamedTuple):
+    """A class of models, with what is known of them so far."""
+
+    plan: SearchPlan
+    evaluations: Evaluations
+    scored: ScoredModels
+
+
+def make_lattice(data: Dataset, options: AverageOptions) -> ScoredLattice:
     search = options.of_search()
     if isinstance(search, StateSearchOptions):
         plan = make_state_plan(data, search)
-        return StateLattice(data, plan, Margins(data, plan.system), options)
-    plan = make_plan(data, search)
-    return VariableLattice(data, plan, Margins(data, plan.system), options)
+    else:
+        plan = make_plan(data, search)
+    scorer = scorer_for(data, plan)
+    scored = ScoredModels(scorer.margins.total, options)
+    return ScoredLattice(plan, Evaluations(plan, scorer, scored), scored)
 
 
 def without_constants(data: Dataset) -> Dataset:
-    """A variable of one state costs nothing, so it would count each model again and again."""
+    """Drop variables of one state. They cost no DF, so each model would count several times."""
     if data.function_values:
         raise DataError("Function values have no sample size, so their models have no BIC.")
     if data.training.total <= 1:

@@ -9,9 +9,10 @@ import numpy as np
 
 from engine.analyses.posterior.options import WindowOptions
 from engine.analyses.posterior.window import check_size
-from engine.runtime.arrays import Floats
+from engine.runtime.arrays import Flags, Floats
 
 _BETTER = 1e-9
+_NEGLIGIBLE = 60  # in BIC, past the window: under 1e-13 of the best model's probability
 
 
 class Entry(NamedTuple):
@@ -41,6 +42,13 @@ class ScoredModels:
         gaps: Floats = self._per_bit * (entropies - entropy) + self._per_df * added
         return gaps
 
+    def wants(self, entropy_bounds: Floats, dfs: Sequence[int]) -> Flags:
+        """Which models could lie in the window, given lower bounds on their entropies."""
+        return self.gaps(entropy_bounds, dfs) < self._options.reach
+
+    def could_add_mass(self, entropy_bounds: Floats, dfs: Sequence[int]) -> Flags:
+        return self.gaps(entropy_bounds, dfs) < self._options.reach + _NEGLIGIBLE
+
     def scores(self) -> Floats:
         """The entries' gaps."""
         return self.gaps(np.array([e.entropy for e in self.entries]), [e.df for e in self.entries])
@@ -48,7 +56,7 @@ class ScoredModels:
     def add(
         self, entropies: Floats, dfs: Sequence[int], model: Callable[[int], Any], level: int | None
     ) -> None:
-        """These must be new."""
+        """Count models that are new, and make those that lie in the window so far."""
         if not len(dfs):
             return
         self._best = before = self._best or (float(entropies[0]), dfs[0])

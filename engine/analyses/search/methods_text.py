@@ -10,7 +10,9 @@ _RANKINGS = {"information": "information", "alpha": "p-value", "pct-correct": "p
 
 def search_sentence(plan: SearchPlan) -> str:
     kind = "state-based" if plan.family.state_based else "variable-based"
-    order = f", with at most {plan.max_order} variables in a new component" * bool(plan.max_order)
+    order = (
+        f", with at most {plan.max_order} variables in a new component" if plan.max_order else ""
+    )
     ranking = (CRITERIA | _RANKINGS)[plan.sort_by]
     return (
         f"A beam search of {plan.models} {kind} models{order} went {'up' if plan.up else 'down'} "

@@ -1,6 +1,5 @@
 """Settling what a search will do, from the user's options, the file's and the defaults."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -9,67 +8,28 @@ from engine.analyses.search.options import SearchOptions, StateSearchOptions
 from engine.data.dataset import Dataset
 from engine.errors import DataError, OptionError, shorten
 from engine.lattice.families import ModelFamily, StateBased, VariableBased
-from engine.lattice.neighbourhoods import neighbourhood_of
-from engine.lattice.states.model import StateModel
-from engine.lattice.states.moves import is_of_class
 from engine.lattice.system import System
+from engine.search.plan import Plan
 
 Value = TypeVar("Value")
 
 _NEED_SAMPLE_SIZE = ("bic", "aic", "alpha")
 
 
-@dataclass(frozen=True)
-class SearchPlan:
-    """`start` and `reference` are models of the family's kind."""
-
-    family: ModelFamily[Any]
-    models: str
-    up: bool
-    start: Any
-    reference: Any
-    width: int
-    levels: int
-    sort_by: str
-    prefer_larger: bool
-    alpha_threshold: float
+@dataclass(frozen=True, kw_only=True)
+class SearchPlan(Plan):
     report_sort: str
     notices: tuple[str, ...]
-    max_order: int | None = None
-
-    @property
-    def system(self) -> System:
-        return self.family.system
-
-
-def can_screen(plan: SearchPlan) -> bool:
-    """Bounds on the gain help only where, for equal DF, a better fit always ranks higher."""
-    if plan.sort_by == "alpha":
-        if plan.prefer_larger:
-            return plan.reference in (plan.family.top, None if plan.up else plan.start)
-        return plan.reference in (plan.family.bottom, plan.start if plan.up else None)
-    return plan.prefer_larger and plan.sort_by != "pct-correct"
 
 
 def make_plan(data: Dataset, options: SearchOptions) -> SearchPlan:
-    system = System.of(data)
-    admits = neighbourhood_of(system, options.models, up=True).admits
-    return _plan(
-        data, options, VariableBased(system), lambda start: start if admits(start) else None
-    )
+    return _plan(data, options, VariableBased(System.of(data)))
 
 
 def make_state_plan(data: Dataset, options: StateSearchOptions) -> SearchPlan:
     system = System.of(data)
     family = StateBased(system)
-
-    def admitted(typed: StateModel) -> StateModel | None:
-        start = typed | family.bottom
-        if not is_of_class(system, start, options.models):
-            return None
-        return family.top if family.df(start) == data.state_space - 1 else start
-
-    plan = _plan(data, options, family, admitted)
+    plan = _plan(data, options, family)
     if options.reference_model:
         try:
             typed = family.parse(str(options.reference_model), [])
@@ -85,13 +45,7 @@ def make_state_plan(data: Dataset, options: StateSearchOptions) -> SearchPlan:
     return replace(plan, max_order=options.max_order and int(options.max_order))
 
 
-def _plan(
-    data: Dataset,
-    options: SearchOptions,
-    family: ModelFamily[Any],
-    admitted: Callable[[Any], Any],
-) -> SearchPlan:
-    """`admitted` gives a start as it is searched from, or None if it is of another class."""
+def _plan(data: Dataset, options: SearchOptions, family: ModelFamily[Any]) -> SearchPlan:
     system, file = family.system, data.settings
     notices: list[str] = []
     up = (options.direction or file.direction or "up") == "up"
@@ -101,7 +55,7 @@ def _plan(
         _check_chain(system, options, notices)
         start, levels = end, min(levels, 1)
     else:
-        start = _start(data, family, admitted, options, notices) or end
+        start = _start(data, family, options, notices) or end
     named = {"bottom": family.bottom, "top": family.top, "start": start, None: end}
     reference = named[options.reference or file.reference]
     sort_by = _usable("sort_by", options.sort_by, data, notices)
@@ -129,11 +83,7 @@ def _first(given: Value | None, in_file: Value | None, default: Value) -> Value:
 
 
 def _start(
-    data: Dataset,
-    family: ModelFamily[Any],
-    admitted: Callable[[Any], Any],
-    options: SearchOptions,
-    notices: list[str],
+    data: Dataset, family: ModelFamily[Any], options: SearchOptions, notices: list[str]
 ) -> Any:
     given = (options.start or "").strip()
     in_file = not given or given.lower() == "default"
@@ -142,7 +92,7 @@ def _start(
         return None
     try:
         typed = family.parse(name, notices)
-        if not (start := admitted(typed)):
+        if not (start := family.lattice(options.models).as_start(typed)):
             raise OptionError(
                 f"The starting model {shorten(family.name(typed), 80)} is not "
                 f"{options.models}. Search all models, or choose another start."

@@ -7,7 +7,7 @@ from engine.analyses.description import data_facts, echoed, folded, thin_cells, 
 from engine.analyses.prose import best_in_words, in_words
 from engine.analyses.search.columns import columns_of
 from engine.analyses.search.methods_text import CRITERIA, search_sentence
-from engine.analyses.search.result import Kept, SearchResult
+from engine.analyses.search.result import SearchResult
 from engine.errors import shorten
 from engine.loglinear.chi_square import log_tail
 from engine.report.blocks import (
@@ -23,6 +23,7 @@ from engine.report.blocks import (
     TableBlock,
 )
 from engine.report.export.methods_text import methods_note
+from engine.search.levels import Kept
 from engine.search.measures import Scale
 from engine.search.ranking import TIE
 
@@ -181,7 +182,7 @@ def _advice(result: SearchResult, leader: Kept) -> Iterator[str]:
 
 
 def chance_warning(components: int, scale: Scale) -> Iterator[str]:
-    """If one of so many would likely improve on its parent, though all were noise."""
+    """Warn if one of so many components would likely improve dBIC, though all were noise."""
     if components * math.exp(log_tail(scale.penalty("bic"), 1)) >= 0.5:
         yield (
             "Among so many components, some improve dBIC by chance. Trust those that gain far "

@@ -1,9 +1,9 @@
 """What a search found: the models kept, with their measures, in the report's order."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
 from engine.analyses import checks
 from engine.analyses.description import Entropies, unconverged_notice
@@ -13,32 +13,11 @@ from engine.data.dataset import Dataset
 from engine.errors import OptionError
 from engine.lattice.states.model import free_components
 from engine.report.blocks import Report
+from engine.search.levels import Kept, Level
 from engine.search.measures import Scale, share
 from engine.search.ranking import Score, tiers, tolerance
 
-if TYPE_CHECKING:
-    from engine.loglinear.classification import Hits
-
 CRITERIA = ("bic", "aic", "information", "test")
-
-
-@dataclass(frozen=True, eq=False)
-class Kept:
-    """A model in the beam. `entropy` leaves out H(IVs), as the Scale's entropies do."""
-
-    model: Any  # of the kind that the plan's family has
-    level: int
-    entropy: float
-    df: int
-    hits: "Hits | None"
-    progenitor: "Kept | None" = field(repr=False)
-    step_p: float
-    asterisk: bool
-
-
-class Level(NamedTuple):
-    new_models: int
-    kept: tuple[Kept, ...]
 
 
 @dataclass(frozen=True)
@@ -131,7 +110,7 @@ class SearchResult:
         return self.simplest_best("aic" if self.plan.sort_by == "aic" else "bic")
 
     def simplest_best(self, criterion: str) -> Kept:
-        """A variable with one state adds no DF, so the number of variables named decides next."""
+        """Of the best models, that with the fewest DF, and then the fewest variables named."""
 
         def size(kept: Kept) -> tuple[int, int]:
             free = free_components(self.plan.family.components(kept.model))

@@ -26,8 +26,8 @@ def counts_by_order(system: System) -> list[int]:
     for place in members(system.free):
         k = system.cardinalities[place]
         counts = [a + k * b for a, b in zip([*counts, 0], [0, *counts], strict=True)]
-    least = 1 if system.directed else 2
-    return [count * dv_states(system) * (order >= least) for order, count in enumerate(counts)]
+    least = 2 - system.outcome.bit_count()  # a component has two variables or more
+    return [count * dv_states(system) if k >= least else 0 for k, count in enumerate(counts)]
 
 
 def scopes_up_to(system: System, order: int) -> Iterator[tuple[int, ...]]:

@@ -2,6 +2,7 @@
 State-based reconstructability analysis, Kybernetes 33).
 """
 
+from collections.abc import Iterable
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -69,7 +70,6 @@ class Items:
     """A number for each state of each variable."""
 
     def __init__(self, system: System) -> None:
-        self._system = system
         self.first = [0, *accumulate(system.cardinalities)]
 
     def of(self, component: Component) -> int:
@@ -78,6 +78,5 @@ class Items:
         whole = sum((1 << first[v + 1]) - (1 << first[v]) for v in members(component.whole))
         return whole + sum(1 << first[place] + state for place, state in component.pins)
 
-    def has_loops(self, model: StateModel) -> bool:
-        ivs = [Component(self._system.free)] if self._system.directed else []
-        return not is_loopless(maximal(map(self.of, [*ivs, *model])))
+    def has_loops(self, components: Iterable[Component]) -> bool:
+        return not is_loopless(maximal(map(self.of, components)))

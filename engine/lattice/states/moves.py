@@ -9,25 +9,15 @@ from engine.lattice.sets import maximal, members
 from engine.lattice.states.elementary import Elementary, dv_states
 from engine.lattice.states.model import (
     Component,
-    Items,
     StateModel,
     bottom,
     free_components,
-    is_disjoint,
     is_elementary,
 )
 from engine.lattice.states.names import component_name
 from engine.lattice.states.span import Spans
 from engine.lattice.system import System
 from engine.runtime import limits
-
-
-def is_of_class(system: System, model: StateModel, models: str) -> bool:
-    if models == "disjoint":
-        return is_disjoint(system, model)
-    if models == "loopless" and system.directed:
-        return len(free_components(model)) <= 1
-    return models == "all" or not Items(system).has_loops(model)
 
 
 def widenings(system: System, model: StateModel, max_order: int) -> Iterator[StateModel]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from engine.errors import DataError, OptionError, listing, shorten
-from engine.lattice.names import STRAY_COLON, abbreviations, places_of, unknown_abbreviation
+from engine.lattice.names import STRAY_COLON, places_of, unknown_abbreviation
 from engine.lattice.sets import members
 from engine.lattice.states.model import Component, StateModel, bottom, top
 from engine.lattice.system import System
@@ -13,6 +13,7 @@ _BARE_STATE = re.compile(r"[0-9.]+")
 _BRACED_STATE = re.compile(r"\{([^}]*)\}")
 _IN_BRACES = re.compile(r"\{[^}]*+\}?")
 _SPACE_OR_BRACES = re.compile(r"(\{[^{}]*+\})|\s+")  # a state keeps its spaces
+_BRACES_HINT = " A state that is a word goes in braces: Co{red}."
 
 
 def check_abbreviations(system: System) -> None:
@@ -44,34 +45,28 @@ def state_model_name(system: System, model: StateModel) -> str:
     return ":".join(keyword + [component_name(system, each) for each in in_order(system, model)])
 
 
-def parse_state_model(system: System, name: str) -> StateModel:
+def parse_state_model(
+    system: System, name: str, keyword: str, implied: StateModel = frozenset()
+) -> set[Component]:
+    """The components as written. A name that starts with the keyword has those `implied` too."""
     name = _SPACE_OR_BRACES.sub(lambda found: found[1] or "", name)
     if name.lower() in ("top", "bottom"):
-        return top(system) if name.lower() == "top" else bottom(system)
+        return set(top(system) if name.lower() == "top" else bottom(system))
     if name.startswith("[") or ":[" in _IN_BRACES.sub("", name):
         raise OptionError("A state-based model can't be written in inverse notation.")
-    keyword = "IV:" if system.directed else "IVI:"
-    rest = (name + ":").removeprefix(keyword)
-    found = set(bottom(system) if rest != name + ":" and not system.directed else ())
+    rest = f"{name}:".removeprefix(f"{keyword}:")
+    found = set(implied if rest != f"{name}:" else ())
     places, at = places_of(system), 0
     while at < len(rest):
         component, at = _component_at(system, places, rest, at)
         found.add(component)
-    if system.directed:
-        found.discard(Component(system.free))
-        for component in found:
-            if not component.variables & system.outcome:
-                raise OptionError(
-                    f"The component {shorten(component_name(system, component))} must hold the "
-                    f"DV, {abbreviations(system, system.outcome)}."
-                )
-    return frozenset(found)
+    return found
 
 
 def _component_at(
     system: System, places: dict[str, int], text: str, at: int
 ) -> tuple[Component, int]:
-    """The text ends in a colon. Also returns the place after the component's own."""
+    """The component that starts here, and the place after its colon. The text ends in one."""
     if text[at] == ":":
         raise OptionError(STRAY_COLON)
     variables, pins = 0, []
@@ -82,7 +77,7 @@ def _component_at(
         abbreviation = text[start:at]
         if abbreviation not in places:
             known = (v.abbreviation + label for v in system.variables for label in v.states)
-            hint = " A state that is a word goes in braces: Co{red}." * (abbreviation in known)
+            hint = _BRACES_HINT if abbreviation in known else ""
             raise unknown_abbreviation(system, abbreviation, hint)
         place = places[abbreviation]
         if variables >> place & 1:
@@ -95,7 +90,10 @@ def _component_at(
 
 
 def _state_at(system: System, place: int, text: str, at: int) -> tuple[int, int]:
-    """A label may itself hold a brace or a colon, so the longest that fits is taken."""
+    """The state written here, and the place after it.
+
+    A label may itself hold a brace or a colon, so the longest that fits is taken.
+    """
     variable = system.variables[place]
     bare = _BARE_STATE.match(text, at)
     if bare and bare[0] in variable.states:

@@ -1,1 +1,1 @@
-"""The levels of SB-Search. Its beam, measures and report are those of Search."""
+"""Scoring and screening state-based models."""

@@ -20,6 +20,10 @@ from engine.runtime.compiled import kernel
 _NOISE = 1e-11  # of the total weight; fits stop ten times closer than this
 _NO_GAIN = 2e-8  # cases; moving so few changes no score by as much as a tie allows
 
+# The columns of a class's two-by-two table: inside or outside the component's cell, and in the
+# target state or another. Moving weight from the odd columns to the even ones keeps its margins.
+_INSIDE_TARGET, _INSIDE_OTHER, _OUTSIDE_OTHER, _OUTSIDE_TARGET = range(4)
+
 
 class Classes(NamedTuple):
     """Weighted rows, in the order of their classes, and the target's fitted `shares` in each."""
@@ -50,8 +54,9 @@ def observed_weights(sample: CodedRows, scopes: Ints, radices: Ints) -> Floats:
 
 @kernel
 def gain_bounds(classes: Classes, scopes: Ints, outcomes: int, observed: Floats) -> Floats:
-    """In nats. The scopes leave out their target, whose first `outcomes` states are used.
+    """An upper bound on each component's gain, in nats.
 
+    The scopes leave out their target, whose first `outcomes` states are used.
     A bound of 0 means that the fit already meets the constraint.
     """
     bounds, noise = np.empty(len(observed)), _NOISE * classes.sizes.sum()
@@ -77,8 +82,10 @@ def gain_bounds(classes: Classes, scopes: Ints, outcomes: int, observed: Floats)
                 while entry >= 0:
                     share, inside = classes.shares[owners[entry], state], masses[entry]
                     outside = max(0.0, classes.sizes[owners[entry]] - inside)
-                    tables[used, 0], tables[used, 1] = inside * share, inside * (1 - share)
-                    tables[used, 2], tables[used, 3] = outside * (1 - share), outside * share
+                    tables[used, _INSIDE_TARGET] = inside * share
+                    tables[used, _INSIDE_OTHER] = inside * (1 - share)
+                    tables[used, _OUTSIDE_OTHER] = outside * (1 - share)
+                    tables[used, _OUTSIDE_TARGET] = outside * share
                     excess -= inside * share
                     entry, used = earlier[entry], used + 1
                 fits = abs(excess) <= min(noise, _NO_GAIN)
@@ -89,7 +96,7 @@ def gain_bounds(classes: Classes, scopes: Ints, outcomes: int, observed: Floats)
 
 @kernel
 def _divergence(tables: Floats, used: int, excess: float, noise: float) -> float:
-    """Of moving the excess from each table's odd entries to its even ones, or back if negative.
+    """The divergence of moving the excess from the odd columns to the even, or back if negative.
 
     Shares in proportion to the tables' variances would be best. Those are taken until one table
     is out of room, and the rest is spread over the room that is left.
@@ -122,9 +129,10 @@ def _divergence(tables: Floats, used: int, excess: float, noise: float) -> float
 
 @kernel
 def _room_and_variance(tables: Floats, at: int, source: int) -> tuple[float, float]:
-    total = tables[at, 0] + tables[at, 1] + tables[at, 2] + tables[at, 3]
+    inside = tables[at, _INSIDE_TARGET] + tables[at, _INSIDE_OTHER]
+    total = inside + tables[at, _OUTSIDE_OTHER] + tables[at, _OUTSIDE_TARGET]
     room = min(tables[at, source], tables[at, source + 2])
-    return room, tables[at, 0] * tables[at, 2] / total
+    return room, tables[at, _INSIDE_TARGET] * tables[at, _OUTSIDE_OTHER] / total
 
 
 @kernel

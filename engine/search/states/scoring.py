@@ -3,9 +3,9 @@
 As in a variable-based search, a directed model's entropy is that of the DV given the IVs.
 """
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -14,6 +14,7 @@ from engine.lattice.graph import graph_of, island_of_each
 from engine.lattice.sets import union
 from engine.lattice.states.elementary import Elementary
 from engine.lattice.states.model import StateModel, free_components
+from engine.lattice.states.neighbourhoods import StateNeighbourhood
 from engine.loglinear.cells import Cells
 from engine.loglinear.classification import Classifier
 from engine.loglinear.conditional import ConditionalFitter, cells_of
@@ -22,34 +23,38 @@ from engine.loglinear.margins import Margins, places
 from engine.loglinear.neutral import NeutralFitter
 from engine.runtime.arrays import Floats, Ids, Ints
 from engine.runtime.threads import spread
-from engine.search.scoring import Fitted
+from engine.search.scoring import Batch, Fitted, Scorer
 from engine.search.states.bounds import Classes, gain_bounds, observed_weights
 
 _CELLS_WORTH_LISTING = 600_000
 
 
-class StateScorer(ABC):
+class StateScorer(Scorer[StateModel, StateNeighbourhood]):
     def __init__(self, margins: Margins) -> None:
-        self.margins = margins
-        self.unconverged: set[StateModel] = set()
+        super().__init__(margins)
         self._observed = lru_cache(1)(self._count)
 
+    def score(
+        self, neighbourhood: StateNeighbourhood, batch: Batch[StateModel]
+    ) -> Iterator[Floats]:
+        for parent, moves in batch:
+            models = [neighbourhood.apply(parent.model, move) for move in moves]
+            yield np.array(self._scores(models, parent.model))
+
+    def gain_bounds(
+        self, neighbourhood: StateNeighbourhood, parent: Fitted[StateModel], moves: Ints
+    ) -> Floats:
+        """The moves must add elementary components. A bound of 0 is exact."""
+        elementary = neighbourhood.elementary
+        scopes = np.flatnonzero(np.bincount(elementary.scope_of[moves]))
+        return self._bounds(parent.model, elementary, scopes)[moves]
+
+    def _scores(self, models: list[StateModel], parent: StateModel) -> list[float]:
+        return self.entropies(models)
+
     @abstractmethod
-    def fit(self, models: list[StateModel]) -> list[Fitted[StateModel]]: ...
-
-    def entropies(self, models: list[StateModel]) -> list[float]:
-        return [fitted.entropy for fitted in self.fit(models)]
-
-    @abstractmethod
-    def score(self, models: list[StateModel], parent: StateModel) -> list[float]:
-        """Each model's entropy; or its %C(Data), when ranking by that."""
-
-    @abstractmethod
-    def bounds(self, model: StateModel, elementary: Elementary, wanted: Ints) -> Floats:
-        """The most log-likelihood that each component of the wanted scopes could add, in nats.
-
-        Other components' bounds are infinite.
-        """
+    def _bounds(self, model: StateModel, elementary: Elementary, wanted: Ints) -> Floats:
+        """A bound for every component, which is infinite outside the wanted scopes."""
 
     def _count(self, elementary: Elementary) -> Floats:
         def work(batch: Sequence[int]) -> Floats:
@@ -61,7 +66,7 @@ class StateScorer(ABC):
     def _fill(
         self, bounds: Floats, elementary: Elementary, scopes: Ints, rows: Cells, classes: Classes
     ) -> None:
-        """The scopes must share their target, and lie within the rows' variables."""
+        """Write the scopes' bounds. They must share a target, and lie in the rows' variables."""
         observed, firsts = self._observed(elementary), elementary.firsts
         outcomes = int(elementary.radices[elementary.scopes[scopes[0], -1]])
         row_of = np.full(len(elementary.radices), -1)
@@ -87,29 +92,33 @@ class StateScorer(ABC):
 
 
 class DirectedStateScorer(StateScorer):
-    def __init__(self, fitter: ConditionalFitter, predictor: Classifier, by_hits: bool) -> None:
+    def __init__(
+        self, fitter: ConditionalFitter, classifier: Classifier, by_percent_correct: bool
+    ) -> None:
         super().__init__(fitter.margins)
         self._fitter = fitter
-        self._predictor = predictor
-        self._by_hits = by_hits
+        self._classifier = classifier
+        self._by_percent_correct = by_percent_correct
         self._fit = lru_cache(8)(fitter.fit)
 
     def fit(self, models: list[StateModel]) -> list[Fitted[StateModel]]:
         fits = [self._fitter.by_predictors(self._fit(model)) for model in models]
         found = list(zip(models, fits, strict=True))
         self.unconverged.update(model for model, fit in found if not fit.converged)
-        return [Fitted(model, fit.entropy, self._predictor.hits(fit)) for model, fit in found]
+        return [Fitted(model, fit.entropy, self._classifier.hits(fit)) for model, fit in found]
 
-    def score(self, models: list[StateModel], parent: StateModel) -> list[float]:
+    def _scores(self, models: list[StateModel], parent: StateModel) -> list[float]:
         scores = []
         for model in models:
             fit = self._fitter.fit(model, self._fit(parent) if model > parent else None)
             if not fit.converged:
                 self.unconverged.add(model)
-            scores.append(self._predictor.percent_correct(fit) if self._by_hits else fit.entropy)
+            scores.append(
+                self._classifier.percent_correct(fit) if self._by_percent_correct else fit.entropy
+            )
         return scores
 
-    def bounds(self, model: StateModel, elementary: Elementary, wanted: Ints) -> Floats:
+    def _bounds(self, model: StateModel, elementary: Elementary, wanted: Ints) -> Floats:
         fit, margins = self._fitter.limit(model), self.margins
         fitted = fit.counts.sum(axis=1, keepdims=True) * fit.probabilities
         classes = self._classes(margins.cells, margins.sample.weights, fit.classes.of_row, fitted)
@@ -128,10 +137,7 @@ class NeutralStateScorer(StateScorer):
         self.unconverged.update(model for model, entropy in found if not entropy.converged)
         return [Fitted(model, entropy.bits) for model, entropy in found]
 
-    def score(self, models: list[StateModel], parent: StateModel) -> list[float]:
-        return self.entropies(models)
-
-    def bounds(self, model: StateModel, elementary: Elementary, wanted: Ints) -> Floats:
+    def _bounds(self, model: StateModel, elementary: Elementary, wanted: Ints) -> Floats:
         """The rows are the fit's own cells, over the islands of variables that a scope touches."""
         system, widths = self.margins.system, self.margins.widths
         joint, bounds = self._fitter.joint(model)[0], np.full(len(elementary), np.inf)

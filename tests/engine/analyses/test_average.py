@@ -5,7 +5,7 @@ import pandas
 import pytest
 
 import occam
-from engine.lattice.counts import class_size
+from engine.lattice.families import VariableBased
 from engine.runtime import limits
 from tests import naive
 from tests.engine.models import system_of
@@ -61,7 +61,7 @@ def test_the_reference_averages(case):
 @pytest.mark.parametrize(("count", "dv"), [(2, None), (3, None), (4, None), (3, 0), (4, 0), (5, 0)])
 def test_the_classes_are_counted(count, dv, kind):
     models = naive.lattice(count, dv, kind) | {naive.bottom(count, dv)}
-    assert class_size(system_of((2,) * count, dv), kind) == len(models)
+    assert VariableBased(system_of((2,) * count, dv)).class_size(kind) == len(models)
 
 
 @pytest.mark.parametrize(
@@ -70,7 +70,7 @@ def test_the_classes_are_counted(count, dv, kind):
 def test_the_largest_small_classes_are_enumerated(count, dv, kind):
     result = occam.average(read(wide_file(count, 80, dv)), models=kind)
     assert result.exhaustive
-    assert result.models_evaluated == class_size(system_of((3,) * count, dv), kind)
+    assert result.models_evaluated == VariableBased(system_of((3,) * count, dv)).class_size(kind)
 
 
 def test_a_search_says_what_it_did_not_see():

@@ -8,8 +8,7 @@ import pytest
 
 import occam
 from engine.lattice.names import model_name
-from engine.search import screening
-from engine.search.states import walker
+from engine.search.plan import Plan
 from tests import naive
 from tests.engine.analyses.test_screening import linked_data
 from tests.engine.models import from_naive, system_of
@@ -233,7 +232,7 @@ def test_screening_loses_no_model_of_the_window(seed, directed, monkeypatch):
         data = read(wide_file(9, 500, dv=4, seed=seed))
     options = {"width": int(rng.integers(1, 3)), "levels": 5 if directed else 10, "odds": 1000}
     screened = occam.average(data, **options)
-    monkeypatch.setattr(screening, "can_screen", lambda plan: False)
+    monkeypatch.setattr(Plan, "can_screen", False)
     same_window(screened, occam.average(data, **options))
 
 
@@ -244,5 +243,5 @@ def test_state_based_screening_loses_no_model_of_the_window(rows, dv, monkeypatc
     options = {"state_based": True, "max_order": 2, "width": 2, "levels": 4}
     screened = occam.average(data, **options)
     assert screened._result.coverage.scored < screened.models_evaluated or rows == 40
-    monkeypatch.setattr(walker, "can_screen", lambda plan: False)
+    monkeypatch.setattr(Plan, "can_screen", False)
     same_window(screened, occam.average(data, **options))

@@ -5,10 +5,7 @@ import pytest
 
 from engine.analyses.search.options import SearchOptions
 from engine.analyses.search.plan import make_plan
-from engine.lattice.degrees_of_freedom import degrees_of_freedom
-from engine.lattice.neighbourhoods import neighbourhood_of
-from engine.loglinear.margins import Margins
-from engine.search.walker import scorer_for
+from engine.search.scorers import scorer_for
 from tests.engine.models import random_model
 from tests.samples import read, wide_file
 
@@ -21,22 +18,27 @@ def test_a_random_walk(seed, dv, models, direction):
     rng = np.random.default_rng(seed)
     data = read(wide_file(8, 300, dv, states=2, seed=seed))
     plan = make_plan(data, SearchOptions(models=models, direction=direction))
-    system, steps = plan.system, neighbourhood_of(plan.system, models, plan.up)
-    scorer, afresh = (scorer_for(data, plan, steps, Margins(data, system)) for _ in range(2))
+    system, df, neighbourhood = plan.system, plan.family.df, plan.lattice().going[plan.up]
+    scorer, afresh = scorer_for(data, plan), scorer_for(data, plan)
+    bounded, finite_bounds = models == "all" or (models == "disjoint" and dv is not None), 0
     start = random_model(rng, system, 8) if models == "all" else plan.start
     (parent,) = scorer.fit([start])
     for _ in range(8 if models == "all" else 28):
-        if not (moves := steps.moves(parent.model)):
+        if not (moves := neighbourhood.moves(parent.model)):
             break
-        reached = [steps.apply(parent.model, move) for move in moves]
-        scores = np.concatenate(list(scorer.score([(parent, moves)])))
-        floors = scorer.floors(parent, moves)
-        assert floors is None or (floors <= scores).all()
+        reached = [neighbourhood.apply(parent.model, move) for move in moves]
+        scores = np.concatenate(list(scorer.score(neighbourhood, [(parent, moves)])))
+        bounds = scorer.entropy_bounds(neighbourhood, parent, moves)
+        assert (bounds is not None) == bounded
+        if bounded:
+            assert (bounds <= scores).all()
+            finite_bounds += np.isfinite(bounds).sum()
         assert scores == pytest.approx([fit.entropy for fit in afresh.fit(reached)], abs=1e-10)
-        before = degrees_of_freedom(system, parent.model)
-        assert steps.df_changes(parent.model, moves) == [
-            degrees_of_freedom(system, model) - before for model in reached
+        before = df(parent.model)
+        assert neighbourhood.df_changes(parent.model, moves) == [
+            df(model) - before for model in reached
         ]
         chosen = rng.integers(len(moves))
-        steps.keep(reached[chosen], moves[chosen], moves)
+        neighbourhood.keep(reached[chosen], moves[chosen], moves)
         (parent,) = scorer.keep([reached[chosen]], [scores[chosen]])
+    assert finite_bounds or not bounded

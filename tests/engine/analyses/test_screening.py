@@ -6,13 +6,11 @@ import pytest
 import occam
 from engine.analyses.search.options import SearchOptions
 from engine.analyses.search.plan import make_plan
-from engine.lattice.neighbourhoods import neighbourhood_of
 from engine.lattice.sets import maximal
 from engine.loglinear.directed import DirectedFitter
-from engine.loglinear.margins import Margins
 from engine.loglinear.neutral import NeutralFitter
-from engine.search import screening
-from engine.search.walker import scorer_for
+from engine.search.plan import Plan
+from engine.search.scorers import scorer_for
 from tests.engine.models import random_model
 from tests.samples import file_of, read, table_file, wide_file
 from tests.seeds import seeds
@@ -41,13 +39,13 @@ def test_no_move_gains_more_than_its_bound(seed, directed):
     rng = np.random.default_rng(seed)
     data = linked_data(rng, 6 if directed else 10, directed)
     plan = make_plan(data, SearchOptions(models="all"))
-    system, steps = plan.system, neighbourhood_of(plan.system, "all", up=True)
-    scorer = scorer_for(data, plan, steps, Margins(data, system))
+    system, neighbourhood = plan.system, plan.lattice().going[True]
+    scorer = scorer_for(data, plan)
     pairs = random_model(rng, system, rng.integers(1, 4 if directed else 14), largest=2)
     (parent,) = scorer.fit([maximal(pairs + random_model(rng, system, 1, largest=3))])
-    moves = steps.moves(parent.model)
-    scores = np.concatenate(list(scorer.score([(parent, moves)])))
-    assert (scorer.floors(parent, moves) <= scores).all()
+    moves = neighbourhood.moves(parent.model)
+    scores = np.concatenate(list(scorer.score(neighbourhood, [(parent, moves)])))
+    assert (scorer.entropy_bounds(neighbourhood, parent, moves) <= scores).all()
 
 
 @pytest.mark.parametrize("directed", [False, True])
@@ -65,7 +63,7 @@ def test_screening_changes_nothing(seed, directed, monkeypatch):
         "levels": 6 if directed else 11,
     }
     screened = occam.search(data, **options)
-    monkeypatch.setattr(screening, "can_screen", lambda plan: False)
+    monkeypatch.setattr(Plan, "can_screen", False)
     assert screened.to_csv() == occam.search(data, **options).to_csv()
 
 
@@ -80,7 +78,7 @@ def test_screening_spares_most_fits(dv, fitter, method, monkeypatch):
     options = {"models": "all", "levels": 19 if dv is None else 2, "sort_by": "information"}
     occam.search(data, **options)
     screened = len(fits)
-    monkeypatch.setattr(screening, "can_screen", lambda plan: False)
+    monkeypatch.setattr(Plan, "can_screen", False)
     occam.search(data, **options)
     assert screened < (len(fits) - screened) / 3
 

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import occam
-from engine.search.states import walker
-from engine.search.states.scoring import StateScorer
+from engine.search.plan import Plan
+from engine.search.states.scoring import DirectedStateScorer, StateScorer
 from tests import naive
 from tests.naive_states import Space, scope
 from tests.samples import random_table, read, table_file, wide_file
@@ -135,7 +135,7 @@ def test_screening_changes_nothing(seed, monkeypatch):
     data = read(table_file(table * rng.choice([1, 0.37]), dv))
     options = {"models": ["all", "all", "loopless", "disjoint"][seed % 4], "levels": 5}
     screened = occam.sb_search(data, **options).to_csv()
-    monkeypatch.setattr(walker, "can_screen", lambda plan: False)
+    monkeypatch.setattr(Plan, "can_screen", False)
     assert screened == occam.sb_search(data, **options).to_csv()
 
 
@@ -147,7 +147,7 @@ def test_no_gain_exceeds_its_bound(seed, monkeypatch):
         def check(scorer, model, elementary, wanted):
             found = bounds(scorer, model, elementary, wanted)
             models = [model | {elementary.component(n)} for n in range(len(elementary))]
-            before, *after = scorer.score([model, *models], model)
+            before, *after = scorer._scores([model, *models], model)
             gains = (before - np.array(after)) * scorer.margins.total * math.log(2)
             checked.append(bool(np.all(gains <= found + 2e-8)))
             return found
@@ -155,7 +155,7 @@ def test_no_gain_exceeds_its_bound(seed, monkeypatch):
         return check
 
     for kind in StateScorer.__subclasses__():
-        monkeypatch.setattr(kind, "bounds", checking(kind.bounds))
+        monkeypatch.setattr(kind, "_bounds", checking(kind._bounds))
     _, table, dv, _ = drawn(seed)
     occam.sb_search(read(table_file(table, dv)), models="all", width=1, levels=5)
     assert all(checked)
@@ -164,10 +164,10 @@ def test_no_gain_exceeds_its_bound(seed, monkeypatch):
 
 def test_screening_spares_nearly_all_fits(monkeypatch):
     fitted = []
-    score = walker.DirectedStateScorer.score
+    score = DirectedStateScorer._scores
     monkeypatch.setattr(
-        walker.DirectedStateScorer,
-        "score",
+        DirectedStateScorer,
+        "_scores",
         lambda self, models, parent: fitted.extend(models) or score(self, models, parent),
     )
     result = occam.sb_search(read(wide_file(12, 2000, dv=5)), models="all", max_order=3, levels=4)

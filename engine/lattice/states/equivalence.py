@@ -23,7 +23,7 @@ _POINTS = 3
 
 
 class _Items(NamedTuple):
-    """Of each state of each variable. `values` has its indicator at each point."""
+    """The states of all variables. `values` has each one's indicator at each point."""
 
     variables: Ints
     is_reference: Flags
@@ -52,7 +52,7 @@ class Equivalence:
         self._items = _Items(variables, np.isin(np.arange(len(values)), references), values)
 
     def keys(self, model: StateModel, numbers: Ints) -> Ints:
-        """0 for a component that the model already contains."""
+        """A key for each component, which is 0 if the model already contains it."""
         rows, items = self._rows(model), self._elementary.items
 
         def work(batch: Sequence[int]) -> Ints:

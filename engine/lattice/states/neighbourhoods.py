@@ -1,22 +1,28 @@
-"""A level's new models: the neighbours of the models kept, with equivalents merged."""
+"""The moves from a state-based model to its neighbours, with equivalent models merged."""
 
-import math
-from collections.abc import Callable, Collection, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from engine.analyses.search.plan import SearchPlan
 from engine.errors import TooLargeError, counted
 from engine.lattice.states import moves
 from engine.lattice.states.elementary import Elementary, counts_by_order, scopes_up_to
-from engine.lattice.states.model import StateModel, bottom, free_components, top
+from engine.lattice.states.model import Items, StateModel, bottom, free_components, is_disjoint, top
 from engine.lattice.states.span import Span, Spans
-from engine.runtime import limits
 from engine.runtime.arrays import Ints
-from engine.search.states.equivalence import Equivalence
+
+if TYPE_CHECKING:
+    from engine.lattice.states.equivalence import Equivalence
+
+StateMove = int | StateModel
+"""The number of an elementary component to add, or else the neighbour itself."""
+
+_NONE: Ints = np.empty(0, np.int64)
 
 
 @dataclass
@@ -43,20 +49,31 @@ class Additions:
         return int(np.count_nonzero(np.diff(np.sort(self.keys), prepend=0)))
 
 
-def first_form(plan: SearchPlan, df: int, forms: Callable[[], list[StateModel]]) -> StateModel:
-    """The one that a model goes by, of its equivalents."""
-    if df == math.prod(plan.system.cardinalities) - 1:
-        return top(plan.system)
-    return min(forms(), key=plan.family.name)
+class StateNeighbourhood(ABC):
+    """`most` is the limit on the number of elementary components that a step may try."""
 
+    def __init__(
+        self, spans: Spans, models: str, max_order: int | None, most: int, up: bool
+    ) -> None:
+        self.spans, self.up = spans, up
+        self._system = system = spans.system
+        self._models, self._most = models, most
+        self._order = min(max_order or len(system.variables), system.free.bit_count())
 
-class Neighbours:
-    def __init__(self, plan: SearchPlan, screened: bool) -> None:
-        self._plan = plan
-        self._system = system = plan.system
-        self._screened = screened
-        self._order = min(plan.max_order or len(system.variables), system.free.bit_count())
-        self.spans = Spans(system)
+    @abstractmethod
+    def _is_loopless(self, model: StateModel) -> bool: ...
+
+    @abstractmethod
+    def _loopless_additions(self, model: StateModel) -> Ints: ...
+
+    def admits(self, model: StateModel) -> bool:
+        """Whether the model is of this class."""
+        if self._models == "disjoint":
+            return is_disjoint(self._system, model)
+        return self._models == "all" or self._is_loopless(model)
+
+    def apply(self, model: StateModel, move: StateMove) -> StateModel:
+        return model | {self.elementary.component(move)} if isinstance(move, int) else move
 
     @cached_property
     def elementary(self) -> Elementary:
@@ -64,13 +81,15 @@ class Neighbours:
         return Elementary(self._system, list(scopes_up_to(self._system, self._order)))
 
     @cached_property
-    def _equivalence(self) -> Equivalence:
+    def _equivalence(self) -> "Equivalence":
+        from engine.lattice.states.equivalence import Equivalence  # Numba is slow to import
+
         return Equivalence(self.spans, self.elementary)
 
-    def of(
+    def candidates(
         self, parents: dict[Span, StateModel], earlier: dict[Span, StateModel]
     ) -> tuple[dict[Span, Listed], list[Additions]]:
-        """`earlier` has every model kept so far."""
+        """The parents' distinct neighbours, less those `earlier`, which has the parents too."""
         listed: dict[Span, Listed] = {}
 
         def note(parent: int, span: Span, model: StateModel) -> None:
@@ -93,15 +112,15 @@ class Neighbours:
             if len(rivals) > 1 and len(own.keys):
                 apart = self._equivalence.keys(frozenset().union(*rivals), own.numbers) != 0
                 for number in own.numbers[~apart].tolist():
-                    form = models[parent] | {self.elementary.component(number)}
+                    form = self.apply(models[parent], number)
                     note(parent, self.spans.of(form), form)
                 additions[parent] = Additions(parent, own.numbers[apart], own.keys[apart])
         new = {span: each for span, each in listed.items() if span not in earlier}
         return new, [own for own in additions if len(own.keys)]
 
-    def one_by_one(self, model: StateModel, df: int) -> Iterator[tuple[Span, StateModel]]:
-        """For a caller who may stop early. A model can come under several of its names."""
-        forms = (model | {self.elementary.component(int(n))} for n in self._addable(model))
+    def neighbours(self, model: StateModel, df: int) -> Iterator[tuple[Span, StateModel]]:
+        """Yield the neighbours lazily. A model can come under several of its names."""
+        forms = (self.apply(model, int(n)) for n in self._addable(model))
         added = (
             each for each in ((self.spans.of(form), form) for form in forms) if each[0].df > df
         )
@@ -121,43 +140,40 @@ class Neighbours:
         return Additions(parent, numbers[keys != 0], keys[keys != 0])
 
     def _addable(self, model: StateModel) -> Ints:
-        kind, directed = self._plan.models, self._system.directed
-        if not self._plan.up or (kind == "loopless" and directed and free_components(model)):
-            return np.empty(0, np.int64)
-        if kind == "disjoint":
+        if not self.up:
+            return _NONE
+        if self._models == "disjoint":
             return np.flatnonzero(self.elementary.apart_from(model))
-        if kind == "loopless" and not directed and len(self.elementary):
-            return np.flatnonzero(self.elementary.keeping_loopless(model))
+        if self._models == "loopless":
+            return self._loopless_additions(model)
         return np.arange(len(self.elementary))
 
     def _changes(self, model: StateModel, df: int) -> Iterator[tuple[Span, StateModel]]:
-        system, kind = self._system, self._plan.models
+        system, kind = self._system, self._models
         forms: Collection[StateModel] = ()
-        if self._plan.up and kind != "all":
+        if self.up and kind != "all":
             forms = set(moves.widenings(system, model, self._order))
-        elif not self._plan.up:
+        elif not self.up:
             forms = set(
                 moves.omissions(self.spans, model)
                 if kind == "all"
                 else moves.narrowings(system, model)
             )
         for form in sorted(forms, key=sorted):
-            if moves.is_of_class(system, form, kind):
+            if self.admits(form):
                 span = self.spans.of(form)
-                if span.df > df if self._plan.up else span.df < df:
+                if span.df > df if self.up else span.df < df:
                     yield span, form
 
     def _end(self, df: int) -> Iterator[tuple[Span, StateModel]]:
         """The neighbour of a model that has no other."""
-        end = top(self._system) if self._plan.up else bottom(self._system)
-        allowed = not self._plan.up or self._order == self._system.free.bit_count()
+        end = top(self._system) if self.up else bottom(self._system)
+        allowed = not self.up or self._order == self._system.free.bit_count()
         if allowed and (span := self.spans.of(end)).df != df:
             yield span, end
 
     def _check_count(self) -> None:
-        screened = self._screened and self._system.directed
-        limit = limits.ELEMENTARY_SCREENED if screened else limits.ELEMENTARY_FITTED
-        counts = counts_by_order(self._system)
+        limit, counts = self._most, counts_by_order(self._system)
         count = sum(counts[: self._order + 1])
         if count <= limit:
             return
@@ -170,3 +186,20 @@ class Neighbours:
             option="max_order",
             suggestion=order,
         )
+
+
+class DirectedStateNeighbourhood(StateNeighbourhood):
+    def _is_loopless(self, model: StateModel) -> bool:
+        return len(free_components(model)) <= 1
+
+    def _loopless_additions(self, model: StateModel) -> Ints:
+        return _NONE if free_components(model) else np.arange(len(self.elementary))
+
+
+class NeutralStateNeighbourhood(StateNeighbourhood):
+    def _is_loopless(self, model: StateModel) -> bool:
+        return not Items(self._system).has_loops(model)
+
+    def _loopless_additions(self, model: StateModel) -> Ints:
+        elementary = self.elementary
+        return np.flatnonzero(elementary.keeping_loopless(model)) if len(elementary) else _NONE
