@@ -76,10 +76,10 @@ class Screening(ABC, Generic[AnyLattice, AnyScorer]):
         value = score if plan.by_percent_correct else self.scale.exactly(plan.sort_by, score, df)
         return value if plan.prefer_larger else -value
 
-    def _show(self, scores: Floats, dfs: Sequence[int], model: Callable[[int], Any]) -> None:
-        if self.observer:
-            entropies = None if self.plan.by_percent_correct else scores
-            self.observer.see(entropies, dfs, model, self.level)
+    def _show(
+        self, observer: Observer, scores: Floats, dfs: Sequence[int], model: Callable[[int], Any]
+    ) -> None:
+        observer.see(None if self.plan.by_percent_correct else scores, dfs, model, self.level)
 
     def _advance(self, count: int) -> None:
         self.tried += count

@@ -106,9 +106,8 @@ class StructureScreening(Screening[StructureLattice, Scorer[Structure, Neighbour
 
         def show(numbers: Ints) -> None:
             own = [dfs[number] for number in numbers.tolist()]
-            self._show(
-                self._scores[numbers], own, lambda at: self._candidates.model(int(numbers[at]))
-            )
+            scores, model = self._scores[numbers], self._candidates.model
+            self._show(observer, scores, own, lambda at: model(int(numbers[at])))
 
         show(scored)
         if bounds is not None:

@@ -122,7 +122,8 @@ class StateScreening(Screening[StateLattice, StateScorer]):
         self, score: float, df: int, parents: list[int], forms: Callable[[], list[StateModel]]
     ) -> None:
         merit, model = self._merit(score, df), partial(self.lattice.canonical, df, forms)
-        self._show(np.array([score]), [df], lambda _: model())
+        if self.observer:
+            self._show(self.observer, np.array([score]), [df], lambda _: model())
         if self._could_enter(merit):
             self._contenders.append(_Contender(merit, df, parents, model))
             heapq.heappush(self._best, merit)
