@@ -1,1 +1,1 @@
-"""Margins and maximum-entropy fits, at a cost that follows the data."""
+"""Margins and log-linear fits, at a cost that follows the data and not the state space."""

@@ -1,12 +1,12 @@
-"""Telling the cells of a fit whose limit is zero from those that are merely small."""
+"""Fits on the boundary: telling cells whose limit is zero from those that are merely small."""
 
 from collections.abc import Callable
 
 import numpy as np
 
-from engine.loglinear.clique_tree import CliqueTree, spread_weight, tilt
-from engine.loglinear.dense import head_start
-from engine.loglinear.solver import Accuracy, solve
+from engine.loglinear.clique_tree import CliqueTree, distribute, tilt, total_weight
+from engine.loglinear.dense import solve_with_warm_start
+from engine.loglinear.solver import Accuracy
 from engine.runtime.arrays import Flags, Floats
 
 _SMALL = 1e-9  # of the total weight; a fit stops far closer than this
@@ -16,7 +16,7 @@ _AGREEMENT = 1e-5
 def cell_weights(tree: CliqueTree, fit: Floats) -> Floats:
     """The fitted weight of each cell of each clique."""
     fitted, unused = np.empty(len(tree.observed)), np.empty(len(tree.observed))
-    spread_weight(tree, fit, fitted, unused)
+    distribute(tree, fit, fitted, unused)
     separators = [
         tree.links[first : first + cells * width : width]
         for _, cells, first, width, _, _ in tree.cliques
@@ -28,34 +28,28 @@ def vanishing(
     tree: CliqueTree,
     fit: Floats,
     observed: Flags,
-    evened: Callable[[], CliqueTree],
+    unweighted: Callable[[], CliqueTree],
     accuracy: Accuracy,
 ) -> Flags:
-    """The cells on their way to zero, which no observed cell is.
+    """Flag the unobserved cells whose fitted weight tends to zero.
 
-    Which they are depends only on where the data is zero, so `evened` gives the same tree with the
-    same weight in each observed row. There, vanishing cells stop wherever the solver happens to
-    leave them, while all others have one right value. So it is fitted from two starts, and small
-    cells that come out differently vanish.
+    That depends only on where the data is zero, so the test uses `unweighted`, the same tree with
+    equal weight in each observed row. It is fitted from two random starts. A vanishing cell stops
+    wherever the solver leaves it, so the two fits differ there, and agree on all other cells.
     """
     weights = cell_weights(tree, fit)
-    small: Flags = ~observed & _small(tree, weights)
+    small: Flags = ~observed & (weights < _SMALL * total_weight(tree))
     if weights[small].any():
-        even, rng = evened(), np.random.default_rng(0)
-        first, second = (_refitted(even, len(fit), rng, accuracy) for _ in range(2))
-        small &= _small(even, first) & (np.abs(first - second) >= _AGREEMENT * first)
-    return small
-
-
-def _small(tree: CliqueTree, weights: Floats) -> Flags:
-    small: Flags = weights < _SMALL * tree.observed[: tree.bounds[1]].sum()
+        reference, rng = unweighted(), np.random.default_rng(0)
+        first, second = (_refitted(reference, len(fit), rng, accuracy) for _ in range(2))
+        small &= first < _SMALL * total_weight(reference)
+        small &= np.abs(first - second) >= _AGREEMENT * first
     return small
 
 
 def _refitted(tree: CliqueTree, cells: int, rng: np.random.Generator, accuracy: Accuracy) -> Floats:
     fit = np.ones(cells)
     tilt(tree, fit, rng.uniform(0.8, 1.25, len(tree.observed)), fit)
-    total = tree.observed[: tree.bounds[1]].sum()
-    accuracy = Accuracy(float(_SMALL * total / 1000), accuracy.steps)
-    solve(tree, fit, 0 if head_start(tree, fit, accuracy) else len(tree.bounds) - 1, accuracy)
+    accuracy = Accuracy(_SMALL * total_weight(tree) / 1000, accuracy.steps)
+    solve_with_warm_start(tree, fit, len(tree.bounds) - 1, accuracy)
     return cell_weights(tree, fit)

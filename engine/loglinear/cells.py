@@ -12,7 +12,7 @@ from engine.runtime.arrays import Codes, Flags, Ids, Ints
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """`states` has a row for each of the variables, and a column for each cell."""
+    """Cells over a set of variables. `states` is indexed by [variable, cell]."""
 
     variables: int
     states: Codes
@@ -21,6 +21,7 @@ class Cells:
         return int(self.states.shape[1])
 
     def row(self, variable: int) -> int:
+        """The row of `states` that holds this variable."""
         return (self.variables & (variable - 1)).bit_count()
 
     def on(self, variables: int) -> "Cells":
@@ -37,13 +38,13 @@ class Cells:
         return matches
 
     def grouping(self, variables: int, widths: Ints) -> Grouping:
-        """`widths` has the number of codes of each variable of the system."""
+        """Group the cells by some variables. `widths` has every variable's number of codes."""
         states = self.on(variables).states
         order = np.arange(len(states))
         return refine(states, widths[members(variables)], order, one_group(len(self)))
 
     def places_in(self, table: "Cells", widths: Ints) -> Ids:
-        """Each cell's place in a table of distinct cells, or its length if it isn't there."""
+        """Each cell's index in a table of distinct cells, or `len(table)` if it isn't there."""
         states = self.on(table.variables).states
         found = number_together(table.states, states, widths[members(table.variables)])[1]
         return np.minimum(found, len(table))

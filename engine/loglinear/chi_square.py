@@ -16,8 +16,8 @@ def log_tail(statistic: float, df: float) -> float:
     tail = float(gammaincc(a, x))
     if tail > _SMALLEST_TRUSTED:
         return math.log(tail)
-    # Legendre's continued fraction for Γ(a, x) (DLMF 8.9.2), from its far end. This deep in the
-    # tail, x − a is over 30 standard deviations and a few dozen terms reach full precision.
+    # Legendre's continued fraction for Γ(a, x) (DLMF 8.9.2), evaluated backwards. This far into
+    # the tail, x − a is over 30 standard deviations, so a few dozen terms give full precision.
     fraction = 0.0
     for n in range(60, 0, -1):
         fraction = n * (a - n) / (x - a + 2 * n + 1 + fraction)

@@ -1,4 +1,4 @@
-"""A directed model's prediction rules, and how often they are right."""
+"""Classifying cases by a directed model's most probable DV state, and the accuracy of that."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ PROBABILITY_TIE = 1e-7
 
 @dataclass(frozen=True)
 class Hits:
-    """Percentages. The last two need test rows."""
+    """Accuracy and coverage, as percentages. The last two fields need test rows."""
 
     correct: float
     cover: float
@@ -27,7 +27,7 @@ class Hits:
 
 
 def commonest_first(shares: Floats, order: Iterable[int]) -> Ints:
-    """States as they win ties. Equally common ones stay in the given order."""
+    """Sort states by falling share, to break ties. Equally common ones keep the given order."""
     # Rounded, so that the order in which fractional weights were added can't break a tie.
     rounded = shares.round(12)
     return np.array(sorted(order, key=lambda state: -rounded[state]))
@@ -41,7 +41,7 @@ def likeliest(probabilities: Floats, favourites: Ints) -> Ints:
 
 
 def favourites(margins: Margins, dv: int) -> Ints:
-    """The DV's states as they win ties: the commoner first, then the first by label."""
+    """The DV's states in tie-breaking order: by falling frequency, then by label."""
     labels = margins.system.variables[dv].states
     weights = np.bincount(margins.sample.codes[dv], margins.sample.weights, len(labels))
     by_label = sorted(range(len(labels)), key=labels.__getitem__)
@@ -65,16 +65,12 @@ class Classifier:
         if self._test is None:
             return Hits(self.percent_correct(fit), cover)
         test, sample, ivs = self._test, self._margins.sample, places(union(fit.model))
-        _, groups, _ = number_together(
-            sample.codes[np.ix_(ivs, fit.examples)], test.codes[ivs], self._margins.widths[ivs]
-        )
+        states = sample.codes[np.ix_(ivs, fit.examples)]
+        _, groups, _ = number_together(states, test.codes[ivs], self._margins.widths[ivs])
         rules = np.append(self._rules(fit), self._favourites[0])[np.minimum(groups, seen)]
-        return Hits(
-            self.percent_correct(fit),
-            cover,
-            100 * float(test.weights[rules == test.codes[self._dv]].sum()) / test.total,
-            100 * float(test.weights[groups >= seen].sum()) / test.total,
-        )
+        correct = 100 * float(test.weights[rules == test.codes[self._dv]].sum()) / test.total
+        missed = 100 * float(test.weights[groups >= seen].sum()) / test.total
+        return Hits(self.percent_correct(fit), cover, correct, missed)
 
-    def _rules(self, fit: DirectedFit | ClassFit) -> np.ndarray:
+    def _rules(self, fit: DirectedFit | ClassFit) -> Ints:
         return likeliest(fit.probabilities, self._favourites)

@@ -21,14 +21,17 @@ import numpy as np
 from engine.runtime.arrays import Floats, Ids, Ints
 from engine.runtime.compiled import kernel
 
+# The columns of `CliqueTree.cliques`. WIDTH is the number of links in each cell, and the
+# separator's slots run from SEPARATOR_START up to SEPARATOR_STOP.
+FIRST_CELL, CELLS, FIRST_LINK, WIDTH, SEPARATOR_START, SEPARATOR_STOP = range(6)
+ROOT = 0
+
 
 class CliqueTree(NamedTuple):
-    """Cliques are listed root first, and parents before children.
+    """A model's structure and observed margins. `cliques` lists parents before their children.
 
-    `cliques` has for each: its first cell, its number of cells, its first link, the links in
-    each cell, and the first and past-the-last slots of its separator. The i-th component's
-    slots are `bounds[i]:bounds[i + 1]`. `observed` has the weight of each slot of a component or
-    of the root's separator.
+    The i-th component's slots are `bounds[i]:bounds[i + 1]`. `observed` has the weight of each slot
+    of a component or of the root's separator.
     """
 
     cliques: Ints
@@ -38,17 +41,22 @@ class CliqueTree(NamedTuple):
 
 
 @kernel
+def total_weight(tree: CliqueTree) -> float:
+    return float(tree.observed[: tree.bounds[1]].sum())
+
+
+@kernel
 def tilt(tree: CliqueTree, fit: Floats, factors: Floats, tilted: Floats) -> float:
     """Multiply the fit by a factor for each of the components' slots, and normalise it again.
 
-    Works from the leaves up: a clique's sums over its separator become factors of its parent.
-    Returns the log-likelihood that normalising took away.
+    This is the collect pass: a clique's sums over its separator become factors of its parent.
+    Returns the log normalising constant, summed over the cases.
     """
     links = tree.links
     factors[tree.bounds[-1] :] = 0.0
     log_scale = 0.0
     for clique in range(len(tree.cliques) - 1, -1, -1):
-        first, cells, first_link, width, low, high = tree.cliques[clique]
+        first, cells, first_link, width, start, stop = tree.cliques[clique]
         for cell in range(cells):
             at = np.uintp(first_link + cell * width)
             value = fit[np.uintp(first + cell)]
@@ -60,20 +68,20 @@ def tilt(tree: CliqueTree, fit: Floats, factors: Floats, tilted: Floats) -> floa
             total = factors[np.uint32(links[np.uintp(first_link + cell * width)])]
             if total > 0:
                 tilted[np.uintp(first + cell)] /= total
-        if clique > 0:  # rescaled, or a long chain of cliques would overflow
-            largest = factors[low:high].max()
+        if clique > ROOT:  # rescaled, or a long chain of cliques would overflow
+            largest = factors[start:stop].max()
             log_scale += np.log(largest)
-            for slot in range(low, high):
+            for slot in range(start, stop):
                 factors[slot] /= largest
-    taken = 0.0
-    for slot in range(tree.cliques[0, 4], tree.cliques[0, 5]):
-        taken += tree.observed[slot] * (np.log(factors[slot]) + log_scale)
-    return taken
+    log_normaliser = 0.0
+    for slot in range(tree.cliques[ROOT, SEPARATOR_START], tree.cliques[ROOT, SEPARATOR_STOP]):
+        log_normaliser += tree.observed[slot] * (np.log(factors[slot]) + log_scale)
+    return log_normaliser
 
 
 @kernel
-def spread_weight(tree: CliqueTree, fit: Floats, fitted: Floats, variances: Floats) -> None:
-    """From the root down, find each slot's fitted weight and (roughly) its variance."""
+def distribute(tree: CliqueTree, fit: Floats, fitted: Floats, variances: Floats) -> None:
+    """The distribute pass: find each slot's fitted weight and (roughly) its variance."""
     links = tree.links
     for slot in range(len(fitted)):
         fitted[slot] = tree.observed[slot] if slot >= tree.bounds[-1] else 0.0
@@ -91,12 +99,17 @@ def spread_weight(tree: CliqueTree, fit: Floats, fitted: Floats, variances: Floa
 
 
 @kernel
-def curvature(
-    tree: CliqueTree, fit: Floats, fitted: Floats, direction: Floats, scores: Floats, change: Floats
+def hessian_product(
+    tree: CliqueTree,
+    fit: Floats,
+    fitted: Floats,
+    direction: Floats,
+    scores: Floats,
+    product: Floats,
 ) -> None:
-    """How fast each slot's fitted weight changes as the log-factors move in a direction.
+    """Put the Hessian times `direction`, a change in the log-factors, into `product`.
 
-    This is the Hessian times that direction: the derivative of `tilt`, then of `spread_weight`.
+    That is the rate of change of the fitted weights: the derivative of `tilt`, then `distribute`.
     The separators' part of `direction`, and `scores`, are scratch space.
     """
     links = tree.links
@@ -110,13 +123,13 @@ def curvature(
                 score += direction[np.uint32(links[at + link])]
             scores[np.uintp(first + cell)] = score
             direction[np.uint32(links[at])] += fit[np.uintp(first + cell)] * score
-    change[:] = 0.0
+    product[:] = 0.0
     for clique in range(len(tree.cliques)):
         first, cells, first_link, width, _, _ = tree.cliques[clique]
         for cell in range(cells):
             at = np.uintp(first_link + cell * width)
             separator = np.uint32(links[at])
-            excess = scores[np.uintp(first + cell)] - direction[separator]
-            rate = fit[np.uintp(first + cell)] * (fitted[separator] * excess + change[separator])
+            centred = scores[np.uintp(first + cell)] - direction[separator]
+            rate = fit[np.uintp(first + cell)] * (fitted[separator] * centred + product[separator])
             for link in range(np.uintp(1), np.uintp(width)):
-                change[np.uint32(links[at + link])] += rate
+                product[np.uint32(links[at + link])] += rate

@@ -1,4 +1,4 @@
-"""Fits of directed models whose components may have pins.
+"""Fits of directed state-based models, whose components may pin variables to single states.
 
 Rows that fall in the same cell of every component have the same fit, and form one *class*. A model
 of a few pinned components has a few dozen classes, however many variables it names.
@@ -27,9 +27,9 @@ from engine.runtime.arrays import Floats, Ids, Ints
 
 @dataclass(frozen=True, eq=False)
 class ClassFit:
-    """`counts` and `probabilities` have a row for each class, and `cells` a column.
+    """A directed fit, with a row of `counts` and of `probabilities` for each class.
 
-    `cells` and `targets` describe the components as `logistic_tree` takes them.
+    `cells`, with a column for each class, and `targets` are as `logistic_tree` takes them.
     """
 
     model: StateModel
@@ -56,38 +56,31 @@ class ConditionalFitter:
         classes = one_group(margins.rows)
         counts = self._counts(classes)
         outcomes = counts.shape[1]
-        self._uniform = ClassFit(
-            frozenset(),
-            classes,
-            np.empty((0, 1), np.int32),
-            np.empty(0, np.int64),
-            counts,
-            np.full(counts.shape, 1 / outcomes),
-            math.log2(outcomes),
-            True,
-        )
+        cells, targets = np.empty((0, 1), np.int32), np.empty(0, np.int64)
+        shares, bits = np.full(counts.shape, 1 / outcomes), math.log2(outcomes)
+        self._uniform = ClassFit(frozenset(), classes, cells, targets, counts, shares, bits, True)
 
     def fit(self, model: StateModel, below: ClassFit | None = None) -> ClassFit:
-        """`below` is a fit to start from, whose components the model must have."""
+        """Fit the model, starting from `below`, the fit of a subset of its components."""
         below = below or self._uniform
-        fresh = sorted(model - below.model)
-        if not fresh:
+        added = sorted(model - below.model)
+        if not added:
             return below
         rows, widths = self.margins.cells, self.margins.widths
         classes = below.classes
-        for component in fresh:
+        for component in added:
             classes = split(classes, cells_of(rows, component.without(self.dv), widths))
         self._check_size(model, len(classes.first_rows))
 
-        named = union(each.variables for each in fresh)
-        examples, earlier = classes.first_rows, below.classes.of_row[classes.first_rows]
-        firsts = Cells(named, rows.states[np.ix_(places(named), examples)])
-        fresh_cells = [cells_of(firsts, each.without(self.dv), widths) for each in fresh]
-        cells = np.ascontiguousarray(np.vstack([*fresh_cells, below.cells[:, earlier]]))
-        targets = np.append([dict(each.pins).get(self.dv, -1) for each in fresh], below.targets)
-        counts, fit = self._counts(classes), below.probabilities[earlier]
+        named = union(each.variables for each in added)
+        examples, parents = classes.first_rows, below.classes.of_row[classes.first_rows]
+        representatives = Cells(named, rows.states[np.ix_(places(named), examples)])
+        added_cells = [cells_of(representatives, each.without(self.dv), widths) for each in added]
+        cells = np.ascontiguousarray(np.vstack([*added_cells, below.cells[:, parents]]))
+        targets = np.append([dict(each.pins).get(self.dv, -1) for each in added], below.targets)
+        counts, fit = self._counts(classes), below.probabilities[parents]
         tree = logistic_tree(cells, targets, counts)
-        entropy, converged = fit_logistic(tree, counts, fit, len(fresh), self._accuracy)
+        entropy, converged = fit_logistic(tree, counts, fit, len(added), self._accuracy)
         return ClassFit(model, classes, cells, targets, counts, fit, entropy, converged)
 
     def limit(self, model: StateModel) -> ClassFit:
@@ -97,20 +90,20 @@ class ConditionalFitter:
             return fit
         tree = logistic_tree(fit.cells, fit.targets, fit.counts)
         observed = fit.counts > 0
-        evened = partial(logistic_tree, fit.cells, fit.targets, observed.astype(np.float64))
-        gone = vanishing(tree, fit.probabilities.ravel(), observed.ravel(), evened, self._accuracy)
-        left = np.where(gone.reshape(fit.counts.shape), 0.0, fit.probabilities)
-        return replace(fit, probabilities=left / left.sum(axis=1, keepdims=True))
+        unweighted = partial(logistic_tree, fit.cells, fit.targets, observed.astype(np.float64))
+        zeros = vanishing(
+            tree, fit.probabilities.ravel(), observed.ravel(), unweighted, self._accuracy
+        )
+        kept = np.where(zeros.reshape(fit.counts.shape), 0.0, fit.probabilities)
+        return replace(fit, probabilities=kept / kept.sum(axis=1, keepdims=True))
 
     def by_predictors(self, fit: ClassFit) -> DirectedFit:
-        """The fit for each seen state of the predicting IVs."""
-        predictors = union(each.variables for each in fit.model) & self.margins.system.free
-        grouping = self.margins.grouping(predictors)
+        """Expand the fit from classes to the observed states of the predicting IVs."""
+        ivs = union(each.variables for each in fit.model) & self.margins.system.free
+        grouping = self.margins.grouping(ivs)
         probabilities = fit.probabilities[fit.classes.of_row[grouping.first_rows]]
-        counts = self._counts(grouping)
-        return DirectedFit(
-            (predictors,), grouping.first_rows, counts, probabilities, fit.entropy, fit.converged
-        )
+        examples, counts = grouping.first_rows, self._counts(grouping)
+        return DirectedFit((ivs,), examples, counts, probabilities, fit.entropy, fit.converged)
 
     def _counts(self, grouping: Grouping) -> Floats:
         return cross_with_dv(self.margins.sample, self.dv, grouping, places(0))[1]

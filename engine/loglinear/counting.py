@@ -21,9 +21,10 @@ class CodedRows(NamedTuple):
 
 
 class Bitsets(NamedTuple):
-    """The rows in each state, 64 to a word. A variable's states start at `first[variable]`.
+    """A bitset of the rows in each state of each variable, 64 rows to a word.
 
-    That is -1 for a variable with too many states, and for all if rows have weights.
+    A variable's bitsets start at `words[first[variable]]`. `first` is -1 for a variable with too
+    many states, and for all if rows have weights.
     """
 
     words: Bits
@@ -46,7 +47,7 @@ def fill_bitsets(codes: Codes, cardinalities: Ints, bitsets: Bitsets) -> None:
 
 @kernel
 def popcount(word: np.uint64) -> np.uint64:
-    """Warren, Hacker's Delight, section 5-1. LLVM turns it into the processor's instruction."""
+    """Count set bits (Warren, Hacker's Delight, section 5-1). LLVM makes it one instruction."""
     word -= (word >> np.uint64(1)) & np.uint64(0x5555555555555555)
     pairs = np.uint64(0x3333333333333333)
     word = (word & pairs) + ((word >> np.uint64(2)) & pairs)
@@ -65,7 +66,7 @@ def shared_rows(these: Bits, this: int, those: Bits, that: int) -> float:
 
 @kernel
 def _count_by_bitsets(bitsets: Bitsets, cardinalities: Ints, variables: Ints, cells: int) -> Floats:
-    """Run through the cells like an odometer, keeping the AND of each prefix of the variables."""
+    """Count a margin's cells in order, reusing the AND of each prefix of the variables."""
     words, last = bitsets.words, len(variables) - 1
     prefixes = np.full((last + 1, words.shape[1]), ~np.uint64(0))
     states = np.zeros(last + 1, np.int64)
@@ -88,6 +89,7 @@ def _count_by_bitsets(bitsets: Bitsets, cardinalities: Ints, variables: Ints, ce
 
 @kernel
 def tally(of_row: Ids, count: int, weights: Floats) -> Floats:
+    """The total weight in each of `count` groups."""
     totals = np.zeros(count)
     for row in range(len(weights)):
         totals[np.uintp(of_row[row])] += weights[row]
@@ -96,7 +98,7 @@ def tally(of_row: Ids, count: int, weights: Floats) -> Floats:
 
 @kernel
 def run_lengths(keys: Ints, step: int) -> Floats:
-    """How many of the sorted keys fall in each multiple of the step that has any."""
+    """The lengths of the runs of equal `key // step` in the sorted keys."""
     lengths, count, stop = np.zeros(len(keys)), 0, 0
     for key in keys:
         if key >= stop:
@@ -111,7 +113,7 @@ def conditional_entropy(counts: Floats) -> float:
 
     The sum is compensated (Kahan 1965), so that the order of the cells can't break a tie.
     """
-    total = nats = lost = ratio = log = 0.0
+    total = nats = compensation = ratio = log = 0.0
     for row in range(len(counts)):
         size = 0.0
         for column in range(counts.shape[1]):
@@ -122,8 +124,8 @@ def conditional_entropy(counts: Floats) -> float:
             if 0 < count < size:
                 if size / count != ratio:  # in a wide margin, most cells have one case
                     ratio, log = size / count, np.log(size / count)
-                term = count * log - lost
-                lost = ((nats + term) - nats) - term
+                term = count * log - compensation
+                compensation = ((nats + term) - nats) - term
                 nats += term
     return float(nats / (total * np.log(2.0)))
 
@@ -152,7 +154,7 @@ def entropies(sample: CodedRows, bitsets: Bitsets, variables: Ints, bounds: Ints
 def cross_with_dv(
     sample: CodedRows, dv: int, grouping: Grouping, added: Ints
 ) -> tuple[Ids, Floats]:
-    """Split the groups by the added IVs. Returns a row of each new group, and its DV counts."""
+    """Split the groups by the added IVs. Returns each new group's first row and DV counts."""
     codes, cardinalities, weights = sample
     outcomes, rows = cardinalities[dv], len(weights)
     of_row, first_rows = refine(codes, cardinalities, added, grouping)

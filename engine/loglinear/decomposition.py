@@ -1,4 +1,4 @@
-"""Taking a neutral model apart, so that only its smallest loops need fitting.
+"""Decomposing a neutral model, so that only its irreducible loops need iterative fitting.
 
 Where the variables that two sides share lie within one component, the fit is the product of the
 sides' fits over that separator's margin (Lauritzen 1996, Graphical Models, section 4.3). So H is
@@ -27,6 +27,7 @@ class Decomposition:
 
 
 def decompose(model: Structure) -> Decomposition:
+    """Split a model at complete separators, until each piece is a margin or irreducible."""
     found = Decomposition()
     pending = [model]
     while pending:
@@ -34,35 +35,30 @@ def decompose(model: Structure) -> Decomposition:
         if len(core) == 1:
             found.margins.append(core[0])
         elif branch := next(iter(branches(core, most=1)), None):
-            island, separator = branch
+            side, separator = branch
             found.separators.append(separator)
-            pending += [restrict(core, island | separator), restrict(core, ~island)]
+            pending += [restrict(core, side | separator), restrict(core, ~side)]
         else:
             found.loops.append(tuple(map(Component, core)))
     return found
 
 
 def decompose_states(system: System, model: StateModel) -> Decomposition:
-    """A pin fixes too little for a separator, so all that is connected to one is fitted at once."""
+    """Decompose a state-based model. A connected component with a pin is fitted whole."""
+    # A pinned component doesn't fix its whole margin, so it can't hold a separator.
     scopes = tuple(each.variables for each in model)
     pinned = union(each.variables for each in model if each.pins)
-    fitted = [
-        island
-        for island, _ in connected_components(graph_of(scopes), union(scopes))
-        if island & pinned
-    ]
+    parts = connected_components(graph_of(scopes), union(scopes))
+    fitted = [part for part, _ in parts if part & pinned]
     found = decompose(maximal(each for each in scopes if not each & union(fitted)) or (0,))
-    found.loops += [tuple(sorted(c for c in model if c.variables & island)) for island in fitted]
+    found.loops += [tuple(sorted(c for c in model if c.variables & part)) for part in fitted]
     found.uniform = system.free & ~union(scopes)
     return found
 
 
 def _peel(model: Structure, found: Decomposition) -> Structure:
-    """Take off the loopless fringe: components with variables that no other component has."""
-    while len(model) > 1:
-        shared = overlap(model)
-        if shared == union(model):
-            break
+    """Graham reduction: repeatedly remove the variables that only one component has."""
+    while len(model) > 1 and (shared := overlap(model)) != union(model):
         for component in model:
             if component & ~shared:
                 found.margins.append(component)
@@ -72,13 +68,13 @@ def _peel(model: Structure, found: Decomposition) -> Structure:
 
 
 def branches(model: Structure, most: int | None = None) -> set[tuple[int, int]]:
-    """Sets of variables that hang on the rest by a separator within one component."""
+    """Each set of variables that a separator within one component cuts off, with that separator."""
     graph, variables = graph_of(model), union(model)
     found = set()
     for component in model:
-        for island, separator in connected_components(graph, variables ^ component):
-            if island | separator != variables:
-                found.add((island, separator))
+        for side, separator in connected_components(graph, variables ^ component):
+            if side | separator != variables:
+                found.add((side, separator))
                 if len(found) == most:
                     return found
     return found

@@ -1,7 +1,7 @@
-"""A head start for fits of very many small components, by Newton's method on the whole Hessian.
+"""A warm start for fits of very many small components, by Newton's method on the dense Hessian.
 
-Such components overlap so much that conjugate gradients crawl, yet each has only a slot or two, so
-the Hessian is small enough to factor. The usual solver then confirms the result, or finishes it.
+Such components overlap so much that conjugate gradients converge slowly, yet each has only a slot
+or two, so the Hessian is small enough to factor. `solve` then confirms the result, or finishes it.
 """
 
 import threading
@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from engine.loglinear.clique_tree import CliqueTree, spread_weight
-from engine.loglinear.solver import Accuracy, follow, rounding, step_along
+from engine.loglinear.clique_tree import CliqueTree, distribute
+from engine.loglinear.solver import SLOW, Accuracy, extend_step, line_search, rounding_error, solve
 from engine.runtime.arrays import Floats
 
 _LEAST_COMPONENTS = 24
@@ -21,15 +21,15 @@ _STEPS = 60
 _blas_lock = threading.Lock()  # the limit on threads is global
 
 
-def head_start(tree: CliqueTree, fit: Floats, accuracy: Accuracy) -> float:
-    """Improve a fit of one clique in place, if it is of that kind. Returns the gain."""
+def solve_with_warm_start(tree: CliqueTree, fit: Floats, unfitted: int, accuracy: Accuracy) -> bool:
+    """Like `solve`, after dense Newton steps if they suit the model. Returns `converged`."""
     components, slots = len(tree.bounds) - 1, int(tree.bounds[-1])
     many = components >= _LEAST_COMPONENTS and slots <= _MOST_SLOTS_EACH * components
-    if not many or len(tree.cliques) > 1 or max(len(fit), slots) * slots > _MOST_ENTRIES:
-        return 0.0
-    # NumPy and SciPy each have a pool of threads, and on matrices this small they only fight.
-    with _blas_lock, _blas().limit(limits=1):
-        return _newton(tree, fit, accuracy)
+    if many and len(tree.cliques) == 1 and max(len(fit), slots) * slots <= _MOST_ENTRIES:
+        # NumPy and SciPy each have a pool of threads, which only contend on matrices this small.
+        with _blas_lock, _blas().limit(limits=1):
+            unfitted = 0 if _newton(tree, fit, accuracy) else unfitted
+    return solve(tree, fit, unfitted, accuracy)[1]
 
 
 @cache
@@ -45,36 +45,37 @@ def _newton(tree: CliqueTree, fit: Floats, accuracy: Accuracy) -> float:
 
     slots = int(tree.bounds[-1])
     links = tree.links.reshape(len(fit), -1)
-    groups = links[:, 0] - slots
+    separators, margins = links[:, 0], links[:, 1:]
+    groups = separators - slots
     starts = np.flatnonzero(np.diff(groups, prepend=-1))
     design = np.zeros((len(fit), slots))
-    np.put_along_axis(design, links[:, 1:], 1, axis=1)
+    np.put_along_axis(design, margins, 1, axis=1)
 
     def hessian(columns: Floats, shares: Floats, sizes: Floats) -> Floats:
         centred = columns - np.add.reduceat(shares[:, None] * columns, starts)[groups]
         centred *= np.sqrt(shares * sizes)[:, None]
         return centred.T @ centred
 
-    even = 1 / np.bincount(groups)[groups]
-    _, order, rank, _ = lapack.dpstrf(hessian(design, even, np.ones(len(fit))), tol=1e-9)
+    uniform = 1 / np.bincount(groups)[groups]
+    _, order, rank, _ = lapack.dpstrf(hessian(design, uniform, np.ones(len(fit))), tol=1e-9)
     independent = order[:rank] - 1
-    design, sizes = np.ascontiguousarray(design[:, independent]), tree.observed[links[:, 0]]
+    design, sizes = np.ascontiguousarray(design[:, independent]), tree.observed[separators]
     fitted, unused = np.empty(len(tree.observed)), np.empty(len(tree.observed))
-    noise = rounding(tree)
+    noise = rounding_error(tree)
     gain, last_gap, direction = 0.0, np.inf, np.zeros(slots)
     for _ in range(_STEPS if rank else 0):
-        spread_weight(tree, fit, fitted, unused)
-        errors = (tree.observed - fitted)[:slots]
-        if (gap := np.abs(errors).sum()) <= max(accuracy.gap, noise):
+        distribute(tree, fit, fitted, unused)
+        gradient = (tree.observed - fitted)[:slots]
+        if (gap := np.abs(gradient).sum()) <= max(accuracy.gap, noise):
             break
-        curvature = hessian(design, fit, sizes)
-        curvature[np.diag_indices(rank)] += 1e-14 * curvature.diagonal().max()
-        _, direction[independent], failed = lapack.dposv(curvature, errors[independent])
+        information = hessian(design, fit, sizes)
+        information[np.diag_indices(rank)] += 1e-14 * information.diagonal().max()
+        _, direction[independent], failed = lapack.dposv(information, gradient[independent])
         if failed:
             break
-        gained, whole = step_along(tree, fit, direction, noise)
+        gained, full_step = line_search(tree, fit, direction, noise)
         gain += gained
-        if whole and gap > 0.2 * last_gap:
-            gain += follow(tree, fit, direction)
+        if full_step and gap > SLOW * last_gap:
+            gain += extend_step(tree, fit, direction)
         last_gap = gap
     return gain

@@ -23,9 +23,9 @@ from engine.runtime.threads import spread
 
 @dataclass(frozen=True, eq=False)
 class DirectedFit:
-    """A row of `counts` and of `probabilities` for each seen state of the predicting IVs.
+    """A fit, with a row of `counts` and `probabilities` for each observed state of its IVs.
 
-    `examples` has a row of the sample in each such state. `entropy` is H(DV | those IVs).
+    `examples` has the first row of the sample in each such state. `entropy` is H(DV | those IVs).
     """
 
     model: Structure
@@ -60,7 +60,7 @@ class DirectedFitter:
             raise fit_too_large(model_name(self.margins.system, model), self.links(model))
 
     def fit(self, model: Structure) -> DirectedFit:
-        """The same numbers for a model, however a search came to it."""
+        """Fit from the uniform start, so that the digits don't depend on a search's path."""
         return self.fit_within(model, self.margins.grouping(union(model)), 0)
 
     def fit_within(
@@ -68,7 +68,7 @@ class DirectedFitter:
     ) -> DirectedFit:
         """Fit on the groups that the `added` IVs split `grouping` into.
 
-        `below` is a fit to start from. The model must contain its model, whose groups these are.
+        `below` is a warm start: the fit of a submodel, whose groups `grouping` must be.
         """
         self.check_size(model)
         sample = self.margins.sample
@@ -80,11 +80,11 @@ class DirectedFitter:
             fit = below.probabilities.take(grouping.of_row.take(examples), axis=0)
         else:
             fit = np.full(counts.shape, 1 / self._outcomes)
-        matched = [part for part in model if below and part in below.model]
-        fresh = [part for part in model if part not in matched]
-        cells = number_parts(sample, examples, *packed(fresh + matched))
+        fitted = [part for part in model if below and part in below.model]
+        unfitted = [part for part in model if part not in fitted]
+        cells = number_parts(sample, examples, *packed(unfitted + fitted))
         tree = logistic_tree(cells, np.full(len(model), -1), counts)
-        entropy, converged = fit_logistic(tree, counts, fit, len(fresh), self.accuracy)
+        entropy, converged = fit_logistic(tree, counts, fit, len(unfitted), self.accuracy)
         return DirectedFit(model, examples, counts, fit, entropy, converged)
 
     def extensions(self, predictors: int, ivs: Sequence[int]) -> Iterator[Floats]:
@@ -99,7 +99,7 @@ class DirectedFitter:
         return spread(work, ivs, _counting_steps(margins, strata))
 
     def gain_bounds(self, fit: DirectedFit, parts: Sequence[int]) -> Floats:
-        """The most that each part could add to the log-likelihood, in nats.
+        """An upper bound on what each part could add to the log-likelihood, in nats.
 
         A part is either one IV that the fit lacks, or some of its predictors.
         """
@@ -107,18 +107,17 @@ class DirectedFitter:
         sample, bounds = margins.sample, np.full(len(parts), np.inf)
         if not fit.converged:
             return bounds
-        strata, own = margins.strata(predictors, self.dv), members(predictors)
+        strata, positions = margins.strata(predictors, self.dv), members(predictors)
         states = sample.codes[np.ix_(places(predictors), fit.examples)]
+        widths = sample.cardinalities[positions]
 
         def entering(batch: Sequence[int]) -> None:
             ivs = _places([parts[at] for at in batch])
             bounds[batch] = entering_gains(sample, margins.bitsets, strata, fit.probabilities, ivs)
 
         def joining(batch: Sequence[int]) -> None:
-            inside = np.array([[parts[at] >> place & 1 for place in own] for at in batch])
-            bounds[batch] = joining_gains(
-                states, sample.cardinalities[own], fit.counts, fit.probabilities, inside
-            )
+            inside = np.array([[parts[at] >> place & 1 for place in positions] for at in batch])
+            bounds[batch] = joining_gains(states, widths, fit.counts, fit.probabilities, inside)
 
         new = [at for at, part in enumerate(parts) if not part & predictors]
         old = [at for at, part in enumerate(parts) if part & predictors]
@@ -128,7 +127,7 @@ class DirectedFitter:
 
 
 def _counting_steps(margins: Margins, strata: Strata) -> int:
-    """About what it costs to count one variable against them."""
+    """The approximate cost of counting one variable against the strata."""
     return 20 * strata.number + (strata.words.size // 2 or margins.rows)
 
 

@@ -16,19 +16,19 @@ from engine.loglinear.strata import Strata, split_counts
 from engine.runtime.arrays import Codes, Floats, Ints
 from engine.runtime.compiled import kernel
 
-_MOST_CELLS_A_ROW = 4  # in sparser tables too few classes have room
+_MOST_CELLS_A_ROW = 4  # in sparser tables too few classes can take a share
 
 
 @kernel
 def gain_bound(fitted: Floats, observed: Floats) -> float:
-    """`fitted` has a row for each cell of the new margin, and a column for each class.
+    """Bound the gain of a new margin. `fitted` is indexed by [cell of that margin, class].
 
-    A class's `room` is the share that would empty one of its cells, and its `cost` is the
-    chi-square of the whole excess. Shares are best in inverse proportion to the costs, within the
-    rooms. For u ≥ −m, (1 + u) ln(1 + u) − u ≤ u²/(2 − m), which turns chi-squares into the bound.
+    A class's `cost` is the chi-square of the whole excess, and 1/`strain` is the share that would
+    empty one of its cells. Shares are best in inverse proportion to the costs, up to that cap.
+    For u ≥ −m, (1 + u) ln(1 + u) − u ≤ u²/(2 − m), which turns chi-squares into the bound.
     """
     classes = fitted.shape[1]
-    strain, cost = np.zeros(classes), np.zeros(classes)  # the strain is 1/room
+    strain, cost = np.zeros(classes), np.zeros(classes)
     for cell in range(len(fitted)):
         excess = observed[cell]
         for each in range(classes):
@@ -37,19 +37,19 @@ def gain_bound(fitted: Floats, observed: Floats) -> float:
             change = excess / fitted[cell, each]
             strain[each] = max(strain[each], -change)
             cost[each] += excess * change
-    ease = 0.0
+    precision = 0.0
     for each in range(classes):
-        ease += 1 / cost[each]
-    if not 0 < ease < np.inf:
-        return 0.0 if ease == np.inf else np.inf
-    for stretch in (1.5, 6.0, 100.0):
+        precision += 1 / cost[each]
+    if not 0 < precision < np.inf:
+        return 0.0 if precision == np.inf else np.inf
+    for inflation in (1.5, 6.0, 100.0):
         total = 0.0
         for each in range(classes):
-            total += 1 / max(strain[each], cost[each] * ease / stretch)
+            total += 1 / max(strain[each], cost[each] * precision / inflation)
         if total >= 1:
             nats = 0.0
             for each in range(classes):
-                share = 1 / (total * max(strain[each], cost[each] * ease / stretch))
+                share = 1 / (total * max(strain[each], cost[each] * precision / inflation))
                 if share > 0:
                     nats += share * share * cost[each] / (2 - share * strain[each])
             return nats
@@ -60,7 +60,7 @@ def gain_bound(fitted: Floats, observed: Floats) -> float:
 def entering_gains(
     sample: CodedRows, bitsets: Bitsets, strata: Strata, shares: Floats, ivs: Ints
 ) -> Floats:
-    """For each IV that a directed fit lacks. Its groups are the classes, with these DV shares."""
+    """Bound the gain of each IV that a directed fit lacks. The fit's groups are the classes."""
     groups, outcomes = shares.shape
     gains = np.full(len(ivs), np.inf)
     for at, iv in enumerate(ivs):
@@ -73,10 +73,9 @@ def entering_gains(
             for group in range(groups):
                 size = 0.0
                 for outcome in range(outcomes):
-                    size += counts[state, group * outcomes + outcome]
-                    observed[state * outcomes + outcome] += counts[
-                        state, group * outcomes + outcome
-                    ]
+                    count = counts[state, group * outcomes + outcome]
+                    size += count
+                    observed[state * outcomes + outcome] += count
                 for outcome in range(outcomes):
                     fitted[state * outcomes + outcome, group] = size * shares[group, outcome]
         gains[at] = gain_bound(fitted, observed)
@@ -87,7 +86,7 @@ def entering_gains(
 def joining_gains(
     states: Codes, cardinalities: Ints, counts: Floats, shares: Floats, parts: Ints
 ) -> Floats:
-    """For parts made of a directed fit's own predictors, whose other predictors make the classes.
+    """Bound the gain of each interaction among a fit's predictors. The others make the classes.
 
     `states` has the predictors' states in each group. A row of `parts` has 1 for those in the part.
     """

@@ -14,7 +14,7 @@ _BLOCK = 2048  # rows whose keys stay in the nearest cache
 
 
 class Grouping(NamedTuple):
-    """Groups are numbered as they first appear."""
+    """A partition of the rows. Groups are numbered in order of first appearance."""
 
     of_row: Ids
     first_rows: Ids
@@ -48,7 +48,7 @@ def refine(codes: Codes, cardinalities: Ints, variables: Ints, grouping: Groupin
 
 @kernel
 def pack(codes: Codes, cardinalities: Ints, variables: Ints) -> Ints:
-    """Each row's place among all combinations of the variables, whose number must fit in a word."""
+    """Each row's mixed-radix index among the variables' combinations, which must fit in a word."""
     keys = np.zeros(codes.shape[1], np.int64)
     for start in range(0, len(keys), _BLOCK):
         block = keys[start : start + _BLOCK]

@@ -13,7 +13,7 @@ from engine.runtime.arrays import Floats, Ids, Ints
 
 @dataclass(frozen=True, eq=False)
 class _Clique:
-    """Each cell has a place in `separators`, its `group`, and a probability `given` that."""
+    """A clique's cells, each with its `group` in `separators` and its probability `given` that."""
 
     cells: Cells
     parent: int
@@ -41,11 +41,11 @@ class Joint:
 
     def on(self, variables: int) -> "Joint":
         """The margin on some variables, which must be independent of the others."""
-        kept = (margin for own, margin in self._margins.items() if not own & ~variables)
+        kept = (margin for scope, margin in self._margins.items() if not scope & ~variables)
         return Joint(kept, self._widths)
 
     def logs(self, cells: Cells) -> Floats:
-        """The natural logarithm of each cell's probability, which may be too small for a float."""
+        """The log-probability of each cell, since the probability itself may underflow."""
         logs = np.zeros(len(cells))
         for clique in self._cliques:
             found = cells.places_in(clique.cells, self._widths)
@@ -53,7 +53,7 @@ class Joint:
         return logs
 
     def size(self) -> float:
-        """The number of cells that have some probability."""
+        """The number of cells of positive probability."""
         return self._sum_of_products(np.ones(len(each.cells)) for each in self._cliques)
 
     def mean_lift(self, singles: list[Floats]) -> float:
@@ -69,7 +69,7 @@ class Joint:
         return self._sum_of_products(map(terms, self._cliques))
 
     def support(self) -> tuple[Cells, Floats]:
-        """Every cell that has some probability, and that probability."""
+        """The cells of positive probability, and their probabilities."""
         cells, probabilities = Cells(0, np.empty((0, 1), np.uint16)), np.ones(1)
         for clique in self._cliques:
             sizes = np.append(np.bincount(clique.group), 0)
@@ -88,12 +88,12 @@ class Joint:
         return cells, probabilities
 
     def _sum_of_products(self, terms: Iterator[Floats]) -> float:
-        """Over all cells, without listing them: each clique passes its sums up to its parent."""
+        """Sum the product of the cliques' terms over all cells, by passing sums to the root."""
         with np.errstate(over="ignore", invalid="ignore"):
             sums = list(terms)
             for at in range(len(sums) - 1, 0, -1):
                 clique = self._cliques[at]
-                passed = np.append(np.bincount(clique.group, sums[at]), 0.0)
-                above = self._cliques[clique.parent].cells
-                sums[clique.parent] *= passed[above.places_in(clique.separators, self._widths)]
+                message = np.append(np.bincount(clique.group, sums[at]), 0.0)
+                parent = self._cliques[clique.parent].cells
+                sums[clique.parent] *= message[parent.places_in(clique.separators, self._widths)]
             return float(sums[0].sum())

@@ -23,7 +23,7 @@ Tables = Callable[[int], tuple[Cells, Floats]]
 
 
 def triangulate(system: System, loop: Structure) -> list[tuple[int, int]]:
-    """Variables are eliminated greedily, smallest table first (Kjærulff 1990)."""
+    """The loop's junction tree, by greedy elimination, smallest table first (Kjærulff 1990)."""
     if system.size(union(loop)) <= _ONE_TABLE:
         return [(union(loop), -1)]
     graph = graph_of(loop)
@@ -37,9 +37,9 @@ def triangulate(system: System, loop: Structure) -> list[tuple[int, int]]:
 
 
 def junction_tree(cliques: Structure) -> list[tuple[int, int]]:
-    """The cliques of a chordal graph, each with its parent's place, parents first.
+    """Join the cliques of a chordal graph, and list each with its parent's index, parents first.
 
-    They are joined by their largest overlaps (Jensen and Jensen 1994).
+    The tree is a maximum spanning tree of their overlaps (Jensen and Jensen 1994).
     """
     root, *others = cliques
     tree = [(root, -1)]
@@ -80,27 +80,27 @@ class Layout:
         links[0].insert(0, np.full(len(cells[0]), slots, np.int32))
         for at, (clique, parent) in enumerate(cliques[1:], 1):
             shared, slots = clique & cliques[parent][0], separators[-1][1]
-            mine, theirs, count = number_together(
-                cells[at].on(shared).states,
-                cells[parent].on(shared).states,
-                self._widths[places(shared)],
-            )
-            links[at].insert(0, slots + mine)
-            links[parent].append(slots + theirs)
+            child_states, parent_states = (cells[each].on(shared).states for each in (at, parent))
+            widths = self._widths[places(shared)]
+            of_child, of_parent, count = number_together(child_states, parent_states, widths)
+            links[at].insert(0, slots + of_child)
+            links[parent].append(slots + of_parent)
             separators.append((slots, slots + count))
 
         layout, first_cell, first_link = [], 0, 0
-        for own, listed, separator in zip(cells, links, separators, strict=True):
-            layout.append((first_cell, len(own), first_link, len(listed), *separator))
-            first_cell += len(own)
-            first_link += len(own) * len(listed)
+        for clique_cells, clique_links, separator in zip(cells, links, separators, strict=True):
+            layout.append(
+                (first_cell, len(clique_cells), first_link, len(clique_links), *separator)
+            )
+            first_cell += len(clique_cells)
+            first_link += len(clique_cells) * len(clique_links)
         observed = np.zeros(separators[-1][1])
         observed[: bounds[-1] + 1] = np.concatenate([*weights, [weights[0].sum()]])
-        flat = np.concatenate([np.array(listed).T.ravel() for listed in links])
+        flat = np.concatenate([np.array(clique_links).T.ravel() for clique_links in links])
         return CliqueTree(np.array(layout), flat, np.array(bounds), observed)
 
     def counts(self, clique: int) -> Floats:
-        """The cases in each cell of the clique with this place."""
+        """The observed count in each cell of the clique with this index."""
         table, weights = self._tables(self.cells[clique].variables)
         return np.append(weights, 0.0)[self.cells[clique].places_in(table, self._widths)]
 
@@ -145,11 +145,9 @@ class Layout:
         entries = len(cells) * states * max(overlaps + pinned, variables.bit_count())
         if entries > limits.LINKS_PER_FIT:
             names = ":".join(component_name(system, each) for each in in_order(system, self._loop))
-            advice = (
-                "Use components with fewer variables, or skip some with type 0."
-                if pinned
-                else "Loopless models have no such limit."
-            )
+            advice = "Loopless models have no such limit."
+            if pinned:
+                advice = "Use components with fewer variables, or skip some with type 0."
             raise TooLargeError(
                 f"Fitting {shorten(names, 80)} takes at least {entries:,} table entries, "
                 f"and the limit is {limits.LINKS_PER_FIT:,}. {advice}"

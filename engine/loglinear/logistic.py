@@ -12,25 +12,25 @@ from engine.runtime.compiled import kernel
 
 
 def fit_logistic(
-    tree: CliqueTree, counts: Floats, fit: Floats, fresh: int, accuracy: Accuracy
+    tree: CliqueTree, counts: Floats, fit: Floats, unfitted: int, accuracy: Accuracy
 ) -> tuple[float, bool]:
     """Turn `fit` into q(DV | group). Returns H(DV | group) under it, and whether it converged.
 
-    `fit` starts as the fit of a model that has all but the first `fresh` of the components.
+    `fit` starts as the fit of a model that has all but the first `unfitted` of the components.
     """
-    converged = fit_table(tree, counts.reshape(-1), fit.reshape(-1), fresh, accuracy)
+    converged = fit_table(tree, counts.reshape(-1), fit.reshape(-1), unfitted, accuracy)
     return cross_entropy(counts, fit), converged
 
 
 @kernel
 def cross_entropy(counts: Floats, fit: Floats) -> float:
-    """In bits a case. At the maximum of the likelihood, that is the fit's own entropy."""
-    nats = lost = 0.0
+    """The mean of −log2(fit) over the cases. At maximum likelihood it is the fit's entropy."""
+    nats = compensation = 0.0  # for Kahan summation
     for group in range(len(counts)):
         for state in range(counts.shape[1]):
             if counts[group, state] > 0:
-                term = -counts[group, state] * np.log(fit[group, state]) - lost
-                lost = ((nats + term) - nats) - term
+                term = -counts[group, state] * np.log(fit[group, state]) - compensation
+                compensation = ((nats + term) - nats) - term
                 nats += term
     return float(nats / (counts.sum() * np.log(2.0)))
 
@@ -55,7 +55,7 @@ def number_parts(sample: CodedRows, examples: Ids, variables: Ints, bounds: Ints
 
 @kernel
 def logistic_tree(cells: Ids, targets: Ints, counts: Floats) -> CliqueTree:
-    """Lay out groups with these DV counts, each of which is in one cell of each component.
+    """Build a directed model's CliqueTree from each group's DV counts and cell in each component.
 
     A state-based component leaves some groups out, with the cell −1, and may fix only the DV state
     in `targets`, which is otherwise −1. All that it leaves out shares one more slot.

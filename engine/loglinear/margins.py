@@ -16,7 +16,7 @@ from engine.runtime.arrays import Codes, Floats, Ints
 from engine.runtime.threads import spread
 
 _MOST_STATES_IN_BITSETS = 16  # they then take no more memory than the column
-_GROUPINGS_KEPT = 8  # a kept model's serves its fit, and then its children's
+_GROUPINGS_KEPT = 8  # a kept model's grouping serves its own fit, then its children's
 
 
 def places(variables: int) -> Ints:
@@ -24,7 +24,7 @@ def places(variables: int) -> Ints:
 
 
 def packed(sets: Sequence[int]) -> tuple[Ints, Ints]:
-    """Sets of variables as kernels take them: all their members, and where each set's begin."""
+    """Flatten sets of variables for a kernel: all their members, and each set's offset."""
     variables: list[int] = []
     bounds = [0]
     for each in sets:
@@ -34,7 +34,10 @@ def packed(sets: Sequence[int]) -> tuple[Ints, Ints]:
 
 
 class Margins:
-    """`widths` has each variable's number of codes, those found only in test rows included."""
+    """Counts margins of the training rows, and keeps their entropies in `known`.
+
+    `widths` has each variable's number of codes, those found only in test rows included.
+    """
 
     def __init__(self, data: Dataset, system: System) -> None:
         self.system = system
@@ -64,15 +67,12 @@ class Margins:
         self.known.update(zip(missing, found.tolist(), strict=True))
 
     def table(self, variables: int, weighted: bool = True) -> tuple[Cells, Floats]:
-        """The combinations of these variables' states that occur, and their weights or rows."""
+        """A margin's observed cells, with their weights or else their numbers of rows."""
         of_row, first_rows = self.grouping(variables)
-        states = self.sample.codes[np.ix_(places(variables), first_rows)]
-        weights = (
-            counting.tally(of_row, len(first_rows), self.sample.weights)
-            if weighted
-            else np.bincount(of_row).astype(np.float64)
-        )
-        return Cells(variables, states), weights
+        cells = Cells(variables, self.sample.codes[np.ix_(places(variables), first_rows)])
+        if not weighted:
+            return cells, np.bincount(of_row).astype(np.float64)
+        return cells, counting.tally(of_row, len(first_rows), self.sample.weights)
 
     def strata(self, variables: int, target: int) -> Strata:
         return stratify(self.sample, self.bitsets, self.grouping(variables), target)
@@ -87,10 +87,8 @@ class Margins:
         if (weights != 1).any():
             return self._no_bitsets
         states = np.where(cardinalities <= _MOST_STATES_IN_BITSETS, cardinalities, 0)
-        bitsets = counting.Bitsets(
-            words=np.empty((states.sum(), -(-self.rows // 64)), np.uint64),
-            first=np.where(states > 0, np.cumsum(states) - states, -1),
-        )
+        words = np.empty((states.sum(), -(-self.rows // 64)), np.uint64)
+        bitsets = counting.Bitsets(words, np.where(states > 0, np.cumsum(states) - states, -1))
         counting.fill_bitsets(codes, cardinalities, bitsets)
         return bitsets
 
@@ -103,7 +101,7 @@ def _grouping(sample: counting.CodedRows, variables: int) -> Grouping:
 def _sample(data: Dataset, system: System) -> tuple[counting.CodedRows, dict[int, float]]:
     """Drop rows of weight 0, and merge equal rows where that pays.
 
-    Finding those is most of the work of the two widest margins, so their entropies come along.
+    Also returns the entropies of the two widest margins, which finding equal rows gives cheaply.
     """
     codes, weights = data.training.codes, data.training.weights
     cardinalities = np.array(system.cardinalities, np.int64)
@@ -111,7 +109,7 @@ def _sample(data: Dataset, system: System) -> tuple[counting.CodedRows, dict[int
         codes, weights = _frozen(codes.compress(weights > 0, axis=1), weights[weights > 0])
     known = {0: 0.0}
     if (weights == 1).all() and len(weights) < system.size(system.free | system.outcome) < 2**62:
-        # Sorting keeps to the processor's caches, where numbering a million rows can't.
+        # Sorting is cache-friendly, unlike numbering a million rows by a lookup table.
         order = np.append(places(system.free), places(system.outcome))
         keys = pack(codes, cardinalities, order)
         keys.sort()
@@ -131,6 +129,6 @@ def _sample(data: Dataset, system: System) -> tuple[counting.CodedRows, dict[int
 
 
 def _frozen(codes: Codes, weights: Floats) -> tuple[Codes, Floats]:
-    """Read-only like a Dataset's, or Numba would compile every kernel a second time."""
+    """Make the arrays read-only like a Dataset's, or Numba would compile every kernel twice."""
     codes.flags.writeable = weights.flags.writeable = False
     return codes, weights

@@ -1,7 +1,7 @@
 """Fits of neutral models. Each margin is counted, and each loop fitted, once."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from engine.lattice.states.model import Component, StateModel
 from engine.lattice.system import Structure
 from engine.loglinear.boundary import cell_weights, vanishing
 from engine.loglinear.cells import Cells
-from engine.loglinear.clique_tree import CliqueTree, tilt
+from engine.loglinear.clique_tree import CELLS, FIRST_CELL, CliqueTree, tilt
 from engine.loglinear.decomposition import Decomposition, decompose, decompose_states
 from engine.loglinear.joint import Joint
 from engine.loglinear.junction import Layout
@@ -26,6 +26,9 @@ from engine.runtime.threads import each
 _CELLS_WORTH_KEEPING = 5000
 _LOOPS_KEPT = 100
 
+Loop = tuple[Component, ...]
+Table = tuple[Cells, Floats]
+
 
 class Entropy(NamedTuple):
     bits: float
@@ -36,9 +39,9 @@ class NeutralFitter:
     def __init__(self, margins: Margins, accuracy: Accuracy) -> None:
         self.margins = margins
         self.accuracy = accuracy
-        self._loops: dict[tuple[Component, ...], Entropy] = {}
+        self._loops: dict[Loop, Entropy] = {}
         self._small_table = cache(margins.table)
-        self._loop_tables: dict[tuple[Component, ...], list[tuple[Cells, Floats]]] = {}
+        self._loop_tables: dict[Loop, list[Table]] = {}
 
     def entropies(self, models: Iterable[Structure]) -> list[Entropy]:
         return self._entropies([decompose(model) for model in models])
@@ -47,7 +50,7 @@ class NeutralFitter:
         return self._entropies([decompose_states(self.margins.system, model) for model in models])
 
     def joint(self, model: StateModel) -> tuple[Joint, Entropy]:
-        """The fitted distribution itself."""
+        """The fitted distribution, with exact zeros where it tends to zero, and its entropy."""
         system = self.margins.system
         pieces = decompose_states(system, model)
         tables = [self._table(margin) for margin in pieces.margins]
@@ -55,16 +58,16 @@ class NeutralFitter:
             states = np.arange(system.cardinalities[place], dtype=np.uint16)
             tables.append((Cells(1 << place, states[None]), np.ones(len(states))))
         for loop in pieces.loops:
-            tables += self._fitted_cliques(loop)
+            tables += self._limit_tables(loop)
         return Joint(tables, self.margins.widths), self._entropies([pieces])[0]
 
-    def clique_tables(self, model: Structure) -> dict[int, tuple[Cells, Floats]] | None:
+    def clique_tables(self, model: Structure) -> dict[int, Table] | None:
         """The fit's margins on the cliques of a triangulation. None if it doesn't converge."""
         pieces = decompose(model)
         tables = [self._table(margin) for margin in pieces.margins]
         for loop in pieces.loops:
-            # Put last, so that the first is the one longest unused.
-            self._loop_tables[loop] = self._loop_tables.pop(loop, []) or self._tables_of(loop)
+            # Reinserted last, so that the least recently used is evicted first.
+            self._loop_tables[loop] = self._loop_tables.pop(loop, []) or self._fitted_tables(loop)
             tables += self._loop_tables[loop]
             if len(self._loop_tables) > _LOOPS_KEPT:
                 del self._loop_tables[next(iter(self._loop_tables))]
@@ -74,9 +77,7 @@ class NeutralFitter:
 
     def _entropies(self, decompositions: list[Decomposition]) -> list[Entropy]:
         self.margins.prepare(s for each in decompositions for s in each.margins + each.separators)
-        loops = sorted(
-            {loop for each in decompositions for loop in each.loops} - self._loops.keys()
-        )
+        loops = sorted({loop for d in decompositions for loop in d.loops} - self._loops.keys())
         # Laying a loop out holds the GIL, so threads gain only where there is much to solve.
         sizes = (self.margins.system.size(union(c.variables for c in loop)) for loop in loops)
         found = each(self._loop_entropy, loops, 50 * max(sizes, default=0))
@@ -94,43 +95,44 @@ class NeutralFitter:
         )
         return Entropy(bits, all(loop.converged for loop in loops))
 
-    def _table(self, variables: int) -> tuple[Cells, Floats]:
-        """Large tables are kept for one fit only, or a search downward would fill the memory."""
+    def _table(self, variables: int) -> Table:
+        """A margin. Only small ones are cached, or a search downward would fill the memory."""
         small = self.margins.system.size(variables) <= _CELLS_WORTH_KEEPING
         return self._small_table(variables) if small else self.margins.table(variables)
 
-    def _loop_entropy(self, loop: Sequence[Component]) -> Entropy:
-        layout = Layout(self.margins, cache(self._table), loop)
-        return self._solved(layout, layout.tree())[1]
+    def _loop_entropy(self, loop: Loop) -> Entropy:
+        return self._solve(loop)[-1]
 
-    def _tables_of(self, loop: tuple[Component, ...]) -> list[tuple[Cells, Floats]]:
-        layout = Layout(self.margins, cache(self._table), loop)
-        tree = layout.tree()
-        fit, self._loops[loop] = self._solved(layout, tree)
-        weights = np.split(cell_weights(tree, fit), tree.cliques[1:, 0])
-        return list(zip(layout.cells, weights, strict=True))
+    def _fitted_tables(self, loop: Loop) -> list[Table]:
+        layout, tree, fit, self._loops[loop] = self._solve(loop)
+        return _by_clique(layout, tree, cell_weights(tree, fit))
 
-    def _fitted_cliques(self, loop: tuple[Component, ...]) -> Iterator[tuple[Cells, Floats]]:
-        layout = Layout(self.margins, cache(self._table), loop)
-        tree = layout.tree()
-        fit, self._loops[loop] = self._solved(layout, tree)
+    def _limit_tables(self, loop: Loop) -> list[Table]:
+        layout, tree, fit, self._loops[loop] = self._solve(loop)
         observed = np.concatenate([layout.counts(at) > 0 for at in range(len(layout.cells))])
 
-        def evened() -> CliqueTree:
-            return Layout(
-                self.margins, cache(partial(self.margins.table, weighted=False)), loop
-            ).tree()
+        def unweighted() -> CliqueTree:
+            tables = cache(partial(self.margins.table, weighted=False))
+            return Layout(self.margins, tables, loop).tree()
 
         weights = cell_weights(tree, fit)
-        weights[vanishing(tree, fit, observed, evened, self.accuracy)] = 0.0
-        return zip(layout.cells, np.split(weights, tree.cliques[1:, 0]), strict=True)
+        weights[vanishing(tree, fit, observed, unweighted, self.accuracy)] = 0.0
+        return _by_clique(layout, tree, weights)
 
-    def _solved(self, layout: Layout, tree: CliqueTree) -> tuple[Floats, Entropy]:
-        fit, components = np.ones(tree.cliques[:, 1].sum()), len(tree.bounds) - 1
+    def _solve(self, loop: Loop) -> tuple[Layout, CliqueTree, Floats, Entropy]:
+        layout = Layout(self.margins, cache(self._table), loop)
+        tree = layout.tree()
+        fit, components = np.ones(tree.cliques[:, CELLS].sum()), len(tree.bounds) - 1
         uniform = -tilt(tree, fit, np.ones(len(tree.observed)), fit)
         if len(layout.cells) == 1:
             counts = layout.counts(0)
             converged = fit_table(tree, counts, fit, components, self.accuracy)
-            return fit, Entropy(cross_entropy(counts[None], fit[None]), converged)
-        gain, converged = solve(tree, fit, components, self.accuracy)
-        return fit, Entropy(-(uniform + gain) / (self.margins.total * math.log(2)), converged)
+            bits = cross_entropy(counts[None], fit[None])
+        else:
+            gain, converged = solve(tree, fit, components, self.accuracy)
+            bits = -(uniform + gain) / (self.margins.total * math.log(2))
+        return layout, tree, fit, Entropy(bits, converged)
+
+
+def _by_clique(layout: Layout, tree: CliqueTree, weights: Floats) -> list[Table]:
+    return list(zip(layout.cells, np.split(weights, tree.cliques[1:, FIRST_CELL]), strict=True))

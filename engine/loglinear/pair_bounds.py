@@ -26,41 +26,42 @@ from engine.runtime.threads import each
 
 MOST_STATES = 3000  # of all the variables: a table of all their pairs is held
 _MOST_ENTRIES = 20_000_000  # cells times states, in the passes over one tree
-_ISLANDS_KEPT = 200
+_SUBMODELS_KEPT = 200
 
 
 class PairBounds:
     def __init__(self, fitter: NeutralFitter) -> None:
         self._pairs = _pair_counts(fitter.margins)
-        self._apart = _information(self._pairs, _firsts(fitter.margins.sample.cardinalities))
-        self._within = lru_cache(_ISLANDS_KEPT)(partial(_bound_island, fitter, self._pairs))
+        self._between = _information(self._pairs, _offsets(fitter.margins.sample.cardinalities))
+        self._within = lru_cache(_SUBMODELS_KEPT)(partial(_connected_bounds, fitter, self._pairs))
 
     def of(self, model: Structure) -> Floats:
-        """In nats, for A and B at [a, b]. Infinite for pairs in one clique, and on the diagonal."""
-        bounds = self._apart.copy()
-        for island, _ in connected_components(graph_of(model), union(model)):
-            if island & (island - 1):
-                own = places(island)
-                bounds[own[:, None], own] = self._within(tuple(p for p in model if p & island))
+        """Each pair's bound in nats, at [a, b]. Infinite within a clique, and on the diagonal."""
+        bounds = self._between.copy()
+        for part, _ in connected_components(graph_of(model), union(model)):
+            if part & (part - 1):
+                inside = places(part)
+                bounds[inside[:, None], inside] = self._within(tuple(p for p in model if p & part))
         return bounds
 
 
-def _firsts(cardinalities: Ints) -> Ints:
-    """Where each variable's states begin, in a list of them all, and then its length."""
+def _offsets(cardinalities: Ints) -> Ints:
+    """Where each variable's states begin in a list of them all, followed by that list's length."""
     return np.append(0, np.cumsum(cardinalities))
 
 
-def _bound_island(fitter: NeutralFitter, pairs: Floats, model: Structure) -> Floats:
-    own, cardinalities = places(union(model)), fitter.margins.sample.cardinalities
-    bounds, columns = np.full((len(own), len(own)), np.inf), _firsts(cardinalities[own])
+def _connected_bounds(fitter: NeutralFitter, pairs: Floats, model: Structure) -> Floats:
+    variables, cardinalities = places(union(model)), fitter.margins.sample.cardinalities
+    states = cardinalities[variables]
+    bounds, columns = np.full((len(variables), len(variables)), np.inf), _offsets(states)
     tables = fitter.clique_tables(model)
     if not tables or sum(len(cells) for cells, _ in tables.values()) * columns[-1] > _MOST_ENTRIES:
         return bounds
-    number = {variable: at for at, variable in enumerate(own.tolist())}
-    cliques = _linked(tables, fitter.margins.widths)
+    number = {variable: at for at, variable in enumerate(variables.tolist())}
+    cliques = _clique_list(tables, fitter.margins.widths)
     _pass_messages(cliques, {v: int(columns[at]) for v, at in number.items()}, int(columns[-1]))
-    spans = np.column_stack([columns[:-1], _firsts(cardinalities)[own], cardinalities[own]])
-    earlier = np.zeros(len(own), np.bool_)
+    spans = np.column_stack([columns[:-1], _offsets(cardinalities)[variables], states])
+    earlier = np.zeros(len(variables), np.bool_)
     for clique in cliques:
         inside = [number[variable] for variable in members(clique.cells.variables)]
         earlier[inside] = False
@@ -75,34 +76,35 @@ def _bound_island(fitter: NeutralFitter, pairs: Floats, model: Structure) -> Flo
 
 @dataclass(eq=False)
 class _Clique:
-    """`mine` and `theirs` have the separator's state in each of its cells, and of its parent's.
+    """A clique of the fit, with its messages.
 
-    `below` and `above` have a row for each of those states, and a column for each state of each
-    variable: its probability, for variables first met in this clique's branch or outside it.
+    `of_cell` and `of_parent` have the separator's state in its cells and in its parent's.
+    `below` and `above` have q(state | separator), with a column for each state of each variable
+    that is first met in this clique's subtree, or outside it.
     """
 
     cells: Cells
     weights: Floats
     new: int
-    mine: Ids
-    theirs: Ids
+    of_cell: Ids
+    of_parent: Ids
     sizes: Floats
     children: list["_Clique"] = field(default_factory=list)
     below: Floats = field(init=False)
     above: Floats = field(init=False)
 
 
-def _linked(tables: dict[int, tuple[Cells, Floats]], widths: Ints) -> list[_Clique]:
+def _clique_list(tables: dict[int, tuple[Cells, Floats]], widths: Ints) -> list[_Clique]:
     cliques: list[_Clique] = []
     for variables, parent in junction_tree(maximal(tables)):
         cells, weights = tables[variables]
         others = cliques[parent].cells if cliques else cells.on(0)
         shared = variables & others.variables
-        mine, theirs, count = number_together(
+        of_cell, of_parent, count = number_together(
             cells.on(shared).states, others.on(shared).states, widths[places(shared)]
         )
-        sizes = np.asarray(np.bincount(mine, weights, count), np.float64)
-        cliques.append(_Clique(cells, weights, variables ^ shared, mine, theirs, sizes))
+        sizes = np.asarray(np.bincount(of_cell, weights, count), np.float64)
+        cliques.append(_Clique(cells, weights, variables ^ shared, of_cell, of_parent, sizes))
         if parent >= 0:
             cliques[parent].children.append(cliques[-1])
     return cliques
@@ -113,20 +115,20 @@ def _pass_messages(cliques: list[_Clique], column: dict[int, int], columns: int)
         cells = clique.cells
         found = np.zeros((len(cells), columns))
         for child in clique.children:
-            _add_rows(found, child.below, child.theirs)
+            _add_rows(found, child.below, child.of_parent)
         for variable in members(clique.new):
             states = cells.states[cells.row(1 << variable)]
             found[np.arange(len(cells)), column[variable] + states] = 1.0
         return found
 
     for clique in reversed(cliques):
-        clique.below = _means(given_each_cell(clique), clique.weights, clique.mine, clique.sizes)
+        clique.below = _means(given_each_cell(clique), clique.weights, clique.of_cell, clique.sizes)
     cliques[0].above = np.zeros((1, columns))
     for clique in (parent for parent in cliques if parent.children):
         found = given_each_cell(clique)
-        _add_rows(found, clique.above, clique.mine)
+        _add_rows(found, clique.above, clique.of_cell)
         for child in clique.children:
-            child.above = _means(found, clique.weights, child.theirs, child.sizes) - child.below
+            child.above = _means(found, clique.weights, child.of_parent, child.sizes) - child.below
 
 
 @kernel
@@ -152,15 +154,16 @@ def _means(rows: Floats, weights: Floats, groups: Ids, sizes: Floats) -> Floats:
 def _gains(
     sizes: Floats, above: Floats, below: Floats, pairs: Floats, spans: Ints, others: Ints, b: int
 ) -> Floats:
-    """`spans` has each variable's first column in the messages and in `pairs`, and its states."""
+    """Bound the gain of pairing variable b with each of the others.
+
+    `spans` has each variable's first column in the messages and in `pairs`, and its cardinality.
+    """
     gains = np.empty(len(others))
     column_b, first_b, states_b = spans[b]
     for at, a in enumerate(others):
         column_a, first_a, states_a = spans[a]
-        fitted, observed = (
-            np.empty((states_a * states_b, len(sizes))),
-            np.empty(states_a * states_b),
-        )
+        fitted = np.empty((states_a * states_b, len(sizes)))
+        observed = np.empty(states_a * states_b)
         for i in range(states_a):
             for j in range(states_b):
                 observed[i * states_b + j] = pairs[first_a + i, first_b + j]
@@ -172,7 +175,7 @@ def _gains(
 
 
 def _pair_counts(margins: Margins) -> Floats:
-    """The cases in each state of each variable, by each state of each variable."""
+    """The Burt table: every two-way margin, as blocks of one matrix."""
     sample, bitsets, variables = margins.sample, margins.bitsets, range(len(margins.widths))
 
     def against(variable: int) -> Floats:
@@ -182,11 +185,11 @@ def _pair_counts(margins: Margins) -> Floats:
     return np.hstack(list(each(against, variables, len(variables) * margins.rows // 8)))
 
 
-def _information(pairs: Floats, firsts: Ints) -> Floats:
+def _information(pairs: Floats, offsets: Ints) -> Floats:
     """The gain of a pair that joins two connected components: N times its mutual information."""
     singles = pairs.diagonal()
-    expected = np.outer(singles, singles / singles[: firsts[1]].sum())
+    expected = np.outer(singles, singles / singles[: offsets[1]].sum())
     terms = pairs * np.log(np.divide(pairs, expected, out=np.ones(pairs.shape), where=pairs > 0))
-    nats: Floats = np.add.reduceat(np.add.reduceat(terms, firsts[:-1]), firsts[:-1], axis=1)
+    nats: Floats = np.add.reduceat(np.add.reduceat(terms, offsets[:-1]), offsets[:-1], axis=1)
     np.fill_diagonal(nats, np.inf)
     return nats

@@ -6,7 +6,7 @@ from engine.runtime import limits
 from engine.runtime.arrays import Flags, Floats
 
 _NULL = 1e-11  # of the largest eigenvalue; designs hold small integers, so the gap is wide
-_OUTSIDE = 1e-6
+_ESTIMABLE = 1e-6  # distance from the row space of the design
 
 
 def can_solve(rows: int, parameters: int) -> bool:
@@ -17,23 +17,23 @@ class Parameters:
     """Solves design @ values = log_odds, which a fit satisfies exactly.
 
     With each row's variance as its weight, errors come from the inverse of the Fisher information
-    (Agresti 2013, Categorical Data Analysis, section 5.5). The columns of `undetermined` are the
-    directions in which the values can move unseen.
+    (Agresti 2013, Categorical Data Analysis, section 5.5). The columns of `undetermined` span
+    the null space of the design.
     """
 
     def __init__(self, design: Floats, log_odds: Floats, weights: Floats) -> None:
-        eigenvalues, directions = np.linalg.eigh(design.T @ design)
-        seen = eigenvalues > _NULL * eigenvalues.max(initial=1)
-        self.undetermined = directions[:, ~seen]
-        basis = directions[:, seen]
+        eigenvalues, eigenvectors = np.linalg.eigh(design.T @ design)
+        nonzero = eigenvalues > _NULL * eigenvalues.max(initial=1)
+        self.undetermined = eigenvectors[:, ~nonzero]
+        basis = eigenvectors[:, nonzero]
         _, triangle = np.linalg.qr(np.sqrt(weights)[:, None] * (design @ basis))
         self._root = basis @ np.linalg.inv(triangle)
         self.values: Floats = self._root @ (self._root.T @ (design.T @ (weights * log_odds)))
 
     def determines(self, combinations: Floats) -> Flags:
         """Whether each row, as a combination of the parameters, is estimable."""
-        unseen: Floats = np.linalg.norm(combinations @ self.undetermined, axis=1)
-        return unseen < _OUTSIDE
+        distances: Floats = np.linalg.norm(combinations @ self.undetermined, axis=1)
+        return distances < _ESTIMABLE
 
     def errors(self, combinations: Floats) -> Floats:
         """The standard error of each row's combination."""

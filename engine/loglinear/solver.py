@@ -1,6 +1,6 @@
 """Maximum likelihood on a CliqueTree, by Newton's method with proportional fitting to fall back on.
 
-Proportional fitting (Deming and Stephan 1940) alone closes in like 1/sweeps where the limit has
+Proportional fitting (Deming and Stephan 1940) alone converges like 1/sweeps where the limit has
 zeros that no margin forces. Newton's steps shrink such cells geometrically, and converge
 quadratically elsewhere. They are found by conjugate gradients, so no matrix is ever formed
 (Nocedal and Wright 2006, Numerical Optimization, section 7.1).
@@ -11,14 +11,15 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.data.dataset import FileSettings
-from engine.loglinear.clique_tree import CliqueTree, curvature, spread_weight, tilt
+from engine.loglinear.clique_tree import CliqueTree, distribute, hessian_product, tilt, total_weight
 from engine.runtime.arrays import Floats
 from engine.runtime.compiled import kernel
 
+SLOW = 0.2  # a Newton step that leaves more than this share of the gap converges only linearly
 _GAP = 1e-8  # in cases, over all margins together: scores that tie within 1e-7 must stay tied
 _ROUNDING = 2e-14  # of the total weight, for each margin
 _NEWTON_STEPS = 300
-_NEARLY_THERE = 1e-2  # cases
+_SMALL_GAP = 1e-2  # cases
 _LARGEST_STEP = 10.0  # in a log-factor
 
 
@@ -30,59 +31,59 @@ class Accuracy(NamedTuple):
 
     @classmethod
     def wanted(cls, settings: FileSettings, total: float) -> "Accuracy":
-        """The file may tighten a fit, but not loosen it."""
+        """The default accuracy, which a file's settings may tighten but not loosen."""
         gap = min(_GAP, settings.largest_gap or _GAP, 1e-12 * total)
         return cls(gap, int(min(max(_NEWTON_STEPS, settings.most_steps or 0), 1e9)))
 
 
 @kernel
-def solve(tree: CliqueTree, fit: Floats, fresh: int, accuracy: Accuracy) -> tuple[float, bool]:
+def solve(tree: CliqueTree, fit: Floats, unfitted: int, accuracy: Accuracy) -> tuple[float, bool]:
     """Improve `fit` in place. Returns the log-likelihood gained, and whether it converged.
 
-    The fit must be of the model's form, and already match all but the first `fresh` components.
+    The fit must be of the model's form, and already match all but the first `unfitted` components.
     """
     observed, slots, components = tree.observed, tree.bounds[-1], len(tree.bounds) - 1
     fitted, variances = np.empty(len(observed)), np.empty(len(observed))
-    noise = rounding(tree)
-    gain = _scale_to_margins(tree, fit, fresh)
+    noise = rounding_error(tree)
+    gain = _ipf_sweep(tree, fit, unfitted)
     direction, last_gap = np.zeros(slots), np.inf
     for step in range(accuracy.steps + 1):
-        spread_weight(tree, fit, fitted, variances)
+        distribute(tree, fit, fitted, variances)
         gap = 0.0
         for slot in range(slots):
             gap += abs(observed[slot] - fitted[slot])
         if gap <= max(accuracy.gap, noise):
             return gain, True
         if step < accuracy.steps:
-            # Slow progress means cells on their way to zero. Their direction stays the same, and
-            # gets ever harder to find afresh, so it is kept, refined, and followed further.
-            creeping, last_gap = gap > 0.2 * last_gap, gap
-            if not creeping:
+            # Slow progress means that cells are tending to zero. Their direction stays the same
+            # as the Hessian grows ill-conditioned, so it is reused as a start, and extended.
+            slow, last_gap = gap > SLOW * last_gap, gap
+            if not slow:
                 direction[:] = 0.0
-            _newton_direction(tree, fit, fitted, variances, gap, direction)
-            gained, whole = step_along(tree, fit, direction, noise)
+            _newton_step(tree, fit, fitted, variances, gap, direction)
+            gained, full_step = line_search(tree, fit, direction, noise)
             gain += gained
-            if not whole:
-                gain += _scale_to_margins(tree, fit, components)
-            elif creeping and gap < _NEARLY_THERE:
-                gain += follow(tree, fit, direction)
+            if not full_step:
+                gain += _ipf_sweep(tree, fit, components)
+            elif slow and gap < _SMALL_GAP:
+                gain += extend_step(tree, fit, direction)
     return gain, False
 
 
 @kernel
-def rounding(tree: CliqueTree) -> float:
+def rounding_error(tree: CliqueTree) -> float:
     """The error that rounding alone leaves in the margins."""
-    return float(_ROUNDING * tree.observed[: tree.bounds[1]].sum() * (len(tree.bounds) - 1))
+    return float(_ROUNDING * total_weight(tree) * (len(tree.bounds) - 1))
 
 
 @kernel
-def _scale_to_margins(tree: CliqueTree, fit: Floats, components: int) -> float:
+def _ipf_sweep(tree: CliqueTree, fit: Floats, components: int) -> float:
     """A sweep of proportional fitting over the first components. It never loses likelihood."""
     observed = tree.observed
     fitted, factors = np.empty(len(observed)), np.empty(len(observed))
     gain = 0.0
     for component in range(components):
-        spread_weight(tree, fit, fitted, factors)
+        distribute(tree, fit, fitted, factors)
         factors[:] = 1.0
         for slot in range(tree.bounds[component], tree.bounds[component + 1]):
             factors[slot] = observed[slot] / fitted[slot] if observed[slot] > 0 else 0.0
@@ -93,58 +94,58 @@ def _scale_to_margins(tree: CliqueTree, fit: Floats, components: int) -> float:
 
 
 @kernel
-def _newton_direction(
-    tree: CliqueTree, fit: Floats, fitted: Floats, variances: Floats, gap: float, direction: Floats
+def _newton_step(
+    tree: CliqueTree, fit: Floats, fitted: Floats, variances: Floats, gap: float, step: Floats
 ) -> None:
-    """Solve (Hessian + ridge) direction = observed − fitted, starting from the last direction.
+    """Solve (Hessian + ridge) step = observed − fitted, by preconditioned conjugate gradients.
 
-    Overlapping margins make the Hessian singular. The ridge keeps rounding errors from growing
-    along such directions, and fades with the gap.
+    A nonzero `step` is the first search direction. Overlapping margins make the Hessian singular;
+    the ridge keeps rounding errors from growing in its null space, and fades with the gap.
     """
-    slots = len(direction)
+    slots = len(step)
     ridge = 1e-3 * gap / slots
-    enough = gap * min(0.1, np.sqrt(gap / tree.observed[:slots].sum()) + 0.01)
-    residual, heading = np.empty(slots), np.zeros(len(fitted))
-    change, scores = np.empty(len(fitted)), np.empty(len(fit))
-    resuming = False
+    tolerance = gap * min(0.1, np.sqrt(gap / tree.observed[:slots].sum()) + 0.01)
+    residual, direction = np.empty(slots), np.zeros(len(fitted))
+    product, scores = np.empty(len(fitted)), np.empty(len(fit))
+    warm = False
     for slot in range(slots):
         residual[slot] = tree.observed[slot] - fitted[slot]
-        heading[slot], direction[slot] = direction[slot], 0.0
-        resuming |= heading[slot] != 0
-    previous = np.inf
+        direction[slot], step[slot] = step[slot], 0.0
+        warm |= direction[slot] != 0
+    last_rho = np.inf
     for _ in range(50 + 2 * slots):
-        size = 0.0
+        rho = 0.0
         for slot in range(slots):
-            size += residual[slot] * (
-                heading[slot] if resuming else residual[slot] / (variances[slot] + ridge)
+            rho += residual[slot] * (
+                direction[slot] if warm else residual[slot] / (variances[slot] + ridge)
             )
-        if not resuming:
+        if not warm:
             for slot in range(slots):
-                heading[slot] *= size / previous
-                heading[slot] += residual[slot] / (variances[slot] + ridge)
-            previous = size
-        resuming = False
-        curvature(tree, fit, fitted, heading, scores, change)
-        bend = 0.0
+                direction[slot] *= rho / last_rho
+                direction[slot] += residual[slot] / (variances[slot] + ridge)
+            last_rho = rho
+        warm = False
+        hessian_product(tree, fit, fitted, direction, scores, product)
+        curvature = 0.0
         for slot in range(slots):
-            change[slot] += ridge * heading[slot]
-            bend += heading[slot] * change[slot]
-        if not bend > 0:
+            product[slot] += ridge * direction[slot]
+            curvature += direction[slot] * product[slot]
+        if not curvature > 0:
             break
-        left = 0.0
+        residual_norm = 0.0
         for slot in range(slots):
-            direction[slot] += size / bend * heading[slot]
-            residual[slot] -= size / bend * change[slot]
-            left += abs(residual[slot])
-        if left <= enough:
+            step[slot] += rho / curvature * direction[slot]
+            residual[slot] -= rho / curvature * product[slot]
+            residual_norm += abs(residual[slot])
+        if residual_norm <= tolerance:
             break
 
 
 @kernel
-def step_along(
+def line_search(
     tree: CliqueTree, fit: Floats, direction: Floats, noise: float
 ) -> tuple[float, bool]:
-    """Take the longest of the step, its half, its quarter … that loses no likelihood.
+    """Backtrack: take the longest of the step, its half, its quarter … that loses no likelihood.
 
     Returns the gain, and whether the whole step was taken.
     """
@@ -161,8 +162,8 @@ def step_along(
 
 
 @kernel
-def follow(tree: CliqueTree, fit: Floats, direction: Floats) -> float:
-    """Go on in ever longer steps, while they gain."""
+def extend_step(tree: CliqueTree, fit: Floats, direction: Floats) -> float:
+    """Take ever longer steps in the direction while the likelihood rises. Returns the gain."""
     total = 0.0
     for length in (2.0, 4.0, 8.0):
         gain = _try_step(tree, fit, direction, length, 0.0)
@@ -176,7 +177,7 @@ def follow(tree: CliqueTree, fit: Floats, direction: Floats) -> float:
 def _try_step(
     tree: CliqueTree, fit: Floats, direction: Floats, length: float, least: float
 ) -> float:
-    """The step's gain in log-likelihood. It is taken only if that is above `least`."""
+    """Take the step if it gains more than `least` in log-likelihood. Returns the gain anyway."""
     factors, trial = np.empty(len(tree.observed)), np.empty(len(fit))
     gain = 0.0
     for slot in range(len(direction)):

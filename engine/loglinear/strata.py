@@ -18,9 +18,9 @@ from engine.runtime.compiled import kernel
 
 
 class Strata(NamedTuple):
-    """Some groups, each split by the states of a target variable, empty strata included.
+    """Groups of rows crossed with the states of a target variable, empty strata included.
 
-    If their `number` is small and the sample has bitsets, `words` and `sizes` have each one's rows.
+    If their `number` is small and the sample has bitsets, each has a bitset in `words` and a size.
     """
 
     grouping: Grouping
@@ -51,20 +51,15 @@ def stratify(sample: CodedRows, bitsets: Bitsets, grouping: Grouping, target: in
 @kernel
 def split_counts(sample: CodedRows, bitsets: Bitsets, strata: Strata, variable: int) -> Floats:
     """The cases in each state of the variable, by stratum."""
-    states, first, count = (
-        sample.cardinalities[variable],
-        bitsets.first[variable],
-        strata.number,
-    )
+    states, first, count = sample.cardinalities[variable], bitsets.first[variable], strata.number
     counts = np.zeros((states, count))
     if first >= 0 and len(strata.words) and count * (states - 1) <= 2 * BITSET_CELLS:
         for stratum in range(count):
             rest = strata.sizes[stratum]  # so the last state needs no count
             for state in range(states - 1 if rest else 0):
-                counts[state, stratum] = shared_rows(
-                    strata.words, stratum, bitsets.words, first + state
-                )
-                rest -= counts[state, stratum]
+                shared = shared_rows(strata.words, stratum, bitsets.words, first + state)
+                counts[state, stratum] = shared
+                rest -= shared
             counts[states - 1, stratum] = rest
     else:
         column, of_row, weights = sample.codes[variable], strata.of_row, sample.weights

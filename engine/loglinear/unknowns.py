@@ -29,7 +29,7 @@ class _Completions(NamedTuple):
 
 
 def predictions_with_unknowns(fitter: ConditionalFitter, fit: ClassFit, cases: Cells) -> Floats:
-    """NaN where nothing is determined. A code past a variable's states means that it is unknown."""
+    """q(DV | case), or NaN if undetermined. A code past a variable's states marks it unknown."""
     margins, places = fitter.margins, np.array(members(cases.variables))
     lacking = cases.states >= np.array(margins.system.cardinalities)[places, None]
     gaps = lacking.sum(axis=0)
@@ -39,34 +39,33 @@ def predictions_with_unknowns(fitter: ConditionalFitter, fit: ClassFit, cases: C
         return found
     seen, sizes = margins.table(cases.variables)
     expected = np.ascontiguousarray(sizes * _determined(fitter, fit, seen).T)
-    sums, waiting, count = np.zeros_like(found), list[_Completions](), 0
-    for pattern, own in by_pattern(lacking.T, rows):
+    sums, pending, count = np.zeros_like(found), list[_Completions](), 0
+    for pattern, matching in by_pattern(lacking.T, rows):
         known = union(1 << place for place in places[~pattern].tolist())
         of_seen, firsts = seen.grouping(known, margins.widths)
-        alike = np.column_stack([tally(of_seen, len(firsts) + 1, each) for each in expected])
-        sums[own] = alike[
-            cases.chosen(own).places_in(seen.on(known).chosen(firsts), margins.widths)
-        ]
-        if len(unseen := own[~sums[own].any(axis=1)]):
-            waiting.append(_completions(seen, sizes, margins.widths, cases, unseen, known))
-            count += len(waiting[-1].rows)
+        by_known = np.column_stack([tally(of_seen, len(firsts) + 1, each) for each in expected])
+        seen_known = seen.on(known).chosen(firsts)
+        sums[matching] = by_known[cases.chosen(matching).places_in(seen_known, margins.widths)]
+        if len(unseen := matching[~sums[matching].any(axis=1)]):
+            pending.append(_completions(seen, sizes, margins.widths, cases, unseen, known))
+            count += len(pending[-1].rows)
         if count > _COMPLETIONS_AT_ONCE:
-            _add_completions(sums, fitter, fit, waiting)
-            waiting, count = [], 0
-    if waiting:
-        _add_completions(sums, fitter, fit, waiting)
+            _add_completions(sums, fitter, fit, pending)
+            pending, count = [], 0
+    if pending:
+        _add_completions(sums, fitter, fit, pending)
     totals = sums[rows].sum(axis=1, keepdims=True)
     found[rows] = sums[rows] / np.where(totals > 0, totals, np.nan)
     return found
 
 
 def by_pattern(lacking: Flags, rows: Ints) -> Iterator[tuple[Flags, Ints]]:
-    """Each way of lacking predictors, and those of these rows that have it. A row is a case."""
+    """Group the rows by missingness pattern, and yield each pattern with its rows."""
     packed = np.packbits(lacking[rows], axis=1)
     order = np.lexsort(packed.T)
     starts = np.flatnonzero((packed[order][1:] != packed[order][:-1]).any(axis=1)) + 1
-    for own in np.split(rows[order], starts) if len(rows) else ():
-        yield lacking[own[0]], own
+    for group in np.split(rows[order], starts) if len(rows) else ():
+        yield lacking[group[0]], group
 
 
 def _determined(fitter: ConditionalFitter, fit: ClassFit, cases: Cells) -> Floats:
@@ -91,6 +90,6 @@ def _add_completions(
     sums: Floats, fitter: ConditionalFitter, fit: ClassFit, parts: list[_Completions]
 ) -> None:
     """Add Σ_u n(u) q(z | x, u) to each case's row, over the u for which q is determined."""
-    rows, states, sizes = (np.concatenate(own, axis=-1) for own in zip(*parts, strict=True))
+    rows, states, sizes = (np.concatenate(field, axis=-1) for field in zip(*parts, strict=True))
     completed = Cells(fitter.margins.system.free, states)
     np.add.at(sums, rows, sizes[:, None] * np.nan_to_num(_determined(fitter, fit, completed)))
