@@ -1,7 +1,7 @@
 """Pruning classification trees, and trying every pair of branches under one root.
 
-A tree is a row for each node, with each node after its two branches. The row has the `SIZE` of its
-subtree, its split's `P`, and its own cases as a leaf's confusion table, from `CONFUSION` on.
+A tree is an array with a row for each node, in post-order. The row has the `SIZE` of its subtree,
+its split's `P`, and from `CONFUSION` on the 2 × 2 confusion table that it would have as a leaf.
 """
 
 import math
@@ -18,7 +18,7 @@ _P_TIE = 1e-12  # relative
 
 @kernel
 def sidak(alpha: float, tests: int) -> float:
-    """The level for each of so many tests (Šidák 1967, JASA 62)."""
+    """The per-test level that gives a familywise `alpha` (Šidák 1967, JASA 62)."""
     return alpha if tests <= 1 else -math.expm1(math.log1p(-alpha) / tests)
 
 
@@ -29,13 +29,17 @@ def meets(p: float, limit: float) -> bool:
 
 @kernel
 def pruned(tree: Floats, alpha: float, pruning: bool) -> tuple[Flags, float, int]:
-    """Which nodes still split, the tree's ESS/100, and its leaves."""
+    """Prune by a step-down Šidák test, then drop the splits that add no ESS, from the leaves up.
+
+    Returns which nodes still split, the tree's ESS/100, and its number of leaves.
+    """
     splits = tree[:, SIZE] > 1
     if pruning:
         ps = np.sort(tree[:, P][splits])
         for rank, p in enumerate(ps):
             if not meets(p, sidak(alpha, len(ps) - rank)):
-                _cut(tree, splits, tree[:, P] >= p * (1 - _P_TIE))
+                for node in np.flatnonzero(splits & (tree[:, P] >= p * (1 - _P_TIE))):
+                    splits[node + 1 - int(tree[node, SIZE]) : node + 1] = False
                 break
     tables = tree[:, CONFUSION:].copy()
     for node in np.flatnonzero(splits):
@@ -60,28 +64,19 @@ def best_pair(
     alpha: float,
     pruning: bool,
 ) -> tuple[int, int]:
-    """Of trees laid end to end, the two that make the best branches. Ties go to fewer leaves."""
+    """Pick a subtree from each packed list to maximise pruned ESS. Ties go to fewer leaves."""
     best, highest, fewest = (0, 0), -np.inf, 0
     for a in range(len(first_ends) - 1):
         for b in range(len(second_ends) - 1):
-            first, second = (
-                firsts[first_ends[a] : first_ends[a + 1]],
-                seconds[second_ends[b] : second_ends[b + 1]],
-            )
+            first = firsts[first_ends[a] : first_ends[a + 1]]
+            second = seconds[second_ends[b] : second_ends[b + 1]]
             tree = np.concatenate((first, second, root))
             tree[-1, SIZE] = len(tree)
             _, ess, leaves = pruned(tree, alpha, pruning)
-            if leaves > 1 and (
-                ess > highest + ESS_TIE or (ess >= highest - ESS_TIE and leaves < fewest)
-            ):
+            simpler_tie = ess >= highest - ESS_TIE and leaves < fewest
+            if leaves > 1 and (ess > highest + ESS_TIE or simpler_tie):
                 best, highest, fewest = (a, b), ess, leaves
     return best
-
-
-@kernel
-def _cut(tree: Floats, splits: Flags, doomed: Flags) -> None:
-    for node in np.flatnonzero(splits & doomed):
-        splits[node + 1 - int(tree[node, SIZE]) : node + 1] = False
 
 
 @kernel
@@ -93,7 +88,6 @@ def _add_branches(tree: Floats, tables: Floats, node: int) -> None:
 
 @kernel
 def _ess(table: Floats) -> float:
-    """A class with no classified case is taken as always missed."""
-    return float(
-        table[0] / max(1, table[0] + table[1]) + table[3] / max(1, table[2] + table[3]) - 1
-    )
+    """ESS/100: sensitivity + specificity − 1. A class with no cases counts as always missed."""
+    tn, fp, fn, tp = table
+    return float(tn / max(1, tn + fp) + tp / max(1, fn + tp) - 1)

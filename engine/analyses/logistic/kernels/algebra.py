@@ -1,4 +1,4 @@
-"""Small dense matrices. BLAS would bring its own threads, which only fight with ours."""
+"""Linear algebra on small dense matrices, without BLAS, whose threads would contend with ours."""
 
 import numpy as np
 
@@ -19,29 +19,25 @@ def dot(a: Floats, b: Floats) -> float:
 
 
 @kernel_summing_freely
-def combine(table: Floats, columns: Ints, times: Floats, out: Floats) -> None:
-    """The sum of these columns, each times its number."""
+def combine(table: Floats, columns: Ints, beta: Floats, out: Floats) -> None:
+    """Put Xβ into `out`, for these columns of the table. They are taken four at a time."""
     out[:] = 0.0
     fours = len(columns) // 4 * 4
     for at in range(0, fours, 4):
-        a, b, c, d = (
-            table[columns[at]],
-            table[columns[at + 1]],
-            table[columns[at + 2]],
-            table[columns[at + 3]],
-        )
-        ta, tb, tc, td = times[at], times[at + 1], times[at + 2], times[at + 3]
+        a, b = table[columns[at]], table[columns[at + 1]]
+        c, d = table[columns[at + 2]], table[columns[at + 3]]
+        beta_a, beta_b, beta_c, beta_d = beta[at], beta[at + 1], beta[at + 2], beta[at + 3]
         for row in range(len(out)):
-            out[row] += ta * a[row] + tb * b[row] + tc * c[row] + td * d[row]
+            out[row] += beta_a * a[row] + beta_b * b[row] + beta_c * c[row] + beta_d * d[row]
     for at in range(fours, len(columns)):
-        a, ta = table[columns[at]], times[at]
+        a, beta_a = table[columns[at]], beta[at]
         for row in range(len(out)):
-            out[row] += ta * a[row]
+            out[row] += beta_a * a[row]
 
 
 @kernel_summing_freely
 def cross_products(table: Floats, columns: Ints, weights: Floats) -> Floats:
-    """X'WX. Two columns meet four at a time, so that each number loaded is used several times."""
+    """X'WX, in blocks of 2 × 4 columns, so that each number loaded is used several times."""
     count, last = len(columns), len(columns) - 1
     sums = np.zeros((count + 1, count + 3))
     for start in range(0, len(weights), _ROWS_IN_CACHE):
@@ -56,18 +52,10 @@ def cross_products(table: Floats, columns: Ints, weights: Floats) -> Floats:
                 xa = xb = xc = xd = ya = yb = yc = yd = 0.0
                 for row in range(len(w)):
                     wx, wy = w[row] * x[row], w[row] * y[row]
-                    xa, xb, xc, xd = (
-                        xa + wx * a[row],
-                        xb + wx * b[row],
-                        xc + wx * c[row],
-                        xd + wx * d[row],
-                    )
-                    ya, yb, yc, yd = (
-                        ya + wy * a[row],
-                        yb + wy * b[row],
-                        yc + wy * c[row],
-                        yd + wy * d[row],
-                    )
+                    xa, xb = xa + wx * a[row], xb + wx * b[row]
+                    xc, xd = xc + wx * c[row], xd + wx * d[row]
+                    ya, yb = ya + wy * a[row], yb + wy * b[row]
+                    yc, yd = yc + wy * c[row], yd + wy * d[row]
                 for at, (of_x, of_y) in enumerate(((xa, ya), (xb, yb), (xc, yc), (xd, yd))):
                     sums[i, j + at] += of_x
                     sums[i + 1, j + at] += of_y
@@ -80,42 +68,43 @@ def cross_products(table: Floats, columns: Ints, weights: Floats) -> Floats:
 
 @kernel
 def invert(matrix: Floats) -> None:
-    """In place, by sweeping each pivot (Goodnight 1979, The American Statistician 33)."""
+    """Invert in place, by the sweep operator (Goodnight 1979, The American Statistician 33)."""
     size = len(matrix)
     ridges = _RIDGE * np.diag(matrix) + 1e-100
     for at in range(size):
         matrix[at, at] += ridges[at]
     for at in range(size):
-        pivot, own = 1 / max(matrix[at, at], ridges[at]), matrix[at]
-        own[at] = 1.0
+        scale, pivot_row = 1 / max(matrix[at, at], ridges[at]), matrix[at]
+        pivot_row[at] = 1.0
         for j in range(size):
-            own[j] *= pivot
+            pivot_row[j] *= scale
         for i in range(size):
             if i != at:
-                other, times = matrix[i], matrix[i, at]
-                other[at] = 0.0
+                row, factor = matrix[i], matrix[i, at]
+                row[at] = 0.0
                 for j in range(size):
-                    other[j] -= times * own[j]
+                    row[j] -= factor * pivot_row[j]
 
 
 @kernel
 def restricted(values: Floats, covariance: Floats, first: int, stop: int) -> float:
-    """Hold these coefficients at zero in a quadratic deviance, in place. Returns what that adds.
+    """Constrain coefficients `first:stop` to zero, updating the others and `covariance` in place.
 
-    It is their Wald statistic (Lawless and Singhal 1978, Biometrics 34).
+    Returns their Wald statistic, which is the quadratic approximation to the rise in deviance
+    (Lawless and Singhal 1978, Biometrics 34).
     """
-    added = 0.0
+    wald = 0.0
     for at in range(first, stop):
-        own = covariance[at]
-        if own[at] > 0:
-            added += values[at] ** 2 / own[at]
+        pivot_row = covariance[at]
+        if pivot_row[at] > 0:
+            wald += values[at] ** 2 / pivot_row[at]
             for i in range(len(values)):
                 if i != at and covariance[i, at]:
-                    other, times = covariance[i], covariance[i, at] / own[at]
-                    values[i] -= times * values[at]
+                    row, factor = covariance[i], covariance[i, at] / pivot_row[at]
+                    values[i] -= factor * values[at]
                     for j in range(len(values)):
-                        other[j] -= times * own[j]
+                        row[j] -= factor * pivot_row[j]
         values[at] = 0.0
-        own[:] = 0.0
+        pivot_row[:] = 0.0
         covariance[:, at] = 0.0
-    return added
+    return wald

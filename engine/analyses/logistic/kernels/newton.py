@@ -15,9 +15,10 @@ LOOSE_VARIANCE = 1e5  # of a coefficient, per case: it diverges, or its column i
 
 
 class Observations(NamedTuple):
-    """`columns` are standardised, and the first is the intercept's. `signs` is +1 for an event.
+    """A design matrix, with the outcome as `signs`: +1 for an event, and otherwise −1.
 
-    Predictor p has the columns from `starts[p]` up to `starts[p + 1]`.
+    `columns` are standardised, and the first is the intercept's. Predictor p has those from
+    `starts[p]` up to `starts[p + 1]`.
     """
 
     columns: Floats
@@ -27,10 +28,10 @@ class Observations(NamedTuple):
 
 
 class Solution(NamedTuple):
-    """`values` go with `columns`. `misses` has each case's probability of the other outcome.
+    """A fit: the coefficient `values` of its `columns`, and each case's 1 − P(y) in `misses`.
 
     Once `converged`, the deviance is at its limit. Once `settled`, so are the coefficients, which
-    are then finite. A `steady` solution is also well conditioned.
+    are then finite. A `regular` solution is also well conditioned.
     """
 
     columns: Ints
@@ -40,74 +41,75 @@ class Solution(NamedTuple):
     deviance: float
     converged: bool
     settled: bool
-    steady: bool
+    regular: bool
     steps: int
 
 
 @kernel
-def closeness(total: float) -> float:
-    """How near its least deviance a fit of so many cases comes."""
+def deviance_tolerance(total: float) -> float:
+    """How near to its least deviance a fit with this total weight comes."""
     return 1e-10 + 1e-14 * total
 
 
 @kernel
 def fit(cases: Observations, predictors: int, known: Ints, start: Floats) -> Solution:
-    """From a `start` for the `known` columns. A separated model ends at its limiting deviance."""
-    columns, values = _started(cases, predictors, known, start)
-    found = _solved(cases, columns, values)
+    """Fit the predictors, from a `start` for the `known` columns. If separated, to the limit."""
+    columns, values = _starting_values(cases, predictors, known, start)
+    found = _newton(cases, columns, values)
     if found.converged or len(known) == 1:
         return found
-    return _solved(cases, columns, np.zeros(len(columns)))  # a separated fit can be a poor start
+    return _newton(cases, columns, np.zeros(len(columns)))  # a separated fit can be a poor start
 
 
 @kernel
-def _solved(cases: Observations, columns: Ints, values: Floats) -> Solution:
+def _newton(cases: Observations, columns: Ints, values: Floats) -> Solution:
     table, signs, weights, rows = cases.columns, cases.signs, cases.weights, len(cases.signs)
-    step, slopes = np.empty(len(values)), np.empty(len(values))
-    odds, change, misses = np.empty(rows), np.empty(rows), np.empty(rows)
+    step, gradient = np.empty(len(values)), np.empty(len(values))
+    logits, change, misses = np.empty(rows), np.empty(rows), np.empty(rows)
     variances, residuals, total = np.empty(rows), np.empty(rows), dot(weights, table[0])
-    combine(table, columns, values, odds)
-    if _largest(odds) > 10 and not _deviance(cases, odds, odds, 0.0) < 2 * math.log(2) * total:
-        values[:], odds[:] = 0.0, 0.0
-    close, was_close = closeness(total), False
+    combine(table, columns, values, logits)
+    deviance_at_zero = 2 * math.log(2) * total
+    if _max_abs(logits) > 10 and not _deviance(cases, logits, logits, 0.0) < deviance_at_zero:
+        values[:], logits[:] = 0.0, 0.0
+    tolerance, was_close = deviance_tolerance(total), False
     for count in range(1, _MOST_STEPS + 1):
         for row in range(rows):
-            misses[row] = miss = 1 / (1 + math.exp(min(signs[row] * odds[row], 700.0)))
+            misses[row] = miss = 1 / (1 + math.exp(min(signs[row] * logits[row], 700.0)))
             variances[row] = weights[row] * miss * max(1 - miss, 1e-16)
             residuals[row] = weights[row] * miss * signs[row]
         covariance = cross_products(table, columns, variances)
         invert(covariance)
         for at in range(len(columns)):
-            slopes[at] = dot(table[columns[at]], residuals)
+            gradient[at] = dot(table[columns[at]], residuals)
         for at in range(len(columns)):
-            step[at] = dot(covariance[at], slopes)
+            step[at] = dot(covariance[at], gradient)
         combine(table, columns, step, change)
-        promised, largest = abs(dot(step, slopes)), _largest(change)
-        converged = promised < (close if was_close else 1e-6 * close)
-        if converged or count == _MOST_STEPS or not math.isfinite(promised):
+        decrement, largest = abs(dot(step, gradient)), _max_abs(change)
+        converged = decrement < (tolerance if was_close else 1e-6 * tolerance)
+        if converged or count == _MOST_STEPS or not math.isfinite(decrement):
             break
-        was_close = promised < close
+        was_close = decrement < tolerance
         # A step that moves no log odds by over 1 always gains (Bach 2010, Electron. J. Stat. 4).
-        share = 1.0
+        length = 1.0
         if largest > 1:
-            before = _deviance(cases, odds, change, 0.0)
-            while share * largest > 1 and not _deviance(cases, odds, change, share) <= before:
-                share /= 2
+            before = _deviance(cases, logits, change, 0.0)
+            while length * largest > 1 and not _deviance(cases, logits, change, length) <= before:
+                length /= 2
         for at in range(len(columns)):
-            values[at] += share * step[at]
+            values[at] += length * step[at]
         for row in range(rows):
-            odds[row] += share * change[row]
-    steady = settled = converged and largest < _SETTLED_STEP
+            logits[row] += length * change[row]
+    regular = settled = converged and largest < _SETTLED_STEP
     for at in range(len(columns)):
-        steady = steady and covariance[at, at] * total < LOOSE_VARIANCE
-    deviance = _deviance(cases, odds, change, 0.0)
+        regular = regular and covariance[at, at] * total < LOOSE_VARIANCE
+    deviance = _deviance(cases, logits, change, 0.0)
     return Solution(
-        columns, values, covariance, misses, deviance, converged, settled, steady, count
+        columns, values, covariance, misses, deviance, converged, settled, regular, count
     )
 
 
 @kernel
-def _started(
+def _starting_values(
     cases: Observations, predictors: int, known: Ints, start: Floats
 ) -> tuple[Ints, Floats]:
     given = np.zeros(len(cases.columns))
@@ -123,16 +125,16 @@ def _started(
 
 
 @kernel
-def _deviance(cases: Observations, odds: Floats, change: Floats, share: float) -> float:
+def _deviance(cases: Observations, logits: Floats, change: Floats, length: float) -> float:
     total = 0.0
-    for row in range(len(odds)):
-        margin = cases.signs[row] * (odds[row] + share * change[row])
+    for row in range(len(logits)):
+        margin = cases.signs[row] * (logits[row] + length * change[row])
         total += cases.weights[row] * (math.log1p(math.exp(-abs(margin))) + max(-margin, 0.0))
     return 2 * total
 
 
 @kernel
-def _largest(values: Floats) -> float:
+def _max_abs(values: Floats) -> float:
     largest = 0.0
     for value in values:
         largest = max(largest, abs(value))

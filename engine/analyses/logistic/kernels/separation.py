@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.analyses.logistic.kernels.newton import Observations, Solution, closeness
+from engine.analyses.logistic.kernels.newton import Observations, Solution, deviance_tolerance
 from engine.runtime.arrays import Flags, Floats
 
 _NULL = 1e-10  # of the largest singular value
-_APART = 1e-7
+_TOLERANCE = 1e-7
 
 
 class Limit(NamedTuple):
-    """The columns of `undetermined` are directions in which the coefficients may diverge."""
+    """A fit's limit. Its coefficients may diverge along the columns of `undetermined`."""
 
     separated: Flags
     undetermined: Floats
@@ -25,37 +25,36 @@ class Limit(NamedTuple):
 
 def limit_of(cases: Observations, solution: Solution) -> Limit:
     separated, size = np.zeros(len(cases.signs), np.bool_), len(solution.columns)
-    if solution.steady:
+    if solution.regular:
         return Limit(separated, np.empty((size, 0)), solution.covariance)
     design = cases.columns[solution.columns].T
-    # The fit has driven every separated case's loss far below this.
-    suspects = cases.weights * solution.misses < 1e4 * closeness(float(cases.weights.sum()))
-    units = design / np.linalg.norm(design, axis=1, keepdims=True)  # so that no outlier rules
-    free = _spaces(units[~suspects])[1]
-    margins = cases.signs[suspects, None] * (units[suspects] @ free)
-    separated[suspects] = _can_be_positive(margins, solution.values @ free)
-    seen, undetermined = _spaces(units[~separated])
+    negligible = 1e4 * deviance_tolerance(float(cases.weights.sum()))
+    suspects = cases.weights * solution.misses < negligible  # as every separated case's loss is
+    units = design / np.linalg.norm(design, axis=1, keepdims=True)  # so that no outlier dominates
+    null_space = _row_and_null_spaces(units[~suspects])[1]
+    margins = cases.signs[suspects, None] * (units[suspects] @ null_space)
+    separated[suspects] = _can_be_positive(margins, solution.values @ null_space)
+    basis, undetermined = _row_and_null_spaces(units[~separated])
     variances = (cases.weights * solution.misses * (1 - solution.misses))[~separated]
-    triangle = np.linalg.qr(np.sqrt(variances)[:, None] * (design[~separated] @ seen), mode="r")
-    root = seen @ np.linalg.pinv(triangle, rtol=0) if seen.size else seen
+    triangle = np.linalg.qr(np.sqrt(variances)[:, None] * (design[~separated] @ basis), mode="r")
+    root = basis @ np.linalg.pinv(triangle, rtol=0) if basis.size else basis
     return Limit(separated, undetermined, root @ root.T)
 
 
-def _spaces(rows: Floats) -> tuple[Floats, Floats]:
-    """Bases of the directions that the rows see, and of those that they don't."""
+def _row_and_null_spaces(rows: Floats) -> tuple[Floats, Floats]:
     padded = np.vstack([rows, np.zeros((rows.shape[1],) * 2)])
-    _, sizes, directions = np.linalg.svd(np.linalg.qr(padded, mode="r"))
-    seen = sizes > _NULL * sizes[0]
-    return directions[seen].T, directions[~seen].T
+    _, singular_values, directions = np.linalg.svd(np.linalg.qr(padded, mode="r"))
+    nonzero = singular_values > _NULL * singular_values[0]
+    return directions[nonzero].T, directions[~nonzero].T
 
 
 def _can_be_positive(margins: Floats, guess: Floats) -> Flags:
-    """Each row that some direction makes positive, while it makes none negative."""
+    """Flag each row that some direction makes positive, while it makes none negative."""
     lengths = np.linalg.norm(margins, axis=1)
-    moved: Flags = lengths > _APART
-    rows = margins[moved] / lengths[moved, None]
+    positive: Flags = lengths > _TOLERANCE
+    rows = margins[positive] / lengths[positive, None]
     if (rows @ guess > 1e-12 * np.linalg.norm(guess)).all():
-        return moved
+        return positive
     from scipy import optimize, sparse  # slow to import, and seldom needed
 
     distinct, of_row = np.unique(rows.round(12), axis=0, return_inverse=True)
@@ -68,5 +67,5 @@ def _can_be_positive(margins: Floats, guess: Floats) -> Flags:
         np.zeros(count),
         bounds=[(None, None)] * size + [(0, 1)] * count,
     )
-    moved[moved] = (solved.x[size:] > 0.5)[of_row.ravel()] if solved.x is not None else True
-    return moved
+    positive[positive] = (solved.x[size:] > 0.5)[of_row.ravel()] if solved.x is not None else True
+    return positive

@@ -1,7 +1,7 @@
 """The most accurate rule for one attribute (Yarnold and Soltysik 2005, Optimal Data Analysis).
 
 A table has a row for each value that occurs, in order, and a column for each class. A rule gives
-each row a class. Its *score* is the summed weight of the cases that it gets right.
+each row a class k. Its *score* is the summed weight of the cases that it gets right.
 """
 
 import math
@@ -14,11 +14,11 @@ from engine.runtime.arrays import Floats, Ids, Ints
 from engine.runtime.compiled import kernel
 
 NO_RULE = -(2**62)
-_ROOM = 2**61  # for a score
+_LARGEST_SCORE = 2**61
 
 
 class Scoring(NamedTuple):
-    """`weights` has that of a case of each class. Scores within the `slack` tie.
+    """How rules are scored: by a weight for each class. Scores within the `slack` tie.
 
     A directional hypothesis has `fixed`: each interval's class if `ordered`, or else each row's.
     """
@@ -30,30 +30,30 @@ class Scoring(NamedTuple):
 
 
 def class_weights(sizes: Sequence[int], priors: bool) -> tuple[Ints, int]:
-    """Whole numbers in proportion to 1/size, and their slack: 0 unless they were rounded."""
+    """Integer weights, ∝ 1/size with `priors`, and their slack: 0 unless they were rounded."""
     if not priors:
         return np.ones(len(sizes), np.int64), 0
     common = math.lcm(*filter(None, sizes))
-    whole = min(common, _ROOM // len(sizes))
-    return np.array([whole // max(1, size) for size in sizes]), sum(sizes) * (whole < common)
+    scale = min(common, _LARGEST_SCORE // len(sizes))
+    return np.array([scale // max(1, size) for size in sizes]), sum(sizes) if scale < common else 0
 
 
 @kernel
 def tabulate(
     codes: Ids, classes: Ids, weights: Ints, rows: Ints, values: int, width: int
 ) -> tuple[Ints, Ints]:
-    """The codes that these rows have, and their table. A code below 0 is missing."""
-    own = codes[rows]
+    """Cross-tabulate these rows: the codes that occur, and their table. Below 0 is missing."""
+    of_row = codes[rows]
     if values > 8 * len(rows) + 64:
-        present = np.unique(own[own >= 0]).astype(np.int64)
-        own = np.where(own < 0, -1, np.searchsorted(present, own)).astype(np.int32)
+        present = np.unique(of_row[of_row >= 0]).astype(np.int64)
+        of_row = np.where(of_row < 0, -1, np.searchsorted(present, of_row)).astype(np.int32)
     else:
         present = np.arange(values)
     table, used = np.zeros((len(present), width), np.int64), np.zeros(len(present), np.bool_)
     for at, row in enumerate(rows):
-        if own[at] >= 0:
-            table[own[at], classes[row]] += weights[row]
-            used[own[at]] = True
+        if of_row[at] >= 0:
+            table[of_row[at], classes[row]] += weights[row]
+            used[of_row[at]] = True
     return present[used], table[used]
 
 
@@ -64,32 +64,36 @@ def workspace(table: Ints, scoring: Scoring) -> Ints:
 
 @kernel
 def best_score(table: Ints, scoring: Scoring, best: Ints) -> int:
-    """Or NO_RULE. If ordered, `best[classes, row]` gets their best score from that row on."""
+    """The optimal rule's score, or NO_RULE if there is none.
+
+    An ordered attribute is solved by dynamic programming: `best[classes, row]` gets the best score
+    from that row on, with one interval for each class in the set.
+    """
     rows, width, weights, fixed = len(table), table.shape[1], scoring.weights, scoring.fixed
     if not scoring.ordered:
         total = 0
         for row in range(rows):
             most = 0
-            for own in range(width):
-                if not len(fixed) or fixed[row] == own:
-                    most = max(most, table[row, own] * weights[own])
+            for k in range(width):
+                if not len(fixed) or fixed[row] == k:
+                    most = max(most, table[row, k] * weights[k])
             total += most
         return total
     best[:] = NO_RULE
     best[0, rows] = 0
     for classes in range(1, 1 << width):
-        for own in range(width):
-            if classes >> own & 1 and _may_lead(fixed, width, classes, own):
-                others, running = classes ^ 1 << own, NO_RULE
+        for k in range(width):
+            if classes >> k & 1 and _may_come_next(fixed, width, classes, k):
+                others, running = classes ^ 1 << k, NO_RULE
                 for row in range(rows - 1, -1, -1):
-                    running = max(running, best[others, row + 1]) + table[row, own] * weights[own]
+                    running = max(running, best[others, row + 1]) + table[row, k] * weights[k]
                     best[classes, row] = max(best[classes, row], running)
     return int(best[-1, 0]) if best[-1, 0] >= 0 else NO_RULE
 
 
 @kernel
 def best_rule(table: Ints, scoring: Scoring) -> Ints:
-    """Each row's class; or nothing, if there is no rule. Ties go to the first class."""
+    """The optimal rule's class for each row, or empty if none. Ties go to the first class."""
     rows, width = table.shape
     if scoring.ordered:
         return _best_intervals(table, scoring) if rows >= width else np.empty(0, np.int64)
@@ -97,18 +101,16 @@ def best_rule(table: Ints, scoring: Scoring) -> Ints:
         return scoring.fixed.copy()
     rule, weights = np.zeros(rows, np.int64), scoring.weights
     for row in range(rows):
-        for own in range(1, width):
-            if (
-                table[row, own] * weights[own]
-                > table[row, rule[row]] * weights[rule[row]] + scoring.slack
-            ):
-                rule[row] = own
+        for k in range(1, width):
+            leading = table[row, rule[row]] * weights[rule[row]]
+            if table[row, k] * weights[k] > leading + scoring.slack:
+                rule[row] = k
     return rule
 
 
 @kernel
 def _best_intervals(table: Ints, scoring: Scoring) -> Ints:
-    """Ties go to the lowest cuts, and then to the first order of the classes."""
+    """Trace back an ordered rule. Ties go to the lowest cuts, then the first order of classes."""
     best, (rows, width) = workspace(table, scoring), table.shape
     best_score(table, scoring, best)
     # For each set of classes left at the latest cut, the first order that leads there, as digits.
@@ -118,19 +120,19 @@ def _best_intervals(table: Ints, scoring: Scoring) -> Ints:
         reached, gains, stop = np.full(1 << width, -1), np.zeros(width, np.int64), start
         sets, found = np.flatnonzero(orders >= 0), False
         while not found and stop < rows:
-            for own in range(width):
-                gains[own] += table[stop, own] * scoring.weights[own]
+            for k in range(width):
+                gains[k] += table[stop, k] * scoring.weights[k]
             stop += 1
             for classes in sets:
-                for own in range(width):
-                    left, order = classes ^ 1 << own, orders[classes] * width + own
+                for k in range(width):
+                    remaining, order = classes ^ 1 << k, orders[classes] * width + k
                     if (
-                        classes >> own & 1
-                        and gains[own] + best[left, stop] >= best[classes, start] - scoring.slack
-                        and _may_lead(scoring.fixed, width, int(classes), own)
-                        and not 0 <= reached[left] < order
+                        classes >> k & 1
+                        and gains[k] + best[remaining, stop] >= best[classes, start] - scoring.slack
+                        and _may_come_next(scoring.fixed, width, int(classes), k)
+                        and not 0 <= reached[remaining] < order
                     ):
-                        reached[left], found = order, True
+                        reached[remaining], found = order, True
         orders, start, stops[interval] = reached, stop, stop
     rule, order = np.empty(rows, np.int64), orders[0]
     for interval in range(width - 1, -1, -1):
@@ -139,21 +141,21 @@ def _best_intervals(table: Ints, scoring: Scoring) -> Ints:
 
 
 @kernel
-def _may_lead(fixed: Ints, width: int, classes: int, own: int) -> bool:
-    """Whether a hypothesis lets this class come next, when these are left."""
+def _may_come_next(fixed: Ints, width: int, classes: int, k: int) -> bool:
+    """Whether the hypothesis lets this class take the next interval, when `classes` remain."""
     if not len(fixed):
         return True
     placed = 0
     for other in range(width):
         placed += 1 - (classes >> other & 1)
-    return bool(fixed[placed] == own)
+    return bool(fixed[placed] == k)
 
 
 @kernel
 def left_out(
     table: Ints, values: Floats, scoring: Scoring, own: int, first: int, stop: int
 ) -> Ints:
-    """How the cases of one class in these rows are classified, each by a rule made without it.
+    """Leave-one-out: count the classes predicted for class `own`'s cases in rows `first:stop`.
 
     `scoring` has the weights without such a case. With no rule, it gets the largest class.
     """
@@ -162,25 +164,24 @@ def left_out(
     for row in range(first, stop):
         if not table[row, own]:
             continue
-        verdict, vanishes = sizes.argmax(), table[row].sum() == 1
+        predicted, is_only_case = sizes.argmax(), table[row].sum() == 1
         if not scoring.ordered and len(scoring.fixed):
-            verdict = scoring.fixed[row]
-        elif sizes[own] and (scoring.ordered or not vanishes):
+            predicted = scoring.fixed[row]
+        elif sizes[own] and (scoring.ordered or not is_only_case):
             rest = table.copy() if scoring.ordered else table[row : row + 1].copy()
             at = row if scoring.ordered else 0
             rest[at, own] -= 1
-            rule = best_rule(
-                np.concatenate((rest[:at], rest[at + 1 :])) if vanishes else rest, scoring
-            )
+            rest = np.concatenate((rest[:at], rest[at + 1 :])) if is_only_case else rest
+            rule = best_rule(rest, scoring)
             if len(rule):
-                verdict = rule[_nearer(values, row) if vanishes else at]
-        counts[verdict] += table[row, own]
+                predicted = rule[_nearest_row(values, row) if is_only_case else at]
+        counts[predicted] += table[row, own]
     return counts
 
 
 @kernel
-def _nearer(values: Floats, row: int) -> int:
-    """Among the other rows. One that is midway, as far as decimals go, falls to the left."""
+def _nearest_row(values: Floats, row: int) -> int:
+    """The nearest value's index once `row` is removed. A tie, within rounding, goes to the left."""
     if row == 0 or row == len(values) - 1:
         return max(0, row - 1)
     low, value, high = values[row - 1] / 2, values[row] / 2, values[row + 1] / 2

@@ -1,4 +1,4 @@
-"""The exact chance that shuffled classes give as good a rule: for two classes, with prior weights.
+"""The exact permutation p of an optimal rule, for two classes with prior weights.
 
 A rule's *excess* is its ESS/100 times the product of the classes' sizes, a whole number. Only sums
 of positive terms are taken, so a p keeps its digits down to 1e-300.
@@ -12,122 +12,113 @@ from engine.analyses.rules.kernels.exact import log_binomial, log_fisher
 from engine.runtime.arrays import Floats, Ints
 from engine.runtime.compiled import kernel
 
-_VANISHING = 1e-305
-_AFFORDABLE = 3e9  # steps of an inner loop
+_UNDERFLOW = 1e-305
+_MOST_STEPS = 3e9  # of an inner loop
+_BELOW, _ABOVE = range(2)  # a count's distance down from floor(expected), or up from one more
 
 
 def exact_p(table: Ints, excess: int, ordered: bool, direction: int) -> float | None:
-    """None if unaffordable. `direction` is +1 if the second class is to lie high, −1 if low.
+    """P(excess ≥ the observed) over all permutations, or None if that costs too much.
 
-    With 0 either will do. Only a table of two rows, or an ordered one, may have a direction.
+    `direction` is +1 if the second class is to lie high, −1 if low, and 0 for a two-sided test.
+    Only a table of two rows, or an ordered one, may have a direction.
     """
     sizes, (others, events) = table.sum(axis=1), table.sum(axis=0).tolist()
     cases = others + events
     if excess <= 0 and not direction:
         return 1.0
     if len(table) == 2:
-        ends = [
-            size for size, sign in zip(sizes.tolist(), (-1, 1), strict=True) if direction != -sign
-        ]
-        needs = [(-(-(excess + size * events) // cases), size) for size in ends]
-        tails = (
-            log_fisher(hits, size, events, cases)
-            for hits, size in needs
-            if hits <= min(size, events)
-        )
+        signed = zip(sizes.tolist(), (-1, 1), strict=True)
+        ends = [size for size, sign in signed if direction != -sign]
+        critical = [(-(-(excess + size * events) // cases), size) for size in ends]
+        tails = (log_fisher(k, n, events, cases) for k, n in critical if k <= min(n, events))
         return min(1.0, math.fsum(map(math.exp, tails)))
     if ordered:
         band = min(others, events, 20 * math.sqrt(cases))
-        return _paths(sizes, events, excess, direction) if cases * band <= _AFFORDABLE else None
+        return _ordered_p(sizes, events, excess, direction) if cases * band <= _MOST_STEPS else None
     # Past this surplus the terms, which are log-concave, no longer count.
-    spread = math.sqrt(others * events / cases)
-    length = min(
-        others, events, int(excess / cases + (12 + math.sqrt(len(table))) * spread) + 30
-    ) + len(table)
+    deviation = math.sqrt(others * events / cases)
+    surplus = int(excess / cases + (12 + math.sqrt(len(table))) * deviation) + 30
+    length = min(others, events, surplus) + len(table)
     work = 2.0 ** min(len(table) + 1, 100) * length * (4 + min(length, cases / len(table)))
-    return (
-        _subsets(np.sort(sizes)[::-1].copy(), events, excess, length)
-        if work <= _AFFORDABLE
-        else None
-    )
+    if work > _MOST_STEPS:
+        return None
+    return _categorical_p(np.sort(sizes)[::-1].copy(), events, excess, length)
 
 
 @kernel
-def _paths(sizes: Ints, events: int, excess: int, direction: int) -> float:
+def _ordered_p(sizes: Ints, events: int, excess: int, direction: int) -> float:
     """The two-sample Kolmogorov–Smirnov test, with ties (Schröer and Trenkler 1995, CSDA 20).
 
-    It follows the chance of each number of events so far, among paths that have not yet won.
+    It tracks the probability of each count of events, over lattice paths still within the boundary.
     """
     cases = sizes.sum()
-    chances, following = np.zeros(events + 2), np.zeros(events + 2)
-    chances[0], low, high, seen, won = 1.0, 0, 0, 0, 0.0
+    mass, next_mass = np.zeros(events + 2), np.zeros(events + 2)
+    mass[0], low, high, seen, crossed = 1.0, 0, 0, 0, 0.0
     for size in sizes[:-1]:
         for _ in range(size):
-            left = cases - seen
-            per_case, old, new = 1 / left, chances[low : high + 1], following[low : high + 2]
+            remaining = cases - seen
+            per_case, old, new = 1 / remaining, mass[low : high + 1], next_mass[low : high + 2]
             new[0] = 0.0
             for at in range(len(old)):
                 new[at + 1] = old[at] * (events - low - at) * per_case
             for at in range(len(old)):
-                new[at] += old[at] * (left - events + low + at) * per_case
-            chances, following, high, seen = following, chances, min(high + 1, events), seen + 1
-            while low < high and chances[low] < _VANISHING:
+                new[at] += old[at] * (remaining - events + low + at) * per_case
+            mass, next_mass, high, seen = next_mass, mass, min(high + 1, events), seen + 1
+            while low < high and mass[low] < _UNDERFLOW:
                 low += 1
-            while low < high and chances[high] < _VANISHING:
+            while low < high and mass[high] < _UNDERFLOW:
                 high -= 1
         while low <= high and direction >= 0 and seen * events - low * cases >= excess:
-            won, low = won + chances[low], low + 1
+            crossed, low = crossed + mass[low], low + 1
         while low <= high and direction <= 0 and high * cases - seen * events >= excess:
-            won, high = won + chances[high], high - 1
+            crossed, high = crossed + mass[high], high - 1
         if low > high:
             break
-    return min(1.0, won)
+    return min(1.0, crossed)
 
 
 @kernel
-def _subsets(sizes: Ints, events: int, excess: int, length: int) -> float:
+def _categorical_p(sizes: Ints, events: int, excess: int, length: int) -> float:
     """For each set of categories that lie above expectation, convolve the counts on each side.
 
     Independent binomial counts, given their total, follow the multivariate hypergeometric law.
     """
     cases, count = sizes.sum(), len(sizes)
-    share, rest, usual = events / cases, (cases - events) / cases, sizes * events // cases
-    # Side 0 is by how far a count falls short of `usual`, and side 1 by how far it passes one more.
-    own, lengths = np.zeros((count, 2, length)), np.empty((count, 2), np.int64)
+    share, rest, expected = events / cases, (cases - events) / cases, sizes * events // cases
+    mass, lengths = np.zeros((count, 2, length)), np.empty((count, 2), np.int64)
     for at in range(count):
-        lengths[at, 0], lengths[at, 1] = (
-            min(length, usual[at] + 1),
-            min(length, sizes[at] - usual[at]),
-        )
+        lengths[at, _BELOW] = min(length, expected[at] + 1)
+        lengths[at, _ABOVE] = min(length, sizes[at] - expected[at])
         for side in range(2):
             for step in range(lengths[at, side]):
-                hits = usual[at] + 1 + step if side else usual[at] - step
+                hits = expected[at] + 1 + step if side == _ABOVE else expected[at] - step
                 chance = math.exp(log_binomial(hits, sizes[at], share, rest))
-                own[at, side, step] = chance if chance > _VANISHING else 0.0
-    sums, total, spare = np.zeros((count + 1, 2, length)), 0.0, events - usual.sum()
+                mass[at, side, step] = chance if chance > _UNDERFLOW else 0.0
+    sums, total, spare = np.zeros((count + 1, 2, length)), 0.0, events - expected.sum()
     sums[0, :, 0] = 1.0
     for above in range(1 << count):  # the last category's bit changes fastest
         first = 0 if above == 0 else count - 1 - int(np.log2(above ^ (above - 1)))
         for at in range(first, count):
             side = above >> count - 1 - at & 1
             sums[at + 1, 1 - side] = sums[at, 1 - side]
-            _convolve(sums[at, side], own[at, side, : lengths[at, side]], sums[at + 1, side])
+            _convolve(sums[at, side], mass[at, side, : lengths[at, side]], sums[at + 1, side])
         number = hits = size = 0
         for at in range(count):
             if above >> count - 1 - at & 1:
-                number, hits, size = number + 1, hits + usual[at] + 1, size + sizes[at]
+                number, hits, size = number + 1, hits + expected[at] + 1, size + sizes[at]
         needed = -(-(excess + size * events) // cases) - hits
         for surplus in range(max(0, needed, spare - number), min(length, length + spare - number)):
-            total += sums[count, 1, surplus] * sums[count, 0, surplus + number - spare]
+            total += sums[count, _ABOVE, surplus] * sums[count, _BELOW, surplus + number - spare]
     return min(1.0, total / math.exp(log_binomial(events, cases, share, rest)))
 
 
 @kernel
 def _convolve(these: Floats, those: Floats, out: Floats) -> None:
     out[:], used = 0.0, len(these)
-    while used and these[used - 1] < _VANISHING:
+    while used and these[used - 1] < _UNDERFLOW:
         used -= 1
-    for shift, times in enumerate(those):
+    for shift, factor in enumerate(those):
         part = out[shift : shift + used]
         for at in range(len(part)):
-            part[at] += times * these[at]
+            part[at] += factor * these[at]

@@ -1,4 +1,4 @@
-"""Random tables with given margins, and how many of them give as good a rule.
+"""The Monte Carlo permutation test: random tables with the observed margins.
 
 Each shuffle has its own stream of SplitMix64 (Steele, Lea and Flood 2014, OOPSLA), so the result
 doesn't depend on how they are shared among threads.
@@ -13,7 +13,7 @@ from engine.runtime.arrays import Floats, Ints
 from engine.runtime.compiled import kernel
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
-_FEW = 6  # draws, which are quicker one by one
+_FEW_DRAWS = 6  # which are quicker one by one
 _SMALL_ROWS = 40  # cases in a row, on average, up to which two classes are dealt case by case
 
 
@@ -21,50 +21,52 @@ _SMALL_ROWS = 40  # cases in a row, on average, up to which two classes are deal
 def as_good(
     table: Ints, scoring: Scoring, score: int, logs: Floats, seed: int, first: int, stop: int
 ) -> int:
-    """Among the shuffles of these numbers. `logs` has ln k! for the first so many k."""
+    """Count the shuffles `first:stop` whose best rule reaches `score`. `logs[k]` is ln k!."""
     states = np.empty(stop - first, np.uint64)
     for at in range(len(states)):
         states[at] = _mixed(_mixed(np.uint64(seed)) + np.uint64(first + at) * _GOLDEN)
     sizes, totals = table.sum(axis=1), table.sum(axis=0)
     if scoring.ordered and len(totals) == 2 and sizes.sum() <= _SMALL_ROWS * len(sizes):
-        return _side_by_side(sizes, totals, scoring, score, states)
-    shuffled, left, best, count = np.empty_like(table), totals.copy(), workspace(table, scoring), 0
+        return _as_good_in_lockstep(sizes, totals, scoring, score, states)
+    shuffled, remaining, best, count = (
+        np.empty_like(table),
+        totals.copy(),
+        workspace(table, scoring),
+        0,
+    )
     for state in states:
-        left[:], cases = totals, sizes.sum()
+        remaining[:], cases = totals, sizes.sum()
         for row in range(len(sizes)):
-            wanted, pool = sizes[row], cases
-            for own in range(len(left)):
-                drawn, state = _hypergeometric(left[own], pool, wanted, logs, state)
-                shuffled[row, own], wanted, pool = drawn, wanted - drawn, pool - left[own]
-                left[own] -= drawn
+            draws, pool = sizes[row], cases
+            for label in range(len(remaining)):
+                drawn, state = _hypergeometric(remaining[label], pool, draws, logs, state)
+                shuffled[row, label], draws, pool = drawn, draws - drawn, pool - remaining[label]
+                remaining[label] -= drawn
             cases -= sizes[row]
         count += best_score(shuffled, scoring, best) >= score - scoring.slack
     return count
 
 
 @kernel
-def _side_by_side(
+def _as_good_in_lockstep(
     sizes: Ints, totals: Ints, scoring: Scoring, score: int, states: np.ndarray
 ) -> int:
-    """All the shuffles take each case together, in vector instructions."""
+    """`as_good` for two ordered classes. All shuffles deal each case together, so it vectorises."""
     (others, events), (low, high), fixed = totals, scoring.weights, scoring.fixed
-    left, rising, falling = (
-        np.full(len(states), events),
-        np.full(len(states), NO_RULE),
-        np.full(len(states), NO_RULE),
-    )
+    events_left = np.full(len(states), events)
+    rising, falling = np.full(len(states), NO_RULE), np.full(len(states), NO_RULE)
     seen = 0
     for size in sizes[:-1]:
         for _ in range(size):
             pool = float(others + events - seen)
             for at in range(len(states)):
                 states[at] += _GOLDEN
-                left[at] -= _uniform(states[at]) * pool < left[at]
+                events_left[at] -= _uniform(states[at]) * pool < events_left[at]
             seen += 1
         for at in range(len(states)):
-            right = (seen - events + left[at]) * low + left[at] * high
-            rising[at] = max(rising[at], right)
-            falling[at] = max(falling[at], others * low + events * high - right)
+            correct = (seen - events + events_left[at]) * low + events_left[at] * high
+            rising[at] = max(rising[at], correct)
+            falling[at] = max(falling[at], others * low + events * high - correct)
     best = np.maximum(rising, falling) if not len(fixed) else falling if fixed[0] else rising
     return int((best >= score - scoring.slack).sum())
 
@@ -73,36 +75,35 @@ def _side_by_side(
 def _hypergeometric(
     good: int, pool: int, draws: int, logs: Floats, state: np.uint64
 ) -> tuple[int, np.uint64]:
-    """By inversion, outward from the mode (Patefield 1981, Applied Statistics 30, AS 159)."""
+    """Draw by inversion, outward from the mode (Patefield 1981, Applied Statistics 30, AS 159)."""
     bad = pool - good
     least, most = max(0, draws - bad), min(draws, good)
     if least == most:
         return most, state
-    if draws <= _FEW:
+    if draws <= _FEW_DRAWS:
         hits = 0
         for drawn in range(draws):
             state += _GOLDEN
             hits += _uniform(state) * (pool - drawn) < good - hits
         return hits, state
     low = high = min(most, max(least, (draws + 1) * (good + 1) // (pool + 2)))
-    chance = 0.0
+    log_mass = 0.0
     for sign, whole, part in ((1, good, low), (1, bad, draws - low), (-1, pool, draws)):
         if pool < len(logs):
-            chance += sign * (logs[whole] - logs[part] - logs[whole - part])
+            log_mass += sign * (logs[whole] - logs[part] - logs[whole - part])
         else:
-            chance += sign * (
-                math.lgamma(whole + 1) - math.lgamma(part + 1) - math.lgamma(whole - part + 1)
-            )
+            ways = math.lgamma(whole + 1) - math.lgamma(part + 1) - math.lgamma(whole - part + 1)
+            log_mass += sign * ways
     state += _GOLDEN
-    below = above = math.exp(chance)
-    left, mode = _uniform(state) - above, low
-    while left >= 0 and below + above > 1e-18:
+    below = above = math.exp(log_mass)
+    u, mode = _uniform(state) - above, low
+    while u >= 0 and below + above > 1e-18:
         above *= float(good - high) * (draws - high) / (float(high + 1) * (bad - draws + high + 1))
         below *= float(low) * (bad - draws + low) / (float(good - low + 1) * (draws - low + 1))
         low, high = low - 1, high + 1
-        if left < above + below:
-            return high if left < above else low, state
-        left -= above + below
+        if u < above + below:
+            return high if u < above else low, state
+        u -= above + below
     return mode, state
 
 

@@ -1,4 +1,4 @@
-"""What a pattern must achieve, and whether one does or any extension of it could.
+"""The measures of a pattern, and optimistic bounds on those of its extensions.
 
 Of n cases, c have the *left* items, r the *last* one, and s both. For a rule the last is its right
 side. Leverage is held as a whole number, n² times its share. The measures and bounds are those of
@@ -9,16 +9,19 @@ Transactions on Knowledge Discovery from Data 8) for itemsets.
 from typing import NamedTuple
 
 from engine.analyses.rules.kernels.exact import log_choose
+from engine.runtime.arrays import Ints
 from engine.runtime.compiled import kernel
 
 LEVERAGE, COVERAGE, SUPPORT, STRENGTH, LIFT = range(5)
 
-# A found pattern is a row: these, then its sorted items, with −1 for none, and a rule's right side.
+# The columns of a found pattern. From ITEMS on are its sorted items, padded with −1. It ends with
+# a rule's right side, c and s.
 MERIT, ITS_LEVERAGE, SIZE, ITEMS = range(4)
+RIGHT_SIDE, LEFT_COUNT, JOINT_COUNT = range(-3, 0)
 
 
 class Requirements(NamedTuple):
-    """m is `m_above`/`m_below`.
+    """The ranking measure and the minimum values. An m-estimate's m is `m_above`/`m_below`.
 
     This and the Bar hold no arrays, whose reference counts would slow every call many times over.
     """
@@ -37,7 +40,7 @@ class Requirements(NamedTuple):
 
 
 class Bar(NamedTuple):
-    """The k-th best pattern so far. It is ranked by a `ratio`, by its `cases`, or by leverage."""
+    """The k-th best pattern so far, ranked by `ratio` or `cases`, then leverage, then size."""
 
     ratio: float
     cases: int
@@ -46,43 +49,44 @@ class Bar(NamedTuple):
 
 
 @kernel
-def ratios(goal: Requirements, s: int, c: int, r: int) -> tuple[float, float]:
+def ratios(spec: Requirements, s: int, c: int, r: int) -> tuple[float, float]:
     """Strength and lift. Each is one division of whole numbers, so equal ones come out equal."""
-    above, below = goal.m_below * s * goal.cases + goal.m_above * r, goal.m_below * c + goal.m_above
-    return above / (below * goal.cases), above / (below * r)
+    numerator = spec.m_below * s * spec.cases + spec.m_above * r
+    denominator = spec.m_below * c + spec.m_above
+    return numerator / (denominator * spec.cases), numerator / (denominator * r)
 
 
 @kernel
-def standing(goal: Requirements, bar: Bar, s: int, c: int, r: int, leverage: int, size: int) -> int:
-    """Below 0 if it misses a minimum or the bar, and 0 if only its items can tell."""
-    return _standing(goal, bar, s, c, c, r, leverage, size)
+def compare(spec: Requirements, bar: Bar, s: int, c: int, r: int, leverage: int, size: int) -> int:
+    """Negative if a pattern misses a minimum or the bar, 0 if it ties the bar, else positive."""
+    return _compare(spec, bar, s, c, c, r, leverage, size)
 
 
 @kernel
-def may_reach(goal: Requirements, bar: Bar, s: int, c: int, r: int, size: int) -> bool:
+def may_reach(spec: Requirements, bar: Bar, s: int, c: int, r: int, size: int) -> bool:
     """Whether a pattern of this size or more, with at most these s and c, could qualify.
 
-    At best it loses no support, and keeps no other case. For an itemset, r is any item's count.
+    At best it keeps all s cases and covers no others. For an itemset, r is any item's count.
     """
-    leanest = max(s, goal.coverage)
-    return _standing(goal, bar, s, c, leanest, r, s * (goal.cases - r), size) >= 0
+    least_c = max(s, spec.coverage)
+    return _compare(spec, bar, s, c, least_c, r, s * (spec.cases - r), size) >= 0
 
 
 @kernel
-def _standing(
-    goal: Requirements, bar: Bar, s: int, c: int, c_in_ratios: int, r: int, leverage: int, size: int
+def _compare(
+    spec: Requirements, bar: Bar, s: int, c: int, c_in_ratios: int, r: int, leverage: int, size: int
 ) -> int:
-    if s < goal.support or c < goal.coverage or leverage < goal.leverage:
+    if s < spec.support or c < spec.coverage or leverage < spec.leverage:
         return -1
-    if goal.measure >= STRENGTH or goal.strength > 0 or goal.lift > 0:
-        strength, lift = ratios(goal, s, c_in_ratios, r)
-        if strength < goal.strength or lift < goal.lift:
+    if spec.measure >= STRENGTH or spec.strength > 0 or spec.lift > 0:
+        strength, lift = ratios(spec, s, c_in_ratios, r)
+        if strength < spec.strength or lift < spec.lift:
             return -1
-        merit = strength if goal.measure == STRENGTH else lift
-        if goal.measure >= STRENGTH and merit != bar.ratio:
+        merit = strength if spec.measure == STRENGTH else lift
+        if spec.measure >= STRENGTH and merit != bar.ratio:
             return 1 if merit > bar.ratio else -1
-    if goal.measure == COVERAGE or goal.measure == SUPPORT:
-        count = c if goal.measure == COVERAGE else s
+    if spec.measure == COVERAGE or spec.measure == SUPPORT:
+        count = c if spec.measure == COVERAGE else s
         if count != bar.cases:
             return 1 if count > bar.cases else -1
     if leverage != bar.leverage:
@@ -91,12 +95,38 @@ def _standing(
 
 
 @kernel
-def may_pass(goal: Requirements, s: int, c: int, r: int, log_p: float) -> bool:
-    """Whether an extension could have so small a p."""
-    limit = log_p + 1e-9 + 1e-13 * goal.cases
-    if s == 0 or (s == c and not goal.itemsets):
+def may_pass(spec: Requirements, s: int, c: int, r: int, log_p: float) -> bool:
+    """Whether an extension could reach a Fisher's exact ln p of `log_p` or less."""
+    limit = log_p + 1e-9 + 1e-13 * spec.cases
+    if s == 0 or (s == c and not spec.itemsets):
         return False
     # Each of the s cases multiplies the first bound by at most r/n, and 1 − r/n ≤ −ln(r/n).
-    if s * (r / goal.cases - 1) > limit and log_choose(r, s) - log_choose(goal.cases, s) > limit:
+    if s * (r / spec.cases - 1) > limit and log_choose(r, s) - log_choose(spec.cases, s) > limit:
         return False
-    return goal.itemsets or min(s, c - s) * 0.69 > -limit or -log_choose(c, s) <= limit
+    return spec.itemsets or min(s, c - s) * 0.69 > -limit or -log_choose(c, s) <= limit
+
+
+@kernel
+def write_row(
+    spec: Requirements, path: Ints, depth: int, s: int, c: int, leverage: int, row: Ints
+) -> None:
+    size = depth + spec.itemsets
+    row[MERIT] = c if spec.measure == COVERAGE else s if spec.measure == SUPPORT else 0
+    row[ITS_LEVERAGE], row[SIZE], row[ITEMS:] = leverage, size, -1
+    for count, item in enumerate(path[:size]):
+        at = ITEMS + count
+        while at > ITEMS and row[at - 1] > item:
+            row[at] = row[at - 1]
+            at -= 1
+        row[at] = item
+    row[RIGHT_SIDE] = -1 if spec.itemsets else path[depth]
+    row[LEFT_COUNT], row[JOINT_COUNT] = c, s
+
+
+@kernel
+def comes_before(these: Ints, those: Ints) -> bool:
+    """Whether one pattern's items come lexicographically before another's."""
+    for at in range(ITEMS, len(these) + LEFT_COUNT):
+        if these[at] != those[at]:
+            return bool(these[at] < those[at])
+    return False

@@ -12,15 +12,15 @@ from engine.loglinear.counting import popcount
 from engine.runtime.arrays import Bits, Ids, Ints
 from engine.runtime.compiled import kernel
 
-# The time that one listed item or one scattered word takes, in words of a straight pass.
+# The cost of one listed item, and of one word read out of sequence, in words of a sequential pass.
 _PER_LISTED_ITEM = 35
 _PER_SCATTERED_WORD = 10
 
 
 class Covers(NamedTuple):
-    """`bits` has a row for each item, and then one for all the cases. `rows` has each bit's row.
+    """Each item's cover, as a row of `bits`. The last row covers all cases.
 
-    The items of row i are `members[starts[i]:starts[i + 1]]`.
+    `rows` has each bit's data row, and data row i has the items `members[starts[i]:starts[i + 1]]`.
     """
 
     bits: Bits
@@ -35,16 +35,12 @@ class Covers(NamedTuple):
 def covers_of(starts: Ints, members: Ids, weights: Ints, items: int) -> Covers:
     layers = [np.flatnonzero(weights >> at & 1) for at in range(int(weights.max()).bit_length())]
     padded = [np.append(layer, np.full(-len(layer) % 64, -1)) for layer in layers]
-    shifts = np.repeat(np.arange(len(padded), dtype=np.uint64), [len(own) // 64 for own in padded])
-    covers = Covers(
-        np.zeros((items + 1, len(shifts)), np.uint64),
-        shifts,
-        np.concatenate(padded),
-        starts,
-        members,
-        np.zeros(items, np.int64),
-        int(weights.sum()),
+    shifts = np.repeat(
+        np.arange(len(padded), dtype=np.uint64), [len(each) // 64 for each in padded]
     )
+    bits, counts = np.zeros((items + 1, len(shifts)), np.uint64), np.zeros(items, np.int64)
+    rows, cases = np.concatenate(padded), int(weights.sum())
+    covers = Covers(bits, shifts, rows, starts, members, counts, cases)
     _fill(covers)
     return covers
 
@@ -63,6 +59,7 @@ def _fill(covers: Covers) -> None:
 
 @kernel
 def shared(covers: Covers, these: Bits, those: Bits) -> int:
+    """The number of cases in both bitsets."""
     shifts, count = covers.shifts, np.uint64(0)
     if shifts[-1]:
         for at in range(len(these)):
@@ -81,7 +78,7 @@ def intersect(these: Bits, those: Bits, out: Bits) -> None:
 
 @kernel
 def count_of(covers: Covers, items: Ints, chosen: int, within: Bits, scratch: Bits) -> int:
-    """The cases `within` that have the items whose places are the bits of `chosen`."""
+    """Count the cases `within` that have all the items which the bit mask `chosen` selects."""
     last, so_far = len(covers.counts), within
     for at, item in enumerate(items):
         if chosen >> at & 1:
@@ -102,7 +99,7 @@ def subset_counts(covers: Covers, items: Ints, within: Bits) -> Ints:
 
 @kernel
 def count_each(covers: Covers, cover: Bits, items: Ints, counts: Ints, used: Ints) -> int:
-    """Put each item's cases within the cover into `counts`, in the quickest way. Returns the work.
+    """Count each item's cases within the cover, by the cheapest of three ways. Returns the cost.
 
     The counts of other items may change too. `used` is scratch.
     """
@@ -112,21 +109,21 @@ def count_each(covers: Covers, cover: Bits, items: Ints, counts: Ints, used: Int
         words += word != 0
         rows += int(np.int64(popcount(word)))
     by_rows = rows * _PER_LISTED_ITEM * (1 + len(covers.members) // len(covers.starts))
-    scattered, straight = len(items) * words * _PER_SCATTERED_WORD, len(items) * len(cover)
-    if by_rows < min(scattered, straight):
+    sparse, dense = len(items) * words * _PER_SCATTERED_WORD, len(items) * len(cover)
+    if by_rows < min(sparse, dense):
         for item in items:
             counts[item] = 0
         _count_by_rows(covers, cover, used[:words], counts)
-    elif scattered < straight:
+    elif sparse < dense:
         for item in items:
-            own, count = covers.bits[item], np.uint64(0)
+            bits, count = covers.bits[item], np.uint64(0)
             for at in used[:words]:
-                count += popcount(cover[at] & own[at]) << covers.shifts[at]
+                count += popcount(cover[at] & bits[at]) << covers.shifts[at]
             counts[item] = count
     else:
         for item in items:
             counts[item] = shared(covers, cover, covers.bits[item])
-    return min(by_rows, scattered, straight) + 4 * len(cover)
+    return min(by_rows, sparse, dense) + 4 * len(cover)
 
 
 @kernel

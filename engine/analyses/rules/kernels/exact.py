@@ -9,7 +9,7 @@ _NEGLIGIBLE = 1e-17
 
 @kernel
 def log_fisher(s: int, c: int, r: int, n: int) -> float:
-    """ln P(at least s of c cases are among r, of n). The terms are summed from the largest down."""
+    """Fisher's exact test: ln P(at least s of c cases are among r, of n)."""
     if s <= max(0, c + r - n):
         return 0.0
     total = term = 1.0
@@ -53,7 +53,7 @@ def log_binomial_tail(k: int, n: int, q: float) -> float:
 
 @kernel
 def log_choose(n: int, k: int) -> float:
-    """Good to about 1e-15 × n ln n, which will do for a bound."""
+    """ln C(n, k), to about 1e-15 × n ln n, which will do for a bound."""
     return math.lgamma(n + 1.0) - math.lgamma(k + 1.0) - math.lgamma(n - k + 1.0)
 
 
@@ -67,13 +67,13 @@ def _log_hypergeometric(s: int, c: int, r: int, n: int) -> float:
 
 @kernel
 def log_binomial(k: int, n: int, q: float, rest: float) -> float:
-    """By the saddle point, which keeps its digits among a billion cases.
+    """ln P(Binomial(n, q) = k), by the saddle point, accurate for huge n. `rest` is 1 − q.
 
     Loader (2000), Fast and accurate computation of binomial probabilities.
     """
     if k == 0 or k == n:
-        own, other = (rest, q) if k == 0 else (q, rest)
-        return n * (math.log1p(-other) if other < 0.5 else math.log(own)) if n else 0.0
+        base, other = (rest, q) if k == 0 else (q, rest)
+        return n * (math.log1p(-other) if other < 0.5 else math.log(base)) if n else 0.0
     errors = _stirling_error(n) - _stirling_error(k) - _stirling_error(n - k)
     deviance = _deviance(k, n * q) + _deviance(n - k, n * rest)
     return errors - deviance - math.log(2 * math.pi * k * ((n - k) / n)) / 2

@@ -8,12 +8,15 @@ from engine.analyses.rules.kernels.covers import Covers, count_of
 from engine.runtime.arrays import Bits, Floats, Ints
 from engine.runtime.compiled import kernel
 
-# Of `Walk.nodes`, which has a row for each depth. The root's `NEXT` moves by `Walk.stride`.
+# The columns of `Walk.nodes`, which has a row for each depth: the node's cases, its numbers of
+# extras and targets, and the next extra to try. The root's `NEXT` moves by `Walk.stride`.
 COUNT, EXTRAS, TARGETS, NEXT = range(4)
+ITEM, FREQUENCY = range(2)  # the rows of `Walk.extras[depth]` and `Walk.targets[depth]`
+WITH_TARGET = 1  # the row of `Walk.subsets` whose subsets include the target
 
 
 class Walk(NamedTuple):
-    """One thread's place. `extras` and `targets` have, at each depth, items and their counts.
+    """One thread's depth-first search stack, kept in arrays so that the search can be resumed.
 
     It reports patterns with `smallest` to `largest` left items. `limits` has ln of the largest p
     for each size of pattern. `depth` has one element, which is −1 at the end. The rest is scratch.
@@ -44,7 +47,7 @@ def start_walk(
     first: int,
     stride: int,
 ) -> Walk:
-    """It takes every `stride`-th of the root's extras, from the `first`."""
+    """A walk over every `stride`-th of the root's extras, from the `first`."""
     items, words, depths = len(covers.counts), len(covers.shifts), sizes[-1] + 1
     walk = Walk(
         smallest=sizes[0],
@@ -62,22 +65,20 @@ def start_walk(
         subsets=np.empty((2, 1 << depths), np.int64),
         words=np.empty(words + 1, np.int64),
     )
-    walk.nodes[0], walk.covers[0] = (
-        (covers.cases, len(extras), len(targets), first),
-        covers.bits[-1],
-    )
-    for own, lists in ((extras, walk.extras), (targets, walk.targets)):
-        lists[0, :, : len(own)] = own, covers.counts[own]
+    walk.nodes[0] = covers.cases, len(extras), len(targets), first
+    walk.covers[0] = covers.bits[-1]
+    for chosen, lists in ((extras, walk.extras), (targets, walk.targets)):
+        lists[0, :, : len(chosen)] = chosen, covers.counts[chosen]
     return walk
 
 
 @kernel
 def subset_count(covers: Covers, walk: Walk, depth: int, chosen: int) -> int:
-    """The cases that have these items of the path, where the one at `depth` is the target."""
+    """Count the cases with the path's items in the mask `chosen`. Bit `depth` is the target."""
     has_target, left = chosen >> depth, chosen & (1 << depth) - 1
     if chosen & chosen - 1 == 0 and chosen:
         return int(covers.counts[walk.path[int(np.log2(chosen))]])
-    if not has_target and left & left + 1 == 0:  # an ancestor's
+    if not has_target and left & left + 1 == 0:  # a prefix of the path, already counted
         return int(walk.nodes[int(np.log2(left + 1)), COUNT])
     if walk.subsets[has_target, left] < 0:
         items, everyone, scratch = walk.path[: depth + 1], covers.bits[-1], walk.covers[-1]
