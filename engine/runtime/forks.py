@@ -17,50 +17,51 @@ from engine.runtime.threads import sharing, thread_count
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
-_PATIENCE = 20  # times as long as this process took over an item, and as many seconds more
+_PATIENCE = 20  # a child times out after this many times (1 s + the parent's slowest item)
 
 
 def forked(
     work: Callable[[Item], Outcome], items: Sequence[Item]
 ) -> Generator[Outcome, None, None]:
-    """Yield `work` of each item, in order. Copies of this process do their share.
+    """Yield `work` of each item, in order, sharing the items with forked children.
 
-    If a copy fails, or hangs on a lock that another thread held at the fork, this process does its
+    If a child fails, or hangs on a lock that another thread held at the fork, the parent does its
     items instead. So an error is raised here, in its turn. Only Linux is safe to fork.
     """
     processes = max(1, min(thread_count(), len(items))) if sys.platform == "linux" else 1
     pipes: dict[int, Connection] = {}
-    copies, seconds = [], 0.0
+    children, slowest = [], 0.0
     try:
         for share in range(1, processes):
-            pipes[share], theirs = Pipe()
-            with theirs, suppress(OSError), warnings.catch_warnings(action="ignore"):
-                if not (copy := os.fork()):
-                    _serve(map(work, items[share::processes]), theirs, pipes.values())
-                copies.append(copy)
+            pipes[share], child_end = Pipe()
+            with child_end, suppress(OSError), warnings.catch_warnings(action="ignore"):
+                if not (child := os.fork()):
+                    _serve(map(work, items[share::processes]), child_end, pipes.values())
+                children.append(child)
         for at, item in enumerate(items):
             if pipe := pipes.get(at % processes):
-                if heard := _next_from(pipe, _PATIENCE * (1 + seconds)):
-                    yield heard[0]
+                if received := _receive(pipe, _PATIENCE * (1 + slowest)):
+                    yield received[0]
                     continue
                 pipes.pop(at % processes).close()
             began = time.monotonic()
             with sharing(thread_count() // processes):
                 outcome = work(item)
-            seconds = max(seconds, time.monotonic() - began)
+            slowest = max(slowest, time.monotonic() - began)
             yield outcome
     finally:
         for pipe in pipes.values():
             pipe.close()
-        for copy in copies:
+        for child in children:
             with suppress(ChildProcessError, ProcessLookupError):  # the caller may reap them itself
-                os.kill(copy, signal.SIGKILL)
-                os.waitpid(copy, 0)
+                os.kill(child, signal.SIGKILL)
+                os.waitpid(child, 0)
 
 
-def _next_from(pipe: Connection, seconds: float) -> list[Any]:
+def _receive(pipe: Connection, timeout: float) -> list[Any]:
+    """The next outcome in a list, or an empty list if the child has died or timed out."""
     with suppress(EOFError, OSError):
-        if pipe.poll(seconds):
+        if pipe.poll(timeout):
             return [pipe.recv()]
     return []
 

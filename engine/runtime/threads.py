@@ -17,11 +17,11 @@ Outcome = TypeVar("Outcome")
 # Handing work to a thread costs about as much as this many steps of a kernel's inner loop.
 _STEPS_PER_BATCH = 1_000_000
 
-
 _share: ContextVar[int] = ContextVar("share", default=0)  # of the threads, within spread work
 
 
 def thread_count() -> int:
+    """The threads available here: a share set by `sharing`, else OCCAM_THREADS, else all cores."""
     if share := _share.get():
         return share
     if chosen := os.environ.get("OCCAM_THREADS"):
@@ -31,7 +31,7 @@ def thread_count() -> int:
 
 @contextmanager
 def sharing(threads: int) -> Iterator[None]:
-    """Work that is spread within this gets only so many threads, and at least one."""
+    """Limit the work spread within this block to so many threads, and at least one."""
     outer = _share.set(max(1, threads))
     try:
         yield
@@ -48,7 +48,7 @@ def spread(
     unclaimed, threads = iter(starts), thread_count()
     finished: SimpleQueue[tuple[int, Future[Outcome]]] = SimpleQueue()
 
-    def take(most: int | None) -> None:
+    def run_batches(most: int | None) -> None:
         for start in islice(unclaimed, most):
             outcome: Future[Outcome] = Future()
             try:
@@ -60,18 +60,18 @@ def spread(
 
     # The caller works too, so a helper that is slow to wake delays nothing. None outlives the
     # work, so the process stays safe to fork.
-    helpers = [Thread(target=take, args=[None]) for _ in starts[1:threads]]
+    helpers = [Thread(target=run_batches, args=[None]) for _ in starts[1:threads]]
     for helper in helpers:
         helper.start()
     try:
-        early: dict[int, Future[Outcome]] = {}
+        ready: dict[int, Future[Outcome]] = {}
         for start in starts:
-            while start not in early:
-                take(1 if finished.empty() else 0)
-                early.update([finished.get()])
-            yield early.pop(start).result()
+            while start not in ready:
+                run_batches(1 if finished.empty() else 0)
+                ready.update([finished.get()])
+            yield ready.pop(start).result()
     finally:
-        deque(unclaimed, maxlen=0)
+        deque(unclaimed, maxlen=0)  # so that no helper starts another batch
         for helper in helpers:
             helper.join()
 
