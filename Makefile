@@ -2,15 +2,22 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: run test test-slow lint bench
+.PHONY: run test test-bounds test-slow lint bench
 
 # Options go in ARGS, as in: make run ARGS="--port 8080"
 run: .venv/installed
 	$(BIN)/occam serve $(ARGS)
 
 # The tests fill every core, and threads of BLAS would only make them wait for each other.
+PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal
 test: .venv/installed-test
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal -m "not slow" $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
+
+# Kernels don't check their indices, so a wrong one can pass unseen. Here it raises IndexError.
+KERNEL_TESTS = $(shell find tests/engine -name '*_against_twin.py' -o -name test_cta.py -o -name test_screening.py) \
+	tests/engine/loglinear tests/engine/data tests/fuzz/test_occam_files.py tests/fuzz/test_tables.py
+test-bounds: .venv/installed-test
+	NUMBA_BOUNDSCHECK=1 $(PYTEST) -m "not slow" $(KERNEL_TESTS) $(ARGS)
 
 # One at a time, since they watch how the service shares the machine.
 test-slow: .venv/installed-test

@@ -35,7 +35,9 @@ def cache_folder() -> Path:
     Numba notices a change to a kernel's own file only, and would run stale copies of callees
     from other files. So a kernel may use constants only from files that hold kernels.
     """
-    digest = hashlib.sha256(f"{numba.__version__} {Path(__file__)}".encode())
+    # Numba's own key ignores NUMBA_BOUNDSCHECK, so it would load code that has no checks.
+    checked = bool(numba.config.BOUNDSCHECK)
+    digest = hashlib.sha256(f"{numba.__version__} {checked} {Path(__file__)}".encode())
     for path in sorted(Path(__file__).parents[1].rglob("*.py")):
         source = path.read_bytes()
         if b"@kernel" in source:
@@ -59,15 +61,15 @@ def is_cache_shared() -> bool:
 
 
 def erase_unused_caches() -> None:
-    """Each upgrade leaves one. Recent ones may belong to another installation."""
+    """Delete the caches that upgrades left. Recent ones may be another installation's."""
     for folder in cache_folder().parent.glob("kernels-" + "[0-9a-f]" * _DIGITS):
-        with suppress(OSError):  # it is another user's, or another process was sooner
+        with suppress(OSError):  # it is another user's, or another process deleted it first
             if time.time() - folder.stat().st_mtime > _SECONDS_KEPT_UNUSED:
                 shutil.rmtree(folder)
 
 
 def cache_lock(name: str) -> AbstractContextManager[object]:
-    """Among all processes that share the cache. One that dies lets go."""
+    """A lock among all processes that share the cache, released if its holder dies."""
     from filelock import FileLock  # slow to import, and a run that compiles nothing needs no lock
 
     return FileLock(cache_folder() / f"{name}.lock")
@@ -78,22 +80,22 @@ def kernel(function: Function) -> Function:
 
     No fastmath: reordered sums could reorder tied models.
     """
-    return _compiled(function, False)
+    return _compiled(function, fastmath=False)
 
 
 def kernel_summing_freely(function: Function) -> Function:
-    """Lets long sums use vector instructions. Their last digits then depend on the processor."""
-    return _compiled(function, {"reassoc", "contract"})
+    """Like `kernel`, but sums may be vectorised, so their last digits depend on the processor."""
+    return _compiled(function, fastmath={"reassoc", "contract"})
 
 
 def _compiled(function: Function, fastmath: bool | set[str]) -> Function:
     compiled = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath)(function)
     # Numba reads the folder when it makes a cache. Putting it back spares the caller's own kernels.
-    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
+    previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
     try:
         compiled._cache = _SharedCache(function)  # where cache=True would put a FunctionCache
     finally:
-        numba.config.CACHE_DIR = theirs
+        numba.config.CACHE_DIR = previous
     KERNELS.append(compiled)
     return cast(Function, compiled)
 

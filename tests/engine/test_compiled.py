@@ -4,6 +4,7 @@ import ast
 import inspect
 import os
 import resource
+import subprocess
 import sys
 import threading
 import time
@@ -54,6 +55,20 @@ def test_a_kernel_runs_though_it_cannot_be_saved(folder):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert (outcome, list(folder.rglob("*.nb*"))) == (0.5, [])
+
+
+def test_bounds_checking_compiles_afresh_and_catches_an_index_out_of_range(folder):
+    # The array is an empty view of a longer one, so even the unchecked read is of our own memory.
+    script = f"from {__name__} import fresh, np; print(fresh()(np.ones(1)[:0]))"
+
+    def run(checking):
+        environment = os.environ | {"NUMBA_BOUNDSCHECK": checking}
+        command, root = [sys.executable, "-c", script], Path(__file__).parents[2]
+        return subprocess.run(command, cwd=root, env=environment, capture_output=True, text=True)
+
+    assert run("0").stdout == "0.5\n"
+    assert "IndexError: index is out of bounds" in run("1").stderr
+    assert len({file.parent for file in folder.parent.rglob("*.nbc")}) == 2
 
 
 def test_nobody_else_can_save_while_a_kernel_is_saved(folder, monkeypatch):
