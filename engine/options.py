@@ -179,6 +179,15 @@ class Options:
             wanted = f"a {field.shape}" if is_whole else field.accepted(first["input"])
             raise _refusal(name, first["input"], wanted) from None
 
+    def as_dict(self) -> dict[str, Any]:
+        """For JSON, less what is at its default."""
+        values = ((field, getattr(self, name)) for name, field in self.fields().items())
+        return {
+            field.name: _listed(value)
+            for field, value in values
+            if _listed(value) != _listed(field.default)
+        }
+
     @classmethod
     def fields(cls) -> dict[str, OptionField]:
         return _fields(cast(Any, cls))
@@ -192,6 +201,10 @@ class Options:
 def one_of(option: str, value: object, accepted: Collection[str]) -> None:
     if not isinstance(value, str) or value not in accepted:
         raise _refusal(option, value, f"one of {', '.join(accepted)}")
+
+
+def _listed(value: Any) -> Any:
+    return list(value) if isinstance(value, tuple) else value
 
 
 def _refusal(option: str, value: object, wanted: str) -> OptionError:

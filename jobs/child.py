@@ -16,26 +16,29 @@ from typing import Any, NamedTuple
 
 import psutil
 
+from engine.analyses.analysis import Analysis
 from engine.analyses.registry import ANALYSES
+from engine.analyses.results import Attachment, Result
 from engine.errors import OccamError, TooLargeError, shorten
 from engine.report.json_format import to_json
 from engine.report.redaction import Secrets, redacted
 from engine.runtime import limits
-from engine.runtime.progress import Attachment, Progress, Result
+from engine.runtime.progress import Progress
 from jobs import sources
 
-_SECONDS_BETWEEN_NEWS = 0.1
+_SECONDS_BETWEEN_MESSAGES = 0.1
 _RESERVED_BY_THREADS = 2**28  # for each core: stacks and arenas count as data, though untouched
 
 
 @dataclass(frozen=True)
 class JobSpec:
-    """A limit of 0 leaves the engine's own."""
+    """`model` is the path of an earlier job's. A limit of 0 leaves the engine's own."""
 
     analysis: str
-    source: sources.Source
+    source: sources.StoredUpload
     reading: dict[str, Any]
     options: dict[str, Any]
+    model: str
     scratch: str
     unpacked_bytes: int
     variables: int
@@ -45,13 +48,15 @@ class JobSpec:
 class WrittenReport(NamedTuple):
     """A report as JSON. `reached` is the share of the work that it covers.
 
-    `public` is the copy for share links and mail, if that differs.
+    `public` is the copy for share links and mail, if that differs. `model` is the saved Pipeline.
     """
 
     report: str
     headline: str
     reached: float
     public: str = ""
+    follow_ups: dict[str, Any] | None = None
+    model: str = ""
 
 
 @dataclass(frozen=True)
@@ -71,18 +76,18 @@ class Message:
 def run(spec: JobSpec, pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl+C the worker decides what happens
     threading.Thread(target=_die_with_parent, args=[spec.scratch], daemon=True).start()
-    reporter = _Reporter(pipe)
+    analysis = ANALYSES[spec.analysis]
+    reporter = _Reporter(pipe, analysis)
     try:
         _apply_limits(spec)
-        analysis = ANALYSES[spec.analysis]
-        data = sources.read(
-            spec.source, analysis, spec.reading, Path(spec.scratch), reporter.parsed
-        )
-        reporter.data = data
+        request = sources.request_of(spec.source, spec.reading, Path(spec.scratch), reporter.parsed)
+        with suppress(OSError):  # there is none, or its job was deleted, so it is learned again
+            request = request._replace(model=Path(spec.model).read_bytes())
+        reporter.data = data = analysis.input(request)
         reporter.note(Progress("Fitting the first model"))
         result = analysis.run(data, spec.options, reporter.note)
-        attachment = result.attachment() if hasattr(result, "attachment") else None
-        message = Message(written=reporter.written(result, 1.0), attachment=attachment)
+        written = _with_model(reporter.written(result, 1.0), result)
+        message = Message(written=written, attachment=result.attachment())
     except OccamError as error:
         message = Message(error=error.as_dict())
     except MemoryError:
@@ -90,6 +95,14 @@ def run(spec: JobSpec, pipe: Connection) -> None:
     except Exception as error:
         message = Message(crash=without_data(error))
     reporter.finish(message)
+
+
+def _with_model(written: WrittenReport, result: Result) -> WrittenReport:
+    """Add the model that the report offers to save or to predict with."""
+    from engine.analyses.saved_models import model_json  # loads Numba, unlike this module
+
+    offered = written.follow_ups and written.follow_ups["model"]
+    return written._replace(model=model_json(result.pipeline())) if offered else written
 
 
 def out_of_memory(limit: int) -> str:
@@ -127,7 +140,8 @@ def _die_with_parent(scratch: str) -> None:
 class _Reporter:
     """Passes on the latest progress from a thread, so that a long kernel holds nothing back."""
 
-    def __init__(self, pipe: Connection) -> None:
+    def __init__(self, pipe: Connection, analysis: Analysis) -> None:
+        self._analysis = analysis
         self.parsed: list[sources.Parsed] = []
         self.data: Any = None
         self._secrets: Secrets | None = None
@@ -148,9 +162,10 @@ class _Reporter:
         from engine.analyses.privacy import secrets_of  # loads Numba, unlike this module
 
         self._secrets = self._secrets or secrets_of(self.data, result)
-        public = redacted(report := result.report(), self._secrets)
+        public = redacted(report := self._analysis.report(result), self._secrets)
         copy = "" if public is report else to_json(public)
-        return WrittenReport(to_json(report), report.headline, min(reached, 1.0), copy)
+        follow_ups = result.follow_ups().as_dict()
+        return WrittenReport(to_json(report), report.headline, min(reached, 1.0), copy, follow_ups)
 
     def finish(self, message: Message) -> None:
         self._done.set()
@@ -165,13 +180,13 @@ class _Reporter:
         self._lines.append(self._latest.stage + facts)
 
     def _keep_sending(self) -> None:
-        pause = _SECONDS_BETWEEN_NEWS
+        pause = _SECONDS_BETWEEN_MESSAGES
         while not self._done.wait(pause):
             began = time.monotonic()
             with suppress(BrokenPipeError):  # the worker died, and this process is about to
                 self._send_latest()
             # A long table takes a while to write, and that mustn't crowd out the analysis.
-            pause = max(_SECONDS_BETWEEN_NEWS, 5 * (time.monotonic() - began))
+            pause = max(_SECONDS_BETWEEN_MESSAGES, 5 * (time.monotonic() - began))
 
     def _send_latest(self) -> None:
         now, before = self._latest, self._sent

@@ -10,7 +10,7 @@ from django.core.files.storage import default_storage
 
 from jobs.models import Job, Upload
 from jobs.models.upload import Kind
-from jobs.sources import Parsed, Source
+from jobs.sources import Parsed, StoredUpload
 from jobs.storage import flush_to_disk
 
 
@@ -34,8 +34,8 @@ def erase_abandoned_scratch() -> None:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def source_of(upload: Upload) -> Source:
-    return Source(
+def source_of(upload: Upload) -> StoredUpload:
+    return StoredUpload(
         id=str(upload.id),
         kind=upload.kind,
         name=upload.name,

@@ -6,24 +6,24 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 from engine import __version__
-from engine.analyses.analysis import Analysis
-from engine.data.dataset import Dataset
+from engine.analyses.analysis import Request
 from engine.data.recipe import Recipe
-from engine.data.replay import like, read_alike
-from engine.data.table import Raw, Table, as_table
-from engine.errors import DataError, naming
+from engine.data.table import Table
+from engine.errors import DataError
 from engine.io import parsed
-from engine.io.formats import UnreadFile, is_for_rules_only, read_file
+from engine.io.formats import is_for_rules_only
 from engine.io.pairs import Pairs
+from engine.io.sources import Source
 
 _MOST_VARIABLES = 1000
+Data = TypeVar("Data", Table, Pairs)
 
 
 @dataclass(frozen=True)
-class Source:
+class StoredUpload:
     """An upload, as files on this machine. `cache` is a parsed copy, read in `manner`."""
 
     id: str
@@ -31,7 +31,7 @@ class Source:
     name: str
     path: str
     size: int
-    parts: tuple["Source", ...]
+    parts: tuple["StoredUpload", ...]
     cache: str
     manner: str
 
@@ -52,65 +52,61 @@ class Parsed(NamedTuple):
     summary: dict[str, Any]
 
 
-def read(
-    source: Source, analysis: Analysis, reading: dict[str, Any], scratch: Path, fresh: list[Parsed]
-) -> Any:
-    """What the analysis takes. `reading` may have `function_values`, `item_list` and a `recipe`."""
-    recipe, function_values = recipe_in(reading), bool(reading.get("function_values"))
+@dataclass(frozen=True, kw_only=True)
+class _UploadSource(Source):
+    """An upload, which is parsed only if no copy fits. New copies are added to `fresh`."""
 
-    def cached(own: Source, manner: str, parse: Callable[[], Raw | Pairs]) -> Raw | Pairs:
-        if own.cache and own.manner == manner:
+    upload: StoredUpload
+    scratch: Path
+    fresh: list[Parsed]
+
+    def content(self) -> bytes:
+        return self.upload.content()
+
+    def table(self, reading: Recipe) -> Table:
+        parse = self._joined if self.upload.kind == "joined" else super().table
+        return self._cached(manner_of(reading, self.function_values), lambda: parse(reading))
+
+    def pairs(self, reading: Recipe) -> Pairs:
+        parse = super().pairs
+        return self._cached(f"{manner_of(reading, False)} pairs", lambda: parse(reading))
+
+    def _cached(self, manner: str, parse: Callable[[], Data]) -> Data:
+        upload = self.upload
+        if upload.cache and upload.manner == manner:
             with suppress(EOFError, OSError, ValueError, zipfile.BadZipFile):  # a cache may be lost
-                return parsed.load(Path(own.cache))
-        data = parse()
-        if not isinstance(data, Pairs) or not any(
-            pair.a.origin or pair.b.origin for pair in data.pairs
-        ):
-            with suppress(OSError):  # or have no room
-                parsed.save(data, scratch / own.id)
-                fresh.append(Parsed(own.id, str(scratch / own.id), manner, _summary(data)))
+                return cast(Data, parsed.load(Path(upload.cache)))
+        data, copy = parse(), self.scratch / upload.id
+        if not copy.exists():  # Compare may read a file again, in a way that suits only this pair
+            with suppress(OSError):  # there may be no room
+                parsed.save(data, copy)
+                self.fresh.append(Parsed(upload.id, str(copy), manner, _summary(data)))
         return data
 
-    def parse(own: Source, how: Recipe) -> Raw:
-        if own.kind == "joined":
-            return _joined(own, how.encoding, function_values)
-        return read_file(own.content(), own.name, how, function_values)
+    def _joined(self, reading: Recipe) -> Table:
+        # This loads Numba, which the web process never needs.
+        from engine.io.occam.parts import FilePart, read_parts
 
-    def file(own: Source, how: Recipe) -> Any:
-        return cached(own, manner_of(how, function_values), lambda: parse(own, how))
-
-    def zipped() -> Pairs:
-        from engine.analyses.compare.inputs import zipped_pairs  # loads Numba
-
-        return zipped_pairs(source.content(), source.name, recipe)
-
-    leaves = _leaves(source)
-    if reading.get("item_list") or is_for_rules_only(leaves[0].name):
-        if not analysis.takes_items:
-            raise DataError("Only Rules reads an item list, or data with a names file.")
-        return analysis.input([UnreadFile(x.name, x.content()) for x in leaves], recipe)
-    if source.kind == "pair":
-        with naming(source.parts[0].name):
-            first, how = file(source.parts[0], recipe), recipe
-        if not analysis.takes_pairs and not isinstance(first, Pairs):
-            how = like(as_table(first), recipe)
-        with naming(source.parts[1].name):
-            files = [first, file(source.parts[1], how)]
-        if analysis.takes_pairs:
-            files = [
-                *read_alike(
-                    files[0], files[1], recipe, lambda at, how: parse(source.parts[at], how)
-                )
-            ]
-    elif analysis.takes_pairs:
-        files = [cached(source, f"{__version__} pairs", zipped) if recipe.is_blank else zipped()]
-    else:
-        files = [file(source, recipe)]
-    return analysis.input(files, recipe)
+        upload = self.upload
+        files = zip([upload, *upload.parts], (b"", b":data", b":test"), strict=False)
+        parts = [FilePart(each.name, each.content(), opening) for each, opening in files]
+        name = upload.parts[0].name
+        return read_parts(parts, name, reading.encoding, function_values=self.function_values)
 
 
-def recipe_in(reading: dict[str, Any]) -> Recipe:
-    return Recipe.of(reading.get("recipe", {}))
+def request_of(
+    upload: StoredUpload, reading: dict[str, Any], scratch: Path, fresh: list[Parsed]
+) -> Request:
+    """A job's data. `reading` may have `function_values`, `item_list` and a `recipe`."""
+    item_list, files = bool(reading.get("item_list")), _leaves(upload)
+    if not item_list and not is_for_rules_only(files[0].name):
+        files = list(upload.parts) if upload.kind == "pair" else [upload]
+    function_values = bool(reading.get("function_values"))
+    sources = [
+        _UploadSource(each.name, function_values, upload=each, scratch=scratch, fresh=fresh)
+        for each in files
+    ]
+    return Request(sources, Recipe.of(reading.get("recipe", {})), item_list)
 
 
 def manner_of(recipe: Recipe, function_values: bool) -> str:
@@ -119,28 +115,19 @@ def manner_of(recipe: Recipe, function_values: bool) -> str:
     return f"{__version__} {function_values} {digest}"
 
 
-def _leaves(source: Source) -> list[Source]:
+def _leaves(upload: StoredUpload) -> list[StoredUpload]:
     """Its own file if it has one, and then those of its parts."""
-    return [source] * bool(source.path) + [leaf for part in source.parts for leaf in _leaves(part)]
+    own = [upload] if upload.path else []
+    return own + [leaf for part in upload.parts for leaf in _leaves(part)]
 
 
-def _joined(source: Source, encoding: str | None, function_values: bool) -> Dataset:
-    from engine.io.occam.parts import (  # loads Numba, which the web process never needs
-        FilePart,
-        read_parts,
-    )
-
-    files = zip([source, *source.parts], (b"", b":data", b":test"), strict=False)
-    parts = [FilePart(each.name, each.content(), opening) for each, opening in files]
-    return read_parts(parts, source.parts[0].name, encoding, function_values=function_values)
-
-
-def _summary(data: Raw | Pairs) -> dict[str, Any]:
-    if isinstance(data, Table):
-        columns = [{"name": name} for name in list(data.columns)[:_MOST_VARIABLES]]
-        return {"rows": len(data), "count": len(data.columns), "variables": columns}
-    if isinstance(data, Pairs):
-        return _summary(data.pairs[0].a) | {"cases": None, "pairs": len(data.pairs)}
+def _summary(read: Table | Pairs) -> dict[str, Any]:
+    if not isinstance(read, Table):
+        first, _ = next(iter(read.values()))
+        return _summary(first) | {"cases": None, "pairs": len(read)}
+    if not (data := read.coded):
+        columns = [{"name": name} for name in list(read.columns)[:_MOST_VARIABLES]]
+        return {"rows": len(read), "count": len(read.columns), "variables": columns}
     variables = [
         {
             "name": v.name,

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 from typing import Any
+from uuid import UUID
 
 from django.core.files import File
 from django.db import transaction
@@ -11,7 +12,7 @@ from django.utils import timezone
 from engine.errors import shorten
 from jobs import quotas
 from jobs.models import Job, Mail, Owner, Proof, Upload
-from jobs.models.job import REQUEST_VERSION
+from jobs.models.job import REQUEST_VERSION, Purpose
 from jobs.models.mail import Fate
 from jobs.models.proof import CONFIRMATION_LASTS, SIGN_IN_LASTS
 from jobs.models.upload import Kind
@@ -37,6 +38,9 @@ def submit(
     typed: dict[str, Any],
     address: str = "",
     subject: str = "",
+    *,
+    purpose: Purpose = Purpose.SCRIPT,
+    follows: UUID | None = None,
 ) -> Job:
     """With an address, the result is mailed: if it is the owner's, or once it is confirmed."""
     owner, address = upload.owner, address.lower()
@@ -45,7 +49,13 @@ def submit(
     with transaction.atomic():
         upload.touch()
         job = Job.objects.create(
-            owner=owner, upload=upload, analysis=analysis, request=request, typed=typed
+            owner=owner,
+            upload=upload,
+            analysis=analysis,
+            request=request,
+            typed=typed,
+            purpose=purpose,
+            follows=follows,
         )
         if address:
             proved = address == owner.email

@@ -1,4 +1,4 @@
-"""Seeing one claimed job through: its child's news go to the row, and a stop goes to the child."""
+"""Seeing one claimed job through: the child's messages go to the row, and a stop to the child."""
 
 import logging
 import threading
@@ -48,11 +48,13 @@ def supervise(job: Job, on_room: Callable[[], None]) -> None:
 
 def _spec(job: Job, scratch: str) -> child.JobSpec:
     limits = settings.LIMITS
+    earlier = Job.objects.filter(id=job.follows).first() if job.follows else None
     return child.JobSpec(
         job.analysis,
         source_of(job.upload),
         job.request["reading"],
         job.request["options"],
+        earlier.model_file.path if earlier and earlier.model_file else "",
         scratch,
         unpacked_bytes=int(limits.unpacked_mb * MEGABYTE),
         variables=int(limits.variables),
@@ -85,7 +87,7 @@ class _Watch:
         self.parsed: list[Parsed] = []
 
     def until_the_end(self, pipe: Connection, gauge: Gauge) -> child.Message | None:
-        """The child's last news, or None if it must be interrupted."""
+        """The child's last message, or None if it must be interrupted."""
         if self._job.long:
             gauge.lower_priority()
         while not shutting_down.is_set():

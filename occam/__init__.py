@@ -16,13 +16,13 @@ from engine.analyses.compare.result import BestModel, Comparison, Distances
 from engine.analyses.fit.measures import ModelFit, ReferenceTest
 from engine.analyses.registry import ANALYSES
 from engine.analyses.search.result import ModelRow
-from engine.data.dataset import Dataset
 from engine.errors import DataError, OccamError, OptionError, QuestionError, TooLargeError
 from engine.runtime.progress import Progress
 from occam.association import RulesResult, rules
 from occam.averaging import AverageResult, LogisticResult, average, logistic
 from occam.calling import function_of
 from occam.comparing import CompareResult, compare
+from occam.dataset import Dataset
 from occam.fitting import FitResult, fit, sb_fit
 from occam.models import Model, PredictionResult
 from occam.models import predict_cases as predict

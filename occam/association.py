@@ -1,27 +1,22 @@
 """Association rules and itemsets: the function, and its result."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-import numpy as np
-
+from engine.analyses.analysis import Request
 from engine.analyses.registry import ANALYSES
 from engine.analyses.rules.options import Filter, RankBy, RulesOptions, Test
-from engine.data.baskets import NO_ITEM, Baskets
-from engine.data.columns import number_label
-from engine.data.dataset import Dataset
-from engine.data.recipe import Recipe
-from engine.data.replay import like
-from engine.data.table import Table
-from engine.errors import naming
-from engine.io.formats import UnreadFile as Unread
-from engine.io.formats import as_names_file, is_item_list, is_names_file, maybe_an_item_list
+from engine.io import sources
+from engine.io.formats import as_names_file, is_item_list, is_names_file
 from engine.runtime.progress import OnProgress, unwatched
+from occam.dataset import Dataset, study_of
 from occam.keywords import Names, documenting, split_keywords
-from occam.reading import File, RecipeKeywords, Source, raw_of, recipe_of
+from occam.reading import RecipeKeywords, recipe_of
 from occam.reported import Reported
+from occam.sources import File, ListsSource, Source, source_of
 
 if TYPE_CHECKING:
     import pandas
@@ -62,7 +57,7 @@ class RulesResult(Reported):
     """Its tables are "patterns", "layers" and any "holdout"."""
 
     def __init__(self, result: "Discovery") -> None:
-        super().__init__(result, result.split.discovery.name)
+        super().__init__("rules", result, result.split.discovery.name)
         self._result = result
 
     @property
@@ -113,11 +108,9 @@ def rules(
     5
     """
     given, recipe = split_keywords(RulesOptions, options)
-    whole, analysis = recipe_of(recipe, data), ANALYSES["rules"]
-    samples = [data] if holdout_file is None else [data, holdout_file]
-    source = analysis.input(_files(samples, names, item_list, whole), whole)
-    result: Any = analysis.run(source, given, on_progress)
-    return RulesResult(result)
+    samples, analysis = [data] if holdout_file is None else [data, holdout_file], ANALYSES["rules"]
+    request = Request(_sources(samples, names, item_list), recipe_of(recipe, data), item_list)
+    return RulesResult(analysis.run(analysis.input(request), given, on_progress))
 
 
 def companions(file: Path, names: Path | None) -> tuple[Path, Path | None]:
@@ -128,49 +121,27 @@ def companions(file: Path, names: Path | None) -> tuple[Path, Path | None]:
     return file, names or next((path for path in beside if path.exists()), None)
 
 
-def _files(samples: list[Any], names: File | None, item_list: bool, recipe: Recipe) -> list[Any]:
+def _sources(samples: list[Any], names: File | None, item_list: bool) -> list[sources.Source]:
     paths = [Path(each).expanduser() for each in samples if isinstance(each, str | PathLike)]
     if len(paths) == len(samples):
         paths[0], found = companions(paths[0], Path(names).expanduser() if names else None)
-        if found:
-            declared = [Unread(as_names_file(found.name), found.read_bytes())]
-            return declared + [Unread(path.name, path.read_bytes()) for path in paths]
-    elif names:
+        declared = [sources.FileSource(as_names_file(found.name), stored=found)] if found else []
+        return [*declared, *map(source_of, paths)]
+    if names:
         raise TypeError("a names file describes files, so give the data as paths")
-    named = isinstance(samples[0], str | PathLike)
-    item_list = item_list or (named and is_item_list(paths[0].name))
-    with maybe_an_item_list():
-        first = _sample(samples[0], recipe, item_list)
-    if len(samples) == 1:
-        return [first]
-    if isinstance(samples[1], Dataset):
-        return [first, samples[1]]
-    reading = like(first, recipe) if isinstance(first, Table) else recipe
-    with naming("the holdout file"):
-        return [first, _sample(samples[1], reading, item_list)]
+    item_list = item_list or (
+        isinstance(samples[0], str | PathLike) and is_item_list(paths[0].name)
+    )
+    first, *holdout = (_source(each, item_list) for each in samples)
+    if holdout and isinstance(samples[1], Dataset):
+        study = study_of(samples[1])
+        weighted = replace(study.source, weighted_by=study.recipe.weight)
+        holdout = [sources.TableSource(weighted.name, read=weighted)]
+    return [first, *holdout]
 
 
-def _sample(cases: Any, recipe: Recipe, item_list: bool) -> Any:
-    import pandas
-
-    if isinstance(cases, str | PathLike) and (item_list or is_item_list(Path(cases).name)):
-        return Unread(Path(cases).name, Path(cases).expanduser().read_bytes())
-    if isinstance(cases, pandas.DataFrame) and item_list:
-        cases = cases.to_numpy(object)
-    if isinstance(cases, str | PathLike | Dataset) or hasattr(cases, "columns"):
-        return raw_of(cases, recipe)
-    return Baskets.of_lists("the baskets", map(_labels, cases))
-
-
-def _labels(case: Any) -> list[str]:
-    """A missing value is no item, and 1.0 is the item 1."""
-    import pandas
-
-    if isinstance(case, str | Mapping):
-        raise TypeError("each case must be a list of items; give a table as a DataFrame")
-    items = list(case) if isinstance(case, Iterable) else [case]
-    if any(isinstance(x, bool | np.bool_) or not pandas.api.types.is_scalar(x) for x in items):
-        raise TypeError("an item must be a text or a number; give a table as a DataFrame")
-    present = (x for x in items if not pandas.isna(x))
-    labels = (number_label(x) if isinstance(x, float) else str(x).strip() for x in present)
-    return [label for label in labels if label not in ("", *NO_ITEM)]
+def _source(cases: Any, item_list: bool) -> sources.Source:
+    is_frame = hasattr(cases, "columns")
+    if isinstance(cases, str | PathLike | Dataset) or (is_frame and not item_list):
+        return source_of(cases)
+    return ListsSource.of(cases.to_numpy(object) if is_frame else cases)

@@ -1,17 +1,15 @@
 """Model averaging: its two functions, and their results."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from engine.analyses.average.options import AverageOptions
 from engine.analyses.logistic.options import LogisticOptions, Stepwise
 from engine.analyses.search.options import Models
-from engine.data.dataset import Dataset
 from engine.runtime.progress import OnProgress, unwatched
 from occam.calling import run_analysis
+from occam.dataset import Dataset
 from occam.keywords import Names, State, documenting
-from occam.models import Model, found_model
 from occam.predictive import Predictive
 from occam.searching import BeamKeywords, StateKeywords
 
@@ -52,7 +50,7 @@ class AverageResult(Predictive):
     """Its tables include "relations", "constraints" and "predictions"."""
 
     def __init__(self, result: "Average") -> None:
-        super().__init__(result, result.data.name)
+        super().__init__("average", result, result.data.name)
         self._result = result
 
     @property
@@ -78,24 +76,12 @@ class AverageResult(Predictive):
         """A row for each model kept, best first."""
         return self.table("models")
 
-    def _learned(self) -> Model:
-        from engine.analyses.average.predictor import Mixture
-
-        result = self._result
-        rule = Mixture.averaged(result.data, result.kept)
-        return found_model(result.data, rule, "average", asdict(result.options))
-
-    def _r_files(self) -> dict[str, bytes]:
-        from engine.analyses.r_averages import of_average
-
-        return of_average(self._result)
-
 
 class LogisticResult(Predictive):
     """Its tables include "coefficients", "effects", "estimates", "stepwise" and "steps"."""
 
     def __init__(self, result: "LogisticAverage") -> None:
-        super().__init__(result, result.design.data.name)
+        super().__init__("logistic", result, result.design.data.name)
         self._result = result
 
     @property
@@ -117,18 +103,6 @@ class LogisticResult(Predictive):
     def to_frame(self) -> "pandas.DataFrame":
         """A row for each model kept, best first."""
         return self.table("models")
-
-    def _learned(self) -> Model:
-        from engine.analyses.logistic.predictor import Regressions
-
-        result = self._result
-        rule = Regressions.averaged(result)
-        return found_model(result.design.data, rule, "logistic", asdict(result.options))
-
-    def _r_files(self) -> dict[str, bytes]:
-        from engine.analyses.r_averages import of_logistic
-
-        return of_logistic(self._result)
 
 
 @documenting(AverageOptions)

@@ -10,9 +10,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from engine.analyses.inputs import prepared
-from engine.analyses.learning import learn
-from engine.analyses.search.options import Models, SortBy
+from engine.analyses.learning import learn, prepared
+from engine.analyses.search.options import Models, SearchOptions, SortBy
 from engine.data.columns import Numeric, number_label
 from engine.data.recipe import DEFAULT_BINS, Reading, Recipe
 from engine.data.replay import for_new_cases
@@ -20,6 +19,7 @@ from engine.data.spikes import CODES
 from engine.data.table import Table, distinct_names
 from engine.io.tables.frames import read_frame
 from engine.prediction.pipeline import Predictions
+from occam.keywords import plain_options
 from occam.models import Model
 from occam.reading import Binning, recipe_of
 
@@ -56,9 +56,9 @@ class RAClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         recipe = recipe_of({"dv": outcome, "iv": features, "bins": {**bins, outcome: "none"}})
         # An estimator's features are as its caller made them, and nobody is there to be asked.
         recipe = replace(recipe, not_missing=list(map(number_label, sorted(CODES))))
-        data = prepared(table.with_columns({outcome: Numeric(codes.astype(np.float64))}), recipe)
+        study = prepared(table.with_columns({outcome: Numeric(codes.astype(np.float64))}), recipe)
         options = {name: getattr(self, name) for name in ("models", "width", "levels", "sort_by")}
-        self.model_ = Model(learn(data, "search", options))
+        self.model_ = Model(learn(study, "search", plain_options(SearchOptions, options)))
         return self
 
     def predict(self, X: Any) -> Any:  # noqa: N803

@@ -1,11 +1,10 @@
 """Compare: its function, and its result."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from os import PathLike
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Unpack
 
+from engine.analyses.analysis import Request
 from engine.analyses.compare import result as found
 from engine.analyses.compare.options import CompareOptions, Criterion, Select
 from engine.analyses.registry import ANALYSES
@@ -13,13 +12,12 @@ from engine.analyses.search.options import (
     Direction,
     Models,
 )
-from engine.data.dataset import Dataset
-from engine.data.recipe import Recipe
-from engine.errors import naming
 from engine.runtime.progress import OnProgress, unwatched
+from occam.dataset import Dataset, study_of
 from occam.keywords import documenting, split_keywords
-from occam.reading import RecipeKeywords, Source, raw_of, recipe_of
+from occam.reading import RecipeKeywords, recipe_of
 from occam.reported import Reported, frame_of
+from occam.sources import Source, source_of
 
 if TYPE_CHECKING:
     import pandas
@@ -39,7 +37,7 @@ class CompareKeywords(RecipeKeywords, total=False):
 
 class CompareResult(Reported):
     def __init__(self, result: found.CompareResult) -> None:
-        super().__init__(result, result.name)
+        super().__init__("compare", result, result.name)
         self._result = result
 
     @property
@@ -86,34 +84,16 @@ def compare(
     'clinicA and clinicB'
     """
     given, recipe = split_keywords(CompareOptions, options)
-    from engine.analyses.compare import inputs
-    from engine.data.replay import read_alike
-    from engine.io.pairs import Pairs
+    from engine.analyses.compare.inputs import already_prepared
 
-    whole = recipe_of(recipe)
+    samples, analysis = [a] if b is None else [a, b], ANALYSES["compare"]
     if isinstance(a, Dataset) and isinstance(b, Dataset) and not recipe:
-        pairs = inputs.already_prepared(a, b)
-    elif any(isinstance(each, Dataset) and each.origin for each in (a, b)):
+        pairs = already_prepared(study_of(a), study_of(b))
+    elif any(isinstance(each, Dataset) and not study_of(each).verbatim for each in samples):
         raise TypeError("compare takes two prepared datasets, or else two tables and a recipe")
-    elif b is not None:
-
-        def read(place: int, reading: Recipe) -> Any:
-            return _named_raw(b if place else a, reading, "AB"[place])
-
-        files = read_alike(read(0, whole), read(1, whole), whole, read)
-        pairs = Pairs.of(*inputs.prepared_alike(*files, whole))
-    elif isinstance(a, str | PathLike):
-        pairs = inputs.zipped_pairs(Path(a).expanduser().read_bytes(), Path(a).name, whole)
-    else:
+    elif b is None and not isinstance(a, str | PathLike):
         raise TypeError("compare takes two datasets, or the path of a zip archive")
-    result: Any = ANALYSES["compare"].run(pairs, given, on_progress)
-    return CompareResult(result)
-
-
-def _named_raw(source: Source, recipe: Recipe, letter: str) -> Any:
-    if isinstance(source, Dataset):
-        return source
-    if not isinstance(source, str | PathLike):
-        return replace(raw_of(source, recipe), name=f"DataFrame {letter}")
-    with naming(Path(source).name):
-        return raw_of(source, recipe)
+    else:
+        sources = [source_of(x, frame_name=f"DataFrame {'AB'[at]}") for at, x in enumerate(samples)]
+        pairs = analysis.input(Request(sources, recipe_of(recipe)))
+    return CompareResult(analysis.run(pairs, given, on_progress))

@@ -4,13 +4,12 @@ from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from engine.analyses.fit.measures import ModelFit
 from engine.analyses.fit.options import FitOptions
-from engine.data.dataset import Dataset
 from engine.errors import OptionError
 from engine.report.blocks import Layout
 from engine.runtime.progress import OnProgress, unwatched
 from occam.calling import run_analysis
+from occam.dataset import Dataset
 from occam.keywords import Names, State, documenting
-from occam.models import Model, found_model
 from occam.predictive import Predictive
 from occam.reported import frame_of
 
@@ -46,7 +45,7 @@ class FitResult(Predictive):
     """Each model's measures. Its rows, odds ratios and the like are in `table`."""
 
     def __init__(self, result: "found.FitResult") -> None:
-        super().__init__(result, result.data.name)
+        super().__init__(result.learned_by()[0], result, result.data.name)
         self._result = result
 
     @property
@@ -68,24 +67,6 @@ class FitResult(Predictive):
     def to_frame(self) -> "pandas.DataFrame":
         """A row for each model, with columns such as `df` and `bottom_lr`."""
         return frame_of(self.models)
-
-    def _learned(self) -> Model:
-        from engine.analyses.fit.run import only_rule
-
-        result = self._result
-        rule = only_rule(result.data, result.plan)
-        options = {name: getattr(result.options, name) for name in ("negative_state", "threshold")}
-        analysis = "sb-fit" if result.plan.family.state_based else "fit"
-        return found_model(result.data, rule, analysis, {"models": self._names, **options})
-
-    def _r_files(self) -> dict[str, bytes]:
-        from engine.analyses.r_script import of_models
-
-        return of_models(self._result.data, self._names, self._result.plan.family.state_based)
-
-    @property
-    def _names(self) -> list[str]:
-        return list(map(self._result.plan.family.name, self._result.plan.models))
 
 
 @documenting(FitOptions, "models")

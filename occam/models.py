@@ -1,12 +1,13 @@
 """Models that predict, and their predictions."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from engine.data.dataset import Dataset
 from engine.data.recipe import Recipe, StackedModel
-from occam.reading import File, ReadingKeywords, Source, raw_of, recipe_of
+from occam.reading import ReadingKeywords, recipe_of
 from occam.reported import Destination, Reported, saved_text
+from occam.sources import File, FrameSource, Source, source_of
 
 if TYPE_CHECKING:
     import pandas
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
     from engine.analyses.predict.result import Prediction
     from engine.prediction.metrics import Performance
     from engine.prediction.pipeline import Pipeline
-    from engine.prediction.predictor import Predictor
 
 
 class Model:
@@ -25,13 +25,13 @@ class Model:
 
     @classmethod
     def load(cls, path: File) -> "Model":
-        from engine.prediction.saved import read_model
+        from engine.analyses.saved_models import read_model
 
         return cls(read_model(Path(path).expanduser().read_bytes()))
 
     def save(self, path: File) -> None:
         """As versioned JSON, for `Model.load` and `occam predict`."""
-        from engine.prediction.saved import model_json
+        from engine.analyses.saved_models import model_json
 
         saved_text(model_json(self._model), path)
 
@@ -57,20 +57,11 @@ class Model:
         return f"<Model {self.name} of {self._model.outcome.name}>"
 
 
-def found_model(
-    data: Dataset, predictor: "Predictor", analysis: str, options: dict[str, Any]
-) -> Model:
-    """The Model of a result's own rule. Nothing is run again."""
-    from engine.analyses.learning import model_of
-
-    return Model(model_of(data, predictor, analysis, options))
-
-
 class PredictionResult(Reported):
     """The report sums the predictions up. They themselves are in `to_frame` and `cases_csv`."""
 
     def __init__(self, result: "Prediction", cases: Source) -> None:
-        super().__init__(result, result.table.name)
+        super().__init__("predict", result, result.table.name)
         self._result, self._cases = result, cases
 
     @property
@@ -119,12 +110,12 @@ def predict_cases(
     """
     from engine.analyses.predict.run import predict_table
     from engine.data.replay import for_new_cases
-    from engine.data.table import as_table
 
     learned = (model if isinstance(model, Model) else Model.load(model))._model
     how = for_new_cases(learned.recipe, recipe_of(reading), learned.columns)
-    raw = raw_of(cases, how, every_row=True, usual_mark=learned.decimal_mark)
-    return PredictionResult(predict_table(learned, as_table(raw)), cases)
+    if isinstance(source := source_of(cases), FrameSource):
+        source = replace(source, every_row=True, usual_mark=learned.decimal_mark)
+    return PredictionResult(predict_table(learned, source.table(how)), cases)
 
 
 def _cells(column: Any) -> Any:

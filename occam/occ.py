@@ -10,6 +10,7 @@ from engine.data.recipe import Recipe
 from engine.errors import OccamError, OptionError, shorten
 from occam import fitting, searching
 from occam.__main__ import collect_rarely
+from occam.dataset import Dataset
 
 USAGE = """\
 usage: occ [options] datafile
@@ -84,7 +85,7 @@ def _parsed(arguments: Iterator[str]) -> Iterator[tuple[str | None, str]]:
 
 
 def _report(file: Path, directives: dict[str, str]) -> str:
-    from engine.analyses.inputs import prepared  # these load Numba
+    from engine.analyses.learning import prepared  # these load Numba
     from engine.io.occam.parts import FilePart, read_parts
 
     ours = (name for name in _NOT_OCCAMS if name in directives)
@@ -97,7 +98,7 @@ def _report(file: Path, directives: dict[str, str]) -> str:
         FilePart("the flags", flags.encode(errors="replace")),
         FilePart(file.name, file.read_bytes()),
     ]
-    data = prepared(read_parts(parts, file.name, recipe.encoding), recipe)
+    data = Dataset._of(prepared(read_parts(parts, file.name, recipe.encoding), recipe))
     if data.settings.action == "fit":
         if not data.settings.model:
             raise OptionError("A fit needs a model. Give one with -m.")

@@ -1,17 +1,14 @@
 """Optimal data analysis: its two functions, and their results."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from engine.analyses.cta.options import CtaOptions, Growth
 from engine.analyses.oda.options import OdaOptions
-from engine.data.dataset import Dataset
-from engine.errors import OptionError
 from engine.runtime.progress import OnProgress, unwatched
 from occam.calling import run_analysis
+from occam.dataset import Dataset
 from occam.keywords import Names, State, documenting
-from occam.models import Model, found_model
 from occam.predictive import Predictive
 from occam.reported import Reported
 
@@ -52,7 +49,7 @@ class OdaResult(Reported):
     """Its tables include "left_out", "shuffles", "range_tests" and "range_groups"."""
 
     def __init__(self, result: "single.OdaResult") -> None:
-        super().__init__(result, result.sample.data.name)
+        super().__init__("oda", result, result.sample.data.name)
         self._result = result
 
     @property
@@ -69,7 +66,7 @@ class TreeResult(Predictive):
     """Its tables include "performance", "confusion" and "nodes"."""
 
     def __init__(self, result: "tree.TreeResult") -> None:
-        super().__init__(result, result.sample.data.name)
+        super().__init__("cta", result, result.sample.data.name)
         self._result = result
 
     @property
@@ -85,15 +82,6 @@ class TreeResult(Predictive):
     def to_frame(self) -> "pandas.DataFrame":
         """The staging table."""
         return self.table("staging")
-
-    def _learned(self) -> Model:
-        from engine.analyses.cta.predictor import Tree
-
-        result = self._result
-        return found_model(result.sample.data, Tree.grown(result), "cta", asdict(result.options))
-
-    def _r_files(self) -> dict[str, bytes]:
-        raise OptionError("A tree can't be exported to R.", option="export_r")
 
 
 @documenting(OdaOptions, "attributes")

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from engine.errors import OptionError
 from engine.report.zip_format import zipped
 from occam.models import Model
-from occam.reading import File, Source
 from occam.reported import Reported, saved_bytes
+from occam.sources import File, Source
 
 if TYPE_CHECKING:
     import pandas
@@ -19,7 +19,7 @@ class Predictive(Reported):
 
     @cached_property
     def predictor(self) -> Model:
-        return self._learned()
+        return Model(self._source.pipeline())
 
     def predict(self, cases: Source) -> "pandas.DataFrame":
         """A DataFrame or a file, each row with its prediction, probabilities and flags."""
@@ -31,7 +31,7 @@ class Predictive(Reported):
 
     def export_r(self, path: File) -> None:
         """Write the data and a script that repeats this in R: to a .zip, or else into a folder."""
-        files, place = self._r_files(), Path(path).expanduser()
+        files, place = self._source.r_files(), Path(path).expanduser()
         if place.suffix.lower() == ".zip":
             saved_bytes(zipped(files), place)
             return
@@ -40,9 +40,3 @@ class Predictive(Reported):
         place.mkdir(exist_ok=True)
         for name, content in files.items():
             saved_bytes(content, place / name)
-
-    def _learned(self) -> Model:
-        raise NotImplementedError
-
-    def _r_files(self) -> dict[str, bytes]:
-        raise NotImplementedError

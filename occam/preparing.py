@@ -1,12 +1,14 @@
 """Looking at prepared data, and writing it out."""
 
-from typing import Any, Unpack
+from typing import Unpack
 
+from engine.analyses.analysis import Request
 from engine.analyses.registry import ANALYSES
-from engine.data.dataset import Dataset
 from engine.runtime.progress import unwatched
-from occam.reading import RecipeKeywords, Source, raw_of, recipe_of
+from occam.dataset import Dataset
+from occam.reading import RecipeKeywords, recipe_of
 from occam.reported import Destination, Reported, saved_text
+from occam.sources import Source, source_of
 
 
 def check(source: Source, **recipe: Unpack[RecipeKeywords]) -> Reported:
@@ -28,11 +30,11 @@ def check(source: Source, **recipe: Unpack[RecipeKeywords]) -> Reported:
     >>> "columns" in occam.check("examples/cohort.csv", dv="diabetes").tables
     True
     """
-    whole, analysis = recipe_of(recipe, source), ANALYSES["check"]
-    result: Any = analysis.run(analysis.input([raw_of(source, whole)], whole), {}, unwatched)
+    request, analysis = Request([source_of(source)], recipe_of(recipe, source)), ANALYSES["check"]
+    result = analysis.run(analysis.input(request), {}, unwatched)
     if result.problem and result.problem.questions:
         raise result.problem
-    return Reported(result, result.table.name)
+    return Reported("check", result, result.table.name)
 
 
 def convert(data: Dataset, path: Destination = None) -> str:

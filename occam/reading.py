@@ -1,33 +1,31 @@
 """Reading files and DataFrames, with a recipe given as keywords."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypedDict, Union, Unpack, get_args
+from typing import Any, Literal, Protocol, TypedDict, Unpack, get_args
 
-from engine.data.dataset import Dataset
+from engine.analyses.analysis import Request
 from engine.data.recipe import (
     MissingOutcome,
-    Reading,
     Recipe,
+    StackedModel,
     TestMethod,
     ValueOption,
 )
 from engine.data.recipe_syntax import EVERY_NUMERIC, parse_merges
+from occam.dataset import Dataset, study_of
 from occam.keywords import Names, documenting, is_one, listed, plain_options
+from occam.sources import Source, source_of
 
-if TYPE_CHECKING:
-    import pandas
-
-    from engine.data.table import Raw
-    from occam.models import Model
-
-File = str | os.PathLike[str]
-Source = Union[File, "pandas.DataFrame", Dataset]
 _Values = str | float | Sequence[str | float]
 Values = _Values | Mapping[str, _Values]
 Binning = int | str | Sequence[float]
+
+
+class Stackable(Protocol):
+    """An `occam.Model`, whose prediction can be a variable."""
+
+    def _as_base(self, state: str | None) -> tuple[StackedModel, Recipe]: ...
 
 
 class ReadingKeywords(TypedDict, total=False):
@@ -58,7 +56,7 @@ class RecipeKeywords(ReadingKeywords, total=False):
     drop_missing: Names
     missing_outcome: MissingOutcome
     derive: Mapping[str, str]
-    predicted: Mapping[str, "Model | tuple[Model, str]"]
+    predicted: Mapping[str, Stackable | tuple[Stackable, str]]
     where: str
     leave_out: str | Iterable[int]
     test_where: str
@@ -99,34 +97,10 @@ def read(
     >>> occam.read("examples/cohort.csv", dv="diabetes", bins={"age": [40, 60]}).sample_size
     1190.0
     """
-    from engine.analyses.inputs import prepared
+    from engine.analyses.inputs import one_study
 
-    whole = recipe_of(recipe, source)
-    return prepared(raw_of(source, whole, function_values), whole)
-
-
-def raw_of(
-    source: Source,
-    reading: Reading,
-    function_values: bool = False,
-    every_row: bool = False,
-    usual_mark: str = ".",
-) -> "Raw":
-    """`every_row` and `usual_mark` are for a DataFrame, as in `read_frame`."""
-    from engine.io.formats import read_file
-
-    if isinstance(source, Dataset):
-        return source.origin.study.source if source.origin else source
-    if isinstance(source, str | os.PathLike):
-        file = Path(source).expanduser()
-        return read_file(file.read_bytes(), file.name, reading, function_values)
-    import pandas
-
-    from engine.io.tables.frames import read_frame
-
-    if not isinstance(source, pandas.DataFrame):
-        raise TypeError(f"Expected a path or a DataFrame, not {type(source).__name__}")
-    return read_frame(source, "the DataFrame", reading, every_row=every_row, usual_mark=usual_mark)
+    request = Request([source_of(source, function_values)], recipe_of(recipe, source))
+    return Dataset._of(one_study(request))
 
 
 def recipe_of(keywords: Mapping[str, Any], source: object = None) -> Recipe:
@@ -145,9 +119,7 @@ def recipe_of(keywords: Mapping[str, Any], source: object = None) -> Recipe:
     if isinstance(merge := given.get("merge"), Mapping):
         given["merge"] = {k: parse_merges(x) if isinstance(x, str) else x for k, x in merge.items()}
     models = given.pop("predicted", {})
-    recipe = Recipe()
-    if isinstance(source, Dataset):
-        recipe = source.origin.study.asked if source.origin else Recipe(seed=source.seed)
+    recipe = study_of(source).asked if isinstance(source, Dataset) else Recipe()
     changes = {name: Recipe.checked(name, x) for name, x in plain_options(Recipe, given).items()}
     recipe = replace(recipe, **changes, open_roles=recipe.open_roles or "iv" in changes)
     for name, asked in models.items():
@@ -156,7 +128,7 @@ def recipe_of(keywords: Mapping[str, Any], source: object = None) -> Recipe:
     return recipe
 
 
-def _with_prediction(recipe: Recipe, name: str, model: "Model", state: str | None) -> Recipe:
+def _with_prediction(recipe: Recipe, name: str, model: Stackable, state: str | None) -> Recipe:
     """The variables that only its model needs come along, but not as predictors."""
     base, uses = model._as_base(state)
     own = {*recipe.derive, *recipe.predicted}

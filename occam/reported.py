@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from engine.analyses.registry import ANALYSES
+from engine.analyses.results import Result
 from engine.errors import OptionError
 from engine.options import one_of
 from engine.report.blocks import Note, Report, TableBlock
@@ -15,7 +17,6 @@ from engine.report.figures.drawing import draw
 from engine.report.json_format import to_json
 from engine.report.text_format import to_text
 from engine.report.zip_format import table_bytes, to_zip
-from engine.runtime.progress import Result
 from occam.html_format import to_html, to_notebook_html
 
 if TYPE_CHECKING:
@@ -27,13 +28,13 @@ Destination = str | os.PathLike[str] | None
 class Reported:
     """Each `to_…` method returns the whole report, and also writes it to `path` if one is given."""
 
-    def __init__(self, result: Result, file_name: str) -> None:
+    def __init__(self, analysis: str, result: Result, file_name: str) -> None:
         self._stem = Path(file_name.removesuffix(".gz")).stem
-        self._source = result
+        self._analysis, self._source = ANALYSES[analysis], result
 
     @cached_property
     def _report(self) -> Report:
-        return self._source.report()
+        return self._analysis.report(self._source)
 
     def to_csv(self, path: Destination = None) -> str:
         """In OCCAM's layout."""

@@ -1,7 +1,6 @@
 """Search and SB-Search: their functions, and their result."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Literal, TypedDict, Unpack
 
 from engine.analyses.search import result as found
@@ -17,11 +16,10 @@ from engine.analyses.search.options import (
     StateModels,
     StateSearchOptions,
 )
-from engine.data.dataset import Dataset
 from engine.runtime.progress import OnProgress, unwatched
 from occam.calling import run_analysis
+from occam.dataset import Dataset
 from occam.keywords import documenting
-from occam.models import Model, found_model
 from occam.predictive import Predictive
 from occam.reported import frame_of
 
@@ -70,7 +68,7 @@ class SearchResult(Predictive):
     """The start and every model that the search kept."""
 
     def __init__(self, result: found.SearchResult) -> None:
-        super().__init__(result, result.data.name)
+        super().__init__(result.learned_by()[0], result, result.data.name)
         self._result = result
 
     @property
@@ -98,20 +96,6 @@ class SearchResult(Predictive):
     def to_frame(self) -> "pandas.DataFrame":
         """A row for each model, and a column for each field of `ModelRow` that applies."""
         return frame_of(self.models)
-
-    def _learned(self) -> Model:
-        from engine.analyses.search.run import best_rule
-
-        result = self._result
-        analysis = "sb-search" if result.plan.family.state_based else "search"
-        return found_model(result.data, best_rule(result), analysis, asdict(result.options))
-
-    def _r_files(self) -> dict[str, bytes]:
-        from engine.analyses.r_script import of_models
-
-        family = self._result.plan.family
-        best = family.name(self._result.chosen.model)
-        return of_models(self._result.data, [best], family.state_based)
 
 
 @documenting(SearchOptions)

@@ -5,11 +5,9 @@ from typing import TYPE_CHECKING, Any
 from engine.analyses.learners import LEARNERS
 from engine.analyses.registry import ANALYSES
 from engine.analyses.validate.options import FoldMethod, FoldOptions, Validated, learner_of, nested
-from engine.data.dataset import Dataset
 from engine.runtime.progress import OnProgress, unwatched
-from occam.calling import as_dataset
+from occam.dataset import Dataset, study_of
 from occam.keywords import documenting, plain_options
-from occam.models import Model
 from occam.predictive import Predictive
 
 if TYPE_CHECKING:
@@ -21,7 +19,7 @@ class ValidationResult(Predictive):
     """Its model is the one learned from all the training cases."""
 
     def __init__(self, result: "Validation") -> None:
-        super().__init__(result, result.data.name)
+        super().__init__("validate", result, result.data.name)
         self._result = result
 
     @property
@@ -42,14 +40,6 @@ class ValidationResult(Predictive):
     def p_value(self) -> float | None:
         """Of the permutation test."""
         return self._result.p_value
-
-    def _learned(self) -> Model:
-        return Model(self._result.model)
-
-    def _r_files(self) -> dict[str, bytes]:
-        from engine.analyses.r_script import of_validation
-
-        return of_validation(self._result)
 
 
 @documenting(FoldOptions)
@@ -102,5 +92,5 @@ def validate(
         declared, {name: options[name] for name in options.keys() & declared.shown()}
     )
     chosen = nested(what | how | options | own)
-    result: Any = ANALYSES["validate"].run(as_dataset(data), chosen, on_progress)
+    result: Any = ANALYSES["validate"].run(study_of(data), chosen, on_progress)
     return ValidationResult(result)

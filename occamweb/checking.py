@@ -1,6 +1,5 @@
 """The jobs that check an upload, whose pages are the preparation page and the advisor's."""
 
-import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,14 +7,12 @@ from django.db.models import Q
 
 from engine.data.recipe import Recipe
 from engine.errors import OccamError, Question
-from engine.report.blocks import Report
 from jobs.deletion import discard_jobs
 from jobs.models import Job, Upload
+from jobs.models.job import Purpose
 from jobs.submitting import submit
 from occamweb.preparing import has_present_recipe, store_recipe, stored_recipe
 
-PREPARING = Q(analysis="check", typed__has_key="page")
-ADVISING = Q(analysis="check", typed__has_key="goal")
 _CHECKS_KEPT = 30  # for the Back button, and other tabs
 
 
@@ -27,7 +24,7 @@ def start_check(
     The page of a file that was `resent` says that it has a recipe already.
     """
     typed = {"then": then, "page": page, "resent": resent}
-    return _check(upload, stored_recipe(upload), typed, PREPARING)
+    return _check(upload, stored_recipe(upload), typed, Purpose.PREPARATION)
 
 
 def start_advice(
@@ -41,10 +38,10 @@ def start_advice(
     Any `recipe` must be made from the upload's present one.
     """
     if not answers:  # the outcome is remembered, though a goal that has none leaves it out
-        last = upload.jobs.filter(ADVISING).first()
+        last = upload.jobs.filter(purpose=Purpose.ADVICE).first()
         answers = {"goal": "", "outcome": last.typed["outcome"] if last else ""}
     typed = answers | {"seen": upload.recipe_version, "resent": resent}
-    return _check(upload, recipe or stored_recipe(upload), typed, ADVISING)
+    return _check(upload, recipe or stored_recipe(upload), typed, Purpose.ADVICE)
 
 
 def is_up_to_date(advice: Job) -> bool:
@@ -56,37 +53,26 @@ def store_advice(advice: Job, recipe: Recipe) -> None:
     """The advisor's other pages may still replace this, since it has only their kind of answer."""
     upload, before = advice.upload, advice.upload.recipe_version
     store_recipe(upload, recipe)
-    for job in upload.jobs.filter(ADVISING).filter(Q(typed__seen=before) | Q(id=advice.id)):
+    for job in upload.jobs.filter(purpose=Purpose.ADVICE).filter(
+        Q(typed__seen=before) | Q(id=advice.id)
+    ):
         Job.objects.filter(id=job.id).update(typed=job.typed | {"seen": upload.recipe_version})
 
 
-def _check(upload: Upload, recipe: Recipe, typed: dict[str, Any], kind: Q) -> Job:
-    job = submit(upload, "check", {"recipe": recipe.as_dict()}, {"propose": True}, typed)
-    old = upload.jobs.filter(kind).values_list("id", flat=True)[_CHECKS_KEPT:]
+def _check(upload: Upload, recipe: Recipe, typed: dict[str, Any], purpose: Purpose) -> Job:
+    job = submit(
+        upload, "check", {"recipe": recipe.as_dict()}, {"propose": True}, typed, purpose=purpose
+    )
+    old = upload.jobs.filter(purpose=purpose).values_list("id", flat=True)[_CHECKS_KEPT:]
     discard_jobs(Job.objects.filter(id__in=list(old)))
     return job
 
 
-def is_preparing(job: Job) -> bool:
-    return job.analysis == "check" and "page" in job.typed
+def questions_of(job: Job) -> Sequence[Question]:
+    return job.problem.questions if job.problem else ()
 
 
-def is_advising(job: Job) -> bool:
-    return job.analysis == "check" and "goal" in job.typed
-
-
-def questions_of(job: Job, report: Report | None) -> Sequence[Question]:
-    """Those that stopped the job, or that it found as a check. `report` is its own."""
-    return OccamError(**job.error).questions if job.error else questions_in(report)
-
-
-def questions_in(check: Report | None) -> list[Question]:
-    facts = check.facts("problem") if check else {}
-    questions: list[Question] = json.loads(str(facts.get("Questions", "[]")))
-    return questions
-
-
-def problem_in(check: Report | None) -> tuple[str, str]:
-    """The option that a check found at fault, and why."""
-    facts = check.facts("problem") if check else {}
-    return str(facts.get("Option", "")), str(facts.get("Cause", ""))
+def cause_of(problem: OccamError | None) -> str:
+    if not problem:
+        return ""
+    return f"Line {problem.line}: {problem.cause}" if problem.line else problem.cause

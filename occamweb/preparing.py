@@ -4,12 +4,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from engine.analyses.follow_ups import ModelOffer
 from engine.data.formulas import formulas_for, named_by_rows
 from engine.data.recipe import NO_RECIPE, Recipe, StackedModel
 from engine.data.roles import bases_in_order
 from engine.errors import OccamError, OptionError, listing
 from jobs.models import Job, Upload
-from occamweb.steps import Steps
+from jobs.models.job import Purpose
 
 
 class RecipeChangedError(OccamError):
@@ -47,32 +48,23 @@ def store_answer(job: Job, settings: dict[str, Any]) -> None:
     store_recipe(upload, now.answered(safe))
 
 
-def with_survivors(job: Job, steps: Steps) -> Recipe:
-    """The recipe of a search, less the predictors that it ruled out."""
-    dropped = [
-        name for name in steps.abbreviations if name not in (*steps.survivors, steps.outcome)
-    ]
-    screened = [*job.recipe.screened_out, *dropped]
-    return replace(job.recipe, dv=steps.outcome, iv=steps.survivors, screened_out=screened)
-
-
-def add_prediction(job: Job, steps: Steps, name: str, state: str | None) -> None:
+def add_prediction(job: Job, model: ModelOffer, name: str, state: str | None) -> None:
     """Under a name that is in use, it replaces that variable's model."""
     if not name:
         raise OptionError("Give the new variable a name.")
-    current, procedure = stored_recipe(job.upload), steps.procedure
+    current, procedure = stored_recipe(job.upload), model.procedure
     columns = [each["name"] for each in (job.upload.summary or {}).get("variables", ())]
     if name.casefold() in map(str.casefold, [*columns, *current.derive]):
         raise OptionError(f'There is a column "{name}" already.')
-    made = formulas_for([*steps.abbreviations, *named_by_rows(job.recipe)], job.recipe.derive)
+    made = formulas_for([*model.abbreviations, *named_by_rows(job.recipe)], job.recipe.derive)
     if not made.items() <= current.derive.items() or _stale(
-        job.recipe, current, steps.abbreviations
+        job.recipe, current, model.abbreviations
     ):
         raise OptionError("This model's variables have changed since. Run it again first.")
-    ivs = [each for each in steps.abbreviations if each != steps.outcome]
+    ivs = [each for each in model.abbreviations if each != model.outcome]
     if not ivs:
         raise OptionError("This model has no predictor, so its prediction is a constant.")
-    own = replace(job.recipe, dv=steps.outcome, abbreviations=steps.abbreviations)
+    own = replace(job.recipe, dv=model.outcome, abbreviations=model.abbreviations)
     base = StackedModel(procedure["analysis"], procedure["options"], own.for_base(ivs), state)
     predicted = {**current.predicted, name: base}
     bases_in_order(predicted)
@@ -82,9 +74,9 @@ def add_prediction(job: Job, steps: Steps, name: str, state: str | None) -> None
 
 def changes(job: Job) -> str:
     """How the data's recipe has changed since the job, if that could change its result."""
-    if "from" in job.typed or job.request["reading"].get("item_list"):
+    if job.purpose == Purpose.FILE or job.request["reading"].get("item_list"):
         return ""
-    if not job.typed:  # a script's
+    if job.purpose == Purpose.SCRIPT:
         has_own = job.recipe.as_dict() and not has_present_recipe(job)
         return "This job brought a preparation of its own." if has_own else ""
     then, now = job.recipe, stored_recipe(job.upload.prepared)
@@ -99,7 +91,11 @@ def changes(job: Job) -> str:
         bins = {name: text for name, text in recipe.bins.items() if name not in others}
         return replace(recipe, iv=ivs, bins=bins, predicted={}, seed=seed).as_dict()
 
-    return "The data's preparation has changed since this job." * (compared(then) != compared(now))
+    return (
+        ""
+        if compared(then) == compared(now)
+        else "The data's preparation has changed since this job."
+    )
 
 
 def _stale(then: Recipe, now: Recipe, variables: Iterable[str]) -> list[str]:

@@ -3,9 +3,9 @@
 from django import template
 from django.conf import settings
 
-from engine.analyses.prose import listed
 from engine.data.recipe import Recipe
 from engine.errors import shorten
+from engine.report.prose import listed
 from jobs.models import EarlierRecipe, Upload
 from occamweb.forms.catalogue import FURTHER, OF_OCCAM
 

@@ -47,11 +47,6 @@ urlpatterns = [
     path("jobs/<uuid:job_id>/delete/", jobs.delete, name="job-delete"),
     path("jobs/<uuid:job_id>/suggested/", next_steps.suggested, name="job-suggested"),
     path("jobs/<uuid:job_id>/fit/<int:number>/", next_steps.fit, name="job-fit"),
-    path("jobs/<uuid:job_id>/average/<slug:offer>/", next_steps.average, name="job-average"),
-    path("jobs/<uuid:job_id>/validate/", next_steps.validate, name="job-validate"),
-    path("jobs/<uuid:job_id>/make/<slug:analysis>/", next_steps.make_file, name="job-make"),
-    path("jobs/<uuid:job_id>/variable/", next_steps.variable, name="job-variable"),
-    path("jobs/<uuid:job_id>/survivors/", next_steps.survivors, name="job-survivors"),
     path("jobs/<uuid:job_id>/questions/", advisor.questions, name="job-questions"),
     path(
         "jobs/<uuid:job_id>/answer/<int:question>/<int:number>/", answers.answer, name="job-answer"
@@ -64,6 +59,7 @@ urlpatterns = [
     path("jobs/<uuid:job_id>/rows/", rows.tick, name="job-rows"),
     path("jobs/<uuid:job_id>/file", downloads.file, name="job-file"),
     path("jobs/<uuid:job_id>/", include(_report_files)),
+    path("jobs/<uuid:job_id>/<path:key>/", next_steps.follow, name="job-next"),
     path("shared/<slug:token>/", reports.shared, name="shared"),
     path("shared/<slug:token>/", include(_report_files)),
     path("data/", lists.datasets, name="datasets"),

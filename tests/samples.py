@@ -8,7 +8,11 @@ from string import ascii_lowercase
 import numpy as np
 import pandas
 
+from engine.data.preparation import verbatim_study
+from engine.data.recipe import Recipe
+from engine.data.study import FittedSteps
 from engine.io.occam.reader import read_occam
+from occam import Dataset
 
 # Drink and Shift each raise the odds of poor sleep, and don't interact.
 SLEEP = """\
@@ -35,7 +39,9 @@ yes night 1 57
 
 
 def read(text, **options):
-    return read_occam(text if isinstance(text, bytes) else text.encode(), "test.txt", **options)
+    """As the file has it, with any rows that lack the outcome."""
+    table = read_occam(text if isinstance(text, bytes) else text.encode(), "test.txt", **options)
+    return Dataset._of(verbatim_study(table, Recipe(), FittedSteps()))
 
 
 def abbreviation(place):

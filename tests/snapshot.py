@@ -86,7 +86,7 @@ def keep(request):
 
     def write(suffix, text):
         text = re.sub(r"[0-9a-f]{8}-[0-9a-f-]{27}", "UUID", text)
-        text = re.sub(r"(?im)^.*(seconds|run time|elapsed).*$", "TIME", text)
+        text = re.sub(r"(?im)^.*(seconds|run time|elapsed|\b\d\d:\d\d\b).*$", "TIME", text)
         folder = Path(os.environ["OCCAM_TEST_SNAPSHOT"])
         folder.mkdir(parents=True, exist_ok=True)
         (folder / f"{name}{suffix}").write_text(text, "utf-8")
@@ -206,8 +206,8 @@ def test_page(client, example, keep):
         answer = client.post(action, {"name": "risk", "cases": cases})
         name = "-".join(action.split("/")[3:-1])
         keep(f"-{name}.txt", controls(shown(answer)))
-        if "make" in action and (file := client.get(f"{answer.url}file")).status_code == 200:
-            content = file.getvalue()
+        if "make" in action:
+            content = client.get(answer.url.partition("?")[0] + "file").getvalue()
             if content.startswith(b"PK"):
                 content = zipfile.ZipFile(io.BytesIO(content)).read("analysis.R")
             keep(f"-{name}.file", content.decode())

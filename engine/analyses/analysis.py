@@ -3,60 +3,88 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pkgutil import resolve_name
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
+from engine.analyses.results import Result
 from engine.data.recipe import Recipe
+from engine.data.study import Study
+from engine.io.sources import Source
 from engine.options import Options
-from engine.runtime.progress import OnProgress, Result
+from engine.report.blocks import Report
+from engine.runtime.progress import OnProgress, unwatched
+
+
+class Request(NamedTuple):
+    """The data that an analysis is asked to work on. `model` is a saved one that it may use."""
+
+    sources: Sequence[Source]
+    recipe: Recipe
+    item_list: bool = False
+    model: bytes = b""
 
 
 @dataclass(frozen=True)
 class Analysis:
-    """The functions are named within this package. `takes` makes its input.
+    """Its functions are named within this package, so that looking it up loads no kernel.
 
-    `examined_by` is the analysis to which the models in its report lead. One with a `learner` can
-    predict, and it `chooses` if the data decides what it `gives`. It may need data that is
-    `suited_by` a function, and it is `described_by` one for a methods paragraph.
+    `function` gives a Result, of which `reporter` makes a Report. `assembler` makes its input of a
+    Request. One with a `summary` takes a Study, and gets a command and a Python function.
     """
 
     title: str
     options: type[Options]
     function: str
+    reporter: str
     summary: str = ""
-    function_values: bool = False
-    exports: bool = False
-    takes: str = "inputs:one_dataset"
-    examined_by: str | None = None
-    learner: str = ""
-    chooses: bool = False
+    assembler: str = "inputs:one_study"
+    takes_second_file: bool = False
+    takes_function_values: bool = False
+    exports_to_r: bool = False
+
+    def input(self, request: Request) -> Any:
+        return _named(self.assembler)(request)
+
+    def run(self, given: Any, options: Mapping[str, Any], on_progress: OnProgress) -> Any:
+        """The Result. Raises `OptionError` for a wrong option."""
+        return _named(self.function)(given, self.options.of(options), on_progress)
+
+    def report(self, result: Result) -> Report:
+        report: Report = _named(self.reporter)(result)
+        return report
+
+
+@dataclass(frozen=True, kw_only=True)
+class Learner(Analysis):
+    """An analysis that can predict: its result is a LearnedResult, with a `predictor` of a class.
+
+    A `shortcut` gives that Predictor without the rest of the result. It `chooses` if the data
+    decides what it `gives`, and is then `described_by` a function for a methods paragraph. Its
+    Study may have to be `suited_by` one first. Its models are `examined_by` another analysis.
+    """
+
+    predictor: str
+    shortcut: str = ""
+    chooses: bool = True
     gives: Literal["model", "average", "tree"] = "model"
-    suited_by: str = ""
     described_by: str = ""
+    suited_by: str = ""
+    examined_by: str = ""
 
-    @property
-    def takes_pairs(self) -> bool:
-        return self.takes.endswith(":pairs")
+    def learn(self, study: Study, options: Options) -> Any:
+        """The Predictor."""
+        if self.shortcut:
+            return _named(self.shortcut)(study, options)
+        return _named(self.function)(study, options, unwatched).predictor()
 
-    @property
-    def takes_items(self) -> bool:
-        return self.takes.startswith("rules.")
+    def suit(self, study: Study, options: Options) -> Study:
+        return _named(self.suited_by)(study, options) if self.suited_by else study
 
-    def input(self, files: Sequence[Any], recipe: Recipe) -> Any:
-        return _found(self.takes)(files, recipe)
+    def describe(self, study: Study, options: Options) -> list[str]:
+        return list(_named(self.described_by)(study, options)) if self.described_by else []
 
-    def run(self, data: Any, options: Mapping[str, Any], on_progress: OnProgress) -> Result:
-        result: Result = _found(self.function)(data, self.options.of(options), on_progress)
-        return result
-
-    def learn(self, data: Any, options: Mapping[str, Any]) -> Any:
-        return _found(self.learner)(data, self.options.of(options))
-
-    def suit(self, data: Any, options: Mapping[str, Any]) -> Any:
-        return _found(self.suited_by)(data, self.options.of(options)) if self.suited_by else data
-
-    def describe(self, data: Any, options: Mapping[str, Any]) -> list[str]:
-        return list(_found(self.described_by)(data, self.options.of(options)))
+    def stored_predictor(self, stored: dict[str, Any]) -> Any:
+        return resolve_name(f"engine.{self.predictor}").of(stored)
 
 
-def _found(name: str) -> Any:
+def _named(name: str) -> Any:
     return resolve_name(f"engine.analyses.{name}")

@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from engine.analyses.prose import listed
 from engine.data.dataset import Dataset
 from engine.errors import counted, shorten
 from engine.lattice.states.model import StateModel, free_components
 from engine.lattice.system import System
 from engine.report.blocks import Column, Fact, Facts, Folded, Note, TableBlock
+from engine.report.prose import listed
 from engine.runtime.limits import FEW_CASES
 
 if TYPE_CHECKING:
@@ -85,7 +85,7 @@ def variables_table(data: Dataset) -> TableBlock:
     def role(place: int) -> str:
         return "variable" if data.dv is None else "dependent" if place == data.dv else "independent"
 
-    numbers = data.origin.study.as_numbers or () if data.origin else ()
+    numbers = data.numbers
     described = any(variable.description for variable in data.variables)
     return TableBlock(
         "variables",

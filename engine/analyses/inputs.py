@@ -1,45 +1,62 @@
-"""From files as they were read, and a recipe, to what each analysis takes."""
+"""From a Request, by any way in, to what an analysis takes."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from contextlib import nullcontext
+from typing import NamedTuple
 
-from engine.analyses.learning import dataset_of
-from engine.data.dataset import MISSING, Dataset
-from engine.data.diagnostics import as_notices, findings
+from engine.analyses.analysis import Request
+from engine.analyses.learning import grouped_by, learn, prepared
+from engine.analyses.procedure import Procedure
+from engine.analyses.saved_models import read_model
 from engine.data.recipe import Recipe
-from engine.data.study import make_study
-from engine.data.table import Raw, Table, as_table
-from engine.errors import DataError
-from engine.io.pairs import Pairs
+from engine.data.replay import like
+from engine.data.study import Study
+from engine.data.table import Table
+from engine.errors import DataError, naming
+from engine.io.formats import is_for_rules_only
+from engine.prediction.pipeline import Pipeline
 
 
-def prepared(raw: Raw, recipe: Recipe) -> Dataset:
-    """A file in OCCAM's format is left as it is, unless the recipe changes something."""
-    if isinstance(raw, Dataset) and recipe.is_blank and not _lacks_outcomes(raw):
-        return replace(raw, seed=recipe.seed)
-    data = dataset_of(make_study(as_table(raw), recipe))
-    return replace(data, notices=(*data.notices, *as_notices(findings(data))))
+class ModelInput(NamedTuple):
+    """A Study, any new cases, and any model that a result has learned from that Study already."""
+
+    study: Study
+    new_cases: Table | None
+    saved: bytes
+
+    def model(self, procedure: Procedure) -> Pipeline:
+        if self.saved:
+            return read_model(self.saved)
+        study = grouped_by(self.study, procedure.group)
+        return learn(study, procedure.analysis, procedure.options)
 
 
-def _lacks_outcomes(data: Dataset) -> bool:
-    """Function values are no cases, so none of them is left out."""
-    cases = data.dv is not None and not data.function_values and not data.origin
-    return cases and MISSING in data.variables[data.dv or 0].labels
+def one_study(request: Request) -> Study:
+    return prepared(*unprepared(request))
 
 
-def one_dataset(files: Sequence[Raw | Pairs], recipe: Recipe) -> Dataset:
-    return prepared(single(files), recipe)
-
-
-def unprepared(files: Sequence[Raw | Pairs], recipe: Recipe) -> tuple[Table, Recipe]:
-    return as_table(single(files)), recipe
-
-
-def with_new_cases(files: Sequence[Raw | Pairs], recipe: Recipe) -> tuple[Dataset, Table | None]:
-    return one_dataset(files[:1], recipe), as_table(single(files[1:])) if files[1:] else None
-
-
-def single(files: Sequence[Raw | Pairs]) -> Raw:
-    if len(files) != 1 or isinstance(files[0], Pairs):
+def unprepared(request: Request) -> tuple[Table, Recipe]:
+    refuse_items(request)
+    if request.sources[1:]:
         raise DataError("This is a pair of files, which only Compare takes.")
-    return files[0]
+    return request.sources[0].table(request.recipe), request.recipe
+
+
+def with_model(request: Request) -> ModelInput:
+    refuse_items(request)
+    training, *new = tables(request)
+    return ModelInput(prepared(training, request.recipe), new[0] if new else None, request.model)
+
+
+def tables(request: Request) -> list[Table]:
+    """Read each source. Any second is read as the first was, whatever its own habits."""
+    found, reading = list[Table](), request.recipe
+    for source in request.sources:
+        reading = like(found[0], reading) if found else reading
+        with naming(source.name) if request.sources[1:] else nullcontext():
+            found.append(source.table(reading))
+    return found
+
+
+def refuse_items(request: Request) -> None:
+    if request.item_list or is_for_rules_only(request.sources[0].name):
+        raise DataError("Only Rules reads an item list, or data with a names file.")

@@ -1,86 +1,97 @@
 """The analyses that can predict, and so be validated, saved and stacked, by name."""
 
-from engine.analyses.analysis import Analysis
+from engine.analyses.analysis import Learner
 from engine.analyses.average.options import AverageOptions
 from engine.analyses.cta.options import CtaOptions
 from engine.analyses.fit.options import FitOptions
 from engine.analyses.logistic.options import LogisticOptions
 from engine.analyses.search.options import SearchOptions, StateSearchOptions
 
+_LOG_LINEAR = "prediction.log_linear:LogLinear"
+
 LEARNERS = {
-    "search": Analysis(
+    "search": Learner(
         "Search",
         SearchOptions,
         "search.run:search",
+        "search.report:search_report",
         "Search for the simplest model that explains the data.",
-        function_values=True,
-        exports=True,
+        takes_function_values=True,
+        exports_to_r=True,
         examined_by="fit",
-        learner="search.run:by_search",
-        chooses=True,
+        predictor=_LOG_LINEAR,
         described_by="search.methods_text:of_search",
     ),
-    "fit": Analysis(
+    "fit": Learner(
         "Fit",
         FitOptions,
         "fit.run:fit",
+        "fit.report.whole:fit_report",
         "Examine models, such as IV:AZ:BZ.",
-        function_values=True,
-        exports=True,
-        learner="fit.run:by_fit",
+        takes_function_values=True,
+        exports_to_r=True,
+        predictor=_LOG_LINEAR,
+        shortcut="fit.run:by_fit",
+        chooses=False,
+        examined_by="fit",
     ),
-    "sb-search": Analysis(
+    "sb-search": Learner(
         "SB-Search",
         StateSearchOptions,
-        "search.states:sb_search",
+        "search.run:sb_search",
+        "search.report:search_report",
         "Search for the particular states that matter.",
-        function_values=True,
-        exports=True,
+        takes_function_values=True,
+        exports_to_r=True,
         examined_by="sb-fit",
-        learner="search.states:by_sb_search",
-        chooses=True,
+        predictor=_LOG_LINEAR,
         described_by="search.methods_text:of_sb_search",
     ),
-    "sb-fit": Analysis(
+    "sb-fit": Learner(
         "SB-Fit",
         FitOptions,
         "fit.run:sb_fit",
+        "fit.report.whole:fit_report",
         "Examine state-based models, such as IV:A1B2Z:Z.",
-        function_values=True,
-        exports=True,
-        learner="fit.run:by_sb_fit",
+        takes_function_values=True,
+        exports_to_r=True,
+        predictor=_LOG_LINEAR,
+        shortcut="fit.run:by_sb_fit",
+        chooses=False,
+        examined_by="sb-fit",
     ),
-    "average": Analysis(
+    "average": Learner(
         "Model averaging",
         AverageOptions,
         "average.run:average",
+        "average.report:average_report",
         "Say how sure each variable and relation is, by weighing all the models of a search.",
-        exports=True,
-        examined_by="fit",
-        learner="average.run:by_average",
-        chooses=True,
+        exports_to_r=True,
+        predictor="analyses.average.predictor:Mixture",
+        shortcut="average.run:by_average",
         gives="average",
         described_by="average.methods_text:average_sentences",
     ),
-    "logistic": Analysis(
+    "logistic": Learner(
         "Logistic averaging",
         LogisticOptions,
         "logistic.run:logistic",
+        "logistic.report:logistic_report",
         "Say how sure each predictor of a two-state outcome is, by averaging logistic regressions.",
-        exports=True,
-        learner="logistic.run:by_logistic",
-        chooses=True,
+        exports_to_r=True,
+        predictor="analyses.logistic.predictor:Regressions",
+        shortcut="logistic.run:by_logistic",
         gives="average",
         suited_by="logistic.collinearity:suited",
         described_by="logistic.methods_text:logistic_sentences",
     ),
-    "cta": Analysis(
+    "cta": Learner(
         "Classification tree",
         CtaOptions,
         "cta.run:cta",
+        "cta.report:tree_report",
         "Grow a classification tree for a two-state outcome. HTML and zip have its drawing.",
-        learner="cta.run:by_cta",
-        chooses=True,
+        predictor="analyses.cta.predictor:Tree",
         gives="tree",
         suited_by="oda.attributes:suited",
         described_by="cta.methods_text:tree_sentences",

@@ -3,38 +3,29 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from engine.analyses.learning import coded
-from engine.data.binning import cuts_text
 from engine.data.columns import Numeric
 from engine.data.dataset import Dataset
 from engine.data.diagnostics import as_notices, findings
 from engine.data.recipe import DEFAULT_BINS
 from engine.data.recipe_syntax import EVERY_NUMERIC
 from engine.data.roles import BINNED_BY_DEFAULT
-from engine.data.study import Study
-from engine.data.views import Origin
+from engine.data.study import Diagnose, Study, no_notices
 from engine.errors import listing
 
 
-def with_numbers(origin: Origin, study: Study, numbers: list[str], heeded: list[str]) -> Dataset:
-    """A number's variable gets one state, and its values are in the Study's table.
-
-    Notices are only of the `heeded` predictors.
-    """
+def with_numbers(
+    study: Study, numbers: list[str], heeded: list[str], more: Diagnose = no_notices
+) -> Study:
+    """The Study with a mixed view. Its notices are only of the `heeded` predictors, and `more`."""
     notices = [each for each in study.notices if not each.startswith(BINNED_BY_DEFAULT)]
-    own = replace(
-        study,
-        recipe=replace(
-            study.recipe, bins={**study.recipe.bins, **dict.fromkeys(numbers, cuts_text(()))}
-        ),
-        table=study.table.with_columns({n: study.table.columns[n].numbers for n in numbers}),
-        as_numbers=tuple(numbers),
-        notices=(*notices, *_advice(study, [name for name in numbers if name in heeded])),
-    )
-    data = coded(own, origin.bases)
+    notices += _advice(study, [name for name in numbers if name in heeded])
     silent = {*study.recipe.variables[:-1]}.difference(heeded).union(numbers)
-    found = [each for each in findings(data) if each.column not in silent]
-    return replace(data, notices=(*data.notices, *as_notices(found)))
+
+    def diagnose(data: Dataset) -> Iterator[str]:
+        yield from as_notices([each for each in findings(data) if each.column not in silent])
+        yield from more(data)
+
+    return replace(study.mixed(numbers, diagnose), notices=tuple(notices))
 
 
 def is_numeric(study: Study, name: str) -> bool:

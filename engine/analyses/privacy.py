@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from engine.analyses.compare.inputs import SamplePairs
+from engine.analyses.inputs import ModelInput
 from engine.analyses.rules.inputs import Given
 from engine.data.baskets import Baskets
 from engine.data.columns import Categorical, number_in
@@ -19,11 +21,11 @@ from engine.data.dataset import MISSING, Dataset, bin_ends
 from engine.data.expressions.literals import is_distinctive, withheld_in
 from engine.data.formulas import with_formulas
 from engine.data.recipe import NO_RECIPE, Recipe
+from engine.data.study import Study
 from engine.data.table import Table
 from engine.data.type_inference import NEARLY_UNIQUE, names_rows
 from engine.data.uniqueness import identifying_values, is_nearly_unique, is_personal
 from engine.errors import OccamError
-from engine.io.pairs import Pairs
 from engine.report.phrases import Phrases
 from engine.report.redaction import SURELY_SHOWN, Nearby, Secrets, naming
 from engine.runtime import limits
@@ -145,25 +147,25 @@ class _Table:
 def _parts(given: Any, result: Any) -> Iterator[_Table | _States]:
     """The tables in an analysis's input, and the variables in it that have no table."""
     match given:
-        case Dataset(origin=origin) if origin:
-            study, shown = origin.study, {own.name: own.labels for own in given.variables}
-            yield _Table(study.table, study.recipe, shown, study.frequencies)
-        case Dataset():
-            yield from _declared_states(given)
+        case Study(verbatim=True):
+            yield from _declared_states(given.view)
+        case Study():
+            shown = {own.name: own.labels for own in given.view.variables}
+            yield _Table(given.table, given.recipe, shown, given.frequencies)
         case Baskets():
             yield _States("", "", (), _lone_items(given), unnamed=True)
-        case Pairs():
+        case SamplePairs():
             for pair in given.pairs:
-                yield from _parts(pair.a, result)
-                yield from _parts(pair.b, result)
+                for study in pair.studies:
+                    yield from _parts(study, result)
         case Given():
-            tables = (own for own in given.samples if isinstance(own, Table))
+            tables = (own for own in given.samples if isinstance(own, Table) and not own.coded)
             yield from (_Table.unprepared(own, given.recipe, analysed=False) for own in tables)
-            yield from _parts(result.split.data or result.split.discovery, result)
+            yield from _parts(result.split.study or result.split.discovery, result)
         case (Table() as table, Recipe() as recipe):
             yield _Table.unprepared(table, recipe, analysed=True)
-        case (Dataset() as data, new):
-            yield from _parts(data, result)
+        case ModelInput(study, new, _):
+            yield from _parts(study, result)
             yield from [_Table.unprepared(new, NO_RECIPE, analysed=False)] if new else ()
         case _:
             raise TypeError(f"It is not known what a {type(given).__name__} may give away.")

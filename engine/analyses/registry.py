@@ -1,10 +1,8 @@
 """The analyses by name. Looking one up loads no kernels; running it does."""
 
-from typing import Any
-
 from engine.analyses.analysis import Analysis
 from engine.analyses.compare.options import CompareOptions
-from engine.analyses.export_options import ExportOptions
+from engine.analyses.files.options import ExportOptions
 from engine.analyses.learners import LEARNERS
 from engine.analyses.oda.options import OdaOptions
 from engine.analyses.procedure import Procedure
@@ -13,33 +11,54 @@ from engine.analyses.rules.options import RulesOptions
 from engine.analyses.validate.options import ValidateOptions
 from engine.options import Options
 
-ANALYSES = LEARNERS | {
-    "compare": Analysis(
-        "Compare", CompareOptions, "compare.run:compare", takes="compare.inputs:pairs"
-    ),
-    "rules": Analysis("Rules", RulesOptions, "rules.run:rules", takes="rules.inputs:given"),
+_FILE = "files.report:file_report"
+
+ANALYSES: dict[str, Analysis] = {
+    **LEARNERS,
     "oda": Analysis(
         "UniODA",
         OdaOptions,
         "oda.run:oda",
+        "oda.report:oda_report",
         "Find each attribute's most accurate rule for the outcome, with a permutation p: UniODA.",
     ),
-    "check": Analysis("Preparation", CheckOptions, "profile.run:check", takes="inputs:unprepared"),
-    "validate": Analysis("Validation", ValidateOptions, "validate.run:validate"),
-    "predict": Analysis(
-        "Prediction", Procedure, "predict.run:predict", takes="inputs:with_new_cases"
+    "compare": Analysis(
+        "Compare",
+        CompareOptions,
+        "compare.run:compare",
+        "compare.report:compare_report",
+        assembler="compare.inputs:sample_pairs",
+        takes_second_file=True,
     ),
-    "convert": Analysis("Conversion", Options, "files:convert"),
-    "save-model": Analysis("Saved model", Procedure, "files:save_model"),
-    "export": Analysis("Export to R", ExportOptions, "files:export"),
+    "rules": Analysis(
+        "Rules",
+        RulesOptions,
+        "rules.run:rules",
+        "rules.report:rules_report",
+        assembler="rules.inputs:given",
+        takes_second_file=True,
+    ),
+    "check": Analysis(
+        "Preparation",
+        CheckOptions,
+        "profile.run:check",
+        "profile.report:check_report",
+        assembler="inputs:unprepared",
+    ),
+    "validate": Analysis(
+        "Validation", ValidateOptions, "validate.run:validate", "validate.report:validation_report"
+    ),
+    "predict": Analysis(
+        "Prediction",
+        Procedure,
+        "predict.run:predict",
+        "predict.report:prediction_report",
+        assembler="inputs:with_model",
+        takes_second_file=True,
+    ),
+    "save-model": Analysis(
+        "Saved model", Procedure, "files.run:save_model", _FILE, assembler="inputs:with_model"
+    ),
+    "convert": Analysis("Conversion", Options, "files.run:convert", _FILE),
+    "export": Analysis("Export to R", ExportOptions, "files.run:export", _FILE),
 }
-
-
-def examiner_of(analysis: str, options: dict[str, Any]) -> str | None:
-    """The analysis that examines the models in this one's report."""
-    if analysis != "validate":
-        return "sb-fit" if options.get("state_based") else ANALYSES[analysis].examined_by
-    validated: str = options.get("analysis", ValidateOptions.analysis)
-    if ANALYSES[validated].gives != "model":
-        return None
-    return ANALYSES[validated].examined_by if ANALYSES[validated].chooses else validated

@@ -7,12 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 from typing import Any
 
+from engine.analyses.analysis import Request
+from engine.analyses.compare.inputs import SamplePairs
 from engine.analyses.registry import ANALYSES
-from engine.data.dataset import Dataset
 from engine.data.recipe import Reading, Recipe
-from engine.io.formats import UnreadFile, read_file
-from engine.io.occam.reader import read_occam
-from engine.io.pairs import Pairs
+from engine.io.formats import read_file
+from engine.io.sources import FileSource
 from engine.runtime.compiled import cache_folder, cache_lock, erase_unused_caches, is_cache_shared
 from engine.runtime.progress import unwatched
 from engine.runtime.threads import thread_count
@@ -49,14 +49,19 @@ def _compile_elsewhere(part: str) -> None:
     subprocess.run(command, env=environment, stderr=subprocess.DEVNULL)
 
 
-def _sample(directed: bool = True) -> Dataset:
+def _input(analysis: str, name: str, content: bytes) -> Any:
+    return ANALYSES[analysis].input(Request([FileSource(name, stored=content)], Recipe()))
+
+
+def _sample(directed: bool = True) -> Any:
     rows = "".join(f"{a} {b} {c} {a * b % 2}\n" for a, b, c in product(range(3), repeat=3))
     variables = f"a,3,1,a\nb,3,1,b\nc,3,1,c\nz,2,{1 + directed},z\n"
-    return read_occam(f":nominal\n{variables}:data\n{rows}:test\n{rows}".encode(), "warm-up")
+    return _input("search", "warm-up", f":nominal\n{variables}:data\n{rows}:test\n{rows}".encode())
 
 
-def _run(analysis: str, data: Any, **options: Any) -> None:
-    ANALYSES[analysis].run(data, options, unwatched).report()
+def _run(name: str, given: Any, **options: Any) -> None:
+    analysis = ANALYSES[name]
+    analysis.report(analysis.run(given, options, unwatched))
 
 
 def _lattice() -> None:
@@ -65,14 +70,12 @@ def _lattice() -> None:
             _run("search", data, models=models, levels=12)
         _run("sb-search", data, models="all", levels=2)
         _run("sb-fit", data, models=["A1B1Z:AZ:Z"])
-        _run("compare", Pairs.of(data, data))
+        _run("compare", SamplePairs.of(data, data))
     _run("validate", data, folds=2, options={"models": "all"})
 
 
 def _rules() -> None:
-    baskets = ANALYSES["rules"].input(
-        [UnreadFile("warm-up.itl", b'a,b,c\n"a",b\nc\n' * 9)], Recipe()
-    )
+    baskets = _input("rules", "warm-up.itl", b'a,b,c\n"a",b\nc\n' * 9)
     tests = ["coverage", "positive"]
     _run("rules", baskets, holdout=True, filter="none", min_coverage=2, tests=tests)
 

@@ -1,17 +1,13 @@
-"""The Dataset: what every reader makes and every analysis takes."""
+"""The Dataset: a Study's view of its cases, as columns of codes."""
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
-from engine.errors import TooLargeError
+from engine.errors import OptionError, TooLargeError
 from engine.runtime import limits
 from engine.runtime.arrays import Codes, Floats
-
-if TYPE_CHECKING:
-    from engine.data.views import Origin
 
 NUMBER = r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
 _BIN = re.compile(rf"<=({NUMBER})|\(({NUMBER}),({NUMBER})\]|>({NUMBER})")
@@ -87,7 +83,10 @@ class Dataset:
 
     `dv` is the place of the dependent variable in `variables`, or None in a neutral system.
     With `function_values` the weights sum to 1, and there is no sample size. `seed` is for all
-    that is done with it at random. Data that a recipe made has an `origin`.
+    that is done with it at random.
+
+    Data that is `as_declared` has the states of a file in OCCAM's format, in that format's order.
+    A mixed view has the training values of its `numbers`, whose codes say only which are missing.
     """
 
     name: str
@@ -99,7 +98,8 @@ class Dataset:
     settings: FileSettings = field(default_factory=FileSettings)
     notices: tuple[str, ...] = ()
     seed: int = DEFAULT_SEED
-    origin: "Origin | None" = None
+    as_declared: bool = True
+    numbers: Mapping[str, Floats] = field(default_factory=dict)
 
     @property
     def sample_size(self) -> float | None:
@@ -113,6 +113,13 @@ class Dataset:
         size = "function values" if self.function_values else f"{self.training.total:,.10g} cases"
         system = "neutral" if self.dv is None else f"DV {self.variables[self.dv].name}"
         return f"<Dataset {self.name}: {len(self.variables)} variables, {size}, {system}>"
+
+
+def outcome_of(data: Dataset) -> int:
+    """The place of the DV, which anything that predicts must have."""
+    if data.dv is None:
+        raise OptionError("Say which variable is the outcome to predict.", option="dv")
+    return data.dv
 
 
 def check_state_space(variables: Iterable[Variable], advice: str) -> None:

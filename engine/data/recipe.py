@@ -390,17 +390,10 @@ class Recipe(Reading):
         )
 
     def as_dict(self) -> dict[str, Any]:
-        """For JSON, less what is at its default."""
-        found = {each.name: getattr(self, each.name) for each in fields(self)}
-        found["predicted"] = {
-            name: asdict(base) | {"recipe": base.recipe.as_dict()}
-            for name, base in self.predicted.items()
+        bases = {
+            x: asdict(own) | {"recipe": own.recipe.as_dict()} for x, own in self.predicted.items()
         }
-        return {
-            name: list(value) if isinstance(value, tuple) else value
-            for name, value in found.items()
-            if value != getattr(NO_RECIPE, name) and (value != [] or name == "iv")
-        }
+        return super().as_dict() | ({"predicted": bases} if bases else {})
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> Self:

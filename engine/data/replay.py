@@ -7,7 +7,7 @@ from typing import TypeVar
 from engine.data.columns import Numeric
 from engine.data.gaps import DASHES, DOUBTFUL
 from engine.data.recipe import Reading, Recipe
-from engine.data.table import Raw, Table
+from engine.data.table import Table
 from engine.runtime import limits
 
 AnyReading = TypeVar("AnyReading", bound=Reading)
@@ -19,7 +19,7 @@ def as_read(reading: AnyReading, table: Table, columns: Collection[str]) -> AnyR
     That is which were text, and in those which words were missing and which were states. What it
     says of other columns goes, since it may quote their values.
     """
-    text = [name for name in table.text_columns if name in columns]
+    text = [name for name in table.columns if name in columns and table.is_text(name)]
     states = {name: DOUBTFUL.intersection(table.columns[name].words.labels) for name in text}
     gaps = {name: table.gap_spellings.get(name, ()) for name in text}
 
@@ -62,14 +62,14 @@ def like(first: Table, recipe: Recipe) -> Recipe:
 
 
 def read_alike(
-    a: Raw, b: Raw, reading: AnyReading, again: Callable[[int, AnyReading], Raw]
-) -> tuple[Raw, Raw]:
+    a: Table, b: Table, reading: AnyReading, again: Callable[[int, AnyReading], Table]
+) -> tuple[Table, Table]:
     """Two samples, read `again`, by their place, if their habits decided a column differently.
 
     A measurement in either is numbers in both. Otherwise text in either is text in both, and a
     word that is a state in either is one in both.
     """
-    if not isinstance(a, Table) or not isinstance(b, Table):
+    if a.declared or b.declared:
         return a, b
     text, numbers, missing, states = list[str](), list[str](), list[str](), list[str]()
     for name, other in ((name, b.lookup(name)) for name in a.columns):

@@ -1,23 +1,20 @@
 """Drawing a share of the cases as a test set."""
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from engine.data.cases import Cases, together
 from engine.data.recipe import DEFAULT_TEST_SHARE, TestMethod
+from engine.data.study import Study
 from engine.errors import OptionError, TooLargeError, shorten
 from engine.runtime import limits
 from engine.runtime.arrays import Floats, Ids
 
-if TYPE_CHECKING:
-    from engine.data.study import Study
-
 _TIE = 1e-9
 
 
-def drawing_method(study: "Study") -> TestMethod:
+def drawing_method(study: Study) -> TestMethod:
     recipe = study.recipe
     return recipe.test_method or (
         "group" if recipe.group else "stratified" if recipe.dv else "random"
@@ -28,7 +25,7 @@ def split_groups_notice(group: str) -> str:
     return f"This test set splits the groups of {shorten(group)}, which flatters the model."
 
 
-def draw_test_set(study: "Study") -> Cases:
+def draw_test_set(study: Study) -> Cases:
     cases, method = study.training, drawing_method(study)
     rng = np.random.default_rng([study.recipe.seed, 0])
 
@@ -49,7 +46,7 @@ def draw_test_set(study: "Study") -> Cases:
     return test
 
 
-def _least_spread(study: "Study", cases: Cases, size: int) -> Cases:
+def _least_spread(study: Study, cases: Cases, size: int) -> Cases:
     if cases.number > limits.CASES_TO_SPREAD:
         raise TooLargeError(
             f"Kennard–Stone compares all pairs of cases, and takes at most "

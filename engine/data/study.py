@@ -1,33 +1,62 @@
 """A Study: a table, its settled recipe, and the cases for training and for testing."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from engine.data.binning import check_merges, cuts_text, learn_coder
-from engine.data.cases import Cases, rows_listed
-from engine.data.columns import Categorical
-from engine.data.doubts import about_expressions, doubts
-from engine.data.expressions.evaluate import rows_meeting
-from engine.data.formulas import with_formulas
-from engine.data.numerals import with_closed_ends
+from engine.data.binning import Coder, cuts_text, learn_coder
+from engine.data.cases import Cases
+from engine.data.columns import Categorical, TableColumn
+from engine.data.dataset import Dataset
 from engine.data.recipe import Recipe
-from engine.data.roles import settle
-from engine.data.splits import draw_test_set, split_groups_notice
 from engine.data.table import Table
 from engine.data.uniqueness import is_nearly_unique
-from engine.errors import DataError, OptionError, Question, QuestionError, shorten
-from engine.runtime.arrays import Flags, Floats, Ints
+from engine.data.views import Coding, code_cases, declared_coding
+from engine.data.weights import effective, frequencies, weights_of
+from engine.errors import OptionError
+from engine.runtime.arrays import Floats, Ints
 
-_WEIGHTS = (1e-100, 1e100)
+Diagnose = Callable[[Dataset], Iterable[str]]
+
+
+def no_notices(data: Dataset) -> Iterable[str]:
+    return ()
+
+
+class FittedSteps(NamedTuple):
+    """What is learned from the training cases by code that lies above this package.
+
+    `stack` adds the columns that are other models' predictions. `supervise` spells out the cuts and
+    merges that depend on the outcome. `diagnose` gives the notices of a view.
+    """
+
+    stack: Callable[["Study"], "Study"] = lambda study: study
+    supervise: Callable[["Study"], Recipe] = lambda study: study.recipe
+    diagnose: Diagnose = no_notices
+
+
+class StackedColumn(Protocol):
+    """A fitted model whose prediction, or whose probability of `state`, is a column."""
+
+    @property
+    def state(self) -> str | None: ...
+
+    @property
+    def names(self) -> tuple[str, str]:
+        """Of the model, and of its outcome."""
+
+    def values(self, table: Table) -> TableColumn: ...
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
     """`source` is the table as it was read, and `asked` the recipe as it was given.
 
-    `table` adds the formulas. `left_out` has the number of rows lost for each reason. Once it
-    is suited to a regression or to UniODA, `as_numbers` has the predictors that stay numbers.
+    `table` adds the formulas, and the predictions of the `bases`. `left_out` has the number of rows
+    lost for each reason. A `verbatim` Study keeps the codes of a file in OCCAM's format. One whose
+    view is mixed names the predictors that stay `numbers`.
     """
 
     source: Table
@@ -38,7 +67,39 @@ class Study:
     test: Cases
     left_out: dict[str, int]
     notices: tuple[str, ...]
-    as_numbers: tuple[str, ...] | None = None
+    steps: FittedSteps = field(default_factory=FittedSteps)
+    verbatim: bool = False
+    bases: Mapping[str, StackedColumn] = field(default_factory=dict)
+    numbers: tuple[str, ...] | None = None
+    # No cached_property, whose lock on Python 3.11 would make threads code their folds in turn.
+    _coded: list[Coding] = field(default_factory=list, init=False, repr=False)
+
+    @property
+    def view(self) -> Dataset:
+        """The cases as codes, which are made once."""
+        return self._coding().data
+
+    @property
+    def coders(self) -> dict[str, Coder]:
+        """How each variable of the view was made of its column."""
+        return self._coding().coders
+
+    def fold(self, training: Cases) -> "Study":
+        """The Study of fewer training cases and no test cases, with all steps fitted to those."""
+        steps = self.steps._replace(diagnose=no_notices)
+        fewer = replace(self, training=training, test=self.test.nobody, verbatim=False, steps=steps)
+        return steps.stack(fewer)
+
+    def mixed(self, numbers: Sequence[str], diagnose: Diagnose) -> "Study":
+        """The Study whose view has these predictors as numbers, with no cuts."""
+        bins = {**self.recipe.bins, **dict.fromkeys(numbers, cuts_text(()))}
+        return replace(
+            self,
+            table=self.table.with_columns({x: self.table.columns[x].numbers for x in numbers}),
+            recipe=replace(self.recipe, bins=bins),
+            steps=self.steps._replace(diagnose=diagnose),
+            numbers=tuple(numbers),
+        )
 
     @property
     def variables(self) -> list[str]:
@@ -76,135 +137,17 @@ class Study:
             raise OptionError("Name the column that has the groups.", option="group")
         return self.table.columns[self.recipe.group].words
 
-
-def make_study(source: Table, asked: Recipe) -> Study:
-    notices = list(source.notices)
-    _ask(questions := about_expressions(source, asked))
-    table = with_formulas(source, asked.derive, notices)
-    recipe = settle(table, asked, notices, questions)
-    weights = weights_of(table, recipe)
-    in_test, reasons = _rows(table, recipe, weights, notices)
-    usable, left_out = weights > 0, {}
-    for reason, lost in reasons.items():
-        if count := np.count_nonzero(lost & usable):
-            left_out[reason] = int(count)
-            usable &= ~lost
-    _ask([*questions, *doubts(table, recipe, usable)])
-    if left_out:
-        told = "; ".join(f"{count:,} {reason}" for reason, count in left_out.items())
-        lost_cases = float(weights[~usable].sum())
-        several = not recipe.sampling_weight and lost_cases != sum(left_out.values())
-        cases = f" They hold {lost_cases:,.10g} cases." if several else ""
-        notices.append(f"Of {len(table):,} rows, these are left out: {told}.{cases}")
-    counted = not recipe.sampling_weight and bool((weights == np.rint(weights)).all())
-    everyone = Cases(np.arange(len(table)), weights, counted)
-    training, test = everyone.where(usable & ~in_test), everyone.where(usable & in_test)
-    if not len(training.rows):
-        raise DataError(
-            " ".join(["No cases are left for training.", *notices[len(source.notices) :]])
-        )
-
-    states = {}
-    for name in (each for each in recipe.variables if each in table.columns):
-        check_merges(name, table.columns[name], recipe)
-        if name not in recipe.bins:
-            states[name] = table.columns[name].words  # once, and not in every fold
-        elif isinstance(words := table.columns[name], Categorical):
-            states[name] = with_closed_ends(words)
-    study = Study(
-        source, asked, table.with_columns(states), recipe, training, test, left_out, tuple(notices)
-    )
-    if recipe.draws_test_set:
-        if len(test.rows):
-            raise OptionError("There is a test set already.", option="test_share")
-        test = draw_test_set(study)
-        if recipe.group and recipe.test_method not in (None, "group"):
-            study = replace(study, notices=(*study.notices, split_groups_notice(recipe.group)))
-        study = replace(study, training=training.less(test), test=test)
-    if study.weights(study.training).sum() < 2 and recipe.weight:
-        raise OptionError(
-            "The weights sum to less than 2, so they can't be numbers of cases.", option="weight"
-        )
-    return _with_outcome_fixed(study)
-
-
-def _ask(questions: list[Question]) -> None:
-    if questions:
-        raise QuestionError.of(*{own["text"]: own for own in questions}.values())
-
-
-def effective(weights: Floats) -> Floats:
-    """Sampling weights, scaled to sum to the effective sample size (Kish 1965)."""
-    return weights * float(weights.sum() / (weights * weights).sum()) if len(weights) else weights
-
-
-def weights_of(table: Table, recipe: Recipe) -> Floats:
-    if not (name := recipe.weight or recipe.sampling_weight):
-        return table.declared.weights if table.declared else np.ones(len(table))
-    option = "weight" if recipe.weight else "sampling_weight"
-    if table.declared and (table.declared.weights != 1).any():
-        raise OptionError("The file's rows have weights already.", option=option)
-    column = table.columns[name := table.find(name, option)]
-    _ask([table.questions[name]] if name in table.questions else [])
-    weights = column.numbers.values
-    if name in recipe.drop_missing:
-        weights = np.where(column.missing, 0, weights)
-    valid = (weights == 0) | ((weights >= _WEIGHTS[0]) & (weights <= _WEIGHTS[1]))
-    if not valid.all():
-        row = int(valid.argmin())
-        cell = column.take(np.array([row])).words.texts()[0]
-        written = f'"{shorten(cell)}"' if cell else "nothing"
-        raise table.error(row, f"The weight {shorten(name)} must be 0 or more, but has {written}.")
-    return weights
-
-
-def frequencies(table: Table, recipe: Recipe, weights: Floats) -> Floats:
-    """What the summaries in a condition weigh by."""
-    return np.ones(len(table)) if recipe.sampling_weight else weights
-
-
-def _rows(
-    table: Table, recipe: Recipe, weights: Floats, notices: list[str]
-) -> tuple[Flags, dict[str, Flags]]:
-    """The rows given as a test set, and those to leave out for each reason."""
-
-    def meeting(option: str, otherwise: bool) -> Flags:
-        if not (text := getattr(recipe, option)).strip():
-            return np.full(len(table), otherwise)
-        rows, odd = rows_meeting(text, table, frequencies(table, recipe, weights), option)
-        notices.extend(odd)
-        return rows
-
-    in_test = meeting("test_where", False) | rows_listed(recipe.test_rows, len(table), "test_rows")
-    if recipe.test_where.strip() and not in_test.any():
-        raise OptionError("No row meets this condition.", option="test_where")
-    if table.declared:
-        in_test |= table.declared.in_test
-    wanted = meeting("where", True)
-    if outside := np.count_nonzero(in_test & ~wanted):
-        notices.append(f"The condition doesn't touch the test set, where {outside:,} rows fail it.")
-    reasons = {
-        "chosen by hand": rows_listed(recipe.leave_out, len(table), "leave_out"),
-        "that don't meet the condition": ~wanted & ~in_test,
-    }
-    if recipe.dv and recipe.missing_outcome == "drop":
-        reasons[f"with no outcome ({shorten(recipe.dv)})"] = table.columns[recipe.dv].missing
-    for name in recipe.drop_missing:
-        reasons[f"with {shorten(name)} missing"] = table.columns[name].missing
-    return in_test, reasons
-
-
-def _with_outcome_fixed(study: Study) -> Study:
-    """The outcome's states define the question, so no fold may learn them afresh."""
-    recipe, dv = study.recipe, study.recipe.dv
-    if not dv or (dv not in recipe.bins and dv not in recipe.pool):
-        return study
-    column = study.table.columns[dv].take(study.training.rows)
-    coder = learn_coder(dv, column, study.weights(study.training), recipe)[0]
-    if coder.cuts is not None:
-        cuts = cuts_text(coder.cuts)
-        return replace(study, recipe=replace(recipe, bins={**recipe.bins, dv: cuts}))
-    pool = {name: least for name, least in recipe.pool.items() if name != dv}
-    return replace(
-        study, recipe=replace(recipe, pool=pool, merge={**recipe.merge, dv: coder.merged})
-    )
+    def _coding(self) -> Coding:
+        if not self._coded:
+            if self.verbatim and self.source.coded:
+                data, coders = declared_coding(self.source.coded)
+            else:
+                blocks = (x._replace(weights=self.weights(x)) for x in (self.training, self.test))
+                learned = self.steps.supervise(self)
+                data, coders = code_cases(self.table, self.variables, learned, *blocks)
+            rows, columns = self.training.rows, self.table.columns
+            numbers = {name: columns[name].numbers.values[rows] for name in self.numbers or ()}
+            data = replace(data, seed=self.recipe.seed, numbers=numbers)
+            notices = (*self.notices, *self.steps.diagnose(data))
+            self._coded.append(Coding(replace(data, notices=notices), coders))
+        return self._coded[0]

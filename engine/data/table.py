@@ -1,15 +1,15 @@
 """The Table: what every reader of tables makes, and what a recipe is applied to."""
 
 from collections import ChainMap, Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
 from engine.data.columns import Categorical, Numeric, TableColumn, number_in, number_label, stacked
-from engine.data.dataset import MISSING, Dataset, FileSettings
+from engine.data.dataset import MISSING, Dataset, FileSettings, Variable
 from engine.data.unicode import normalized
 from engine.errors import Answer, DataError, OptionError, Question, listing, shorten
 from engine.runtime.arrays import Flags, Floats, Ints
@@ -19,7 +19,10 @@ _MOST_SEARCHED = 2000  # for a name that is nearly right
 
 @dataclass(frozen=True, eq=False)
 class Declared:
-    """What a file in OCCAM's format says about its own columns and rows."""
+    """What a file in OCCAM's format says about its own columns and rows.
+
+    `coded` has the codes as they were read, unless the table's rows or roles have changed since.
+    """
 
     abbreviations: dict[str, str]
     dv: str | None
@@ -27,6 +30,7 @@ class Declared:
     in_test: Flags
     settings: FileSettings
     rebinning: dict[str, dict[str, str]]
+    coded: Dataset | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,11 +57,14 @@ class Table:
     def __len__(self) -> int:
         return len(self.lines)
 
+    def is_text(self, name: str) -> bool:
+        column = self.columns[name]
+        return isinstance(column, Categorical) and not column.is_logical
+
     @property
-    def text_columns(self) -> list[str]:
-        return [
-            n for n, c in self.columns.items() if isinstance(c, Categorical) and not c.is_logical
-        ]
+    def coded(self) -> Dataset | None:
+        """The file's own codes, if it is in OCCAM's format."""
+        return self.declared.coded if self.declared else None
 
     def lookup(self, name: str) -> str | None:
         """The column of this name, ignoring case and outer spaces; or of this abbreviation."""
@@ -104,19 +111,30 @@ class Table:
 
     def take(self, rows: Ints) -> "Table":
         own = self.declared
-        declared = own and replace(own, weights=own.weights[rows], in_test=own.in_test[rows])
+        declared = own and replace(
+            own, weights=own.weights[rows], in_test=own.in_test[rows], coded=None
+        )
         columns = {name: column.take(rows) for name, column in self.columns.items()}
         return replace(self, columns=columns, lines=self.lines[rows], declared=declared)
 
 
-Raw = Dataset | Table
-"""What a file is read as."""
+class LazyColumns(Mapping[str, TableColumn]):
+    """Columns that are made when they are first asked for."""
 
+    def __init__(self, names: Sequence[str], make: Callable[[int], TableColumn]) -> None:
+        self._places, self._make = {name: at for at, name in enumerate(names)}, cache(make)
 
-def as_table(raw: Raw) -> Table:
-    if isinstance(raw, Table):
-        return raw
-    return raw.origin.study.source if raw.origin else table_of(raw)
+    def __getitem__(self, name: str) -> TableColumn:
+        return self._make(self._places[name])
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._places
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._places)
+
+    def __len__(self) -> int:
+        return len(self._places)
 
 
 def joined(first: Table, second: Table) -> Table:
@@ -133,7 +151,7 @@ def joined(first: Table, second: Table) -> Table:
     if declared:
         theirs = second.declared.weights if second.declared else np.ones(len(second))
         weights = np.append(declared.weights, theirs)
-        declared = replace(declared, weights=weights, in_test=np.zeros(rows, np.bool_))
+        declared = replace(declared, weights=weights, in_test=np.zeros(rows, np.bool_), coded=None)
     asked = {name: second.questions.get(second.lookup(name) or "") for name in first.columns}
     questions = {name: own for name, own in asked.items() if own} | dict(first.questions)
     return replace(
@@ -164,28 +182,35 @@ def column_names(data: Dataset) -> list[str]:
     return distinct_names([" ".join(variable.name.split()) for variable in data.variables])
 
 
-def table_of(data: Dataset) -> Table:
-    """The variables in use of a file in OCCAM's format, with its test rows at the end."""
-    if data.function_values:
-        raise DataError("Function values are not cases, so they can't be prepared or validated.")
-    blocks = [data.training, *filter(None, [data.test])]
-    names = column_names(data)
-    columns: dict[str, TableColumn] = {}
-    for place, (name, variable) in enumerate(zip(names, data.variables, strict=True)):
+def is_numbered(variable: Variable) -> bool:
+    """Whether each of its states is a number, written as we would write it."""
+    labels = (label for label in variable.labels if label != MISSING)
+    return all(label == number_label(number_in(label)) != "nan" for label in labels)
+
+
+def declared_table(coded: Dataset) -> Table:
+    """The table of a file in OCCAM's format, with its test rows at the end. No code is copied."""
+    blocks, names = [coded.training, *filter(None, [coded.test])], column_names(coded)
+    variables = dict(zip(names, coded.variables, strict=True))
+
+    def column(place: int) -> TableColumn:
+        variable = coded.variables[place]
         codes = np.concatenate([block.codes[place] for block in blocks]).astype(np.int32)
         labels = [None if label == MISSING else label for label in variable.labels]
-        words = Categorical(codes, variable.labels).renamed(labels)
-        plain = all(label == number_label(number_in(label)) != "nan" for label in words.labels)
-        columns[name] = Numeric(words.numbers.values) if plain else words
+        states = Categorical(codes, variable.labels).renamed(labels)
+        return Numeric(states.numbers.values) if is_numbered(variable) else states
+
     weights = np.concatenate([block.weights for block in blocks])
+    in_test = np.zeros(len(weights), np.bool_)
+    in_test[len(coded.training.weights) :] = True
     declared = Declared(
-        abbreviations={n: v.abbreviation for n, v in zip(names, data.variables, strict=True)},
-        dv=None if data.dv is None else names[data.dv],
+        abbreviations={name: variable.abbreviation for name, variable in variables.items()},
+        dv=None if coded.dv is None else names[coded.dv],
         weights=weights,
-        in_test=np.arange(len(weights)) >= len(data.training.weights),
-        settings=data.settings,
-        rebinning={
-            n: dict(v.rebinning) for n, v in zip(names, data.variables, strict=True) if v.rebinning
-        },
+        in_test=in_test,
+        settings=coded.settings,
+        rebinning={name: dict(own.rebinning) for name, own in variables.items() if own.rebinning},
+        coded=coded,
     )
-    return Table(data.name, columns, np.zeros(len(weights), np.int64), data.notices, declared)
+    lines = np.zeros(len(weights), np.int64)
+    return Table(coded.name, LazyColumns(names, column), lines, coded.notices, declared)

@@ -1,55 +1,59 @@
-"""A Study's cases as a Dataset, which remembers where it came from."""
+"""Coding a table's cases: the view of a Study that analyses take."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from engine.data.binning import Coder, learn_coder
+from engine.data.cases import Cases
 from engine.data.dataset import Dataset, FileSettings, Rows, Variable, check_state_space
 from engine.data.recipe import Recipe
-from engine.data.study import Study
+from engine.data.table import Table, column_names, is_numbered
 from engine.runtime.threads import each
 
 
-@dataclass(frozen=True, eq=False)
-class Origin:
-    """`bases` has the model behind each variable that is a prediction."""
+class Coding(NamedTuple):
+    """A view, and how each of its variables was made of a column."""
 
-    study: Study
+    data: Dataset
     coders: dict[str, Coder]
-    bases: Mapping[str, Any] = field(default_factory=dict)
 
 
-def code_study(study: Study, learned: Recipe, bases: Mapping[str, Any]) -> Dataset:
-    """Its table must have the predictions of the `bases` as columns.
-
-    `learned` is its recipe with the cuts and merges that depend on the outcome spelt out.
-    """
-    table, names, cases = study.table, study.variables, (study.training, study.test)
-    weights = [study.weights(block).copy() for block in cases]
-    codes = [np.empty((len(names), len(block.rows)), np.uint16) for block in cases]
-    whole = len(study.training.rows) == len(table)
+def code_cases(
+    table: Table, names: Sequence[str], recipe: Recipe, training: Cases, test: Cases
+) -> Coding:
+    """Learn each column's states from the training cases, and code both sets of cases."""
+    weights = [block.weights.copy() for block in (training, test)]
+    codes = [np.empty((len(names), len(block.rows)), np.uint16) for block in (training, test)]
+    whole = len(training.rows) == len(table)
 
     def code(place: int) -> tuple[Coder, Variable]:
         name, column = names[place], table.columns[names[place]]
-        training = column if whole else column.take(study.training.rows)
-        coder, codes[0][place] = learn_coder(name, training, weights[0], learned)
-        codes[1][place], test_only = coder.encode(column.take(study.test.rows))
+        learned_from = column if whole else column.take(training.rows)
+        coder, codes[0][place] = learn_coder(name, learned_from, weights[0], recipe)
+        codes[1][place], test_only = coder.encode(column.take(test.rows))
         states, description = tuple(coder.states), table.descriptions.get(name, "")
         return coder, Variable(name, coder.abbreviation, states, test_only, description)
 
     coders, variables = zip(*each(code, range(len(names)), 20 * len(table)), strict=True)
     check_state_space(variables, "Ignore some columns.")
-    return Dataset(
+    data = Dataset(
         name=table.name,
         variables=variables,
-        dv=names.index(study.recipe.dv) if study.recipe.dv else None,
+        dv=names.index(recipe.dv) if recipe.dv else None,
         training=Rows(codes[0], weights[0]),
         test=Rows(codes[1], weights[1]) if len(weights[1]) else None,
         settings=table.declared.settings if table.declared else FileSettings(),
-        notices=study.notices,
-        seed=study.recipe.seed,
-        origin=Origin(study, dict(zip(names, coders, strict=True)), bases),
+        as_declared=False,
     )
+    return Coding(data, dict(zip(names, coders, strict=True)))
+
+
+def declared_coding(coded: Dataset) -> Coding:
+    """The codes of a file in OCCAM's format, as they are."""
+    coders = {
+        name: Coder(name, own.abbreviation, own.states, is_text=not is_numbered(own))
+        for name, own in zip(column_names(coded), coded.variables, strict=True)
+    }
+    return Coding(coded, coders)

@@ -7,10 +7,10 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import IO, Literal, NamedTuple
+from typing import IO, Literal
 
 from engine.data.recipe import Reading
-from engine.data.table import Raw
+from engine.data.table import Table
 from engine.errors import OccamError, OptionError
 from engine.io import archive
 from engine.io.text import plain_text
@@ -42,13 +42,6 @@ _SIGNATURES: dict[Format, re.Pattern[bytes]] = {
 _DIRECTIVE = re.compile(
     rb"(?:^|[\r\n])[^\w:#\r\n]*+:\s*+(?:nominal|data)\b|\A(?:[^\w:#]|#[^\r\n]*+)*+:", re.IGNORECASE
 )
-
-
-class UnreadFile(NamedTuple):
-    """An item list, a names file or its data, which are left for Rules to read."""
-
-    name: str
-    content: bytes
 
 
 def is_item_list(name: str) -> bool:
@@ -112,8 +105,8 @@ def _format_by(head: bytes) -> Format:
     return "OCCAM" if b":" in ascii_part and _DIRECTIVE.search(ascii_part) else "delimited"
 
 
-def read_file(content: bytes, name: str, reading: Reading, function_values: bool = False) -> Raw:
-    """A file in OCCAM's format is ready to analyse. Any other is a table, and needs a recipe."""
+def read_file(content: bytes, name: str, reading: Reading, function_values: bool = False) -> Table:
+    """Read a table in any format."""
     from engine.io.occam.reader import read_occam  # these load Numba
     from engine.io.tables import arff_file, delimited, labelled, workbook
 

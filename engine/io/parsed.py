@@ -1,7 +1,7 @@
 """Parsed data in a file of its own: a cache, which only this version of the program need read."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, fields, replace
 from pathlib import Path
@@ -11,17 +11,19 @@ import numpy as np
 
 from engine.data.columns import Categorical, Numeric, TableColumn
 from engine.data.dataset import Dataset, FileSettings, Rows, Variable
-from engine.data.table import Raw, Table
-from engine.io.pairs import Pair, Pairs
+from engine.data.table import LazyColumns, Table, declared_table
+from engine.io.pairs import Pairs
 
 
-def save(data: Raw | Pairs, path: Path) -> None:
+def save(data: Table | Pairs, path: Path) -> None:
     arrays: dict[str, Any] = {}
 
     def written(value: Any) -> Any:
         if isinstance(value, np.ndarray):
             arrays[key := str(len(arrays))] = value
             return key
+        if isinstance(value, Table) and value.coded:
+            return {"coded": value.coded}
         if isinstance(value, Variable | FileSettings):
             return asdict(value)
         found = {field.name: getattr(value, field.name) for field in fields(value)}
@@ -29,18 +31,24 @@ def save(data: Raw | Pairs, path: Path) -> None:
             found | {"labels": _as_array(value.labels)} if isinstance(value, Categorical) else found
         )
 
-    outline = _as_array(data, written)
+    outline = _as_array(data if isinstance(data, Table) else {"pairs": data}, written)
     with path.open("wb") as file:
         np.savez(file, outline=outline, **arrays)
 
 
-def load(path: Path) -> Raw | Pairs:
+def load(path: Path) -> Table | Pairs:
     with opened(path) as data:
-        return replace(data, columns=dict(data.columns)) if isinstance(data, Table) else data
+        if isinstance(data, Table):
+            return _loaded(data)
+        return {name: (_loaded(a), _loaded(b)) for name, (a, b) in data.items()}
+
+
+def _loaded(table: Table) -> Table:
+    return table if table.coded else replace(table, columns=dict(table.columns))
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Raw | Pairs]:
+def opened(path: Path) -> Iterator[Table | Pairs]:
     """A table's columns are read only as they are asked for."""
     with np.load(path, allow_pickle=False) as arrays:
 
@@ -67,38 +75,27 @@ def opened(path: Path) -> Iterator[Raw | Pairs]:
             }
             return Dataset(**saved | typed)
 
+        def column(saved: dict[str, Any]) -> TableColumn:
+            if "values" in saved:
+                return Numeric(arrays[saved["values"]])
+            labels = tuple(json.loads(arrays[saved["labels"]].tobytes()))
+            return Categorical(arrays[saved["codes"]], labels, saved["ordered"])
+
+        def table(saved: dict[str, Any]) -> Table:
+            if "coded" in saved:
+                return declared_table(dataset(saved["coded"]))
+            names = list(saved["columns"])
+            typed: dict[str, Any] = {
+                "columns": LazyColumns(names, lambda at: column(saved["columns"][names[at]])),
+                "lines": arrays[saved["lines"]],
+                "notices": tuple(saved["notices"]),
+            }
+            return Table(**saved | typed)
+
         outline = json.loads(arrays["outline"].tobytes())
-        if "columns" in outline:
-            columns, lines = _Columns(outline["columns"], arrays), arrays[outline["lines"]]
-            notices = tuple(outline["notices"])
-            yield Table(**outline | {"columns": columns, "lines": lines, "notices": notices})
-        elif "pairs" in outline:
-            pairs = (Pair(p["name"], dataset(p["a"]), dataset(p["b"])) for p in outline["pairs"])
-            yield Pairs(outline["name"], tuple(pairs))
-        else:
-            yield dataset(outline)
+        pairs = outline.get("pairs", {}).items()
+        yield {name: (table(a), table(b)) for name, (a, b) in pairs} or table(outline)
 
 
 def _as_array(value: Any, default: Callable[[Any], Any] | None = None) -> np.ndarray:
     return np.frombuffer(json.dumps(value, default=default).encode(), np.uint8)
-
-
-class _Columns(Mapping[str, TableColumn]):
-    def __init__(self, saved: dict[str, Any], arrays: Any) -> None:
-        self._saved, self._arrays = saved, arrays
-
-    def __getitem__(self, name: str) -> TableColumn:
-        saved, arrays = self._saved[name], self._arrays
-        if "values" in saved:
-            return Numeric(arrays[saved["values"]])
-        labels = tuple(json.loads(arrays[saved["labels"]].tobytes()))
-        return Categorical(arrays[saved["codes"]], labels, saved["ordered"])
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._saved
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._saved)
-
-    def __len__(self) -> int:
-        return len(self._saved)

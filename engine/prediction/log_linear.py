@@ -7,8 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from engine.analyses.learning import outcome_of
-from engine.data.dataset import Dataset, FileSettings, Rows, Variable
+from engine.data.dataset import Dataset, FileSettings, Rows, Variable, outcome_of
 from engine.data.table import column_names
 from engine.lattice.families import ModelFamily
 from engine.lattice.sets import members, union

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.analyses.checks import no_such_state
 from engine.data.binning import Coder
 from engine.data.columns import Categorical, Numeric, TableColumn
 from engine.data.dataset import MISSING
 from engine.data.formulas import formulas_for, sources, with_formulas
+from engine.data.lookup import no_such_state
 from engine.data.numerals import with_closed_ends
 from engine.data.recipe import STAGE, Recipe
 from engine.data.table import Table
@@ -54,6 +54,13 @@ class Base(NamedTuple):
 
     model: "Pipeline"
     state: str | None
+
+    @property
+    def names(self) -> tuple[str, str]:
+        return self.model.predictor.name, self.model.outcome.name
+
+    def values(self, table: Table) -> TableColumn:
+        return self.column(self.model.predict(table, np.arange(len(table))))
 
     def column(self, found: Predictions) -> TableColumn:
         states = tuple(self.model.outcome.states)

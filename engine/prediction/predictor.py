@@ -1,22 +1,14 @@
 """The one interface through which anything is validated, saved and used to predict.
 
-An analysis that can predict names a *learner* in the registry: a function from a Dataset and the
-analysis's options to a Predictor. Coding new cases, flags, folds and files are then done for it.
+An analysis that can predict gives a Predictor. Coding new cases, flags, folds and files are then
+done for it.
 """
 
 from collections.abc import Mapping, Sequence
-from pkgutil import resolve_name
 from typing import Any, NamedTuple, Protocol, Self
 
 from engine.data.columns import TableColumn
 from engine.runtime.arrays import Codes, Flags, Floats, Ints
-
-_KINDS = {
-    "log-linear": "engine.prediction.log_linear:LogLinear",
-    "average": "engine.analyses.average.predictor:Mixture",
-    "tree": "engine.analyses.cta.predictor:Tree",
-    "logistic average": "engine.analyses.logistic.predictor:Regressions",
-}
 
 
 class Inputs(NamedTuple):
@@ -51,7 +43,7 @@ class Forecast(NamedTuple):
 class Predictor(Protocol):
     @property
     def kind(self) -> str:
-        """Its key in `_KINDS`."""
+        """What a saved file calls it."""
 
     @property
     def name(self) -> str: ...
@@ -70,8 +62,3 @@ class Predictor(Protocol):
 
     @classmethod
     def of(cls, stored: dict[str, Any]) -> Self: ...
-
-
-def stored_predictor(kind: str, stored: dict[str, Any]) -> Predictor:
-    predictor: Predictor = resolve_name(_KINDS[kind]).of(stored)
-    return predictor

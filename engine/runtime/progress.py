@@ -2,20 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
-
-from engine.report.blocks import Report
-
-
-class Result(Protocol):
-    def report(self) -> Report: ...
-
-
-class Attachment(NamedTuple):
-    """A file that some results give by `attachment()`. It may hold cases, so it is never shared."""
-
-    name: str
-    content: bytes
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -25,7 +12,7 @@ class Progress:
     stage: str
     fraction: float = 0.0
     facts: tuple[tuple[str, str], ...] = ()
-    finished: Result | None = None
+    finished: Any = None
 
 
 OnProgress = Callable[[Progress], None]

@@ -11,12 +11,13 @@ from django.db.models.fields.files import FieldFile
 from django.db.models.functions import Now
 from django.utils import timezone
 
+from engine.analyses.follow_ups import FollowUps
 from engine.analyses.registry import ANALYSES
+from engine.analyses.results import Attachment
 from engine.data.recipe import Recipe
-from engine.errors import DataError, shorten
+from engine.errors import DataError, OccamError, shorten
 from engine.report.blocks import Report
 from engine.report.json_format import from_json
-from engine.runtime.progress import Attachment
 from jobs.child import WrittenReport
 from jobs.models.owner import Owner
 from jobs.models.upload import Upload
@@ -25,7 +26,7 @@ from jobs.sharing import screened_without_data
 logger = logging.getLogger(__name__)
 
 REQUEST_VERSION = 1
-FILE_FIELDS = ("report_file", "public_file", "attachment")
+FILE_FIELDS = ("report_file", "public_file", "model_file", "attachment")
 
 
 class State(models.TextChoices):
@@ -34,6 +35,16 @@ class State(models.TextChoices):
     FINISHED = "finished"
     STOPPED = "stopped"
     FAILED = "failed"
+
+
+class Purpose(models.TextChoices):
+    """Why a job was made, which decides its page and whose recipe it has."""
+
+    FORM = "form"
+    SCRIPT = "script"
+    FILE = "file"  # a next step of the job that it `follows`
+    PREPARATION = "preparation"
+    ADVICE = "advice"
 
 
 ACTIVE = (State.QUEUED, State.RUNNING)
@@ -52,6 +63,8 @@ class Job(models.Model):
     analysis = models.CharField(max_length=40)
     request = models.JSONField(help_text="version, reading and options")
     typed = models.JSONField(default=dict, help_text="the form's values, to fill it in again")
+    purpose = models.CharField(max_length=20, choices=Purpose, default=Purpose.SCRIPT)
+    follows = models.UUIDField(null=True, help_text="the job whose next step it is")
 
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
     token = models.UUIDField(null=True)
@@ -64,6 +77,8 @@ class Job(models.Model):
     headline = models.TextField(blank=True)
     report_file = models.FileField(blank=True, max_length=200)
     public_file = models.FileField(blank=True, max_length=200, help_text="if its copy differs")
+    model_file = models.FileField(blank=True, max_length=200, help_text="if it can predict")
+    next_steps = models.JSONField(null=True, help_text="the FollowUps of its report")
     screened = models.BooleanField(default=False, help_text="for what others may not see")
     reached = models.FloatField(default=0, help_text="the share of the work that its report covers")
     attachment = models.FileField(blank=True, max_length=200, help_text="only for its owner")
@@ -106,6 +121,16 @@ class Job(models.Model):
     @property
     def recipe(self) -> Recipe:
         return Recipe.of(self.request["reading"].get("recipe", {}))
+
+    @property
+    def follow_ups(self) -> FollowUps:
+        return FollowUps.of((self.has_report and self.next_steps) or {})
+
+    @property
+    def problem(self) -> OccamError | None:
+        """What stopped it, or what it found as a check."""
+        fields = self.error or self.follow_ups.problem
+        return OccamError(**fields) if fields else None
 
     @property
     def has_report(self) -> bool:
@@ -194,8 +219,14 @@ class Job(models.Model):
             files["report_file"] = Attachment("report.json", written.report.encode())
             if written.public:
                 files["public_file"] = Attachment("public.json", written.public.encode())
+            if written.model:
+                files["model_file"] = Attachment("model.json", written.model.encode())
             size = sum(len(content) for _, content in files.values())
-            changes |= {"headline": written.headline, "reached": written.reached}
+            changes |= {
+                "headline": written.headline,
+                "reached": written.reached,
+                "next_steps": written.follow_ups,
+            }
             changes |= {"report_size": size, "public_file": "", "screened": True}
         stored = {
             field: default_storage.save(

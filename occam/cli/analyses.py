@@ -8,6 +8,7 @@ import typer
 
 import occam
 from engine.analyses.compare.options import CompareOptions
+from engine.analyses.learners import LEARNERS
 from engine.analyses.registry import ANALYSES
 from engine.analyses.rules.options import RulesOptions
 from engine.analyses.validate.options import ValidateChoices
@@ -32,9 +33,9 @@ def command_of(name: str) -> Command:
     arguments = ("models",) if models and models.shape == "list" else ()
     offered = {
         ("models", ModelNames, None): bool(arguments),
-        ("function_values", FunctionValues, False): analysis.function_values,
-        ("save", Save, None): bool(analysis.learner),
-        ("export_r", ExportR, None): analysis.exports,
+        ("function_values", FunctionValues, False): analysis.takes_function_values,
+        ("save", Save, None): name in LEARNERS,
+        ("export_r", ExportR, None): analysis.exports_to_r,
     }
 
     def command(

@@ -10,7 +10,7 @@ from occam.reported import Reported
 
 
 class Snapshots:
-    """Watches a search, and passes its progress on."""
+    """Watches a search for rules, and passes its progress on."""
 
     def __init__(self, name: str, write: Callable[[Reported], None]) -> None:
         self._name, self._write = name, write
@@ -23,7 +23,9 @@ class Snapshots:
 
         def note(now: Progress) -> None:
             on_progress(now)
-            self.latest = Reported(now.finished, self._name) if now.finished else self.latest
+            self.latest = (
+                Reported("rules", now.finished, self._name) if now.finished else self.latest
+            )
             if self._asked and self.latest:
                 self._asked = False
                 self._write(self.latest)

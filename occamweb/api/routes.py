@@ -124,7 +124,7 @@ def submit_job(request: HttpRequest, job: JobIn) -> Any:
     upload, recipe = _upload(request, job.upload), _checked(Recipe, job.recipe, "recipe")
     if job.second_upload:
         second = _upload(request, job.second_upload)
-        if job.analysis not in ("compare", "predict", "rules") or Kind.PAIR in (
+        if not ANALYSES[job.analysis].takes_second_file or Kind.PAIR in (
             upload.kind,
             second.kind,
         ):

@@ -13,6 +13,7 @@ from engine.analyses.registry import ANALYSES
 from engine.errors import OccamError, OptionError
 from engine.options import OptionField, Options
 from jobs.models import Job, Upload
+from jobs.models.job import Purpose
 from jobs.submitting import submit
 from occamweb.forms.fields import NamesField, checkbox
 from occamweb.forms.layout import Disclosure, Fieldset, Layout, folds_of
@@ -112,7 +113,7 @@ class AnalysisForm(SourceForm, metaclass=_WithOptionFields):
         return cls(request, cls.defaults() | changes | {"upload": upload.id})
 
     @classmethod
-    def address(cls, upload: Upload, options: dict[str, Any] | None = None) -> str:
+    def address(cls, upload: Upload, options: Mapping[str, Any] | None = None) -> str:
         """Of the form, with this data chosen and these options filled in."""
         values = {name: each for name, each in cls.values_for(options or {}).items() if each}
         return reverse(cls.analysis, query={"upload": upload.id, **values})
@@ -214,7 +215,15 @@ class AnalysisForm(SourceForm, metaclass=_WithOptionFields):
         typed = self.typed
         mail = typed["batchOutput"], typed["emailSubject"]
         try:
-            return submit(self.kept, self.analysis, self.reading(), self.options(), typed, *mail)
+            return submit(
+                self.kept,
+                self.analysis,
+                self.reading(),
+                self.options(),
+                typed,
+                *mail,
+                purpose=Purpose.FORM,
+            )
         except OccamError as error:
             self.refuse(error, None)
         except IntegrityError:

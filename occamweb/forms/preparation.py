@@ -1,6 +1,6 @@
 """The preparation page's form, which turns what a check found into a changed recipe."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -10,9 +10,8 @@ from django.core.paginator import Paginator
 from engine.data.default_roles import made_into
 from engine.data.recipe import NO_RECIPE, SINGLE_ROLES, Reading, Recipe
 from engine.data.recipe_syntax import Bins, merges_text, parse_merges
-from engine.errors import OptionError
+from engine.errors import OptionError, Question
 from engine.report.blocks import Note, Report
-from occamweb.checking import questions_in
 from occamweb.forms.fields import checkbox, choice, exact_text
 from occamweb.forms.layout import Group
 from occamweb.forms.option_fields import form_fields, option_value
@@ -39,9 +38,14 @@ class PreparationForm(forms.Form):
     parts: ClassVar = {"reading": Reading.fields(), "test": _TEST, "derive": ["derive"]}
 
     def __init__(
-        self, recipe: Recipe, report: Report | None, page: int, values: Any = None
+        self,
+        recipe: Recipe,
+        report: Report | None,
+        page: int,
+        values: Any = None,
+        questions: Sequence[Question] = (),
     ) -> None:
-        self.recipe, self.report = recipe, report
+        self.recipe, self.report, self.questions = recipe, report, questions if report else ()
         self.all_columns = report.tables["columns"].records if report else []
         self.page = Paginator(self.all_columns, COLUMNS_PER_PAGE).get_page(page)
         super().__init__(values, label_suffix="")
@@ -85,7 +89,7 @@ class PreparationForm(forms.Form):
     @property
     def in_question(self) -> set[str]:
         """The columns to which an answer would give a role."""
-        answers = (own["settings"] for each in questions_in(self.report) for own in each["answers"])
+        answers = (own["settings"] for each in self.questions for own in each["answers"])
         return {own[role] for own in answers for role in SINGLE_ROLES.values() if role in own}
 
     def label_of(self, option: str) -> str:

@@ -15,12 +15,10 @@ from engine.errors import OccamError
 from engine.io.formats import is_item_list
 from engine.report.blocks import Report
 from jobs.models import Job, Upload
-from jobs.models.job import State
+from jobs.models.job import Purpose, State
 from occamweb.checking import (
-    ADVISING,
-    is_advising,
+    cause_of,
     is_up_to_date,
-    problem_in,
     questions_of,
     start_advice,
     store_advice,
@@ -65,7 +63,7 @@ def begin_or_show(request: HttpRequest, form: SourceForm) -> HttpResponse:
 def current(request: HttpRequest, job: Job) -> HttpResponse:
     if not is_up_to_date(job):  # as after Back from the preparation page
         return _begin_again(request, job, job.typed["goal"])
-    asked = questions_of(job, check := job.report())
+    asked, check = questions_of(job), job.report()
     if asked or not check:
         return render(request, "advisor/unread.html", {"job": job, "questions": asked})
     if not job.typed["goal"]:
@@ -76,7 +74,7 @@ def current(request: HttpRequest, job: Job) -> HttpResponse:
         "job": job,
         "question": GOALS[job.typed["goal"]].question,
         "blocks": check.by_key,
-        "problem": problem_in(check)[1],
+        "problem": cause_of(job.problem),
         "recommended": recommended,
         "alternatives": alternatives,
         "findings": findings[:_FINDINGS_SHOWN],
@@ -146,7 +144,7 @@ def _begin_again(request: HttpRequest, job: Job, goal: str) -> HttpResponse:
 
 def _own_advice(request: HttpRequest, job_id: UUID) -> tuple[Job, Report]:
     job = own_job(request, job_id)
-    if not is_advising(job) or not (check := job.report()):
+    if job.purpose != Purpose.ADVICE or not (check := job.report()):
         raise Http404
     return job, check
 
@@ -156,7 +154,9 @@ def _advice(job: Job, check: Report) -> list[Suggestion]:
 
 
 def _latest(job: Job) -> Job:
-    return job.upload.jobs.filter(ADVISING).filter(state=State.FINISHED).first() or job
+    return (
+        job.upload.jobs.filter(purpose=Purpose.ADVICE).filter(state=State.FINISHED).first() or job
+    )
 
 
 def _questions(job: Job, values: Any = None) -> QuestionsForm:

@@ -1,6 +1,5 @@
 """Answering a question about how a file is meant."""
 
-from dataclasses import fields
 from uuid import UUID
 
 from django.contrib import messages
@@ -11,10 +10,9 @@ from django.views.decorators.http import require_POST
 from engine.data.recipe import Recipe
 from engine.errors import OccamError
 from jobs.models import Job
+from jobs.models.job import Purpose
 from jobs.submitting import submit
 from occamweb.checking import (
-    is_advising,
-    is_preparing,
     is_up_to_date,
     questions_of,
     start_advice,
@@ -25,7 +23,7 @@ from occamweb.owners import own_job
 from occamweb.preparing import store_answer
 from occamweb.views.analyses import submit_or_show
 
-_OF_RECIPE = {each.name for each in fields(Recipe)}
+_OF_RECIPE = Recipe.fields()
 
 
 @require_POST
@@ -33,14 +31,14 @@ def answer(request: HttpRequest, job_id: UUID, question: int, number: int) -> Ht
     """Keep the answer with the data, and do again what the question stopped."""
     job = own_job(request, job_id)
     try:
-        settings = questions_of(job, job.report())[question]["answers"][number]["settings"]
+        settings = questions_of(job)[question]["answers"][number]["settings"]
     except IndexError:
         raise Http404 from None
     of_data = {option: value for option, value in settings.items() if option in _OF_RECIPE}
     options = {option: value for option, value in settings.items() if option not in _OF_RECIPE}
     try:
-        outdated = is_advising(job) and not is_up_to_date(job)
-        if of_data and job.typed and "from" not in job.typed:  # the others have their own recipe
+        outdated = job.purpose == Purpose.ADVICE and not is_up_to_date(job)
+        if of_data and job.purpose not in (Purpose.SCRIPT, Purpose.FILE):  # with their own recipes
             store_answer(job, of_data)
         if outdated:
             return redirect("job", start_advice(job.upload).id)
@@ -53,11 +51,11 @@ def answer(request: HttpRequest, job_id: UUID, question: int, number: int) -> Ht
 def _again(
     request: HttpRequest, job: Job, recipe: Recipe, options: dict[str, object]
 ) -> HttpResponse:
-    if is_preparing(job):
+    if job.purpose == Purpose.PREPARATION:
         again = start_check(job.upload, job.typed["then"], job.typed["page"])
-    elif is_advising(job):
+    elif job.purpose == Purpose.ADVICE:
         again = start_advice(job.upload, recipe, job.typed)
-    elif job.typed and job.analysis in FORMS:
+    elif job.purpose == Purpose.FORM:
         kind = FORMS[job.analysis]
         form = kind(request, job.typed | kind.values_for(options) | {"upload": job.upload_id})
         form.recipe = recipe.as_dict()
@@ -65,6 +63,12 @@ def _again(
     else:
         reading = job.request["reading"] | {"recipe": recipe.as_dict()}
         again = submit(
-            job.upload, job.analysis, reading, job.request["options"] | options, job.typed
+            job.upload,
+            job.analysis,
+            reading,
+            job.request["options"] | options,
+            {},
+            purpose=Purpose(job.purpose),
+            follows=job.follows,
         )
     return redirect("job", again.id)

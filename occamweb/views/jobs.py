@@ -17,15 +17,15 @@ from engine.report.redaction import rows_with_few_cases
 from jobs import quotas
 from jobs.deletion import erase_jobs
 from jobs.models import Job, Proof
+from jobs.models.job import Purpose
 from jobs.models.mail import Fate
 from jobs.submitting import ask_to_confirm
 from jobs.tasks import call_for_work
-from occamweb.checking import is_advising, is_preparing, questions_of
+from occamweb.checking import questions_of
+from occamweb.follow_ups import offers
 from occamweb.forms.catalogue import FORMS
-from occamweb.leads import best_fit, leads_after
 from occamweb.owners import own_job, own_jobs
 from occamweb.preparing import changes
-from occamweb.steps import steps_after
 from occamweb.views import advisor, preparation
 from occamweb.views.analyses import show_form
 from occamweb.views.reports import readable_job, report_context
@@ -39,14 +39,14 @@ def detail(request: HttpRequest, job_id: UUID) -> HttpResponse:
     context = _progress_context(job) | {"owned": owned, "has_form": job.analysis in FORMS}
     if owned:
         job.upload.touch()
-        context["questions"] = questions_of(job, None)
+        context["questions"] = questions_of(job) if job.error else ()
         context["proof"] = hasattr(job, "mail") and Proof.live().filter(job=job).first()
         context["share"] = job.share and settings.SITE_URL + reverse("shared", args=[job.share])
     if job.active:
         return render(request, "jobs/running.html", context)
-    if is_preparing(job) and owned:
+    if job.purpose == Purpose.PREPARATION and owned:
         return preparation.current(request, job)
-    if is_advising(job) and owned:
+    if job.purpose == Purpose.ADVICE and owned:
         return advisor.current(request, job)
     if report := job.report():
         if owned and (job.share or hasattr(job, "mail")):
@@ -55,9 +55,7 @@ def detail(request: HttpRequest, job_id: UUID) -> HttpResponse:
         if owned:
             context |= {
                 "changed": changes(job),
-                "best_fit": best_fit(job, report),
-                "steps": steps_after(job, report),
-                "leads": list(leads_after(job, report)),
+                "offers": list(offers(job, report)),
             }
         return render(
             request, "jobs/report.html", context | report_context(request, job, report, owned)
@@ -90,7 +88,7 @@ def again(request: HttpRequest, job_id: UUID) -> HttpResponse:
     if job.analysis not in FORMS:
         return redirect("job", job.id)
     form = FORMS[job.analysis].refilled(request, job)
-    asked = {"job": job, "questions": questions} if (questions := questions_of(job, None)) else {}
+    asked = {"job": job, "questions": questions} if (questions := questions_of(job)) else {}
     context = {"changed": changes(job), **asked}
     return show_form(request, form, context=context)
 

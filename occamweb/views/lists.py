@@ -11,9 +11,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_safe
 
 from jobs.deletion import erase_upload
-from jobs.models.job import ACTIVE
+from jobs.models.job import ACTIVE, Purpose
 from jobs.quotas import stored_bytes
-from occamweb.checking import ADVISING, PREPARING
 from occamweb.forms.account import SignInForm
 from occamweb.forms.catalogue import FORMS
 from occamweb.owners import current_owner, own_jobs, own_uploads, visible_jobs
@@ -24,7 +23,11 @@ _PER_PAGE = 50
 @require_safe
 @never_cache
 def log(request: HttpRequest) -> HttpResponse:
-    jobs = own_jobs(request).exclude(PREPARING | ADVISING).select_related("upload__owner")
+    jobs = (
+        own_jobs(request)
+        .exclude(purpose__in=(Purpose.PREPARATION, Purpose.ADVICE))
+        .select_related("upload__owner")
+    )
     page = Paginator(jobs, _PER_PAGE).get_page(request.GET.get("page"))
     form = SignInForm(label_suffix="")
     form.fields["email"].label = "Show Log for"

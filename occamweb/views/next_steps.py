@@ -1,5 +1,7 @@
 """Jobs that follow from another in one click, on the same data."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
@@ -10,19 +12,16 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
 
-from engine.analyses.registry import examiner_of
-from engine.data.dataset import MISSING
+from engine.analyses.follow_ups import FollowUp, ModelOffer
+from engine.analyses.registry import ANALYSES
 from engine.errors import OccamError, shorten
-from jobs.models.job import Job, State
+from jobs.models.job import Job, Purpose, State
 from jobs.submitting import pair, store, submit
 from occamweb.checking import start_check
-from occamweb.forms.averaging import AverageForm
 from occamweb.forms.base import AnalysisForm
 from occamweb.forms.catalogue import FORMS
-from occamweb.forms.validate import ValidateForm
 from occamweb.owners import own_job
-from occamweb.preparing import add_prediction, stored_recipe, with_survivors
-from occamweb.steps import Steps, steps_after
+from occamweb.preparing import add_prediction, stored_recipe
 from occamweb.views.analyses import submit_or_show
 
 
@@ -31,16 +30,10 @@ from occamweb.views.analyses import submit_or_show
 def fit(request: HttpRequest, job_id: UUID, number: int) -> HttpResponse:
     """A link, so that it can open in a new tab. Following it again leads to the same job."""
     job = own_job(request, job_id)
-    analysis, report = examiner_of(job.analysis, job.request["options"]), job.report()
+    analysis, report = job.follow_ups.examiner, job.report()
     if not analysis or not report or not 1 <= number <= len(report.models):
         raise Http404
-    form = FORMS[analysis].with_defaults(
-        request,
-        job.upload,
-        model=report.models[number - 1],
-        functionvalues=job.request["reading"].get("function_values"),
-    )
-    form.recipe = job.recipe.as_dict()
+    form = _form(request, job, analysis, {"models": report.models[number - 1]})
     if form.is_valid():
         asked = (form.reading(), form.options())
         useful = job.upload.jobs.filter(analysis=analysis).exclude(
@@ -66,84 +59,66 @@ def suggested(request: HttpRequest, job_id: UUID) -> HttpResponse:
 
 
 @require_POST
-def validate(request: HttpRequest, job_id: UUID) -> HttpResponse:
-    job, steps = _with_steps(request, job_id)
-    if not steps.can_validate:
-        raise Http404
-    values = ValidateForm.values_for(steps.procedure)
-    return _run_on_the_same_data(request, job, ValidateForm, values)
-
-
-@require_POST
-def survivors(request: HttpRequest, job_id: UUID) -> HttpResponse:
-    job, steps = _with_steps(request, job_id)
-    if not steps.survivors:
-        raise Http404
-    recipe, search, options = with_survivors(job, steps), FORMS["search"], {"models": "all"}
-    same = (job.recipe.as_dict(), recipe.as_dict())
-    if stored_recipe(job.upload).as_dict() in same and job.upload.replace_recipe(same[1]):
-        return redirect(search.address(job.upload, options))
-    # The data has been prepared otherwise since, and that stays.
-    form = search.with_defaults(request, job.upload, **search.values_for(options))
-    form.recipe = recipe.as_dict()
-    return submit_or_show(request, form)
-
-
-@require_POST
-def average(request: HttpRequest, job_id: UUID, offer: str) -> HttpResponse:
-    job, steps = _with_steps(request, job_id)
-    if (options := steps.averages.get(offer)) is None:
-        raise Http404
-    return _run_on_the_same_data(request, job, AverageForm, AverageForm.values_for(options))
-
-
-@require_POST
-def make_file(request: HttpRequest, job_id: UUID, analysis: str) -> HttpResponse:
-    """Predictions, the saved model, the export to R or the prepared data."""
-    job, steps = _with_steps(request, job_id)
-    if (options := steps.files.get(analysis)) is None:
-        raise Http404
-    upload, sent = job.upload, {"download": "file"} if analysis != "predict" else None
-    reading = job.request["reading"]
-    if MISSING in steps.states:  # as reported, whatever was the default at the time
-        reading = reading | {"recipe": job.recipe.as_dict() | {"missing_outcome": "state"}}
+def follow(request: HttpRequest, job_id: UUID, key: str) -> HttpResponse:
+    """Take any of the next steps that are stored with a report."""
+    job = own_job(request, job_id)
+    steps = {step.key: step for step in job.follow_ups.steps}
     try:
-        if analysis == "predict" and (cases := request.FILES.get("cases")):
-            upload = pair(job.owner, upload, store(job.owner, cases))
-        made = submit(upload, analysis, reading, options, {"from": str(job.id)})
+        if (model := job.follow_ups.model) and key == "variable":
+            return _add_variable(request, job, model)
+        if model and key == "make/predict":
+            return _make_file(request, job, replace(steps["make/save-model"], analysis="predict"))
+        if key not in steps:
+            raise Http404
+        if steps[key].how == "file":
+            return _make_file(request, job, steps[key])
     except OccamError as error:
         messages.error(request, error.cause)
         return redirect("job", job.id)
-    return redirect(reverse("job", args=[made.id], query=sent))
+    return _start(request, job, steps[key])
 
 
-@require_POST
-def variable(request: HttpRequest, job_id: UUID) -> HttpResponse:
-    """Add the model's prediction to the data's recipe."""
-    job, steps = _with_steps(request, job_id)
-    if "predict" not in steps.files:
-        raise Http404
+def _start(request: HttpRequest, job: Job, step: FollowUp) -> HttpResponse:
+    """Run a step, or open its form once its recipe is the data's."""
+    recipe = replace(job.recipe, **step.recipe).as_dict()
+    # If the data has been prepared otherwise since, that stays, and the step is run at once.
+    unchanged = stored_recipe(job.upload).as_dict() in (job.recipe.as_dict(), recipe)
+    if step.how == "fill in" and unchanged and job.upload.replace_recipe(recipe):
+        return redirect(FORMS[step.analysis].address(job.upload, step.options))
+    form = _form(request, job, step.analysis, step.options)
+    form.recipe = recipe
+    return submit_or_show(request, form)
+
+
+def _make_file(request: HttpRequest, job: Job, step: FollowUp) -> HttpResponse:
+    """Predictions, the saved model, the export to R or the prepared data."""
+    upload, reading = job.upload, job.request["reading"]
+    if step.recipe:
+        reading = reading | {"recipe": replace(job.recipe, **step.recipe).as_dict()}
+    predicts = ANALYSES[step.analysis].takes_second_file
+    if predicts and (cases := request.FILES.get("cases")):
+        upload = pair(job.owner, upload, store(job.owner, cases))
+    options = dict(step.options)
+    made = submit(upload, step.analysis, reading, options, {}, purpose=Purpose.FILE, follows=job.id)
+    return redirect(
+        reverse("job", args=[made.id], query=None if predicts else {"download": "file"})
+    )
+
+
+def _add_variable(request: HttpRequest, job: Job, model: ModelOffer) -> HttpResponse:
     name, state = (
         shorten(" ".join(request.POST.get(k, "").split()), 100) for k in ("name", "state")
     )
-    try:
-        add_prediction(job, steps, name, state or None)
-        return redirect("job", start_check(job.upload).id)
-    except OccamError as error:
-        messages.error(request, error.cause)
-        return redirect("job", job.id)
+    add_prediction(job, model, name, state or None)
+    return redirect("job", start_check(job.upload).id)
 
 
-def _with_steps(request: HttpRequest, job_id: UUID) -> tuple[Job, Steps]:
-    job = own_job(request, job_id)
-    if not (report := job.report()):
-        raise Http404
-    return job, steps_after(job, report)
-
-
-def _run_on_the_same_data(
-    request: HttpRequest, job: Job, kind: type[AnalysisForm], values: dict[str, Any]
-) -> HttpResponse:
+def _form(
+    request: HttpRequest, job: Job, analysis: str, options: Mapping[str, Any]
+) -> AnalysisForm:
+    """The analysis's form for the job's own data and recipe, with these options."""
+    kind, function_values = FORMS[analysis], job.request["reading"].get("function_values")
+    values = kind.values_for(options) | {"functionvalues": function_values}
     form = kind.with_defaults(request, job.upload, **values)
     form.recipe = job.recipe.as_dict()
-    return submit_or_show(request, form)
+    return form

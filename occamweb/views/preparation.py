@@ -14,9 +14,10 @@ from engine.analyses.registry import ANALYSES
 from engine.data.recipe import Recipe
 from engine.errors import OccamError
 from jobs.models import Job, Upload
+from jobs.models.job import Purpose
 from jobs.models.upload import Kind
 from jobs.submitting import submit
-from occamweb.checking import is_preparing, problem_in, questions_of, start_check
+from occamweb.checking import cause_of, questions_of, start_check
 from occamweb.forms.catalogue import FORMS
 from occamweb.forms.preparation import PreparationForm
 from occamweb.owners import own_job, own_uploads
@@ -38,7 +39,7 @@ def before_rerun(request: HttpRequest, job_id: UUID) -> HttpResponse:
     job = own_job(request, job_id)
     typed = job.typed | {"batchOutput": "", "emailSubject": ""}  # no form would show these
     then = {"analysis": job.analysis, "typed": typed, "upload": str(job.upload_id)}
-    rerun = job.typed and job.analysis in FORMS
+    rerun = job.purpose == Purpose.FORM
     return _started(request, job.upload.prepared, then if rerun else None)
 
 
@@ -54,7 +55,7 @@ def _started(
 
 def own_check(request: HttpRequest, job_id: UUID) -> Job:
     job = own_job(request, job_id)
-    if not is_preparing(job) or job.active:
+    if job.purpose != Purpose.PREPARATION or job.active:
         raise Http404
     return job
 
@@ -71,14 +72,17 @@ def show(
 ) -> HttpResponse:
     form, then = form or _form(job), job.typed.get("then") or {}
     error = OccamError(**job.error) if job.error else None
-    option, cause = (error.option or "", error.cause) if error else problem_in(form.report)
+    option, cause = (
+        job.problem.option if job.problem else None,
+        error.cause if error else cause_of(job.problem),
+    )
     context = {
         "job": job,
         "preparation": form,
         "blocks": form.report.by_key if form.report else {},
         "error": error,
-        "questions": questions_of(job, form.report),
-        "wrong": form.label_of(option),
+        "questions": questions_of(job),
+        "wrong": form.label_of(option or ""),
         "cause": cause,
         "outdated": status == 409,
         "next": ANALYSES[then.get("analysis", "search")].title,
@@ -109,7 +113,15 @@ def save(request: HttpRequest, job_id: UUID) -> HttpResponse:
         if go == "rows":
             return redirect("job-rows", job.id)
         if go == "convert":
-            made = submit(upload, "convert", {"recipe": upload.recipe}, {}, {"from": str(job.id)})
+            made = submit(
+                upload,
+                "convert",
+                {"recipe": upload.recipe},
+                {},
+                {},
+                purpose=Purpose.FILE,
+                follows=job.id,
+            )
             return redirect(reverse("job", args=[made.id], query={"download": "file"}))
         page = int(go) if go.isascii() and go.isdigit() and len(go) < 9 else form.page.number
         return redirect("job", start_check(upload, then, page).id)
@@ -139,7 +151,9 @@ def restore(request: HttpRequest, job_id: UUID) -> HttpResponse:
 
 
 def _form(job: Job, values: Any = None) -> PreparationForm:
-    return PreparationForm(job.recipe, job.report(), job.typed.get("page", 1), values)
+    return PreparationForm(
+        job.recipe, job.report(), job.typed.get("page", 1), values, questions_of(job)
+    )
 
 
 def _go_on(request: HttpRequest, job: Job, then: dict[str, Any] | None) -> HttpResponse:

@@ -10,7 +10,6 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from engine.analyses.registry import examiner_of
 from engine.report.blocks import Report, TableBlock
 from engine.report.view import TableView, parts
 from jobs.models import Job
@@ -59,7 +58,7 @@ def report_context(request: HttpRequest, job: Job, report: Report, owned: bool) 
         descending = asked.get("order") == "descending"
         return TableView(table, asked.get("sort", ""), descending, page, ROWS_PER_PAGE)
 
-    examined = report.models if owned and examiner_of(job.analysis, job.request["options"]) else []
+    examined = report.models if owned and job.follow_ups.examiner else []
     links = {name: reverse("job-fit", args=[job.id, n]) for n, name in enumerate(examined, 1)}
     download, files = request.GET.get("download"), {"csv": "report.csv", "zip": "report.zip"}
     files |= {"file": "file"} if owned and job.attachment else {}

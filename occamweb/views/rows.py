@@ -19,11 +19,10 @@ from django.views.decorators.http import require_http_methods, require_POST
 from engine.data.cases import rows_listed, rows_text
 from engine.data.expressions.evaluate import names_in, rows_meeting
 from engine.data.formulas import formulas_for, with_formulas
-from engine.data.study import frequencies, weights_of
-from engine.data.table import Table, as_table
+from engine.data.table import Table
+from engine.data.weights import frequencies, weights_of
 from engine.errors import DataError, OccamError, shorten
 from engine.io import parsed
-from engine.io.pairs import Pairs
 from jobs.models import Job
 from jobs.sources import manner_of
 from occamweb.checking import start_check
@@ -98,8 +97,8 @@ def _table(job: Job) -> Iterator[Table]:
     if not upload.parsed or upload.parsed_as != manner_of(job.recipe, False):
         raise DataError(_NOT_READ)
     try:
-        with parsed.opened(Path(upload.parsed.path)) as raw:
-            assert not isinstance(raw, Pairs), "those are parsed in another manner"
-            yield as_table(raw)
+        with parsed.opened(Path(upload.parsed.path)) as table:
+            assert isinstance(table, Table), "pairs are parsed in another manner"
+            yield table
     except (EOFError, OSError, zipfile.BadZipFile):
         raise DataError(_NOT_READ) from None

@@ -6,13 +6,15 @@ from contextlib import suppress
 import pytest
 
 import occam
-from engine.analyses.compare.inputs import zipped_pairs
-from engine.analyses.inputs import prepared
+from engine.analyses.analysis import Request
+from engine.analyses.compare.inputs import sample_pairs
+from engine.analyses.learning import prepared
 from engine.data.recipe import Reading, Recipe
 from engine.io import parsed
 from engine.io.formats import read_file
 from engine.io.occam.parts import FilePart, read_parts
 from engine.io.occam.reader import read_occam
+from engine.io.sources import FileSource
 from tests.fuzz.mutator import LONG, fuzz, on_a_line
 from tests.samples import SLEEP, zipped
 
@@ -51,7 +53,7 @@ TABLE = ("No rows follow", "No cases are left")
 
 def test_a_damaged_file_is_read_or_refused():
     def read(content):
-        data = read_occam(content, "x")
+        data = read_occam(content, "x").coded
         for rows in filter(None, [data.training, data.test]):
             assert 0 < rows.total < float("inf")
             assert rows.weights.min() >= 0
@@ -64,11 +66,14 @@ def test_what_is_read_can_be_cached_prepared_and_searched(tmp_path):
     def use(content):
         parsed.save(data := read_occam(content, "x"), tmp_path / "copy")
         copy = parsed.load(tmp_path / "copy")
-        assert (copy.variables, copy.settings) == (data.variables, data.settings)
+        assert (copy.coded.variables, copy.coded.settings) == (
+            data.coded.variables,
+            data.coded.settings,
+        )
         with suppress(occam.OccamError):
-            assert prepared(copy, Recipe(leave_out="1")).variables
+            assert prepared(copy, Recipe(leave_out="1")).view.variables
         with suppress(occam.OccamError):
-            assert occam.search(copy, levels=1).to_json()
+            assert occam.search(occam.Dataset._of(prepared(copy, Recipe())), levels=1).to_json()
 
     fuzz(lambda m: m.file(m.choice(SAMPLES), PIECES), use, 30, on_a_line())
 
@@ -118,7 +123,12 @@ def test_damaged_pairs_are_read_or_refused():
         whole = (*ARCHIVE, "exactly one partner", "eastA", "eastB")
         return error.cause.startswith("In ") or any(words in error.cause for words in whole)
 
-    fuzz(make, lambda content: zipped_pairs(content, "x", Recipe()), 20, located)
+    fuzz(
+        make,
+        lambda content: sample_pairs(Request([FileSource("x", stored=content)], Recipe())),
+        20,
+        located,
+    )
 
 
 @pytest.mark.parametrize(
@@ -138,5 +148,5 @@ def test_faults_that_were_found(text, line, cause):
 
 def test_a_long_run_of_accents_is_read():
     text = SLEEP.replace("late", "e" + "\u0301\u0316" * LONG, 1).replace(",3,", ",4,")
-    data = prepared(read_file(text.encode(), "x", Reading()), Recipe(leave_out="1"))
+    data = prepared(read_file(text.encode(), "x", Reading()), Recipe(leave_out="1")).view
     assert [state[0] for state in data.variables[1].states] == ["d", "l", "n", "é"]

@@ -9,7 +9,7 @@ from django import forms
 
 from jobs.models import Job
 from occam.occ import run
-from occamweb.forms.fields import NamesField, SettingsField
+from occamweb.forms.fields import NamesField
 from occamweb.old_protocol import waiting
 from occamweb.old_protocol.fields import ANALYSIS_OF_ACTION
 from occamweb.views.analyses import FORMS
@@ -19,8 +19,8 @@ from tests.samples import SLEEP
 
 FIELDS = [
     NamesField("", ""),
-    SettingsField("", "", forms.CharField()),
-    SettingsField("", "", forms.FloatField()),
+    *(FORMS["logistic"].base_fields[name] for name in ("baselines", "priors")),
+    FORMS["oda"].base_fields["directions"],
 ]
 
 
@@ -74,7 +74,7 @@ def test_any_old_fields_give_a_job_or_a_message(client, monkeypatch, limit):
 
     def make(mutator):
         action = mutator.choice(list(ANALYSIS_OF_ACTION))
-        names = ["action", "alpha-threshold", *FORMS[ANALYSIS_OF_ACTION[action]].base_fields]
+        names = ["action", *FORMS[ANALYSIS_OF_ACTION[action]].base_fields]
         fields = {
             name: mutator.text(mutator.choice(values)) if mutator.random() < 0.8 else ""
             for name in mutator.sample(names, 3)
@@ -95,7 +95,7 @@ def test_any_old_fields_give_a_job_or_a_message(client, monkeypatch, limit):
     fuzz(make, post, 5)
 
 
-@pytest.mark.parametrize("field", FIELDS, ids=["names", "texts", "numbers"])
+@pytest.mark.parametrize("field", FIELDS, ids=["names", "texts", "numbers", "directions"])
 def test_a_field_is_refused_or_can_be_stored_and_filled_in_again(field):
     def clean(text):
         with suppress(forms.ValidationError):
@@ -105,7 +105,7 @@ def test_a_field_is_refused_or_can_be_stored_and_filled_in_again(field):
     fuzz(lambda m: m.text("age = 0.9; body mass=1"), clean, 60)
 
 
-@pytest.mark.parametrize("field", FIELDS, ids=["names", "texts", "numbers"])
+@pytest.mark.parametrize("field", FIELDS, ids=["names", "texts", "numbers", "directions"])
 def test_a_field_refuses_a_nul(field):
     with pytest.raises(forms.ValidationError, match="Null characters"):
         field.clean("a\0ge = 1")

@@ -6,7 +6,7 @@ from contextlib import suppress
 import pytest
 
 import occam
-from engine.prediction.saved import read_model
+from engine.analyses.saved_models import read_model
 from engine.report.json_format import from_json
 from tests.fuzz.mutator import LONG, fuzz
 from tests.samples import SLEEP, cohort, read

@@ -11,13 +11,15 @@ import pyreadstat
 import pytest
 
 import occam
-from engine.analyses.inputs import prepared
+from engine.analyses.analysis import Request
+from engine.analyses.learning import prepared
 from engine.analyses.rules import inputs
 from engine.analyses.rules.options import RulesOptions
 from engine.data.recipe import Reading, Recipe
-from engine.data.table import Table, as_table
-from engine.io.formats import UnreadFile, read_file
+from engine.data.table import Table
+from engine.io.formats import read_file
 from engine.io.items.item_list import read_item_list
+from engine.io.sources import FileSource
 from tests.engine.data.reading import FILES
 from tests.fuzz.mutator import LONG, fuzz, on_a_line
 from tests.samples import zipped
@@ -45,10 +47,9 @@ DATA = 'north, 17, a, 1, Mon\nsouth, 18, b, 2, ?\nwest, 65, c, 9, "Tue"\nnorth, 
 
 
 def prepare(content, reading=READINGS[0], name="x.txt"):
-    raw = read_file(content, name, reading)
-    table = as_table(raw)
+    table = read_file(content, name, reading)
     assert {len(column) for column in table.columns.values()} == {len(table)}
-    assert prepared(raw, Recipe()).training.total > 0
+    assert prepared(table, Recipe()).view.training.total > 0
 
 
 def test_a_damaged_table_is_prepared_or_refused():
@@ -179,8 +180,8 @@ def test_a_damaged_item_list_is_read_or_refused():
 
 
 def named(names, data):
-    files = [UnreadFile("x.nam", names), UnreadFile("x.data", data)]
-    return inputs.split(inputs.given(files, Recipe()), RulesOptions()).discovery
+    files = [FileSource("x.nam", stored=names), FileSource("x.data", stored=data)]
+    return inputs.split(inputs.given(Request(files, Recipe())), RulesOptions()).discovery
 
 
 def test_damaged_names_and_data_are_read_or_refused():

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from engine.analyses.inputs import prepared
+from engine.analyses.learning import prepared
 from engine.analyses.oda.options import direction_text, parse_direction
 from engine.data.cases import rows_listed, rows_text
 from engine.data.dataset import Variable
@@ -102,7 +102,7 @@ def test_any_formula_gives_a_column_or_a_position():
 )
 def test_a_damaged_setting_is_applied_or_refused(samples, recipe):
     def apply(text):
-        data = prepared(TABLE, Recipe(dv="ill", **recipe(text)))
+        data = prepared(TABLE, Recipe(dv="ill", **recipe(text))).view
         assert data.training.total > 0
 
     def located(error, text):

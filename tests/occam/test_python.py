@@ -1,5 +1,3 @@
-import dataclasses
-import inspect
 import pickle
 import subprocess
 import sys
@@ -8,10 +6,6 @@ import numpy as np
 import pytest
 
 import occam
-from engine.analyses.registry import ANALYSES
-from occam.cli.app import app
-from occam.fitting import FitKeywords
-from occam.searching import SearchKeywords
 from tests.samples import SLEEP
 
 

@@ -24,12 +24,10 @@ def routes(patterns=None, prefix=""):
 def filled(route, **values):
     key, suffix = ("plot", "svg") if "figures" in route else ("models", "csv")
     values |= {
-        "key": key,
+        "key": "validate" if "<path:key>" in route else key,
         "suffix": suffix,
         "number": 1,
         "question": 0,
-        "analysis": "export",
-        "offer": "search",
     }
     return "/" + re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", route).format(**values)
 
@@ -51,7 +49,7 @@ def test_a_stranger_gets_nothing_from_any_address_that_names_something(client, s
         for stranger, headers in strangers:
             for method in (stranger.get, stranger.post, stranger.delete):
                 assert method(address, headers=headers).status_code in (401, 404, 405), address
-        of_other_jobs = "prepare|count|rows|variable|file|survivors|questions|follow|answer"
+        of_other_jobs = "prepare|count|rows|file|questions|follow|answer"
         if not re.search(rf"delete|revoke|uploads|jobs/.*/({of_other_jobs})\b", address):
             answers = {m(address, headers=mine).status_code for m in (client.get, client.post)}
             assert answers & {200, 302}, address

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import zipfile
 from pathlib import Path
 
@@ -90,3 +91,19 @@ def test_a_recipe_is_kept_where_its_file_now_leaves_a_question(site):
     assert "40 cases, with 1 predictor of ill" in site.browser.ended(
         site.browser.run(page + "answer/0/0/")
     )
+
+
+def test_a_report_keeps_its_next_steps(site):
+    """Each button of each report leads to a job that finishes, or to a form."""
+    pressed = set()
+    for job in (each for each in site.jobs if each["state"] == "finished"):
+        page = site.browser.get(f"/jobs/{job['id']}/").text
+        for address in re.findall(r'action="(/jobs/[\w-]+/(?:make|average|validate)[^"]*)"', page):
+            step = (job["analysis"], address.split("/", 3)[3])
+            if step not in pressed and (job["upload_id"] in site.outline["converted"]):
+                pressed.add(step)
+                made = site.browser.run(address)
+                assert site.api(made.strip("/")).json()["state"] == "finished", step
+    learners = ("fit", "average", "logistic", "cta")
+    assert pressed >= {(x, step) for x in learners for step in ("validate/", "make/save-model/")}
+    assert pressed >= {("search", "average/search/"), ("validate", "make/export/")}

@@ -8,11 +8,11 @@ from engine.analyses.average.plan import make_lattice, without_constants
 from engine.analyses.posterior.blocks import window_sentence
 from engine.analyses.search.methods_text import search_sentence
 from engine.analyses.search.plan import SearchPlan
-from engine.data.dataset import Dataset
+from engine.data.study import Study
 
 
-def average_sentences(data: Dataset, options: AverageOptions) -> Iterator[str]:
-    lattice = make_lattice(without_constants(data), options)
+def average_sentences(study: Study, options: AverageOptions) -> Iterator[str]:
+    lattice = make_lattice(without_constants(study.view), options)
     return sentences(lattice.plan, options, enumerated=bool(whole_class(lattice, options)))
 
 

@@ -21,7 +21,7 @@ _ROWS_MAPPED = 200
 def average_report(result: Average) -> Report:
     data, coverage, directed = result.data, result.coverage, _of_variables(result)
     slow = [tables.model_name(result, place) for place in result.unconverged]
-    notices = [*data.notices, *result.plan.notices, *shared.sample_notices(data)]
+    notices = [*data.notices, *result.plan.notices, *shared.sample_notices(result.study)]
     notices += [unconverged_notice(slow)] if slow else []
     title = f"How sure is each {'predictor' if directed else 'relation'}?"
     told = [
@@ -46,7 +46,7 @@ def average_report(result: Average) -> Report:
         data_facts(data, *result.entropies),
         _settings(result),
         variables_table(data),
-        methods_note(told, data),
+        methods_note(told, result.study, used=data),
     ]
     page: list[str | Folded] = [
         *keys,

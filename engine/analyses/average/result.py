@@ -1,15 +1,21 @@
 """What model averaging found, and how much of the lattice it saw."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from engine.analyses import follow_ups
 from engine.analyses.average.kept import WindowModels
-from engine.analyses.average.options import AverageOptions
+from engine.analyses.average.options import BEAM_OPTIONS, AverageOptions
+from engine.analyses.average.predictor import Mixture
 from engine.analyses.description import Entropies
+from engine.analyses.follow_ups import FollowUp, FollowUps, ModelOffer
+from engine.analyses.results import LearnedResult
 from engine.analyses.search.plan import SearchPlan
 from engine.data.dataset import Dataset
-from engine.report.blocks import Report
+from engine.data.table import column_names
+from engine.report.export.r_script import BEST_CHECKED, of_models
+from engine.runtime import limits
 from engine.search.measures import Scale
 
 
@@ -42,8 +48,11 @@ class Coverage(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Average:
-    """`scale` has the bottom as its reference. `unconverged` has places among the models kept."""
+class Average(LearnedResult):
+    """`data` is the view, less any constant variables. `scale` has the bottom as its reference.
+
+    `unconverged` has places among the models kept.
+    """
 
     data: Dataset
     options: AverageOptions
@@ -55,7 +64,34 @@ class Average:
     unconverged: Sequence[int]
     complete: bool
 
-    def report(self) -> Report:
-        from engine.analyses.average.report import average_report  # which imports this module
+    def learned_by(self) -> tuple[str, AverageOptions]:
+        return "average", self.options
 
-        return average_report(self)
+    def predictor(self) -> Mixture:
+        return Mixture.averaged(self.data, self.kept)
+
+    def r_files(self) -> dict[str, bytes]:
+        family = self.plan.family
+        names = list(map(family.name, self.kept.models[:BEST_CHECKED]))
+        return of_models(self.study, names, family.state_based)
+
+    def follow_ups(self) -> FollowUps:
+        procedure, steps, model = self.procedure(), list(self._wider_averages()), None
+        if self.complete and self.data.dv is not None:
+            model = ModelOffer.of(self.study, procedure, column_names(self.data))
+            steps = [follow_ups.cross_validate(procedure), *steps, follow_ups.save_model(procedure)]
+        steps += [follow_ups.export_to_r(procedure)] if self.complete else []
+        examiner = "sb-fit" if self.options.state_based else "fit"
+        return FollowUps([*steps, *follow_ups.conversion(self.study)], examiner, model)
+
+    def _wider_averages(self) -> Iterator[FollowUp]:
+        options, coverage = self.options.as_dict(), self.coverage
+        if coverage.open and not self.options.complete_window:
+            label, reason = "Complete the window", "Try the neighbours of the models kept."
+            completed = options | {"complete_window": True}
+            yield FollowUp("run", label, reason, "average", completed, "average/complete")
+        size = coverage.class_size
+        if size and size <= limits.MODELS_TO_ENUMERATE and not coverage.exhaustive:
+            label, reason = "Enumerate every model", "Then none can be missed."
+            whole = {x: options[x] for x in options if x not in BEAM_OPTIONS} | {"exhaustive": True}
+            yield FollowUp("run", label, reason, "average", whole, "average/exhaustive")

@@ -15,7 +15,7 @@ from engine.analyses.average.result import Average, Completion, Coverage
 from engine.analyses.description import Entropies
 from engine.analyses.search.result import SearchResult
 from engine.analyses.search.run import run_plan
-from engine.data.dataset import Dataset
+from engine.data.study import Study
 from engine.runtime.progress import OnProgress, Progress, unwatched
 from engine.search.beam import Beam
 from engine.search.exhaustive import score_all
@@ -25,8 +25,8 @@ from engine.search.measures import Scale
 _SHOWN_EARLY = 500  # models in the window; a report of more would hold up the search
 
 
-def average(data: Dataset, options: AverageOptions, on_progress: OnProgress = unwatched) -> Average:
-    run = _Run(data, options, on_progress)
+def average(study: Study, options: AverageOptions, on_progress: OnProgress = unwatched) -> Average:
+    run = _Run(study, options, on_progress)
     result = run.result(coverage := run.cover())
     if coverage.exhaustive:
         return result
@@ -37,15 +37,16 @@ def average(data: Dataset, options: AverageOptions, on_progress: OnProgress = un
     return replace(result, coverage=coverage._replace(open=edge))
 
 
-def by_average(data: Dataset, options: AverageOptions) -> Mixture:
-    run = _Run(data, options, unwatched)
+def by_average(study: Study, options: AverageOptions) -> Mixture:
+    run = _Run(study, options, unwatched)
     run.cover()
     return Mixture.averaged(run.data, run.kept())
 
 
 class _Run:
-    def __init__(self, data: Dataset, options: AverageOptions, on_progress: OnProgress) -> None:
-        self.data, self._options, self._on_progress = without_constants(data), options, on_progress
+    def __init__(self, study: Study, options: AverageOptions, on_progress: OnProgress) -> None:
+        self._study, self._options, self._on_progress = study, options, on_progress
+        self.data = without_constants(study.view)
         self._lattice = make_lattice(self.data, options)
         self._plan, self.evaluations, self._scored = self._lattice
         scorer, family = self.evaluations.scorer, self._plan.family
@@ -68,6 +69,7 @@ class _Run:
         key, kept = self.evaluations.lattice.key, self.kept()
         slow = set(map(key, self.evaluations.scorer.unconverged))
         return Average(
+            study=self._study,
             data=self.data,
             options=self._options,
             plan=self._plan,
@@ -105,7 +107,7 @@ class _Run:
         evaluations.score([plan.start], level=0)
         watched = unwatched if self._on_progress is unwatched else relay
         beam = Beam(plan, evaluations.lattice, evaluations.scorer, evaluations)
-        search = run_plan(self.data, self._options.of_search(), plan, watched, beam)
+        search = run_plan(self._study, self.data, self._options.of_search(), plan, watched, beam)
         evaluations.note_expanded(each.model for level in search.by_level[:-1] for each in level)
         return covered(search)
 

@@ -6,13 +6,13 @@ from engine.analyses.average.cells import Averaged, averaged_fit
 from engine.analyses.average.kept import CONSTRAINTS_LISTED, LARGEST_SPELT_OUT
 from engine.analyses.average.result import Average
 from engine.analyses.posterior import blocks as shared
-from engine.analyses.prose import in_prose, in_state, in_words, phrases
 from engine.errors import shorten
 from engine.lattice.sets import members
 from engine.lattice.states.model import Component
 from engine.lattice.states.names import component_name
 from engine.loglinear.classification import commonest_first, likeliest
 from engine.report.blocks import Column, TableBlock
+from engine.report.prose import in_prose, in_state, in_words, phrases
 
 _INCLUSION = Column(
     "inclusion",

@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 
+from engine.analyses import follow_ups
 from engine.analyses.compare.options import CompareOptions
-from engine.data.dataset import Dataset
-from engine.report.blocks import Report
+from engine.analyses.follow_ups import FollowUp, FollowUps
+from engine.analyses.results import Result
+from engine.data.study import Study
+from engine.errors import shorten
 
 
 @dataclass(frozen=True)
@@ -57,15 +60,19 @@ class Comparison:
 
 
 @dataclass(frozen=True)
-class CompareResult:
+class CompareResult(Result):
     name: str
     options: CompareOptions
     count: int
     pairs: tuple[Comparison, ...] = ()
     notices: tuple[str, ...] = ()
-    samples: tuple[Dataset, ...] = ()  # if there is just one pair
+    samples: tuple[Study, ...] = ()  # if there is just one pair
 
-    def report(self) -> Report:
-        from engine.analyses.compare.report import compare_report  # which imports this module
-
-        return compare_report(self)
+    def follow_ups(self) -> FollowUps:
+        steps = [follow_ups.allow_loops("compare")] if self.options.models == "loopless" else []
+        for place, study in enumerate(self.samples):
+            label = f"Search {shorten(study.table.name)}"
+            steps.append(
+                FollowUp("fill in", label, "That sample by itself.", "search", sample=place)
+            )
+        return FollowUps(steps)

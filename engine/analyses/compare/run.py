@@ -4,26 +4,27 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from engine.analyses.compare.distances import DirectedPair, Side, neutral_distances
+from engine.analyses.compare.inputs import Pair, SamplePairs
 from engine.analyses.compare.options import CompareOptions
 from engine.analyses.compare.result import BestModel, CompareResult, Comparison
-from engine.analyses.prose import best_in_words
 from engine.analyses.search.options import SearchOptions
-from engine.analyses.search.run import search
-from engine.data.dataset import Dataset
+from engine.analyses.search.plan import make_plan
+from engine.analyses.search.run import run_plan
+from engine.data.study import Study
 from engine.errors import TooLargeError, listing, naming
-from engine.io.pairs import Pair, Pairs
 from engine.lattice.states.model import StateModel
+from engine.report.prose import best_in_words
 from engine.runtime.progress import OnProgress, Progress, unwatched
 
 _TIE = 1e-9
 
 
 def compare(
-    pairs: Pairs, options: CompareOptions, on_progress: OnProgress = unwatched
+    pairs: SamplePairs, options: CompareOptions, on_progress: OnProgress = unwatched
 ) -> CompareResult:
     result = CompareResult(pairs.name, options, len(pairs.pairs))
     if result.count == 1:
-        result = replace(result, samples=(pairs.pairs[0].a, pairs.pairs[0].b))
+        result = replace(result, samples=pairs.pairs[0].studies)
     for pair in pairs.pairs:
         notices = list(_recodings(pair))
         comparison = _compare_pair(pair, result, on_progress, notices)
@@ -44,7 +45,9 @@ def _compare_pair(
             Progress(stage, (done + fraction) / so_far.count, facts, so_far if done else None)
         )
 
-    def best(data: Dataset, begun: float) -> tuple[BestModel, StateModel]:
+    def best(study: Study, begun: float) -> tuple[BestModel, StateModel]:
+        data = study.view
+
         def relay(now: Progress) -> None:
             report(
                 begun + 0.45 * now.fraction, ("File", data.name), ("Search", now.stage), *now.facts
@@ -52,9 +55,9 @@ def _compare_pair(
 
         report(begun, ("File", data.name))
         with naming(data.name):
-            return _best(data, options, unwatched if on_progress is unwatched else relay, notices)
+            return _best(study, options, unwatched if on_progress is unwatched else relay, notices)
 
-    (a, a_model), (b, b_model) = best(pair.a, 0.0), best(pair.b, 0.45)
+    (a, a_model), (b, b_model) = best(pair.studies[0], 0.0), best(pair.studies[1], 0.45)
     report(0.9, ("Measuring", pair.name))
     selected = "B" if _merit(b, options.select) - _merit(a, options.select) > _TIE else "A"
     sides = [Side(pair.a, pair.b, a_model), Side(pair.b, pair.a, b_model)]
@@ -74,7 +77,7 @@ def _compare_pair(
 
 
 def _best(
-    data: Dataset, options: CompareOptions, on_progress: OnProgress, notices: list[str]
+    study: Study, options: CompareOptions, on_progress: OnProgress, notices: list[str]
 ) -> tuple[BestModel, StateModel]:
     chain = options.models == "chain"
     up = chain or options.direction == "up"
@@ -87,7 +90,8 @@ def _best(
         levels=options.levels,
         sort_by=options.sort_by,
     )
-    found = search(replace(data, test=None), settings, on_progress)
+    data = replace(study.view, test=None)
+    found = run_plan(study, data, settings, make_plan(data, settings), on_progress)
     notices += [f"{data.name}: {notice}" for notice in found.notices]
     kept = min(found.best(options.sort_by), key=lambda each: (each.df, found.table[each].name))
     row, model = found.table[kept], found.plan.family.components(kept.model)

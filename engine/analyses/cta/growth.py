@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.analyses.cta.kernels.pruning import best_pair, pruned
 from engine.analyses.cta.options import CtaOptions
 from engine.analyses.cta.splits import Split, Splitter
 from engine.analyses.oda.attributes import Sample
+from engine.analyses.oda.kernels.pruning import best_pair, pruned
 from engine.analyses.oda.measures import Confusion
 from engine.runtime.arrays import Floats, Ints
 from engine.runtime.threads import each

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from engine.analyses.cta.options import CtaOptions
 from engine.analyses.oda.attributes import sample_of
 from engine.analyses.oda.blocks import attribute_sentences
-from engine.data.dataset import Dataset
+from engine.data.study import Study
 
 
-def tree_sentences(data: Dataset, options: CtaOptions) -> Iterator[str]:
+def tree_sentences(study: Study, options: CtaOptions) -> Iterator[str]:
     how = (
         "by trying every eligible attribute at the root and at each of its branches, "
         "and greedily below"
@@ -19,7 +19,7 @@ def tree_sentences(data: Dataset, options: CtaOptions) -> Iterator[str]:
         f"A classification tree (Yarnold and Soltysik 2005) was grown {how}, to a depth of at most "
         f"{options.max_depth}."
     )
-    yield from attribute_sentences(sample_of(data, options))
+    yield from attribute_sentences(sample_of(study, options))
     stable = ", and an ESS that leaving out each case left unchanged" * bool(options.stable)
     yield (
         f"Each split maximised ESS, and needed a permutation p of at most {options.alpha:g}, a "

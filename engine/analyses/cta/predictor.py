@@ -6,8 +6,6 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from engine.analyses.cta.result import Condition, TreeResult
-from engine.data.dataset import MISSING
 from engine.prediction.predictor import Forecast, Inputs
 from engine.runtime.arrays import Flags
 
@@ -47,15 +45,6 @@ class Tree:
     inner: Sequence[TreeNode]
     sizes: Sequence[float]
     kind = "tree"
-
-    @classmethod
-    def grown(cls, result: TreeResult) -> Self:
-        nodes = [
-            TreeNode(list(map(_test, path)), list(node.counts), node.predicts)
-            for node, path in result.places
-        ]
-        inner = [own for at, own in enumerate(nodes) if at and at not in result.stages]
-        return cls([nodes[at] for at in result.stages], inner, result.grown.tree.counts)
 
     @property
     def name(self) -> str:
@@ -120,18 +109,6 @@ def _above(leaves: list[TreeNode], sizes: list[float]) -> list[TreeNode]:
             TreeNode(tests, counts.tolist(), int(np.argmax(counts / np.maximum(sizes, 1))))
         )
     return nodes
-
-
-def _test(condition: Condition) -> Test:
-    attribute, low, high, values = condition
-    if not attribute.states:
-        return Test(attribute.name, low, high, None)
-    if attribute.ordered:
-        known = (code for code, state in enumerate(attribute.states) if state != MISSING)
-        values = tuple(
-            code for code in known if (code <= high if high is not None else code > (low or 0))
-        )
-    return Test(attribute.name, None, None, list(map(int, values)))
 
 
 def _counts(stored: Any) -> list[float]:

@@ -10,7 +10,6 @@ from engine.analyses.cta.result import Place, TreeResult
 from engine.analyses.description import folded, variables_table
 from engine.analyses.oda import blocks as shared
 from engine.analyses.oda.measures import strength_in_words
-from engine.analyses.prose import in_state, listed
 from engine.errors import shorten
 from engine.report.blocks import (
     Block,
@@ -25,6 +24,7 @@ from engine.report.blocks import (
     TableBlock,
 )
 from engine.report.export.methods_text import CASE_LEFT_OUT, methods_note
+from engine.report.prose import in_state, listed
 
 _NODES_DRAWN = 255
 _LONGEST_CONDITION = 240
@@ -54,8 +54,8 @@ def tree_report(result: TreeResult) -> Report:
         _settings(result),
         variables_table(sample.data),
         methods_note(
-            tree_sentences(sample.data, result.options),
-            sample.data,
+            tree_sentences(sample.study, result.options),
+            sample.study,
             of_ra=False,
             missing=CASE_LEFT_OUT,
         ),

@@ -6,11 +6,15 @@ from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
+from engine.analyses import follow_ups
 from engine.analyses.cta.growth import Grown, Subtree
 from engine.analyses.cta.options import CtaOptions
+from engine.analyses.cta.predictor import Test, Tree, TreeNode
 from engine.analyses.cta.splits import Split
+from engine.analyses.follow_ups import FollowUp, FollowUps, ModelOffer
 from engine.analyses.oda.attributes import Attribute, Sample
-from engine.report.blocks import Report
+from engine.analyses.results import LearnedResult
+from engine.data.dataset import MISSING
 
 
 class Condition(NamedTuple):
@@ -59,7 +63,7 @@ class Place(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class TreeResult:
+class TreeResult(LearnedResult):
     sample: Sample
     options: CtaOptions
     grown: Grown
@@ -83,10 +87,25 @@ class TreeResult:
     def share(self, node: Subtree) -> Fraction:
         return Fraction(node.counts[self.sample.event], sum(node.counts))
 
-    def report(self) -> Report:
-        from engine.analyses.cta.report import tree_report  # which imports this module
+    def learned_by(self) -> tuple[str, CtaOptions]:
+        return "cta", self.options
 
-        return tree_report(self)
+    def predictor(self) -> Tree:
+        nodes = [
+            TreeNode(list(map(_test, path)), list(node.counts), node.predicts)
+            for node, path in self.places
+        ]
+        inner = [own for at, own in enumerate(nodes) if at and at not in self.stages]
+        return Tree([nodes[at] for at in self.stages], inner, self.grown.tree.counts)
+
+    def follow_ups(self) -> FollowUps:
+        label, reason = "Test each attribute", "One at a time, with exact p-values."
+        others = [FollowUp("fill in", label, reason, "oda"), follow_ups.SEARCH]
+        if not self.complete:
+            return FollowUps(others)
+        procedure = self.procedure()
+        steps = [follow_ups.cross_validate(procedure), *others, follow_ups.save_model(procedure)]
+        return FollowUps(steps, model=ModelOffer.of(self.study, procedure, has_stages=True))
 
 
 def _places(node: Subtree, path: tuple[Condition, ...]) -> Iterator[Place]:
@@ -94,3 +113,15 @@ def _places(node: Subtree, path: tuple[Condition, ...]) -> Iterator[Place]:
     for side, branch in enumerate(node.branches):
         assert node.split
         yield from _places(branch, (*path, Condition.of(node.split, side)))
+
+
+def _test(condition: Condition) -> Test:
+    attribute, low, high, values = condition
+    if not attribute.states:
+        return Test(attribute.name, low, high, None)
+    if attribute.ordered:
+        known = (code for code, state in enumerate(attribute.states) if state != MISSING)
+        values = tuple(
+            code for code in known if (code <= high if high is not None else code > (low or 0))
+        )
+    return Test(attribute.name, None, None, list(map(int, values)))

@@ -1,24 +1,23 @@
-"""Classification tree analysis, as an analysis and as a learner."""
+"""Classification tree analysis."""
 
 from engine.analyses.cta.growth import Grower
 from engine.analyses.cta.options import CtaOptions
-from engine.analyses.cta.predictor import Tree
 from engine.analyses.cta.result import TreeResult
 from engine.analyses.oda.attributes import sample_of
-from engine.data.dataset import Dataset
+from engine.data.study import Study
 from engine.errors import DataError, listing, shorten
 from engine.runtime.progress import OnProgress, Progress, unwatched
 
 
-def cta(data: Dataset, options: CtaOptions, on_progress: OnProgress = unwatched) -> TreeResult:
-    sample = sample_of(data, options)
+def cta(study: Study, options: CtaOptions, on_progress: OnProgress = unwatched) -> TreeResult:
+    sample = sample_of(study, options)
     if len(sample.classes) != 2:
         raise DataError(
             f"A tree needs two classes, and {shorten(sample.outcome)} has {len(sample.classes):,}: "
             f"{listing(sample.classes)}. Merge some, or use UniODA."
         )
     for grown in Grower(sample, options).trees():
-        result, tree = TreeResult(sample, options, grown), grown.tree
+        result, tree = TreeResult(sample.study, sample, options, grown), grown.tree
         best = (
             f"ESS {float(tree.confusion.ess):.2f}, {len(tree.leaves)} leaves"
             if tree.split
@@ -30,7 +29,3 @@ def cta(data: Dataset, options: CtaOptions, on_progress: OnProgress = unwatched)
             Progress(stage, grown.done / max(1, grown.roots), (("Best so far", best),), so_far)
         )
     return result
-
-
-def by_cta(data: Dataset, options: CtaOptions) -> Tree:
-    return Tree.grown(cta(data, options))

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.analyses.cta.kernels.pruning import meets, sidak
 from engine.analyses.cta.options import CtaOptions
 from engine.analyses.oda.attributes import Attribute, Sample
+from engine.analyses.oda.kernels.pruning import meets, sidak
 from engine.analyses.oda.unioda import Significance, Testing, UniOda
 from engine.errors import TooLargeError, shorten
 from engine.runtime import limits

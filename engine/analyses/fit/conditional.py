@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.analyses.fit.observed import Observed
-from engine.analyses.fit.plan import Outcome
 from engine.errors import TooLargeError, shorten
 from engine.lattice.sets import union
 from engine.loglinear.cells import Cells
 from engine.loglinear.classification import PROBABILITY_TIE, favourites
 from engine.loglinear.conditional import ClassFit, ConditionalFitter
+from engine.prediction.outcomes import Outcome
 from engine.runtime import limits
 from engine.runtime.arrays import Flags, Floats, Ints
 

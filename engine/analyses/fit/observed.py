@@ -35,7 +35,7 @@ class Observed:
         self._widths = widths
         # A table's states are in an order of their own, such as that of its bins.
         self._ranks = [
-            np.arange(len(each.labels)) if data.origin else _ranks(each.labels)
+            _ranks(each.labels) if data.as_declared else np.arange(len(each.labels))
             for each in data.variables
         ]
 

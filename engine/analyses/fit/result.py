@@ -2,14 +2,19 @@
 
 from dataclasses import dataclass
 
+from engine.analyses import follow_ups
 from engine.analyses.description import Entropies
 from engine.analyses.fit.directed import DirectedDetail
 from engine.analyses.fit.measures import ModelFit
 from engine.analyses.fit.neutral import NeutralDetail
 from engine.analyses.fit.options import FitOptions
 from engine.analyses.fit.plan import FitPlan
+from engine.analyses.follow_ups import FollowUps, ModelOffer
+from engine.analyses.results import LearnedResult
 from engine.data.dataset import Dataset
-from engine.report.blocks import Report
+from engine.errors import OptionError
+from engine.prediction.log_linear import LogLinear
+from engine.report.export.r_script import of_models
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,14 +25,17 @@ class Examined:
 
 
 @dataclass(frozen=True, eq=False)
-class FitResult:
+class FitResult(LearnedResult):
     """`examined` follows the plan's models as far as the work went, which for graphs is nowhere."""
 
-    data: Dataset
     options: FitOptions
     plan: FitPlan
     entropies: Entropies
     examined: tuple[Examined, ...] = ()
+
+    @property
+    def data(self) -> Dataset:
+        return self.study.view
 
     @property
     def complete(self) -> bool:
@@ -38,7 +46,36 @@ class FitResult:
         own = [notice for each in self.examined for notice in each.notices]
         return [*self.data.notices, *self.plan.notices, *own]
 
-    def report(self) -> Report:
-        from engine.analyses.fit.report.whole import fit_report  # which imports this module
+    def learned_by(self) -> tuple[str, FitOptions]:
+        names, own = list(map(self.plan.family.name, self.plan.models)), self.options
+        options = FitOptions(
+            models=names, negative_state=own.negative_state, threshold=own.threshold
+        )
+        return "sb-fit" if self.plan.family.state_based else "fit", options
 
-        return fit_report(self)
+    def predictor(self) -> LogLinear:
+        return only_predictor(self.data, self.plan)
+
+    def r_files(self) -> dict[str, bytes]:
+        return of_models(self.study, self.learned_by()[1].models, self.plan.family.state_based)
+
+    def follow_ups(self) -> FollowUps:
+        if self.data.function_values:
+            return FollowUps()
+        family, directed, model = self.plan.family, self.data.dv is not None, None
+        steps = [
+            follow_ups.SEARCH if family.state_based else follow_ups.particular_states(directed)
+        ]
+        if directed and len(self.examined) == len(self.plan.models) == 1:
+            model = ModelOffer.of(self.study, self.procedure(), self.predictor().variables)
+            steps = [follow_ups.cross_validate(model.procedure), *steps]
+            steps.append(follow_ups.save_model(model.procedure))
+        if self.examined:
+            steps.append(follow_ups.export_to_r(self.procedure()))
+        return FollowUps([*steps, *follow_ups.conversion(self.study)], model=model)
+
+
+def only_predictor(data: Dataset, plan: FitPlan) -> LogLinear:
+    if len(plan.models) != 1:
+        raise OptionError("Name exactly one model.", option="models")
+    return LogLinear.fitted(data, plan.family, plan.models[0])

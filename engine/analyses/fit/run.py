@@ -10,10 +10,10 @@ from engine.analyses.fit.measures import ModelFit, reference_test, without_noise
 from engine.analyses.fit.neutral import NeutralExaminer
 from engine.analyses.fit.observed import Observed
 from engine.analyses.fit.options import FitOptions
-from engine.analyses.fit.plan import FitPlan, make_plan
-from engine.analyses.fit.result import Examined, FitResult
-from engine.data.dataset import Dataset
-from engine.errors import OptionError, shorten
+from engine.analyses.fit.plan import make_plan
+from engine.analyses.fit.result import Examined, FitResult, only_predictor
+from engine.data.study import Study
+from engine.errors import shorten
 from engine.lattice.families import ModelFamily, StateBased, VariableBased
 from engine.lattice.sets import singles
 from engine.lattice.system import System
@@ -26,34 +26,31 @@ from engine.runtime.progress import OnProgress, Progress, unwatched
 from engine.search.measures import share
 
 
-def fit(data: Dataset, options: FitOptions, on_progress: OnProgress = unwatched) -> FitResult:
-    return _fit(data, options, VariableBased(System.of(data)), on_progress)
+def fit(study: Study, options: FitOptions, on_progress: OnProgress = unwatched) -> FitResult:
+    return _fit(study, options, VariableBased(System.of(study.view)), on_progress)
 
 
-def sb_fit(data: Dataset, options: FitOptions, on_progress: OnProgress = unwatched) -> FitResult:
-    return _fit(data, options, StateBased(System.of(data)), on_progress)
+def sb_fit(study: Study, options: FitOptions, on_progress: OnProgress = unwatched) -> FitResult:
+    return _fit(study, options, StateBased(System.of(study.view)), on_progress)
 
 
-def by_fit(data: Dataset, options: FitOptions) -> LogLinear:
-    return only_rule(data, make_plan(data, options, VariableBased(System.of(data))))
+def by_fit(study: Study, options: FitOptions) -> LogLinear:
+    data = study.view
+    return only_predictor(data, make_plan(data, options, VariableBased(System.of(data))))
 
 
-def by_sb_fit(data: Dataset, options: FitOptions) -> LogLinear:
-    return only_rule(data, make_plan(data, options, StateBased(System.of(data))))
-
-
-def only_rule(data: Dataset, plan: FitPlan) -> LogLinear:
-    if len(plan.models) != 1:
-        raise OptionError("Name exactly one model.", option="models")
-    return LogLinear.fitted(data, plan.family, plan.models[0])
+def by_sb_fit(study: Study, options: FitOptions) -> LogLinear:
+    data = study.view
+    return only_predictor(data, make_plan(data, options, StateBased(System.of(data))))
 
 
 def _fit(
-    data: Dataset, options: FitOptions, family: ModelFamily[Any], on_progress: OnProgress
+    study: Study, options: FitOptions, family: ModelFamily[Any], on_progress: OnProgress
 ) -> FitResult:
+    data = study.view
     plan = make_plan(data, options, family)
     margins = Margins(data, family.system)
-    result = FitResult(data, options, plan, Entropies.of(margins))
+    result = FitResult(study, options, plan, Entropies.of(margins))
     if result.complete:
         return result
     observed = Observed(data, margins.widths)

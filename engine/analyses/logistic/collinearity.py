@@ -5,13 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.analyses.learning import studied
 from engine.analyses.logistic.design import Design, make_design
 from engine.analyses.logistic.design_matrix import for_regression
 from engine.analyses.logistic.kernels.algebra import cross_products, restricted
 from engine.analyses.logistic.options import LogisticOptions
-from engine.analyses.naming import predictors_named, required_state
-from engine.data.dataset import Dataset
+from engine.data.lookup import predictors_named, required_state
+from engine.data.study import Study
 from engine.errors import DataError, listing, shorten
 from engine.lattice.sets import members
 
@@ -19,12 +18,13 @@ _COLLINEAR = 1e-12  # of a column's variance, left over by the others
 _INVOLVED = 1e-5
 
 
-def checked_design(data: Dataset, options: LogisticOptions) -> Design:
-    data, origin = studied(for_regression(data, options))
-    design = make_design(data, options)
-    names = predictors_named(origin.study, options.baselines, "baselines")
+def checked_design(study: Study, options: LogisticOptions) -> Design:
+    """The design matrix. Raises `DataError` if a predictor is constant or collinear."""
+    study = for_regression(study, options)
+    design = make_design(study, options)
+    names = predictors_named(study, options.baselines, "baselines")
     for name, typed in zip(names, options.baselines.values(), strict=True):
-        required_state(name, origin.coders[name].states, typed, "baselines")
+        required_state(name, study.coders[name].states, typed, "baselines")
     for at, others in _redundant(design):
         name = shorten(design.predictors[at].name)
         if not others:
@@ -41,11 +41,9 @@ def checked_design(data: Dataset, options: LogisticOptions) -> Design:
     return design
 
 
-def suited(data: Dataset, options: LogisticOptions) -> Dataset:
+def suited(study: Study, options: LogisticOptions) -> Study:
     """The whole sample is checked. A fold of it, which is suited already, is not."""
-    if studied(data)[1].study.as_numbers is not None:
-        return data
-    return checked_design(data, options).data
+    return checked_design(study, options).study if study.numbers is None else study
 
 
 def without_redundant(design: Design) -> Design:

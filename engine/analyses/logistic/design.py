@@ -7,15 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.analyses.learning import outcome_of, studied
 from engine.analyses.logistic.design_matrix import middle_and_spread, priors_of
 from engine.analyses.logistic.kernels.newton import Observations, Solution, fit
 from engine.analyses.logistic.options import LogisticOptions
-from engine.analyses.naming import event_state, predictors_named, state_named
-from engine.analyses.prose import in_state
-from engine.data.dataset import Dataset, Variable
+from engine.data.dataset import Dataset, Variable, outcome_of
+from engine.data.lookup import predictors_named, state_named
+from engine.data.study import Study
 from engine.errors import DataError, TooLargeError, listing, shorten
 from engine.lattice.sets import members, union
+from engine.prediction.outcomes import event_state
+from engine.report.prose import in_state
 from engine.runtime import limits
 from engine.runtime.arrays import Floats, Ints
 
@@ -51,11 +52,15 @@ class Design:
     `to_units` turns the coefficients of the standardised columns into those of the data's own.
     """
 
-    data: Dataset
+    study: Study
     event: int
     predictors: Sequence[Covariate]
     cases: Observations
     to_units: Floats
+
+    @property
+    def data(self) -> Dataset:
+        return self.study.view
 
     @property
     def outcome(self) -> Variable:
@@ -108,30 +113,25 @@ class Design:
         return fit(self.cases, subset, np.zeros(1, np.int64), np.zeros(1))
 
 
-def predictors_of(data: Dataset, options: LogisticOptions) -> list[Covariate]:
+def predictors_of(study: Study, options: LogisticOptions) -> list[Covariate]:
     """A baseline that no case has, as may happen in a fold, gives way to the first state."""
-    origin = studied(data)[1]
-    study, predictors = origin.study, []
-    priors = priors_of(study, options)
+    priors, predictors = priors_of(study, options), []
     named = predictors_named(study, options.baselines, "baselines")
     baselines = dict(zip(named, options.baselines.values(), strict=True))
     for name in study.recipe.iv or ():
-        states = () if name in (study.as_numbers or ()) else tuple(origin.coders[name].states)
+        states = () if name in study.view.numbers else tuple(study.coders[name].states)
         baseline = state_named(states, baselines.get(name, "")) or 0
         predictors.append(Covariate(name, states, baseline, priors[name]))
     return predictors
 
 
-def make_design(data: Dataset, options: LogisticOptions) -> Design:
-    """The data must be as `for_regression` gives it."""
-    (data, origin), dv = studied(data), outcome_of(data)
-    study, event, predictors = origin.study, event_of(data, options), predictors_of(data, options)
+def make_design(study: Study, options: LogisticOptions) -> Design:
+    """The design matrix of a Study as `for_regression` gives it."""
+    data = study.view
+    dv, event, predictors = outcome_of(data), event_of(data, options), predictors_of(study, options)
     _check_size(predictors)
-    codes = dict(zip(origin.coders, data.training.codes, strict=True))
-    values = [
-        codes[name] if states else study.table.columns[name].numbers.values[study.training.rows]
-        for name, states, *_ in predictors
-    ]
+    columns_of = dict(zip(study.variables, data.training.codes, strict=True)) | dict(data.numbers)
+    values = [columns_of[each.name] for each in predictors]
     values = [np.nan_to_num(own) for own in values]  # a barred predictor may have gaps
     events = data.training.codes[dv] == event
     rows, weights = _merged([*values, events], data.training.weights)
@@ -141,7 +141,7 @@ def make_design(data: Dataset, options: LogisticOptions) -> Design:
     table, to_units = _standardised(np.array(columns, np.float64), weights)
     starts = np.cumsum([1, *(len(each.terms) for each in predictors)])
     cases = Observations(table, starts, np.where(events[rows], 1.0, -1.0), weights)
-    return Design(data, event, predictors, cases, to_units)
+    return Design(study, event, predictors, cases, to_units)
 
 
 def event_of(data: Dataset, options: LogisticOptions) -> int:

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.analyses.learning import studied
 from engine.analyses.logistic.options import LogisticOptions
-from engine.analyses.naming import predictors_named
 from engine.analyses.numbers import has_numbers, is_numeric, with_numbers
 from engine.data.dataset import Dataset
+from engine.data.lookup import predictors_named
+from engine.data.preparation import recoded
 from engine.data.study import Study
 from engine.data.type_inference import distinct
 from engine.errors import DataError, OptionError, TooLargeError, listing, shorten
@@ -21,11 +21,12 @@ _SAMPLED = 200
 _EXTREME, _BEYOND_FITTING = 1e3, 1e10  # in usual distances from the median
 
 
-def for_regression(data: Dataset, options: LogisticOptions) -> Dataset:
-    data, origin = studied(data)
-    study, recipe, names = origin.study, origin.study.recipe, origin.study.recipe.iv or ()
-    if study.as_numbers is not None:
-        return data
+def for_regression(study: Study, options: LogisticOptions) -> Study:
+    """The Study of the complete cases, whose view has the measurements as numbers."""
+    if study.numbers is not None:
+        return study
+    study = recoded(study)
+    recipe, names = study.recipe, study.recipe.iv or ()
     if len(names) > limits.PREDICTORS:
         raise TooLargeError(
             f"There are {len(names):,} predictors, and the limit is {limits.PREDICTORS}. "
@@ -40,8 +41,7 @@ def for_regression(data: Dataset, options: LogisticOptions) -> Dataset:
         recipe=replace(recipe, drop_missing=gaps),
         notices=(*complete.notices, *_outliers(complete, numbers, candidates)),
     )
-    data = with_numbers(origin, own, numbers, candidates)
-    return replace(data, notices=(*data.notices, *_many_states(data)))
+    return with_numbers(own, numbers, candidates, _many_states)
 
 
 def _numbers(study: Study, options: LogisticOptions) -> list[str]:

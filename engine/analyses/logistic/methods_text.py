@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator
 
-from engine.analyses.learning import outcome_of
 from engine.analyses.logistic.design import event_of, predictors_of
 from engine.analyses.logistic.options import LogisticOptions
 from engine.analyses.posterior.blocks import window_sentence
-from engine.analyses.prose import in_state, listed
-from engine.data.dataset import Dataset
+from engine.data.dataset import outcome_of
+from engine.data.study import Study
 from engine.errors import shorten
+from engine.report.prose import in_state, listed
 
 
-def logistic_sentences(data: Dataset, options: LogisticOptions) -> Iterator[str]:
-    event, predictors = event_of(data, options), predictors_of(data, options)
+def logistic_sentences(study: Study, options: LogisticOptions) -> Iterator[str]:
+    data = study.view
+    event, predictors = event_of(data, options), predictors_of(study, options)
     outcome = data.variables[outcome_of(data)]
     yield (
         f"We averaged logistic regressions of {shorten(outcome.name)} = "

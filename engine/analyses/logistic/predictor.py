@@ -6,10 +6,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from engine.analyses.learning import studied
 from engine.analyses.logistic.copula import DRAWS, Copula
-from engine.analyses.logistic.result import LogisticAverage
+from engine.analyses.logistic.design import Design
+from engine.analyses.logistic.estimates import Estimate
 from engine.analyses.posterior.blocks import average_name, supported
+from engine.data.columns import Numeric
 from engine.data.dataset import Dataset
 from engine.loglinear.unknowns import by_pattern
 from engine.prediction.predictor import Forecast, Inputs
@@ -37,8 +38,7 @@ class Regressions:
     kind = "logistic average"
 
     @classmethod
-    def averaged(cls, result: LogisticAverage) -> Self:
-        design, models = result.design, result.models
+    def averaged(cls, design: Design, models: Sequence[Estimate], probabilities: Floats) -> Self:
         places = range(len(design.predictors))
         uses = np.array([[each.subset >> at & 1 for at in places] for each in models], np.bool_)
         used = np.flatnonzero(uses.any(axis=0)).tolist()
@@ -50,13 +50,11 @@ class Regressions:
         training = design.data.training
         variables = [design.predictors[at].name for at in used]
         states = [len(design.predictors[at].states) for at in used]
-        cases = _columns(_training_inputs(design.data, variables), variables, states, slice(None))[
-            0
-        ]
+        cases, _ = _columns(_training_inputs(design.data), variables, states, slice(None))
         return cls(
             variables=variables,
             states=states,
-            probabilities=result.window.probabilities,
+            probabilities=probabilities,
             uses=uses[:, used],
             values=np.hstack(columns),
             sizes=np.bincount(training.codes[design.data.dv], training.weights).astype(np.float64),
@@ -163,8 +161,7 @@ def _columns(
     return np.hstack(columns), lacking
 
 
-def _training_inputs(data: Dataset, variables: Sequence[str]) -> Inputs:
-    origin = studied(data)[1]
-    table, rows = origin.study.table, origin.study.training.rows
-    codes = dict(zip(origin.coders, data.training.codes, strict=True))
-    return Inputs(len(rows), codes, {name: table.columns[name].take(rows) for name in variables})
+def _training_inputs(data: Dataset) -> Inputs:
+    codes = {own.name: data.training.codes[at] for at, own in enumerate(data.variables)}
+    numbers = {name: Numeric(values) for name, values in data.numbers.items()}
+    return Inputs(len(data.training.weights), codes, numbers)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from engine.analyses.description import folded, variables_table
-from engine.analyses.learning import studied
 from engine.analyses.logistic import tables
 from engine.analyses.logistic.design import Design
 from engine.analyses.logistic.estimates import Estimate
@@ -13,12 +12,12 @@ from engine.analyses.logistic.methods_text import logistic_sentences
 from engine.analyses.logistic.result import LogisticAverage
 from engine.analyses.logistic.subsets import subset_count
 from engine.analyses.posterior import blocks as shared
-from engine.analyses.prose import in_state, listed
 from engine.data.type_inference import distinct
 from engine.errors import listing, shorten
 from engine.lattice.sets import union
 from engine.report.blocks import Block, Fact, Facts, Folded, Map, Note, Report
 from engine.report.export.methods_text import methods_note
+from engine.report.prose import in_state, listed
 
 _CASES_PER_COEFFICIENT = 10  # Peduzzi and others 1996, J. Clin. Epidemiol. 49
 _DIRECTIONS = {"backward": "Backward", "forward": "Forward", "both": "Two-way"}
@@ -28,7 +27,11 @@ def logistic_report(result: LogisticAverage) -> Report:
     design, data = result.design, result.design.data
     leading: list[Block] = [
         Note("answer", tuple(_answer(result)), "answer"),
-        Note("notices", (*data.notices, *shared.sample_notices(data), *_notices(result)), "notice"),
+        Note(
+            "notices",
+            (*data.notices, *shared.sample_notices(result.study), *_notices(result)),
+            "notice",
+        ),
         *shared.inclusion_figure(
             "How sure is each predictor?", _unforced(result), result.found.complete
         ),
@@ -153,13 +156,12 @@ def _causes(design: Design, separated: list[Estimate]) -> str:
 
 def _empty_cells(design: Design, name: str) -> Iterator[str]:
     """Of a predictor that is categorical, or that has two values."""
-    data, origin = studied(design.data)
-    study, outcome = origin.study, design.outcome
+    study, data, outcome = design.study, design.data, design.outcome
     column = study.table.columns[name].take(study.training.rows)
-    numeric = name in (study.as_numbers or ())
+    numeric = name in data.numbers
     if numeric and distinct(column, 2) > 2:
         return
-    words = column.words if numeric else origin.coders[name].relabel(column)
+    words = column.words if numeric else study.coders[name].relabel(column)
     for code, state in enumerate(outcome.states):
         sizes = words.take(data.training.codes[data.dv] == code).tally()[1:]
         for at in np.flatnonzero((sizes == 0) & (words.tally()[1:] > 0)):
@@ -212,11 +214,11 @@ def _settings(result: LogisticAverage) -> Facts:
 def _methods(result: LogisticAverage) -> Note:
     design = result.design
     told = [
-        *logistic_sentences(design.data, result.options),
+        *logistic_sentences(result.study, result.options),
         f"The average has {len(result.models):,} of the {subset_count(design):,} subsets"
         f"{'' if result.found.complete else ', from a search that was not finished'}.",
     ]
     if result.path:
         direction = _DIRECTIONS[result.options.stepwise].lower()
         told.append(f"For comparison, we ran {direction} stepwise selection by AIC (Akaike 1974).")
-    return methods_note(told, design.data, of_ra=False)
+    return methods_note(told, design.study, of_ra=False)

@@ -6,19 +6,23 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from engine.analyses import follow_ups
+from engine.analyses.follow_ups import FollowUp, FollowUps, ModelOffer
 from engine.analyses.logistic.design import Design
 from engine.analyses.logistic.estimates import Estimate, Moments, estimate, moments
 from engine.analyses.logistic.options import LogisticOptions
+from engine.analyses.logistic.predictor import Regressions
+from engine.analyses.logistic.r_script import of_logistic
 from engine.analyses.logistic.stepwise import Path
 from engine.analyses.logistic.subsets import Found, membership
 from engine.analyses.posterior.window import Window, inclusion, occams_window
-from engine.report.blocks import Report
+from engine.analyses.results import LearnedResult
 from engine.runtime.arrays import Floats
 from engine.runtime.threads import each
 
 
 @dataclass(frozen=True, eq=False)
-class LogisticAverage:
+class LogisticAverage(LearnedResult):
     design: Design
     options: LogisticOptions
     found: Found
@@ -68,10 +72,25 @@ class LogisticAverage:
         cases = self.design.data.training.total
         return model.deviance - (cases - self.design.coefficients(model.subset)) * math.log(cases)
 
-    def report(self) -> Report:
-        from engine.analyses.logistic.report import logistic_report  # which imports this module
+    def learned_by(self) -> tuple[str, LogisticOptions]:
+        return "logistic", self.options
 
-        return logistic_report(self)
+    def predictor(self) -> Regressions:
+        return Regressions.averaged(self.design, self.models, self.window.probabilities)
+
+    def r_files(self) -> dict[str, bytes]:
+        bics = [(model, self.bic(model)) for model in self.models]
+        return of_logistic(self.design, bics, self.inclusion)
+
+    def follow_ups(self) -> FollowUps:
+        label, reason = "Look for interactions", "Average the models of RA."
+        interactions = FollowUp("fill in", label, reason, "average")
+        if not self.found.complete:
+            return FollowUps([interactions])
+        procedure = self.procedure()
+        files = [follow_ups.save_model(procedure), follow_ups.export_to_r(procedure)]
+        steps = [follow_ups.cross_validate(procedure), interactions, *files]
+        return FollowUps(steps, model=ModelOffer.of(self.study, procedure))
 
     @property
     def _weights(self) -> Floats:

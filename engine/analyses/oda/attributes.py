@@ -7,20 +7,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.analyses.learning import outcome_of, studied
-from engine.analyses.naming import event_state, predictors_named
 from engine.analyses.numbers import has_numbers, is_numeric, with_numbers
 from engine.analyses.oda.kernels.best_rule import tabulate
 from engine.analyses.oda.options import AttributeOptions
 from engine.analyses.oda.supervised import counts_of, ranked
 from engine.analyses.oda.unioda import Testing, UniOda
-from engine.analyses.prose import listed
 from engine.data.columns import number_label
-from engine.data.dataset import MISSING, Dataset, bin_ends
+from engine.data.dataset import MISSING, Dataset, bin_ends, outcome_of
+from engine.data.lookup import predictors_named
+from engine.data.preparation import recoded
 from engine.data.study import Study
 from engine.data.type_inference import distinct
-from engine.data.views import Origin
 from engine.errors import DataError, OptionError, listing, shorten
+from engine.prediction.outcomes import event_state
+from engine.report.prose import listed
 from engine.runtime import limits
 from engine.runtime.arrays import Floats, Ids, Ints
 
@@ -79,6 +79,7 @@ def _ends(label: str) -> tuple[str, str]:
 class Sample:
     """`event` is the class whose shares are shown."""
 
+    study: Study
     data: Dataset
     outcome: str
     classes: tuple[str, ...]
@@ -117,12 +118,12 @@ class Sample:
         return "; ".join(f"{condition} → {self.classes[at]}" for condition, at in sides)
 
 
-def suited(data: Dataset, options: AttributeOptions) -> Dataset:
-    """With the ordered attributes that are numbers kept as numbers."""
-    outcome_of(data)
-    data, origin = studied(data)
-    if (study := origin.study).as_numbers is not None:
-        return data
+def suited(study: Study, options: AttributeOptions) -> Study:
+    """The Study whose view has the ordered attributes that are numbers as numbers."""
+    outcome_of(study.view)
+    if study.numbers is not None:
+        return study
+    study = recoded(study)
     if study.recipe.sampling_weight:
         raise OptionError(
             "Optimal data analysis counts cases, so it can't use these.", option="sampling_weight"
@@ -142,7 +143,7 @@ def suited(data: Dataset, options: AttributeOptions) -> Dataset:
     used = predictors_named(study, options.attributes, "attributes") or study.recipe.iv or ()
     heeded = [name for name in used if name not in ordered]
     notices = _few_values(study, [name for name in numbers if name in heeded])
-    return with_numbers(origin, replace(study, notices=(*study.notices, *notices)), numbers, heeded)
+    return with_numbers(replace(study, notices=(*study.notices, *notices)), numbers, heeded)
 
 
 def _few_values(study: Study, numbers: list[str]) -> Iterator[str]:
@@ -154,32 +155,32 @@ def _few_values(study: Study, numbers: list[str]) -> Iterator[str]:
         )
 
 
-def sample_of(data: Dataset, options: AttributeOptions) -> Sample:
-    data, origin = studied(suited(data, options))
+def sample_of(study: Study, options: AttributeOptions) -> Sample:
+    study = suited(study, options)
+    data = study.view
     dv = outcome_of(data)
     outcome = data.variables[dv]
     if outcome.cardinality < 2:
         raise DataError(f"The class, {shorten(outcome.name)}, has only one state.")
     event = event_state(data, dv, options.event)
-    attributes = list(_attributes(data, origin, options))
+    attributes = list(_attributes(study, options))
     truth, weights = data.training.codes[dv].astype(np.int32), counts_of(data.training.weights)
-    return Sample(data, outcome.name, outcome.states, event, attributes, truth, weights)
+    return Sample(study, data, outcome.name, outcome.states, event, attributes, truth, weights)
 
 
-def _attributes(data: Dataset, origin: Origin, options: AttributeOptions) -> Iterator[Attribute]:
-    study = origin.study
+def _attributes(study: Study, options: AttributeOptions) -> Iterator[Attribute]:
+    data = study.view
     named = predictors_named(study, options.attributes, "attributes")
     ordered = predictors_named(study, options.ordered, "ordered")
     for place, variable in enumerate(data.variables):
         name, states = variable.name, variable.states
         if place == data.dv or (named and name not in named):
             continue
-        if name in (study.as_numbers or ()):
-            numbers = study.table.columns[name].numbers.values[study.training.rows]
-            yield Attribute(name, True, (), *ranked(numbers))
+        if name in data.numbers:
+            yield Attribute(name, True, (), *ranked(data.numbers[name]))
         else:
             codes = data.training.codes[place].astype(np.int32)
             codes[codes == (states.index(MISSING) if MISSING in states else -1)] = -1
             values = np.arange(len(states), dtype=np.float64)
-            binned = bool(origin.coders[name].cuts)
+            binned = bool(study.coders[name].cuts)
             yield Attribute(name, name in ordered, states, values, codes, binned)

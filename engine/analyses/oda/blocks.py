@@ -6,9 +6,9 @@ from fractions import Fraction
 from engine.analyses.oda.attributes import Sample
 from engine.analyses.oda.measures import Confusion
 from engine.analyses.oda.unioda import Significance
-from engine.analyses.prose import listed
 from engine.errors import shorten
 from engine.report.blocks import Column, Fact, TableBlock
+from engine.report.prose import listed
 
 ESS = Column(
     "ess", "ESS", "number", ".2f", "The classes' mean sensitivity, from 0 for chance to 100."

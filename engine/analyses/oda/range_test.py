@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.analyses.cta.kernels.pruning import meets, sidak
+from engine.analyses.oda.kernels.pruning import meets, sidak
 from engine.analyses.oda.unioda import Significance, Testing, UniOda
 from engine.runtime.arrays import Ints
 

@@ -3,18 +3,18 @@
 import math
 from collections.abc import Iterator
 
-from engine.analyses.cta.kernels.pruning import meets
 from engine.analyses.description import folded, variables_table
 from engine.analyses.oda import blocks as shared
 from engine.analyses.oda import tables
+from engine.analyses.oda.kernels.pruning import meets
 from engine.analyses.oda.measures import strength_in_words
 from engine.analyses.oda.methods_text import oda_sentences
 from engine.analyses.oda.options import direction_text
 from engine.analyses.oda.result import Analysed, OdaResult
-from engine.analyses.prose import listed
 from engine.errors import listing, shorten
 from engine.report.blocks import Bars, Block, Fact, Facts, Folded, Note, Report, TableBlock
 from engine.report.export.methods_text import CASE_LEFT_OUT, methods_note
+from engine.report.prose import listed
 
 _MOST_SHOWN = 40
 _RANKINGS_TOLD = 5
@@ -40,7 +40,7 @@ def oda_report(result: OdaResult) -> Report:
         Facts("data", "Data", shared.sample_facts(sample)),
         _settings(result),
         variables_table(sample.data),
-        methods_note(oda_sentences(result), sample.data, of_ra=False, missing=CASE_LEFT_OUT),
+        methods_note(oda_sentences(result), sample.study, of_ra=False, missing=CASE_LEFT_OUT),
     ]
     keys, crossed = [block.key for block in leading], [table.key for table in confusions]
     page: list[str | Folded] = [

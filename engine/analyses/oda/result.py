@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from engine.analyses import follow_ups
+from engine.analyses.follow_ups import FollowUp, FollowUps
 from engine.analyses.oda.attributes import Attribute, Sample
 from engine.analyses.oda.measures import Confusion
 from engine.analyses.oda.options import OdaOptions
 from engine.analyses.oda.range_test import Ranking
 from engine.analyses.oda.unioda import Significance, UniOda
-from engine.report.blocks import Report
+from engine.analyses.results import Result
 
 
 class Analysed(NamedTuple):
@@ -21,7 +23,7 @@ class Analysed(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class OdaResult:
+class OdaResult(Result):
     """`limit` is Šidák's, for all the attributes that have a rule. `ruleless` names the others."""
 
     sample: Sample
@@ -35,7 +37,7 @@ class OdaResult:
     def complete(self) -> bool:
         return len(self.analysed) == self.tests
 
-    def report(self) -> Report:
-        from engine.analyses.oda.report import oda_report  # which imports this module
-
-        return oda_report(self)
+    def follow_ups(self) -> FollowUps:
+        tree = FollowUp("fill in", "Grow a tree", "Combine the best thresholds.", "cta")
+        two_classes = len(self.sample.classes) == 2
+        return FollowUps([tree, follow_ups.SEARCH] if two_classes else [follow_ups.SEARCH])

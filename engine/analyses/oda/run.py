@@ -4,25 +4,24 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.analyses.cta.kernels.pruning import sidak
-from engine.analyses.learning import studied
-from engine.analyses.naming import predictors_named, required_state
 from engine.analyses.oda.attributes import Attribute, Sample, sample_of
+from engine.analyses.oda.kernels.pruning import sidak
 from engine.analyses.oda.options import Direction, OdaOptions
 from engine.analyses.oda.range_test import range_test
 from engine.analyses.oda.result import Analysed, OdaResult
 from engine.analyses.oda.unioda import UniOda
-from engine.data.dataset import Dataset
+from engine.data.lookup import predictors_named, required_state
+from engine.data.study import Study
 from engine.errors import OptionError, listing, shorten
 from engine.runtime.arrays import Floats, Ints
 from engine.runtime.progress import OnProgress, Progress, unwatched
 
 
-def oda(data: Dataset, options: OdaOptions, on_progress: OnProgress = unwatched) -> OdaResult:
-    sample = sample_of(data, options)
+def oda(study: Study, options: OdaOptions, on_progress: OnProgress = unwatched) -> OdaResult:
+    sample = sample_of(study, options)
     if options.seed is not None:
         sample = replace(sample, data=replace(sample.data, seed=int(options.seed)))
-    named = predictors_named(studied(sample.data)[1].study, options.directions, "directions")
+    named = predictors_named(sample.study, options.directions, "directions")
     directions = dict(zip(named, options.directions.values(), strict=True))
     if unused := sorted(directions.keys() - {each.name for each in sample.attributes}):
         raise OptionError(

@@ -3,13 +3,13 @@
 import math
 from dataclasses import replace
 
-from engine.analyses.cta.kernels.pruning import meets
 from engine.analyses.oda import blocks
+from engine.analyses.oda.kernels.pruning import meets
 from engine.analyses.oda.measures import strength_in_words
 from engine.analyses.oda.range_test import Bisection, Ranking
 from engine.analyses.oda.result import Analysed, OdaResult
-from engine.analyses.rules.kernels.exact import log_fisher
 from engine.errors import shorten
+from engine.loglinear.exact_tests import log_fisher
 from engine.report.blocks import Column, TableBlock
 
 _ATTRIBUTE = Column("attribute", "Attribute", "state")

@@ -14,9 +14,9 @@ from engine.analyses.oda.kernels.exact import exact_p
 from engine.analyses.oda.kernels.shuffles import as_good
 from engine.analyses.oda.measures import Confusion
 from engine.analyses.oda.options import DEFAULT_SHUFFLES
-from engine.analyses.rules.kernels.exact import log_binomial_tail
 from engine.data.dataset import DEFAULT_SEED
 from engine.errors import TooLargeError
+from engine.loglinear.exact_tests import log_binomial_tail
 from engine.runtime import limits
 from engine.runtime.arrays import Floats, Ints
 from engine.runtime.threads import each, spread

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from engine.analyses.posterior.options import WindowOptions
-from engine.analyses.prose import listed
-from engine.data.dataset import Dataset
+from engine.data.study import Study
 from engine.errors import shorten
 from engine.report.blocks import Bars, Column, Fact, Map
+from engine.report.prose import listed
 from engine.runtime.arrays import Floats
 
 # The grades of evidence of Kass and Raftery (1995, JASA 90), each from its least percentage.
@@ -75,11 +75,12 @@ def weights_in_words(probabilities: Floats, best: str) -> str:
     )
 
 
-def sample_notices(data: Dataset) -> Iterator[str]:
+def sample_notices(study: Study) -> Iterator[str]:
     """Where N, which BIC depends on, is not the number of cases in the file."""
+    data = study.view
     if data.test:
         yield f"{data.test.total:,.8g} test cases are set aside. Cross-validate to score them."
-    if data.origin and data.origin.study.recipe.sampling_weight:
+    if study.recipe.sampling_weight:
         yield f"The sampling weights give an effective sample size of {data.training.total:,.1f}."
 
 

@@ -8,22 +8,21 @@ from functools import cached_property
 
 import numpy as np
 
+from engine.analyses.results import Attachment, Result
 from engine.data.columns import Categorical, Numeric
 from engine.data.columns import TableColumn as TableColumn
 from engine.data.table import Table, distinct_names
 from engine.prediction.metrics import Performance
 from engine.prediction.pipeline import Pipeline, Predictions
-from engine.report.blocks import Report
 from engine.report.csv_format import FILE_ENCODING, inert
 from engine.runtime.arrays import Ints
-from engine.runtime.progress import Attachment
 
 ANY_ROWS = "Rows with an outcome"
 _ROWS_AT_ONCE = 50_000
 
 
 @dataclass(frozen=True, eq=False)
-class Prediction:
+class Prediction(Result):
     """`rows` are those of the table that were predicted. `scores` has each kind of them apart."""
 
     model: Pipeline
@@ -80,11 +79,6 @@ class Prediction:
 
     def attachment(self) -> Attachment:
         return Attachment("predictions.csv", self.cases_csv().encode(FILE_ENCODING))
-
-    def report(self) -> Report:
-        from engine.analyses.predict.report import prediction_report  # which imports this module
-
-        return prediction_report(self)
 
 
 def _for_spreadsheets(column: TableColumn) -> tuple[np.ndarray, np.ndarray]:

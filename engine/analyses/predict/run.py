@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.analyses.learning import grouped_by, learn, suited
+from engine.analyses.inputs import ModelInput
+from engine.analyses.learning import grouped_by, suited
 from engine.analyses.predict.result import ANY_ROWS, Prediction
 from engine.analyses.procedure import Procedure
 from engine.data.cases import Cases
-from engine.data.dataset import Dataset
 from engine.data.recipe import Recipe
-from engine.data.study import effective, weights_of
 from engine.data.table import Table
+from engine.data.weights import effective, weights_of
 from engine.errors import DataError, listing, shorten
 from engine.prediction.metrics import performance
 from engine.prediction.pipeline import Pipeline
@@ -21,14 +21,13 @@ from engine.runtime.progress import OnProgress, unwatched
 
 
 def predict(
-    given: tuple[Dataset, Table | None], options: Procedure, on_progress: OnProgress = unwatched
+    given: ModelInput, options: Procedure, on_progress: OnProgress = unwatched
 ) -> Prediction:
-    """With no new cases, the table's own rows that training left out are predicted."""
-    data, new = grouped_by(given[0], options.group), given[1]
-    data, origin = suited(data, options.analysis, options.options)
-    model, study = learn(data, options.analysis, options.options), origin.study
-    if new is not None:
-        return predict_table(model, new)
+    """Predict the new cases, or else the table's own rows that training left out."""
+    model = given.model(options)
+    if given.new_cases is not None:
+        return predict_table(model, given.new_cases)
+    study = suited(grouped_by(given.study, options.group), options.analysis, options.options)
     used = np.union1d(study.training.rows, study.test.rows)
     excluded = np.setdiff1d(np.arange(len(study.source)), used, assume_unique=True)
     if not len(rows := np.union1d(study.test.rows, excluded)):

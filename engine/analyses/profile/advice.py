@@ -4,14 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from engine.analyses.prose import listed
-from engine.analyses.registry import ANALYSES
+from engine.analyses.follow_ups import MANY_PREDICTORS
+from engine.analyses.learners import LEARNERS
 from engine.analyses.search.options import DEFAULT_LEVELS
 from engine.errors import shorten
 from engine.report.blocks import Report
+from engine.report.prose import listed
 from engine.runtime import limits
 
-MANY_PREDICTORS = 10
 _MOST_LEVELS = 30
 _MOST_FOR_LONG_RULES = 50  # variables
 _CHANCE = "Among so many, some are chance. Hold cases out to test them."
@@ -112,7 +112,7 @@ def _conditions(suggestion: Suggestion, situation: Situation) -> list[str]:
         )
     if situation.group and not suggestion.uses_group:
         group = shorten(situation.group)
-        validated = suggestion.analysis == "validate" or ANALYSES[suggestion.analysis].learner
+        validated = suggestion.analysis == "validate" or suggestion.analysis in LEARNERS
         folds = " Cross-validation makes its folds by it." * bool(situation.outcome and validated)
         found += [
             f"Rows that share a value of {group} may be alike, which flatters p-values.{folds}",

@@ -78,8 +78,7 @@ def _answer(check: Check) -> list[str]:
 
 
 def _columns(check: Check) -> Iterator[tuple[Any, ...]]:
-    recipe, origin = check.recipe, check.data and check.data.origin
-    table = origin.study.table if origin else check.table
+    recipe, table = check.recipe, check.study.table if check.study else check.table
     roles = dict.fromkeys(recipe.iv or (), "predictor")
     roles |= {getattr(recipe, option): role for role, option in SINGLE_ROLES.items()}
     states = _states(check)
@@ -106,10 +105,10 @@ def _columns(check: Check) -> Iterator[tuple[Any, ...]]:
 
 def _states(check: Check) -> dict[str, tuple[str, int]]:
     """Each variable's first states with their cases, and how many it has."""
-    if not (data := check.data) or not data.origin:
+    if not (data := check.data) or not check.study:
         return {}
     found = {}
-    for codes, (name, coder) in zip(data.training.codes, data.origin.coders.items(), strict=True):
+    for codes, (name, coder) in zip(data.training.codes, check.study.coders.items(), strict=True):
         sizes = np.bincount(codes, data.training.weights).tolist()
         shown = [
             f"{'missing' if state == MISSING else shorten(state)}: {size:,.8g}"
@@ -121,10 +120,10 @@ def _states(check: Check) -> dict[str, tuple[str, int]]:
 
 
 def _mostly_missing(check: Check) -> list[str]:
-    if not check.data or not check.data.origin:
+    if not check.data or not check.study:
         return []
     listed = np.zeros(len(check.table), np.bool_)
-    listed[check.data.origin.study.training.rows] = mostly_missing(check.data)
+    listed[check.study.training.rows] = mostly_missing(check.data)
     return [rows_text(listed)] if listed.any() else []
 
 

@@ -2,26 +2,27 @@
 
 from dataclasses import dataclass
 
+from engine.analyses.follow_ups import FollowUps
 from engine.analyses.profile.proposals import Proposal
+from engine.analyses.results import Result
 from engine.data.dataset import Dataset
 from engine.data.recipe import Recipe
+from engine.data.study import Study
 from engine.data.table import Table
 from engine.errors import OccamError
-from engine.report.blocks import Report
 
 
 @dataclass(frozen=True, eq=False)
-class Check:
-    """`recipe` is settled as far as it could be. With a `problem` there is no `data`."""
+class Check(Result):
+    """`recipe` is settled as far as it could be. With a `problem` there is no `study` or view."""
 
     table: Table
     asked: Recipe
     recipe: Recipe
     proposed: dict[str, Proposal]
+    study: Study | None
     data: Dataset | None
     problem: OccamError | None
 
-    def report(self) -> Report:
-        from engine.analyses.profile.report import check_report  # which imports this module
-
-        return check_report(self)
+    def follow_ups(self) -> FollowUps:
+        return FollowUps(problem=self.problem.as_dict() if self.problem else None)

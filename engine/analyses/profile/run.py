@@ -1,11 +1,12 @@
 """Finding what a recipe makes of a table. A faulty recipe is only reported."""
 
-from engine.analyses.learning import dataset_of
+from engine.analyses.learning import prepared
 from engine.analyses.profile.options import CheckOptions
 from engine.analyses.profile.proposals import proposals, roughly_settled, with_proposals
 from engine.analyses.profile.result import Check
+from engine.data.preparation import recoded
 from engine.data.recipe import SINGLE_ROLES, Recipe
-from engine.data.study import make_study
+from engine.data.study import no_notices
 from engine.data.table import Table
 from engine.errors import OccamError
 from engine.runtime.progress import OnProgress, unwatched
@@ -19,10 +20,10 @@ def check(
     if proposed and not table.declared and not _has_roles(table, recipe):
         recipe = with_proposals(recipe, proposed)
     try:
-        study = make_study(table, recipe)
-        return Check(table, recipe, study.recipe, proposed, dataset_of(study), None)
+        study = recoded(prepared(table, recipe, no_notices))
+        return Check(table, recipe, study.recipe, proposed, study, study.view, None)
     except OccamError as problem:
-        return Check(table, recipe, roughly_settled(table, recipe), proposed, None, problem)
+        return Check(table, recipe, roughly_settled(table, recipe), proposed, None, None, problem)
 
 
 def _has_roles(table: Table, recipe: Recipe) -> bool:

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.analyses.rules.kernels.covers import Covers
-from engine.analyses.rules.kernels.exact import log_binomial_tail, log_fisher
 from engine.analyses.rules.kernels.top_k import P_TIE
 from engine.analyses.rules.options import MINIMUMS
 from engine.analyses.rules.patterns import Counted, Pattern, Verdict
 from engine.analyses.rules.plan import RulesPlan
+from engine.loglinear.exact_tests import log_binomial_tail, log_fisher
 
 
 class Tested(NamedTuple):

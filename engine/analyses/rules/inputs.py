@@ -9,25 +9,34 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.analyses.inputs import prepared
+from engine.analyses.analysis import Request
+from engine.analyses.inputs import tables
+from engine.analyses.learning import prepared
 from engine.analyses.rules.options import DEFAULT_HOLDOUT_SHARE, RulesOptions
 from engine.data.baskets import Baskets, are_ticks
 from engine.data.cases import Cases
 from engine.data.count_columns import looks_like_counts
-from engine.data.dataset import Dataset
 from engine.data.formulas import sources
+from engine.data.preparation import make_study, verbatim_study
 from engine.data.recipe import NO_RECIPE, Recipe
 from engine.data.recipe_syntax import EVERY_NUMERIC
 from engine.data.roles import BINNED_BY_DEFAULT
-from engine.data.study import make_study
-from engine.data.table import Raw, Table, as_table, joined
+from engine.data.study import FittedSteps, Study
+from engine.data.table import Table, joined
 from engine.errors import DataError, OptionError, TooLargeError, naming
 from engine.io.archive import unpack
-from engine.io.formats import OF_ITEM_LISTS, UnreadFile, format_of, is_names_file, read_file
+from engine.io.formats import (
+    OF_ITEM_LISTS,
+    format_of,
+    is_item_list,
+    is_names_file,
+    maybe_an_item_list,
+)
 from engine.io.items.item_list import read_item_list
 from engine.io.items.named import read_named, read_names
 from engine.io.items.orders import baskets_of_orders, check_not_orders
 from engine.io.items.sheets import read_item_sheet
+from engine.io.sources import Source
 from engine.runtime import limits
 
 _ONLY_YES = (
@@ -40,7 +49,7 @@ _TEST_OPTIONS = ("test_where", "test_rows", "test_share", "test_method")
 class Given(NamedTuple):
     """A second sample is the holdout. The columns in `intervals` have ranges as their states."""
 
-    samples: Sequence[Raw | Baskets]
+    samples: Sequence[Table | Baskets]
     recipe: Recipe
     intervals: Sequence[str] = ()
 
@@ -50,51 +59,54 @@ class HoldoutSplit(NamedTuple):
 
     discovery: Baskets
     holdout: Baskets | None
-    data: Dataset | None
+    study: Study | None
     drawn: int | None
 
 
-def given(files: Sequence[Raw | Baskets | UnreadFile], recipe: Recipe) -> Given:
-    """An UnreadFile is an item list, unless the first is a names file."""
-    first, *others = files
-    if isinstance(first, UnreadFile) and is_names_file(first.name):
-        return _with_names(first, [each for each in others if isinstance(each, UnreadFile)], recipe)
-    samples = []
-    for file in files:
-        with naming(file.name) if others else nullcontext():
-            samples.append(_item_list(file, recipe) if isinstance(file, UnreadFile) else file)
+def given(request: Request) -> Given:
+    """Read the samples: tables, item lists, or the data of a names file that comes first."""
+    (first, *others), recipe = request.sources, request.recipe
+    if is_names_file(first.name):
+        return _with_names(first, others, recipe)
+    listing_items = request.item_list or is_item_list(first.name)
+    if not listing_items and not any(x.baskets() or is_item_list(x.name) for x in request.sources):
+        with maybe_an_item_list():
+            return Given(tables(request), recipe)
+    samples: list[Table | Baskets] = []
+    for source in request.sources:
+        with naming(source.name) if others else nullcontext():
+            samples.append(source.baskets() or _sample(source, recipe, listing_items))
     return Given(samples, recipe)
 
 
-def _item_list(file: UnreadFile, recipe: Recipe) -> Baskets | Raw:
+def _sample(source: Source, recipe: Recipe, listing_items: bool) -> Table | Baskets:
     """A table of yes and no lists its cases' items too, but is read as a table."""
-    if format_of(io.BytesIO(file.content)) == "workbook":
-        found = read_item_sheet(unpack(file.content), file.name, recipe)
+    if not source.is_file or not (listing_items or is_item_list(source.name)):
+        return source.table(recipe)
+    if format_of(io.BytesIO(content := source.content())) == "workbook":
+        found = read_item_sheet(unpack(content), source.name, recipe)
     else:
-        found = read_item_list(file.content, file.name, recipe.encoding)
-    return read_file(file.content, file.name, recipe) if found.is_yes_no_table else found
+        found = read_item_list(content, source.name, recipe.encoding)
+    return source.table(recipe) if found.is_yes_no_table else found
 
 
 def split(source: Given, options: RulesOptions) -> HoldoutSplit:
     samples, recipe = source.samples, source.recipe
     share = options.holdout_share or (DEFAULT_HOLDOUT_SHARE if options.holdout else None)
     lists = [each for each in samples if isinstance(each, Baskets)]
-    data = None
-    tables = [each for each in samples if not isinstance(each, Baskets)]
+    study = None
+    tabular = [each for each in samples if not isinstance(each, Baskets)]
     if not lists and options.basket:
-        lists = [
-            x for own in tables for x in baskets_of_orders(as_table(own), recipe, options.basket)
-        ]
+        lists = [x for own in tabular for x in baskets_of_orders(own, recipe, options.basket)]
         if lists[2:]:
             raise OptionError("The data has a test set, and a holdout file too.", option="holdout")
     elif not lists:
-        if isinstance(tables[0], Table):
-            check_not_orders(tables[0], recipe)
-        data = _dataset(tables, recipe, share)
-        coders = data.origin.coders.values() if data.origin else ()
+        check_not_orders(tabular[0], recipe)
+        study = _study(tabular, recipe, share)
+        data, coders = study.view, study.coders.values()
         intervals = {*source.intervals, *(each.name for each in coders if each.cuts is not None)}
         blocks = filter(None, [data.training, data.test])
-        ticks = _counts_only_yes(data, recipe, options)
+        ticks = _counts_only_yes(study, recipe, options)
         lists = [Baskets.of_rows(data, rows, intervals, ticks) for rows in blocks]
         if ticks:
             lists[0] = replace(lists[0], notices=(*data.notices, _ONLY_YES))
@@ -108,54 +120,53 @@ def split(source: Given, options: RulesOptions) -> HoldoutSplit:
         raise TooLargeError(f"Rules are found among at most {limits.CASES_TO_SPLIT:,} cases.")
     items = sorted({item for each in lists for item in each.items}, key=lambda item: item.label)
     discovery, *holdout = (each.with_items(items) for each in lists)
-    own = data.origin.study.recipe if data and data.origin else recipe
+    own = study.recipe if study else recipe
     if holdout:
         if options.holdout_share not in (None, own.test_share):
             raise OptionError("The holdout cases are given already.", option="holdout_share")
         drawn = own.draws_test_set and "kennard" not in (own.test_method or "")
-        return HoldoutSplit(discovery, holdout[0], data, own.seed if drawn else None)
+        return HoldoutSplit(discovery, holdout[0], study, own.seed if drawn else None)
     if options.tests and not share:
         raise OptionError("These tests need holdout cases.", option="tests")
     return (
-        HoldoutSplit(*_drawn(discovery, share, own.seed), data, own.seed)
+        HoldoutSplit(*_drawn(discovery, share, own.seed), study, own.seed)
         if share
-        else HoldoutSplit(discovery, None, data, None)
+        else HoldoutSplit(discovery, None, study, None)
     )
 
 
-def _counts_only_yes(data: Dataset, recipe: Recipe, options: RulesOptions) -> bool:
+def _counts_only_yes(study: Study, recipe: Recipe, options: RulesOptions) -> bool:
     """Whether this is a table of baskets. An outcome, a contrast or a named state says it's not."""
     named = [*options.lhs, *options.rhs, *options.items]
     if options.no_is_item or options.contrast or recipe.dv or any("=" in name for name in named):
         return False
-    return bool(data.origin and not data.origin.study.table.declared and are_ticks(data.variables))
+    return not study.table.declared and are_ticks(study.view.variables)
 
 
-def _with_names(names: UnreadFile, files: Sequence[UnreadFile], recipe: Recipe) -> Given:
+def _with_names(names: Source, files: Sequence[Source], recipe: Recipe) -> Given:
     if not files:
         raise DataError("This is a names file. Give its data file too.")
     with naming(names.name):
-        declarations = read_names(names.content, recipe.encoding)
-    tables = []
+        declarations = read_names(names.content(), recipe.encoding)
+    named = []
     for file in files:
         with naming(file.name):
-            tables.append(read_named(file.content, file.name, declarations, recipe))
+            named.append(read_named(file.content(), file.name, declarations, recipe))
     bins = {EVERY_NUMERIC: "none"} | {own.name: str(own.bins) for own in declarations if own.bins}
-    recipe = replace(recipe, bins=bins | dict(recipe.bins), keep=list(tables[0].columns))
-    return Given(tables, recipe, [own.name for own in declarations if own.cuts])
+    recipe = replace(recipe, bins=bins | dict(recipe.bins), keep=list(named[0].columns))
+    return Given(named, recipe, [own.name for own in declarations if own.cuts])
 
 
-def _dataset(samples: Sequence[Raw], recipe: Recipe, share: float | None) -> Dataset:
+def _study(samples: Sequence[Table], recipe: Recipe, share: float | None) -> Study:
     """An outcome is a variable like any other here, so a case that lacks it stays."""
-    first = samples[0]
-    if isinstance(first, Dataset) and not first.origin and recipe.is_blank and not samples[1:]:
-        return first
-    table = as_table(first)
+    table = samples[0]
+    if table.coded and recipe.is_blank and not samples[1:]:
+        return verbatim_study(table, recipe, FittedSteps())
     if recipe.sampling_weight:
         raise OptionError("Rules count cases, so they can't use these.", option="sampling_weight")
     if table.declared:
         outcome = [table.declared.dv] if table.declared.dv and recipe.iv is not None else []
-        table = replace(table, declared=replace(table.declared, dv=None))
+        table = replace(table, declared=replace(table.declared, dv=None, coded=None))
         recipe = replace(
             recipe, dv=recipe.dv or next((n for n in outcome if n not in recipe.ignore), None)
         )
@@ -173,15 +184,15 @@ def _dataset(samples: Sequence[Raw], recipe: Recipe, share: float | None) -> Dat
     return prepared(table, recipe)
 
 
-def _with_holdout(first: Table, holdout: Raw, recipe: Recipe) -> tuple[Table, Recipe]:
+def _with_holdout(first: Table, second: Table, recipe: Recipe) -> tuple[Table, Recipe]:
     """The first table alone settles the roles, and which columns are binned."""
-    settled, second = make_study(first, recipe), as_table(holdout)
+    settled = make_study(first, recipe)
     needed = sources([*settled.variables, *filter(None, [settled.recipe.weight])], recipe.derive)
     with naming(second.name):
         for name in needed:
             if name in first.columns and not second.lookup(name):
                 raise DataError(second.no_column(name))
-        if _counts_otherwise(first, settled.recipe.weight, holdout):
+        if _counts_otherwise(first, settled.recipe.weight, second):
             raise DataError("Its rows have frequencies that the first file lacks.")
     rows = f"{len(first) + 1}-{len(first) + len(second)}"
     binned = [each for each in settled.notices if each.startswith(BINNED_BY_DEFAULT)]
@@ -198,11 +209,10 @@ def _with_holdout(first: Table, holdout: Raw, recipe: Recipe) -> tuple[Table, Re
     )
 
 
-def _counts_otherwise(first: Table, weight: str | None, holdout: Raw) -> bool:
+def _counts_otherwise(first: Table, weight: str | None, second: Table) -> bool:
     """Whether the holdout has frequencies that would be lost under the first table's `weight`."""
-    second, origin = as_table(holdout), holdout.origin if isinstance(holdout, Dataset) else None
-    if origin and (own := origin.study.recipe.weight):
-        return not weight or second.lookup(weight) != own
+    if second.weighted_by:
+        return not weight or second.lookup(weight) != second.weighted_by
     if weight:
         return False
     if second.declared:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from engine.analyses.prose import listed
 from engine.analyses.rules.result import Discovery
 from engine.errors import shorten
+from engine.report.prose import listed
 
 _RESTRICTIONS = {
     "items": "The items were limited to",
@@ -16,7 +16,7 @@ _RESTRICTIONS = {
 
 def method_sentences(result: Discovery) -> Iterator[str]:
     options, split, plan = result.plan.options, result.split, result.plan
-    if not split.data:
+    if not split.study:
         items = int((result.covers.counts > 0).sum())
         yield f"We analysed {plan.cases:,} cases of {split.discovery.name}, with {items:,} items."
     kind = "itemsets" if options.itemsets else "association rules"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.analyses.rules.kernels.covers import Covers, subset_counts
-from engine.analyses.rules.kernels.exact import log_fisher
+from engine.loglinear.exact_tests import log_fisher
 from engine.runtime.arrays import Bits
 
 

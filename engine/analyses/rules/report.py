@@ -32,7 +32,7 @@ def rules_report(result: Discovery) -> Report:
         _settings(result),
         methods_note(
             method_sentences(result),
-            *filter(None, [split.data]),
+            *filter(None, [split.study]),
             of_ra=False,
             missing="gave no item",
         ),

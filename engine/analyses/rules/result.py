@@ -4,6 +4,9 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 
+from engine.analyses import follow_ups
+from engine.analyses.follow_ups import FollowUp, FollowUps
+from engine.analyses.results import Result
 from engine.analyses.rules.holdout import Evaluation, evaluate
 from engine.analyses.rules.inputs import HoldoutSplit
 from engine.analyses.rules.kernels.bounds import ITEMS, SIZE
@@ -11,12 +14,11 @@ from engine.analyses.rules.kernels.covers import Covers
 from engine.analyses.rules.kernels.top_k import P_TIE
 from engine.analyses.rules.patterns import Counted, Pattern
 from engine.analyses.rules.plan import RulesPlan
-from engine.report.blocks import Report
 from engine.runtime.arrays import Ints
 
 
 @dataclass(frozen=True, eq=False)
-class Discovery:
+class Discovery(Result):
     """`rows` are as the search gives them. One that is not `complete` has the best so far."""
 
     split: HoldoutSplit
@@ -61,7 +63,14 @@ class Discovery:
             return left or "(no items)"
         return f"{left or '(any case)'} → {self.label(pattern.right)}"
 
-    def report(self) -> Report:
-        from engine.analyses.rules.report import rules_report  # which imports this module
-
-        return rules_report(self)
+    def follow_ups(self) -> FollowUps:
+        label, reason = "Test on a holdout", "Find out which could be chance."
+        holdout = FollowUp("change", label, reason, "rules", {"holdout": True})
+        itemsets = not self.plan.options.itemsets
+        label = "Find itemsets" if itemsets else "Find rules"
+        reason = "Rules have a direction, and itemsets have none."
+        steps = [
+            FollowUp("fill in", label, reason, "rules", {"itemsets": itemsets}),
+            follow_ups.SEARCH,
+        ]
+        return FollowUps(steps if self.held_out else [holdout, *steps])

@@ -2,11 +2,11 @@
 
 import math
 
-from engine.analyses.prose import listed
 from engine.analyses.rules.options import MINIMUMS
 from engine.analyses.rules.patterns import Counted
 from engine.analyses.rules.result import Discovery
 from engine.errors import shorten
+from engine.report.prose import listed
 
 TESTS = {
     "positive": "That the two sides are positively correlated.",

@@ -2,7 +2,7 @@
 
 from engine.analyses.search.options import SearchOptions, StateSearchOptions
 from engine.analyses.search.plan import SearchPlan, make_plan, make_state_plan
-from engine.data.dataset import Dataset
+from engine.data.study import Study
 
 CRITERIA = {"bic": "BIC (Schwarz 1978)", "aic": "AIC (Akaike 1974)"}
 _RANKINGS = {"information": "information", "alpha": "p-value", "pct-correct": "percent correct"}
@@ -21,12 +21,12 @@ def search_sentence(plan: SearchPlan) -> str:
     )
 
 
-def of_search(data: Dataset, options: SearchOptions) -> list[str]:
-    return _choosing(make_plan(data, options))
+def of_search(study: Study, options: SearchOptions) -> list[str]:
+    return _choosing(make_plan(study.view, options))
 
 
-def of_sb_search(data: Dataset, options: StateSearchOptions) -> list[str]:
-    return _choosing(make_state_plan(data, options))
+def of_sb_search(study: Study, options: StateSearchOptions) -> list[str]:
+    return _choosing(make_state_plan(study.view, options))
 
 
 def _choosing(plan: SearchPlan) -> list[str]:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable, Iterator
 
 from engine.analyses.description import data_facts, echoed, folded, thin_cells, variables_table
-from engine.analyses.prose import best_in_words, in_words
 from engine.analyses.search.columns import columns_of
 from engine.analyses.search.methods_text import CRITERIA, search_sentence
 from engine.analyses.search.result import SearchResult
@@ -23,6 +22,7 @@ from engine.report.blocks import (
     TableBlock,
 )
 from engine.report.export.methods_text import methods_note
+from engine.report.prose import best_in_words, in_words
 from engine.search.levels import Kept
 from engine.search.measures import Scale
 from engine.search.ranking import TIE
@@ -118,7 +118,7 @@ def _methods(result: SearchResult, leader: Kept | None) -> Note:
             f"Of the {result.models_tried:,} models considered, the best kept by {criterion} was "
             f"{shorten(row.name, 200)}. {_in_words(result, leader)}"
         )
-    return methods_note(told, result.data)
+    return methods_note(told, result.study)
 
 
 def _answer(result: SearchResult, leader: Kept | None) -> Iterator[str]:

@@ -3,19 +3,25 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from engine.analyses import checks
+from engine.analyses import follow_ups
 from engine.analyses.description import Entropies, unconverged_notice
-from engine.analyses.search.options import SearchOptions
+from engine.analyses.follow_ups import FollowUp, FollowUps
+from engine.analyses.results import LearnedResult
+from engine.analyses.search.options import BeamOptions, SearchOptions, StateOptions
 from engine.analyses.search.plan import SearchPlan
 from engine.data.dataset import Dataset
 from engine.errors import OptionError
+from engine.lattice.sets import union
 from engine.lattice.states.model import free_components
-from engine.report.blocks import Report
+from engine.options import one_of
 from engine.search.levels import Kept, Level
 from engine.search.measures import Scale, share
 from engine.search.ranking import Score, tiers, tolerance
+
+if TYPE_CHECKING:
+    from engine.prediction.log_linear import LogLinear
 
 CRITERIA = ("bic", "aic", "information", "test")
 
@@ -49,7 +55,9 @@ class ModelRow:
 
 
 @dataclass(frozen=True, eq=False)
-class SearchResult:
+class SearchResult(LearnedResult):
+    """`data` is the view that was searched."""
+
     data: Dataset
     options: SearchOptions
     plan: SearchPlan
@@ -92,7 +100,7 @@ class SearchResult:
 
     def best(self, criterion: str) -> list[Kept]:
         """The models that tie for best, in the table's order."""
-        checks.one_of("criterion", criterion, CRITERIA)
+        one_of("criterion", criterion, CRITERIA)
         if criterion not in self.criteria:
             raise OptionError(
                 f"This search has no best model by {criterion}. "
@@ -125,10 +133,61 @@ class SearchResult:
             notices.append(unconverged_notice(sorted(map(self.plan.family.name, self.unconverged))))
         return notices
 
-    def report(self) -> Report:
-        from engine.analyses.search.report import search_report  # which imports this module
+    def learned_by(self) -> tuple[str, SearchOptions]:
+        return "sb-search" if self.plan.family.state_based else "search", self.options
 
-        return search_report(self)
+    def predictor(self) -> "LogLinear":
+        from engine.prediction.log_linear import LogLinear
+
+        return LogLinear.fitted(self.data, self.plan.family, self.chosen.model)
+
+    def r_files(self) -> dict[str, bytes]:
+        from engine.report.export.r_script import of_models
+
+        family = self.plan.family
+        return of_models(self.study, [family.name(self.chosen.model)], family.state_based)
+
+    def follow_ups(self) -> FollowUps:
+        family, directed = self.plan.family, self.data.dv is not None
+        examiner = "sb-fit" if family.state_based else "fit"
+        few = len(self.data.variables) - directed <= follow_ups.MANY_PREDICTORS
+        loopless = self.plan.models == "loopless" and not family.state_based
+        steps = [follow_ups.allow_loops("search")] if loopless and few else []
+        if self.data.function_values:
+            return FollowUps(steps, examiner)
+        steps = [self._average(widened=loopless and self.plan.up), *steps]
+        if directed:
+            survivors = self._survivors() if loopless and self.plan.up and not few else []
+            steps = [follow_ups.cross_validate(self.procedure()), *survivors, *steps]
+        steps += [] if family.state_based else [follow_ups.particular_states(directed)]
+        best = {"models": [self.table[self.simplest_best("bic")].name]}
+        steps.append(follow_ups.export_to_r({"analysis": examiner, "options": best}))
+        return FollowUps([*steps, *follow_ups.conversion(self.study)], examiner)
+
+    def _average(self, widened: bool) -> FollowUp:
+        """Loopless models alone understate inclusion, so a search of those is `widened` to all."""
+        steering = {*BeamOptions.fields(), *StateOptions.fields(), "inverse_notation"}
+        options = {x: value for x, value in self.options.as_dict().items() if x in steering}
+        options["models"] = "all" if widened else self.plan.models
+        options["state_based"] = self.plan.family.state_based
+        label, reason = "Average the models", "See how sure each variable is."
+        return FollowUp("run", label, reason, "average", options, "average/search")
+
+    def _survivors(self) -> list[FollowUp]:
+        """A search of all models of the predictors in any model kept, if those are not all."""
+        components = (x for kept in self.table for x in self.plan.family.components(kept.model))
+        used = union(each.variables for each in free_components(frozenset(components)))
+        recipe, names = self.study.recipe, self.study.variables
+        kept = [name for at, name in enumerate(names) if used >> at & 1 and name != recipe.dv]
+        dropped = [name for name in names if name not in (*kept, recipe.dv)]
+        if not kept or not dropped:
+            return []
+        changes = {"dv": recipe.dv, "iv": kept, "screened_out": [*recipe.screened_out, *dropped]}
+        label = "Search all models of the survivors"
+        reason = f"Keep the {len(kept)} predictors in these models, and allow loops."
+        return [
+            FollowUp("fill in", label, reason, "search", {"models": "all"}, "survivors", changes)
+        ]
 
     def _score(self, measure: str, kept: Kept) -> Score:
         if measure == "level":

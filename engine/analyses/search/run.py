@@ -1,25 +1,32 @@
-"""Search, as an analysis and as a learner."""
+"""Search and SB-Search: advancing a beam, and telling how far it has come."""
 
 from functools import partial
 
 from engine.analyses.description import Entropies
-from engine.analyses.search.options import SearchOptions
-from engine.analyses.search.plan import SearchPlan, make_plan
+from engine.analyses.search.options import SearchOptions, StateSearchOptions
+from engine.analyses.search.plan import SearchPlan, make_plan, make_state_plan
 from engine.analyses.search.result import SearchResult
 from engine.data.dataset import Dataset
-from engine.prediction.log_linear import LogLinear
+from engine.data.study import Study
 from engine.runtime.progress import OnProgress, Progress, unwatched
 from engine.search.beam import Beam
 from engine.search.scorers import scorer_for
 
 
 def search(
-    data: Dataset, options: SearchOptions, on_progress: OnProgress = unwatched
+    study: Study, options: SearchOptions, on_progress: OnProgress = unwatched
 ) -> SearchResult:
-    return run_plan(data, options, make_plan(data, options), on_progress)
+    return run_plan(study, study.view, options, make_plan(study.view, options), on_progress)
+
+
+def sb_search(
+    study: Study, options: StateSearchOptions, on_progress: OnProgress = unwatched
+) -> SearchResult:
+    return run_plan(study, study.view, options, make_state_plan(study.view, options), on_progress)
 
 
 def run_plan(
+    study: Study,
     data: Dataset,
     options: SearchOptions,
     plan: SearchPlan,
@@ -34,7 +41,7 @@ def run_plan(
     def result(complete: bool) -> SearchResult:
         levels, unconverged = tuple(beam.levels), frozenset(beam.scorer.unconverged)
         return SearchResult(
-            data, options, plan, entropies, scale, beam.start, levels, unconverged, complete
+            study, data, options, plan, entropies, scale, beam.start, levels, unconverged, complete
         )
 
     def announce(so_far: SearchResult, tried: int, name: str, done: int, total: int) -> None:
@@ -53,11 +60,3 @@ def run_plan(
         in_level(0, 1)
         beam.advance(in_level)
     return result(complete=True)
-
-
-def by_search(data: Dataset, options: SearchOptions) -> LogLinear:
-    return best_rule(search(data, options))
-
-
-def best_rule(result: SearchResult) -> LogLinear:
-    return LogLinear.fitted(result.data, result.plan.family, result.chosen.model)

@@ -1,16 +1,20 @@
 """Dealing the training cases into folds."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.analyses.validate.options import DEFAULT_FOLDS, FoldMethod, ValidateOptions
+from engine.data.binning import Coder
 from engine.data.cases import Cases, together
 from engine.data.dataset import Dataset
 from engine.data.study import Study
 from engine.errors import OptionError, TooLargeError, shorten
+from engine.prediction.metrics import Scored
+from engine.prediction.pipeline import Pipeline
 from engine.runtime import limits
-from engine.runtime.arrays import Ints
+from engine.runtime.arrays import Flags, Ints
 
 _COPIES = "Every fold would be a copy of the training data, and pure noise would validate."
 
@@ -98,3 +102,15 @@ def _by_group(study: Study, count: int | None, rng: np.random.Generator) -> list
 
 def _numbered(hands: list[Cases]) -> list[Fold]:
     return [Fold(str(number), cases) for number, cases in enumerate(hands, 1)]
+
+
+@dataclass(frozen=True, eq=False)
+class Tried:
+    """A fold, and what was learned without it. The last two are for each of its rows."""
+
+    fold: Fold
+    model: Pipeline
+    coders: dict[str, Coder]
+    scored: Scored
+    determined: Flags
+    partial: Flags

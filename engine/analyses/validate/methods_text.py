@@ -1,6 +1,6 @@
 """How a cross-validation was made, for a methods paragraph."""
 
-from engine.analyses.registry import ANALYSES
+from engine.analyses.learners import LEARNERS
 from engine.analyses.validate.result import Validation
 from engine.errors import shorten
 from engine.report.blocks import Note
@@ -19,15 +19,18 @@ _FOLDED = {
 
 
 def validation_methods(result: Validation) -> Note:
-    data, options, model = result.data, result.options, result.model.predictor.name
+    study, options, model = result.study, result.options, result.model.predictor.name
     recipe, held_out = result.study.recipe, result.held_out
-    if (analysis := ANALYSES[options.analysis]).chooses:
-        told = [*analysis.describe(data, options.options), f"That gave {model}."]
+    if (analysis := LEARNERS[options.analysis]).chooses:
+        told = [
+            *analysis.describe(study, analysis.options.of(options.options)),
+            f"That gave {model}.",
+        ]
         redone = f"Any binning and pooling, and {_REDONE[analysis.gives]}, were"
     else:
         told = [f"The model {model} was fitted by maximum likelihood."]
         redone = "The model was held fixed; its fit and any binning and pooling were"
-    of_ra = result.study.as_numbers is None
+    of_ra = result.study.numbers is None
     folded = _FOLDED.get(result.method, f"by {shorten(str(recipe.group))}")
     auc = "" if held_out.auc is None else f", and the AUC was {held_out.auc:.3f}"
     told += [
@@ -44,4 +47,4 @@ def validation_methods(result: Validation) -> Note:
         )
     if result.test:
         told.append(f"On the test set the gain was {result.test.gain.brier:z.3f}.")
-    return methods_note(told, data, of_ra=of_ra, missing="" if of_ra else CASE_LEFT_OUT)
+    return methods_note(told, study, of_ra=of_ra, missing="" if of_ra else CASE_LEFT_OUT)

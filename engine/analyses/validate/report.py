@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from engine.analyses.description import folded, variables_table
-from engine.analyses.registry import ANALYSES
+from engine.analyses.learners import LEARNERS
 from engine.analyses.validate.methods_text import validation_methods
 from engine.analyses.validate.result import Validation
 from engine.data.binning import Coder
@@ -57,7 +57,7 @@ def validation_report(result: Validation) -> Report:
 def notices(result: Validation) -> Iterator[str]:
     yield from result.data.notices
     study = result.study
-    if not ANALYSES[result.options.analysis].chooses:
+    if not LEARNERS[result.options.analysis].chooses:
         yield (
             "The model is the same in every fold. If it was chosen by looking at these data, the "
             "result is optimistic: validate the search that chose it."
@@ -83,12 +83,12 @@ def notices(result: Validation) -> Iterator[str]:
 
 
 def _gives(result: Validation) -> str:
-    return ANALYSES[result.options.analysis].gives
+    return LEARNERS[result.options.analysis].gives
 
 
 def _answer(result: Validation) -> Iterator[str]:
     model, held_out, gain = result.model, result.held_out, result.held_out.gain.brier
-    outcome, chooses = shorten(model.outcome.name), ANALYSES[result.options.analysis].chooses
+    outcome, chooses = shorten(model.outcome.name), LEARNERS[result.options.analysis].chooses
     by = f" by {shorten(str(result.study.recipe.group))}" * (result.method == "group")
     subject = "the search" if chooses and _gives(result) == "model" else f"the {_gives(result)}"
     better = f"{gain:.1%} better" if gain >= 0.0005 else "no better"
@@ -194,7 +194,7 @@ def _cuts(result: Validation) -> TableBlock:
         (name, each.fold.name, _learned(each.coders[name]))
         for name, coder in result.folds[0].coders.items()
         if name in recipe.range_groups
-        or (coder.cuts is not None and name not in (result.study.as_numbers or ()))
+        or (coder.cuts is not None and name not in (result.study.numbers or ()))
         for each in result.folds
     ]
     return TableBlock("cuts", "Cuts", columns, rows, headings="both")

@@ -1,37 +1,26 @@
 """What a cross-validation found."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from engine.analyses.validate.folds import Fold
-from engine.analyses.validate.options import FoldMethod, ValidateOptions
-from engine.data.binning import Coder
+from engine.analyses import follow_ups
+from engine.analyses.follow_ups import FollowUp, FollowUps, ModelOffer
+from engine.analyses.learners import LEARNERS
+from engine.analyses.results import Result
+from engine.analyses.validate.folds import Tried
+from engine.analyses.validate.options import USUAL_PERMUTATIONS, FoldMethod, ValidateOptions
+from engine.analyses.validate.r_script import of_validation
 from engine.data.dataset import Dataset
 from engine.data.study import Study
-from engine.prediction.metrics import Performance, Scored
+from engine.prediction.metrics import Performance
 from engine.prediction.pipeline import Pipeline
-from engine.report.blocks import Report
-from engine.runtime.arrays import Flags
 
 _TIE = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
-class Tried:
-    """A fold, and what was learned without it. The last two are for each of its rows."""
-
-    fold: Fold
-    model: Pipeline
-    coders: dict[str, Coder]
-    scored: Scored
-    determined: Flags
-    partial: Flags
-
-
-@dataclass(frozen=True, eq=False)
-class Validation:
+class Validation(Result):
     """`model` is learned from all the training cases, on which `apparent` scores it."""
 
-    data: Dataset
     study: Study
     options: ValidateOptions
     method: FoldMethod
@@ -41,6 +30,10 @@ class Validation:
     apparent: Performance
     test: Performance | None
     shuffled_gains: tuple[float, ...] = ()
+
+    @property
+    def data(self) -> Dataset:
+        return self.study.view
 
     @property
     def complete(self) -> bool:
@@ -55,7 +48,26 @@ class Validation:
         as_good = sum(gain >= least for gain in self.shuffled_gains)
         return (1 + as_good) / (len(self.shuffled_gains) + 1)
 
-    def report(self) -> Report:
-        from engine.analyses.validate.report import validation_report  # which imports this module
+    def pipeline(self) -> Pipeline:
+        return self.model
 
-        return validation_report(self)
+    def r_files(self) -> dict[str, bytes]:
+        return of_validation(self.study, self.folds, self.held_out)
+
+    def follow_ups(self) -> FollowUps:
+        own, learner = self.options, LEARNERS[self.options.analysis]
+        procedure = {"analysis": own.analysis, "options": own.options}
+        procedure |= {"group": own.group} if own.group else {}
+        label, reason = "Test against chance", "Shuffle the outcome, for a p-value."
+        shuffles = {"permutations": USUAL_PERMUTATIONS}
+        steps = (
+            [] if own.permutations else [FollowUp("change", label, reason, "validate", shuffles)]
+        )
+        steps.append(follow_ups.save_model(procedure))
+        if learner.gives == "model":
+            unshuffled = replace(own, permutations=0).as_dict()
+            steps.append(follow_ups.export_to_r({"analysis": "validate", "options": unshuffled}))
+        steps += [] if learner.suited_by else follow_ups.conversion(self.study)
+        used = None if learner.chooses else self.model.predictor.variables
+        model = ModelOffer.of(self.study, procedure, used, has_stages=learner.gives == "tree")
+        return FollowUps(steps, learner.examined_by, model)

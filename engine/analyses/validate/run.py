@@ -10,21 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from engine.analyses.learning import (
-    dataset_of,
-    grouped_by,
-    learn,
-    outcome_of,
-    studied,
-    suited,
-)
-from engine.analyses.validate.folds import Fold, check_in_turn, fold_method, make_folds
+from engine.analyses.learning import grouped_by, learn, suited
+from engine.analyses.validate.folds import Fold, Tried, check_in_turn, fold_method, make_folds
 from engine.analyses.validate.options import ValidateOptions
-from engine.analyses.validate.result import Tried, Validation
+from engine.analyses.validate.result import Validation
 from engine.analyses.validate.shuffling import shuffled
 from engine.data.binning import Coder, bin_labels
 from engine.data.cases import Cases
-from engine.data.dataset import Dataset
+from engine.data.dataset import outcome_of
 from engine.data.study import Study
 from engine.errors import DataError, OccamError, shorten
 from engine.prediction.metrics import Performance, gains, performance, score
@@ -38,11 +31,11 @@ _STEPS_PER_CELL = 100  # about what it takes to code and search one value
 
 
 def validate(
-    data: Dataset, options: ValidateOptions, on_progress: OnProgress = unwatched
+    study: Study, options: ValidateOptions, on_progress: OnProgress = unwatched
 ) -> Validation:
-    outcome_of(data)
-    data, origin = suited(grouped_by(data, options.group), options.analysis, options.options)
-    study, coders = origin.study, origin.coders
+    outcome_of(study.view)
+    study = suited(grouped_by(study, options.group), options.analysis, options.options)
+    data, coders = study.view, study.coders
     states, method = coders[str(study.recipe.dv)].states, fold_method(study, options)
     if len(states) < 2:
         raise DataError(f"The outcome, {shorten(str(study.recipe.dv))}, has only one state.")
@@ -59,7 +52,7 @@ def validate(
         return _tried(own, fold, options, coders, states)
 
     def final() -> tuple[Pipeline, Performance]:
-        learned = learn(data, options.analysis, options.options)
+        learned = learn(study, options.analysis, options.options)
         return learned, _performance(study, learned, study.training)
 
     tasks: list[Callable[[], Any]] = [final, *(partial(try_fold, study, fold) for fold in folds)]
@@ -69,7 +62,6 @@ def validate(
             tried.append(found)
             on_progress(Progress(f"Fold {len(tried)} of {len(folds)}", len(tried) / whole))
     result = Validation(
-        data=data,
         study=study,
         options=options,
         method=method,
@@ -104,10 +96,9 @@ def _tried(
     states: Sequence[str],
 ) -> Tried:
     try:
-        others = replace(study, training=study.training.less(fold.cases), test=study.test.nobody)
-        data, origin = studied(dataset_of(others))
-        own = _with_own_bins(options.options, coders, origin.coders)
-        model = learn(data, options.analysis, own)
+        others = study.fold(study.training.less(fold.cases))
+        own = _with_own_bins(options.options, coders, others.coders)
+        model = learn(others, options.analysis, own)
         found = model.predict(study.table, fold.cases.rows)
     except OccamError as error:
         raise replace(error, cause=f"Without fold {shorten(fold.name)}: {error.cause}") from None
@@ -115,7 +106,7 @@ def _tried(
     # Sampling weights are on the whole sample's scale, so that the folds can be pooled.
     weights = fold.cases.weights * (study.weights(study.training)[0] / study.training.weights[0])
     scored = score(model, found, truth, weights, states, len(states))
-    return Tried(fold, model, origin.coders, scored, found.determined, found.partial)
+    return Tried(fold, model, others.coders, scored, found.determined, found.partial)
 
 
 def _performance(study: Study, model: Pipeline, cases: Cases) -> Performance:

@@ -8,9 +8,9 @@ from engine.data import type_inference
 from engine.data.baskets import Baskets, Item
 from engine.data.cases import Cases
 from engine.data.columns import Categorical, combinations
+from engine.data.preparation import make_study
 from engine.data.recipe import Recipe
 from engine.data.recipe_syntax import EVERY_NUMERIC
-from engine.data.study import make_study
 from engine.data.table import Table
 from engine.errors import OptionError, QuestionError, answer, listing, shorten
 

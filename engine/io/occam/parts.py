@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import NamedTuple
 
-from engine.data.dataset import Dataset
+from engine.data.table import Table
 from engine.errors import OccamError, naming, shorten
 from engine.io import archive
 from engine.io.occam.reader import read_text
@@ -30,7 +30,7 @@ def read_parts(
     encoding: str | None = None,
     *,
     function_values: bool = False,
-) -> Dataset:
+) -> Table:
     """An error names its part, and counts lines within that."""
     texts, added, notices = [], [], list[str]()
     for part in parts:

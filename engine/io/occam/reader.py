@@ -3,6 +3,7 @@
 import numpy as np
 
 from engine.data.dataset import LARGEST_WEIGHT, Dataset, Rows, check_state_space
+from engine.data.table import Table, declared_table
 from engine.errors import TooLargeError, listing, shorten
 from engine.io.occam import ambiguities
 from engine.io.occam import function_values as function
@@ -18,7 +19,7 @@ from engine.runtime import limits
 
 def read_occam(
     content: bytes, name: str, encoding: str | None = None, *, function_values: bool = False
-) -> Dataset:
+) -> Table:
     notices: list[str] = []
     text = plain_text(content, encoding, notices)
     return read_text(text, name, notices, function_values=function_values)
@@ -26,7 +27,7 @@ def read_occam(
 
 def read_text(
     text: bytes, name: str, notices: list[str], *, function_values: bool = False
-) -> Dataset:
+) -> Table:
     """From UTF-8 with LF line ends."""
     if not text.endswith(b"\n"):
         text += b"\n"
@@ -85,7 +86,7 @@ def read_text(
     if not rows[0].total:
         raise error_at(text, header.data_line, "The weights of the rows under :data sum to 0.")
     rows = [function.scaled(each) if function_values else each for each in rows if each.total]
-    return Dataset(
+    coded = Dataset(
         name=shorten(name, 255),
         variables=variables,
         dv=dv,
@@ -95,6 +96,7 @@ def read_text(
         settings=header.settings,
         notices=tuple(notices),
     )
+    return declared_table(coded)
 
 
 def _blocks(text: bytes, header: Header) -> tuple[Rebinned, Rebinned | None]:

@@ -1,20 +1,16 @@
 """The methods paragraph, from an analysis's settings."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from engine import __version__
-from engine.analyses.prose import listed
 from engine.data.binning import RARE
 from engine.data.dataset import MISSING, Dataset
 from engine.data.recipe_syntax import Bins, merges_text
 from engine.data.splits import drawing_method
+from engine.data.study import Study
 from engine.errors import shorten
 from engine.report.blocks import Note
-
-if TYPE_CHECKING:
-    from engine.data.study import Study
-    from engine.data.views import Origin
+from engine.report.prose import listed
 
 _REFERENCES = {
     "Akaike 1974": "Akaike, H. (1974). A new look at the statistical model identification. IEEE "
@@ -59,38 +55,42 @@ _LONGEST_NAME = 120  # a paragraph for a paper needs names whole
 
 
 def methods_note(
-    sentences: Iterable[str], *data: Dataset, of_ra: bool = True, missing: str = ""
+    sentences: Iterable[str],
+    *studies: Study,
+    used: Dataset | None = None,
+    of_ra: bool = True,
+    missing: str = "",
 ) -> Note:
     """The data, then the analysis's own sentences, the software, and the works cited.
 
-    `missing` says what a missing value did, unless it was a state.
+    `used` is the view, if the analysis left some of it out. `missing` says what a missing value
+    did, unless it was a state.
     """
     gaps = missing or "counted as a state of its own"
-    opening = [sentence for each in data for sentence in _data(each, gaps)]
+    opening = [sentence for study in studies for sentence in _data(study, used or study.view, gaps)]
     closing = f"{_RA if of_ra else 'The analysis'} was done with occamweb {__version__}."
     paragraph = " ".join([*opening, *sentences, closing])
     cited = [reference for key, reference in _REFERENCES.items() if f"({key})" in paragraph]
     return Note("methods", (paragraph, *cited))
 
 
-def _data(data: Dataset, missing: str) -> Iterator[str]:
+def _data(study: Study, data: Dataset, missing: str) -> Iterator[str]:
     others = [variable.name for place, variable in enumerate(data.variables) if place != data.dv]
     outcome = "" if data.dv is None else shorten(data.variables[data.dv].name, _LONGEST_NAME)
     roles = f"the outcome {outcome} and the candidate predictors" if outcome else "the variables"
-    study = data.origin and data.origin.study
-    cases = study.training.number if study and study.recipe.sampling_weight else data.training.total
+    cases = study.training.number if study.recipe.sampling_weight else data.training.total
     size = "the function values" if data.function_values else f"{cases:,.10g} cases"
     yield f"We analysed {size} of {data.name}, with {roles} {_named(others)}."
-    if data.origin:
-        yield from _rows(data.origin.study)
-        yield from _variables(data.origin)
+    if not study.verbatim:
+        yield from _rows(study)
+        yield from _variables(study)
     elif data.test:
         yield f"A further {data.test.total:,.10g} cases were set aside as a test set."
     if gaps := [variable.name for variable in data.variables if MISSING in variable.states]:
         yield f"A missing value {missing} in {_named(gaps)}."
 
 
-def _rows(study: "Study") -> Iterator[str]:
+def _rows(study: Study) -> Iterator[str]:
     recipe = study.recipe
     if recipe.where.strip():
         yield f"Rows had to meet the condition {recipe.where.strip()}."
@@ -110,24 +110,25 @@ def _rows(study: "Study") -> Iterator[str]:
         yield f"A further {study.test.number:,} cases were set aside as a test set{how}."
 
 
-def _variables(origin: "Origin") -> Iterator[str]:
-    recipe, binned = origin.study.recipe, dict[str, list[str]]()
+def _variables(study: Study) -> Iterator[str]:
+    recipe, binned = study.recipe, dict[str, list[str]]()
     if recipe.screened_out:
         yield f"An earlier search of the same data had ruled out {_named(recipe.screened_out)}."
     for name, formula in recipe.derive.items():
         yield f"{shorten(name, _LONGEST_NAME)} was computed as {formula}."
-    for name, base in origin.bases.items():
+    for name, base in study.bases.items():
+        model, outcome = base.names
         what = "state" if base.state is None else f"probability of {shorten(base.state)}"
         what = what if base.state is None or recipe.predicted[name].is_probability else "stage"
         yield (
             f"{shorten(name, _LONGEST_NAME)} was the {what} that the model "
-            f"{base.model.predictor.name} predicted for {shorten(base.model.outcome.name)}."
+            f"{model} predicted for {shorten(outcome)}."
         )
         if where := recipe.predicted[name].recipe.where.strip():
             yield f"That model was fitted to the rows that met the condition {where}."
-    for name, coder in origin.coders.items():
-        if coder.cuts is not None and name not in (origin.study.as_numbers or ()):
-            method = Bins.parse(origin.study.asked.bins.get(name, recipe.bins[name])).method
+    for name, coder in study.coders.items():
+        if coder.cuts is not None and name not in (study.numbers or ()):
+            method = Bins.parse(study.asked.bins.get(name, recipe.bins[name])).method
             how = _CUT.get(method, f"into bins of equal {method}")
             cuts = ", ".join(f"{cut:.10g}" for cut in coder.cuts) or "no cut"
             binned.setdefault(how, []).append(f"{shorten(name, _LONGEST_NAME)} ({cuts})")

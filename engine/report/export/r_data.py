@@ -11,8 +11,8 @@ from engine.data.columns import Categorical, Numeric, TableColumn
 from engine.data.expressions.evaluate import columns_in, is_logical
 from engine.data.formulas import formulas_for, with_formulas
 from engine.data.numerals import with_closed_ends
-from engine.data.study import Study, weights_of
-from engine.prediction.pipeline import Base
+from engine.data.study import StackedColumn, Study
+from engine.data.weights import weights_of
 from engine.report.export.r_syntax import expression, identifiers, string, vector
 from engine.runtime.arrays import Floats
 
@@ -64,21 +64,20 @@ class RData:
         total = float(study.training.weights.sum())
         yield f'check("Training weight", sum(training), {total!r}, 1e-6)'
 
-    def coded(self, coders: Sequence[Coder], bases: Mapping[str, Base]) -> str:
+    def coded(self, coders: Sequence[Coder], bases: Mapping[str, StackedColumn]) -> str:
         """A data frame of these variables' states, or their numbers in a regression."""
         lines = []
         for coder in coders:
             name = self.names[coder.name]
             if base := bases.get(coder.name):  # fitted by us, and written out
-                rows = np.arange(len(self._table))
-                column = base.column(base.model.predict(self._study.table, rows))
+                column = base.values(self._study.table)
                 values = self._stored(f".predicted{len(self._columns)}", column)
             else:
                 column, values = self._table.columns[coder.name], f"d${name}"
                 if coder.cuts is not None and isinstance(column, Categorical):  # such as 5+
                     column = with_closed_ends(column).numbers
                     values = self._stored(f".measured{len(self._columns)}", column)
-            numeric = coder.name in (self._study.as_numbers or ())
+            numeric = coder.name in (self._study.numbers or ())
             lines.append(f"  {name} = {values if numeric else _states(coder, column, values)}")
         return "data.frame(\n" + ",\n".join(lines) + "\n)"
 

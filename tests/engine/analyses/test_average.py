@@ -5,6 +5,7 @@ import pandas
 import pytest
 
 import occam
+from engine.analyses.registry import ANALYSES
 from engine.lattice.families import VariableBased
 from engine.runtime import limits
 from tests import naive
@@ -140,7 +141,7 @@ def test_function_values_and_vast_windows_are_refused(monkeypatch):
 def test_each_finished_level_is_an_incomplete_report():
     data, news = read(wide_file(8, 300, 0)), []
     occam.average(data, levels=3, on_progress=news.append)
-    second = [each.finished for each in news if each.stage == "Level 3 of 3"][-1].report()
+    second = ANALYSES["average"].report([x.finished for x in news if x.stage == "Level 3 of 3"][-1])
     assert not second.complete
     expected = occam.average(data, levels=2)._report
     assert second.tables["models"].rows == expected.tables["models"].rows

@@ -5,8 +5,11 @@ import pytest
 import statsmodels.api as sm
 
 import occam
-from engine.analyses.compare.inputs import zipped_pairs
+from engine.analyses.analysis import Request
+from engine.analyses.compare.inputs import sample_pairs
+from engine.analyses.registry import ANALYSES
 from engine.data.recipe import Recipe
+from engine.io.sources import FileSource
 from engine.lattice.families import VariableBased
 from engine.lattice.system import System
 from engine.loglinear.cells import Cells
@@ -23,7 +26,7 @@ SEEDS = seeds(40)
 
 
 def read_pairs(content, name):
-    return zipped_pairs(content, name, Recipe())
+    return sample_pairs(Request([FileSource(name, stored=content)], Recipe()))
 
 
 def dense_fit(table, name, dv):
@@ -154,7 +157,7 @@ def test_progress_is_per_pair_and_hands_over_the_finished_ones(tmp_path):
     ]
     assert list(dict.fromkeys(each.stage for each in heard)) == ["Pair 1 of 2", "Pair 2 of 2"]
     assert [each.fraction for each in heard] == sorted(each.fraction for each in heard)
-    assert not heard[-1].finished.report().complete
+    assert not ANALYSES["compare"].report(heard[-1].finished).complete
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import math
 import pytest
 
 import occam
+from engine.analyses.registry import ANALYSES
 from engine.report.csv_format import to_csv
 from engine.report.json_format import from_json, to_json
 from engine.report.view import TableView
@@ -102,7 +103,7 @@ def test_progress_hands_over_the_finished_models():
     heard = []
     occam.fit(read(SLEEP), ["IV:DZ", "IV:SZ"], on_progress=heard.append)
     assert [each.stage for each in heard] == ["Model 1 of 2", "Model 2 of 2"]
-    report = heard[1].finished.report()
+    report = ANALYSES["fit"].report(heard[1].finished)
     assert (report.complete, report.headline) == (
         False,
         "Incomplete: only 1 of 2 models were fitted.",

@@ -147,7 +147,7 @@ def test_fits_that_start_from_separated_ones_reach_their_limits(seed):
     rng = np.random.default_rng([2, seed])
     frame = random_frame(rng, 22, 50)
     data = occam.read(frame, dv="y", iv=list(frame)[:-2], weight="n")
-    design = checked_design(data, LogisticOptions())
+    design = checked_design(data._study, LogisticOptions())
     subset, solution = design.allowed, None
     for predictor in rng.integers(22, size=300):
         solution, subset = design.fit(subset, solution), subset ^ 1 << int(predictor)

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import occam
-from engine.analyses.cta.kernels.pruning import sidak
+from engine.analyses.oda.kernels.pruning import sidak
 from engine.analyses.oda.measures import effect_strength
 from engine.analyses.oda.unioda import Significance
 from engine.report.json_format import from_json, to_json

@@ -11,8 +11,9 @@ import pytest
 import statsmodels.formula.api as formulas
 
 import occam
-from engine.analyses.analysis import Analysis
-from engine.analyses.inputs import prepared
+from engine.analyses.analysis import Learner
+from engine.analyses.inputs import ModelInput
+from engine.analyses.learning import prepared
 from engine.analyses.predict.run import predict
 from engine.analyses.procedure import Procedure
 from tests.samples import SLEEP, cohort, read
@@ -159,7 +160,7 @@ def test_a_base_model_is_fitted_again_in_each_fold():
 
 
 def test_a_cycle_of_predictions_is_refused(fitted):
-    study = occam.read(cohort(), dv="site", predicted={"p": fitted.predictor}).origin.study
+    study = occam.read(cohort(), dv="site", predicted={"p": fitted.predictor})._study
     base = study.asked.predicted["p"]
     loop = {a: replace(base, recipe=replace(base.recipe, iv=[b])) for a, b in ("pq", "qp")}
     with pytest.raises(occam.OptionError, match="depend on itself"):
@@ -218,7 +219,7 @@ def test_a_base_model_keeps_its_condition_and_finds_its_columns_in_any_case(rows
     base.save(tmp_path / "base.json")
     used = occam.Model.load(tmp_path / "base.json") if saved else base
     data = occam.read(frame.rename(columns=str.upper), dv="site", predicted={"risk": (used, 1)})
-    risks = data.origin.study.table.columns["risk"].numbers.values
+    risks = data._study.table.columns["risk"].numbers.values
     assert risks == pytest.approx(base.predict(frame).p_1, abs=1e-6)
 
 
@@ -235,7 +236,9 @@ def test_a_condition_that_names_a_case_is_not_saved_and_not_quietly_dropped(tmp_
 def test_test_rows_and_excluded_rows_are_scored_apart():
     frame = cohort().groupby(["smoking", "site", "ill"]).size().reset_index(name="count")
     data = occam.read(frame, dv="ill", weight="count", where='site != "east"', test_share=0.3)
-    found = predict((data, None), Procedure("fit", {"models": ["IV:SmokingZ"]}))
+    found = predict(
+        ModelInput(data._study, None, b""), Procedure("fit", {"models": ["IV:SmokingZ"]})
+    )
     assert {label: own.cases for label, own in found.scores.items()} == {
         "The test set": data.test.total,
         "Rows left out": frame["count"][frame.site == "east"].sum(),
@@ -252,7 +255,7 @@ def test_the_predictor_of_an_unfinished_result_is_the_one_reported(analysis, mon
     run = getattr(occam, analysis)
     kind = type(run(occam.read(cohort(), dv="ill"), on_progress=snapshots.append, **options))
     first = kind(next(each.finished for each in snapshots if each.finished))
-    monkeypatch.setattr(Analysis, "learn", None)
+    monkeypatch.setattr(Learner, "learn", None)
     assert len(first.predict(cohort())) == 300
     if analysis == "search":
         assert first.predictor.name == first.best("bic").name == "IV:DoseZ"

@@ -8,8 +8,9 @@ import pandas
 import pytest
 
 import occam
-from engine.analyses.rules.kernels.exact import log_fisher
+from engine.analyses.registry import ANALYSES
 from engine.analyses.rules.patterns import Counted, Pattern
+from engine.loglinear.exact_tests import log_fisher
 from engine.report.json_format import from_json, to_json
 from engine.runtime import limits
 from tests.reference import REFERENCE, expected_values, near
@@ -150,7 +151,7 @@ def test_a_holdout_is_seeded_and_has_no_say_in_the_bins():
     first, again, other = (occam.rules(frame, holdout=True, seed=seed) for seed in (1, 1, 2))
     assert first.to_csv() == again.to_csv() != other.to_csv()
     assert "drawn at random (seed 2)" in other.methods
-    study = first._result.split.data.origin.study
+    study = first._result.split.study
     discovery, holdout = (frame.iloc[each.rows] for each in (study.training, study.test))
     assert list(occam.rules(discovery).to_frame().lhs) == list(first.to_frame().lhs)
     from_file = occam.rules(discovery, holdout_file=holdout.rename(columns=str.upper))
@@ -180,7 +181,7 @@ def test_the_best_so_far_and_a_time_limit_are_marked_incomplete():
     assert not json.loads(result.to_json())["complete"]
     assert "Incomplete" in result.to_csv()
     assert "Try an m-estimate" in result.to_csv()
-    assert not any(each.finished.report().complete for each in news[:3])
+    assert not any(ANALYSES["rules"].report(each.finished).complete for each in news[:3])
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import pytest
 
 import occam
 from engine.analyses.rules import search
-from engine.analyses.rules.kernels.exact import log_binomial_tail, log_fisher
+from engine.loglinear.exact_tests import log_binomial_tail, log_fisher
 from tests import naive_rules as twin
 from tests.seeds import seeds
 

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 import occam
-from engine.analyses.prose import in_words
+from engine.analyses.registry import ANALYSES
 from engine.lattice.names import parse_model
 from engine.lattice.states.model import state_model
 from engine.loglinear import solver
+from engine.report.prose import in_words
 from engine.runtime import limits, threads
 from engine.runtime.compiled import KERNELS
 from tests.engine.models import system_of
@@ -192,7 +193,7 @@ def test_progress_offers_the_finished_levels():
         "Level 3 of 3",
         {"Models tried": "5", "Best so far": "IV:DZ:SZ"},
     )
-    assert not last.finished.report().complete
+    assert not ANALYSES["search"].report(last.finished).complete
     assert len(last.finished.table) == 4
 
 

@@ -23,7 +23,7 @@ def reference():
 
 
 def cuts(data, name):
-    return data.origin.coders[name].cuts
+    return data._study.coders[name].cuts
 
 
 @pytest.mark.parametrize("number", range(3))
@@ -59,7 +59,7 @@ def test_the_reference_cuts_conditions_and_test_rows(reference):
         assert occam.read(file, where=condition).sample_size == rows
     case = reference["kennard_stone"]
     data = occam.read(file, iv=case["categorical_variables"], test_method="kennard-stone")
-    assert (data.origin.study.test.rows + 1).tolist() == case["test_rows"]
+    assert (data._study.test.rows + 1).tolist() == case["test_rows"]
     first = kennard_stone(
         [], list(occam.read(file, iv=case["categorical_variables"]).training.codes), 189, 12
     )
@@ -131,7 +131,7 @@ def test_folds_in_turn_are_refused_where_they_would_be_copies(form):
 @pytest.mark.parametrize("method", ["stratified", "random"])
 @pytest.mark.parametrize("source", [cohort(100), read(SLEEP)], ids=["cases", "frequencies"])
 def test_each_case_is_in_one_fold(source, method):
-    study = occam.read(source, dv="ill" if hasattr(source, "ill") else "z").origin.study
+    study = occam.read(source, dv="ill" if hasattr(source, "ill") else "z")._study
     folds = make_folds(study, ValidateOptions(fold_method=method), np.random.default_rng(0))
     dealt = sum(np.bincount(f.cases.rows, f.cases.weights, len(study.table)) for f in folds)
     assert dealt.tolist() == study.training.weights.tolist()
@@ -145,7 +145,7 @@ def test_each_case_is_in_one_fold(source, method):
 def test_a_shuffle_keeps_what_it_should(groups, counted):
     frame = cohort(80).assign(count=lambda f: 1 + f.age % 3 * counted)
     frame["unit"] = frame.site + (frame.ill if groups == "constant" else "")
-    study = occam.read(frame, dv="ill", weight="count", group="unit").origin.study
+    study = occam.read(frame, dv="ill", weight="count", group="unit")._study
 
     def totals(own, *names):
         found = Counter()
@@ -206,7 +206,7 @@ def test_a_missing_outcome_in_occam_s_format_is_no_class():
 def test_a_seed_or_a_group_for_the_folds_leaves_the_test_set(option, method):
     data = occam.read(cohort(), dv="ill", test_share=0.3, test_method=method)
     usual, changed = occam.validate(data), occam.validate(data, **option)
-    assert list(changed._result.study.test.rows) == list(data.origin.study.test.rows)
+    assert list(changed._result.study.test.rows) == list(data._study.test.rows)
     assert changed.held_out.model.brier != usual.held_out.model.brier
     drawn = re.search(r"set aside as a test set.*?\(seed 1\)", usual.methods)[0]
     assert drawn in changed.methods

@@ -6,7 +6,7 @@ import pandas
 import pytest
 
 import occam
-from engine.analyses.inputs import prepared
+from engine.analyses.learning import prepared
 from engine.io.formats import read_file
 from occam.reading import recipe_of
 
@@ -23,7 +23,7 @@ def csv_of(**columns):
 
 def read(content, name="table.csv", **keywords):
     content, recipe = content.encode() if isinstance(content, str) else content, recipe_of(keywords)
-    return prepared(read_file(content, name, recipe), recipe)
+    return occam.Dataset._of(prepared(read_file(content, name, recipe), recipe))
 
 
 def states(data):

@@ -8,11 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import occam
+from engine.analyses.analysis import Request
 from engine.analyses.rules import inputs
 from engine.analyses.rules.options import RulesOptions
 from engine.data.recipe import Recipe
-from engine.io.formats import UnreadFile
 from engine.io.items.item_list import read_item_list
+from engine.io.sources import FileSource
 
 NAMES = "Shop: north, south\n\nAge < 18 <= 65\nId: ignore\nSpend: numeric 2\nDay: categorical\n"
 DATA = "north, 17, a, 1, Mon\nsouth, 18, b, 2, ?\nwest, 65, c, 9, Tue\n"
@@ -25,8 +26,8 @@ def cases_of(baskets):
 
 
 def named(names=NAMES, data=DATA, **recipe):
-    files = [UnreadFile("x.nam", names.encode()), UnreadFile("x.data", data.encode())]
-    return inputs.split(inputs.given(files, Recipe(**recipe)), RulesOptions()).discovery
+    files = [FileSource("x.nam", stored=names.encode()), FileSource("x.data", stored=data.encode())]
+    return inputs.split(inputs.given(Request(files, Recipe(**recipe))), RulesOptions()).discovery
 
 
 @pytest.mark.parametrize(

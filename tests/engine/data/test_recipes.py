@@ -95,7 +95,7 @@ def test_merging_pooling_deriving_and_dropping():
 def test_a_drawn_test_set_is_kept_out_of_the_bins(method, size):
     frame = cohort(302 if method == "stratified" else 300)
     data = occam.read(frame, dv="ill", test_method=method)
-    study = data.origin.study
+    study = data._study
     assert abs(data.test.total - size) <= (method == "stratified")
     assert sorted([*study.training.rows, *study.test.rows]) == list(range(len(frame)))
     assert states(data) == states(occam.read(frame.iloc[study.training.rows], dv="ill"))
@@ -103,7 +103,7 @@ def test_a_drawn_test_set_is_kept_out_of_the_bins(method, size):
 
 def test_groups_stay_whole_and_counts_are_split():
     data = occam.read(cohort(), dv="ill", group="site", test_share=0.25)
-    assert cohort().site[data.origin.study.test.rows].nunique() == 1
+    assert cohort().site[data._study.test.rows].nunique() == 1
     split = occam.read(read(SLEEP), test_share=0.5, test_method="random")
     assert (split.sample_size, split.test.total, len(split.test.weights)) == (234, 234, 12)
 
@@ -225,4 +225,4 @@ def test_a_column_left_unbinned_stays_so_in_compare_and_in_a_base_model():
     assert "We cut" not in occam.compare(frame, cohort(seed=1), **recipe).methods
     base = occam.fit(occam.read(frame, **recipe), "top").predictor
     data = occam.read(frame, dv="site", predicted={"p": base})
-    assert len(data.origin.bases["p"].model.coders["age"].states) == frame.age.nunique()
+    assert len(data._study.bases["p"].model.coders["age"].states) == frame.age.nunique()

@@ -8,7 +8,7 @@ import pandas
 import pytest
 
 import occam
-from engine.analyses.inputs import prepared
+from engine.analyses.learning import prepared
 from engine.data.recipe import Recipe
 from tests.engine.data.reading import SHORT_AND_LONG, asked, csv_of, read, states, told
 from tests.engine.data.test_tables import workbook
@@ -225,7 +225,7 @@ def test_line_breaks_in_quotes(comment, times):
 def test_nearly_unique_text_is_an_identifier():
     who = [f"Made Up{n % 90}" for n in range(100)]
     data = read(csv_of(who=who, record_id=[n % 99 for n in range(100)], x="ab", y="ppq"))
-    assert (list(states(data)), data.origin.study.recipe.group) == (["x", "y"], None)
+    assert (list(states(data)), data._study.recipe.group) == (["x", "y"], None)
 
 
 def test_numbers_that_merely_never_repeat_are_variables():
@@ -249,7 +249,7 @@ def test_numbers_that_merely_never_repeat_are_variables():
 )
 def test_an_identifier_that_repeats_is_the_group(name, values):
     data = read(csv_of(**{name: list(values) * 4}, x="ab", y="ppq"), dv="y")
-    assert (list(states(data)), data.origin.study.recipe.group) == (["x", "y"], name)
+    assert (list(states(data)), data._study.recipe.group) == (["x", "y"], name)
     assert len(occam.validate(data, levels=1).table("folds")) == min(7, len(values))
 
 
@@ -264,7 +264,7 @@ def test_what_only_sounds_like_an_identifier_is_a_variable(name, values):
 def test_two_identifiers_that_repeat_are_a_question():
     text = csv_of(plot_id=list(range(12)) * 13, tree_id=range(13), x="ab", y="ppq")
     _, (plots, trees, neither) = asked(text)
-    assert [data.origin.study.recipe.group for data in (plots, trees)] == ["plot_id", "tree_id"]
+    assert [data._study.recipe.group for data in (plots, trees)] == ["plot_id", "tree_id"]
     assert (list(states(plots)), len(neither.variables)) == (["x", "y"], 4)
 
 
@@ -379,14 +379,14 @@ def test_counts_that_are_suppressed_or_entered_twice_are_a_question():
 
 def test_listing_the_predictors_keeps_the_group_whose_values_no_report_shows():
     text = csv_of(mrn=[f"MRN{n}" for n in range(700, 750)] * 4, x="aab", z="pqqp", y="uvv")
-    assert read(text, dv="y", iv="x").origin.study.recipe.group == "mrn"
+    assert read(text, dv="y", iv="x")._study.recipe.group == "mrn"
     assert "MRN7" not in occam.validate(read(text, dv="y", group="mrn"), levels=1).to_json()
 
 
 def test_a_recipe_that_lists_its_predictors_gives_no_other_column_a_role():
     """So it is on the site, and in what an earlier release stored."""
     stored = Recipe.of({"dv": "ill", "iv": ["ward"]})
-    assert prepared(occam.read(COUNTS).origin.study.source, stored).sample_size == 12
+    assert prepared(occam.read(COUNTS)._study.source, stored).view.sample_size == 12
 
 
 def test_margins_of_rounded_counts_are_a_question():

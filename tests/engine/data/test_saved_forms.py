@@ -67,7 +67,8 @@ FORMS = {
 def test_the_report_is_that_of_the_clean_file(form):
     data = read(FORMS[form])
     assert all("Windows-1252" in notice for notice in data.notices)
-    assert occam.search(replace(data, notices=())).to_json() == occam.search(read(CLEAN)).to_json()
+    unnoticed = occam.Dataset._of(replace(data._study, notices=()))
+    assert occam.search(unnoticed).to_json() == occam.search(read(CLEAN)).to_json()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])

@@ -12,7 +12,7 @@ AGES = list(range(20, 80))
 
 
 def numbers(data, name):
-    return data.origin.study.source.columns[name].values
+    return data._study.source.columns[name].values
 
 
 @pytest.mark.parametrize("bins", [2, 3, 10, "width:3", "oda"])

@@ -14,8 +14,8 @@ from engine.analyses.fit.report.conditional import conditional_table, default_ta
 from engine.analyses.fit.report.measures import significance
 from engine.analyses.fit.report.performance import add_confusion, add_test_summary
 from engine.analyses.fit.result import FitResult
-from engine.analyses.prose import in_state
 from engine.report.blocks import Folded, Note
+from engine.report.prose import in_state
 from engine.runtime import limits
 from engine.runtime.arrays import Floats
 from engine.search.measures import share

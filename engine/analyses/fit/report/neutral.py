@@ -12,11 +12,11 @@ from engine.analyses.fit.report.chapter import Chapter
 from engine.analyses.fit.report.columns import Columns
 from engine.analyses.fit.report.measures import p_in_words, significance
 from engine.analyses.fit.result import FitResult
-from engine.analyses.prose import in_prose
 from engine.lattice.sets import members
 from engine.lattice.states.names import component_name
 from engine.lattice.system import System
 from engine.report.blocks import Column, Grid, TableBlock
+from engine.report.prose import in_prose
 from engine.runtime.arrays import Floats
 from engine.runtime.limits import FEW_CASES
 from engine.search.measures import share

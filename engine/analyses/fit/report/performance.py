@@ -2,9 +2,9 @@
 
 from engine.analyses.fit.conditional import BinaryConfusion, Conditional
 from engine.analyses.fit.report.chapter import Chapter
-from engine.analyses.prose import in_state
 from engine.data.dataset import Variable
 from engine.report.blocks import Column, Grid, TableBlock, shown
+from engine.report.prose import in_state
 from engine.runtime.arrays import Floats
 
 _STATISTICS = {

@@ -8,10 +8,10 @@ from engine.analyses.fit.contrasts import States
 from engine.analyses.fit.directed import DirectedDetail
 from engine.analyses.fit.intervals import Logistic, Z, two_sided_p, wilson
 from engine.analyses.fit.report.columns import Columns
-from engine.analyses.prose import in_state, listed, phrases
 from engine.lattice.states.model import Component, free_components
 from engine.lattice.system import System
 from engine.report.blocks import Column, Curve, Curves, TableBlock
+from engine.report.prose import in_state, listed, phrases
 
 _NOT_ESTIMABLE = "not estimable"
 _NEVER_ALONE = "never alone, but only with other terms"

@@ -13,10 +13,10 @@ from engine.analyses.fit.report.columns import Columns
 from engine.analyses.fit.report.hypergraph import hypergraph
 from engine.analyses.fit.report.measures import measure_facts, measure_grids, reference_table
 from engine.analyses.fit.result import Examined, FitResult
-from engine.analyses.prose import in_words
 from engine.errors import counted, shorten
 from engine.report.blocks import Column, Fact, Facts, Note, Report, TableBlock
 from engine.report.export.methods_text import methods_note
+from engine.report.prose import in_words
 
 _SUMMARY_COLUMNS = (
     Column("name", "Model", "name"),
@@ -44,7 +44,7 @@ def fit_report(result: FitResult) -> Report:
             data_facts(result.data, *result.entropies),
             variables_table(result.data),
             _settings(result),
-            methods_note(map(_method, result.examined), result.data),
+            methods_note(map(_method, result.examined), result.study),
         ],
         page=["overview", "notices", "models"] if several else [],
         sheet=["overview", *echo, "notices", "data"],
@@ -67,8 +67,8 @@ def _chapter(result: FitResult, model: Any, examined: Examined | None) -> Chapte
         f"The model says: {in_words(system, components)}",
         f"Its name is {shorten(name, 200)}.",
     ]
-    origin = result.data.origin  # a table's abbreviations are ours, and mean nothing to its owner
-    named = result.options.full_names or bool(origin and not origin.study.table.declared)
+    # A table's abbreviations are ours, and mean nothing to its owner.
+    named = result.options.full_names or not result.study.table.declared
     options = replace(result.options, full_names=named)
     graph, chapter = hypergraph(system, components, name, options), Chapter()
     if examined is None:

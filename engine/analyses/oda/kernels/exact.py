@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from engine.analyses.rules.kernels.exact import log_binomial, log_fisher
+from engine.loglinear.exact_tests import log_binomial, log_fisher
 from engine.runtime.arrays import Floats, Ints
 from engine.runtime.compiled import kernel
 

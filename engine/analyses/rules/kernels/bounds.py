@@ -8,7 +8,7 @@ Transactions on Knowledge Discovery from Data 8) for itemsets.
 
 from typing import NamedTuple
 
-from engine.analyses.rules.kernels.exact import log_choose
+from engine.loglinear.exact_tests import log_choose
 from engine.runtime.arrays import Ints
 from engine.runtime.compiled import kernel
 

@@ -15,7 +15,6 @@ from engine.analyses.rules.kernels.bounds import (
     write_row,
 )
 from engine.analyses.rules.kernels.covers import Covers
-from engine.analyses.rules.kernels.exact import log_fisher
 from engine.analyses.rules.kernels.walk import (
     COUNT,
     FREQUENCY,
@@ -25,6 +24,7 @@ from engine.analyses.rules.kernels.walk import (
     Walk,
     subset_count,
 )
+from engine.loglinear.exact_tests import log_fisher
 from engine.runtime.arrays import Floats, Ints
 from engine.runtime.compiled import kernel
 

@@ -2,13 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 
-from engine.analyses.checks import no_such_state
-from engine.analyses.fit.plan import likely_negative
 from engine.data.columns import number_in
-from engine.data.dataset import Dataset
 from engine.data.study import Study
 from engine.data.unicode import normalized
-from engine.errors import OptionError, shorten
+from engine.errors import OptionError, listing, shorten
+
+
+def no_such_state(name: str, states: Sequence[str], typed: object, option: str) -> OptionError:
+    return OptionError(
+        f'{shorten(name)} has no state "{shorten(str(typed))}". Its states are '
+        f"{listing(tuple(states))}.",
+        option=option,
+    )
 
 
 def predictors_named(study: Study, typed: Iterable[str], option: str) -> list[str]:
@@ -35,12 +40,3 @@ def required_state(name: str, states: Sequence[str], typed: object, option: str)
     if (found := state_named(states, typed)) is None:
         raise no_such_state(name, states, typed, option)
     return found
-
-
-def event_state(data: Dataset, dv: int, typed: str | None) -> int:
-    """The state that is named. Otherwise of two the one that Fit models, and of more the last."""
-    outcome = data.variables[dv]
-    if typed is None:
-        two = outcome.cardinality == 2
-        return 1 - likely_negative(data, dv) if two else outcome.cardinality - 1
-    return required_state(outcome.name, outcome.states, typed, "event")

@@ -9,14 +9,14 @@ import numpy as np
 from pydantic import ConfigDict, TypeAdapter
 
 from engine import __version__
+from engine.analyses.learners import LEARNERS
 from engine.analyses.procedure import Procedure
-from engine.analyses.registry import ANALYSES
 from engine.data.binning import Coder
 from engine.data.columns import Numeric
 from engine.data.recipe import Recipe
 from engine.errors import DataError
 from engine.prediction.pipeline import Base, Pipeline
-from engine.prediction.predictor import Inputs, stored_predictor
+from engine.prediction.predictor import Inputs
 
 FORMAT = "occamweb model"
 VERSION = 1
@@ -68,7 +68,7 @@ def _written(model: Pipeline) -> dict[str, Any]:
 def _read(stored: dict[str, Any]) -> Pipeline:
     recipe = _with_checked_options(_typed(Recipe, stored["recipe"]))
     model = Pipeline(
-        predictor=stored_predictor(stored["kind"], stored["rule"]),
+        predictor=LEARNERS[stored["analysis"]].stored_predictor(stored["rule"]),
         outcome=_coder(stored["outcome"]),
         sizes=[float(size) for size in stored["sizes"]],
         coders={each["name"]: _coder(each) for each in stored["variables"]},
@@ -85,6 +85,8 @@ def _read(stored: dict[str, Any]) -> Pipeline:
         rebinning=_typed(dict[str, dict[str, str]], stored.get("rebinning", {})),
         decimal_mark=_typed(Literal[".", ","], stored.get("decimal_mark", ".")),
     )
+    if model.predictor.kind != stored["kind"]:
+        raise ValueError("The model is not of its analysis's kind.")
     _check(model)
     return model
 
@@ -104,7 +106,7 @@ def _typed(kind: Any, stored: Any) -> Any:
 
 def _options(analysis: str, stored: dict[str, Any]) -> dict[str, Any]:
     """They are used when the model is fitted again, as a variable of another."""
-    typed = _typed(ANALYSES[analysis].options, stored)
+    typed = _typed(LEARNERS[analysis].options, stored)
     return Procedure(analysis, {name: getattr(typed, name) for name in stored}).options
 
 

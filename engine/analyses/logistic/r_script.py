@@ -1,32 +1,27 @@
-"""An average as data and a script for R. Which models it keeps is written out."""
+"""A logistic average as data and a script for R. Which models it keeps is written out."""
 
 import math
+from collections.abc import Mapping, Sequence
 
-from engine.analyses.average.result import Average
-from engine.analyses.learning import studied
-from engine.analyses.logistic.result import LogisticAverage
-from engine.analyses.r_script import Files, of_models, script
+from engine.analyses.logistic.design import Design
+from engine.analyses.logistic.estimates import Estimate
 from engine.lattice.sets import members
 from engine.report.export.r_data import RData
+from engine.report.export.r_script import BEST_CHECKED, Files, script
 from engine.report.export.r_syntax import string, vector
 
-_BEST_CHECKED = 20
 
-
-def of_average(result: Average) -> Files:
-    family = result.plan.family
-    names = list(map(family.name, result.kept.models[:_BEST_CHECKED]))
-    return of_models(result.data, names, family.state_based)
-
-
-def of_logistic(result: LogisticAverage) -> Files:
-    design, origin = result.design, studied(result.design.data)[1]
-    export = RData(origin.study, list(origin.coders))
+def of_logistic(
+    design: Design, bics: Sequence[tuple[Estimate, float]], inclusion: Mapping[str, float]
+) -> Files:
+    """Fit the models kept in R, and check their BICs and each predictor's inclusion."""
+    study = design.study
+    export = RData(study, list(study.coders))
     names = [export.names[each.name] for each in design.predictors]
     lines = [
         *export.opening(),
         "",
-        f"x <- {export.coded(list(origin.coders.values()), origin.bases)}",
+        f"x <- {export.coded(list(study.coders.values()), study.bases)}",
     ]
     for name, each in zip(names, design.predictors, strict=True):
         if each.states:
@@ -34,7 +29,7 @@ def of_logistic(result: LogisticAverage) -> Files:
             lines.append(f"x${name} <- factor(x${name}, {vector(levels)})")
     outcome, event = export.names[design.outcome.name], design.outcome.states[design.event]
     formulas, priors = [], []
-    for model in result.models:
+    for model, _ in bics:
         terms = " + ".join(names[at] for at in members(model.subset)) or "1"
         formulas.append(f"  {outcome} == {string(event)} ~ {terms}")
         own = (design.predictors[at].prior for at in members(model.subset & ~design.forced))
@@ -44,12 +39,10 @@ def of_logistic(result: LogisticAverage) -> Files:
         f"average <- average_logistic(x, training, formulas, {vector(priors)})",
         "print(summary(average$fits[[1]], dispersion = average$dispersion)$coefficients)",
     ]
-    for rank, model in enumerate(result.models[:_BEST_CHECKED], 1):
+    for rank, (model, bic) in enumerate(bics[:BEST_CHECKED], 1):
         within = 1e-4 if model.separation == "none" else 0.01
-        lines.append(
-            f'check("Model {rank} BIC", average$bic[{rank}], {result.bic(model)!r}, {within})'
-        )
-    for name, (label, percent) in zip(names, result.inclusion.items(), strict=True):
+        lines.append(f'check("Model {rank} BIC", average$bic[{rank}], {bic!r}, {within})')
+    for name, (label, percent) in zip(names, inclusion.items(), strict=True):
         what = string(f"{label} probne0")
         lines.append(f"check({what}, average$probne0({string(name)}), {percent!r}, 0.01)")
     return {"analysis.R": script(lines), "data.csv": export.csv()}

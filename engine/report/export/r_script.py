@@ -1,19 +1,14 @@
 """An analysis as data and a script for base R, which ends by checking its numbers against ours."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from importlib.resources import files
 from typing import Any
 
-import numpy as np
-
 from engine import __version__
-from engine.analyses.fit.options import FitOptions
-from engine.analyses.fit.plan import make_plan
-from engine.analyses.learning import studied
-from engine.analyses.validate.result import Validation
 from engine.data.binning import Coder
-from engine.data.dataset import Dataset
+from engine.data.preparation import recoded
+from engine.data.study import Study
 from engine.errors import OptionError, TooLargeError, shorten
 from engine.lattice.families import ModelFamily, StateBased, VariableBased
 from engine.lattice.graph import connected_components, graph_of
@@ -24,27 +19,28 @@ from engine.loglinear.conditional import ConditionalFitter
 from engine.loglinear.margins import Margins
 from engine.loglinear.neutral import NeutralFitter
 from engine.loglinear.solver import Accuracy
-from engine.prediction.log_linear import LogLinear
-from engine.prediction.pipeline import Pipeline
-from engine.report.export.r_data import RData, numbers_csv
+from engine.report.export.r_data import RData
 from engine.report.export.r_syntax import string
 from engine.runtime import limits
 
 Files = dict[str, bytes]
+BEST_CHECKED = 20  # of the models of an average
 
 
-def of_models(data: Dataset, names: Sequence[str], state_based: bool) -> Files:
-    data, origin = studied(data)
-    system, coders = System.of(data), list(origin.coders.values())
+def of_models(study: Study, names: Sequence[str], state_based: bool) -> Files:
+    """Fit these models in R, and check each one's likelihood ratio and degrees of freedom."""
+    study = recoded(study)
+    data, coders = study.view, list(study.coders.values())
+    system = System.of(data)
     family: ModelFamily[Any] = StateBased(system) if state_based else VariableBased(system)
-    models = make_plan(data, FitOptions(models=names), family).models
+    models = [family.parse(name, []) for name in names]
     if not models:
         raise OptionError("Name a model to export.", option="models")
     parts = {model: free_components(family.components(model)) for model in models}
     joined = union(each.variables for own in parts.values() for each in own) | system.outcome
     used = [coders[place] for place in members(joined or 1)]
-    export = RData(origin.study, [coder.name for coder in used])
-    lines = [*export.opening(), "", f"x <- {export.coded(used, origin.bases)}"]
+    export = RData(study, [coder.name for coder in used])
+    lines = [*export.opening(), "", f"x <- {export.coded(used, study.bases)}"]
     margins = Margins(data, system)
     accuracy = Accuracy.wanted(data.settings, margins.total)
 
@@ -64,7 +60,7 @@ def of_models(data: Dataset, names: Sequence[str], state_based: bool) -> Files:
         if data.dv is None:
             fit = _neutral(system, own, coders, export.names, name)
         else:
-            fit = _directed(own, coders, data.dv, export.names, "training")
+            fit = directed_fit(own, coders, data.dv, export.names, "training")
         bits = entropy(bottom(system)) - entropy(family.components(model))
         df = family.df(model) - family.df(family.bottom)
         lr = 2 * margins.total * math.log(2) * bits
@@ -76,56 +72,7 @@ def of_models(data: Dataset, names: Sequence[str], state_based: bool) -> Files:
     return {"analysis.R": script(lines), "data.csv": export.csv()}
 
 
-def of_validation(result: Validation) -> Files:
-    if not isinstance(result.model.predictor, LogLinear):
-        raise OptionError(
-            "Only a search's or a model's validation can be exported, though an average "
-            "itself can.",
-            option="export_r",
-        )
-    models = [each.model for each in result.folds]
-    used = [name for model in models for name in model.predictor.variables]
-    export = RData(result.study, used)
-    lines = [*export.opening(), 'folds <- read.csv("folds.csv")', "losses <- 0"]
-    for number, model in enumerate(models, 1):
-        lines += ["", f"# Fold {number}: the cuts and the model that the other folds gave"]
-        lines += _fold(export, model, number, result.held_out.states)
-    lines += ["", "losses <- losses / sum(folds$weight)"]
-    for row, (kind, found) in enumerate(
-        (("Model", result.held_out.model), ("Empty", result.held_out.empty)), 1
-    ):
-        for column, (loss, value) in enumerate(found._asdict().items(), 1):
-            lines.append(f'check("{kind} {loss}", losses[{row}, {column}], {value!r}, 1e-4)')
-    folds = {
-        "fold": np.concatenate(
-            [np.full(len(t.determined), float(n)) for n, t in enumerate(result.folds, 1)]
-        ),
-        "row": np.concatenate([each.fold.cases.rows + 1.0 for each in result.folds]),
-        "weight": np.concatenate([each.fold.cases.weights for each in result.folds]),
-        "determined": np.concatenate([each.determined * 1.0 for each in result.folds]),
-        "partial": np.concatenate([each.partial * 1.0 for each in result.folds]),
-    }
-    held_out = np.concatenate([each.scored.probabilities for each in result.folds])
-    for at, column in enumerate(held_out.T, 1):
-        folds[f"p{at}"] = np.where(folds["partial"], column, np.nan)
-    return {"analysis.R": script(lines), "data.csv": export.csv(), "folds.csv": numbers_csv(folds)}
-
-
-def _fold(export: RData, model: Pipeline, number: int, states: Sequence[str]) -> Iterator[str]:
-    assert isinstance(model.predictor, LogLinear), "only these are exported"
-    coders = [*model.coders.values(), model.outcome]
-    own = free_components(frozenset(model.predictor.components))
-    yield f"x <- {export.coded(coders, model.bases)}"
-    yield f"fold <- folds[folds$fold == {number}, ]"
-    yield f"model <- {_directed(own, coders, len(coders) - 1, export.names, 'without(fold)')}"
-    above = ""
-    if model.threshold is not None and model.positive is not None:
-        above = f", {string(model.outcome.states[model.positive])}, {float(model.threshold)!r}"
-    every = ", ".join(map(string, states))
-    yield f"losses <- losses + score(model, x, fold, states = c({every}){above})"
-
-
-def _directed(
+def directed_fit(
     components: list[Component],
     coders: Sequence[Coder],
     dv: int,

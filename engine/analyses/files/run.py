@@ -1,0 +1,67 @@
+"""Making the prepared data, a saved model or a script for R."""
+
+from dataclasses import dataclass
+
+from engine.analyses.files.options import ExportOptions
+from engine.analyses.inputs import ModelInput
+from engine.analyses.learners import LEARNERS
+from engine.analyses.learning import grouped_by
+from engine.analyses.procedure import Procedure
+from engine.analyses.results import Attachment, Result
+from engine.analyses.saved_models import model_json
+from engine.analyses.validate.options import ValidateOptions
+from engine.analyses.validate.run import validate
+from engine.data.study import Study
+from engine.io.occam.writer import occam_text
+from engine.options import Options
+from engine.report.zip_format import zipped
+from engine.runtime.progress import OnProgress
+
+
+@dataclass(frozen=True)
+class FileResult(Result):
+    analysis: str
+    title: str
+    lines: tuple[str, ...]
+    content: Attachment
+
+    def attachment(self) -> Attachment:
+        return self.content
+
+
+def convert(study: Study, options: Options, on_progress: OnProgress) -> FileResult:
+    data = study.view
+    lines = (
+        "The prepared data is ready, in OCCAM's format.",
+        f"It has {len(data.variables):,} variables and {len(data.training.weights):,} "
+        "training rows.",
+    )
+    content = Attachment("occam.txt", occam_text(data).encode())
+    return FileResult("convert", f"{data.name} in OCCAM's format", lines, content)
+
+
+def save_model(given: ModelInput, options: Procedure, on_progress: OnProgress) -> FileResult:
+    lines = (
+        "The model is ready to download.",
+        "Use it with: occam predict MODEL.json NEW.csv. It has the recipe, and the coefficients "
+        "or the training counts of the model's own variables.",
+    )
+    content = Attachment("model.json", model_json(given.model(options)).encode())
+    return FileResult("save-model", f"Model of {given.study.table.name}", lines, content)
+
+
+def export(study: Study, options: ExportOptions, on_progress: OnProgress) -> FileResult:
+    study = grouped_by(study, options.group)
+    if options.analysis == "validate":
+        result: Result = validate(study, ValidateOptions.of(options.options), on_progress)
+    else:
+        learner = LEARNERS[options.analysis]
+        unfitted = {} if learner.chooses else {"graph_only": True}  # R does the fitting
+        result = learner.run(study, options.options | unfitted, on_progress)
+    lines = (
+        "The data and a script for R are ready.",
+        "Unpack the archive, and run this in its folder: Rscript analysis.R. The script ends by "
+        "checking its numbers against ours.",
+    )
+    content = Attachment("R.zip", zipped(result.r_files()))
+    return FileResult("export", f"{study.table.name} for R", lines, content)

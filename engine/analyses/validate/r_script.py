@@ -1,0 +1,64 @@
+"""A validation as data and a script for R."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from engine.analyses.validate.folds import Tried
+from engine.data.study import Study
+from engine.errors import OptionError
+from engine.lattice.states.model import free_components
+from engine.prediction.log_linear import LogLinear
+from engine.prediction.metrics import Performance
+from engine.prediction.pipeline import Pipeline
+from engine.report.export.r_data import RData, numbers_csv
+from engine.report.export.r_script import Files, directed_fit, script
+from engine.report.export.r_syntax import string
+
+
+def of_validation(study: Study, tried: Sequence[Tried], pooled: Performance) -> Files:
+    """Fit each fold's model in R, and check the pooled losses."""
+    if not isinstance(tried[0].model.predictor, LogLinear):
+        raise OptionError(
+            "Only a search's or a model's validation can be exported, though an average "
+            "itself can.",
+            option="export_r",
+        )
+    models = [each.model for each in tried]
+    used = [name for model in models for name in model.predictor.variables]
+    export = RData(study, used)
+    lines = [*export.opening(), 'folds <- read.csv("folds.csv")', "losses <- 0"]
+    for number, model in enumerate(models, 1):
+        lines += ["", f"# Fold {number}: the cuts and the model that the other folds gave"]
+        lines += _fold(export, model, number, pooled.states)
+    lines += ["", "losses <- losses / sum(folds$weight)"]
+    for row, (kind, found) in enumerate((("Model", pooled.model), ("Empty", pooled.empty)), 1):
+        for column, (loss, value) in enumerate(found._asdict().items(), 1):
+            lines.append(f'check("{kind} {loss}", losses[{row}, {column}], {value!r}, 1e-4)')
+    folds = {
+        "fold": np.concatenate(
+            [np.full(len(t.determined), float(n)) for n, t in enumerate(tried, 1)]
+        ),
+        "row": np.concatenate([each.fold.cases.rows + 1.0 for each in tried]),
+        "weight": np.concatenate([each.fold.cases.weights for each in tried]),
+        "determined": np.concatenate([each.determined * 1.0 for each in tried]),
+        "partial": np.concatenate([each.partial * 1.0 for each in tried]),
+    }
+    held_out = np.concatenate([each.scored.probabilities for each in tried])
+    for at, column in enumerate(held_out.T, 1):
+        folds[f"p{at}"] = np.where(folds["partial"], column, np.nan)
+    return {"analysis.R": script(lines), "data.csv": export.csv(), "folds.csv": numbers_csv(folds)}
+
+
+def _fold(export: RData, model: Pipeline, number: int, states: Sequence[str]) -> Iterator[str]:
+    assert isinstance(model.predictor, LogLinear), "only these are exported"
+    coders = [*model.coders.values(), model.outcome]
+    own = free_components(frozenset(model.predictor.components))
+    yield f"x <- {export.coded(coders, model.bases)}"
+    yield f"fold <- folds[folds$fold == {number}, ]"
+    yield f"model <- {directed_fit(own, coders, len(coders) - 1, export.names, 'without(fold)')}"
+    above = ""
+    if model.threshold is not None and model.positive is not None:
+        above = f", {string(model.outcome.states[model.positive])}, {float(model.threshold)!r}"
+    every = ", ".join(map(string, states))
+    yield f"losses <- losses + score(model, x, fold, states = c({every}){above})"

@@ -1,0 +1,178 @@
+"""Applying a recipe to a table, which gives a Study."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.data.binning import check_merges, cuts_text, learn_coder
+from engine.data.cases import Cases, rows_listed
+from engine.data.columns import Categorical
+from engine.data.dataset import MISSING, Dataset
+from engine.data.doubts import about_expressions, doubts
+from engine.data.expressions.evaluate import rows_meeting
+from engine.data.formulas import with_formulas
+from engine.data.numerals import with_closed_ends
+from engine.data.recipe import Recipe
+from engine.data.recipe_syntax import EVERY_NUMERIC
+from engine.data.roles import settle
+from engine.data.splits import draw_test_set, split_groups_notice
+from engine.data.study import FittedSteps, Study, no_notices
+from engine.data.table import Table
+from engine.data.weights import frequencies, weights_of
+from engine.errors import DataError, OptionError, Question, QuestionError, shorten
+from engine.runtime.arrays import Flags, Floats
+
+
+def prepare(source: Table, asked: Recipe, steps: FittedSteps) -> Study:
+    """The Study that a recipe makes of a table, with its steps fitted to the training cases.
+
+    A file in OCCAM's format keeps its own codes, unless the recipe changes something.
+    """
+    if (coded := source.coded) and asked.is_blank and not _lacks_outcomes(coded):
+        return verbatim_study(source, asked, steps)
+    return steps.stack(replace(make_study(source, asked), steps=steps))
+
+
+def recoded(study: Study) -> Study:
+    """The Study with its states learned from its columns, as those of a fold or new cases are."""
+    if not study.verbatim:
+        return study
+    return replace(make_study(study.source, study.asked), steps=study.steps)
+
+
+def verbatim_study(source: Table, asked: Recipe, steps: FittedSteps) -> Study:
+    """The Study of a file in OCCAM's format as it stands. No column is looked at."""
+    declared = source.declared
+    assert declared, "only such a file has codes of its own"
+    recipe = replace(
+        asked,
+        dv=declared.dv,
+        iv=[name for name in source.columns if name != declared.dv],
+        bins={EVERY_NUMERIC: "none"},
+        abbreviations=declared.abbreviations,
+    )
+    weights, rows = declared.weights, np.arange(len(source))
+    counted, first_tested = _are_counts(weights), len(source) - int(declared.in_test.sum())
+    training, test = (
+        Cases(rows[part], weights[part], counted)
+        for part in (slice(first_tested), slice(first_tested, None))
+    )
+    steps = steps._replace(diagnose=no_notices)
+    return Study(source, asked, source, recipe, training, test, {}, source.notices, steps, True)
+
+
+def _lacks_outcomes(coded: Dataset) -> bool:
+    """Function values are no cases, so none of them is left out."""
+    if coded.dv is None or coded.function_values:
+        return False
+    return MISSING in coded.variables[coded.dv].labels
+
+
+def _are_counts(weights: Floats) -> bool:
+    return bool((weights == np.rint(weights)).all())
+
+
+def make_study(source: Table, asked: Recipe) -> Study:
+    """Settle the recipe, and choose the training and test cases. No step is fitted."""
+    if source.coded and source.coded.function_values:
+        raise DataError("Function values are not cases, so they can't be prepared or validated.")
+    notices = list(source.notices)
+    _ask(questions := about_expressions(source, asked))
+    table = with_formulas(source, asked.derive, notices)
+    recipe = settle(table, asked, notices, questions)
+    weights = weights_of(table, recipe)
+    in_test, reasons = _rows(table, recipe, weights, notices)
+    usable, left_out = weights > 0, {}
+    for reason, lost in reasons.items():
+        if count := np.count_nonzero(lost & usable):
+            left_out[reason] = int(count)
+            usable &= ~lost
+    _ask([*questions, *doubts(table, recipe, usable)])
+    if left_out:
+        told = "; ".join(f"{count:,} {reason}" for reason, count in left_out.items())
+        lost_cases = float(weights[~usable].sum())
+        several = not recipe.sampling_weight and lost_cases != sum(left_out.values())
+        cases = f" They hold {lost_cases:,.10g} cases." if several else ""
+        notices.append(f"Of {len(table):,} rows, these are left out: {told}.{cases}")
+    counted = not recipe.sampling_weight and _are_counts(weights)
+    everyone = Cases(np.arange(len(table)), weights, counted)
+    training, test = everyone.where(usable & ~in_test), everyone.where(usable & in_test)
+    if not len(training.rows):
+        raise DataError(
+            " ".join(["No cases are left for training.", *notices[len(source.notices) :]])
+        )
+
+    states = {}
+    for name in (each for each in recipe.variables if each in table.columns):
+        check_merges(name, table.columns[name], recipe)
+        if name not in recipe.bins:
+            states[name] = table.columns[name].words  # once, and not in every fold
+        elif isinstance(words := table.columns[name], Categorical):
+            states[name] = with_closed_ends(words)
+    study = Study(
+        source, asked, table.with_columns(states), recipe, training, test, left_out, tuple(notices)
+    )
+    if recipe.draws_test_set:
+        if len(test.rows):
+            raise OptionError("There is a test set already.", option="test_share")
+        test = draw_test_set(study)
+        if recipe.group and recipe.test_method not in (None, "group"):
+            study = replace(study, notices=(*study.notices, split_groups_notice(recipe.group)))
+        study = replace(study, training=training.less(test), test=test)
+    if study.weights(study.training).sum() < 2 and recipe.weight:
+        raise OptionError(
+            "The weights sum to less than 2, so they can't be numbers of cases.", option="weight"
+        )
+    return _with_outcome_fixed(study)
+
+
+def _ask(questions: list[Question]) -> None:
+    if questions:
+        raise QuestionError.of(*{own["text"]: own for own in questions}.values())
+
+
+def _rows(
+    table: Table, recipe: Recipe, weights: Floats, notices: list[str]
+) -> tuple[Flags, dict[str, Flags]]:
+    """The rows given as a test set, and those to leave out for each reason."""
+
+    def meeting(option: str, otherwise: bool) -> Flags:
+        if not (text := getattr(recipe, option)).strip():
+            return np.full(len(table), otherwise)
+        rows, odd = rows_meeting(text, table, frequencies(table, recipe, weights), option)
+        notices.extend(odd)
+        return rows
+
+    in_test = meeting("test_where", False) | rows_listed(recipe.test_rows, len(table), "test_rows")
+    if recipe.test_where.strip() and not in_test.any():
+        raise OptionError("No row meets this condition.", option="test_where")
+    if table.declared:
+        in_test |= table.declared.in_test
+    wanted = meeting("where", True)
+    if outside := np.count_nonzero(in_test & ~wanted):
+        notices.append(f"The condition doesn't touch the test set, where {outside:,} rows fail it.")
+    reasons = {
+        "chosen by hand": rows_listed(recipe.leave_out, len(table), "leave_out"),
+        "that don't meet the condition": ~wanted & ~in_test,
+    }
+    if recipe.dv and recipe.missing_outcome == "drop":
+        reasons[f"with no outcome ({shorten(recipe.dv)})"] = table.columns[recipe.dv].missing
+    for name in recipe.drop_missing:
+        reasons[f"with {shorten(name)} missing"] = table.columns[name].missing
+    return in_test, reasons
+
+
+def _with_outcome_fixed(study: Study) -> Study:
+    """The outcome's states define the question, so no fold may learn them afresh."""
+    recipe, dv = study.recipe, study.recipe.dv
+    if not dv or (dv not in recipe.bins and dv not in recipe.pool):
+        return study
+    column = study.table.columns[dv].take(study.training.rows)
+    coder = learn_coder(dv, column, study.weights(study.training), recipe)[0]
+    if coder.cuts is not None:
+        cuts = cuts_text(coder.cuts)
+        return replace(study, recipe=replace(recipe, bins={**recipe.bins, dv: cuts}))
+    pool = {name: least for name, least in recipe.pool.items() if name != dv}
+    return replace(
+        study, recipe=replace(recipe, pool=pool, merge={**recipe.merge, dv: coder.merged})
+    )
