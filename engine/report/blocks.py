@@ -1,9 +1,9 @@
 """A Report: a few kinds of block, whose cells keep their types and full precision."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 from engine import __version__
 
@@ -56,6 +56,12 @@ class Facts:
     title: str
     facts: Sequence[Fact]
 
+    @classmethod
+    def of(cls, key: str, title: str, values: Mapping[str, str | int | float | None]) -> Self:
+        """A fact for each label whose value is not None."""
+        facts = [Fact(label, value) for label, value in values.items() if value is not None]
+        return cls(key, title, facts)
+
 
 @dataclass(frozen=True)
 class Grid:
@@ -69,11 +75,11 @@ class Grid:
 
 @dataclass(frozen=True)
 class Column:
-    """A hidden column is in JSON only. `starred_by` names a flag that adds an asterisk to this.
+    """A table's column, and how its cells are shown. A hidden one is in JSON only.
 
-    A `group` is the caption of this column and those after it, and `absent` stands for None.
-    `zero` stands for 0, where that is a number too small for a float.
-    A page uses `page_format`, if there is one, where a CSV has more digits than the eye can take.
+    `starred_by` names a flag column that adds an asterisk to this one. A `group` is the caption of
+    this column and those after it. `absent` is shown for None, and `zero` for a 0 that is a number
+    too small for a float. A page uses any `page_format`, where a CSV has more digits.
     """
 
     key: str
@@ -95,11 +101,11 @@ class Column:
 
 @dataclass(frozen=True)
 class TableBlock:
-    """`headings` is what CSV and text put with the rows: the columns' labels above them, or above
-    and below, or only the title, or both title and labels.
+    """A table of typed cells. A cell in a column of numbers may be a few words.
 
-    `totals` is a closing row, and `footers` are more, as the visible cells' text. A cell in a
-    column of numbers may be a few words. `file_name` names its download, if its key shouldn't.
+    `headings` is what CSV and text put with the rows: the columns' labels above them, or above and
+    below, or only the title, or both title and labels. `totals` is a closing row, and `footers` are
+    more, as the visible cells' text. `file_name` names its download, if its key shouldn't.
     """
 
     kind: ClassVar[str] = "table"
@@ -144,11 +150,24 @@ class TableBlock:
         return texts
 
     def barred(self, texts: Sequence[str]) -> list[str]:
-        """With a bar before each group of columns, as OCCAM has."""
+        """A row's texts with a bar before each group of columns, as OCCAM's CSV has."""
         cells = zip(self.visible, texts, strict=True)
         return [
             cell for column, text in cells for cell in (["|", text] if column.group else [text])
         ]
+
+
+@dataclass(frozen=True)
+class _Captioned:
+    key: str
+    title: str
+    caption: str
+
+
+@dataclass(frozen=True)
+class _Chart(_Captioned):
+    x_label: str
+    y_label: str
 
 
 class Point(NamedTuple):
@@ -158,15 +177,10 @@ class Point(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Plot:
+class Plot(_Chart):
     """Points joined by lines. `path` lists points to pick out, starting with the one labelled."""
 
     kind: ClassVar[str] = "plot"
-    key: str
-    title: str
-    caption: str
-    x_label: str
-    y_label: str
     points: Sequence[Point]
     lines: Sequence[Sequence[int]]
     path: Sequence[int] = ()
@@ -174,15 +188,10 @@ class Plot:
 
 
 @dataclass(frozen=True)
-class Scatter:
-    """`legend` names the points that are `filled`, and then the others."""
+class Scatter(_Chart):
+    """A scatter plot. `legend` names the points that are `filled`, and then the others."""
 
     kind: ClassVar[str] = "scatter"
-    key: str
-    title: str
-    caption: str
-    x_label: str
-    y_label: str
     points: Sequence[Point]
     filled: Sequence[bool]
     legend: Sequence[str]
@@ -195,29 +204,19 @@ class Curve(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Curves:
+class Curves(_Chart):
     """Curves in the unit square, over its diagonal. If `marked`, each point is drawn too."""
 
     kind: ClassVar[str] = "curves"
-    key: str
-    title: str
-    caption: str
-    x_label: str
-    y_label: str
     curves: Sequence[Curve]
     marked: bool = False
 
 
 @dataclass(frozen=True)
-class Histogram:
-    """With one value marked against it."""
+class Histogram(_Chart):
+    """A histogram, with one value marked on its axis."""
 
     kind: ClassVar[str] = "histogram"
-    key: str
-    title: str
-    caption: str
-    x_label: str
-    y_label: str
     edges: Sequence[float]
     counts: Sequence[int]
     mark: float
@@ -225,13 +224,10 @@ class Histogram:
 
 
 @dataclass(frozen=True)
-class Bars:
-    """Percentages, against named `bands` that each start at a percentage."""
+class Bars(_Captioned):
+    """A bar chart of percentages, against named `bands` that each start at a percentage."""
 
     kind: ClassVar[str] = "bars"
-    key: str
-    title: str
-    caption: str
     x_label: str
     labels: Sequence[str]
     values: Sequence[float]
@@ -239,13 +235,10 @@ class Bars:
 
 
 @dataclass(frozen=True)
-class Map:
-    """A row for each label, and a column for each width. A cell is 0, or counts into `legend`."""
+class Map(_Captioned):
+    """A grid with a row per label and a column per width. Cells count into `legend`; 0 is blank."""
 
     kind: ClassVar[str] = "map"
-    key: str
-    title: str
-    caption: str
     x_label: str
     labels: Sequence[str]
     widths: Sequence[float]
@@ -254,7 +247,7 @@ class Map:
 
 
 class Branch(NamedTuple):
-    """Only a leaf has a `share`."""
+    """A node of an Outline. Only a leaf has a `share`."""
 
     depth: int
     label: str
@@ -263,13 +256,10 @@ class Branch(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Outline:
+class Outline(_Captioned):
     """A tree, with each node before its branches. The shares are set against the `overall` one."""
 
     kind: ClassVar[str] = "outline"
-    key: str
-    title: str
-    caption: str
     share_label: str
     branches: Sequence[Branch]
     overall: float
@@ -281,13 +271,10 @@ class Node(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Graph:
-    """An edge has the places of two nodes. Sizes are in pixels."""
+class Graph(_Captioned):
+    """A diagram of nodes and edges. An edge has the places of two nodes. Sizes are in pixels."""
 
     kind: ClassVar[str] = "graph"
-    key: str
-    title: str
-    caption: str
     nodes: Sequence[Node]
     edges: Sequence[Sequence[int]]
     layout: Layout
@@ -338,7 +325,7 @@ class Report:
 
     @cached_property
     def by_key(self) -> dict[str, Block]:
-        """Less the empty ones."""
+        """The blocks that are not empty."""
         return {block.key: block for block in self.blocks if block}
 
     @cached_property
@@ -351,7 +338,7 @@ class Report:
 
     @cached_property
     def models(self) -> list[str]:
-        """Each name in a column of kind "model", once."""
+        """The distinct names in all columns of kind "model"."""
         names = (
             row[place]
             for table in self.tables.values()

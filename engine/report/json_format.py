@@ -1,44 +1,27 @@
 """Reports as versioned JSON: the form in which they are stored, and given to programs."""
 
 import json
-from collections.abc import Callable
 from dataclasses import fields, is_dataclass
-from typing import Any
+from typing import Any, get_args
 
 from engine.errors import DataError
-from engine.report.blocks import (
-    Bars,
-    Block,
-    Branch,
-    Column,
-    Curve,
-    Curves,
-    Fact,
-    Facts,
-    Folded,
-    Graph,
-    Grid,
-    Histogram,
-    Map,
-    Node,
-    Note,
-    Outline,
-    Plot,
-    Point,
-    Report,
-    Scatter,
-    TableBlock,
-)
+from engine.report import blocks
+from engine.report.blocks import Block, Column, Fact, Facts, Folded, Report, TableBlock
 
 VERSION = 1
-_PLAIN: dict[str, Callable[..., Block]] = {
-    each.kind: each for each in (Note, Grid, Histogram, Bars, Map)
+_CLASSES: dict[str, Any] = {each.kind: each for each in get_args(Block)}
+# The fields of figures that hold named tuples, which JSON stores as plain lists.
+_TUPLES: dict[str, Any] = {
+    "points": blocks.Point,
+    "curves": blocks.Curve,
+    "branches": blocks.Branch,
+    "nodes": blocks.Node,
 }
 
 
 def to_json(report: Report) -> str:
-    blocks = {block.key: _written(block) for block in report.blocks}
-    whole = {"version": VERSION, **_fields(report), "blocks": blocks}
+    written = {block.key: _written(block) for block in report.blocks}
+    whole = {"version": VERSION, **_fields(report), "blocks": written}
     return json.dumps(whole, default=_fields, ensure_ascii=False, allow_nan=False) + "\n"
 
 
@@ -53,9 +36,9 @@ def from_json(text: str | bytes) -> Report:
 
 
 def _report(whole: dict[str, Any]) -> Report:
-    blocks = [_read(key, block) for key, block in whole.pop("blocks").items()]
+    read = [_read(key, block) for key, block in whole.pop("blocks").items()]
     page = [each if isinstance(each, str) else Folded(**each) for each in whole.pop("page")]
-    return Report(**whole, blocks=blocks, page=page)
+    return Report(**whole, blocks=read, page=page)
 
 
 def _fields(value: Any) -> dict[str, Any]:
@@ -74,22 +57,15 @@ def _written(block: Block) -> dict[str, Any]:
     return written
 
 
-def _read(key: str, block: dict[str, Any]) -> Block:
-    match kind := block.pop("kind"):
-        case TableBlock.kind:
-            columns = [Column(**column) for column in block.pop("columns")]
-            rows = [[row[column.key] for column in columns] for row in block.pop("rows")]
-            totals = list(block.pop("totals").values())
-            return TableBlock(key, columns=columns, rows=rows, totals=totals, **block)
-        case Facts.kind:
-            return Facts(key, facts=[Fact(**fact) for fact in block.pop("facts")], **block)
-        case Plot.kind | Scatter.kind:
-            points = [Point(*point) for point in block.pop("points")]
-            return (Plot if kind == Plot.kind else Scatter)(key, points=points, **block)
-        case Curves.kind:
-            return Curves(key, curves=[Curve(*curve) for curve in block.pop("curves")], **block)
-        case Outline.kind:
-            return Outline(key, branches=[Branch(*own) for own in block.pop("branches")], **block)
-        case Graph.kind:
-            return Graph(key, nodes=[Node(*node) for node in block.pop("nodes")], **block)
-    return _PLAIN[kind](key, **block)
+def _read(key: str, stored: dict[str, Any]) -> Block:
+    kind = stored.pop("kind")
+    if kind == TableBlock.kind:
+        columns = stored["columns"] = [Column(**column) for column in stored["columns"]]
+        stored["rows"] = [[row[column.key] for column in columns] for row in stored["rows"]]
+        stored["totals"] = list(stored["totals"].values())
+    elif kind == Facts.kind:
+        stored["facts"] = [Fact(**fact) for fact in stored["facts"]]
+    for name in stored.keys() & _TUPLES:
+        stored[name] = [_TUPLES[name](*values) for values in stored[name]]
+    block: Block = _CLASSES[kind](key, **stored)
+    return block

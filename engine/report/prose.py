@@ -15,7 +15,7 @@ _MOST_RELATIONS = 7
 
 
 def in_words(system: System, model: StateModel) -> str:
-    """Such as "APOE and Education each predict CaseControl." """
+    """A model as a sentence, such as "APOE and Education each predict CaseControl." """
     free = in_order(system, free_components(model))
     if system.dv is not None:
         return _predictions_in_words(system, system.dv, free)
@@ -29,7 +29,7 @@ def in_words(system: System, model: StateModel) -> str:
 
 
 def best_in_words(family: ModelFamily[Any], model: Any) -> str:
-    """That the bottom wins shows only that nothing was found, not that nothing is there."""
+    """A search's best model as a sentence. The bottom means only that nothing was found."""
     system = family.system
     if model != family.bottom:
         return in_words(system, family.components(model))
@@ -44,7 +44,7 @@ def in_prose(system: System, component: Component) -> str:
 
 
 def in_state(name: str, state: str) -> str:
-    """Such as "smoker = yes". An outer bin has its own sign."""
+    """A variable in a state, such as "smoker = yes", or "age > 60" for an outer bin."""
     if state == MISSING:
         return f"{name} missing"
     signed = re.fullmatch(r"([<>]=?) ?(-?[\d.].*)", state)
@@ -63,6 +63,7 @@ def phrases(system: System, component: Component) -> list[str]:
 
 
 def listed(names: list[str], last: str = " and ", most: int | None = _MOST_NAMES) -> str:
+    """Names as "a, b and c", cut short with a count if there are more than `most`."""
     if most and len(names) > most:
         return f"{', '.join(names[: most - 1])} and {len(names) - most + 1:,} more"
     return last.join(filter(None, [", ".join(names[:-1]), names[-1]]))
