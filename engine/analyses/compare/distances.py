@@ -1,7 +1,7 @@
 """Distances between the fits of two files, whose cells are matched by abbreviation and label."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -50,11 +50,11 @@ class Side:
         columns = {}
         for place, states in zip(members(cells.variables), cells.states, strict=True):
             variable = source.system.variables[place]
-            own = places[variable.abbreviation]
-            codes = {label: code for code, label in enumerate(self.system.variables[own].labels)}
-            columns[own] = np.array([codes[label] for label in variable.labels], np.uint16)[states]
-        states = np.array([columns[own] for own in sorted(columns)], np.uint16)
-        return Cells(sum(1 << own for own in columns), states.reshape(len(columns), len(cells)))
+            here = places[variable.abbreviation]
+            codes = {label: code for code, label in enumerate(self.system.variables[here].labels)}
+            columns[here] = np.array([codes[label] for label in variable.labels], np.uint16)[states]
+        states = np.array([columns[here] for here in sorted(columns)], np.uint16)
+        return Cells(sum(1 << here for here in columns), states.reshape(len(columns), len(cells)))
 
 
 def neutral_distances(selected: Side, other: Side) -> Distances:
@@ -75,72 +75,64 @@ def _joint(side: Side) -> Joint:
     return joint
 
 
-@dataclass(frozen=True, eq=False)
-class _Cases:
-    """A file's combinations of all the IVs, and their weights."""
+class _DirectedFit:
+    """One file's fitted model, with the file's combinations of all the IVs and their weights."""
 
-    side: Side
-    cells: Cells
-    weights: Floats
+    def __init__(self, side: Side) -> None:
+        self.side, self._dv = side, side.system.dv or 0
+        self.cells, self.weights = side.margins.table(side.system.free)
+        self._fitter = ConditionalFitter(side.margins, self._dv, side.accuracy)
+        self._fit = self._fitter.limit(side.model)
+
+    def predict(self, file: "_DirectedFit") -> Floats:
+        """p(DV | IVs) in a file's cells, with a column for each DV label of both files, sorted."""
+        fitted = predictions(self._fitter, self._fit, self.side.adopt(file.cells, file.side))
+        dv = self.side.system.variables[self._dv]
+        order = sorted(range(len(dv.labels)), key=dv.labels.__getitem__)
+        return np.pad(fitted, ((0, 0), (0, len(dv.test_only))))[:, order]
 
 
 class DirectedPair:
+    """The fits of two directed models, matched by their combinations of the IVs."""
+
     def __init__(self, selected: Side, other: Side) -> None:
-        self._files = [
-            _Cases(side, *side.margins.table(side.system.free)) for side in (selected, other)
-        ]
-        self._fitters = {
-            side: ConditionalFitter(side.margins, side.system.dv or 0, side.accuracy)
-            for side in (selected, other)
-        }
-        self._fits = {side: fitter.limit(side.model) for side, fitter in self._fitters.items()}
-        first, second = self._files
-        self._in_first = selected.adopt(second.cells, other).places_in(
-            first.cells, selected.margins.widths
-        )
+        self._files = first, second = _DirectedFit(selected), _DirectedFit(other)
+        adopted = selected.adopt(second.cells, other)
+        self._in_first = adopted.places_in(first.cells, selected.margins.widths)
         self._shared = self._in_first < len(first.cells)
 
     def distances(self) -> Distances:
-        u, own = (
-            file.weights[:, None] / file.weights.sum() * self._predicted(file.side, file)
-            for file in self._files
-        )
+        u, second = (x.weights[:, None] / x.weights.sum() * x.predict(x) for x in self._files)
         v = np.zeros_like(u)
-        v[self._in_first[self._shared]] = own[self._shared]
-        return _between(u.ravel(), v.ravel(), own[~self._shared].ravel())
+        v[self._in_first[self._shared]] = second[self._shared]
+        return _between(u.ravel(), v.ravel(), second[~self._shared].ravel())
 
     def overlap(self) -> float:
+        """The share of all cases whose combination of IVs is in both files."""
         first, second = (file.weights for file in self._files)
         shared = first[self._in_first[self._shared]].sum() + second[self._shared].sum()
         return float(shared / (first.sum() + second.sum()))
 
     def prediction_distance(self) -> float:
+        """The total variation distance between the two predictions, averaged over all cases."""
         apart = total = 0.0
         for file in self._files:
-            u, v = (self._predicted(side, file) for side in self._fitters)
+            u, v = (model.predict(file) for model in self._files)
             apart += file.weights @ np.abs(u - v).sum(axis=1) / 2
             total += file.weights.sum()
         return round(float(apart / total), _DECIMALS)
 
-    def _predicted(self, side: Side, file: _Cases) -> Floats:
-        """With a column for each of the two files' DV states, in the order of their labels."""
-        cells = side.adopt(file.cells, file.side)
-        found = predictions(self._fitters[side], self._fits[side], cells)
-        dv = side.system.variables[side.system.dv or 0]
-        order = sorted(range(len(dv.labels)), key=dv.labels.__getitem__)
-        return np.pad(found, ((0, 0), (0, len(dv.test_only))))[:, order]
-
 
 def _between(u: Floats, v: Floats, rest: Floats) -> Distances:
-    """`rest` has v in the further cells where u is 0."""
+    """The distances between distributions u and v. `rest` has v in further cells, where u is 0."""
     gaps = np.abs(np.append(u - v, rest))
     both = (u > 0) & (v > 0)
-    found = (
+    distances = (
         gaps.sum(),
         math.sqrt(np.sum(gaps**2)),
         math.sqrt((np.sum((np.sqrt(u) - np.sqrt(v)) ** 2) + rest.sum()) / 2),
         math.inf if u[~both].any() else np.sum(u[both] * np.log2(u[both] / v[both])),
         gaps.max(),
     )
-    rounded = [round(float(each), _DECIMALS) + 0.0 for each in found]
+    rounded = [round(float(each), _DECIMALS) + 0.0 for each in distances]
     return Distances(*[*rounded, float(u[~both].sum())])

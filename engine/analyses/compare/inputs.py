@@ -30,6 +30,8 @@ _OF_ONE_TABLE = (
 
 @dataclass(frozen=True)
 class Pair:
+    """Two samples to compare. They must have counts, and the same variables and DV."""
+
     name: str
     studies: tuple[Study, Study]
 
@@ -43,11 +45,11 @@ class Pair:
 
     def __post_init__(self) -> None:
         files = f"{shorten(self.a.name, 80)} and {shorten(self.b.name, 80)}"
-        own, other = ({v.abbreviation for v in data.variables} for data in (self.a, self.b))
-        if own != other:
+        in_a, in_b = ({v.abbreviation for v in data.variables} for data in (self.a, self.b))
+        if in_a != in_b:
             raise DataError(
                 f"{files} must use the same variables, but only one of them has the abbreviation "
-                f"{listing(sorted(own ^ other))}."
+                f"{listing(sorted(in_a ^ in_b))}."
             )
         dvs = ["none" if d.dv is None else d.variables[d.dv].abbreviation for d in (self.a, self.b)]
         if dvs[0] != dvs[1]:

@@ -1,23 +1,18 @@
 """Compare's result as a Report."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from engine.analyses.compare.result import CompareResult, Comparison
+from engine.analyses.compare.result import SELECTIONS, CompareResult, Comparison
 from engine.analyses.description import folded
 from engine.analyses.search.methods_text import CRITERIA
 from engine.errors import shorten
-from engine.report.blocks import Block, Column, Fact, Facts, Note, Report, TableBlock
+from engine.report.blocks import Block, Column, Facts, Note, Report, TableBlock
+from engine.report.columns import Columns
 from engine.report.export.methods_text import methods_note
 
-_SELECTIONS = {
-    "min-h": ("min(H)", "h_model"),
-    "max-df": ("max(DF)", "df_model"),
-    "min-daic": ("min(dAIC)", "aic"),
-    "min-dbic": ("min(dBIC)", "bic"),
-}
 _measure = partial(Column, kind="number", number_format=".8g", page_format=".4f")
 _STATISTICS = (
     Column("df_data", "DF(data)", "integer", help="The degrees of freedom of the top model."),
@@ -52,60 +47,47 @@ _PREDICTION_COLUMNS = (
 
 def compare_report(result: CompareResult) -> Report:
     directed = [pair for pair in result.pairs if pair.overlap is not None]
-    statistics, distances = _columns(result)
+    statistics, distances = _as_asked(_STATISTICS, result), _as_asked(_DISTANCES, result)
+    predictions = [(pair.name, pair.prediction_distance, pair.overlap) for pair in directed]
+    shows_divergence = any(c.key == "kullback_leibler" and not c.hidden for c in distances)
     echo = ["settings"] if result.options.print_settings else []
     blocks: list[Block] = [
         Note("answer", tuple(_answer(result)), "answer"),
-        TableBlock(
-            "predictions",
-            "Predictions",
-            _PREDICTION_COLUMNS,
-            [(pair.name, pair.prediction_distance, pair.overlap) for pair in directed],
-        ),
+        TableBlock("predictions", "Predictions", _PREDICTION_COLUMNS, predictions),
         Note("notices", result.notices, "notice"),
         _models(result, statistics),
         _distances(result, distances),
         _pairs(result, statistics, distances),
-        Note("left_out", () if distances[3].hidden else tuple(_left_out(result))),
+        Note("left_out", tuple(_left_out(result)) if shows_divergence else ()),
         Note("prediction_lines", tuple(map(_prediction_line, directed))),
         _settings(result),
         _methods(result),
     ]
+    page = ["answer", "notices", "predictions", "models", "distances", "left_out"]
     return Report(
         "compare",
         f"Compare of {result.name}",
         blocks,
-        page=[
-            "answer",
-            "notices",
-            "predictions",
-            "models",
-            "distances",
-            "left_out",
-            *folded(["methods", *echo]),
-        ],
+        page=[*page, *folded(["methods", *echo])],
         sheet=["answer", *echo, "notices", "pairs", "left_out", "prediction_lines"],
         complete=len(result.pairs) == result.count,
     )
 
 
 def _methods(result: CompareResult) -> Note:
-    options = result.options
-    told = (
-        f"In each sample, a beam search of {options.models} models chose the best by "
-        f"{CRITERIA[options.sort_by]}, and we measured the distance between the two fits."
+    sentence = (
+        f"In each sample, a beam search of {result.options.models} models chose the best by "
+        f"{CRITERIA[result.options.sort_by]}, and we measured the distance between the two fits."
     )
-    return methods_note([told], *result.samples)
+    return methods_note([sentence], *result.samples)
 
 
-def _columns(result: CompareResult) -> tuple[list[Column], list[Column]]:
+def _as_asked(columns: Sequence[Column], result: CompareResult) -> list[Column]:
+    """The columns, with those hidden that neither the user nor the selection asks for."""
     options = result.options
-    wanted = {each.replace("-", "_") for each in options.columns} | {_SELECTIONS[options.select][1]}
-    statistics, distances = (
-        [replace(c, hidden=not options.all_columns and c.key not in wanted) for c in group]
-        for group in (_STATISTICS, _DISTANCES)
-    )
-    return statistics, distances
+    wanted = {each.replace("-", "_") for each in options.columns}
+    wanted.add(SELECTIONS[options.select].measure)
+    return [replace(c, hidden=not options.all_columns and c.key not in wanted) for c in columns]
 
 
 def _answer(result: CompareResult) -> Iterator[str]:
@@ -141,7 +123,7 @@ def _difference(pair: Comparison) -> str:
 
 
 def _parts(name: str) -> set[frozenset[str]]:
-    """Files that declare their variables in different orders spell one model two ways."""
+    """A model's components, whatever the order in which its file declares the variables."""
     spaced = "".join(f" {letter}" if letter.isupper() else letter for letter in name)
     return {frozenset(part.split()) for part in spaced.split(":")}
 
@@ -165,12 +147,8 @@ def _models(result: CompareResult, statistics: list[Column]) -> TableBlock:
 
 
 def _distances(result: CompareResult, distances: list[Column]) -> TableBlock:
-    selection = Column(
-        "selected",
-        _SELECTIONS[result.options.select][0],
-        "state",
-        help="The model selected, which sets the direction of the Kullback-Leibler distance.",
-    )
+    meaning = "The model selected, which sets the direction of the Kullback-Leibler distance."
+    selection = Column("selected", SELECTIONS[result.options.select].label, "state", help=meaning)
     caption = (
         "With a DV, these mostly measure whether the two files hold the same combinations of IVs. "
         "The distance between predictions compares the models."
@@ -179,43 +157,34 @@ def _distances(result: CompareResult, distances: list[Column]) -> TableBlock:
         "distances",
         "Distances between the fitted distributions",
         [Column("pair", "Pair"), selection, *distances],
-        [(pair.name, pair.selected, *_measured(pair)) for pair in result.pairs],
+        [(p.name, p.selected, *(_distance(p, c.key) for c in distances)) for p in result.pairs],
         caption=caption if any(pair.overlap is not None for pair in result.pairs) else "",
     )
 
 
 def _pairs(result: CompareResult, statistics: list[Column], distances: list[Column]) -> TableBlock:
-    """OCCAM's one table."""
-    columns = [
-        Column("pair", "pair name"),
-        Column("model_a", "model(A)", "name"),
-        Column("model_b", "model(B)", "name"),
-        Column("selected", _SELECTIONS[result.options.select][0]),
-        *(
-            replace(each, key=f"{each.key}_{side.lower()}", label=f"{each.label[:-1]}({side}))")
-            for each in statistics
-            for side in "AB"
-        ),
-        *(replace(each, label=f"{each.label}(model(A) : model(B))") for each in distances),
-    ]
-    rows = [
-        (
-            pair.name,
-            pair.a.name,
-            pair.b.name,
-            pair.selected,
-            *(getattr(model, each.key) for each in statistics for model in (pair.a, pair.b)),
-            *_measured(pair),
-        )
-        for pair in result.pairs
-    ]
-    return TableBlock("pairs", "Pairs", columns, rows)
+    """All the measures in one table with a row for each pair, as OCCAM has them."""
+    pairs, columns = result.pairs, Columns()
+    sides = {"A": [pair.a for pair in pairs], "B": [pair.b for pair in pairs]}
+    columns.add(Column("pair", "pair name"), [pair.name for pair in pairs])
+    for side, models in sides.items():
+        column = Column(f"model_{side.lower()}", f"model({side})", "name")
+        columns.add(column, [model.name for model in models])
+    columns.add_fields([Column("selected", SELECTIONS[result.options.select].label)], pairs)
+    for each in statistics:
+        for side, models in sides.items():
+            key, label = f"{each.key}_{side.lower()}", f"{each.label[:-1]}({side}))"
+            columns.add(replace(each, key=key, label=label), [getattr(m, each.key) for m in models])
+    for each in distances:
+        column = replace(each, label=f"{each.label}(model(A) : model(B))")
+        columns.add(column, [_distance(pair, each.key) for pair in pairs])
+    return columns.table("pairs", "Pairs")
 
 
-def _measured(pair: Comparison) -> list[float | str | None]:
-    """JSON has no number for infinity."""
-    found = [getattr(pair.distances, column.key, None) for column in _DISTANCES]
-    return ["inf" if each == math.inf else each for each in found]
+def _distance(pair: Comparison, key: str) -> float | str | None:
+    """One distance as a cell. Infinity is text, since JSON has no number for it."""
+    distance = getattr(pair.distances, key, None)
+    return "inf" if distance == math.inf else distance
 
 
 def _left_out(result: CompareResult) -> Iterator[str]:
@@ -237,17 +206,14 @@ def _prediction_line(pair: Comparison) -> str:
 
 
 def _settings(result: CompareResult) -> Facts:
-    options, own = result.options, "each file's or else the default"
-    return Facts(
-        "settings",
-        "Settings",
-        (
-            Fact("Data File", result.name),
-            Fact("Models to Consider", options.models),
-            Fact("Search Direction", "up" if options.models == "chain" else options.direction),
-            Fact("Search Width", own if options.width is None else int(options.width)),
-            Fact("Search Levels", own if options.levels is None else int(options.levels)),
-            Fact("Search Sorted By", f"d{options.sort_by.upper()}"),
-            Fact("Selection Function", _SELECTIONS[options.select][0]),
-        ),
-    )
+    options, unset = result.options, "each file's or else the default"
+    settings: dict[str, str | int] = {
+        "Data File": result.name,
+        "Models to Consider": options.models,
+        "Search Direction": "up" if options.models == "chain" else options.direction,
+        "Search Width": unset if options.width is None else int(options.width),
+        "Search Levels": unset if options.levels is None else int(options.levels),
+        "Search Sorted By": f"d{options.sort_by.upper()}",
+        "Selection Function": SELECTIONS[options.select].label,
+    }
+    return Facts.of("settings", "Settings", settings)

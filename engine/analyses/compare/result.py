@@ -1,6 +1,7 @@
 """What Compare found."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from engine.analyses import follow_ups
 from engine.analyses.compare.options import CompareOptions
@@ -8,6 +9,22 @@ from engine.analyses.follow_ups import FollowUp, FollowUps
 from engine.analyses.results import Result
 from engine.data.study import Study
 from engine.errors import shorten
+
+
+class Selection(NamedTuple):
+    """A rule that selects, of two BestModels, the one with the greater `sign` × `measure`."""
+
+    label: str
+    measure: str
+    sign: int
+
+
+SELECTIONS = {
+    "min-h": Selection("min(H)", "h_model", -1),
+    "max-df": Selection("max(DF)", "df_model", 1),
+    "min-daic": Selection("min(dAIC)", "aic", -1),
+    "min-dbic": Selection("min(dBIC)", "bic", -1),
+}
 
 
 @dataclass(frozen=True)
@@ -28,7 +45,7 @@ class BestModel:
 
 @dataclass(frozen=True)
 class Distances:
-    """Between two fitted distributions; docs/compare.md defines each.
+    """The distances between two fitted distributions; docs/compare.md defines each.
 
     `left_out` is the share of the selected fit to which the other gives no probability. If there
     is any, the Kullback-Leibler distance is infinite.
@@ -44,10 +61,10 @@ class Distances:
 
 @dataclass(frozen=True)
 class Comparison:
-    """`selected` is "A" or "B". `distances` is None if the state space is too large to list.
+    """One pair's best models, and how far apart they are. `selected` is "A" or "B".
 
-    The last two need a DV: the mean distance between the models' predictions, and the share of
-    cases whose combination of IVs is in both files.
+    `distances` is None if the state space is too large to list. The last two need a DV: the mean
+    distance between the predictions, and the share of cases whose IV combination is in both files.
     """
 
     name: str

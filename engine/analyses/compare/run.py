@@ -6,7 +6,7 @@ from dataclasses import replace
 from engine.analyses.compare.distances import DirectedPair, Side, neutral_distances
 from engine.analyses.compare.inputs import Pair, SamplePairs
 from engine.analyses.compare.options import CompareOptions
-from engine.analyses.compare.result import BestModel, CompareResult, Comparison
+from engine.analyses.compare.result import SELECTIONS, BestModel, CompareResult, Comparison
 from engine.analyses.search.options import SearchOptions
 from engine.analyses.search.plan import make_plan
 from engine.analyses.search.run import run_plan
@@ -17,6 +17,7 @@ from engine.report.prose import best_in_words
 from engine.runtime.progress import OnProgress, Progress, unwatched
 
 _TIE = 1e-9
+_SEARCH_SHARE = 0.45  # of a pair's progress, for each of its two searches
 
 
 def compare(
@@ -41,44 +42,44 @@ def _compare_pair(
 
     def report(fraction: float, *facts: tuple[str, str]) -> None:
         stage = f"Pair {done + 1} of {so_far.count}"
-        on_progress(
-            Progress(stage, (done + fraction) / so_far.count, facts, so_far if done else None)
-        )
+        overall = (done + fraction) / so_far.count
+        on_progress(Progress(stage, overall, facts, so_far if done else None))
 
     def best(study: Study, begun: float) -> tuple[BestModel, StateModel]:
         data = study.view
 
         def relay(now: Progress) -> None:
-            report(
-                begun + 0.45 * now.fraction, ("File", data.name), ("Search", now.stage), *now.facts
-            )
+            fraction = begun + _SEARCH_SHARE * now.fraction
+            report(fraction, ("File", data.name), ("Search", now.stage), *now.facts)
 
         report(begun, ("File", data.name))
         with naming(data.name):
             return _best(study, options, unwatched if on_progress is unwatched else relay, notices)
 
-    (a, a_model), (b, b_model) = best(pair.studies[0], 0.0), best(pair.studies[1], 0.45)
-    report(0.9, ("Measuring", pair.name))
-    selected = "B" if _merit(b, options.select) - _merit(a, options.select) > _TIE else "A"
+    (a, a_model), (b, b_model) = best(pair.studies[0], 0.0), best(pair.studies[1], _SEARCH_SHARE)
+    report(2 * _SEARCH_SHARE, ("Measuring", pair.name))
+    _, measure, sign = SELECTIONS[options.select]
+    selected = "B" if sign * (getattr(b, measure) - getattr(a, measure)) > _TIE else "A"
     sides = [Side(pair.a, pair.b, a_model), Side(pair.b, pair.a, b_model)]
     if selected == "B":
         sides.reverse()
-    found = Comparison(pair.name, a, b, selected, None)
+    result = Comparison(pair.name, a, b, selected, None)
     try:
         if pair.a.dv is None:
-            return replace(found, distances=neutral_distances(*sides))
+            return replace(result, distances=neutral_distances(*sides))
         directed = DirectedPair(*sides)
-        found = replace(found, distances=directed.distances(), overlap=directed.overlap())
-        return replace(found, prediction_distance=directed.prediction_distance())
+        result = replace(result, distances=directed.distances(), overlap=directed.overlap())
+        return replace(result, prediction_distance=directed.prediction_distance())
     except TooLargeError as error:
-        lacking = "no distance between predictions" if found.distances else "no distances"
+        lacking = "no distance between predictions" if result.distances else "no distances"
         notices.append(f"{pair.name} has {lacking}. {error.cause}")
-        return found
+        return result
 
 
 def _best(
     study: Study, options: CompareOptions, on_progress: OnProgress, notices: list[str]
 ) -> tuple[BestModel, StateModel]:
+    """Search one sample, and return its best model's measures and components."""
     chain = options.models == "chain"
     up = chain or options.direction == "up"
     settings = SearchOptions(
@@ -91,18 +92,18 @@ def _best(
         sort_by=options.sort_by,
     )
     data = replace(study.view, test=None)
-    found = run_plan(study, data, settings, make_plan(data, settings), on_progress)
-    notices += [f"{data.name}: {notice}" for notice in found.notices]
-    kept = min(found.best(options.sort_by), key=lambda each: (each.df, found.table[each].name))
-    row, model = found.table[kept], found.plan.family.components(kept.model)
+    search = run_plan(study, data, settings, make_plan(data, settings), on_progress)
+    notices += [f"{data.name}: {notice}" for notice in search.notices]
+    kept = min(search.best(options.sort_by), key=lambda each: (each.df, search.table[each].name))
+    row, model = search.table[kept], search.plan.family.components(kept.model)
     return BestModel(
         file=data.name,
         sample_size=data.training.total,
         name=row.name,
-        meaning=best_in_words(found.plan.family, kept.model),
+        meaning=best_in_words(search.plan.family, kept.model),
         df_data=data.state_space - 1,
         df_model=kept.df,
-        h_data=found.entropies.data,
+        h_data=search.entropies.data,
         h_model=row.h,
         aic=row.aic or 0.0,
         bic=row.bic or 0.0,
@@ -110,7 +111,7 @@ def _best(
 
 
 def _recodings(pair: Pair) -> Iterator[str]:
-    """Where each file has states that the other lacks, they may be one thing under two labels."""
+    """Warn where each file has states that the other lacks, which may be mere relabellings."""
     in_b = {variable.abbreviation: variable.states for variable in pair.b.variables}
     for variable in pair.a.variables:
         a, b = set(variable.states), set(in_b[variable.abbreviation])
@@ -120,13 +121,3 @@ def _recodings(pair: Pair) -> Iterator[str]:
                 f"{listing(sorted(b - a))} only in {pair.b.name}. If those mean the same, rebin "
                 "them to the same labels, or the distances are too large."
             )
-
-
-def _merit(model: BestModel, select: str) -> float:
-    merits = {
-        "min-h": -model.h_model,
-        "max-df": model.df_model,
-        "min-daic": -model.aic,
-        "min-dbic": -model.bic,
-    }
-    return merits[select]
