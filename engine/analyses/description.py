@@ -6,7 +6,8 @@ from engine.data.dataset import Dataset
 from engine.errors import counted, shorten
 from engine.lattice.states.model import StateModel, free_components
 from engine.lattice.system import System
-from engine.report.blocks import Column, Fact, Facts, Folded, Note, TableBlock
+from engine.report.blocks import Column, Facts, Folded, Note, TableBlock
+from engine.report.columns import Columns
 from engine.report.prose import listed
 from engine.runtime.limits import FEW_CASES
 
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class Entropies(NamedTuple):
-    """Of the training data, in bits. The last two are 0 in a neutral system."""
+    """The entropies of the training data, in bits. `ivs` and `dv` are 0 in a neutral system."""
 
     data: float
     ivs: float
@@ -33,10 +34,12 @@ class Entropies(NamedTuple):
 
 def echoed(print_settings: bool, print_variables: bool) -> list[str]:
     """The keys of the blocks that repeat what the user gave."""
-    return ["settings"] * bool(print_settings) + ["variables"] * bool(print_variables)
+    wanted = {"settings": print_settings, "variables": print_variables}
+    return [key for key in wanted if wanted[key]]
 
 
 def folded(keys: list[str]) -> list[Folded]:
+    """Each of these blocks folded away, with its key as the title."""
     return [Folded(key.capitalize(), [key]) for key in keys]
 
 
@@ -56,59 +59,43 @@ def thin_cells(data: Dataset, name: str, model: StateModel) -> Note:
         f"{shorten(name, 80)} has a component of {counted(cells)} cells, which is under "
         f"{FEW_CASES} cases for each. Its p-values and predictions may be unreliable."
     )
-    return Note("thin_cells", (warning,) * thin, "notice")
+    return Note("thin_cells", [warning] if thin else [], "notice")
 
 
-def data_facts(data: Dataset, entropy: float, of_ivs: float, of_dv: float) -> Facts:
-    facts = [Fact("State Space Size", data.state_space)]
-    if not data.function_values:
-        facts.append(Fact("Sample Size", data.training.total))
-        if data.test:
-            facts.append(Fact("Sample Size (test)", data.test.total))
-    facts.append(Fact("H(data)", entropy))
+def data_facts(data: Dataset, entropies: Entropies) -> Facts:
+    facts: dict[str, str | float | None] = {
+        "State Space Size": data.state_space,
+        "Sample Size": data.sample_size,
+        "Sample Size (test)": data.test.total if data.test and not data.function_values else None,
+        "H(data)": entropies.data,
+    }
     others = [v.abbreviation for place, v in enumerate(data.variables) if place != data.dv]
     if data.dv is None:
-        facts.append(Fact(f"Variables in use ({len(others)})", " ".join(others)))
+        facts[f"Variables in use ({len(others)})"] = " ".join(others)
     else:
-        facts += [
-            Fact("H(IV)", of_ivs),
-            Fact("H(DV)", of_dv),
+        facts |= {
+            "H(IV)": entropies.ivs,
+            "H(DV)": entropies.dv,
             # Rounded, so that exact independence shows as 0.
-            Fact("T(IV:DV)", max(0.0, round(of_ivs + of_dv - entropy, 13))),
-            Fact(f"IVs in use ({len(others)})", " ".join(others)),
-            Fact("DV", data.variables[data.dv].abbreviation),
-        ]
-    return Facts("data", "Data", tuple(facts))
+            "T(IV:DV)": max(0.0, round(entropies.ivs + entropies.dv - entropies.data, 13)),
+            f"IVs in use ({len(others)})": " ".join(others),
+            "DV": data.variables[data.dv].abbreviation,
+        }
+    return Facts.of("data", "Data", facts)
 
 
 def variables_table(data: Dataset) -> TableBlock:
-    def role(place: int) -> str:
-        return "variable" if data.dv is None else "dependent" if place == data.dv else "independent"
-
-    numbers = data.numbers
-    described = any(variable.description for variable in data.variables)
-    return TableBlock(
-        "variables",
-        "Variables",
-        (
-            Column("role", "Role"),
-            Column("abbreviation", "Abbreviation"),
-            Column("name", "Name"),
-            Column("cardinality", "Cardinality", "integer"),
-            Column("states", "States"),
-            Column("labels", "The DV's states", hidden=True),
-            *([Column("label", "Label")] if described else []),
-        ),
-        tuple(
-            (
-                role(place),
-                v.abbreviation,
-                v.name,
-                None if v.name in numbers else v.cardinality,
-                "a number" if v.name in numbers else listed(list(v.states), ", "),
-                v.states * (place == data.dv),
-                *([v.description] if described else []),
-            )
-            for place, v in enumerate(data.variables)
-        ),
-    )
+    variables, numbers, columns = data.variables, data.numbers, Columns()
+    dv = None if data.dv is None else variables[data.dv]
+    role = "independent" if dv else "variable"
+    sizes = [None if v.name in numbers else v.cardinality for v in variables]
+    states = ["a number" if v.name in numbers else listed(list(v.states), ", ") for v in variables]
+    dv_states = [v.states if v is dv else () for v in variables]
+    columns.add(Column("role", "Role"), ["dependent" if v is dv else role for v in variables])
+    columns.add_fields([Column("abbreviation", "Abbreviation"), Column("name", "Name")], variables)
+    columns.add(Column("cardinality", "Cardinality", "integer"), sizes)
+    columns.add(Column("states", "States"), states)
+    columns.add(Column("labels", "The DV's states", hidden=True), dv_states)
+    if any(descriptions := [v.description for v in variables]):
+        columns.add(Column("label", "Label"), descriptions)
+    return columns.table("variables", "Variables")

@@ -23,7 +23,7 @@ CELLS_LISTED = 1000
 
 
 class Averaged(NamedTuple):
-    """The commonest of `seen` combinations. The fits have a row for each.
+    """The averaged fit in the commonest of the `seen` combinations, with a row for each.
 
     A directed system's has the probability of each DV state, and a neutral one's that of the cell.
     """
@@ -37,7 +37,7 @@ class Averaged(NamedTuple):
 
 
 def merged_on(data: Dataset, variables: int) -> Dataset:
-    """With one row for each combination of these variables. The others then mean nothing."""
+    """The data with one row for each combination of these variables. The others mean nothing."""
     system, rows = System.of(data), data.training
     everything = Cells(system.free | system.outcome, rows.codes)
     of_row, firsts = everything.grouping(variables, np.array(system.cardinalities))
@@ -46,7 +46,7 @@ def merged_on(data: Dataset, variables: int) -> Dataset:
 
 
 def averaged_fit(data: Dataset, kept: WindowModels) -> Averaged:
-    """Over the IVs that some model has, or over all the variables of a neutral system."""
+    """Average the models' fits, over the IVs that any has, or all of a neutral system."""
     system = kept.family.system
     variables = union(kept.holders) if system.directed else system.free
     margins = Margins(merged_on(data, variables | system.outcome), system)
@@ -58,14 +58,14 @@ def averaged_fit(data: Dataset, kept: WindowModels) -> Averaged:
     shape = len(order), system.size(system.outcome)
     mean, lowest, highest = np.zeros(shape), np.ones(shape), np.zeros(shape)
     for model, weight in zip(kept.models, kept.probabilities, strict=True):
-        own = fit(kept.family.components(model))
-        mean += weight * own
-        lowest, highest = np.minimum(lowest, own), np.maximum(highest, own)
+        fitted = fit(kept.family.components(model))
+        mean += weight * fitted
+        lowest, highest = np.minimum(lowest, fitted), np.maximum(highest, fitted)
     return Averaged(cells, len(firsts), cases[order], mean, lowest, highest)
 
 
 def _fitter(data: Dataset, margins: Margins, rows: np.ndarray) -> Callable[[StateModel], Floats]:
-    """Gives a model's fit in these rows of the sample."""
+    """A function that gives a model's fitted probabilities in these rows of the sample."""
     accuracy = Accuracy.wanted(data.settings, margins.total)
     if data.dv is None:
         neutral, cells = NeutralFitter(margins, accuracy), margins.cells.chosen(rows)
@@ -74,7 +74,7 @@ def _fitter(data: Dataset, margins: Margins, rows: np.ndarray) -> Callable[[Stat
 
     def fitted(model: StateModel) -> Floats:
         fit = fitter.fit(model)
-        own: Floats = fit.probabilities[fit.classes.of_row[rows]]
-        return own
+        probabilities: Floats = fit.probabilities[fit.classes.of_row[rows]]
+        return probabilities
 
     return fitted

@@ -24,9 +24,10 @@ CONSTRAINTS_LISTED = 300
 
 @dataclass(frozen=True, eq=False)
 class WindowModels:
-    """Best first. `share` is theirs, of the probability of all the models scored.
+    """The models in Occam's window, best first, with their posterior probabilities.
 
-    A *relation* is a set of variables, less any DV. Probabilities of inclusion are in percent.
+    `share` is theirs, of the probability of all the models scored. A *relation* is a set of
+    variables, less any DV. Probabilities of inclusion are in percent.
     """
 
     family: ModelFamily[Any]
@@ -39,11 +40,11 @@ class WindowModels:
         entries = scored.entries
 
         def contains(at: int, other: int) -> bool:
-            own, nested = entries[at], entries[other]
-            scopes = [each.variables for each in family.components(own.model)]
+            outer, nested = entries[at], entries[other]
+            scopes = [each.variables for each in family.components(outer.model)]
             inner = (each.variables for each in free_components(family.components(nested.model)))
-            possible = own.df > nested.df and all(within_any(each, scopes) for each in inner)
-            return possible and family.contains(own.model, nested.model)
+            possible = outer.df > nested.df and all(within_any(each, scopes) for each in inner)
+            return possible and family.contains(outer.model, nested.model)
 
         places, probabilities, mass = occams_window(
             scored.scores(),
@@ -84,13 +85,13 @@ class WindowModels:
 
     @cached_property
     def inclusion(self) -> dict[int, float]:
-        """Of every variable, and of each relation that some model has."""
-        found = {relation: self._percent(places) for relation, places in self.holders.items()}
-        return dict.fromkeys(singles(self.family.system.free), 0.0) | found
+        """The inclusion probability of every variable, and of each relation that a model has."""
+        percents = {relation: self._percent(places) for relation, places in self.holders.items()}
+        return dict.fromkeys(singles(self.family.system.free), 0.0) | percents
 
     @cached_property
     def constraints(self) -> dict[Component, float]:
-        """The components most often named, each with all the models that imply it."""
+        """The inclusion probability of the commonest components, over all models implying them."""
         named: Counter[Component] = Counter()
         for components, weight in zip(self.components, self.probabilities, strict=True):
             named.update(dict.fromkeys(components, weight))
@@ -100,10 +101,10 @@ class WindowModels:
             distinct.setdefault(spans.of(bottom | {component}), component)
         implying: dict[Component, list[int]] = {each: [] for each in distinct.values()}
         for place, model in enumerate(self.models):
-            scopes, own = [each.variables for each in model], spans.df(model)
+            scopes, df = [each.variables for each in model], spans.df(model)
             for component, places in implying.items():
                 if component in model or (
-                    within_any(component.variables, scopes) and spans.df(model | {component}) == own
+                    within_any(component.variables, scopes) and spans.df(model | {component}) == df
                 ):
                     places.append(place)
         return {each: self._percent(np.array(places)) for each, places in implying.items()}
@@ -115,9 +116,6 @@ class WindowModels:
 
 def _subsets(part: int) -> Iterator[int]:
     variables = singles(part)
-    sizes = (
-        range(1, len(variables) + 1)
-        if len(variables) <= LARGEST_SPELT_OUT
-        else (1, 2, len(variables))
-    )
+    count = len(variables)
+    sizes = range(1, count + 1) if count <= LARGEST_SPELT_OUT else (1, 2, count)
     return map(union, chain.from_iterable(combinations(variables, size) for size in sizes))

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from engine.analyses.average.exploring import whole_class
 from engine.analyses.average.options import AverageOptions
-from engine.analyses.average.plan import make_lattice, without_constants
+from engine.analyses.average.plan import make_lattice, whole_class, without_constants
 from engine.analyses.posterior.blocks import window_sentence
 from engine.analyses.search.methods_text import search_sentence
 from engine.analyses.search.plan import SearchPlan
@@ -32,6 +31,7 @@ def sentences(plan: SearchPlan, options: AverageOptions, enumerated: bool) -> It
 
 
 def class_name(plan: SearchPlan) -> str:
+    """The class of models in words, such as "loopless variable-based models"."""
     kind = "state-based" if plan.family.state_based else "variable-based"
-    order = f" of order {plan.max_order} or less" * bool(plan.max_order)
+    order = f" of order {plan.max_order} or less" if plan.max_order else ""
     return f"{'' if plan.models == 'all' else f'{plan.models} '}{kind} models{order}"

@@ -43,19 +43,19 @@ class Mixture:
         return supported(self.variables, self.probabilities @ np.array(uses))
 
     def predict(self, cases: Inputs) -> Forecast:
-        """A case counts as seen, determined or partial if it is so by half of the probability."""
+        """Average the forecasts. A case is seen, determined or partial by half of the weight."""
         shape = cases.rows, self.models[0].cardinalities[-1]
         mean, lowest, highest = np.zeros(shape), np.ones(shape), np.zeros(shape)
         support, seen, determined, partial = np.zeros((4, cases.rows))
         for model, weight in zip(self.models, self.probabilities, strict=True):
-            own = model.predict(cases)
-            mean += weight * own.probabilities
-            np.minimum(lowest, own.probabilities, out=lowest)
-            np.maximum(highest, own.probabilities, out=highest)
-            support += weight * own.support
-            seen += weight * (own.support > 0)
-            determined += weight * own.determined
-            partial += weight * own.partial
+            forecast = model.predict(cases)
+            mean += weight * forecast.probabilities
+            np.minimum(lowest, forecast.probabilities, out=lowest)
+            np.maximum(highest, forecast.probabilities, out=highest)
+            support += weight * forecast.support
+            seen += weight * (forecast.support > 0)
+            determined += weight * forecast.determined
+            partial += weight * forecast.partial
         mean = np.clip(mean, lowest, highest)
         support *= seen >= 0.5
         return Forecast(mean, support, determined >= 0.5, partial >= 0.5, (lowest, highest))

@@ -11,7 +11,7 @@ from engine.analyses.description import data_facts, folded, unconverged_notice, 
 from engine.analyses.posterior import blocks as shared
 from engine.analyses.search.report import chance_warning
 from engine.errors import counted, shorten
-from engine.report.blocks import Block, Fact, Facts, Folded, Map, Note, Report
+from engine.report.blocks import Block, Facts, Folded, Map, Note, Report
 from engine.report.export.methods_text import methods_note
 from engine.search.ranking import TIE
 
@@ -19,20 +19,20 @@ _ROWS_MAPPED = 200
 
 
 def average_report(result: Average) -> Report:
-    data, coverage, directed = result.data, result.coverage, _of_variables(result)
-    slow = [tables.model_name(result, place) for place in result.unconverged]
+    data, coverage = result.data, result.coverage
+    unconverged = [tables.model_name(result, place) for place in result.unconverged]
     notices = [*data.notices, *result.plan.notices, *shared.sample_notices(result.study)]
-    notices += [unconverged_notice(slow)] if slow else []
-    title = f"How sure is each {'predictor' if directed else 'relation'}?"
-    told = [
+    notices += [unconverged_notice(unconverged)] if unconverged else []
+    question = f"How sure is each {'predictor' if _asks_about_variables(result) else 'relation'}?"
+    methods = [
         *sentences(result.plan, result.options, coverage.levels is None),
         f"Of {coverage.evaluated:,} models evaluated, {len(result.kept.entries):,} were kept.",
     ]
     blocks: list[Block] = [
         Note("answer", tuple(_answer(result)), "answer"),
         Note("notices", notices, "notice"),
-        Note("seen", tuple(_seen(result)), title="What was seen"),
-        *shared.inclusion_figure(title, _named(result, _terms(result)), result.complete),
+        Note("seen", tuple(_coverage_lines(result)), title="What was seen"),
+        *shared.inclusion_figure(question, _named(result, _terms(result)), result.complete),
         *_map(result),
         tables.variables(result),
         tables.relations(result),
@@ -43,30 +43,26 @@ def average_report(result: Average) -> Report:
     blocks += [
         predictions,
         _coverage_facts(result),
-        data_facts(data, *result.entropies),
+        data_facts(data, result.entropies),
         _settings(result),
         variables_table(data),
-        methods_note(told, result.study, used=data),
+        methods_note(methods, result.study, used=data),
     ]
-    page: list[str | Folded] = [
-        *keys,
-        Folded(predictions.title, ["predictions"]),
-        *folded(["methods", "coverage", "data", "settings", "variables"]),
-    ]
+    details = ["coverage", "data", "settings", "variables"]
+    folds = [Folded(predictions.title, ["predictions"]), *folded(["methods", *details])]
     sheet = [key for key in keys if key not in ("inclusion_plot", "map")]
-    sheet += ["predictions", "coverage", "data", "settings", "variables"]
-    return Report(
-        "average", f"Model averaging of {data.name}", blocks, page, sheet, result.complete
-    )
+    sheet += ["predictions", *details]
+    title = f"Model averaging of {data.name}"
+    return Report("average", title, blocks, [*keys, *folds], sheet, result.complete)
 
 
-def _of_variables(result: Average) -> bool:
-    """In a neutral system, and among chains, it is the relations that are in question."""
+def _asks_about_variables(result: Average) -> bool:
+    """False in a neutral system and among chains, where only the relations are in question."""
     return result.plan.system.directed and result.plan.models != "chain"
 
 
 def _terms(result: Average) -> dict[int, float]:
-    variables = tables.ranked(result, single=True) if _of_variables(result) else {}
+    variables = tables.ranked(result, single=True) if _asks_about_variables(result) else {}
     return variables | tables.ranked(result, single=False)
 
 
@@ -75,13 +71,13 @@ def _named(result: Average, percents: dict[int, float]) -> dict[str, float]:
 
 
 def _widest(percents: dict[int, float]) -> dict[int, float]:
-    """Those with support, less any that lies within another which has as much."""
+    """The relations with support, less any that lies within another of the same grade."""
     grades = {each: shared.support(percent) for each, percent in percents.items()}
     supported = [each for each in grades if grades[each] != shared.NO_SUPPORT]
     return {
-        own: percents[own]
-        for own in supported
-        if not any(own != x and not own & ~x and grades[own] == grades[x] for x in supported)
+        inner: percents[inner]
+        for inner in supported
+        if not any(inner != x and not inner & ~x and grades[inner] == grades[x] for x in supported)
     }
 
 
@@ -94,10 +90,9 @@ def _answer(result: Average) -> Iterator[str]:
     elif result.scale.criterion("bic", best.entropy, best.df) < -TIE:
         yield "No model evaluated is worth its complexity: the bottom model has a better BIC."
         yield "So the inclusions below say little. Search up from the bottom, or for more levels."
-    elif data.dv is None or not _of_variables(result):
-        yield shared.headline(
-            "Relations", relations, "No relation has a probability of 50% or more."
-        )
+    elif data.dv is None or not _asks_about_variables(result):
+        nothing = "No relation has a probability of 50% or more."
+        yield shared.headline("Relations", relations, nothing)
     else:
         dv, variables = shorten(data.variables[data.dv].name), tables.ranked(result, single=True)
         nothing = f"No predictor of {dv} has a probability of 50% or more."
@@ -108,7 +103,7 @@ def _answer(result: Average) -> Iterator[str]:
     if coverage.exhaustive:
         yield f"This is exhaustive over the {coverage.evaluated:,} {class_name(result.plan)}."
     else:
-        models = f"{coverage.evaluated:,} model{'s' * (coverage.evaluated > 1)}"
+        models = f"{coverage.evaluated:,} model{'s' if coverage.evaluated > 1 else ''}"
         yield f"The probabilities are conditional on the {models} evaluated."
         yield from _last_level(result) if coverage.open else ()
     if result.plan.family.state_based and coverage.levels:
@@ -117,7 +112,7 @@ def _answer(result: Average) -> Iterator[str]:
         yield "Incomplete: the work was stopped before its end."
 
 
-def _seen(result: Average) -> Iterator[str]:
+def _coverage_lines(result: Average) -> Iterator[str]:
     coverage, plan, kept = result.coverage, result.plan, result.kept
     bounded = coverage.evaluated - coverage.scored
     if coverage.exhaustive:
@@ -126,7 +121,7 @@ def _seen(result: Average) -> Iterator[str]:
         size = f", out of {counted(coverage.class_size)}" if coverage.class_size else ""
         yield (
             f"A search of width {plan.width} went {'up' if plan.up else 'down'} "
-            f"{coverage.levels} level{'s' * (coverage.levels != 1)} from "
+            f"{coverage.levels} level{'' if coverage.levels == 1 else 's'} from "
             f"{shorten(plan.family.name(plan.start), 80)}. In all, {coverage.evaluated:,} "
             f"{class_name(plan)} were evaluated{size}. The unseen ones can hold any "
             "amount of probability."
@@ -138,27 +133,27 @@ def _seen(result: Average) -> Iterator[str]:
         )
     else:
         skipped = f" A bound showed {bounded:,} to have next to none, so they were not scored."
-        yield f"The window has {kept.share:.1%} of their probability.{skipped * bool(bounded)}"
+        yield f"The window has {kept.share:.1%} of their probability.{skipped if bounded else ''}"
     yield "Every model had the same prior probability."
     if plan.models == "chain":
         yield "Every chain has every variable, so only the relations can be compared."
     elif plan.models != "all" and plan.system.free.bit_count() > 1:
         yield f"Averaging over {plan.models} models alone can understate inclusion. Try all models."
     if result.complete and not coverage.exhaustive:
-        yield from _edge(result)
+        yield from _unexplored_neighbours(result)
 
 
-def _edge(result: Average) -> Iterator[str]:
+def _unexplored_neighbours(result: Average) -> Iterator[str]:
     coverage, entries = result.coverage, result.kept.entries
     if done := coverage.completion:
-        change = (
-            f"The largest change in inclusion was {done.change:.1f} points, for "
-            f"{shorten(tables.relation_name(result, done.changed), 80)}."
-        )
-        yield (
+        line = (
             f"Completing the window evaluated {done.models:,} more models, which have "
-            f"{done.added:.1%} of the probability. {change * (done.change > 0)}"
-        ).strip()
+            f"{done.added:.1%} of the probability."
+        )
+        if done.change > 0:
+            name = shorten(tables.relation_name(result, done.changed), 80)
+            line += f" The largest change in inclusion was {done.change:.1f} points, for {name}."
+        yield line
     if not coverage.open:
         yield (
             "Every parent and child of a kept model was evaluated. That closes the window locally, "
@@ -193,40 +188,35 @@ def _map(result: Average) -> list[Map]:
 
 
 def _coverage_facts(result: Average) -> Facts:
-    coverage, kept = result.coverage, result.kept
-    facts = [
-        Fact("Exhaustive", "yes" if coverage.exhaustive else "no"),
-        Fact("Models in the Class", coverage.class_size or "not counted"),
-        Fact("Models Evaluated", coverage.evaluated),
-        Fact("Models Scored", coverage.scored),
-        Fact("Models Kept", len(kept.entries)),
-        Fact("Their Share of Those Scored", kept.share),
-        Fact("Probability of the Best Five", float(kept.probabilities[: shared.BEST].sum())),
-    ]
-    if result.complete:
-        facts.append(Fact("Kept With Unevaluated Neighbours", coverage.open))
-    if done := coverage.completion:
-        facts += [Fact("Share Added", done.added), Fact("Largest Change, Points", done.change)]
-    return Facts("coverage", "Coverage", facts)
+    coverage, completion = result.coverage, result.coverage.completion
+    facts: dict[str, str | float | None] = {
+        "Exhaustive": "yes" if coverage.exhaustive else "no",
+        "Models in the Class": coverage.class_size or "not counted",
+        "Models Evaluated": coverage.evaluated,
+        "Models Scored": coverage.scored,
+        **shared.window_facts(result.kept.probabilities, result.kept.share),
+        "Kept With Unevaluated Neighbours": coverage.open if result.complete else None,
+    }
+    if completion:
+        facts |= {"Share Added": completion.added, "Largest Change, Points": completion.change}
+    return Facts.of("coverage", "Coverage", facts)
 
 
 def _settings(result: Average) -> Facts:
     plan, options = result.plan, result.options
-    facts = [
-        Fact("Data File", result.data.name),
-        Fact("Models to Consider", class_name(plan)),
-        *shared.window_facts(options),
-    ]
+    settings: dict[str, str | int] = {
+        "Data File": result.data.name,
+        "Models to Consider": class_name(plan),
+        **shared.window_settings(options),
+    }
     if result.coverage.levels is not None:
-        facts += [
-            Fact("Search Direction", "up" if plan.up else "down"),
-            Fact("Starting Model", plan.family.name(plan.start)),
-            Fact("Search Width", plan.width),
-            Fact("Search Levels", plan.levels),
-            Fact("Search Sorted By", plan.sort_by),
-            Fact(
-                "Complete the Window",
-                f"up to {options.budget:,} models" if options.complete_window else "no",
-            ),
-        ]
-    return Facts("settings", "Settings", facts)
+        budget = f"up to {options.budget:,} models"
+        settings |= {
+            "Search Direction": "up" if plan.up else "down",
+            "Starting Model": plan.family.name(plan.start),
+            "Search Width": plan.width,
+            "Search Levels": plan.levels,
+            "Search Sorted By": plan.sort_by,
+            "Complete the Window": budget if options.complete_window else "no",
+        }
+    return Facts.of("settings", "Settings", settings)

@@ -20,7 +20,7 @@ from engine.search.measures import Scale
 
 
 class Completion(NamedTuple):
-    """`added` is the new models' share of the probability. `change` is in percentage points."""
+    """What completing the window did: `added` probability, and the largest `change`, in points."""
 
     models: int
     added: float
@@ -29,7 +29,7 @@ class Completion(NamedTuple):
 
 
 class Coverage(NamedTuple):
-    """Of those `evaluated`, the ones not `scored` were ruled out by a bound.
+    """How much of the class was seen. Models `evaluated` but not `scored` failed a bound.
 
     `levels` is the number searched, or None for an enumeration. `open` counts the kept models that
     have a neighbour which was not evaluated.
@@ -49,9 +49,9 @@ class Coverage(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Average(LearnedResult):
-    """`data` is the view, less any constant variables. `scale` has the bottom as its reference.
+    """An average over log-linear models. `data` is the view, less any constant variables.
 
-    `unconverged` has places among the models kept.
+    `scale` has the bottom as its reference. `unconverged` has places among the models kept.
     """
 
     data: Dataset

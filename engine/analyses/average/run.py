@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from engine.analyses.average.exploring import whole_class
 from engine.analyses.average.kept import WindowModels
 from engine.analyses.average.options import AverageOptions
-from engine.analyses.average.plan import make_lattice, without_constants
+from engine.analyses.average.plan import make_lattice, whole_class, without_constants
 from engine.analyses.average.predictor import Mixture
 from engine.analyses.average.result import Average, Completion, Coverage
 from engine.analyses.description import Entropies
@@ -30,11 +29,10 @@ def average(study: Study, options: AverageOptions, on_progress: OnProgress = unw
     result = run.result(coverage := run.cover())
     if coverage.exhaustive:
         return result
-    on_progress(
-        Progress("Looking round the window", 0.95, finished=replace(result, complete=False))
-    )
-    edge = sum(has_new_neighbour(run.evaluations, model) for model in result.kept.models)
-    return replace(result, coverage=coverage._replace(open=edge))
+    so_far = replace(result, complete=False)
+    on_progress(Progress("Looking round the window", 0.95, finished=so_far))
+    open_models = sum(has_new_neighbour(run.evaluations, model) for model in result.kept.models)
+    return replace(result, coverage=coverage._replace(open=open_models))
 
 
 def by_average(study: Study, options: AverageOptions) -> Mixture:
@@ -44,6 +42,8 @@ def by_average(study: Study, options: AverageOptions) -> Mixture:
 
 
 class _Run:
+    """The state of one averaging: the models scored so far, and the window among them."""
+
     def __init__(self, study: Study, options: AverageOptions, on_progress: OnProgress) -> None:
         self._study, self._options, self._on_progress = study, options, on_progress
         self.data = without_constants(study.view)
@@ -56,6 +56,7 @@ class _Run:
         self._scale = Scale(scorer.margins.total, entropy, df, scorer.top_entropy(), entropy, df)
 
     def cover(self) -> Coverage:
+        """Score the class of models, by enumeration or by search, and say how much was seen."""
         if models := whole_class(self._lattice, self._options):
             return self._enumerated(models)
         coverage = self._searched()
@@ -67,7 +68,7 @@ class _Run:
 
     def result(self, coverage: Coverage, complete: bool = True) -> Average:
         key, kept = self.evaluations.lattice.key, self.kept()
-        slow = set(map(key, self.evaluations.scorer.unconverged))
+        unconverged = set(map(key, self.evaluations.scorer.unconverged))
         return Average(
             study=self._study,
             data=self.data,
@@ -77,7 +78,7 @@ class _Run:
             scale=self._scale,
             kept=kept,
             coverage=coverage,
-            unconverged=[at for at, model in enumerate(kept.models) if key(model) in slow],
+            unconverged=[at for at, model in enumerate(kept.models) if key(model) in unconverged],
             complete=complete,
         )
 
@@ -112,6 +113,7 @@ class _Run:
         return covered(search)
 
     def _completed(self, coverage: Coverage) -> Coverage:
+        """Score the neighbours of the window's models, and measure what that changed."""
         scored, budget, spent = self._scored, self._options.budget, 0
         before, mass = self.result(coverage, complete=False), scored.mass
         best = before.kept.entries[0]

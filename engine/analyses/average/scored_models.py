@@ -1,4 +1,4 @@
-"""The account of the models scored. Only those near the best are ever made, or kept."""
+"""The running total of the models scored. Only those near the best are built and kept."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -16,7 +16,7 @@ _NEGLIGIBLE = 60  # in BIC, past the window: under 1e-13 of the best model's pro
 
 
 class Entry(NamedTuple):
-    """`level` is that of the search which met it, or None."""
+    """A scored model. `level` is that at which a search met it, or None."""
 
     model: Any
     entropy: float
@@ -25,7 +25,7 @@ class Entry(NamedTuple):
 
 
 class ScoredModels:
-    """Scores are measured from the best so far, since a vast DF would swallow their differences."""
+    """The models near the best. BIC is relative to it, since a vast DF would swallow the gaps."""
 
     def __init__(self, sample_size: float, options: WindowOptions) -> None:
         self._per_bit, self._per_df = 2 * sample_size * math.log(2), math.log(sample_size)
@@ -47,10 +47,11 @@ class ScoredModels:
         return self.gaps(entropy_bounds, dfs) < self._options.reach
 
     def could_add_mass(self, entropy_bounds: Floats, dfs: Sequence[int]) -> Flags:
+        """Which models could have more than negligible probability, given the same bounds."""
         return self.gaps(entropy_bounds, dfs) < self._options.reach + _NEGLIGIBLE
 
     def scores(self) -> Floats:
-        """The entries' gaps."""
+        """Each entry's BIC, less the best."""
         return self.gaps(np.array([e.entropy for e in self.entries]), [e.df for e in self.entries])
 
     def add(

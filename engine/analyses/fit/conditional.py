@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -17,28 +16,9 @@ from engine.runtime import limits
 from engine.runtime.arrays import Flags, Floats, Ints
 
 
-class BinaryConfusion(NamedTuple):
-    tn: float
-    fp: float
-    fn: float
-    tp: float
-
-    def statistics(self) -> dict[str, float | None]:
-        tn, fp, fn, tp = self
-        ratios = {
-            "correct": (tn + tp, tn + fp + fn + tp),
-            "sensitivity": (tp, fn + tp),
-            "specificity": (tn, tn + fp),
-            "precision": (tp, fp + tp),
-            "negative_predictive_value": (tn, tn + fn),
-            "f1": (2 * tp, 2 * tp + fp + fn),
-        }
-        return {key: part / whole if whole else None for key, (part, whole) in ratios.items()}
-
-
 @dataclass(frozen=True, eq=False)
 class Conditional:
-    """Arrays have a row for each of the `rows`, and a column for each DV state.
+    """p(DV | IVs), observed and fitted, with an array row per cell and a column per DV state.
 
     `test` also has columns for states found only in test rows. An unseen row has zeros in `fitted`,
     and in `predicted` the default model's probabilities or else the `margin`.
@@ -68,13 +48,6 @@ class Conditional:
     def percent_correct(self, counts: Floats) -> float:
         return float(100 * self.correct(counts).sum() / counts.sum())
 
-    def confusion(self, counts: Floats, negative: int) -> BinaryConfusion:
-        """Predicting the wrong positive state is still a true positive."""
-        negatives, positives = counts[:, negative], np.delete(counts, negative, axis=1).sum(axis=1)
-        no = self.rules == negative
-        cells = (negatives[no], negatives[~no], positives[no], positives[~no])
-        return BinaryConfusion(*(float(cell.sum()) for cell in cells))
-
 
 class Tabulator:
     def __init__(self, fitter: ConditionalFitter, observed: Observed, outcome: Outcome) -> None:
@@ -85,6 +58,7 @@ class Tabulator:
         self._favourites = favourites(fitter.margins, fitter.dv)
 
     def table(self, name: str, fit: ClassFit, default: ClassFit | None = None) -> Conditional:
+        """Tabulate a fit. The `default` model's fit breaks ties, and predicts unseen rows."""
         observed, dv = self._observed, self._fitter.dv
         blocks = [observed.training, *filter(None, [observed.test])]
         rows = observed.combinations(self._predictors(fit, default), *blocks)
@@ -105,8 +79,8 @@ class Tabulator:
 
         if self._outcome.threshold is None:
             likeliest = _likeliest(fitted)
-            left = _likeliest(np.where(likeliest, backup, -1.0))
-            rules = self._favourites[left[:, self._favourites].argmax(axis=1)]
+            remaining = _likeliest(np.where(likeliest, backup, -1.0))
+            rules = self._favourites[remaining[:, self._favourites].argmax(axis=1)]
             tied = likeliest.sum(axis=1) > 1
         else:
             rules, tied = self._by_threshold(predicted)
@@ -121,11 +95,11 @@ class Tabulator:
         return named & self._margins.system.free
 
     def _probabilities(self, fit: ClassFit, rows: Cells) -> Floats:
-        """Zeros where the model has not seen the row's states."""
+        """The fitted p(DV | IVs) in these rows, with zeros where the model has not seen one."""
         whole = self._fitter.by_predictors(fit)
         seen = self._margins.cells.on(self._predictors(fit)).chosen(whole.examples)
-        found = rows.places_in(seen, self._margins.widths)
-        return np.vstack([whole.probabilities, np.zeros(fit.counts.shape[1])])[found]
+        places = rows.places_in(seen, self._margins.widths)
+        return np.vstack([whole.probabilities, np.zeros(fit.counts.shape[1])])[places]
 
     def _by_threshold(self, probabilities: Floats) -> tuple[Ints, Flags]:
         """The rules, and which rows lie at the threshold itself: those are not above it."""

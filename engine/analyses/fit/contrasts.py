@@ -17,7 +17,7 @@ _MOST_TRIES = 500
 
 
 class Contrast(NamedTuple):
-    """`against` has the references of the varied variables."""
+    """A comparison of cells: `against` these states of the varied variables, `when` these hold."""
 
     against: States
     when: States
@@ -26,23 +26,23 @@ class Contrast(NamedTuple):
 def contrast_of(
     term: Pins, preferred: Mapping[int, int], terms: Sequence[Pins], cardinalities: Sequence[int]
 ) -> Contrast | None:
-    """The plainest, with the `preferred` references if they do. None if none has it alone."""
-    own, rest = dict(term), [dict(each) for each in terms if each != term]
-    parts = [other.keys() for other in rest if other.items() <= own.items()]
-    in_order = sorted(own, key=lambda v: v not in preferred)
-    subsets = (x for size in range(bool(own), len(own) + 1) for x in combinations(in_order, size))
+    """The plainest contrast that isolates a term, by the `preferred` references if they serve."""
+    pins, rest = dict(term), [dict(each) for each in terms if each != term]
+    parts = [other.keys() for other in rest if other.items() <= pins.items()]
+    in_order = sorted(pins, key=lambda v: v not in preferred)
+    subsets = (x for size in range(bool(pins), len(pins) + 1) for x in combinations(in_order, size))
     tries = (
         against
         for varied in subsets
         if not any(part >= set(varied) for part in parts)
-        for against in _references(own, sorted(varied), preferred, cardinalities)
+        for against in _references(pins, sorted(varied), preferred, cardinalities)
     )
     for against in islice(tries, _MOST_TRIES):
         switches = [
-            {v: state for v, state in other.items() if v not in own}
+            {v: state for v, state in other.items() if v not in pins}
             for other in rest
             if other.keys() >= against.keys()
-            and all(other[v] in (own[v], *against.get(v, ())) for v in own.keys() & other)
+            and all(other[v] in (pins[v], *against.get(v, ())) for v in pins.keys() & other)
         ]
         if (when := _switching_off(switches, cardinalities)) is not None:
             return Contrast(against, when)
@@ -50,10 +50,10 @@ def contrast_of(
 
 
 def _references(
-    own: dict[int, int], varied: list[int], preferred: Mapping[int, int], sizes: Sequence[int]
+    pins: dict[int, int], varied: list[int], preferred: Mapping[int, int], sizes: Sequence[int]
 ) -> Iterator[States]:
-    """First the preferred state, or else all the others alike; then each state in turn."""
-    others = {v: [state for state in range(sizes[v]) if state != own[v]] for v in varied}
+    """References to try: the preferred state or all others alike, then each state in turn."""
+    others = {v: [state for state in range(sizes[v]) if state != pins[v]] for v in varied}
     yield {v: [preferred[v]] if v in preferred else others[v] for v in varied}
     for states in product(*others.values()):
         yield {v: [state] for v, state in zip(varied, states, strict=True)}

@@ -21,7 +21,7 @@ from engine.runtime.arrays import Floats
 
 @dataclass(frozen=True, eq=False)
 class DirectedDetail:
-    """`components` has the table of each predicting component alone, if there are several.
+    """A directed model's tables. If it has several `components`, each has its table alone.
 
     `curves` has the ROC curve of the "training" rows and of the "test" rows, where there is one.
     They rank rows by `extended`, where unseen rows' risks come from the parameters if they can.
@@ -67,6 +67,7 @@ class DirectedExaminer:
         return self._tabulator.table(family.name(model), fit, default.fit if default else None)
 
     def _extended(self, table: Conditional, notices: list[str]) -> Floats:
+        """The predictions, with unseen rows' extrapolated from the model's parameters."""
         if table.sizes.all() or self._plan.outcome.positive is None:
             return table.predicted
         try:
@@ -100,14 +101,12 @@ class DirectedExaminer:
         )
 
     def _from_top(self, fit: ClassFit) -> float:
-        """Σ (p − q)²/q over all cells is Σ p²/q − 1, which needs only the observed ones."""
+        """Pearson's X²/N against the data, as Σ p²/q − 1, which needs only the observed cells."""
         margins = self._fitter.margins
         codes, _, weights = margins.sample
         cells = margins.grouping(margins.cells.variables)
         cases = margins.grouping(margins.system.free)
         rows, counts = cells.first_rows, np.bincount(cells.of_row, weights)
-        expected = np.bincount(cases.of_row, weights)[cases.of_row[rows]]
-        expected = (
-            expected * fit.probabilities[fit.classes.of_row[rows], codes[self._fitter.dv, rows]]
-        )
+        fitted = fit.probabilities[fit.classes.of_row[rows], codes[self._fitter.dv, rows]]
+        expected = np.bincount(cases.of_row, weights)[cases.of_row[rows]] * fitted
         return float(np.sum(counts * (counts / expected - 1))) / margins.total

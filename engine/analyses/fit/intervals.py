@@ -15,7 +15,6 @@ from engine.lattice.sets import members
 from engine.lattice.states.basis import Basis
 from engine.lattice.states.model import Component, StateModel
 from engine.lattice.states.span import Spans
-from engine.loglinear.cells import Cells
 from engine.loglinear.margins import Margins
 from engine.loglinear.parameters import Parameters, can_solve
 from engine.runtime import limits
@@ -33,7 +32,7 @@ def wilson(events: Floats, cases: Floats) -> tuple[Floats, Floats]:
 
 
 class Term(NamedTuple):
-    """`states` is empty for the intercept. The last two are None if it is not estimable.
+    """A regression term. The intercept has no `states`, and one not estimable has no numbers.
 
     `contrast` says what it compares, if any comparison of cells has it alone.
     """
@@ -57,7 +56,7 @@ class Logistic:
 
 
 def logistic(margins: Margins, table: Conditional, positive: int) -> Logistic | None:
-    """None if there are too many terms.
+    """Express a fitted model as a logistic regression, or return None if it has too many terms.
 
     Under separation some rows are fitted as exactly 0 or 1, and say nothing about the size of any
     term. What the other rows determine is still estimable (Geyer 2009, Electron. J. Statist. 3).
@@ -66,35 +65,24 @@ def logistic(margins: Margins, table: Conditional, positive: int) -> Logistic | 
     terms = _terms(margins, table.fit.model, references)
     if not terms or not can_solve(len(table.rows), len(terms)):
         return None
-    design = _design(table.rows, list(terms))
+    design = np.array([table.rows.matching(term) for term in terms], np.float64).T
     inside = table.fitted.all(axis=1)
     risks, rest = table.fitted[inside, positive], table.fitted[inside, 1 - positive]
     log_odds = np.log(risks / rest)
     solved = Parameters(design[inside], log_odds, table.sizes[inside] * risks * rest)
 
-    alone, every = np.eye(len(terms)), [term.pins for term in terms]
-    found = zip(solved.determines(alone), solved.values.tolist(), solved.errors(alone), strict=True)
     ends = np.full((2, len(design)), np.nan)
     reach = Z * solved.errors(design[inside])
     ends[:, inside] = np.exp(-np.logaddexp(0, [reach - log_odds, -reach - log_odds]))
-    return Logistic(
-        tuple(
-            Term(
-                term.pins,
-                contrast_of(
-                    term.pins,
-                    {place: references[place] for place in members(compared)},
-                    every,
-                    margins.system.cardinalities,
-                ),
-                *((value, float(error)) if estimable else (None, None)),
-            )
-            for (term, compared), (estimable, value, error) in zip(
-                terms.items(), found, strict=True
-            )
-        ),
-        *ends,
-    )
+
+    identity, all_pins, estimates = np.eye(len(terms)), [term.pins for term in terms], []
+    estimable, errors = solved.determines(identity), solved.errors(identity)
+    for at, (term, compared) in enumerate(terms.items()):
+        preferred = {place: references[place] for place in members(compared)}
+        contrast = contrast_of(term.pins, preferred, all_pins, margins.system.cardinalities)
+        numbers = (float(solved.values[at]), float(errors[at])) if estimable[at] else (None, None)
+        estimates.append(Term(term.pins, contrast, *numbers))
+    return Logistic(tuple(estimates), *ends)
 
 
 def two_sided_p(value: float, error: float) -> float:
@@ -106,9 +94,9 @@ def _references(margins: Margins) -> list[int]:
     codes, cardinalities, _ = margins.sample
     outcomes, references = codes[margins.system.dv or 0], []
     for variable, column, k in zip(margins.system.variables, codes, cardinalities, strict=True):
-        found = sum(np.bincount(column[outcomes == each], minlength=k) > 0 for each in (0, 1))
+        seen = sum(np.bincount(column[outcomes == each], minlength=k) > 0 for each in (0, 1))
         missing = np.array(variable.states) == MISSING
-        references.append(int(np.argmax(np.where(missing, np.minimum(found, 0.5), found))))
+        references.append(int(np.argmax(np.where(missing, np.minimum(seen, 0.5), seen))))
     return references
 
 
@@ -137,7 +125,3 @@ def _terms(margins: Margins, model: StateModel, references: list[int]) -> dict[C
         for term in ordered
         if basis.add(spans.vectors(term.widened(system.dv or 0))[0])
     }
-
-
-def _design(rows: Cells, terms: list[Component]) -> Floats:
-    return np.array([rows.matching(term) for term in terms], np.float64).T

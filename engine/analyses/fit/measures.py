@@ -55,7 +55,7 @@ class ModelFit:
 
 
 def reference_test(ddf: int, bits: float, pearson: float, size: float | None) -> ReferenceTest:
-    """`bits` is the difference in entropy, and `pearson` is X² for one case."""
+    """The chi-square tests, from the difference in entropy (`bits`) and X²/N (`pearson`)."""
     if size is None:
         return ReferenceTest(ddf)
     lr = 2 * size * math.log(2) * without_noise(bits) if ddf else 0.0
@@ -66,7 +66,7 @@ def reference_test(ddf: int, bits: float, pearson: float, size: float | None) ->
 
 
 def without_noise(difference: float) -> float:
-    """So that an exact fit shows as 0."""
+    """A difference, or 0 if it is negative or mere rounding, so that an exact fit shows as 0."""
     return 0.0 if difference < 1e-13 else difference
 
 

@@ -36,7 +36,9 @@ class CellTable:
     calculated: Floats | None
 
 
-class Twins(NamedTuple):
+class MarginTables(NamedTuple):
+    """One component's observed cells, in the training data and in any test data."""
+
     component: Component
     training: CellTable
     test: CellTable | None
@@ -55,13 +57,13 @@ class Dyad(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class NeutralDetail:
-    """`related` is the model with its IVI variables summed out, and `whole` the model itself."""
+    """A neutral model's tables. `related` sums out its IVI variables, and `whole` keeps them."""
 
     dyads: tuple[Dyad, ...]
-    alone: tuple[Twins, ...]
-    relations: tuple[Twins, ...]
-    related: Twins | None
-    whole: Twins | None
+    alone: tuple[MarginTables, ...]
+    relations: tuple[MarginTables, ...]
+    related: MarginTables | None
+    whole: MarginTables | None
 
 
 class NeutralExaminer:
@@ -90,35 +92,35 @@ class NeutralExaminer:
         related = union(each.variables for each in relations)
         alone = singles(system.free ^ related)
         combined = len(relations) > 1 or any(each.pins for each in relations)
-        tables = tuple(self._twins(each) for each in relations)
+        tables = tuple(self._tables(each) for each in relations)
         detail = NeutralDetail(
             dyads=tuple(
                 self._dyad(each, table)
                 for each, table, _ in tables
                 if not each.pins and each.variables.bit_count() == 2
             ),
-            alone=tuple(self._twins(Component(each)) for each in alone if options.ivi_tables),
+            alone=tuple(self._tables(Component(each)) for each in alone if options.ivi_tables),
             relations=tables,
-            related=self._twins(Component(related), joint) if combined and alone else None,
-            whole=self._twins(Component(system.free), joint)
+            related=self._tables(Component(related), joint) if combined and alone else None,
+            whole=self._tables(Component(system.free), joint)
             if options.full_table or (combined and not alone)
             else None,
         )
         from_bottom = joint.mean_lift(self._shares) - 1
-        found = Divergences(entropy.bits, self._from_top(joint), from_bottom, entropy.converged)
-        return found, detail
+        measured = Divergences(entropy.bits, self._from_top(joint), from_bottom, entropy.converged)
+        return measured, detail
 
     def _from_top(self, joint: Joint) -> float:
-        """Σ (p − q)²/q over all cells is Σ p²/q − 1, which needs only the observed ones."""
+        """Pearson's X²/N against the data, as Σ p²/q − 1, which needs only the observed cells."""
         cells, weights = self._margins.table(self._margins.system.free)
         with np.errstate(over="ignore"):
             terms = np.exp(2 * np.log(weights / self._margins.total) - joint.logs(cells))
             return float(terms.sum()) - 1
 
-    def _twins(self, component: Component, joint: Joint | None = None) -> Twins:
+    def _tables(self, component: Component, joint: Joint | None = None) -> MarginTables:
         observed, margin = self._observed, joint.on(component.variables) if joint else None
         test = self._table(component, observed.test, margin) if observed.test else None
-        return Twins(component, self._table(component, observed.training, margin), test)
+        return MarginTables(component, self._table(component, observed.training, margin), test)
 
     def _table(self, component: Component, block: ObservedCases, joint: Joint | None) -> CellTable:
         cells = self._observed.combinations(component.variables, block)

@@ -40,7 +40,7 @@ class Observed:
         ]
 
     def combinations(self, variables: int, *blocks: ObservedCases) -> Cells:
-        """Those that occur in any of the blocks, with the leftmost variable changing slowest."""
+        """The combinations that occur in any of the blocks, the leftmost variable slowest."""
         states = np.hstack([block.cells.on(variables).states for block in blocks])
         cells = Cells(variables, states)
         cells = cells.chosen(cells.grouping(variables, self._widths).first_rows)

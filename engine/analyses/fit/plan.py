@@ -7,8 +7,11 @@ from engine.analyses.fit.options import FitOptions
 from engine.data.dataset import Dataset
 from engine.data.unicode import normalized
 from engine.errors import DataError, OptionError, shorten
-from engine.lattice.families import AnyModel, ModelFamily
+from engine.lattice.families import AnyModel, ModelFamily, StateBased, VariableBased
+from engine.lattice.system import System
 from engine.prediction.outcomes import Outcome, read_outcome, state_values
+
+FamilyKind = type[VariableBased] | type[StateBased]
 
 
 @dataclass(frozen=True)
@@ -20,9 +23,19 @@ class FitPlan:
     notices: tuple[str, ...]
 
 
-def make_plan(data: Dataset, options: FitOptions, family: ModelFamily[Any]) -> FitPlan:
+def make_plan(data: Dataset, options: FitOptions, kind: FamilyKind) -> FitPlan:
+    family: ModelFamily[Any] = kind(System.of(data))
     notices: list[str] = []
-    models = [_parsed(family, name, "models", notices, options) for name in options.models]
+
+    def parsed(name: str, option: str) -> Any:
+        try:
+            return family.parse(normalized(name), notices)
+        except OptionError as error:
+            several = option == "models" and len(options.models) > 1
+            which = f"In {shorten(name)}: " if several else ""
+            raise OptionError(which + error.cause, option=option) from None
+
+    models = [parsed(name, "models") for name in options.models]
     if not models and (name := data.settings.model) and name.lower() != "default":
         try:
             models = [family.parse(name, notices)]
@@ -34,15 +47,5 @@ def make_plan(data: Dataset, options: FitOptions, family: ModelFamily[Any]) -> F
         if options.expected_dv:
             outcome = replace(outcome, values=state_values(data.variables[data.dv]))
         if options.default_model:
-            default = _parsed(family, options.default_model, "default_model", notices, options)
+            default = parsed(options.default_model, "default_model")
     return FitPlan(family, tuple(models), default, outcome, tuple(notices))
-
-
-def _parsed(
-    family: ModelFamily[Any], name: str, option: str, notices: list[str], options: FitOptions
-) -> Any:
-    try:
-        return family.parse(normalized(name), notices)
-    except OptionError as error:
-        which = f"In {shorten(name)}: " if option == "models" and len(options.models) > 1 else ""
-        raise OptionError(which + error.cause, option=option) from None

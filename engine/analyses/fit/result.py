@@ -26,7 +26,7 @@ class Examined:
 
 @dataclass(frozen=True, eq=False)
 class FitResult(LearnedResult):
-    """`examined` follows the plan's models as far as the work went, which for graphs is nowhere."""
+    """The plan's models, `examined` as far as the work went. A graph alone examines none."""
 
     options: FitOptions
     plan: FitPlan
@@ -43,14 +43,13 @@ class FitResult(LearnedResult):
 
     @property
     def notices(self) -> list[str]:
-        own = [notice for each in self.examined for notice in each.notices]
-        return [*self.data.notices, *self.plan.notices, *own]
+        per_model = [notice for each in self.examined for notice in each.notices]
+        return [*self.data.notices, *self.plan.notices, *per_model]
 
     def learned_by(self) -> tuple[str, FitOptions]:
-        names, own = list(map(self.plan.family.name, self.plan.models)), self.options
-        options = FitOptions(
-            models=names, negative_state=own.negative_state, threshold=own.threshold
-        )
+        names = list(map(self.plan.family.name, self.plan.models))
+        negative, threshold = self.options.negative_state, self.options.threshold
+        options = FitOptions(models=names, negative_state=negative, threshold=threshold)
         return "sb-fit" if self.plan.family.state_based else "fit", options
 
     def predictor(self) -> LogLinear:

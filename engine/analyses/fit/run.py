@@ -4,19 +4,17 @@ from dataclasses import replace
 from typing import Any
 
 from engine.analyses.description import Entropies, unconverged_notice
-from engine.analyses.fit.conditional import Conditional
 from engine.analyses.fit.directed import DirectedDetail, DirectedExaminer
 from engine.analyses.fit.measures import ModelFit, reference_test, without_noise
 from engine.analyses.fit.neutral import NeutralExaminer
 from engine.analyses.fit.observed import Observed
 from engine.analyses.fit.options import FitOptions
-from engine.analyses.fit.plan import make_plan
+from engine.analyses.fit.plan import FamilyKind, make_plan
 from engine.analyses.fit.result import Examined, FitResult, only_predictor
 from engine.data.study import Study
 from engine.errors import shorten
-from engine.lattice.families import ModelFamily, StateBased, VariableBased
+from engine.lattice.families import StateBased, VariableBased
 from engine.lattice.sets import singles
-from engine.lattice.system import System
 from engine.loglinear.conditional import ConditionalFitter
 from engine.loglinear.margins import Margins
 from engine.loglinear.neutral import NeutralFitter
@@ -27,28 +25,24 @@ from engine.search.measures import share
 
 
 def fit(study: Study, options: FitOptions, on_progress: OnProgress = unwatched) -> FitResult:
-    return _fit(study, options, VariableBased(System.of(study.view)), on_progress)
+    return _fit(study, options, VariableBased, on_progress)
 
 
 def sb_fit(study: Study, options: FitOptions, on_progress: OnProgress = unwatched) -> FitResult:
-    return _fit(study, options, StateBased(System.of(study.view)), on_progress)
+    return _fit(study, options, StateBased, on_progress)
 
 
 def by_fit(study: Study, options: FitOptions) -> LogLinear:
-    data = study.view
-    return only_predictor(data, make_plan(data, options, VariableBased(System.of(data))))
+    return only_predictor(study.view, make_plan(study.view, options, VariableBased))
 
 
 def by_sb_fit(study: Study, options: FitOptions) -> LogLinear:
-    data = study.view
-    return only_predictor(data, make_plan(data, options, StateBased(System.of(data))))
+    return only_predictor(study.view, make_plan(study.view, options, StateBased))
 
 
-def _fit(
-    study: Study, options: FitOptions, family: ModelFamily[Any], on_progress: OnProgress
-) -> FitResult:
-    data = study.view
-    plan = make_plan(data, options, family)
+def _fit(study: Study, options: FitOptions, kind: FamilyKind, on_progress: OnProgress) -> FitResult:
+    data, plan = study.view, make_plan(study.view, options, kind)
+    family = plan.family
     margins = Margins(data, family.system)
     result = FitResult(study, options, plan, Entropies.of(margins))
     if result.complete:
@@ -75,43 +69,42 @@ def _fit(
 def _examine(
     result: FitResult, examiner: DirectedExaminer | NeutralExaminer, model: Any, bottom: float
 ) -> Examined:
+    """Fit a model, and measure it against the top and the bottom, whose entropy is `bottom`."""
     family, size, top = result.plan.family, result.data.sample_size, result.entropies.data
     name, df = family.name(model), family.df(model)
     notices: list[str] = []
-    found, detail = examiner.examine(model, notices)
-    captured, missed = bottom - found.entropy, without_noise(found.entropy - top)
+    fitted, detail = examiner.examine(model, notices)
+    captured, missed = bottom - fitted.entropy, without_noise(fitted.entropy - top)
     against_bottom = None
     if family.contains(model, family.bottom):
         captured = without_noise(captured)
         added = df - family.df(family.bottom)
-        against_bottom = reference_test(added, captured, found.from_bottom, size)
+        against_bottom = reference_test(added, captured, fitted.from_bottom, size)
     else:
         notices.append(
             f"{shorten(name, 80)} does not contain the bottom model, so it is not tested against "
             "it, has no odds ratios, and can have negative information. "
             f"To avoid that, add {family.name(family.bottom).removeprefix('IV:')}."
         )
-    if not found.converged:
+    if not fitted.converged:
         notices.append(unconverged_notice([name]))
     measures = ModelFit(
         name=name,
         df=df,
         loops=family.has_loops(model),
-        h=found.entropy,
+        h=fitted.entropy,
         information=100 * min(1.0, share(captured, bottom - top)),
         transmission=missed,
-        top=reference_test(result.data.state_space - 1 - df, missed, found.from_top, size),
+        top=reference_test(result.data.state_space - 1 - df, missed, fitted.from_top, size),
         bottom=against_bottom,
     )
     if isinstance(detail, DirectedDetail):
-        areas = {rows: curve.area for rows, curve in detail.curves.items()}
-        measures = _with_hits(measures, detail.table)
-        measures = replace(measures, auc=areas.get("training"), auc_test=areas.get("test"))
+        table, areas = detail.table, {rows: curve.area for rows, curve in detail.curves.items()}
+        measures = replace(
+            measures,
+            pct_correct=table.percent_correct(table.training),
+            pct_correct_test=None if table.test is None else table.percent_correct(table.test),
+            auc=areas.get("training"),
+            auc_test=areas.get("test"),
+        )
     return Examined(measures, detail, tuple(notices))
-
-
-def _with_hits(measures: ModelFit, table: Conditional) -> ModelFit:
-    tested = None if table.test is None else table.percent_correct(table.test)
-    return replace(
-        measures, pct_correct=table.percent_correct(table.training), pct_correct_test=tested
-    )

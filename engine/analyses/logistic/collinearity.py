@@ -42,36 +42,37 @@ def checked_design(study: Study, options: LogisticOptions) -> Design:
 
 
 def suited(study: Study, options: LogisticOptions) -> Study:
-    """The whole sample is checked. A fold of it, which is suited already, is not."""
+    """The Study as a regression takes it, checked whole. Its folds are not checked again."""
     return checked_design(study, options).study if study.numbers is None else study
 
 
 def without_redundant(design: Design) -> Design:
-    """A fold may lack the few cases in which a predictor varies."""
+    """Bar constant and collinear predictors: a fold may lack the few cases in which one varies."""
     barred = {at for at, _ in _redundant(design)}
-    own = [p._replace(prior=0.0) if at in barred else p for at, p in enumerate(design.predictors)]
-    return replace(design, predictors=own)
+    kept = [p._replace(prior=0.0) if at in barred else p for at, p in enumerate(design.predictors)]
+    return replace(design, predictors=kept)
 
 
 def _redundant(design: Design) -> Iterator[tuple[int, list[str]]]:
     """Each predictor that is a combination of earlier ones, with their names."""
     cases, taken = design.cases, list[int]()
     every = np.arange(len(cases.columns))
-    whole = cross_products(cases.columns, every, cases.weights / cases.weights.sum())
-    whole -= np.outer(whole[0], whole[0])
-    spreads = np.sqrt(np.maximum(whole.diagonal(), 1e-300))
-    left = (whole := whole / spreads / spreads[:, None]).copy()
+    covariances = cross_products(cases.columns, every, cases.weights / cases.weights.sum())
+    covariances -= np.outer(covariances[0], covariances[0])
+    spreads = np.sqrt(np.maximum(covariances.diagonal(), 1e-300))
+    correlations = covariances / spreads / spreads[:, None]
+    residual = correlations.copy()  # with the predictors taken so far swept out
     for at in members(design.allowed):
-        own = list(range(cases.starts[at], cases.starts[at + 1]))
-        if not own or not cases.columns[own[0]].any():
+        terms = list(range(cases.starts[at], cases.starts[at + 1]))
+        if not terms or not cases.columns[terms[0]].any():
             yield at, []
             continue
-        sizes, directions = np.linalg.eigh(left[own[0] : own[-1] + 1, own[0] : own[-1] + 1])
+        sizes, directions = np.linalg.eigh(residual[np.ix_(terms, terms)])
         if sizes[0] > _COLLINEAR:
-            restricted(np.zeros(len(left)), left, own[0], own[-1] + 1)
-            taken += own
+            restricted(np.zeros(len(residual)), residual, terms[0], terms[-1] + 1)
+            taken += terms
         else:
-            shared = whole[np.ix_(taken, own)] @ directions[:, 0]
-            parts = np.linalg.solve(whole[np.ix_(taken, taken)], shared)
+            shared = correlations[np.ix_(taken, terms)] @ directions[:, 0]
+            parts = np.linalg.solve(correlations[np.ix_(taken, taken)], shared)
             owners = np.unique(design.owners[taken][np.abs(parts) > _INVOLVED])
             yield at, [design.predictors[owner].name for owner in owners]

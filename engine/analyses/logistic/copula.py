@@ -23,7 +23,7 @@ _MOMENTS = ("means", "deviations", "correlations")
 
 @dataclass(frozen=True, eq=False)
 class Copula:
-    """Of a regression's columns: one for each number, and one for each state of the others.
+    """A Gaussian copula of a regression's columns: one per number, and one per category's state.
 
     `owners` has each column's variable. A number has its `quantiles` at fixed normal scores, and
     its moments are those of its scores.
@@ -37,7 +37,7 @@ class Copula:
 
     @classmethod
     def measured(cls, columns: Floats, weights: Floats, states: list[int]) -> Self:
-        """`columns` has a row for each case. A number has no `states`."""
+        """Estimate it from `columns`, with a row per case. A number has 0 `states`."""
         owners, shares = _owners(states), weights / weights.sum()
         quantiles = {
             at: np.quantile(columns[:, at], _SHARES, weights=weights, method="inverted_cdf")
@@ -49,12 +49,12 @@ class Copula:
         return cls(owners, quantiles, means, spreads, covariance / np.outer(spreads, spreads))
 
     def draws(self, columns: Floats, lacking: Flags) -> Floats:
-        """For cases that lack the same variables: those columns' values, by case and by draw.
+        """Impute the columns of the variables that these cases all lack, by case and by draw.
 
         The draws are the same evenly spread quantiles for every case, so no case affects another.
         """
         known = ~(unknown := lacking[self.owners])
-        among, across = (self.correlations[np.ix_(known, own)] for own in (known, unknown))
+        among, across = (self.correlations[np.ix_(known, part)] for part in (known, unknown))
         slopes = np.linalg.solve(among + _RIDGE * np.eye(len(among)), across)
         standard = (_scores(columns, self.quantiles) - self.means) / self.deviations
         expected, places = standard[:, known] @ slopes, np.flatnonzero(unknown)
@@ -62,26 +62,24 @@ class Copula:
             self.correlations[np.ix_(unknown, unknown)] - across.T @ slopes
         )
         root = directions * np.sqrt(np.maximum(variances, 0)) @ directions.T
-        shares, normals = _lattice(len(places))
-        noise, found = normals @ root, np.empty((len(columns), DRAWS, len(places)))
+        shares, normals = _latin_hypercube(len(places))
+        noise, drawn = normals @ root, np.empty((len(columns), DRAWS, len(places)))
         for variable in np.flatnonzero(lacking).tolist():
-            own = np.flatnonzero(self.owners[places] == variable)
-            if (quantiles := self.quantiles.get(int(places[own[0]]))) is not None:
-                found[:, :, own[0]] = np.interp(
-                    expected[:, own] + noise[:, own[0]], _SCORES, quantiles
-                )
+            slots = np.flatnonzero(self.owners[places] == variable)
+            first, at = slots[0], places[slots]
+            if (quantiles := self.quantiles.get(int(at[0]))) is not None:
+                scores = expected[:, slots] + noise[:, first]
+                drawn[:, :, first] = np.interp(scores, _SCORES, quantiles)
             else:
-                chances = self.means[places[own]] + self.deviations[places[own]] * expected[:, own]
+                chances = self.means[at] + self.deviations[at] * expected[:, slots]
                 passed = np.cumsum(np.clip(chances, 0, None), axis=1)
-                states = (shares[:, own[0], None] * passed[:, None, -1:] > passed[:, None]).sum(
-                    axis=2
-                )
-                found[:, :, own] = states[:, :, None] == np.arange(len(own))
-        return found
+                states = (shares[:, first, None] * passed[:, None, -1:] > passed[:, None]).sum(2)
+                drawn[:, :, slots] = states[:, :, None] == np.arange(len(slots))
+        return drawn
 
     def as_dict(self) -> dict[str, Any]:
         moments = {name: getattr(self, name).tolist() for name in _MOMENTS}
-        return moments | {"quantiles": [own.tolist() for own in self.quantiles.values()]}
+        return moments | {"quantiles": [each.tolist() for each in self.quantiles.values()]}
 
     @classmethod
     def of(cls, stored: dict[str, Any], states: list[int]) -> Self:
@@ -104,10 +102,10 @@ def _owners(states: list[int]) -> Ints:
 
 
 def _scores(columns: Floats, quantiles: dict[int, Floats]) -> Floats:
-    """With each number as its normal score. Tied quantiles share the mean of theirs."""
+    """The columns with each number as its normal score. Tied quantiles share their mean score."""
     scores = columns.copy()
-    for at, own in quantiles.items():
-        values, of_knot = np.unique(own, return_inverse=True)
+    for at, knots in quantiles.items():
+        values, of_knot = np.unique(knots, return_inverse=True)
         density = np.exp(-(_SCORES**2) / 2)
         means = np.bincount(of_knot, density * _SCORES) / np.bincount(of_knot, density)
         scores[:, at] = np.interp(columns[:, at], values, means)
@@ -115,7 +113,7 @@ def _scores(columns: Floats, quantiles: dict[int, Floats]) -> Floats:
 
 
 @cache
-def _lattice(dimensions: int) -> tuple[Floats, Floats]:
+def _latin_hypercube(dimensions: int) -> tuple[Floats, Floats]:
     """A Latin hypercube whose draws come in opposite pairs: as shares, and as normal scores."""
     rng, half = np.random.default_rng(0), (np.arange(DRAWS // 2) + 0.5) / DRAWS
     lower = np.column_stack([rng.permutation(half) for _ in range(dimensions)])

@@ -26,7 +26,7 @@ _GLANCE = 2000  # rows, which usually show that few are equal
 
 
 class Covariate(NamedTuple):
-    """A number has no `states`."""
+    """A predictor, with its prior probability of inclusion. A numeric one has no `states`."""
 
     name: str
     states: tuple[str, ...]
@@ -39,7 +39,7 @@ class Covariate(NamedTuple):
 
     @property
     def terms(self) -> list[str]:
-        """A number is its own term, and so is an indicator, which is its own dummy."""
+        """The names of its coefficients. A number, or a 0/1 indicator, keeps its own name."""
         if not self.states or (self.states, self.baseline) == (("0", "1"), 0):
             return [self.name]
         return [in_state(self.name, self.states[state]) for state in self.contrasts]
@@ -47,7 +47,7 @@ class Covariate(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """A set of predictors is an integer, with a bit for each.
+    """The standardised design matrix. A subset of its predictors is an integer, a bit for each.
 
     `to_units` turns the coefficients of the standardised columns into those of the data's own.
     """
@@ -108,13 +108,14 @@ class Design:
         )
 
     def fit(self, subset: int, near: Solution | None = None) -> Solution:
+        """Fit a subset by Newton's method, starting from a `near` solution if there is one."""
         if near:
             return fit(self.cases, subset, near.columns, near.values)
         return fit(self.cases, subset, np.zeros(1, np.int64), np.zeros(1))
 
 
 def predictors_of(study: Study, options: LogisticOptions) -> list[Covariate]:
-    """A baseline that no case has, as may happen in a fold, gives way to the first state."""
+    """The predictors. A baseline that no case has, as in a fold, gives way to the first state."""
     priors, predictors = priors_of(study, options), []
     named = predictors_named(study, options.baselines, "baselines")
     baselines = dict(zip(named, options.baselines.values(), strict=True))
@@ -132,12 +133,13 @@ def make_design(study: Study, options: LogisticOptions) -> Design:
     _check_size(predictors)
     columns_of = dict(zip(study.variables, data.training.codes, strict=True)) | dict(data.numbers)
     values = [columns_of[each.name] for each in predictors]
-    values = [np.nan_to_num(own) for own in values]  # a barred predictor may have gaps
+    values = [np.nan_to_num(column) for column in values]  # a barred predictor may have gaps
     events = data.training.codes[dv] == event
     rows, weights = _merged([*values, events], data.training.weights)
     columns = [np.ones(len(rows))]
-    for each, own in zip(predictors, values, strict=True):
-        columns += [own[rows] == state for state in each.contrasts] if each.states else [own[rows]]
+    for each, column in zip(predictors, values, strict=True):
+        kept = column[rows]
+        columns += [kept == state for state in each.contrasts] if each.states else [kept]
     table, to_units = _standardised(np.array(columns, np.float64), weights)
     starts = np.cumsum([1, *(len(each.terms) for each in predictors)])
     cases = Observations(table, starts, np.where(events[rows], 1.0, -1.0), weights)
@@ -145,9 +147,10 @@ def make_design(study: Study, options: LogisticOptions) -> Design:
 
 
 def event_of(data: Dataset, options: LogisticOptions) -> int:
+    """The state whose odds are modelled. Raises `DataError` unless the outcome has two."""
     outcome = data.variables[outcome_of(data)]
     if outcome.cardinality != 2:
-        advice = " Merge some, or give it one cut." * (outcome.cardinality > 2)
+        advice = " Merge some, or give it one cut." if outcome.cardinality > 2 else ""
         raise DataError(
             f"A logistic regression needs an outcome with two states, and {shorten(outcome.name)} "
             f"has {outcome.cardinality:,}: {listing(outcome.states)}.{advice}"
@@ -166,7 +169,7 @@ def _check_size(predictors: list[Covariate]) -> None:
 
 
 def _merged(columns: list[np.ndarray], weights: Floats) -> tuple[Ints, Floats]:
-    """A row of each kind, and the weight of its kind, where that halves the rows."""
+    """Merge equal rows, if that halves their number. Return the rows kept, and their weights."""
     for stop in (_GLANCE, None):
         keys = np.zeros(len(weights[:stop]), np.int64)
         for column in columns:
@@ -178,21 +181,21 @@ def _merged(columns: list[np.ndarray], weights: Floats) -> tuple[Ints, Floats]:
 
 
 def _standardised(table: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """In place. A constant column becomes 0."""
-    shares, own = weights / weights.sum(), table[1:]
-    constant = own.min(axis=1) == own.max(axis=1)
-    sizes = np.where(constant, 1, np.abs(own).max(axis=1))  # so that no square overflows
-    own /= sizes[:, None]
-    means = (own * shares).sum(axis=1)
-    spreads = np.sqrt(((own - means[:, None]) ** 2 * shares).sum(axis=1))
+    """Standardise the columns in place, a constant one to 0. Also return the `to_units` matrix."""
+    shares, columns = weights / weights.sum(), table[1:]
+    constant = columns.min(axis=1) == columns.max(axis=1)
+    sizes = np.where(constant, 1, np.abs(columns).max(axis=1))  # so that no square overflows
+    columns /= sizes[:, None]
+    means = (columns * shares).sum(axis=1)
+    spreads = np.sqrt(((columns - means[:, None]) ** 2 * shares).sum(axis=1))
     # A few wild values would squash all the others together.
     for at in np.flatnonzero(~constant):
-        middle, usual = middle_and_spread(own[at])
+        middle, usual = middle_and_spread(columns[at])
         if spreads[at] > _WILD * usual:
             means[at], spreads[at] = middle, usual
-    own -= means[:, None]
-    own[constant], spreads[constant] = 0, 1
-    own /= spreads[:, None]
+    columns -= means[:, None]
+    columns[constant], spreads[constant] = 0, 1
+    columns /= spreads[:, None]
     to_units = np.diag(np.r_[1, 1 / spreads / sizes])
     to_units[0, 1:] = -means / spreads
     return table, to_units

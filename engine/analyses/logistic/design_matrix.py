@@ -32,19 +32,19 @@ def for_regression(study: Study, options: LogisticOptions) -> Study:
             f"There are {len(names):,} predictors, and the limit is {limits.PREDICTORS}. "
             "Leave some out; a loopless Search can say which."
         )
-    numbers = _numbers(study, options)
+    numbers = _numeric_predictors(study, options)
     candidates = [name for name, prior in priors_of(study, options).items() if prior]
     complete = _complete_cases(study, candidates)
     gaps = [*recipe.drop_missing, *(name for name in candidates if name not in recipe.predicted)]
-    own = replace(
+    prepared = replace(
         complete,
         recipe=replace(recipe, drop_missing=gaps),
         notices=(*complete.notices, *_outliers(complete, numbers, candidates)),
     )
-    return with_numbers(own, numbers, candidates, _many_states)
+    return with_numbers(prepared, numbers, candidates, _many_states)
 
 
-def _numbers(study: Study, options: LogisticOptions) -> list[str]:
+def _numeric_predictors(study: Study, options: LogisticOptions) -> list[str]:
     """The predictors in which the log odds are a line."""
     categorical = {
         *predictors_named(study, options.categorical, "categorical"),
@@ -71,6 +71,7 @@ def _numbers(study: Study, options: LogisticOptions) -> list[str]:
 
 
 def priors_of(study: Study, options: LogisticOptions) -> dict[str, float]:
+    """Each predictor's prior probability of inclusion, which is 1 if it is forced."""
     named = predictors_named(study, options.priors, "priors")
     priors = dict(zip(named, map(float, options.priors.values()), strict=True))
     for name in predictors_named(study, options.force, "force"):
@@ -95,14 +96,14 @@ def _complete_cases(study: Study, candidates: list[str]) -> Study:
     if not (lost := int(np.count_nonzero(lacking[rows]))):
         return study
     training, test = (each.where(~lacking[each.rows]) for each in (study.training, study.test))
-    counts = {name: int(np.count_nonzero(own[rows])) for name, own in missing.items()}
+    counts = {name: int(np.count_nonzero(flags[rows])) for name, flags in missing.items()}
     worst = sorted(filter(counts.__getitem__, counts), key=lambda name: -counts[name])
-    told = ", ".join(f"{shorten(name)} ({counts[name]:,})" for name in worst[:6])
+    gaps = ", ".join(f"{shorten(name)} ({counts[name]:,})" for name in worst[:6])
     cases = study.training.number + study.test.number - training.number - test.number
-    holding = f", with {cases:,} cases" * (cases != lost and study.training.counted)
+    holding = f", with {cases:,} cases" if cases != lost and study.training.counted else ""
     notice = (
         f"Rows with a predictor missing are left out of every model: {lost:,} of "
-        f"{rows.sum():,}{holding}. The gaps are in {told}{' and others' * (len(worst) > 6)}."
+        f"{rows.sum():,}{holding}. The gaps are in {gaps}{' and others' if worst[6:] else ''}."
     )
     if not len(training.rows):
         raise DataError(f"No cases are left for training. {notice}")

@@ -18,7 +18,7 @@ _ADRIFT = 1e4  # as the standard error of a standardised coefficient
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """An entry for each of the design's terms, which is 0 where the model lacks it.
+    """A fitted model, with an entry for each of the design's terms: 0 where it lacks the term.
 
     A `diverging` value is only good for predicting.
     """
@@ -34,13 +34,14 @@ class Estimate:
 
 
 class Moments(NamedTuple):
-    """Of each term. NaN where no model has it, or where one can't estimate it."""
+    """Each term's posterior moments. NaN where no model has it, or one can't estimate it."""
 
     means: Floats
     deviations: Floats
 
 
 def estimate(design: Design, subset: int) -> Estimate:
+    """Fit a subset, and find which of its coefficients diverge under separation."""
     solution = design.fit(subset)
     separated, undetermined, covariance = limit_of(design.cases, solution)
     to_units = design.to_units[:, solution.columns]

@@ -9,6 +9,7 @@ import numpy as np
 from engine.analyses.logistic.copula import DRAWS, Copula
 from engine.analyses.logistic.design import Design
 from engine.analyses.logistic.estimates import Estimate
+from engine.analyses.logistic.subsets import membership
 from engine.analyses.posterior.blocks import average_name, supported
 from engine.data.columns import Numeric
 from engine.data.dataset import Dataset
@@ -21,11 +22,12 @@ _ENTRIES_AT_ONCE = 2_000_000
 
 @dataclass(frozen=True, eq=False)
 class Regressions:
-    """`values` has a row for each model: its intercept, and then each variable's coefficients.
+    """Logistic regressions for the log odds of the outcome's second state, with their weights.
 
-    A variable has one for each of its `states`, which is 0 at the baseline. A number has no states,
-    and one coefficient. They are for the log odds of the outcome's second state, and `sizes` has
-    the training cases in both. Files of the first release have no `copula`.
+    `values` has a row for each model: its intercept, and then each variable's coefficients. A
+    variable has one for each of its `states`, which is 0 at the baseline. A number has no states,
+    and one coefficient. `sizes` has the training cases in both states of the outcome. Files of the
+    first release have no `copula`.
     """
 
     variables: Sequence[str]
@@ -39,14 +41,15 @@ class Regressions:
 
     @classmethod
     def averaged(cls, design: Design, models: Sequence[Estimate], probabilities: Floats) -> Self:
-        places = range(len(design.predictors))
-        uses = np.array([[each.subset >> at & 1 for at in places] for each in models], np.bool_)
+        uses = membership(np.array([each.subset for each in models]), len(design.predictors)) > 0
         used = np.flatnonzero(uses.any(axis=0)).tolist()
         fitted = np.array([each.values for each in models]) * (1 if design.event else -1)
         columns = [fitted[:, :1]]
         for at in used:
-            own, predictor = fitted[:, design.owners == at], design.predictors[at]
-            columns.append(np.insert(own, predictor.baseline, 0, 1) if predictor.states else own)
+            slopes, predictor = fitted[:, design.owners == at], design.predictors[at]
+            if predictor.states:
+                slopes = np.insert(slopes, predictor.baseline, 0, axis=1)
+            columns.append(slopes)
         training = design.data.training
         variables = [design.predictors[at].name for at in used]
         states = [len(design.predictors[at].states) for at in used]
@@ -88,7 +91,7 @@ class Regressions:
         )
 
     def _risks(self, cases: Inputs, span: slice) -> Floats:
-        """Rows for the mean, which is NaN where no model can say, the ends, and the gaps."""
+        """Four rows: the mean risk (NaN if no model can say), its ends, and the count of gaps."""
         columns, lacking = _columns(cases, self.variables, self.states, span)
         gaps = lacking.sum(axis=1)
         able = lacking @ self.uses.T == 0
@@ -97,8 +100,10 @@ class Regressions:
             risks = 1 / (1 + np.exp(-log_odds))
             if self.copula:
                 rows = np.flatnonzero((gaps > 0) & (gaps < len(self.variables)))
-                for pattern, own in by_pattern(lacking, rows):
-                    risks[own] = self._averaged(self.copula, columns[own], log_odds[own], pattern)
+                for pattern, alike in by_pattern(lacking, rows):
+                    risks[alike] = self._averaged(
+                        self.copula, columns[alike], log_odds[alike], pattern
+                    )
                 able[rows], able[gaps == len(self.variables)] = True, False
             mean = np.where(able, risks, 0) @ self.probabilities / (able @ self.probabilities)
         lowest, highest = risks.min(1, where=able, initial=1), risks.max(1, where=able, initial=0)
@@ -115,10 +120,10 @@ class Regressions:
 
     def as_dict(self) -> dict[str, Any]:
         arrays = ("probabilities", "uses", "values", "sizes")
-        own: dict[str, Any] = {"variables": list(self.variables), "states": list(self.states)}
+        stored: dict[str, Any] = {"variables": list(self.variables), "states": list(self.states)}
         if self.copula:
-            own["copula"] = self.copula.as_dict()
-        return own | {name: getattr(self, name).tolist() for name in arrays}
+            stored["copula"] = self.copula.as_dict()
+        return stored | {name: getattr(self, name).tolist() for name in arrays}
 
     @classmethod
     def of(cls, stored: dict[str, Any]) -> Self:
@@ -146,7 +151,7 @@ class Regressions:
 def _columns(
     cases: Inputs, variables: Sequence[str], states: Sequence[int], span: slice
 ) -> tuple[Floats, Flags]:
-    """A row for each case: its numbers and dummies, with 0 for a gap; and what it lacks."""
+    """The cases' numbers and dummies, with 0 for a gap; and which variables each case lacks."""
     rows = len(range(cases.rows)[span])
     columns, lacking = [np.empty((rows, 0))], np.zeros((rows, len(variables)), np.bool_)
     for at, (name, count) in enumerate(zip(variables, states, strict=True)):
@@ -162,6 +167,6 @@ def _columns(
 
 
 def _training_inputs(data: Dataset) -> Inputs:
-    codes = {own.name: data.training.codes[at] for at, own in enumerate(data.variables)}
+    codes = {variable.name: data.training.codes[at] for at, variable in enumerate(data.variables)}
     numbers = {name: Numeric(values) for name, values in data.numbers.items()}
     return Inputs(len(data.training.weights), codes, numbers)

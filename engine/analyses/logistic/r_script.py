@@ -32,8 +32,8 @@ def of_logistic(
     for model, _ in bics:
         terms = " + ".join(names[at] for at in members(model.subset)) or "1"
         formulas.append(f"  {outcome} == {string(event)} ~ {terms}")
-        own = (design.predictors[at].prior for at in members(model.subset & ~design.forced))
-        priors.append(2 * math.fsum(math.log(prior / (1 - prior)) for prior in own))
+        chances = (design.predictors[at].prior for at in members(model.subset & ~design.forced))
+        priors.append(2 * math.fsum(math.log(prior / (1 - prior)) for prior in chances))
     lines += [
         "formulas <- list(\n" + ",\n".join(formulas) + "\n)",
         f"average <- average_logistic(x, training, formulas, {vector(priors)})",

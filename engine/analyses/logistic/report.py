@@ -15,7 +15,7 @@ from engine.analyses.posterior import blocks as shared
 from engine.data.type_inference import distinct
 from engine.errors import listing, shorten
 from engine.lattice.sets import union
-from engine.report.blocks import Block, Fact, Facts, Folded, Map, Note, Report
+from engine.report.blocks import Block, Facts, Folded, Map, Note, Report
 from engine.report.export.methods_text import methods_note
 from engine.report.prose import in_state, listed
 
@@ -25,16 +25,12 @@ _DIRECTIONS = {"backward": "Backward", "forward": "Forward", "both": "Two-way"}
 
 def logistic_report(result: LogisticAverage) -> Report:
     design, data = result.design, result.design.data
+    notices = (*data.notices, *shared.sample_notices(result.study), *_notices(result))
+    question = "How sure is each predictor?"
     leading: list[Block] = [
         Note("answer", tuple(_answer(result)), "answer"),
-        Note(
-            "notices",
-            (*data.notices, *shared.sample_notices(result.study), *_notices(result)),
-            "notice",
-        ),
-        *shared.inclusion_figure(
-            "How sure is each predictor?", _unforced(result), result.found.complete
-        ),
+        Note("notices", notices, "notice"),
+        *shared.inclusion_figure(question, _unforced(result), result.found.complete),
         tables.coefficients(result),
         *_map(result),
         tables.predictors(result),
@@ -51,9 +47,8 @@ def logistic_report(result: LogisticAverage) -> Report:
         variables_table(data),
         _methods(result),
     ]
-    keys = [block.key for block in leading]
     page: list[str | Folded] = [
-        *keys,
+        *(block.key for block in leading),
         "stepwise",
         Folded("Each step of the stepwise selection", ["steps"]),
         Folded("Every model kept", ["models", "estimates"]),
@@ -76,7 +71,7 @@ def _unforced(result: LogisticAverage) -> dict[str, float]:
 
 def _answer(result: LogisticAverage) -> Iterator[str]:
     design, found, count = result.design, result.found, subset_count(result.design)
-    other = "other " * bool(design.forced)
+    other = "other " if design.forced else ""
     nothing = f"No {other}predictor of {_event(design)} has a probability of 50% or more."
     nothing = nothing if count > 1 else "The priors allow only one model."
     if found.complete:
@@ -119,13 +114,14 @@ def _notices(result: LogisticAverage) -> Iterator[str]:
                 f"Separation in {count}{where}: {_causes(design, separated)}. Some coefficients "
                 "are not estimable, and BIC and AIC are unreliable there."
             )
-    if slow := {design.name(m.subset): m for m in (*result.models, *final) if not m.converged}:
-        adrift = np.logical_or.reduce([model.diverging for model in slow.values()])
+    unconverged = {design.name(m.subset): m for m in (*result.models, *final) if not m.converged}
+    if unconverged:
+        adrift = np.logical_or.reduce([model.diverging for model in unconverged.values()])
         terms = listing([design.terms[at] for at in np.flatnonzero(adrift)])
-        flat = f" The data hardly fixes {terms}." * bool(adrift.any())
+        flat = f" The data hardly fixes {terms}." if adrift.any() else ""
         yield (
             "These fits did not converge, so their numbers may be off: "
-            f"{listing(list(slow))}.{flat}"
+            f"{listing(list(unconverged))}.{flat}"
         )
     fewer = min(cases.weights[cases.signs == sign].sum() for sign in (1, -1))
     slopes = design.coefficients(result.models[0].subset) - 1
@@ -137,25 +133,25 @@ def _notices(result: LogisticAverage) -> Iterator[str]:
 
 
 def _causes(design: Design, separated: list[Estimate]) -> str:
-    """The least sets of predictors that diverge together, with any empty cells."""
+    """Name the smallest sets of predictors that separate the outcome, with any empty cells."""
     groups = {
         union(1 << at for at in design.owners[each.diverging].tolist() if at >= 0): each.separation
         for each in separated
     }
-    least = [own for own in sorted(groups) if not any(x != own and not x & ~own for x in groups)]
-    told = []
+    least = [g for g in sorted(groups) if not any(x != g and not x & ~g for x in groups)]
+    clauses = []
     for group in least[:6]:
         empty = [cell for name in design.names(group) for cell in _empty_cells(design, name)]
         names = listed(list(map(shorten, design.names(group))) or ["the model"])
         verb = "together predict" if group.bit_count() > 1 else "predicts"
-        cells = f" (no case has {', or '.join(empty[:4])})" * bool(empty)
+        cells = f" (no case has {', or '.join(empty[:4])})" if empty else ""
         which = "all" if groups[group] == "complete" else "some"
-        told.append(f"{names} {verb} {which} cases perfectly{cells}")
-    return "; ".join(told)
+        clauses.append(f"{names} {verb} {which} cases perfectly{cells}")
+    return "; ".join(clauses)
 
 
 def _empty_cells(design: Design, name: str) -> Iterator[str]:
-    """Of a predictor that is categorical, or that has two values."""
+    """The empty cells of the outcome against a predictor that is categorical or two-valued."""
     study, data, outcome = design.study, design.data, design.outcome
     column = study.table.columns[name].take(study.training.rows)
     numeric = name in data.numbers
@@ -182,43 +178,36 @@ def _map(result: LogisticAverage) -> list[Map]:
 
 
 def _facts(result: LogisticAverage) -> Facts:
-    design, window = result.design, result.window
-    events = float(design.cases.weights[design.cases.signs > 0].sum())
-    return Facts(
-        "data",
-        "Data",
-        (
-            Fact("Sample Size", design.data.training.total),
-            Fact("Event", _event(design)),
-            Fact("Events", events),
-            Fact("Subsets", subset_count(design)),
-            Fact("Subsets Scored", len(result.found.subsets)),
-            Fact("Models Kept", len(window.places)),
-            Fact("Their Share of Those Scored", result.share),
-            Fact("Probability of the Best Five", float(window.probabilities[: shared.BEST].sum())),
-        ),
-    )
+    design = result.design
+    facts: dict[str, str | float] = {
+        "Sample Size": design.data.training.total,
+        "Event": _event(design),
+        "Events": float(design.cases.weights[design.cases.signs > 0].sum()),
+        "Subsets": subset_count(design),
+        "Subsets Scored": len(result.found.subsets),
+        **shared.window_facts(result.window.probabilities, result.share),
+    }
+    return Facts.of("data", "Data", facts)
 
 
 def _settings(result: LogisticAverage) -> Facts:
-    options = result.options
-    facts = (
-        Fact("Data File", result.design.data.name),
-        *shared.window_facts(options),
-        Fact("Stepwise", options.stepwise),
-        Fact("Budget", options.budget),
-    )
-    return Facts("settings", "Settings", facts)
+    settings: dict[str, str | int] = {
+        "Data File": result.design.data.name,
+        **shared.window_settings(result.options),
+        "Stepwise": result.options.stepwise,
+        "Budget": result.options.budget,
+    }
+    return Facts.of("settings", "Settings", settings)
 
 
 def _methods(result: LogisticAverage) -> Note:
     design = result.design
-    told = [
+    lines = [
         *logistic_sentences(result.study, result.options),
         f"The average has {len(result.models):,} of the {subset_count(design):,} subsets"
         f"{'' if result.found.complete else ', from a search that was not finished'}.",
     ]
     if result.path:
         direction = _DIRECTIONS[result.options.stepwise].lower()
-        told.append(f"For comparison, we ran {direction} stepwise selection by AIC (Akaike 1974).")
-    return methods_note(told, design.study, of_ra=False)
+        lines.append(f"For comparison, we ran {direction} stepwise selection by AIC (Akaike 1974).")
+    return methods_note(lines, design.study, of_ra=False)

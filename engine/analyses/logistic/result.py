@@ -15,9 +15,8 @@ from engine.analyses.logistic.predictor import Regressions
 from engine.analyses.logistic.r_script import of_logistic
 from engine.analyses.logistic.stepwise import Path
 from engine.analyses.logistic.subsets import Found, membership
-from engine.analyses.posterior.window import Window, inclusion, occams_window
+from engine.analyses.posterior.window import Window, occams_window
 from engine.analyses.results import LearnedResult
-from engine.runtime.arrays import Floats
 from engine.runtime.threads import each
 
 
@@ -40,35 +39,37 @@ class LogisticAverage(LearnedResult):
 
     @cached_property
     def models(self) -> list[Estimate]:
-        """Those kept, best first."""
+        """The models kept, best first."""
         subsets = self.found.subsets[self.window.places].tolist()
         return list(each(partial(estimate, self.design), subsets, self.design.cases.columns.size))
 
     @property
     def share(self) -> float:
-        """The window's, of the probability of all the models that were fitted."""
+        """The window's share of the probability of all the models that were fitted."""
         scores = self.found.scores
         return min(1.0, self.window.mass / float(np.exp((scores.min() - scores) / 2).sum()))
 
     @cached_property
     def inclusion(self) -> dict[str, float]:
-        """Each predictor's probne0."""
+        """Each predictor's probability of inclusion (probne0), in percent."""
         subsets, predictors = self.found.subsets[self.window.places], self.design.predictors
         members = membership(subsets, len(predictors))
-        percents = inclusion(self.window.probabilities, members).tolist()
-        return {own.name: percent for own, percent in zip(predictors, percents, strict=True)}
+        percents = 100 * np.minimum(self.window.probabilities @ members, 1)
+        percents[members.all(axis=0)] = 100  # exactly, whatever the rounding
+        return dict(zip([p.name for p in predictors], percents.tolist(), strict=True))
 
     @cached_property
     def overall(self) -> Moments:
-        return moments(self.models, self._weights)
+        return moments(self.models, self.window.probabilities[:, None])
 
     @cached_property
     def conditional(self) -> Moments:
-        """Over the models that have the term."""
-        return moments(self.models, self._weights * [own.present for own in self.models])
+        """Each term's moments over only the models that have it."""
+        present = [model.present for model in self.models]
+        return moments(self.models, self.window.probabilities[:, None] * present)
 
     def bic(self, model: Estimate) -> float:
-        """As R's BMA package has it: against a model with a parameter for each case."""
+        """BIC as R's BMA package has it: against a model with a parameter for each case."""
         cases = self.design.data.training.total
         return model.deviance - (cases - self.design.coefficients(model.subset)) * math.log(cases)
 
@@ -91,7 +92,3 @@ class LogisticAverage(LearnedResult):
         files = [follow_ups.save_model(procedure), follow_ups.export_to_r(procedure)]
         steps = [follow_ups.cross_validate(procedure), interactions, *files]
         return FollowUps(steps, model=ModelOffer.of(self.study, procedure))
-
-    @property
-    def _weights(self) -> Floats:
-        return self.window.probabilities[:, None]

@@ -13,7 +13,7 @@ from engine.search.ranking import TIE
 
 
 class Move(NamedTuple):
-    """`predictor` enters or leaves. With None the model stays as it is."""
+    """A candidate step, in which `predictor` enters or leaves. With None the model stays."""
 
     predictor: int | None
     subset: int
@@ -22,7 +22,7 @@ class Move(NamedTuple):
 
 
 class Path(NamedTuple):
-    """Each step has its moves from the best down, and the best is taken."""
+    """The course of a selection. Each step lists its moves, with the one taken first."""
 
     steps: list[list[Move]]
     final: Estimate
@@ -45,9 +45,9 @@ def stepwise(design: Design, direction: Stepwise) -> Path:
         effort = len(design.cases.signs) * len(solution.columns) * 20
         stay = move(None, subset, solution.deviance)
         moves = [stay, *each(partial(tried, subset, solution), free, effort)]
-        least = min(own.aic for own in moves)
-        best = next(own for own in moves if own.aic <= least + TIE)
-        steps.append(sorted(moves, key=lambda own: (own is not best, own.aic)))
+        least = min(m.aic for m in moves)
+        best = next(m for m in moves if m.aic <= least + TIE)
+        steps.append(sorted(moves, key=lambda m: (m is not best, m.aic)))
         if best is stay:
             return Path(steps, estimate(design, subset))
         subset, solution = best.subset, design.fit(best.subset, solution)

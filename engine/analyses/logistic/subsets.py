@@ -31,7 +31,7 @@ Branch = tuple[int, int]
 
 
 class Found(NamedTuple):
-    """A score is BIC − 2 ln(prior), less a constant. `complete` says that no branch is left."""
+    """The subsets fitted, scored by BIC − 2 ln(prior) less a constant; `complete` if proved."""
 
     subsets: Ints
     scores: Floats
@@ -49,7 +49,7 @@ def is_quick_to_enumerate(design: Design) -> bool:
 
 
 def search(design: Design, options: LogisticOptions, enumerate_all: bool) -> Iterator[Found]:
-    """All that has been fitted, from time to time. The last is the result.
+    """Search the subsets, yielding all fitted so far after each round. The last is the result.
 
     Branch and bound alone finishes most searches at once. If it doesn't, the best models and their
     neighbours come next, so that the window is nearly right wherever the budget ends. Predictors
@@ -67,7 +67,7 @@ def search(design: Design, options: LogisticOptions, enumerate_all: bool) -> Ite
 
 
 class _Scorer:
-    """`scores` has each subset that was fitted. A branch is the subsets between two sets."""
+    """A branch-and-bound search. `scores` has each subset that was fitted."""
 
     def __init__(self, design: Design, options: LogisticOptions) -> None:
         self._design, self._budget, self._charges = design, options.budget, _charges(design)
@@ -76,7 +76,7 @@ class _Scorer:
         self.scores, self.steps = _by_elimination(design, self._charges), 0
 
     def rounds(self, reach: float) -> Iterator[bool]:
-        """After each round of work, whether the window is proved."""
+        """Search in rounds, and after each yield whether the window is proved complete."""
         budget = self._budget
         if reach == math.inf:
             yield from self._branching(reach, budget)
@@ -102,14 +102,14 @@ class _Scorer:
         design, (expanded, tried) = self._design, self._visited.setdefault(reach, (set(), set()))
         while self._pending and self.steps < until:
             limit = min(self.scores.values()) + reach
-            near = (
-                own for own, score in self.scores.items() if score < limit and own not in expanded
-            )
+            near = (x for x, score in self.scores.items() if score < limit and x not in expanded)
             chosen = sorted(near, key=self.scores.__getitem__)[:_MODELS_AT_ONCE]
             if not chosen:
                 return
             expanded.update(chosen)
-            wider = {own | 1 << at for own in chosen for at in members(design.allowed & ~own)}
+            wider = {
+                subset | 1 << at for subset in chosen for at in members(design.allowed & ~subset)
+            }
             batch = [(design.forced, allowed) for allowed in sorted(wider - tried)]
             tried |= wider
             self._explore(batch, reach, _STEPS_FOR_A_NEIGHBOUR)
@@ -123,11 +123,11 @@ class _Scorer:
             return explore(cases, charges, *branch, limit, reach, most)
 
         left: list[Branch] = []
-        for own in each(explored, batch, most * cases.columns.size):
-            found = own.deviances + (membership(own.subsets, len(charges)) * charges).sum(axis=1)
-            self.scores.update(zip(own.subsets.tolist(), found.tolist(), strict=True))
-            left += map(tuple, own.left.tolist())
-            self.steps += own.steps
+        for tree in each(explored, batch, most * cases.columns.size):
+            scores = tree.deviances + (membership(tree.subsets, len(charges)) * charges).sum(axis=1)
+            self.scores.update(zip(tree.subsets.tolist(), scores.tolist(), strict=True))
+            left += map(tuple, tree.left.tolist())
+            self.steps += tree.steps
         return left
 
 
@@ -146,7 +146,7 @@ def _charges(design: Design) -> Floats:
 
 
 def _by_elimination(design: Design, charges: Floats) -> dict[int, float]:
-    """The scores met in dropping the least needed predictor until none is left: a first limit."""
+    """Score the subsets met in backward elimination, which gives the search its first bound."""
     subset, solution, scores = design.allowed, None, {}
     while True:
         solution = design.fit(subset, solution)

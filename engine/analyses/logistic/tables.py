@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from engine.analyses.logistic.result import LogisticAverage
 from engine.analyses.logistic.stepwise import Path
 from engine.analyses.posterior import blocks as shared
 from engine.report.blocks import Column, TableBlock
+from engine.report.columns import Columns
 
 NOT_ESTIMABLE = "not estimable"
 Value = float | str | None
@@ -21,46 +23,40 @@ _PROBNE0 = Column(
     "probne0", "probne0", "number", ".1f", "The probability, in percent, that it is in the model."
 )
 _DEVIANCE = Column("deviance", "Deviance", "number", ".4f", "−2 × the log-likelihood.")
-_COEFFICIENT = Column("coefficient", "Coefficient", "number", ".6g", page_format="#.4g")
-_SE = Column("se", "SE", "number", ".6g", page_format="#.4g")
+_AIC = Column("aic", "AIC", "number", ".4f", "Deviance + 2 × coefficients. A step takes its least.")
+_number = partial(Column, kind="number", number_format=".6g", page_format="#.4g")
+_COEFFICIENT, _SE = _number("coefficient", "Coefficient"), _number("se", "SE")
 _LARGEST_LOG = 700
 
 
-def _number(key: str, label: str, explanation: str = "", group: str = "") -> Column:
-    return Column(key, label, "number", ".6g", explanation, group=group, page_format="#.4g")
+def _term_columns(result: LogisticAverage) -> Columns:
+    """Each term's name, and its predictor's probability of inclusion."""
+    design, columns = result.design, Columns()
+    percents = [result.inclusion[design.predictors[at].name] for at in design.owners[1:]]
+    columns.add(_TERM, design.terms)
+    columns.add(_PROBNE0, [100.0, *percents])  # every model has the intercept
+    return columns
 
 
 def coefficients(result: LogisticAverage) -> TableBlock:
-    design, best = result.design, result.models[: shared.BEST]
-    columns = [
-        _TERM,
-        _PROBNE0,
-        _number("ev", "EV", "The mean coefficient, taken as 0 in the models that lack it."),
-        _number("sd", "SD", "Its standard deviation, with the doubt about the model included."),
-        *(
-            _number(f"model_{rank}", f"Model {rank}", group="The best models" * (rank == 1))
-            for rank in range(1, len(best) + 1)
-        ),
-    ]
-    rows = [
-        (
-            term,
-            _probne0(result, at),
-            *_moments(result, result.overall, at),
-            *(_own(model, at)[0] for model in best),
-        )
-        for at, term in enumerate(design.terms)
-    ]
+    best, columns = result.models[: shared.BEST], _term_columns(result)
+    means, deviations = _moments(result, result.overall)
+    meaning = "The mean coefficient, taken as 0 in the models that lack it."
+    columns.add(_number("ev", "EV", help=meaning), means)
+    meaning = "Its standard deviation, with the doubt about the model included."
+    columns.add(_number("sd", "SD", help=meaning), deviations)
+    for rank, model in enumerate(best, 1):
+        group = "The best models" if rank == 1 else ""
+        values = [_coefficient(model, term)[0] for term in range(len(means))]
+        columns.add(_number(f"model_{rank}", f"Model {rank}", group=group), values)
     under = {
         "Predictors": [str(model.subset.bit_count()) for model in best],
         "BIC": [f"{result.bic(model):.4f}" for model in best],
         "postprob": [f"{each:.5f}" for each in result.window.probabilities[: len(best)]],
     }
-    return TableBlock(
+    return columns.table(
         "coefficients",
         "Coefficients",
-        columns,
-        rows,
         headings="both",
         sortable=False,
         caption="Log odds for one unit, or against the baseline. A coefficient that changes along "
@@ -96,60 +92,33 @@ def predictors(result: LogisticAverage) -> TableBlock:
 
 
 def effects(result: LogisticAverage) -> TableBlock:
-    columns = (
-        _TERM,
-        _PROBNE0,
-        _number("ev", "Conditional EV", "The mean coefficient over the models that have it."),
-        _number("sd", "Conditional SD", "Its standard deviation over them."),
-        _number("odds_ratio", "Odds ratio", "exp(conditional EV): per unit, or to the baseline."),
-    )
-    rows = []
-    for at, term in enumerate(result.design.terms):
-        mean, deviation = _moments(result, result.conditional, at)
-        ratio = _odds_ratio(mean) if at else None
-        rows.append((term, _probne0(result, at), mean, deviation, ratio))
+    columns, (means, deviations) = _term_columns(result), _moments(result, result.conditional)
+    meaning = "The mean coefficient over the models that have it."
+    columns.add(_number("ev", "Conditional EV", help=meaning), means)
+    meaning = "Its standard deviation over them."
+    columns.add(_number("sd", "Conditional SD", help=meaning), deviations)
+    meaning = "exp(conditional EV): per unit, or to the baseline."
+    ratios = [None, *map(_odds_ratio, means[1:])]  # the intercept has none
+    columns.add(_number("odds_ratio", "Odds ratio", help=meaning), ratios)
     caption = "With a low probne0 these overstate the effect, since only its best showings count."
-    return TableBlock(
-        "effects", "Effects, if included", columns, rows, headings="both", caption=caption
-    )
+    return columns.table("effects", "Effects, if included", headings="both", caption=caption)
 
 
 def models(result: LogisticAverage) -> TableBlock:
-    columns = (
-        shared.RANK,
-        Column("model", "Predictors", "name"),
-        Column("count", "Number", "integer", help="Of predictors."),
-        _DEVIANCE,
-        Column(
-            "bic", "BIC", "number", ".4f", "Deviance − (N − coefficients) × ln N. Less is better."
-        ),
-        shared.POSTPROB,
-        shared.CUMULATIVE,
-        Column(
-            "separation",
-            "Separation",
-            "state",
-            hidden=all(each.separation == "none" for each in result.models),
-        ),
-        Column("predictors", "Their names", hidden=True),
-    )
-    design, shares = result.design, result.window.probabilities
-    weights = zip(result.models, shares.tolist(), np.cumsum(shares).tolist(), strict=True)
-    rows = [
-        (
-            rank,
-            design.name(model.subset),
-            model.subset.bit_count(),
-            model.deviance,
-            result.bic(model),
-            share,
-            so_far,
-            model.separation,
-            design.names(model.subset),
-        )
-        for rank, (model, share, so_far) in enumerate(weights, 1)
-    ]
-    return TableBlock("models", "Models", columns, rows, headings="both")
+    design, kept, columns = result.design, result.models, Columns()
+    subsets = [model.subset for model in kept]
+    columns.add(shared.RANK, range(1, len(kept) + 1))
+    columns.add(Column("model", "Predictors", "name"), map(design.name, subsets))
+    counts = [subset.bit_count() for subset in subsets]
+    columns.add(Column("count", "Number", "integer", help="Of predictors."), counts)
+    columns.add_fields([_DEVIANCE], kept)
+    meaning = "Deviance − (N − coefficients) × ln N. Less is better."
+    columns.add(Column("bic", "BIC", "number", ".4f", meaning), map(result.bic, kept))
+    shared.add_probabilities(columns, result.window.probabilities)
+    separated = any(model.separation != "none" for model in kept)
+    columns.add_fields([Column("separation", "Separation", "state", hidden=not separated)], kept)
+    columns.add(Column("predictors", "Their names", hidden=True), map(design.names, subsets))
+    return columns.table("models", "Models", headings="both")
 
 
 def estimates(result: LogisticAverage) -> TableBlock:
@@ -163,14 +132,15 @@ def estimates(result: LogisticAverage) -> TableBlock:
 
 
 def stepwise(design: Design, path: Path) -> list[TableBlock]:
-    tests = (_number("z", "z", "Coefficient/SE."), _number("p", "p", "Two-sided, by Wald's test."))
+    z = _number("z", "z", help="Coefficient/SE.")
+    p = _number("p", "p", help="Two-sided, by Wald's test.")
     final = TableBlock(
         "stepwise",
         "Stepwise AIC",
-        (_TERM, _COEFFICIENT, _SE, *tests),
+        (_TERM, _COEFFICIENT, _SE, z, p),
         [(term, b, se, *_wald(b, se)) for term, b, se in _terms(design, path.final)],
         headings="both",
-        caption=f"AIC went from {_staying(path, 0):.4f} to {_staying(path, -1):.4f}. These "
+        caption=f"AIC went from {_aic_before(path, 0):.4f} to {_aic_before(path, -1):.4f}. These "
         "p-values ignore the selection, so they are too small. AIC tends to keep too much, and "
         "BIC too little.",
     )
@@ -180,9 +150,7 @@ def stepwise(design: Design, path: Path) -> list[TableBlock]:
         Column("predictor", "Predictor", "state"),
         Column("df", "df", "integer", help="The predictor's coefficients."),
         _DEVIANCE,
-        Column(
-            "aic", "AIC", "number", ".4f", "Deviance + 2 × coefficients. A step takes its least."
-        ),
+        _AIC,
     )
     rows, taken = list[tuple[object, ...]](), []
     for number, moves in enumerate(path.steps, 1):
@@ -196,16 +164,12 @@ def stepwise(design: Design, path: Path) -> list[TableBlock]:
     return [final, TableBlock("steps", "Steps", columns, rows, taken, "both", sortable=False)]
 
 
-def _staying(path: Path, step: int) -> float:
+def _aic_before(path: Path, step: int) -> float:
     return next(move.aic for move in path.steps[step] if move.predictor is None)
 
 
-def _probne0(result: LogisticAverage, term: int) -> float:
-    design = result.design
-    return result.inclusion[design.predictors[design.owners[term]].name] if term else 100.0
-
-
-def _own(model: Estimate, term: int) -> tuple[Value, Value]:
+def _coefficient(model: Estimate, term: int) -> tuple[Value, Value]:
+    """A term's coefficient and standard error in one model, as cells."""
     if model.diverging[term]:
         return NOT_ESTIMABLE, NOT_ESTIMABLE
     if not model.present[term]:
@@ -214,15 +178,16 @@ def _own(model: Estimate, term: int) -> tuple[Value, Value]:
 
 
 def _terms(design: Design, model: Estimate) -> Iterator[tuple[str, Value, Value]]:
-    return ((design.terms[at], *_own(model, at)) for at in np.flatnonzero(model.present).tolist())
+    for at in np.flatnonzero(model.present).tolist():
+        yield design.terms[at], *_coefficient(model, at)
 
 
-def _moments(result: LogisticAverage, moments: Moments, term: int) -> tuple[Value, Value]:
-    if math.isnan(result.overall.means[term]):
-        return NOT_ESTIMABLE, NOT_ESTIMABLE
-    if math.isnan(moments.means[term]):
-        return None, None
-    return float(moments.means[term]), float(moments.deviations[term])
+def _moments(result: LogisticAverage, moments: Moments) -> list[list[Value]]:
+    """The means and the deviations as cells, which are blank where no model has the term."""
+    cells = np.array(moments).astype(object)
+    cells[:, np.isnan(moments.means)] = None
+    cells[:, np.isnan(result.overall.means)] = NOT_ESTIMABLE
+    return list(cells.tolist())
 
 
 def _odds_ratio(log: Value) -> Value:

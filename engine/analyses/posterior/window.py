@@ -26,7 +26,11 @@ def occams_window(
     tie_order: Callable[[int], tuple[int, str]],
     contains: Callable[[int, int], bool],
 ) -> Window:
-    """A lower score is better. `tie_order` gives a model's number of parameters, and its name."""
+    """Select and weight the models whose scores (BIC: lower is better) are near the best.
+
+    `tie_order` gives a model's number of parameters, and its name. `contains` says whether the
+    second of two models is nested in the first.
+    """
     gaps = scores - scores.min()
     inside = np.flatnonzero(gaps < options.reach).tolist()
     check_size(len(inside), options)
@@ -48,10 +52,3 @@ def check_size(models: int, options: WindowOptions) -> None:
             "fewer models.",
             option="odds" if options.window else "window",
         )
-
-
-def inclusion(probabilities: Floats, members: Floats | np.ndarray) -> Floats:
-    """In percent, for each column of flags. It is exactly 100 where every model has the term."""
-    found: Floats = 100 * np.minimum(probabilities @ members, 1)
-    found[members.all(axis=0)] = 100
-    return found

@@ -22,13 +22,13 @@ def search_sentence(plan: SearchPlan) -> str:
 
 
 def of_search(study: Study, options: SearchOptions) -> list[str]:
-    return _choosing(make_plan(study.view, options))
+    return _sentences(make_plan(study.view, options))
 
 
 def of_sb_search(study: Study, options: StateSearchOptions) -> list[str]:
-    return _choosing(make_state_plan(study.view, options))
+    return _sentences(make_state_plan(study.view, options))
 
 
-def _choosing(plan: SearchPlan) -> list[str]:
+def _sentences(plan: SearchPlan) -> list[str]:
     criterion = {"aic": "AIC", "bic": "BIC"}.get(plan.sort_by, CRITERIA["bic"])
     return [search_sentence(plan), f"The best model by {criterion} was chosen."]

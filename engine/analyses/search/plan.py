@@ -85,6 +85,7 @@ def _first(given: Value | None, in_file: Value | None, default: Value) -> Value:
 def _start(
     data: Dataset, family: ModelFamily[Any], options: SearchOptions, notices: list[str]
 ) -> Any:
+    """The starting model that the options or else the file name, or None if neither does."""
     given = (options.start or "").strip()
     in_file = not given or given.lower() == "default"
     name = data.settings.model if in_file else given
@@ -113,6 +114,7 @@ def _check_chain(system: System, options: SearchOptions, notices: list[str]) -> 
 
 
 def _usable(option: str, measure: str, data: Dataset, notices: list[str]) -> str:
+    """The measure to sort by: the one asked for, or information if that needs a sample size."""
     if measure == "pct-correct" and data.dv is None:
         raise OptionError("% correct needs a DV, and this system is neutral.", option=option)
     if data.function_values and measure in _NEED_SAMPLE_SIZE:

@@ -9,18 +9,8 @@ from engine.analyses.search.methods_text import CRITERIA, search_sentence
 from engine.analyses.search.result import SearchResult
 from engine.errors import shorten
 from engine.loglinear.chi_square import log_tail
-from engine.report.blocks import (
-    Block,
-    Column,
-    Fact,
-    Facts,
-    Folded,
-    Note,
-    Plot,
-    Point,
-    Report,
-    TableBlock,
-)
+from engine.report.blocks import Block, Column, Facts, Folded, Note, Plot, Point, Report, TableBlock
+from engine.report.columns import Columns
 from engine.report.export.methods_text import methods_note
 from engine.report.prose import best_in_words, in_words
 from engine.search.levels import Kept
@@ -45,59 +35,42 @@ _TEST_WARNING = (
 
 
 def search_report(result: SearchResult) -> Report:
-    columns = columns_of(result)
+    columns, family, table = columns_of(result), result.plan.family, result.table
+    leader = result.simplest_best("bic") if "bic" in result.criteria else None
+    name, highlighted = (table[leader].name, [list(table).index(leader)]) if leader else ("", [])
 
-    def rows(models: Iterable[Kept]) -> tuple[tuple[object, ...], ...]:
-        return tuple(tuple(getattr(result.table[m], c.key) for c in columns) for m in models)
+    def rows(models: Iterable[Kept]) -> list[list[object]]:
+        return [[getattr(table[kept], column.key) for column in columns] for kept in models]
 
-    leader = _leader(result)
-    order = list(result.table)
+    def best_table(by: str) -> TableBlock:
+        title = f"Best Model(s) by {_MEASURES[by]}"
+        if by == "information":
+            title += f", with all Inc. Alpha < {result.plan.alpha_threshold:g}"
+        return TableBlock(f"best_{by}", title, columns, rows(result.best(by)), headings="title")
+
     blocks: list[Block] = [
-        Note(
-            "answer",
-            tuple(_answer(result, leader)),
-            "answer",
-            model=result.table[leader].name if leader else "",
-        ),
+        Note("answer", tuple(_answer(result, leader)), "answer", model=name),
         Note("notices", tuple(result.notices), "notice"),
         _plot(result, leader),
         _best_models(result),
-        TableBlock(
-            "models",
-            "Models",
-            columns,
-            rows(order),
-            highlighted=(order.index(leader),) if leader else (),
-            headings="around",
-        ),
-        data_facts(result.data, *result.entropies),
+        TableBlock("models", "Models", columns, rows(table), highlighted, headings="around"),
+        data_facts(result.data, result.entropies),
         variables_table(result.data),
         _settings(result),
         Note("levels", tuple(_level_lines(result)), title="Searching levels", split=True),
-        *(
-            TableBlock(
-                f"best_{by}",
-                _best_title(result, by),
-                columns,
-                rows(result.best(by)),
-                headings="title",
-            )
-            for by in result.criteria
-        ),
+        *map(best_table, result.criteria),
         Note("test_warning", (_TEST_WARNING,) if "test" in result.criteria else ()),
         _methods(result, leader),
     ]
     if leader:
-        components = result.plan.family.components(leader.model)
-        blocks.append(thin_cells(result.data, result.table[leader].name, components))
+        blocks.append(thin_cells(result.data, name, family.components(leader.model)))
     notices = ["notices", "thin_cells"]
     echo = echoed(result.options.print_settings, result.options.print_variables)
     best = [f"best_{by}" for by in result.criteria]
-    state_based = result.plan.family.state_based
     details = [*folded(["methods", "data", *echo]), Folded("Searching levels", ["levels"])]
     return Report(
-        analysis="sb-search" if state_based else "search",
-        title=f"{'SB-Search' if state_based else 'Search'} of {result.data.name}",
+        analysis=result.learned_by()[0],
+        title=f"{'SB-Search' if family.state_based else 'Search'} of {result.data.name}",
         blocks=blocks,
         page=["answer", *notices, "plot", "best", "test_warning", "models", *details],
         sheet=["answer", *echo, *notices, "data", "levels", "models", *best, "test_warning"],
@@ -105,20 +78,16 @@ def search_report(result: SearchResult) -> Report:
     )
 
 
-def _leader(result: SearchResult) -> Kept | None:
-    return result.simplest_best("bic") if "bic" in result.criteria else None
-
-
 def _methods(result: SearchResult, leader: Kept | None) -> Note:
-    told = [search_sentence(result.plan)]
+    sentences = [search_sentence(result.plan)]
     if leader:
         row = result.table[leader]
         criterion = "BIC" if result.plan.sort_by == "bic" else CRITERIA["bic"]
-        told.append(
+        sentences.append(
             f"Of the {result.models_tried:,} models considered, the best kept by {criterion} was "
             f"{shorten(row.name, 200)}. {_in_words(result, leader)}"
         )
-    return methods_note(told, result.study)
+    return methods_note(sentences, result.study)
 
 
 def _answer(result: SearchResult, leader: Kept | None) -> Iterator[str]:
@@ -169,9 +138,8 @@ def _advice(result: SearchResult, leader: Kept) -> Iterator[str]:
     if 0 < leader.level == plan.levels and leader.model != end and plan.models != "chain":
         yield "It lies at the last level searched, so more levels may find a better model."
     one_component = plan.models == "loopless" and system.directed and system.free.bit_count() > 1
-    if plan.family.state_based:
-        if one_component:
-            yield "A loopless search finds one component. Search all models to find several."
+    if one_component and plan.family.state_based:
+        yield "A loopless search finds one component. Search all models to find several."
     elif one_component:
         yield (
             "A loopless search picks the predictors, and always takes them together. "
@@ -190,38 +158,17 @@ def chance_warning(components: int, scale: Scale) -> Iterator[str]:
         )
 
 
-def _best_title(result: SearchResult, criterion: str) -> str:
-    title = f"Best Model(s) by {_MEASURES[criterion]}"
-    threshold = f", with all Inc. Alpha < {result.plan.alpha_threshold:g}"
-    return title + threshold if criterion == "information" else title
-
-
 def _best_models(result: SearchResult) -> TableBlock:
     def label(criterion: str) -> str:
         significant = f", every step significant at {result.plan.alpha_threshold:g}"
         return _MEASURES[criterion] + (significant if criterion == "information" else "")
 
-    return TableBlock(
-        "best",
-        "Best models",
-        (
-            Column("criterion", "By"),
-            Column("id", "ID", "integer"),
-            Column("name", "Model", "model"),
-            Column("meaning", "In words"),
-        ),
-        tuple(
-            (
-                label(by),
-                result.table[kept].id,
-                result.table[kept].name,
-                _in_words(result, kept),
-            )
-            for by in result.criteria
-            for kept in result.best(by)
-        ),
-        sortable=False,
-    )
+    best = [(by, kept) for by in result.criteria for kept in result.best(by)]
+    rows, columns = [result.table[kept] for _, kept in best], Columns()
+    columns.add(Column("criterion", "By"), [label(by) for by, _ in best])
+    columns.add_fields([Column("id", "ID", "integer"), Column("name", "Model", "model")], rows)
+    columns.add(Column("meaning", "In words"), [_in_words(result, kept) for _, kept in best])
+    return columns.table("best", "Best models", sortable=False)
 
 
 def _plot(result: SearchResult, leader: Kept | None) -> Plot:
@@ -258,27 +205,25 @@ def _plot(result: SearchResult, leader: Kept | None) -> Plot:
 
 def _settings(result: SearchResult) -> Facts:
     plan, options = result.plan, result.options
-    return Facts(
-        "settings",
-        "Settings",
-        (
-            Fact("Data File", result.data.name),
-            Fact("Models to Consider", plan.models),
-            Fact("Search Direction", "up" if plan.up else "down"),
-            Fact("Starting Model", plan.family.name(plan.start)),
-            Fact("Reference Model", plan.family.name(plan.reference)),
-            Fact("Search Width", plan.width),
-            Fact("Search Levels", plan.levels),
-            Fact("Search Sorted By", _MEASURES[plan.sort_by]),
-            Fact("Search Prefers", "larger values" if plan.prefer_larger else "smaller values"),
-            Fact("Alpha Threshold", plan.alpha_threshold),
-            Fact("Report Sorted By", _MEASURES[plan.report_sort]),
-            Fact("Report Order", options.report_order),
-            Fact("Maximum Order", plan.max_order or "none")
-            if plan.family.state_based
-            else Fact("Model Names", "inverse notation" if options.inverse_notation else "plain"),
-        ),
-    )
+    settings: dict[str, str | float] = {
+        "Data File": result.data.name,
+        "Models to Consider": plan.models,
+        "Search Direction": "up" if plan.up else "down",
+        "Starting Model": plan.family.name(plan.start),
+        "Reference Model": plan.family.name(plan.reference),
+        "Search Width": plan.width,
+        "Search Levels": plan.levels,
+        "Search Sorted By": _MEASURES[plan.sort_by],
+        "Search Prefers": "larger values" if plan.prefer_larger else "smaller values",
+        "Alpha Threshold": plan.alpha_threshold,
+        "Report Sorted By": _MEASURES[plan.report_sort],
+        "Report Order": options.report_order,
+    }
+    if plan.family.state_based:
+        settings["Maximum Order"] = plan.max_order or "none"
+    else:
+        settings["Model Names"] = "inverse notation" if options.inverse_notation else "plain"
+    return Facts.of("settings", "Settings", settings)
 
 
 def _level_lines(result: SearchResult) -> Iterator[str]:

@@ -56,7 +56,7 @@ class ModelRow:
 
 @dataclass(frozen=True, eq=False)
 class SearchResult(LearnedResult):
-    """`data` is the view that was searched."""
+    """The models that a search kept at each level. `data` is the view that was searched."""
 
     data: Dataset
     options: SearchOptions
@@ -74,6 +74,7 @@ class SearchResult(LearnedResult):
 
     @cached_property
     def table(self) -> dict[Kept, ModelRow]:
+        """Each kept model's row, in the report's order."""
         step = -1 if self.plan.up else 1
         tie_order = [kept for level in self.by_level[::step] for kept in level]
         measure = self.plan.report_sort
@@ -87,7 +88,7 @@ class SearchResult(LearnedResult):
 
     @property
     def models_tried(self) -> int:
-        """The start included."""
+        """The number of models considered, the start included."""
         return 1 + sum(level.new_models for level in self.levels)
 
     @property
@@ -114,7 +115,7 @@ class SearchResult(LearnedResult):
 
     @property
     def chosen(self) -> Kept:
-        """The model to go on with."""
+        """The model to predict with and to export."""
         return self.simplest_best("aic" if self.plan.sort_by == "aic" else "bic")
 
     def simplest_best(self, criterion: str) -> Kept:
@@ -165,7 +166,7 @@ class SearchResult(LearnedResult):
         return FollowUps([*steps, *follow_ups.conversion(self.study)], examiner)
 
     def _average(self, widened: bool) -> FollowUp:
-        """Loopless models alone understate inclusion, so a search of those is `widened` to all."""
+        """The step to model averaging. Loopless models understate inclusion, so are `widened`."""
         steering = {*BeamOptions.fields(), *StateOptions.fields(), "inverse_notation"}
         options = {x: value for x, value in self.options.as_dict().items() if x in steering}
         options["models"] = "all" if widened else self.plan.models

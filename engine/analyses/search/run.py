@@ -1,4 +1,4 @@
-"""Search and SB-Search: advancing a beam, and telling how far it has come."""
+"""Search and SB-Search: a beam search of the lattice, with reports of its progress."""
 
 from functools import partial
 

@@ -7,6 +7,8 @@ from engine.report.blocks import Block, Folded
 
 @dataclass
 class Chapter:
+    """Blocks, with the order of their keys on the page and in the sheet, as a Report has them."""
+
     blocks: list[Block] = field(default_factory=list)
     page: list[str | Folded] = field(default_factory=list)
     sheet: list[str] = field(default_factory=list)
@@ -18,7 +20,7 @@ class Chapter:
         self.sheet += keys if sheet else []
 
     def extend(self, other: "Chapter", key: str = "{}", fold: str = "") -> None:
-        """`key` is a pattern for the other's keys. With `fold`, its page goes under that title."""
+        """Append a chapter, with `key` as its keys' pattern, and folded under any title `fold`."""
         self.blocks += [replace(block, key=key.format(block.key)) for block in other.blocks]
         self.sheet += map(key.format, other.sheet)
         page = [

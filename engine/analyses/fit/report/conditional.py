@@ -6,11 +6,12 @@ import numpy as np
 from scipy.special import chdtrc
 
 from engine.analyses.fit.conditional import Conditional
-from engine.analyses.fit.report.columns import Columns, ratio
+from engine.analyses.fit.report.columns import state_columns
 from engine.data.dataset import Variable
 from engine.lattice.system import System
 from engine.loglinear.chi_square import NO_EVIDENCE
 from engine.report.blocks import Column, TableBlock
+from engine.report.columns import Columns
 from engine.runtime.arrays import Floats
 
 _HELP = {
@@ -30,10 +31,9 @@ _HELP = {
 def conditional_table(
     system: System, table: Conditional, values: Sequence[float] | None, counts: bool, fitted: bool
 ) -> TableBlock:
-    """`values` has the DV's labels as numbers, for E(DV). `fitted` adds the model's columns."""
+    """The table of p(DV | IVs). `values` are the DV's, for E(DV); `fitted` adds the model's."""
     dv, sizes, total = system.variables[system.dv or 0], table.sizes, table.sizes.sum()
-    columns = Columns()
-    columns.add_states(system, table.rows)
+    columns = state_columns(system, table.rows)
     columns.add(_number("freq", "freq", group="Data"), sizes, total)
     _add_observed(columns, dv, "observed", table.training)
     if fitted:
@@ -48,13 +48,13 @@ def conditional_table(
         numbers = np.array(values[: dv.cardinality])
         means = table.predicted @ numbers
         columns.add(_number("expected", "E(DV)"), means, table.margin @ numbers)
-        _add_share(columns, _number("mse", "MSE"), _squares(table.training, numbers, means), sizes)
-    uniform = np.full(dv.cardinality, 1 / dv.cardinality)
-    for key, label, null in (
-        ("p_rule", "p(rule)", uniform),
-        ("p_margin", "p(margin)", table.margin),
-    ):
-        columns.add(_number(key, label), _p_values(table, null) if counts else [None] * len(sizes))
+        _add_share(
+            columns, _number("mse", "MSE"), _squared_errors(table.training, numbers, means), sizes
+        )
+    nulls = {"rule": np.full(dv.cardinality, 1 / dv.cardinality), "margin": table.margin}
+    for name, null in nulls.items():
+        p_values = _p_values(table, null) if counts else [None] * len(sizes)
+        columns.add(_number(f"p_{name}", f"p({name})"), p_values)
     if (test := table.test) is not None:
         tested = test.sum(axis=1)
         columns.add(_number("test_freq", "freq", group="Test Data"), tested, tested.sum())
@@ -62,7 +62,7 @@ def conditional_table(
         _add_share(columns, _number("test_by_rule", "by rule"), 100 * table.correct(test), tested)
         _add_share(columns, _number("test_best", "best"), 100 * test.max(axis=1), tested)
         if values:
-            squares = _squares(test, np.array(values), means)
+            squares = _squared_errors(test, np.array(values), means)
             _add_share(columns, _number("test_mse", "MSE"), squares, tested)
     title = f"Conditional DV (%) for {table.name}"
     return columns.table("conditional", title, headings="both")
@@ -70,8 +70,7 @@ def conditional_table(
 
 def default_table(system: System, table: Conditional) -> TableBlock:
     dv, seen = system.variables[system.dv or 0], table.sizes > 0
-    columns = Columns()
-    columns.add_states(system, table.rows.chosen(seen))
+    columns = state_columns(system, table.rows.chosen(seen))
     _add_percentages(columns, dv, "fitted", table.fitted[seen], table.margin, "Model")
     rules = [dv.states[each] for each in table.rules[seen]]
     columns.add(Column("rule", "rule", "state"), rules, dv.states[table.default_rule])
@@ -83,11 +82,11 @@ def _number(key: str, label: str, group: str = "") -> Column:
 
 
 def _add_share(columns: Columns, column: Column, parts: Floats, wholes: Floats) -> None:
-    columns.add(column, ratio(parts, wholes), parts.sum() / wholes.sum())
+    columns.add(column, _ratio(parts, wholes), parts.sum() / wholes.sum())
 
 
 def _add_observed(columns: Columns, dv: Variable, key: str, counts: Floats) -> None:
-    shares = ratio(counts, counts.sum(axis=1, keepdims=True))
+    shares = _ratio(counts, counts.sum(axis=1, keepdims=True))
     _add_percentages(columns, dv, key, shares, counts.sum(axis=0) / counts.sum())
 
 
@@ -99,11 +98,17 @@ def _add_percentages(
         columns.add(column, 100 * shares[:, state], 100 * overall[state])
 
 
-def _squares(counts: Floats, values: Floats, means: Floats) -> Floats:
+def _ratio(parts: Floats, wholes: Floats) -> Floats:
+    """parts / wholes, and 0 where the whole is 0."""
+    return np.divide(parts, wholes, out=np.zeros(parts.shape), where=wholes > 0)
+
+
+def _squared_errors(counts: Floats, values: Floats, means: Floats) -> Floats:
     squares: Floats = (counts * (values - means[:, None]) ** 2).sum(axis=1)
     return squares
 
 
 def _p_values(table: Conditional, null: Floats) -> Floats:
-    statistics = table.sizes * ratio((table.fitted - null) ** 2, null).sum(axis=1)
+    """Each row's p-value by Pearson's chi-square, of its fitted probabilities against `null`."""
+    statistics = table.sizes * _ratio((table.fitted - null) ** 2, null).sum(axis=1)
     return np.where(statistics < NO_EVIDENCE, 1.0, chdtrc(len(null) - 1, statistics))

@@ -24,7 +24,7 @@ _ROWS_AT_A_GLANCE = 30  # a longer table of risks would bury the odds ratios
 
 
 def findings(result: FitResult, fit: ModelFit, detail: DirectedDetail) -> Chapter:
-    """For the page only."""
+    """The risks, odds ratios and ROC curve, which only the page shows."""
     system, positive = result.plan.family.system, result.plan.outcome.positive
     chapter = Chapter()
     if positive is None and detail.table.training.size > limits.RISKS:
@@ -48,10 +48,11 @@ def findings(result: FitResult, fit: ModelFit, detail: DirectedDetail) -> Chapte
 
 
 def tables(result: FitResult, detail: DirectedDetail) -> Chapter:
+    """OCCAM's tables, for the model and then for each of its components alone."""
     chapter = _rules(result, detail.table, detail.default, fitted=True)
     for number, table in enumerate(detail.components, 1):
-        own = _rules(result, table, None, fitted=result.plan.family.state_based)
-        chapter.extend(own, f"component{number}_{{}}", fold=f"One component alone: {table.name}")
+        alone = _rules(result, table, None, fitted=result.plan.family.state_based)
+        chapter.extend(alone, f"component{number}_{{}}", fold=f"One component alone: {table.name}")
     return chapter
 
 
@@ -96,8 +97,8 @@ def _unseen(detail: DirectedDetail, by_threshold: bool) -> Iterator[str]:
         return
     yield f"Training lacks the combination of {unseen:.1%} of the test cases, which get a default."
     if not by_threshold and not np.array_equal(detail.extended, table.predicted):
-        own = (detail.extended != table.predicted).any(axis=1)
-        rules = np.where(own, detail.extended.argmax(axis=1), table.rules)
+        extrapolated = (detail.extended != table.predicted).any(axis=1)
+        rules = np.where(extrapolated, detail.extended.argmax(axis=1), table.rules)
         right = replace(table, rules=rules).percent_correct(table.test)
         yield f"With those predicted from the model's parameters, {right:.1f}% would be right."
 

@@ -1,5 +1,7 @@
 """A model's hypergraph, as a figure and as Gephi's two tables."""
 
+from collections.abc import Sequence
+
 from engine.analyses.fit.options import FitOptions
 from engine.analyses.fit.report.chapter import Chapter
 from engine.lattice.names import abbreviations
@@ -13,7 +15,7 @@ _MOST_IN_KEY = 30
 
 
 def hypergraph(system: System, model: StateModel, name: str, options: FitOptions) -> Chapter:
-    """A node is a set of variables: one variable, or the component that a hyperedge stands for."""
+    """The graph's blocks. A node is a set: one variable, or the component of a hyperedge."""
     chapter = Chapter()
     drawn = options.graph or (options.graph_only and not options.gephi)
     links = sorted({c.variables for c in model if c.variables.bit_count() > 1}, key=members)
@@ -69,29 +71,20 @@ def _figure(
 
 
 def _gephi(system: System, nodes: list[int], edges: list[list[int]], name: str) -> list[TableBlock]:
+    def table(part: str, columns: list[Column], rows: Sequence[Sequence[object]]) -> TableBlock:
+        title, file = f"Gephi {part} table", f"{file_stem(name)}.{part}_table"
+        return TableBlock(f"gephi_{part}", title, columns, rows, headings="both", file_name=file)
+
     ids = [abbreviations(system, node) for node in nodes]
     node_rows = [
-        (own, own, "HyperEdge", 4)
+        (node_id, node_id, "HyperEdge", 4)
         if node.bit_count() > 1
-        else (own, system.variables[members(node)[0]].name, "Variable", 10)
-        for node, own in zip(nodes, ids, strict=True)
+        else (node_id, system.variables[members(node)[0]].name, "Variable", 10)
+        for node, node_id in zip(nodes, ids, strict=True)
     ]
+    edge_rows = [(ids[source], ids[target]) for source, target in edges]
     described = [Column(label.lower(), label) for label in ("ID", "Label", "Type")]
     return [
-        TableBlock(
-            f"gephi_{part}",
-            f"Gephi {part} table",
-            columns,
-            rows,
-            headings="both",
-            file_name=f"{file_stem(name)}.{part}_table",
-        )
-        for part, columns, rows in (
-            ("nodes", [*described, Column("size", "Size", "integer")], node_rows),
-            (
-                "edges",
-                [Column("source", "Source"), Column("target", "Target")],
-                [(ids[source], ids[target]) for source, target in edges],
-            ),
-        )
+        table("nodes", [*described, Column("size", "Size", "integer")], node_rows),
+        table("edges", [Column("source", "Source"), Column("target", "Target")], edge_rows),
     ]

@@ -48,12 +48,9 @@ def reference_table(fit: ModelFit) -> TableBlock:
 
 def measure_grids(system: System, model: StateModel, fit: ModelFit) -> list[Grid]:
     kind = "Directed" if system.directed else "Neutral"
+    heading = ["Model", f"{fit.name} ({kind} System)"]
     return [
-        Grid(
-            "model_lines",
-            "",
-            [["Model", f"{fit.name} ({kind} System)"], *_components(system, model)],
-        ),
+        Grid("model_lines", "", [heading, *_components(system, model)]),
         Grid("measure_lines", "", [[f"{fact.label}:", fact.text] for fact in _facts(fit)]),
         _reference_grid("top", fit.top),
         _reference_grid("bottom", fit.bottom),
@@ -78,7 +75,7 @@ def _components(system: System, model: StateModel) -> Iterator[list[str]]:
     if system.directed and model != top(system):
         yield ["IV Component:", *cells(Component(system.free))]
     for component in in_order(system, model):
-        yield ["Model Component:"] * system.directed + cells(component)
+        yield ["Model Component:", *cells(component)] if system.directed else cells(component)
 
 
 def _reference_grid(reference: str, test: ReferenceTest | None) -> Grid:

@@ -7,9 +7,9 @@ from functools import partial
 import numpy as np
 
 from engine.analyses.fit.measures import ModelFit
-from engine.analyses.fit.neutral import CellTable, Dyad, NeutralDetail, Twins
+from engine.analyses.fit.neutral import CellTable, Dyad, MarginTables, NeutralDetail
 from engine.analyses.fit.report.chapter import Chapter
-from engine.analyses.fit.report.columns import Columns
+from engine.analyses.fit.report.columns import state_columns
 from engine.analyses.fit.report.measures import p_in_words, significance
 from engine.analyses.fit.result import FitResult
 from engine.lattice.sets import members
@@ -45,29 +45,26 @@ _DYAD_COLUMNS = (
 
 
 def findings(result: FitResult, detail: NeutralDetail) -> Chapter:
-    chapter = Chapter()
     rows = [_dyad_row(result.plan.family.system, dyad) for dyad in detail.dyads]
-    chapter.add(
-        TableBlock("dyads", "Relations of two variables", _DYAD_COLUMNS, rows, headings="both")
-    )
-    return chapter
+    table = TableBlock("dyads", "Relations of two variables", _DYAD_COLUMNS, rows, headings="both")
+    return Chapter([table], page=["dyads"], sheet=["dyads"])
 
 
 def tables(result: FitResult, detail: NeutralDetail) -> Chapter:
     system, chapter = result.plan.family.system, Chapter()
     for kind, group in (("variable", detail.alone), ("relation", detail.relations)):
-        for number, twins in enumerate(group, 1):
-            name = f"{kind.capitalize()} {component_name(system, twins.component)}"
-            title = f"{name}: {in_prose(system, twins.component)}"
-            own = _twins(system, twins, name, lifts=kind == "relation")
-            chapter.extend(own, f"{kind}{number}{{}}", fold=title if len(group) > 1 else "")
+        for number, margin in enumerate(group, 1):
+            name = f"{kind.capitalize()} {component_name(system, margin.component)}"
+            title = f"{name}: {in_prose(system, margin.component)}"
+            section = _margin(system, margin, name, lifts=kind == "relation")
+            chapter.extend(section, f"{kind}{number}{{}}", fold=title if len(group) > 1 else "")
     if detail.related:
         title = "The model, summed over the variables that are in no relation"
-        chapter.extend(_twins(system, detail.related, title), "related{}")
+        chapter.extend(_margin(system, detail.related, title), "related{}")
     if detail.whole:
         added = (result.data.training.added, result.data.test.added if result.data.test else 0.0)
-        own = _twins(system, detail.whole, "The model, over all variables", added)
-        chapter.extend(own, "cells{}")
+        section = _margin(system, detail.whole, "The model, over all variables", added)
+        chapter.extend(section, "cells{}")
     return chapter
 
 
@@ -79,43 +76,36 @@ def answer(result: FitResult, fit: ModelFit) -> Iterator[str]:
         yield f"What it leaves out {verdict} ({p_in_words(alpha)} against the top)."
 
 
-def _twins(
+def _margin(
     system: System,
-    twins: Twins,
+    margin: MarginTables,
     title: str,
     added: tuple[float, float] = (0, 0),
     lifts: bool = True,
 ) -> Chapter:
-    """`added` is what the training and the test rows' function values were raised by."""
+    """A margin's training and test tables. Their function values were raised by `added`."""
     chapter = Chapter()
-    chapter.add(_cell_table(system, twins.training, "", title, added[0], lifts))
-    if twins.test:
+    chapter.add(_cell_table(system, margin.training, "", title, added[0], lifts))
+    if margin.test:
         chapter.add(Grid("_test_lines", "", [["Test Data"]]), page=False)
-        chapter.add(
-            _cell_table(system, twins.test, "_test", f"{title}, in the test data", added[1], lifts)
-        )
+        title += ", in the test data"
+        chapter.add(_cell_table(system, margin.test, "_test", title, added[1], lifts))
     return chapter
 
 
 def _cell_table(
     system: System, table: CellTable, key: str, title: str, added: float, lifts: bool
 ) -> TableBlock:
-    columns = Columns()
-    columns.add_states(system, table.cells)
+    columns = state_columns(system, table.cells)
 
     def add(key: str, label: str, group: str, probabilities: Floats) -> None:
-        total = probabilities.sum()
-        columns.add(
-            _number(key, f"{label}.Prob.", _digits(probabilities, 5), group), probabilities, total
-        )
-        frequencies = probabilities * table.size - added
+        total, frequencies = probabilities.sum(), probabilities * table.size - added
         if added:  # or a value of 0 would come back as 1e-16
             frequencies[np.abs(frequencies) < _EXACT_FIT * abs(added)] = 0.0
-        columns.add(
-            _number(f"{key}_freq", f"{label}.Freq.", _digits(np.abs(frequencies), 2)),
-            frequencies,
-            total * table.size,
-        )
+        column = _number(key, f"{label}.Prob.", _digits(probabilities, 5), group)
+        columns.add(column, probabilities, total)
+        column = _number(f"{key}_freq", f"{label}.Freq.", _digits(np.abs(frequencies), 2))
+        columns.add(column, frequencies, total * table.size)
 
     add("observed", "Obs", "Data", table.observed)
     lifted, totals = np.log(table.observed), []
@@ -123,23 +113,17 @@ def _cell_table(
         lifted, calculated = table.calculated, np.exp(table.calculated)
         add("calculated", "Calc", "Model", calculated)
         overall = _residuals(calculated.sum(keepdims=True), table.observed.sum(keepdims=True))[0]
-        columns.add(
-            _number("residual", "Residual", _digits(table.observed, 5)),
-            _residuals(calculated, table.observed),
-            overall,
-        )
+        column = _number("residual", "Residual", _digits(table.observed, 5))
+        columns.add(column, _residuals(calculated, table.observed), overall)
         totals.append(calculated.sum())
     if lifts:
         add("independent", "Ind", "Independence", np.exp(table.independent))
         totals.append(np.exp(table.independent).sum())
         with np.errstate(over="ignore", invalid="ignore"):
             overall = np.exp(np.logaddexp.reduce(lifted) - np.logaddexp.reduce(table.independent))
-            each = np.exp(lifted - table.independent)
-            columns.add(
-                replace(_number("lift", "Lift", _digits(each, 3)), absent="undefined"),
-                each,
-                overall,
-            )
+            ratios = np.exp(lifted - table.independent)
+        column = replace(_number("lift", "Lift", _digits(ratios, 3)), absent="undefined")
+        columns.add(column, ratios, overall)
     short = min(totals, default=1) < 1 - _EXACT_FIT
     caption = "Not every cell is listed, so the probabilities can total less than 1."
     return columns.table(key, title, headings="both", caption=caption if short else "")
@@ -153,9 +137,8 @@ def _digits(numbers: Floats, decimals: int) -> str:
 
 
 def _residuals(calculated: Floats, observed: Floats) -> Floats:
-    return np.where(
-        np.abs(calculated - observed) > _EXACT_FIT * observed, calculated - observed, 0.0
-    )
+    residuals = calculated - observed
+    return np.where(np.abs(residuals) > _EXACT_FIT * observed, residuals, 0.0)
 
 
 def _number(key: str, label: str, page_format: str, group: str = "") -> Column:

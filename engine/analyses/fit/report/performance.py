@@ -1,21 +1,46 @@
 """How well a directed model's rules do: on test data, and in confusion matrices."""
 
-from engine.analyses.fit.conditional import BinaryConfusion, Conditional
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from engine.analyses.fit.conditional import Conditional
 from engine.analyses.fit.report.chapter import Chapter
 from engine.data.dataset import Variable
 from engine.report.blocks import Column, Grid, TableBlock, shown
+from engine.report.columns import Columns
 from engine.report.prose import in_state
-from engine.runtime.arrays import Floats
+from engine.runtime.arrays import Floats, Ints
 
-_STATISTICS = {
-    "correct": ("%correct", "(TN + TP) / (AN + AP)"),
-    "sensitivity": ("Sensitivity (aka Recall)", "TP / AP"),
-    "specificity": ("Specificity", "TN / AN"),
-    "precision": ("Precision", "TP / RP"),
-    "negative_predictive_value": ("Negative Predictive Value", "TN / RN"),
-    "f1": ("F1 score", "2 TP / (2 TP + FP + FN)"),
-}
 _UNDEFINED = "undefined"
+
+
+class _Confusion(NamedTuple):
+    tn: float
+    fp: float
+    fn: float
+    tp: float
+
+    @classmethod
+    def of(cls, rules: Ints, counts: Floats, negative: int) -> Self:
+        """The binary confusion matrix. Predicting the wrong positive state is a true positive."""
+        negatives, positives = counts[:, negative], np.delete(counts, negative, axis=1).sum(axis=1)
+        no = rules == negative
+        cells = (negatives[no], negatives[~no], positives[no], positives[~no])
+        return cls(*(float(cell.sum()) for cell in cells))
+
+    def statistics(self) -> dict[tuple[str, str], float | None]:
+        """Each statistic by its name and definition. None where its denominator is 0."""
+        tn, fp, fn, tp = self
+        ratios = {
+            ("%correct", "(TN + TP) / (AN + AP)"): (tn + tp, tn + fp + fn + tp),
+            ("Sensitivity (aka Recall)", "TP / AP"): (tp, fn + tp),
+            ("Specificity", "TN / AN"): (tn, tn + fp),
+            ("Precision", "TP / RP"): (tp, fp + tp),
+            ("Negative Predictive Value", "TN / RN"): (tn, tn + fn),
+            ("F1 score", "2 TP / (2 TP + FP + FN)"): (2 * tp, 2 * tp + fp + fn),
+        }
+        return {key: part / whole if whole else None for key, (part, whole) in ratios.items()}
 
 
 def add_test_summary(chapter: Chapter, table: Conditional, test: Floats) -> None:
@@ -44,9 +69,11 @@ def add_test_summary(chapter: Chapter, table: Conditional, test: Floats) -> None
 
 def add_confusion(chapter: Chapter, dv: Variable, table: Conditional, negative: int) -> None:
     blocks = {"Training": table.training, "Test": table.test}
-    found = {rows: table.confusion(c, negative) for rows, c in blocks.items() if c is not None}
+    confusions = {
+        rows: _Confusion.of(table.rules, c, negative) for rows, c in blocks.items() if c is not None
+    }
     label = dv.states[negative]
-    for rows, confusion in found.items():
+    for rows, confusion in confusions.items():
         chapter.add(*_grids(rows, confusion, dv.abbreviation, label), page=False)
 
     no = in_state(dv.name, label)
@@ -55,42 +82,36 @@ def add_confusion(chapter: Chapter, dv: Variable, table: Conditional, negative: 
         if dv.cardinality == len(dv.labels) == 2
         else f"{dv.name} ≠ {label}"
     )
-    matrix = TableBlock(
-        "confusion",
-        "Confusion matrix",
-        (
-            Column("data", "Data"),
-            Column("actual", "Actual"),
-            Column("predicted_negative", f"Predicted {no}", "number"),
-            Column("predicted_positive", f"Predicted {yes}", "number"),
-        ),
-        [
-            row
-            for rows, (tn, fp, fn, tp) in found.items()
-            for row in ((rows, f"{no} (negative)", tn, fp), (rows, f"{yes} (positive)", fn, tp))
-        ],
-        sortable=False,
+    headings = (
+        Column("data", "Data"),
+        Column("actual", "Actual"),
+        Column("predicted_negative", f"Predicted {no}", "number"),
+        Column("predicted_positive", f"Predicted {yes}", "number"),
     )
-    statistics = TableBlock(
-        "classification",
-        "Classification statistics",
-        (
-            Column("statistic", "Statistic"),
-            *(Column(rows.lower(), rows, "number", ".3f", absent=_UNDEFINED) for rows in found),
-            Column("definition", "Definition"),
-        ),
-        [
-            (name, *(each.statistics()[key] for each in found.values()), definition)
-            for key, (name, definition) in _STATISTICS.items()
-        ],
-        sortable=False,
-        caption="All are fractions. T and F stand for true and false, A for actual, R for the "
-        "rule's, and N and P for negative and positive.",
-    )
-    chapter.add(matrix, statistics, sheet=False)
+    counts = []
+    for rows, (tn, fp, fn, tp) in confusions.items():
+        counts += [(rows, f"{no} (negative)", tn, fp), (rows, f"{yes} (positive)", fn, tp)]
+    matrix = TableBlock("confusion", "Confusion matrix", headings, counts, sortable=False)
+    chapter.add(matrix, _statistics_table(confusions), sheet=False)
 
 
-def _grids(rows: str, confusion: BinaryConfusion, dv: str, label: str) -> tuple[Grid, Grid]:
+def _statistics_table(confusions: dict[str, _Confusion]) -> TableBlock:
+    names, definitions = zip(*confusions["Training"].statistics(), strict=True)
+    columns = Columns()
+    columns.add(Column("statistic", "Statistic"), names)
+    for rows, confusion in confusions.items():
+        column = Column(rows.lower(), rows, "number", ".3f", absent=_UNDEFINED)
+        columns.add(column, confusion.statistics().values())
+    columns.add(Column("definition", "Definition"), definitions)
+    caption = (
+        "All are fractions. T and F stand for true and false, A for actual, R for the rule's, and "
+        "N and P for negative and positive."
+    )
+    title = "Classification statistics"
+    return columns.table("classification", title, sortable=False, caption=caption)
+
+
+def _grids(rows: str, confusion: _Confusion, dv: str, label: str) -> tuple[Grid, Grid]:
     def cells(**counts: float) -> list[str]:
         return [
             text for name, count in counts.items() for text in (f"{name}=", shown(count, ".3f"))
@@ -106,7 +127,7 @@ def _grids(rows: str, confusion: BinaryConfusion, dv: str, label: str) -> tuple[
         ["", "", "|", *cells(RN=tn + fn, RP=fp + tp, **{"#correct": tn + tp})],
     ]
     statistics = [["", "Statistic", "Definition", "Value"]] + [
-        ["", *_STATISTICS[key], shown(value, ".3f") or _UNDEFINED]
+        ["", *key, shown(value, ".3f") or _UNDEFINED]
         for key, value in confusion.statistics().items()
     ]
     return (

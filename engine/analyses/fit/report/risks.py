@@ -7,10 +7,11 @@ import numpy as np
 from engine.analyses.fit.contrasts import States
 from engine.analyses.fit.directed import DirectedDetail
 from engine.analyses.fit.intervals import Logistic, Z, two_sided_p, wilson
-from engine.analyses.fit.report.columns import Columns
+from engine.analyses.fit.report.columns import state_columns
 from engine.lattice.states.model import Component, free_components
 from engine.lattice.system import System
 from engine.report.blocks import Column, Curve, Curves, TableBlock
+from engine.report.columns import Columns
 from engine.report.prose import in_state, listed, phrases
 
 _NOT_ESTIMABLE = "not estimable"
@@ -18,29 +19,28 @@ _NEVER_ALONE = "never alone, but only with other terms"
 
 
 def risk_table(system: System, detail: DirectedDetail, positive: int | None) -> TableBlock:
-    """A line for each seen row; with no positive state, a line for each of its DV states."""
+    """The risk of the positive state in each seen row, or of every state if none is positive."""
     table, dv = detail.table, system.variables[system.dv or 0]
     shown = np.arange(dv.cardinality) if positive is None else np.array([positive])
     seen = np.flatnonzero(table.sizes)
     rows, states = np.repeat(seen, len(shown)), np.tile(shown, len(seen))
     cases, events = table.sizes[rows], table.training[rows, states]
-    outcome = dv.name if positive is None else in_state(dv.name, dv.states[positive])
+    outcome = f"each state of {dv.name}"
+    if positive is not None:
+        outcome = in_state(dv.name, dv.states[positive])
     rarest = table.margin[shown][table.margin[shown] > 0].min(initial=1)
     decimals = max(2, -math.floor(math.log10(rarest)))
 
     def percent(key: str, label: str, explanation: str = "", group: str = "") -> Column:
         return Column(key, label, "number", f".{decimals}f", help=explanation, group=group)
 
-    columns = Columns()
-    columns.add_states(system, table.rows.chosen(rows), full_names=True)
+    columns = state_columns(system, table.rows.chosen(rows), full_names=True)
     if positive is None:
         columns.add(Column("outcome", dv.name, "state"), [dv.states[each] for each in states])
     columns.add(Column("count", "Count", "number", group="Observed"), cases)
     columns.add(Column("events", "With outcome", "number"), events)
-    columns.add(
-        percent("risk", "Risk %", "The share of the row's cases with the outcome."),
-        100 * events / cases,
-    )
+    risk = percent("risk", "Risk %", "The share of the row's cases with the outcome.")
+    columns.add(risk, 100 * events / cases)
     lower, upper = wilson(events, cases)
     wilson_help = "Under Observed, Wilson's interval, from the row's own cases."
     columns.add(percent("lower", "95% from", wilson_help), 100 * lower)
@@ -54,36 +54,27 @@ def risk_table(system: System, detail: DirectedDetail, positive: int | None) -> 
                 "Under Model, Wald's interval on the log-odds, which draws on all the rows. "
                 "There is none where the fit is 0 or 100%."
             )
-            columns.add(
-                percent("fitted_lower", "95% from", wald_help), 100 * regression.lower[rows]
-            )
-            columns.add(percent("fitted_upper", "95% to"), 100 * regression.upper[rows])
-    columns.add(
-        Column("rule", "Predicted", "state", group="Rule"),
-        [dv.states[each] for each in table.rules[rows]],
-    )
-    return columns.table(
-        "risks",
-        f"Risk of {outcome}" if positive is not None else f"Risk of each state of {outcome}",
-    )
+            lower, upper = regression.lower[rows], regression.upper[rows]
+            columns.add(percent("fitted_lower", "95% from", wald_help), 100 * lower)
+            columns.add(percent("fitted_upper", "95% to"), 100 * upper)
+    rules = [dv.states[each] for each in table.rules[rows]]
+    columns.add(Column("rule", "Predicted", "state", group="Rule"), rules)
+    return columns.table("risks", f"Risk of {outcome}")
 
 
 def odds_table(system: System, regression: Logistic, positive: int) -> TableBlock:
     dv, terms = system.variables[system.dv or 0], regression.terms
     logs = np.array([term.log_odds_ratio for term in terms], np.float64)
     errors = np.array([term.error for term in terms], np.float64)
-    columns = Columns()
-    baseline = "(baseline odds)"
-    columns.add(
-        Column("term", "Term"), [" × ".join(_words(system, t.states)) or baseline for t in terms]
-    )
-    if any(
-        against := [_in_states(system, t.contrast.against if t.contrast else {}) for t in terms]
-    ):
-        columns.add(Column("against", "Against"), against)
+    names = [" × ".join(_words(system, t.states)) or "(baseline odds)" for t in terms]
+    against = [_in_states(system, t.contrast.against) if t.contrast else "" for t in terms]
     conditions = [
         _in_states(system, t.contrast.when) if t.contrast else _NEVER_ALONE for t in terms
     ]
+    columns = Columns()
+    columns.add(Column("term", "Term"), names)
+    if any(against):
+        columns.add(Column("against", "Against"), against)
     if any(text for text, term in zip(conditions, terms, strict=True) if term.states):
         columns.add(Column("when", "Only when"), conditions)
     with np.errstate(over="ignore"):
@@ -91,7 +82,7 @@ def odds_table(system: System, regression: Logistic, positive: int) -> TableBloc
         columns.add(ratio, np.exp(logs))
         columns.add(Column("lower", "95% from", "number", "#.4g"), np.exp(logs - Z * errors))
         columns.add(Column("upper", "95% to", "number", "#.4g"), np.exp(logs + Z * errors))
-    columns.add(Column("p", "p", "number", ".3g"), map(two_sided_p, logs, errors))
+    columns.add(Column("p", "p", "number", ".3g"), np.array([*map(two_sided_p, logs, errors)]))
     columns.add(Column("log_odds_ratio", "Log odds ratio", "number", hidden=True), logs)
     columns.add(Column("standard_error", "Standard error", "number", hidden=True), errors)
 

@@ -9,12 +9,12 @@ from engine.analyses.fit.directed import DirectedDetail
 from engine.analyses.fit.measures import ModelFit
 from engine.analyses.fit.report import directed, neutral
 from engine.analyses.fit.report.chapter import Chapter
-from engine.analyses.fit.report.columns import Columns
 from engine.analyses.fit.report.hypergraph import hypergraph
 from engine.analyses.fit.report.measures import measure_facts, measure_grids, reference_table
 from engine.analyses.fit.result import Examined, FitResult
 from engine.errors import counted, shorten
-from engine.report.blocks import Column, Fact, Facts, Note, Report, TableBlock
+from engine.report.blocks import Column, Facts, Note, Report, TableBlock
+from engine.report.columns import Columns
 from engine.report.export.methods_text import methods_note
 from engine.report.prose import in_words
 
@@ -41,7 +41,7 @@ def fit_report(result: FitResult) -> Report:
             Note("overview", tuple(_overview(result)) if several else (), "answer"),
             Note("notices", tuple(result.notices), "notice"),
             _summary([each.measures for each in result.examined]),
-            data_facts(result.data, *result.entropies),
+            data_facts(result.data, result.entropies),
             variables_table(result.data),
             _settings(result),
             methods_note(map(_method, result.examined), result.study),
@@ -50,8 +50,8 @@ def fit_report(result: FitResult) -> Report:
         sheet=["overview", *echo, "notices", "data"],
     )
     examined = [None] * len(plan.models) if options.graph_only else result.examined
-    for number, (model, found) in enumerate(zip(plan.models, examined, strict=False), 1):
-        whole.extend(_chapter(result, model, found), f"{{}}_{number}" if number > 1 else "{}")
+    for number, (model, each) in enumerate(zip(plan.models, examined, strict=False), 1):
+        whole.extend(_chapter(result, model, each), f"{{}}_{number}" if number > 1 else "{}")
     if not several:
         whole.page.insert(1, "notices")
     whole.page += folded(["methods", "data", *echo]) if plan.models else ["data", *folded(echo)]
@@ -97,11 +97,11 @@ def _chapter(result: FitResult, model: Any, examined: Examined | None) -> Chapte
 
 def _method(examined: Examined) -> str:
     fit, test = examined.measures, examined.measures.bottom
-    told = f"The model {shorten(fit.name, 200)} was fitted by maximum likelihood"
+    fitted = f"The model {shorten(fit.name, 200)} was fitted by maximum likelihood"
     if not test or test.lr is None:
-        return f"{told}."
+        return f"{fitted}."
     return (
-        f"{told}; against independence its likelihood-ratio chi-square was {test.lr:.2f}, on "
+        f"{fitted}; against independence its likelihood-ratio chi-square was {test.lr:.2f}, on "
         f"{counted(test.ddf)} degrees of freedom."
     )
 
@@ -127,19 +127,14 @@ def _summary(fits: list[ModelFit]) -> TableBlock:
 
 
 def _settings(result: FitResult) -> Facts:
-    plan, options = result.plan, result.options
-    facts = [
-        Fact("Data File", result.data.name),
-        Fact("Models to Fit", " ".join(map(plan.family.name, plan.models))),
-    ]
-    if result.data.dv is not None:
-        states, outcome = result.data.variables[result.data.dv].states, plan.outcome
-        if plan.default_model is not None:
-            facts.append(Fact("Default Model", plan.family.name(plan.default_model)))
-        if outcome.negative is not None:
-            facts.append(Fact("Negative DV State", states[outcome.negative]))
-        if outcome.threshold is not None:
-            facts.append(Fact("Threshold", float(outcome.threshold)))
-    if options.graph:
-        facts.append(Fact("Graph Layout", options.layout))
-    return Facts("settings", "Settings", facts)
+    plan, options, dv = result.plan, result.options, result.data.variables[result.data.dv or 0]
+    default, negative, threshold = plan.default_model, plan.outcome.negative, plan.outcome.threshold
+    settings: dict[str, str | float | None] = {
+        "Data File": result.data.name,
+        "Models to Fit": " ".join(map(plan.family.name, plan.models)),
+        "Default Model": None if default is None else plan.family.name(default),
+        "Negative DV State": None if negative is None else dv.states[negative],
+        "Threshold": None if threshold is None else float(threshold),
+        "Graph Layout": options.layout if options.graph else None,
+    }
+    return Facts.of("settings", "Settings", settings)
