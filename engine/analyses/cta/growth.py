@@ -19,31 +19,26 @@ _STEPS_PER_VALUE = 200  # of one row and one attribute, in growing a branch
 
 
 class Subtree(NamedTuple):
-    """`counts` has its cases in each class. The first branch is that which predicts the first."""
+    """A node, with its cases in each class, and all below it. Branch i predicts class i."""
 
     counts: tuple[int, ...]
     predicts: int
     split: Split | None = None
     branches: tuple["Subtree", ...] = ()
 
-    def from_the_leaves(self) -> Iterator["Subtree"]:
-        for branch in self.branches:
-            yield from branch.from_the_leaves()
-        yield self
-
     @property
     def leaves(self) -> list["Subtree"]:
-        return [node for node in self.from_the_leaves() if not node.split]
+        if not self.split:
+            return [self]
+        return [leaf for branch in self.branches for leaf in branch.leaves]
 
     @property
     def confusion(self) -> Confusion:
-        leaves = self.leaves
-        return Confusion(
-            [
-                [sum(x.counts[own] for x in leaves if x.predicts == side) for side in (0, 1)]
-                for own in (0, 1)
-            ]
-        )
+        counts = [[0, 0], [0, 0]]
+        for leaf in self.leaves:
+            for actual, cases in enumerate(leaf.counts):
+                counts[actual][leaf.predicts] += cases
+        return Confusion(counts)
 
 
 class Grown(NamedTuple):
@@ -60,7 +55,7 @@ class Grower:
         self._pruning = float(options.alpha), bool(options.prune)
 
     def trees(self) -> Iterator[Grown]:
-        """The best after each root. Ties go to fewer leaves, then to the stronger root."""
+        """Yield the best tree after each root. Ties go to fewer leaves, then the stronger root."""
         rows, greedy = self._sample.rows, self._options.growth == "greedy"
         best = self._leaf(rows, int(np.argmax(self._leaf(rows, 0).counts)))
         roots = list(islice(self._splitter.eligible(rows), 1 if greedy else None))
@@ -76,13 +71,10 @@ class Grower:
             yield Grown(best, done, len(roots))
 
     def _enumerated(self, root: Split, predicts: int) -> Subtree:
-        """Each branch is a leaf, or starts with any eligible attribute."""
+        """The best tree under this root, trying a leaf and every eligible split on each side."""
         sides, deep = root.sides(self._sample.rows), self._options.max_depth > 1
-        starts = [
-            (side, own)
-            for side in (0, 1)
-            for own in (self._splitter.eligible(sides[side]) if deep else ())
-        ]
+        eligible = [self._splitter.eligible(rows) if deep else () for rows in sides]
+        starts = [(side, split) for side in (0, 1) for split in eligible[side]]
         steps = _STEPS_PER_VALUE * len(self._sample.rows) * len(self._sample.attributes)
         choices = [[self._leaf(rows, side)] for side, rows in enumerate(sides)]
         for node in each(
@@ -90,21 +82,16 @@ class Grower:
         ):
             choices[node.predicts].append(node)
         top = self._leaf(self._sample.rows, predicts)._replace(split=root)
-        firsts, seconds = (_end_to_end(own) for own in choices)
+        firsts, seconds = (_end_to_end(trees) for trees in choices)
         first, second = best_pair(_as_rows(top), *firsts, *seconds, *self._pruning)
         return top._replace(branches=(choices[0][first], choices[1][second]))
 
     def _greedy(self, rows: Ints, predicts: int, depth: int, first: Split | None = None) -> Subtree:
         leaf = self._leaf(rows, predicts)
-        if (
-            depth == self._options.max_depth
-            or not all(leaf.counts)
-            or not (split := first or self._splitter.best(rows))
-        ):
+        may_split = depth != self._options.max_depth and all(leaf.counts)
+        if not may_split or not (split := first or self._splitter.best(rows)):
             return leaf
-        branches = (
-            self._greedy(own, side, depth + 1) for side, own in enumerate(split.sides(rows))
-        )
+        branches = (self._greedy(x, side, depth + 1) for side, x in enumerate(split.sides(rows)))
         return leaf._replace(split=split, branches=tuple(branches))
 
     def _leaf(self, rows: Ints, predicts: int) -> Subtree:
@@ -116,11 +103,8 @@ class Grower:
 
         def rebuilt(node: Subtree) -> Subtree:
             branches = tuple(map(rebuilt, node.branches))
-            return (
-                node._replace(branches=branches)
-                if next(stays)
-                else Subtree(node.counts, node.predicts)
-            )
+            leaf = Subtree(node.counts, node.predicts)
+            return node._replace(branches=branches) if next(stays) else leaf
 
         return rebuilt(tree)
 
@@ -130,7 +114,7 @@ def _merit(tree: Subtree) -> tuple[Fraction, int]:
 
 
 def _as_rows(tree: Subtree) -> Floats:
-    """As the pruning kernels take it."""
+    """The tree for the pruning kernels: in postorder, each node's size, p and confusion counts."""
     rows: list[list[float]] = []
 
     def add(node: Subtree) -> None:

@@ -20,7 +20,7 @@ def tree_sentences(study: Study, options: CtaOptions) -> Iterator[str]:
         f"{options.max_depth}."
     )
     yield from attribute_sentences(sample_of(study, options))
-    stable = ", and an ESS that leaving out each case left unchanged" * bool(options.stable)
+    stable = ", and an ESS that leaving out each case left unchanged" if options.stable else ""
     yield (
         f"Each split maximised ESS, and needed a permutation p of at most {options.alpha:g}, a "
         f"leaf size of at least {options.min_leaf:,}{stable}."

@@ -11,7 +11,7 @@ from engine.runtime.arrays import Flags
 
 
 class Test(NamedTuple):
-    """A case's number is above `low` and up to `high`. Or its state's code is among the `codes`."""
+    """A condition on one variable: `low` < its number ≤ `high`, or its state is among `codes`."""
 
     variable: str
     low: float | None
@@ -36,7 +36,7 @@ class TreeNode(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Tree:
-    """The `leaves` are in order of stage. `sizes` has the training cases in each class.
+    """A classification tree: its `leaves` by stage, and the `sizes` of the training classes.
 
     `inner` has the nodes between the root and the leaves.
     """
@@ -48,9 +48,8 @@ class Tree:
 
     @property
     def name(self) -> str:
-        return (
-            f"a tree of {len(self.leaves):,} leaves" if self.leaves[1:] else "no tree, but one leaf"
-        )
+        leaves = len(self.leaves)
+        return f"a tree of {leaves:,} leaves" if leaves > 1 else "no tree, but one leaf"
 
     @property
     def variables(self) -> list[str]:
@@ -61,7 +60,7 @@ class Tree:
         return self.variables
 
     def predict(self, cases: Inputs) -> Forecast:
-        """A case that a split can't place stays at the last node that it reached, with no stage."""
+        """Send each case down the tree. One that a split can't place stops there, with no stage."""
         root = TreeNode([], list(self.sizes), int(np.argmax(self.sizes)))
         nodes = [*self.leaves, *sorted(self.inner, key=lambda node: -len(node.tests)), root]
         places = np.full(cases.rows, -1)
@@ -105,9 +104,8 @@ def _above(leaves: list[TreeNode], sizes: list[float]) -> list[TreeNode]:
     nodes = []
     for tests in paths.values():
         counts = np.sum([x.counts for x in leaves if x.tests[: len(tests)] == tests], axis=0)
-        nodes.append(
-            TreeNode(tests, counts.tolist(), int(np.argmax(counts / np.maximum(sizes, 1))))
-        )
+        predicts = int(np.argmax(counts / np.maximum(sizes, 1)))
+        nodes.append(TreeNode(tests, counts.tolist(), predicts))
     return nodes
 
 

@@ -3,11 +3,10 @@
 import math
 from collections.abc import Iterator
 from fractions import Fraction
-from itertools import starmap
+from typing import Any
 
 from engine.analyses.cta.methods_text import tree_sentences
-from engine.analyses.cta.result import Place, TreeResult
-from engine.analyses.description import folded, variables_table
+from engine.analyses.cta.result import TreeResult
 from engine.analyses.oda import blocks as shared
 from engine.analyses.oda.measures import strength_in_words
 from engine.errors import shorten
@@ -16,15 +15,13 @@ from engine.report.blocks import (
     Branch,
     Column,
     Fact,
-    Facts,
-    Folded,
     Note,
     Outline,
     Report,
     TableBlock,
 )
-from engine.report.export.methods_text import CASE_LEFT_OUT, methods_note
 from engine.report.prose import in_state, listed
+from engine.report.shorthand import p_column, titled_table
 
 _NODES_DRAWN = 255
 _LONGEST_CONDITION = 240
@@ -39,38 +36,18 @@ def tree_report(result: TreeResult) -> Report:
         _performance(result),
     ]
     if tree.split:
-        leading += [
-            _staging(result),
-            shared.confusion_table("confusion", "Confusion table", sample, tree.confusion),
-        ]
-    blocks: list[Block] = [
-        *leading,
-        _nodes(result),
-        Facts(
-            "data",
-            "Data",
-            [*shared.sample_facts(sample), Fact("Unclassified", _unclassified(result))],
-        ),
-        _settings(result),
-        variables_table(sample.data),
-        methods_note(
-            tree_sentences(sample.study, result.options),
-            sample.study,
-            of_ra=False,
-            missing=CASE_LEFT_OUT,
-        ),
-    ]
-    keys = [block.key for block in leading]
-    page: list[str | Folded] = [*keys, Folded("Every node", ["nodes"])]
-    page += folded(["methods", "data", "settings", "variables"])
-    sheet = [*(key for key in keys if key != "tree"), "nodes", "data", "settings"]
-    return Report(
-        "cta", f"Classification tree of {sample.data.name}", blocks, page, sheet, result.complete
-    )
+        confusion = shared.confusion_table("confusion", "Confusion table", sample, tree.confusion)
+        leading += [_staging(result), confusion]
+    nodes, methods = _nodes(result), tree_sentences(sample.study, result.options)
+    unclassified = Fact("Unclassified", _unclassified(result))
+    closing = shared.closing_blocks(sample, _settings(result), methods, unclassified)
+    page, sheet = shared.layout(leading, [nodes], "Every node")
+    title = f"Classification tree of {sample.data.name}"
+    return Report("cta", title, [*leading, nodes, *closing], page, sheet, result.complete)
 
 
 def odds(share: Fraction) -> str:
-    """Rounded half up."""
+    """A share as odds such as 3:1, rounded half up."""
     if share in (0, 1):
         return "1:0" if share else "0:1"
     ratio = math.floor(max(share / (1 - share), 1 / share - 1) + Fraction(1, 2))
@@ -89,11 +66,8 @@ def _unclassified(result: TreeResult) -> int:
 def _answer(result: TreeResult) -> Iterator[str]:
     tree, outcome = result.grown.tree, shorten(result.sample.outcome)
     if not tree.split:
-        why = (
-            "no split survives pruning"
-            if result.grown.roots
-            else "no attribute is eligible to split on"
-        )
+        roots = result.grown.roots
+        why = "no split survives pruning" if roots else "no attribute is eligible to split on"
         yield f"There is no tree for {outcome}: {why}."
     else:
         used = dict.fromkeys(
@@ -106,8 +80,7 @@ def _answer(result: TreeResult) -> Iterator[str]:
         )
         yield (
             f"Its ESS, from 0 for chance to 100, is {float(ess):z.1f}: {strength_in_words(ess)}. "
-            "That is a training "
-            "figure, and so optimistic: cross-validate it."
+            "That is a training figure, and so optimistic: cross-validate it."
         )
         if lost := _unclassified(result):
             yield (
@@ -143,22 +116,12 @@ def _performance(result: TreeResult) -> TableBlock:
         Column("esp_efficiency", "ESP efficiency", "number", ".2f"),
         Column("model", "Model"),
     )
-    rows = [
-        (
-            own.cases,
-            groups,
-            float(own.ess),
-            float(own.esp),
-            own.accuracy,
-            float(own.ess) / groups,
-            float(own.esp) / groups,
-            name,
-        )
-        for name, groups, own in models
-    ]
-    return TableBlock(
-        "performance", "Performance in training", columns, rows, headings="both", sortable=False
-    )
+    rows = []
+    for name, groups, table in models:
+        ess, esp = float(table.ess), float(table.esp)
+        efficiencies = ess / groups, esp / groups
+        rows.append((table.cases, groups, ess, esp, table.accuracy, *efficiencies, name))
+    return titled_table("performance", "Performance in training", columns, rows, sortable=False)
 
 
 def _staging(result: TreeResult) -> TableBlock:
@@ -176,17 +139,9 @@ def _staging(result: TreeResult) -> TableBlock:
     for at, stage in result.stages.items():
         place = result.places[at]
         share, predicts = result.share(place.node), result.sample.classes[place.node.predicts]
-        rows.append(
-            (
-                stage,
-                sum(place.node.counts),
-                float(share),
-                odds(share),
-                predicts,
-                "; ".join(place.conditions),
-            )
-        )
-    return TableBlock("staging", f"Stages of {_event(result)}", columns, rows, headings="both")
+        cases, conditions = sum(place.node.counts), "; ".join(place.conditions)
+        rows.append((stage, cases, float(share), odds(share), predicts, conditions))
+    return titled_table("staging", f"Stages of {_event(result)}", columns, rows)
 
 
 def _nodes(result: TreeResult) -> TableBlock:
@@ -194,63 +149,48 @@ def _nodes(result: TreeResult) -> TableBlock:
     columns = (
         Column("depth", "Depth", "integer"),
         Column("condition", "Condition"),
-        *(Column(f"cases_{at + 1}", shorten(own), "integer") for at, own in enumerate(classes)),
+        *(Column(f"cases_{at + 1}", shorten(name), "integer") for at, name in enumerate(classes)),
         Column("splits_on", "Splits on", "state"),
         shared.ESS,
-        shared.p_column("Of the split, among the node's own cases."),
+        p_column("Of the split, among the node's own cases."),
         Column("stage", "Stage", "integer"),
     )
-    rows = [
-        (
-            len(path),
-            str(path[-1]) if path else "All cases",
-            *node.counts,
-            *(
-                (
-                    split.attribute.name,
-                    float(split.fit.confusion.ess),
-                    shared.p_cell(split.significance),
-                )
-                if (split := node.split)
-                else (None, None, None)
-            ),
-            result.stages.get(at),
-        )
-        for at, (node, path) in enumerate(result.places)
-    ]
-    return TableBlock("nodes", "Nodes", columns, rows, headings="both", sortable=False)
+    rows = []
+    for at, (node, path) in enumerate(result.places):
+        condition = str(path[-1]) if path else "All cases"
+        test: tuple[Any, ...] = (None, None, None)
+        if split := node.split:
+            ess = float(split.fit.confusion.ess)
+            test = (split.attribute.name, ess, shared.p_cell(split.significance))
+        rows.append((len(path), condition, *node.counts, *test, result.stages.get(at)))
+    return titled_table("nodes", "Nodes", columns, rows, sortable=False)
 
 
 def _figure(result: TreeResult) -> list[Outline]:
     if not 1 < len(result.places) <= _NODES_DRAWN:
         return []
-
-    def branch(at: int, place: Place) -> Branch:
-        node, path = place
+    branches = []
+    for at, (node, path) in enumerate(result.places):
         if split := node.split:
-            remark = (
-                f"splits on {shorten(split.attribute.name)}, {shared.p_phrase(split.significance)}"
-            )
+            p = shared.p_phrase(split.significance)
+            remark = f"splits on {shorten(split.attribute.name)}, {p}"
         else:
             predicted = shorten(result.sample.classes[node.predicts])
             remark = f"stage {result.stages[at]}, predicts {predicted}"
         label = shorten(str(path[-1]), _LONGEST_CONDITION) if path else "All cases"
         share = None if split else float(result.share(node))
-        return Branch(len(path), label, f"n = {sum(node.counts):,}; {remark}", share)
-
+        branches.append(Branch(len(path), label, f"n = {sum(node.counts):,}; {remark}", share))
     caption = (
         "Follow the conditions that a case meets, down and to the right. A leaf's bar is its "
         "share, and the dotted line that of all cases."
     )
-    branches = list(starmap(branch, enumerate(result.places)))
     overall = float(result.share(result.grown.tree))
     return [Outline("tree", "The tree", caption, _event(result), branches, overall)]
 
 
-def _settings(result: TreeResult) -> Facts:
+def _settings(result: TreeResult) -> tuple[Fact, ...]:
     options = result.options
-    facts = (
-        Fact("Data File", result.sample.data.name),
+    return (
         Fact("Growth", options.growth),
         Fact("Pruned", "yes" if options.prune else "no"),
         Fact("Alpha", float(options.alpha)),
@@ -259,4 +199,3 @@ def _settings(result: TreeResult) -> Facts:
         Fact("Stable Splits Only", "yes" if options.stable else "no"),
         Fact("Seed", result.sample.data.seed),
     )
-    return Facts("settings", "Settings", facts)

@@ -18,7 +18,7 @@ from engine.data.dataset import MISSING
 
 
 class Condition(NamedTuple):
-    """Above `low` and up to `high`, or else among the `values`."""
+    """One side of a split: the attribute is above `low` and up to `high`, or among `values`."""
 
     attribute: Attribute
     low: float | None = None
@@ -27,26 +27,21 @@ class Condition(NamedTuple):
 
     @classmethod
     def of(cls, split: Split, side: int) -> "Condition":
-        fit = split.fit
-        if not split.attribute.ordered:
-            return cls(split.attribute, values=tuple(fit.values[fit.rule == side].tolist()))
+        attribute, fit = split.attribute, split.fit
+        if not attribute.ordered:
+            return cls(attribute, values=tuple(fit.values[fit.rule == side].tolist()))
         (cut,) = fit.cuts
-        return (
-            cls(split.attribute, high=cut) if fit.rule[0] == side else cls(split.attribute, low=cut)
-        )
+        return cls(attribute, high=cut) if fit.rule[0] == side else cls(attribute, low=cut)
 
     def after(self, earlier: "Condition") -> "Condition":
-        """Both in one. A later split sees only the values that an earlier one let through."""
+        """Join this to an earlier condition on the same attribute, which it can only narrow."""
         low = earlier.low if self.low is None else self.low
         high = earlier.high if self.high is None else self.high
         return Condition(self.attribute, low, high, self.values)
 
     def __str__(self) -> str:
-        return (
-            self.attribute.among(self.values)
-            if self.values
-            else self.attribute.within(self.low, self.high)
-        )
+        attribute, low, high, values = self
+        return attribute.among(values) if values else attribute.within(low, high)
 
 
 class Place(NamedTuple):
@@ -55,11 +50,11 @@ class Place(NamedTuple):
 
     @property
     def conditions(self) -> list[str]:
-        """One for each attribute."""
-        found: dict[str, Condition] = {}
-        for own in self.path:
-            found[own.attribute.name] = own.after(found.get(own.attribute.name, own))
-        return list(map(str, found.values()))
+        """The path in words, with the conditions on one attribute joined."""
+        joined: dict[str, Condition] = {}
+        for step in self.path:
+            joined[step.attribute.name] = step.after(joined.get(step.attribute.name, step))
+        return list(map(str, joined.values()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +69,7 @@ class TreeResult(LearnedResult):
 
     @cached_property
     def places(self) -> list[Place]:
-        """Each node, and then its branches."""
+        """The nodes in preorder, each with the path that leads to it."""
         return list(_places(self.grown.tree, ()))
 
     @cached_property
@@ -95,7 +90,7 @@ class TreeResult(LearnedResult):
             TreeNode(list(map(_test, path)), list(node.counts), node.predicts)
             for node, path in self.places
         ]
-        inner = [own for at, own in enumerate(nodes) if at and at not in self.stages]
+        inner = [node for at, node in enumerate(nodes) if at and at not in self.stages]
         return Tree([nodes[at] for at in self.stages], inner, self.grown.tree.counts)
 
     def follow_ups(self) -> FollowUps:

@@ -18,14 +18,10 @@ def cta(study: Study, options: CtaOptions, on_progress: OnProgress = unwatched) 
         )
     for grown in Grower(sample, options).trees():
         result, tree = TreeResult(sample.study, sample, options, grown), grown.tree
-        best = (
-            f"ESS {float(tree.confusion.ess):.2f}, {len(tree.leaves)} leaves"
-            if tree.split
-            else "none yet"
-        )
+        best = "none yet"
+        if tree.split:
+            best = f"ESS {float(tree.confusion.ess):.2f}, {len(tree.leaves)} leaves"
         stage = f"Root {min(grown.done + 1, grown.roots)} of {grown.roots}"
-        so_far = result if grown.done else None
-        on_progress(
-            Progress(stage, grown.done / max(1, grown.roots), (("Best so far", best),), so_far)
-        )
+        fraction, so_far = grown.done / max(1, grown.roots), result if grown.done else None
+        on_progress(Progress(stage, fraction, (("Best so far", best),), so_far))
     return result

@@ -28,14 +28,14 @@ class Split:
         # Not a cached_property, which before Python 3.12 holds one lock for all instances.
         if "_significance" not in vars(self):
             vars(self)["_significance"] = self.fit.significance(self.testing)
-        found: Significance = vars(self)["_significance"]
-        return found
+        cached: Significance = vars(self)["_significance"]
+        return cached
 
     @property
     def p(self) -> float:
-        """Or a bound on it that meets every limit, which is far quicker among many cases.
+        """The split's p, or a bound on it that meets every limit and is far quicker to find.
 
-        It is Hoeffding's (1963, JASA 58, theorem 4), summed over all the rules.
+        The bound is Hoeffding's (1963, JASA 58, theorem 4), summed over all the rules.
         """
         rows, sizes = len(self.fit.table), list(map(sum, self.fit.confusion.counts))
         rules = math.log(2 * rows) if self.attribute.ordered else rows * math.log(2)
@@ -47,7 +47,7 @@ class Split:
         codes = self.attribute.codes[rows]
         rows, values = rows[codes >= 0], self.attribute.values[codes[codes >= 0]]
         classes = self.fit.rule[np.searchsorted(self.fit.values, values)]
-        return [rows[classes == own] for own in (0, 1)]
+        return [rows[classes == side] for side in (0, 1)]
 
 
 class Splitter:
@@ -62,9 +62,9 @@ class Splitter:
         return self._best[key]
 
     def eligible(self, rows: Ints) -> Iterator[Split]:
-        """From the highest ESS down, and then in the order of the columns."""
+        """Yield the splits that qualify, by falling ESS and then in the columns' order."""
         sample, options = self._sample, self._options
-        useful = [(own, fit) for own, fit in sample.fits(rows) if fit.excess > 0]
+        useful = [(x, fit) for x, fit in sample.fits(rows) if fit.excess > 0]
         for attribute, fit in sorted(useful, key=lambda each: -each[1].confusion.ess):
             split = Split(attribute, fit, sample.testing(options), self._surely_enough)
             if (
@@ -76,9 +76,9 @@ class Splitter:
 
 
 def _is_stable(split: Split) -> bool:
-    if not (found := split.fit.leaving_one_out()):
+    if not (left_out := split.fit.leaving_one_out()):
         raise TooLargeError(
             f"{shorten(split.attribute.name)} has too many values to leave one out. Round it.",
             option="stable",
         )
-    return found.ess == split.fit.confusion.ess
+    return left_out.ess == split.fit.confusion.ess

@@ -26,7 +26,7 @@ from engine.runtime.arrays import Floats, Ids, Ints
 
 
 class Attribute(NamedTuple):
-    """A code is a place in `values`, or −1 if missing. A value is a place in any `states`.
+    """A predictor. `codes` index `values` (−1 if missing), and a value indexes any `states`.
 
     The states of one that is `binned` are ranges, such as (5,10].
     """
@@ -46,17 +46,17 @@ class Attribute(NamedTuple):
         return self._between(self._cut(low), self._cut(high))
 
     def among(self, values: Sequence[float]) -> str:
-        """The values must be in order. Bins that meet are told as one range."""
+        """The condition of having one of these sorted values. Adjacent bins become one range."""
         labels = list(map(self.label, values))
         if not self.binned:
             return f"{self.name} = {listed(labels, ' or ', most=None)}"
         ranges: list[tuple[str, str]] = []
         for low, high in map(_ends, labels):
             ranges.append((ranges.pop()[0] if ranges and ranges[-1][1] == low else low, high))
-        return " or ".join(self._between(*own) for own in ranges)
+        return " or ".join(self._between(*ends) for ends in ranges)
 
     def _cut(self, value: float | None) -> str:
-        """One between ordered states goes by the state below it, or by the end of that bin."""
+        """A cut as text. Between ordered states it is the lower state, or that bin's upper end."""
         if value is None:
             return ""
         return _ends(self.label(value))[1] if self.binned else self.label(value)
@@ -77,7 +77,7 @@ def _ends(label: str) -> tuple[str, str]:
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """`event` is the class whose shares are shown."""
+    """The training cases' classes and attributes. `event` is the class whose shares are shown."""
 
     study: Study
     data: Dataset
@@ -95,9 +95,9 @@ class Sample:
         return attribute.values[codes], table
 
     def fits(self, rows: Ints) -> list[tuple[Attribute, UniOda]]:
-        """Of the attributes that give a rule for these rows."""
-        tried = ((own, UniOda.of(*self.table(own, rows), own.ordered)) for own in self.attributes)
-        return [(own, fit) for own, fit in tried if fit]
+        """UniODA on these rows, for each attribute that gives a rule."""
+        tried = ((x, UniOda.of(*self.table(x, rows), x.ordered)) for x in self.attributes)
+        return [(attribute, fit) for attribute, fit in tried if fit]
 
     @property
     def rows(self) -> Ints:
@@ -108,13 +108,12 @@ class Sample:
 
     def rule_in_words(self, attribute: Attribute, fit: UniOda) -> str:
         if attribute.ordered:
-            ends = pairwise([None, *fit.cuts, None])
-            sides = [(attribute.within(*own), at) for own, at in zip(ends, fit.order, strict=True)]
+            classes = fit.order
+            conditions = [attribute.within(*ends) for ends in pairwise([None, *fit.cuts, None])]
         else:
-            sides = [
-                (attribute.among(fit.values[fit.rule == at].tolist()), at)
-                for at in sorted(fit.order)
-            ]
+            classes = sorted(fit.order)
+            conditions = [attribute.among(fit.values[fit.rule == at].tolist()) for at in classes]
+        sides = zip(conditions, classes, strict=True)
         return "; ".join(f"{condition} → {self.classes[at]}" for condition, at in sides)
 
 
@@ -128,9 +127,8 @@ def suited(study: Study, options: AttributeOptions) -> Study:
         raise OptionError(
             "Optimal data analysis counts cases, so it can't use these.", option="sampling_weight"
         )
-    categorical, ordered = (
-        predictors_named(study, getattr(options, n), n) for n in ("categorical", "ordered")
-    )
+    categorical = predictors_named(study, options.categorical, "categorical")
+    ordered = predictors_named(study, options.ordered, "ordered")
     if both := sorted({*categorical} & {*ordered}):
         raise OptionError(f"{shorten(both[0])} is listed as categorical too.", option="ordered")
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 class Confusion(NamedTuple):
-    """Rows are the actual classes, and columns the predicted ones. Measures are in percent."""
+    """Cases by actual class (rows) and predicted class (columns). Measures are in percent."""
 
     counts: Sequence[Sequence[int]]
 
@@ -20,7 +20,7 @@ class Confusion(NamedTuple):
 
     @property
     def predictive_values(self) -> list[Fraction | None]:
-        """None for a class that is never predicted."""
+        """Each class's share of right predictions, or None if it is never predicted."""
         return _hit_rates(list(zip(*self.counts, strict=True)))
 
     @property
@@ -37,7 +37,7 @@ class Confusion(NamedTuple):
 
 
 def effect_strength(rates: Sequence[Fraction | None]) -> Fraction:
-    """Their mean, on a scale from 0 for chance to 100."""
+    """The mean of the classes' rates, rescaled so that chance is 0 and perfection 100."""
     return (sum(filter(None, rates), Fraction()) - 100) / (len(rates) - 1)
 
 

@@ -16,19 +16,20 @@ def oda_sentences(result: OdaResult) -> Iterator[str]:
     )
     yield from shared.attribute_sentences(result.sample)
     if options.directions:
-        told = [direction_text(*each) for each in options.directions.items()]
-        yield f"These directions were fixed beforehand: {'; '.join(told)}."
-    most = max((own.significance.shuffles for own in analysed), default=0)
-    ways = ["exact"] * any(not own.significance.shuffles for own in analysed)
-    ways += [f"from up to {most:,} permutations (seed {result.sample.data.seed})"] * bool(most)
+        directions = [direction_text(*each) for each in options.directions.items()]
+        yield f"These directions were fixed beforehand: {'; '.join(directions)}."
+    most = max((each.significance.shuffles for each in analysed), default=0)
+    ways = [] if all(each.significance.shuffles for each in analysed) else ["exact"]
+    if most:
+        ways.append(f"from up to {most:,} permutations (seed {result.sample.data.seed})")
     yield (
         "Permutation p-values of the re-optimised rule were "
         f"{' or '.join(ways) or 'not needed'}, and were held to "
         f"{result.limit:.4g}, for a familywise level of {options.alpha:g} (Šidák 1967)."
     )
-    if any(own.left_out for own in analysed):
+    if any(each.left_out for each in analysed):
         yield "Stability was assessed by leaving out each case in turn."
-    if any(own.ranking for own in analysed):
+    if any(each.ranking for each in analysed):
         yield (
             "Categories were ranked by a range test, with Šidák's limit for the tests made so far."
         )

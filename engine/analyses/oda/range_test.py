@@ -11,7 +11,7 @@ from engine.runtime.arrays import Ints
 
 
 class Bisection(NamedTuple):
-    """`rows` are of the attribute's table. With one class among them there is no `fit`."""
+    """One test of splitting some `rows` of a table in two. With one class there is no `fit`."""
 
     step: int
     rows: list[int]
@@ -26,28 +26,27 @@ class Bisection(NamedTuple):
 
 
 class Ranking(NamedTuple):
-    """`groups` are rows that were not separated, from the highest share of one class down."""
+    """A range test's outcome: the `groups` of unseparated rows, by falling share of the event."""
 
     comparisons: list[Bisection]
     groups: list[list[int]]
 
 
 def range_test(table: Ints, event: int, alpha: float, priors: bool, testing: Testing) -> Ranking:
-    """For two classes. Each step's limit is Šidák's, for its own tests and all earlier ones."""
+    """Rank the rows of a two-class table. A step's limit is Šidák's, for all tests so far."""
     comparisons, final, fresh = list[Bisection](), [], [list(range(len(table)))]
     while fresh:
         final += [rows for rows in fresh if len(rows) < 2]
         groups, fresh = [rows for rows in fresh if len(rows) > 1], []
         step = comparisons[-1].step + 1 if comparisons else 1
         limit = sidak(alpha, len(comparisons) + len(groups))
-        own = testing._replace(target=testing.target and limit)
+        at_limit = testing._replace(target=testing.target and limit)
         for rows in groups:
             fit = UniOda.of(np.array(rows, np.float64), table[rows], ordered=False, priors=priors)
-            found = Bisection(
-                step, rows, fit, fit.significance(own) if fit else Significance(1.0), limit
-            )
-            comparisons.append(found)
-            if fit and found.splits:
+            significance = fit.significance(at_limit) if fit else Significance(1.0)
+            bisection = Bisection(step, rows, fit, significance, limit)
+            comparisons.append(bisection)
+            if fit and bisection.splits:
                 fresh += [np.array(rows)[fit.rule == side].tolist() for side in (0, 1)]
             else:
                 final.append(rows)

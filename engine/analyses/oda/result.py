@@ -24,7 +24,7 @@ class Analysed(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class OdaResult(Result):
-    """`limit` is Šidák's, for all the attributes that have a rule. `ruleless` names the others."""
+    """UniODA of the attributes that have a rule, at Šidák's `limit`. The rest are `ruleless`."""
 
     sample: Sample
     options: OdaOptions

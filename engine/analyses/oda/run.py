@@ -9,7 +9,7 @@ from engine.analyses.oda.kernels.pruning import sidak
 from engine.analyses.oda.options import Direction, OdaOptions
 from engine.analyses.oda.range_test import range_test
 from engine.analyses.oda.result import Analysed, OdaResult
-from engine.analyses.oda.unioda import UniOda
+from engine.analyses.oda.unioda import NO_HYPOTHESIS, UniOda
 from engine.data.lookup import predictors_named, required_state
 from engine.data.study import Study
 from engine.errors import OptionError, listing, shorten
@@ -27,15 +27,14 @@ def oda(study: Study, options: OdaOptions, on_progress: OnProgress = unwatched) 
         raise OptionError(
             f"{shorten(unused[0])} is not one of the attributes.", option="directions"
         )
-    fits = [
-        (own, _fitted(sample, own, options, directions.get(own.name))) for own in sample.attributes
-    ]
-    ruleless, tests = [own.name for own, fit in fits if not fit], sum(bool(fit) for _, fit in fits)
+    fits = [(x, _fitted(sample, x, options, directions.get(x.name))) for x in sample.attributes]
+    ruleless = [attribute.name for attribute, fit in fits if not fit]
+    tests = len(fits) - len(ruleless)
     result = OdaResult(sample, options, sidak(float(options.alpha), tests), tests, (), ruleless)
     for attribute, fit in fits:
         if fit:
-            found = _analysed(result, attribute, fit, on_progress)
-            result = replace(result, analysed=(*result.analysed, found))
+            latest = _analysed(result, attribute, fit, on_progress)
+            result = replace(result, analysed=(*result.analysed, latest))
     return result
 
 
@@ -47,11 +46,8 @@ def _analysed(
     def note(shuffles: int) -> None:
         facts = (("Attribute", attribute.name), ("Shuffles", f"{shuffles:,}"))
         fraction = (done + shuffles / options.shuffles) / so_far.tests
-        on_progress(
-            Progress(
-                f"Attribute {done + 1} of {so_far.tests}", fraction, facts, so_far if done else None
-            )
-        )
+        stage = f"Attribute {done + 1} of {so_far.tests}"
+        on_progress(Progress(stage, fraction, facts, so_far if done else None))
 
     note(0)
     testing = sample.testing(options)._replace(
@@ -73,14 +69,14 @@ def _fitted(
 ) -> UniOda | None:
     values, table = sample.table(attribute, sample.rows)
     fixed = (
-        np.empty(0, np.int64)
-        if direction is None
-        else _hypothesis(sample, attribute, values, direction)
+        NO_HYPOTHESIS if direction is None else _hypothesis(sample, attribute, values, direction)
     )
     return UniOda.of(values, table, attribute.ordered, bool(options.prior_weighting), fixed)
 
 
 def _hypothesis(sample: Sample, attribute: Attribute, values: Floats, direction: Direction) -> Ints:
+    """The classes that a direction fixes: of each interval in turn, or of each category."""
+
     def class_of(typed: str) -> int:
         return required_state(sample.outcome, sample.classes, typed, "directions")
 
@@ -97,8 +93,8 @@ def _hypothesis(sample: Sample, attribute: Attribute, values: Floats, direction:
         raise OptionError(cause, option="directions")
     labels = list(map(attribute.label, values.tolist()))
     classes = {label: label for label in labels if label in sample.classes}
-    for typed, own in direction.items():
-        classes[labels[required_state(attribute.name, labels, typed, "directions")]] = own
+    for typed, its_class in direction.items():
+        classes[labels[required_state(attribute.name, labels, typed, "directions")]] = its_class
     if unplaced := [label for label in labels if label not in classes]:
         raise OptionError(
             f"Give a class to {listing(unplaced)} of {name} too.", option="directions"

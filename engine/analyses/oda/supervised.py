@@ -29,7 +29,7 @@ def counts_of(weights: Floats) -> Ints:
 
 
 def learned_recipe(study: Study) -> Recipe:
-    """With these cuts and merges spelt out, from the training cases alone."""
+    """The recipe with its supervised cuts and merges spelt out, from the training cases alone."""
     recipe, rows = study.recipe, study.training.rows
     cut = [name for name, text in recipe.bins.items() if Bins.parse(text).method == "oda"]
     if not cut and not recipe.range_groups:
@@ -44,9 +44,9 @@ def learned_recipe(study: Study) -> Recipe:
         table = np.ascontiguousarray(table[:, table.any(axis=0)])
         fit = UniOda.of(values, table, ordered=True) if table.shape[1] > 1 else None
         # Where no cut tells the outcomes apart, the median keeps the column from being constant.
-        cuts = fit and list(fit.cuts)
+        cuts = fit and fit.cuts
         bins[name] = cuts_text(
-            cuts or cuts_of(Bins("frequency", 2), numbers, weights.astype(np.float64))
+            cuts or cuts_of(Bins("frequency", 2), numbers, weights.astype(float))
         )
     for name in recipe.range_groups:
         if classes > 2:
@@ -55,20 +55,19 @@ def learned_recipe(study: Study) -> Recipe:
             raise OptionError(cause, option="range_groups")
         words = study.table.columns[name].words.take(rows)
         codes_seen, table = tabulate(words.codes, outcomes, weights, everyone, len(words.labels), 2)
-        groups = (
-            range_test(table, 1, DEFAULT_ALPHA, True, Testing(recipe.seed)).groups
-            if len(table)
-            else []
-        )
-        labels = [words.in_order(words.labels[code] for code in codes_seen[own]) for own in groups]
+        testing = Testing(recipe.seed)
+        groups = range_test(table, 1, DEFAULT_ALPHA, True, testing).groups if len(table) else []
+        labels = [
+            words.in_order(words.labels[code] for code in codes_seen[group]) for group in groups
+        ]
         merge[name] = _merges(labels, set(study.table.columns[name].words.labels))
     return replace(recipe, bins=bins, merge=merge)
 
 
 def _merges(groups: Sequence[Sequence[str]], taken: set[str]) -> dict[str, str]:
-    """A group's name goes in brackets if a category, or another group, has it already."""
+    """Map each merged label to its group's name, which is bracketed if it is taken already."""
     merges = dict[str, str]()
-    for labels in (own for own in groups if own[1:]):
+    for labels in (group for group in groups if group[1:]):
         name = "+".join(labels)
         while name in taken:
             name = f"({name})"

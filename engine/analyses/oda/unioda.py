@@ -24,7 +24,7 @@ from engine.runtime.threads import each, spread
 SURE = 0.999
 _SHUFFLES_AT_ONCE = 500
 _LOGS_KEPT = 2**16
-_NO_HYPOTHESIS = np.empty(0, np.int64)
+NO_HYPOTHESIS = np.empty(0, np.int64)
 
 
 class Testing(NamedTuple):
@@ -38,14 +38,14 @@ class Testing(NamedTuple):
 
 
 class Significance(NamedTuple):
-    """`as_good` of the `shuffles` scored at least as well. An exact p has none."""
+    """A permutation p: `as_good` of the `shuffles` scored as well. An exact p has no shuffles."""
 
     p: float
     as_good: int = 0
     shuffles: int = 0
 
     def confidence(self, level: float) -> float:
-        """That the exact p is below the level: 1 − BinomialCDF(as_good; shuffles, level)."""
+        """The confidence that p < level, which is 1 − BinomialCDF(as_good; shuffles, level)."""
         if self.as_good == self.shuffles:
             return 0.0
         return math.exp(log_binomial_tail(self.as_good + 1, self.shuffles, float(level)))
@@ -53,7 +53,7 @@ class Significance(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class UniOda:
-    """`rule` has the class of each of the table's rows, which stand for these `values`."""
+    """The optimal `rule` for a table of `values` by classes: the class that each row is given."""
 
     values: Floats
     table: Ints
@@ -68,9 +68,9 @@ class UniOda:
         table: Ints,
         ordered: bool,
         priors: bool = True,
-        fixed: Ints = _NO_HYPOTHESIS,
+        fixed: Ints = NO_HYPOTHESIS,
     ) -> Self | None:
-        """None if a class has no case, or the values are too few for a rule."""
+        """Find the best rule. None if a class has no case, or the values are too few for one."""
         sizes = table.sum(axis=0).tolist()
         if not all(sizes) or len(table) < (len(sizes) if ordered else 2):
             return None
@@ -93,13 +93,13 @@ class UniOda:
 
     @property
     def cuts(self) -> list[float]:
-        """Of an ordered attribute. Each is midway between two values, in few digits."""
-        found = []
+        """An ordered attribute's cutpoints. Each is midway between two values, in few digits."""
+        cuts = []
         for at in np.flatnonzero(np.diff(self.rule)):
             low, high = self.values[at : at + 2].tolist()
             middles = (float(f"{low / 2 + high / 2:.14g}"), low / 2 + high / 2, low)
-            found.append(next(middle for middle in middles if low <= middle < high))
-        return found
+            cuts.append(next(middle for middle in middles if low <= middle < high))
+        return cuts
 
     @property
     def order(self) -> list[int]:
@@ -108,7 +108,7 @@ class UniOda:
 
     @property
     def excess(self) -> int:
-        """Of two classes: ESS/100 times the product of their sizes."""
+        """The determinant of a two-class confusion table: ESS/100 times both classes' sizes."""
         (a, b), (c, d) = self.confusion.counts
         return a * d - b * c
 
@@ -118,22 +118,23 @@ class UniOda:
         return self._shuffled(testing) if p is None else Significance(p)
 
     def leaving_one_out(self) -> Confusion | None:
-        """None if there are too many values to refit for each."""
+        """Classify each case by the rule found without it. None if that is too much work."""
         rows, width = self.table.shape
-        steps = width + self.scoring.ordered * (rows * width << width)
+        steps = width + (rows * width << width if self.scoring.ordered else 0)
         if steps * np.count_nonzero(self.table) > limits.LEAVE_ONE_OUT_STEPS:
             return None
         sizes, counts = self.table.sum(axis=0), []
-        for own in range(width):
-            weights, slack = class_weights(
-                (sizes - (np.arange(width) == own)).tolist(), self.priors
+        for actual in range(width):
+            one_fewer = (sizes - (np.arange(width) == actual)).tolist()
+            weights, slack = class_weights(one_fewer, self.priors)
+            work = partial(
+                self._left_out, self.scoring._replace(weights=weights, slack=slack), actual
             )
-            work = partial(self._left_out, self.scoring._replace(weights=weights, slack=slack), own)
             counts.append(np.sum(list(spread(work, range(rows), steps)), axis=0).tolist())
         return Confusion(counts)
 
-    def _left_out(self, scoring: Scoring, own: int, rows: Sequence[int]) -> Ints:
-        return left_out(self.table, self.values, scoring, own, rows[0], rows[-1] + 1)
+    def _left_out(self, scoring: Scoring, actual: int, rows: Sequence[int]) -> Ints:
+        return left_out(self.table, self.values, scoring, actual, rows[0], rows[-1] + 1)
 
     def _exact_p(self) -> float | None:
         _, _, ordered, fixed = self.scoring
@@ -151,18 +152,18 @@ class UniOda:
             stop = min(first + _SHUFFLES_AT_ONCE, testing.shuffles)
             return as_good(self.table, self.scoring, score, _log_factorials(), seed, first, stop)
 
-        found = Significance(0.0)
+        so_far = Significance(0.0)
         steps = _SHUFFLES_AT_ONCE * 50 * self.table.size
         with closing(each(batch, range(0, testing.shuffles, _SHUFFLES_AT_ONCE), steps)) as counts:
             for count in counts:
-                good = found.as_good + count
-                done = min(found.shuffles + _SHUFFLES_AT_ONCE, testing.shuffles)
-                found = Significance(good / done, good, done)
+                good = so_far.as_good + count
+                done = min(so_far.shuffles + _SHUFFLES_AT_ONCE, testing.shuffles)
+                so_far = Significance(good / done, good, done)
                 if testing.on_shuffles:
                     testing.on_shuffles(done)
-                if testing.target and not 1 - SURE < found.confidence(testing.target) < SURE:
+                if testing.target and not 1 - SURE < so_far.confidence(testing.target) < SURE:
                     break
-        return found
+        return so_far
 
 
 @lru_cache(1)

@@ -47,7 +47,7 @@ _TEST_OPTIONS = ("test_where", "test_rows", "test_share", "test_method")
 
 
 class Given(NamedTuple):
-    """A second sample is the holdout. The columns in `intervals` have ranges as their states."""
+    """The samples, of which a second is the holdout. The `intervals` have ranges as states."""
 
     samples: Sequence[Table | Baskets]
     recipe: Recipe
@@ -55,7 +55,7 @@ class Given(NamedTuple):
 
 
 class HoldoutSplit(NamedTuple):
-    """Both samples have the same items, in the order of their labels. `drawn` is by this seed."""
+    """Discovery and holdout cases, with the same sorted items. `drawn` is any seed used."""
 
     discovery: Baskets
     holdout: Baskets | None
@@ -80,24 +80,25 @@ def given(request: Request) -> Given:
 
 
 def _sample(source: Source, recipe: Recipe, listing_items: bool) -> Table | Baskets:
-    """A table of yes and no lists its cases' items too, but is read as a table."""
+    """Read an item list if the source is one. A table of yes and no is read as a table."""
     if not source.is_file or not (listing_items or is_item_list(source.name)):
         return source.table(recipe)
     if format_of(io.BytesIO(content := source.content())) == "workbook":
-        found = read_item_sheet(unpack(content), source.name, recipe)
+        baskets = read_item_sheet(unpack(content), source.name, recipe)
     else:
-        found = read_item_list(content, source.name, recipe.encoding)
-    return source.table(recipe) if found.is_yes_no_table else found
+        baskets = read_item_list(content, source.name, recipe.encoding)
+    return source.table(recipe) if baskets.is_yes_no_table else baskets
 
 
 def split(source: Given, options: RulesOptions) -> HoldoutSplit:
+    """Turn the samples into baskets, and set aside any holdout cases."""
     samples, recipe = source.samples, source.recipe
     share = options.holdout_share or (DEFAULT_HOLDOUT_SHARE if options.holdout else None)
     lists = [each for each in samples if isinstance(each, Baskets)]
     study = None
     tabular = [each for each in samples if not isinstance(each, Baskets)]
     if not lists and options.basket:
-        lists = [x for own in tabular for x in baskets_of_orders(own, recipe, options.basket)]
+        lists = [x for each in tabular for x in baskets_of_orders(each, recipe, options.basket)]
         if lists[2:]:
             raise OptionError("The data has a test set, and a holdout file too.", option="holdout")
     elif not lists:
@@ -112,27 +113,24 @@ def split(source: Given, options: RulesOptions) -> HoldoutSplit:
             lists[0] = replace(lists[0], notices=(*data.notices, _ONLY_YES))
     elif len(lists) < len(samples):
         raise DataError("One of the two files is an item list, and the other is not.")
-    elif unused := sorted(recipe.as_dict().keys() - {*OF_ITEM_LISTS}):
-        raise OptionError("An item list has no columns, so this doesn't apply.", option=unused[0])
-    elif options.basket:
-        raise OptionError("An item list has no columns, so this doesn't apply.", option="basket")
+    elif (unused := sorted(recipe.as_dict().keys() - {*OF_ITEM_LISTS})) or options.basket:
+        option = unused[0] if unused else "basket"
+        raise OptionError("An item list has no columns, so this doesn't apply.", option=option)
     if max(each.cases for each in lists) > limits.CASES_TO_SPLIT:
         raise TooLargeError(f"Rules are found among at most {limits.CASES_TO_SPLIT:,} cases.")
     items = sorted({item for each in lists for item in each.items}, key=lambda item: item.label)
     discovery, *holdout = (each.with_items(items) for each in lists)
-    own = study.recipe if study else recipe
+    settled = study.recipe if study else recipe
     if holdout:
-        if options.holdout_share not in (None, own.test_share):
+        if options.holdout_share not in (None, settled.test_share):
             raise OptionError("The holdout cases are given already.", option="holdout_share")
-        drawn = own.draws_test_set and "kennard" not in (own.test_method or "")
-        return HoldoutSplit(discovery, holdout[0], study, own.seed if drawn else None)
-    if options.tests and not share:
+        drawn = settled.draws_test_set and "kennard" not in (settled.test_method or "")
+        return HoldoutSplit(discovery, holdout[0], study, settled.seed if drawn else None)
+    if share:
+        return HoldoutSplit(*_drawn(discovery, share, settled.seed), study, settled.seed)
+    if options.tests:
         raise OptionError("These tests need holdout cases.", option="tests")
-    return (
-        HoldoutSplit(*_drawn(discovery, share, own.seed), study, own.seed)
-        if share
-        else HoldoutSplit(discovery, None, study, None)
-    )
+    return HoldoutSplit(discovery, None, study, None)
 
 
 def _counts_only_yes(study: Study, recipe: Recipe, options: RulesOptions) -> bool:
@@ -152,13 +150,13 @@ def _with_names(names: Source, files: Sequence[Source], recipe: Recipe) -> Given
     for file in files:
         with naming(file.name):
             named.append(read_named(file.content(), file.name, declarations, recipe))
-    bins = {EVERY_NUMERIC: "none"} | {own.name: str(own.bins) for own in declarations if own.bins}
+    bins = {EVERY_NUMERIC: "none"} | {x.name: str(x.bins) for x in declarations if x.bins}
     recipe = replace(recipe, bins=bins | dict(recipe.bins), keep=list(named[0].columns))
-    return Given(named, recipe, [own.name for own in declarations if own.cuts])
+    return Given(named, recipe, [x.name for x in declarations if x.cuts])
 
 
 def _study(samples: Sequence[Table], recipe: Recipe, share: float | None) -> Study:
-    """An outcome is a variable like any other here, so a case that lacks it stays."""
+    """The Study of the samples. Any outcome becomes a plain variable, so cases lacking it stay."""
     table = samples[0]
     if table.coded and recipe.is_blank and not samples[1:]:
         return verbatim_study(table, recipe, FittedSteps())
@@ -185,7 +183,7 @@ def _study(samples: Sequence[Table], recipe: Recipe, share: float | None) -> Stu
 
 
 def _with_holdout(first: Table, second: Table, recipe: Recipe) -> tuple[Table, Recipe]:
-    """The first table alone settles the roles, and which columns are binned."""
+    """Append the holdout as test rows. The first table alone settles roles and bins."""
     settled = make_study(first, recipe)
     needed = sources([*settled.variables, *filter(None, [settled.recipe.weight])], recipe.derive)
     with naming(second.name):
@@ -197,16 +195,8 @@ def _with_holdout(first: Table, second: Table, recipe: Recipe) -> tuple[Table, R
     rows = f"{len(first) + 1}-{len(first) + len(second)}"
     binned = [each for each in settled.notices if each.startswith(BINNED_BY_DEFAULT)]
     both = replace(joined(first, second), notices=(*first.notices, *second.notices, *binned))
-    own = settled.recipe
-    return both, replace(
-        recipe,
-        iv=own.iv,
-        open_roles=False,
-        weight=own.weight,
-        group=own.group,
-        bins=own.bins,
-        test_rows=rows,
-    )
+    kept = {name: getattr(settled.recipe, name) for name in ("iv", "weight", "group", "bins")}
+    return both, replace(recipe, **kept, open_roles=False, test_rows=rows)
 
 
 def _counts_otherwise(first: Table, weight: str | None, second: Table) -> bool:

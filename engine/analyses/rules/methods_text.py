@@ -30,8 +30,8 @@ def method_sentences(result: Discovery) -> Iterator[str]:
     for option, role in _RESTRICTIONS.items():
         if named := [shorten(name) for name in getattr(options, option)]:
             yield f"{role} {listed(named, most=None)}."
-    if told := [f"{name} was {least:g}" for name, least in options.minimums.items()]:
-        yield f"The minimum {listed(told)}."
+    if minimums := [f"{name} was {least:g}" for name, least in options.minimums.items()]:
+        yield f"The minimum {listed(minimums)}."
     if options.filter != "none":
         level = (
             f"at layered critical values that hold the familywise error to {options.alpha:g} "

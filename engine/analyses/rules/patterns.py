@@ -13,7 +13,7 @@ from engine.runtime.arrays import Bits
 
 
 class Pattern(NamedTuple):
-    """An itemset has no `right` side."""
+    """A rule's left `items` and its `right` side, or an itemset, which has no right side."""
 
     items: tuple[int, ...]
     right: int | None = None
@@ -28,7 +28,10 @@ class Verdict(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Counted:
-    """`counts` has the cases with each subset of the items. A rule's right side comes last."""
+    """A pattern with the `counts` of each subset of its items, indexed by bit mask.
+
+    A rule's right side is the highest bit.
+    """
 
     pattern: Pattern
     counts: list[int]
@@ -65,20 +68,20 @@ class Counted:
 
     @property
     def leverage(self) -> float:
-        """As a count."""
+        """The cases beyond those that independence would give."""
         return (self.support * self.cases - self.product) / self.cases
 
     def strength(self, m: Fraction) -> float | None:
-        if not self.coverage + m:
-            return None
-        above = m.denominator * self.support * self.cases + m.numerator * self.right
-        return above / ((m.denominator * self.coverage + m.numerator) * self.cases)
+        return self._m_estimate(m, self.cases)
 
     def lift(self, m: Fraction) -> float | None:
-        if not self.coverage + m or not self.right:
-            return None
+        return self._m_estimate(m, self.right)
+
+    def _m_estimate(self, m: Fraction, divisor: int) -> float | None:
+        """(support × n + m × right)/((coverage + m) × divisor), in one exact division."""
         above = m.denominator * self.support * self.cases + m.numerator * self.right
-        return above / ((m.denominator * self.coverage + m.numerator) * self.right)
+        below = (m.denominator * self.coverage + m.numerator) * divisor
+        return above / below if below else None
 
     @cached_property
     def improvement(self) -> Verdict | None:

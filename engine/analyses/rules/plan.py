@@ -23,7 +23,7 @@ _MOST_SEARCHED = 2000  # for a name that is nearly right
 
 @dataclass(frozen=True, eq=False)
 class RulesPlan:
-    """`left` and `right` flag the items allowed; for itemsets they are the same.
+    """What to search. `left` and `right` flag the items allowed, the same ones for itemsets.
 
     Items with one of the `groups` are states of one variable.
     """
@@ -36,7 +36,7 @@ class RulesPlan:
 
     @cached_property
     def layers(self) -> dict[int, int]:
-        """For each size, the patterns that the allowed items could form; less sizes with none."""
+        """The number of patterns of each size that the allowed items could form, if any."""
         options, left = self.options, Counter(self.groups[self.left].tolist())
         ways = [1] + [0] * options.max_size  # of choosing items from so many different groups
         for states, groups in Counter(left.values()).items():
@@ -55,7 +55,7 @@ class RulesPlan:
 
     @cached_property
     def critical_values(self) -> dict[int, float]:
-        """Layered, so that any false finding has a chance of α (Webb 2008, Mach. Learn. 71)."""
+        """Each size's critical value, for a familywise α (Webb 2008, Mach. Learn. 71)."""
         alpha = self.options.alpha
         return {size: alpha / (len(self.layers) * total) for size, total in self.layers.items()}
 
@@ -64,11 +64,11 @@ class RulesPlan:
         return _exactly(self.options.m or 0)
 
     def share(self, minimum: float) -> Fraction:
-        """Of a minimum that is given as a share or as a count."""
+        """A minimum as a share of the cases, whether it was given as a share or as a count."""
         return _exactly(minimum) / (1 if abs(minimum) < 1 else self.cases)
 
     def log_limits(self) -> Floats:
-        """Of p, for each size. One that has no patterns needs none."""
+        """The largest ln p that passes the filter, for each size of pattern."""
         sizes, alpha = range(self.options.max_size + 1), self.options.alpha
         if self.options.filter != "unsound":
             return np.full(len(sizes), math.log(alpha))
@@ -94,10 +94,10 @@ class RulesPlan:
 
 
 def make_plan(items: Sequence[Item], counts: Ints, cases: int, options: RulesOptions) -> RulesPlan:
-    """An item that no case has can be in no pattern."""
+    """Settle which items may go on each side. An item that no case has may go on neither."""
     numbers: dict[object, int] = {}
     groups = [numbers.setdefault(item.variable or item, len(numbers)) for item in items]
-    index = _Index(items)
+    index = _ItemIndex(items)
     usable = index.chosen(options.items, "items") & (counts > 0)
     left, right = (usable & index.chosen(getattr(options, side), side) for side in ("lhs", "rhs"))
     if options.contrast:
@@ -107,22 +107,22 @@ def make_plan(items: Sequence[Item], counts: Ints, cases: int, options: RulesOpt
 
 
 def _exactly(number: float) -> Fraction:
-    """0.1 is a tenth, and 2 / 3 is two thirds."""
+    """The fraction that a float stands for: 0.1 is a tenth, and 2 / 3 is two thirds."""
     written = Fraction(str(number))
     return written.limit_denominator(10**9) or written
 
 
-class _Index:
+class _ItemIndex:
     def __init__(self, items: Sequence[Item]) -> None:
         self._items = items
 
     def chosen(self, typed: Sequence[str], option: str) -> Flags:
-        """All, if none is named. One text may name several, with commas between them."""
+        """Flag the items named, or all if none is. One text may list several, with commas."""
         flags = np.full(len(self._items), not typed)
         for text in typed:
-            parts = [text] if self._found(text) else list(filter(str.strip, text.split(",")))
+            parts = [text] if self._matches(text) else list(filter(str.strip, text.split(",")))
             for part in parts or [text]:
-                flags[self._found(part) or self._refuse(part, option)] = True
+                flags[self._matches(part) or self._refuse(part, option)] = True
         return flags
 
     @cached_property
@@ -137,7 +137,7 @@ class _Index:
             loose.setdefault(_loosely(name), set()).add(name)
         return exact, loose
 
-    def _found(self, text: str) -> list[int]:
+    def _matches(self, text: str) -> list[int]:
         exact, loose = self._names
         name = normalized(text).strip()
         alike = loose.get(_loosely(name), ())

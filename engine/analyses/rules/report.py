@@ -19,7 +19,7 @@ _POINTS = 2000
 def rules_report(result: Discovery) -> Report:
     split, options, evaluation = result.split, result.plan.options, result.evaluation
     notices = [*split.discovery.notices, *(split.holdout.notices if split.holdout else ())]
-    trusted = _trusted(result)
+    trusted, studies = _trusted(result), filter(None, [split.study])
     blocks: list[Block] = [
         Note("answer", tuple(_answer(result, trusted)), "answer"),
         Note("notices", (*dict.fromkeys(notices), *_advice(result)), "notice"),
@@ -30,15 +30,10 @@ def rules_report(result: Discovery) -> Report:
         tables.layers(result),
         _data(result),
         _settings(result),
-        methods_note(
-            method_sentences(result),
-            *filter(None, [split.study]),
-            of_ra=False,
-            missing="gave no item",
-        ),
+        methods_note(method_sentences(result), *studies, of_ra=False, missing="gave no item"),
     ]
     page: list[str | Folded] = ["answer", "notices", "sentences", "plot"]
-    page += ["patterns"] * bool(result.patterns) + ["holdout"]
+    page += ["patterns", "holdout"] if result.patterns else ["holdout"]
     page += [Folded("The correction for the size of the search", ["layers"])]
     page += folded(["methods", "data", "settings"])
     sheet = ["answer", "notices", "sentences", "patterns", "holdout", "layers", "data", "settings"]
@@ -47,23 +42,18 @@ def rules_report(result: Discovery) -> Report:
 
 
 def _trusted(result: Discovery) -> list[bool | None]:
-    """By any holdout cases, or else by the correction. None if there is no test."""
+    """Whether each pattern passes the holdout, or else the correction. None if it has no test."""
     if evaluation := result.evaluation:
-        return [
-            not own.failed(evaluation.critical) if own.verdicts else None
-            for own in evaluation.tested
-        ]
+        critical = evaluation.critical
+        return [not each.failed(critical) if each.verdicts else None for each in evaluation.tested]
     return list(map(result.is_sound, result.patterns))
 
 
 def _answer(result: Discovery, trusted: list[bool | None]) -> Iterator[str]:
     options, found = result.plan.options, len(result.patterns)
     noun = "itemset" if options.itemsets else "rule"
-    check = (
-        "passes on the holdout cases"
-        if result.evaluation
-        else "survives the correction for the size of the search"
-    )
+    correction = "survives the correction for the size of the search"
+    check = "passes on the holdout cases" if result.evaluation else correction
     if not found:
         yield f"No {noun} {'qualifies' if result.complete else 'has been found yet'}."
     elif True in trusted:
@@ -96,10 +86,10 @@ def _answer(result: Discovery, trusted: list[bool | None]) -> Iterator[str]:
 def _chance(result: Discovery, trusted: list[bool | None]) -> Iterator[str]:
     options, tested = result.plan.options, len(trusted) - trusted.count(None)
     if evaluation := result.evaluation:
-        untested = f" No chosen test applies to {trusted.count(None):,}." * (None in trusted)
+        untested = f" No chosen test applies to {trusted.count(None):,}." if None in trusted else ""
         passed = f"{trusted.count(True):,} of {len(trusted):,}"
         yield f"Passed on {evaluation.cases:,} holdout cases: {passed}.{untested}"
-        longer = any(len(own.pattern.items) > 1 for own in result.patterns)
+        longer = any(len(each.pattern.items) > 1 for each in result.patterns)
         if longer and not options.itemsets and "improvement" not in options.holdout_tests:
             yield "That doesn't show that every item on the left matters: add the improvement test."
     elif True in trusted and False in trusted:
@@ -129,42 +119,37 @@ def _advice(result: Discovery) -> Iterator[str]:
             "cases, and a variable is used only once."
         )
     if held_out := result.held_out:
-        used = {item for own in result.patterns for item in (*own.pattern.items, own.pattern.right)}
+        used = {item for x in result.patterns for item in (*x.pattern.items, x.pattern.right)}
         if absent := [result.label(i) for i in used if i is not None and not held_out.counts[i]]:
             yield f"No holdout case has {listing(sorted(absent))}. Are they spelt otherwise there?"
 
 
 def _sentences(result: Discovery, trusted: list[bool | None]) -> Iterator[str]:
     doubt = " It failed on the holdout cases." if result.evaluation else " It may be chance."
-    for rank, (own, verdict) in enumerate(
-        zip(result.patterns[:_SENTENCES], trusted, strict=False), 1
-    ):
-        yield f"{rank}. {sentence(result, own)}{doubt * (verdict is False)}"
+    for at, counted in enumerate(result.patterns[:_SENTENCES]):
+        yield f"{at + 1}. {sentence(result, counted)}{doubt if trusted[at] is False else ''}"
 
 
-def _plot(result: Discovery, trusted: list[bool | None]) -> list[Scatter]:
+def _plot(result: Discovery, trusted: list[bool | None]) -> Iterator[Scatter]:
     itemsets, m = result.plan.options.itemsets, result.plan.m
     points = [
-        Point(own.support, own.leverage if itemsets else own.lift(m) or 0.0, str(rank))
-        for rank, own in enumerate(result.patterns[:_POINTS], 1)
+        Point(each.support, each.leverage if itemsets else each.lift(m) or 0.0, str(rank))
+        for rank, each in enumerate(result.patterns[:_POINTS], 1)
     ]
     legend = (
         ("Passed on holdout", "Not confirmed") if result.evaluation else ("Sound", "May be chance")
     )
-    first = f" Only the best {_POINTS:,} are drawn." * (len(result.patterns) > _POINTS)
-    return [
-        Scatter(
-            "plot",
-            "How common, and how surprising",
-            "The best are labelled with their ranks, where there is room. Those high and "
-            f"to the right matter most.{first}",
-            "Coverage, in cases" if itemsets else "Support, in cases",
-            "Leverage, in cases" if itemsets else "Lift estimate" if m else "Lift",
-            points,
-            [verdict is True for verdict in trusted[:_POINTS]],
-            legend,
-        )
-    ] * bool(points)
+    caption = (
+        "The best are labelled with their ranks, where there is room. Those high and "
+        "to the right matter most."
+    )
+    if len(result.patterns) > _POINTS:
+        caption += f" Only the best {_POINTS:,} are drawn."
+    title, filled = "How common, and how surprising", [x is True for x in trusted[:_POINTS]]
+    x_label = "Coverage, in cases" if itemsets else "Support, in cases"
+    y_label = "Leverage, in cases" if itemsets else "Lift estimate" if m else "Lift"
+    if points:
+        yield Scatter("plot", title, caption, x_label, y_label, points, filled, legend)
 
 
 def _data(result: Discovery) -> Facts:
@@ -174,10 +159,8 @@ def _data(result: Discovery) -> Facts:
         Fact("Found", len(result.patterns)),
     ]
     if evaluation := result.evaluation:
-        facts += [
-            Fact("Holdout Cases", evaluation.cases),
-            Fact("Adjusted Critical Value", evaluation.critical),
-        ]
+        facts.append(Fact("Holdout Cases", evaluation.cases))
+        facts.append(Fact("Adjusted Critical Value", evaluation.critical))
     return Facts("data", "Data", facts)
 
 
@@ -197,8 +180,8 @@ def _settings(result: Discovery) -> Facts:
         Fact("Most Items", int(options.max_size)),
         Fact("Filter", options.filter),
         Fact("Alpha", float(options.alpha)),
-        *[Fact("m", float(options.m or 0))] * bool(options.m),
-        *(Fact(label, shorten("; ".join(own), 500)) for label, own in lists.items() if own),
+        *([Fact("m", float(options.m))] if options.m else []),
+        *(Fact(label, shorten("; ".join(names), 500)) for label, names in lists.items() if names),
         *(Fact(f"Minimum {n.capitalize()}", float(x)) for n, x in options.minimums.items()),
     ]
     return Facts("settings", "Settings", facts)

@@ -9,7 +9,7 @@ from engine.analyses.follow_ups import FollowUp, FollowUps
 from engine.analyses.results import Result
 from engine.analyses.rules.holdout import Evaluation, evaluate
 from engine.analyses.rules.inputs import HoldoutSplit
-from engine.analyses.rules.kernels.bounds import ITEMS, SIZE
+from engine.analyses.rules.kernels.bounds import ITEMS, RIGHT_SIDE, SIZE
 from engine.analyses.rules.kernels.covers import Covers
 from engine.analyses.rules.kernels.top_k import P_TIE
 from engine.analyses.rules.patterns import Counted, Pattern
@@ -19,7 +19,7 @@ from engine.runtime.arrays import Ints
 
 @dataclass(frozen=True, eq=False)
 class Discovery(Result):
-    """`rows` are as the search gives them. One that is not `complete` has the best so far."""
+    """The best patterns, or the best so far, as `rows` with the columns named in `bounds`."""
 
     split: HoldoutSplit
     plan: RulesPlan
@@ -30,28 +30,28 @@ class Discovery(Result):
 
     @cached_property
     def patterns(self) -> list[Counted]:
-        """Best first."""
+        """The patterns with their counts, best first."""
         return [Counted.of(self.pattern(at), self.covers) for at in range(len(self.rows))]
 
     def pattern(self, place: int) -> Pattern:
         row = self.rows[place].tolist()
-        right = None if self.plan.options.itemsets else row[-3]
+        right = None if self.plan.options.itemsets else row[RIGHT_SIDE]
         return Pattern(tuple(row[ITEMS : ITEMS + row[SIZE]]), right)
 
     @cached_property
     def evaluation(self) -> Evaluation | None:
-        patterns = [own.pattern for own in self.patterns]
+        patterns = [counted.pattern for counted in self.patterns]
         return evaluate(patterns, self.held_out, self.plan) if self.held_out else None
 
-    def is_sound(self, own: Counted) -> bool | None:
+    def is_sound(self, counted: Counted) -> bool | None:
         """Whether it survives the correction for the size of the search. None if it has no p."""
-        if not own.improvement:
+        if not counted.improvement:
             return None
-        critical = self.plan.critical_values[len(own.pattern.items)]
-        return own.improvement.log_p <= math.log(critical) + P_TIE
+        critical = self.plan.critical_values[len(counted.pattern.items)]
+        return counted.improvement.log_p <= math.log(critical) + P_TIE
 
     def labels(self, pattern: Pattern) -> list[str]:
-        """Of the left side, or of the itemset."""
+        """The labels of a rule's left side, or of an itemset."""
         return [self.label(item) for item in pattern.items]
 
     def label(self, item: int) -> str:
@@ -69,8 +69,6 @@ class Discovery(Result):
         itemsets = not self.plan.options.itemsets
         label = "Find itemsets" if itemsets else "Find rules"
         reason = "Rules have a direction, and itemsets have none."
-        steps = [
-            FollowUp("fill in", label, reason, "rules", {"itemsets": itemsets}),
-            follow_ups.SEARCH,
-        ]
+        other_kind = FollowUp("fill in", label, reason, "rules", {"itemsets": itemsets})
+        steps = [other_kind, follow_ups.SEARCH]
         return FollowUps(steps if self.held_out else [holdout, *steps])

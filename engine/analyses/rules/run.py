@@ -13,6 +13,7 @@ from engine.analyses.rules.result import Discovery
 from engine.analyses.rules.search import search
 from engine.data.baskets import Baskets
 from engine.errors import DataError, TooLargeError
+from engine.report.shorthand import quantity
 from engine.runtime import limits
 from engine.runtime.progress import OnProgress, Progress, unwatched
 
@@ -28,7 +29,7 @@ def rules(given: Given, options: RulesOptions, on_progress: OnProgress = unwatch
             result = Discovery(samples, plan, covers, held_out, best, complete=False)
         leader = result.name(result.pattern(0)) if len(best) else "none yet"
         facts = (("Tried", f"{tried:,}"), ("Found", f"{len(best):,}"), ("Best so far", leader))
-        stage = f"Searching up to {size} item{'s' * (size != 1)}" if size else "Counting the items"
+        stage = f"Searching up to {quantity(size, 'item')}" if size else "Counting the items"
         on_progress(Progress(stage, fraction, facts, result))
         if options.time_limit and time.monotonic() - began > options.time_limit:
             return result

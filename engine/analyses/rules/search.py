@@ -7,7 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.analyses.rules.kernels import bounds
-from engine.analyses.rules.kernels.bounds import ITEMS, ITS_LEVERAGE, MERIT, SIZE, Bar, Requirements
+from engine.analyses.rules.kernels.bounds import (
+    ITEMS,
+    ITS_LEVERAGE,
+    JOINT_COUNT,
+    LEFT_COUNT,
+    MERIT,
+    RIGHT_SIDE,
+    SIZE,
+    Bar,
+    Requirements,
+)
 from engine.analyses.rules.kernels.covers import Covers
 from engine.analyses.rules.kernels.opus import advance
 from engine.analyses.rules.kernels.top_k import Finds
@@ -20,7 +30,7 @@ _FIRST_SLICE, _LONGEST_SLICE = 2**21, 2**28  # in words of a straight pass
 
 
 class Standing(NamedTuple):
-    """`best` has a row for each pattern, in order. It is the same array until one changes."""
+    """The search's progress. `best` has a row per pattern, and is a new array only on a change."""
 
     best: Ints
     tried: int
@@ -29,7 +39,7 @@ class Standing(NamedTuple):
 
 
 def search(covers: Covers, plan: RulesPlan) -> Iterator[Standing]:
-    """The smallest patterns come first, since they set a high bar cheaply."""
+    """Search in slices, yielding after each. Small patterns go first, to raise the bar cheaply."""
     options, goal = plan.options, plan.goal()
     leaders, tried = _Leaders(options.top, options.max_size), 0
     left, right = np.flatnonzero(plan.left), np.flatnonzero(plan.right)
@@ -63,18 +73,22 @@ def search(covers: Covers, plan: RulesPlan) -> Iterator[Standing]:
 
 
 class _Leaders:
+    """The top k patterns so far, and the `bar` that another must pass to join them."""
+
     def __init__(self, top: int, max_size: int) -> None:
         self._top = top
-        self.rows: Ints = np.empty((0, ITEMS + max_size + 3), np.int64)
+        columns = ITEMS + max_size + len((RIGHT_SIDE, LEFT_COUNT, JOINT_COUNT))
+        self.rows: Ints = np.empty((0, columns), np.int64)
         self._merits: Floats = np.empty(0)
         self.bar = Bar(-np.inf, -1, -(2**62), 0)
 
     def admit(self, finds: list[Finds]) -> None:
-        if not any(len(own.rows) for own in finds):
+        if not any(len(new.rows) for new in finds):
             return
-        rows = np.vstack([self.rows, *(own.rows for own in finds)])
-        merits = np.concatenate([self._merits, *(own.merits for own in finds)])
-        keys = (*rows[:, SIZE:-2].T[::-1], -rows[:, ITS_LEVERAGE], -rows[:, MERIT], -merits)
+        rows = np.vstack([self.rows, *(new.rows for new in finds)])
+        merits = np.concatenate([self._merits, *(new.merits for new in finds)])
+        ties = rows[:, SIZE:LEFT_COUNT].T[::-1]  # by size, then items, then right side
+        keys = (*ties, -rows[:, ITS_LEVERAGE], -rows[:, MERIT], -merits)
         order = np.lexsort(keys)[: self._top]
         self.rows, self._merits = rows[order], merits[order]
         if len(order) == self._top:
@@ -85,8 +99,8 @@ def _without_splits(covers: Covers, goal: Requirements, items: Ints, width: int)
     """The empty set and the single items, whose leverage is 0."""
     counts = np.append(covers.counts[items], covers.cases)
     rows = np.full((len(counts), width), -1)
-    rows[:, MERIT] = counts * (goal.measure == bounds.COVERAGE)
+    rows[:, MERIT] = counts if goal.measure == bounds.COVERAGE else 0
     rows[:, ITS_LEVERAGE], rows[:-1, SIZE], rows[-1, SIZE], rows[:-1, ITEMS] = 0, 1, 0, items
-    rows[:, -2] = rows[:, -1] = counts
+    rows[:, LEFT_COUNT] = rows[:, JOINT_COUNT] = counts
     rows = rows[(counts >= goal.coverage) & (goal.leverage <= 0)]
     return Finds(rows, np.zeros(len(rows)))

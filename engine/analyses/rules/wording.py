@@ -7,6 +7,7 @@ from engine.analyses.rules.patterns import Counted
 from engine.analyses.rules.result import Discovery
 from engine.errors import shorten
 from engine.report.prose import listed
+from engine.report.shorthand import quantity
 
 TESTS = {
     "positive": "That the two sides are positively correlated.",
@@ -19,7 +20,7 @@ _LONGEST_LABEL = 60
 
 
 def p_text(log_p: float) -> str:
-    """To three digits, however small."""
+    """A p to three digits, from its logarithm, however small it is."""
     if log_p > -600 or math.isinf(log_p):
         return f"{math.exp(log_p):.3g}"
     exponent = math.floor(log_p / math.log(10))
@@ -27,30 +28,28 @@ def p_text(log_p: float) -> str:
     return f"{digits}e{exponent + int(shift)}"
 
 
-def sentence(result: Discovery, own: Counted) -> str:
-    labels = [shorten(label, _LONGEST_LABEL) for label in result.labels(own.pattern)]
+def sentence(result: Discovery, counts: Counted) -> str:
+    """A pattern and its evidence, in one sentence."""
+    labels = [shorten(label, _LONGEST_LABEL) for label in result.labels(counts.pattern)]
+    covered = quantity(counts.coverage, "case")
     if not labels:
-        return f"All {own.cases:,} cases have the empty set."
-    if not own.improvement:
-        return f"{_cases(own.coverage)} of {own.cases:,} {_have(own.coverage)} {labels[0]}."
-    more = f"{abs(own.leverage):,.1f} {'fewer' if own.leverage < 0 else 'more'}"
-    p = p_text(own.improvement.log_p)
-    if own.pattern.right is None:
+        return f"All {counts.cases:,} cases have the empty set."
+    if not counts.improvement:
+        return f"{covered} of {counts.cases:,} {_have(counts.coverage)} {labels[0]}."
+    more = f"{abs(counts.leverage):,.1f} {'fewer' if counts.leverage < 0 else 'more'}"
+    p = p_text(counts.improvement.log_p)
+    if counts.pattern.right is None:
         return (
-            f"{_cases(own.coverage)} {_have(own.coverage)} {listed(labels)} together: {more} than "
+            f"{covered} {_have(counts.coverage)} {listed(labels)} together: {more} than "
             f"if {'they' if len(labels) == 2 else 'two parts of that set'} were "
             f"independent (p = {p})."
         )
     return (
-        f"Of the {_cases(own.coverage)} with {listed(labels)}, {own.support:,} "
-        f"({own.support / own.coverage:.1%}) {_have(own.support)} "
-        f"{shorten(result.label(own.pattern.right), _LONGEST_LABEL)}, against "
-        f"{own.right / own.cases:.1%} of all cases: {more} than by chance (p = {p})."
+        f"Of the {covered} with {listed(labels)}, {counts.support:,} "
+        f"({counts.support / counts.coverage:.1%}) {_have(counts.support)} "
+        f"{shorten(result.label(counts.pattern.right), _LONGEST_LABEL)}, against "
+        f"{counts.right / counts.cases:.1%} of all cases: {more} than by chance (p = {p})."
     )
-
-
-def _cases(count: int) -> str:
-    return f"{count:,} case{'s' * (count != 1)}"
 
 
 def _have(count: int) -> str:
