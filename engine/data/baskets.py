@@ -20,7 +20,7 @@ _INTERVAL = re.compile(r"([(\[])(.+),(.+)([)\]])")
 
 
 class Item(NamedTuple):
-    """One of an item list has no `variable`."""
+    """An item: a variable's state, or a label of an item list, which has no `variable`."""
 
     label: str
     variable: str | None = None
@@ -48,7 +48,7 @@ class Baskets:
 
     @classmethod
     def of_rows(cls, data: Dataset, rows: Rows, intervals: Collection[str], ticks: bool) -> Self:
-        """The states of the variables in `intervals` are ranges, such as (18,65].
+        """The baskets of coded rows. Variables in `intervals` have ranges as states, as (18,65].
 
         With `ticks`, each variable is one item, which the cases with a yes have.
         """
@@ -79,12 +79,11 @@ class Baskets:
             return False
         below = (self.items[place].label.casefold() for place in range(headings, len(self.items)))
         # Items are numbered as they first appear, so the headings have the lowest numbers.
-        return all(x in _YES | _NO for x in below) and bool(
-            (self.members[headings:] >= headings).all()
-        )
+        only_below = bool((self.members[headings:] >= headings).all())
+        return only_below and all(x in _YES | _NO for x in below)
 
     def with_items(self, items: Sequence[Item]) -> Self:
-        """Renumbered, for a list that has all of its own."""
+        """The baskets renumbered for another list of items, which must include all of theirs."""
         places = {item: place for place, item in enumerate(items)}
         numbers = np.array([places[item] for item in self.items], np.int32)
         return replace(self, items=items, members=numbers[self.members])
@@ -105,7 +104,6 @@ def are_ticks(variables: Sequence[Variable]) -> bool:
 def _label(name: str, state: str, interval: bool) -> str:
     if interval and (found := _INTERVAL.fullmatch(state)):
         opening, low, high, closing = found.groups()
-        return (
-            f"{low}{'<' if opening == '(' else '<='}{name}{'<' if closing == ')' else '<='}{high}"
-        )
+        above, below = "<" if opening == "(" else "<=", "<" if closing == ")" else "<="
+        return f"{low}{above}{name}{below}{high}"
     return name + state if interval and state[0] in "<>" else f"{name}={state}"

@@ -24,7 +24,7 @@ _CUTS_COMPARED = 16  # past this a binary search is quicker
 
 @dataclass(frozen=True)
 class Coder:
-    """`span` has the least and greatest training value of a binned column.
+    """How one column becomes states. A binned one's `span` is its range in training.
 
     `merged` has the new label of each state that was merged or pooled. If the column `is_text`,
     250.10 is not its state 250.1.
@@ -43,20 +43,15 @@ class Coder:
         if self.cuts is not None:
             return _binned(column, self.cuts)
         words, known = column.words, {*self.states, *self.merged}
-        if self.states and not DASHES.isdisjoint(
-            words.labels
-        ):  # missing, unless a state in training
-            words = words.renamed(
-                [None if x in DASHES and x not in known else x for x in words.labels]
-            )
+        if self.states and not DASHES.isdisjoint(words.labels):
+            gaps = DASHES - known  # a dash is missing, unless it was a state in training
+            words = words.renamed([None if x in gaps else x for x in words.labels])
         labels: Sequence[str] = words.labels
         if not known.isdisjoint(_LOGICAL):  # a stray word keeps a reader from seeing these
             labels = [x.upper() if x not in known and x.upper() in _LOGICAL else x for x in labels]
         # 1.0 may be written for 1, and a DataFrame's number 1 may have been 01.
         if self.states and not known.issuperset(labels) and (words.ordered or not self.is_text):
-            by_value = {
-                n: label for label in sorted(known) if not math.isnan(n := number_in(label))
-            }
+            by_value = {n: x for x in sorted(known) if not math.isnan(n := number_in(x))}
             labels = [x if x in known else by_value.get(number_in(x), x) for x in labels]
         pooling = RARE in self.states and RARE in self.merged.values()
         return words.renamed(
@@ -64,7 +59,7 @@ class Coder:
         )
 
     def encode(self, column: TableColumn) -> tuple[Codes, tuple[str, ...]]:
-        """Codes past those of `states` are of the further labels, which are also returned."""
+        """The column's codes, and any labels new to training, which are coded after `states`."""
         return self.codes_of(self.relabel(column))
 
     def codes_of(self, words: Categorical) -> tuple[Codes, tuple[str, ...]]:
@@ -73,9 +68,8 @@ class Coder:
         _check_states(self.name, len(known) + len(further))
         code_of = {label: code for code, label in enumerate([*self.states, *further])}
         table = np.array([code_of.get(x, 0) for x in (*words.labels, MISSING)], np.uint16)
-        if (
-            table[:-1] == np.arange(len(words.labels)) + (shift := int(MISSING in known))
-        ).all() and not further:
+        shift = int(MISSING in known)
+        if not further and (table[:-1] == np.arange(len(words.labels)) + shift).all():
             return (words.codes + shift).astype(np.uint16), further  # as bins are, and quicker
         return table[words.codes], further
 
@@ -87,6 +81,7 @@ class Coder:
         return plain.has(set(plain.labels).difference(self.states, self.merged))
 
     def beyond(self, column: TableColumn) -> Flags:
+        """The rows whose number lies outside the range of training."""
         if not self.span:
             return np.zeros(len(column), np.bool_)
         return (column.numbers.values < self.span[0]) | (column.numbers.values > self.span[1])
@@ -95,7 +90,7 @@ class Coder:
 def learn_coder(
     name: str, column: TableColumn, weights: Floats, recipe: Recipe
 ) -> tuple[Coder, Codes]:
-    """From a settled recipe. Also returns the column's codes."""
+    """Learn a column's cuts, pools and states by a settled recipe. Returns its codes too."""
     coder = Coder(name, recipe.abbreviations[name], merged=dict(recipe.merge.get(name, {})))
     coder = replace(coder, is_text=isinstance(column, Categorical) and not column.ordered)
     if name in recipe.bins:
@@ -133,7 +128,7 @@ def check_merges(name: str, column: TableColumn, recipe: Recipe) -> None:
 
 
 def cuts_of(bins: Bins, values: Floats, weights: Floats) -> list[float]:
-    """Equal frequency cuts at the ⌈jn/k⌉-th smallest value. No learned cut is at the maximum.
+    """Learn cuts below the maximum. Those of equal frequency are the ⌈jn/k⌉-th smallest values.
 
     If that leaves none, as when most cases are at a ceiling, the cut is at the next value below.
     """
@@ -154,17 +149,17 @@ def cuts_of(bins: Bins, values: Floats, weights: Floats) -> list[float]:
         cuts = values[order[np.searchsorted(passed, wanted)]]
     if not (cuts < largest).any():
         cuts = np.sort(values[values < largest])[-1:]
-    found: list[float] = np.unique(cuts[cuts < largest] + 0.0).tolist()
-    return found
+    distinct: list[float] = np.unique(cuts[cuts < largest] + 0.0).tolist()
+    return distinct
 
 
 def cuts_text(cuts: Sequence[float]) -> str:
-    """As a recipe has them, so that they are not learned again."""
+    """Cuts as a recipe spells them, so that they are not learned again."""
     return "cuts:" + ",".join(map(number_label, cuts))
 
 
 def bin_labels(cuts: Sequence[float]) -> list[str]:
-    """With no more digits than tell the cuts apart, but at least ten."""
+    """Name the bins, with ten digits for a cut, or more if that doesn't tell the cuts apart."""
     texts = [f"{cut:.10g}" for cut in cuts]
     texts = texts if len(set(texts)) == len(texts) else list(map(number_label, cuts))
     inner = [f"({low},{high}]" for low, high in pairwise(texts)]
@@ -185,11 +180,11 @@ def _binned(column: TableColumn, cuts: Sequence[float]) -> Categorical:
 
 
 def _seen(words: Categorical) -> list[str]:
-    """The first rows usually have every label."""
+    """The states that occur, in order. The first rows usually have them all, so are tried first."""
     sizes = Categorical(words.codes[:_GLANCE], words.labels).tally()[1:]
     sizes = sizes if sizes.all() else words.tally()[1:]
     seen = (label for label, size in zip(words.labels, sizes.tolist(), strict=True) if size)
-    return [MISSING] * bool(words.codes.min(initial=0) < 0) + words.in_order(seen)
+    return ([MISSING] if words.codes.min(initial=0) < 0 else []) + words.in_order(seen)
 
 
 def _check_states(name: str, states: int) -> None:

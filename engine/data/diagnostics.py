@@ -20,7 +20,7 @@ _GLANCE = 2000  # rows, which usually tell two variables apart
 
 
 class Finding(NamedTuple):
-    """`column` is the one to leave out, if that would help."""
+    """One doubt about the data. `column` is the one to leave out, if that would help."""
 
     check: str
     column: str
@@ -44,18 +44,19 @@ def findings(data: Dataset) -> list[Finding]:
 
 
 def as_notices(found: list[Finding], most: int = 6) -> Iterator[str]:
+    """Yield one sentence for each check, naming at most `most` of its findings."""
     for check in dict.fromkeys(finding.check for finding in found):
-        own = [finding for finding in found if finding.check == check]
-        told = [
+        alike = [finding for finding in found if finding.check == check]
+        named = [
             f"{shorten(name)} ({detail})" if name and detail else shorten(name) or detail
-            for _, name, detail in own[:most]
+            for _, name, detail in alike[:most]
         ]
-        more = f" and {len(own) - most:,} more" if len(own) > most else ""
-        yield f"{check}: {', '.join(told)}{more}."
+        more = f" and {len(alike) - most:,} more" if len(alike) > most else ""
+        yield f"{check}: {', '.join(named)}{more}."
 
 
 def mostly_missing(data: Dataset) -> Flags:
-    """Among the training rows."""
+    """Flag the training rows in which over half the variables are missing."""
     missing = np.zeros(len(data.training.weights), np.int32)
     for variable, column in zip(data.variables, data.training.codes, strict=True):
         if variable.states[0] == MISSING:
@@ -81,9 +82,7 @@ def _of_variable(variable: Variable, sizes: Floats, rows: int) -> Iterator[Findi
     spellings: dict[str, list[str]] = {}
     for state in present:
         spellings.setdefault(normalized(state, "NFKC").casefold().rstrip("."), []).append(state)
-    if alike := next(
-        (own for key, own in spellings.items() if own[1:] and not _is_genotype(own)), None
-    ):
+    if alike := next((x for x in spellings.values() if x[1:] and not _is_genotype(x)), None):
         yield Finding("States spelt nearly alike", name, listing(alike, 3))
 
 
@@ -108,13 +107,11 @@ def _duplicates(data: Dataset) -> Iterator[Finding]:
         if place != data.dv and variable.cardinality > 1:
             column = data.training.codes[place, :_GLANCE]
             _, firsts, inverse = np.unique(column, return_index=True, return_inverse=True)
-            twin = earlier.setdefault(
-                (variable.cardinality, zlib.crc32(firsts[inverse].data)), place
-            )
+            partition = variable.cardinality, zlib.crc32(firsts[inverse].data)
+            twin = earlier.setdefault(partition, place)
             if twin != place and _determines(data, twin, place):
-                yield Finding(
-                    "Duplicated", variable.name, f"as {shorten(data.variables[twin].name)}"
-                )
+                original = shorten(data.variables[twin].name)
+                yield Finding("Duplicated", variable.name, f"as {original}")
 
 
 def _determining(data: Dataset) -> Iterator[Finding]:

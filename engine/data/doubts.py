@@ -31,18 +31,18 @@ _MOST_CHARACTERS = 100  # in the words that one answer would list
 
 
 def doubts(table: Table, recipe: Recipe, usable: Flags) -> list[Question]:
-    """`recipe` is settled, and `usable` flags the rows in use."""
+    """The questions that a settled recipe leaves open about the `usable` rows."""
     weights = filter(None, [recipe.weight, recipe.sampling_weight])
     behind = sources([*recipe.variables, *weights], recipe.derive)
     read = [name for name in map(table.lookup, behind) if name]
-    found = [table.questions[name] for name in read if name in table.questions]
+    questions = [table.questions[name] for name in read if name in table.questions]
     if not table.declared:
-        found += _about_codes(table, recipe, read, usable)
+        questions += _about_codes(table, recipe, read, usable)
     if recipe.weight and not table.declared:
-        found += _about_margins(table, recipe, usable)
+        questions += _about_margins(table, recipe, usable)
     if recipe.weight and not recipe.last_row and usable[-1]:
-        found += _about_total(table, recipe)
-    return found
+        questions += _about_total(table, recipe)
+    return questions
 
 
 def about_expressions(table: Table, recipe: Recipe) -> list[Question]:
@@ -65,14 +65,10 @@ def about_words(table: Table, binned: list[str], others: list[str]) -> list[Ques
     for names, has_bins in ((binned, True), (others, False)):
         for name in (x for x in names if x not in table.questions):
             if isinstance(column := table.columns.get(name), Categorical):
-                words = (
-                    _not_numbers(column)
-                    if has_bins
-                    else type_inference.strays(column) or _zeros(column)
-                )
+                words = _not_numbers(column) if has_bins else _strays(column)
                 if words:
                     alike[tuple(words), has_bins].append(name)
-    return [_about_words(table, own, *key) for key, own in alike.items()]
+    return [_about_words(table, columns, *key) for key, columns in alike.items()]
 
 
 def _not_numbers(column: Categorical) -> list[str]:
@@ -82,8 +78,10 @@ def _not_numbers(column: Categorical) -> list[str]:
     ]
 
 
-def _zeros(column: Categorical) -> list[str]:
-    """The words such as none in a column whose other values are all numbers."""
+def _strays(column: Categorical) -> list[str]:
+    """The words in a measurement, or words such as none where all other values are numbers."""
+    if strays := type_inference.strays(column):
+        return strays
     words = list(islice((label for label in column.labels if not is_number(label)), 3))
     numbers = len(column.labels) - len(words)
     return words if numbers > 1 and _ZEROS.issuperset(map(str.casefold, words)) else []
@@ -127,17 +125,18 @@ def _about_codes(
             real |= handled
         if codes := tuple(code for code in apart if code not in real):
             alike[codes].append(name)
-    for codes, own in alike.items():
-        rows = np.isin(table.columns[own[0]].numbers.values, codes) & usable
+    for codes, columns in alike.items():
+        rows = np.isin(table.columns[columns[0]].numbers.values, codes) & usable
         labels = list(map(number_label, codes))
-        values_named = [f"{name}={label}" for name in own for label in labels]
-        if len(own) > _MOST_NAMED and not _elsewhere(table, own, codes):
+        values_named = [f"{name}={label}" for name in columns for label in labels]
+        if len(columns) > _MOST_NAMED and not _elsewhere(table, columns, codes):
             values_named = labels
-        count = f" in {rows.sum():,} {'row' if rows.sum() == 1 else 'rows'}" if not own[1:] else ""
+        cases = int(rows.sum())
+        count = "" if columns[1:] else f" in {cases:,} {'row' if cases == 1 else 'rows'}"
         yield table.question(
             int(rows.argmax()),
-            f"{_subject(own)} {' and '.join(labels)}{count}, apart from the other values. Is that "
-            "a code for no answer?",
+            f"{_subject(columns)} {' and '.join(labels)}{count}, apart from the other values. "
+            "Is that a code for no answer?",
             answer("Yes, it is missing", missing=values_named),
             answer("No, it is a real value", not_missing=values_named),
         )
@@ -153,9 +152,8 @@ def _about_margins(table: Table, recipe: Recipe, usable: Flags) -> Iterator[Ques
     marked, names = np.zeros(len(table), np.bool_), []
     for name in (x for x in recipe.variables if not recipe.is_text(x)):
         column = table.columns.get(name)
-        if (
-            isinstance(column, Categorical) and len(column.labels) > 2
-        ):  # Total and Partial are states
+        # In a column of two states, such as Total and Partial, neither is a sum.
+        if isinstance(column, Categorical) and len(column.labels) > 2:
             rows = column.has(filter(TOTAL.fullmatch, column.labels)) & usable
             if rows.any():
                 marked |= rows
@@ -180,8 +178,7 @@ def _about_total(table: Table, recipe: Recipe) -> Iterator[Question]:
         for name in (x for x in recipe.variables if x in table.columns):
             codes = table.columns[name].words.codes
             if np.count_nonzero(codes == codes[-1]) == 1:
-                finding = (
-                    f"In {shorten(str(recipe.weight))}, the last row is the sum of the others."
-                )
+                weight = shorten(str(recipe.weight))
+                finding = f"In {weight}, the last row is the sum of the others."
                 yield is_it_a_case(table, len(table) - 1, finding)
                 return

@@ -14,6 +14,7 @@ from engine.runtime import limits
 
 
 def with_formulas(table: Table, formulas: Mapping[str, str], notices: list[str]) -> Table:
+    """The table with a column for each formula. Adds `notices` of rows that get no value."""
     if len(formulas) > limits.ADDED_VARIABLES:
         raise OptionError(f"The limit is {limits.ADDED_VARIABLES} formulas.", option="derive")
     for name, text in _in_order(formulas).items():
@@ -41,13 +42,13 @@ def check_new_name(table: Table, name: str, option: str) -> None:
 
 
 def formulas_for(names: Sequence[str], formulas: Mapping[str, str]) -> dict[str, str]:
-    """Those that these variables are made by, in their order."""
-    wanted, found = {name.casefold() for name in names}, []
+    """The formulas that these variables need, each after those that it uses."""
+    wanted, needed = {name.casefold() for name in names}, []
     for name in reversed(_in_order(formulas)):
         if name.casefold() in wanted:
-            found.append(name)
+            needed.append(name)
             wanted.update(each.casefold() for each in names_in(formulas[name]))
-    return {name: formulas[name] for name in reversed(found)}
+    return {name: formulas[name] for name in reversed(needed)}
 
 
 def named_by_rows(recipe: Recipe) -> list[str]:
@@ -57,22 +58,27 @@ def named_by_rows(recipe: Recipe) -> list[str]:
 
 def sources(names: Sequence[str], formulas: Mapping[str, str]) -> list[str]:
     """The columns that these variables are, or are made from."""
-    own = formulas_for(names, formulas)
-    made = {name.casefold() for name in own}
-    typed = [*names, *(each for text in own.values() for each in names_in(text))]
+    needed = formulas_for(names, formulas)
+    made = {name.casefold() for name in needed}
+    typed = [*names, *(each for text in needed.values() for each in names_in(text))]
     return [name for name in dict.fromkeys(typed) if name.casefold() not in made]
 
 
 def _in_order(formulas: Mapping[str, str]) -> dict[str, str]:
-    """Each after those that it uses. PostgreSQL doesn't keep the order in which they were given."""
+    """Sort formulas after those that they use, since PostgreSQL doesn't keep their order."""
     named = {name.casefold(): name for name in formulas}
     sorter = TopologicalSorter[str](dict.fromkeys(formulas, ()))
     for name, text in formulas.items():
         with suppress(OptionError):  # it is explained when it is computed
             used = (named.get(each.casefold(), name) for each in names_in(text))
             sorter.add(name, *(other for other in used if other != name))
+    return {name: formulas[name] for name in dependency_order(sorter, "formula", "derive")}
+
+
+def dependency_order(sorter: TopologicalSorter[str], noun: str, option: str) -> list[str]:
+    """Each name after those that it depends on. Raises `OptionError` for a cycle."""
     try:
-        return {name: formulas[name] for name in sorter.static_order()}
+        return list(sorter.static_order())
     except CycleError as cycle:
         path = " → ".join(map(shorten, cycle.args[1]))
-        raise OptionError(f"A formula can't depend on itself: {path}.", option="derive") from None
+        raise OptionError(f"A {noun} can't depend on itself: {path}.", option=option) from None

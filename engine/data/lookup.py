@@ -24,7 +24,7 @@ def predictors_named(study: Study, typed: Iterable[str], option: str) -> list[st
 
 
 def state_named(states: Sequence[str], typed: object) -> int | None:
-    """1.0 will do for 1, and True for TRUE."""
+    """The place of the one state that was typed, if any. 1.0 will do for 1, and True for TRUE."""
     label = normalized(str(typed)).strip()
     if label in states:
         return states.index(label)

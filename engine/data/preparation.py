@@ -62,7 +62,7 @@ def verbatim_study(source: Table, asked: Recipe, steps: FittedSteps) -> Study:
 
 
 def _lacks_outcomes(coded: Dataset) -> bool:
-    """Function values are no cases, so none of them is left out."""
+    """Whether some case has no outcome. Function values are no cases, so never do."""
     if coded.dv is None or coded.function_values:
         return False
     return MISSING in coded.variables[coded.dv].labels
@@ -89,18 +89,17 @@ def make_study(source: Table, asked: Recipe) -> Study:
             usable &= ~lost
     _ask([*questions, *doubts(table, recipe, usable)])
     if left_out:
-        told = "; ".join(f"{count:,} {reason}" for reason, count in left_out.items())
+        counts = "; ".join(f"{count:,} {reason}" for reason, count in left_out.items())
         lost_cases = float(weights[~usable].sum())
         several = not recipe.sampling_weight and lost_cases != sum(left_out.values())
         cases = f" They hold {lost_cases:,.10g} cases." if several else ""
-        notices.append(f"Of {len(table):,} rows, these are left out: {told}.{cases}")
+        notices.append(f"Of {len(table):,} rows, these are left out: {counts}.{cases}")
     counted = not recipe.sampling_weight and _are_counts(weights)
     everyone = Cases(np.arange(len(table)), weights, counted)
     training, test = everyone.where(usable & ~in_test), everyone.where(usable & in_test)
     if not len(training.rows):
-        raise DataError(
-            " ".join(["No cases are left for training.", *notices[len(source.notices) :]])
-        )
+        why = notices[len(source.notices) :]
+        raise DataError(" ".join(["No cases are left for training.", *why]))
 
     states = {}
     for name in (each for each in recipe.variables if each in table.columns):
@@ -128,7 +127,7 @@ def make_study(source: Table, asked: Recipe) -> Study:
 
 def _ask(questions: list[Question]) -> None:
     if questions:
-        raise QuestionError.of(*{own["text"]: own for own in questions}.values())
+        raise QuestionError.of(*{each["text"]: each for each in questions}.values())
 
 
 def _rows(
@@ -163,7 +162,7 @@ def _rows(
 
 
 def _with_outcome_fixed(study: Study) -> Study:
-    """The outcome's states define the question, so no fold may learn them afresh."""
+    """Spell out the outcome's bins or pools, which define the question for every fold."""
     recipe, dv = study.recipe, study.recipe.dv
     if not dv or (dv not in recipe.bins and dv not in recipe.pool):
         return study
@@ -173,6 +172,5 @@ def _with_outcome_fixed(study: Study) -> Study:
         cuts = cuts_text(coder.cuts)
         return replace(study, recipe=replace(recipe, bins={**recipe.bins, dv: cuts}))
     pool = {name: least for name, least in recipe.pool.items() if name != dv}
-    return replace(
-        study, recipe=replace(recipe, pool=pool, merge={**recipe.merge, dv: coder.merged})
-    )
+    merge = {**recipe.merge, dv: coder.merged}
+    return replace(study, recipe=replace(recipe, pool=pool, merge=merge))

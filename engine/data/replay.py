@@ -23,7 +23,7 @@ def as_read(reading: AnyReading, table: Table, columns: Collection[str]) -> AnyR
     states = {name: DOUBTFUL.intersection(table.columns[name].words.labels) for name in text}
     gaps = {name: table.gap_spellings.get(name, ()) for name in text}
 
-    def own(entries: Iterable[str], more: dict[str, Collection[str]]) -> list[str]:
+    def stated(entries: Iterable[str], more: dict[str, Collection[str]]) -> list[str]:
         kept = (x for x in entries if table.lookup(x.partition("=")[0]) in (None, *columns))
         added = (f"{name}={value}" for name, values in more.items() for value in sorted(values))
         return list(dict.fromkeys([*kept, *added]))
@@ -31,9 +31,9 @@ def as_read(reading: AnyReading, table: Table, columns: Collection[str]) -> AnyR
     return replace(
         reading,
         text=text,
-        missing=own(reading.missing, dict(gaps)),
-        not_missing=own(reading.not_missing, dict(states)),
-        zero=own(reading.zero, {}),
+        missing=stated(reading.missing, dict(gaps)),
+        not_missing=stated(reading.not_missing, dict(states)),
+        zero=stated(reading.zero, {}),
     )
 
 

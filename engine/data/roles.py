@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from graphlib import CycleError, TopologicalSorter
+from graphlib import TopologicalSorter
 from typing import TypeVar
 
 import numpy as np
@@ -13,7 +13,7 @@ from engine.data.abbreviations import abbreviate
 from engine.data.columns import Numeric
 from engine.data.default_roles import Roles
 from engine.data.doubts import about_words
-from engine.data.formulas import check_new_name
+from engine.data.formulas import check_new_name, dependency_order
 from engine.data.recipe import DEFAULT_BINS, SINGLE_ROLES, Recipe, StackedModel
 from engine.data.recipe_syntax import EVERY_NUMERIC, Bins
 from engine.data.table import Table
@@ -27,16 +27,8 @@ BINNED_BY_DEFAULT = f"Cut into {DEFAULT_BINS} bins of equal frequency, by defaul
 
 def bases_in_order(predicted: Mapping[str, StackedModel]) -> list[str]:
     """Each prediction after those that its model uses."""
-    uses = {name: set(base.recipe.iv or ()) & set(predicted) for name, base in predicted.items()}
-    try:
-        return list(
-            TopologicalSorter({name: sorted(own) for name, own in uses.items()}).static_order()
-        )
-    except CycleError as cycle:
-        path = " → ".join(map(shorten, cycle.args[1]))
-        raise OptionError(
-            f"A prediction can't depend on itself: {path}.", option="predicted"
-        ) from None
+    uses = {name: sorted(predicted.keys() & (x.recipe.iv or ())) for name, x in predicted.items()}
+    return dependency_order(TopologicalSorter(uses), "prediction", "predicted")
 
 
 def settle(table: Table, recipe: Recipe, notices: list[str], questions: list[Question]) -> Recipe:
@@ -75,16 +67,8 @@ def _settled(table: Table, recipe: Recipe, notices: list[str], questions: list[Q
     bins = grouped | bins
     kept = several("keep")
     screened_out = set(filter(None, map(names.lookup, recipe.screened_out)))
-    chosen = {
-        *kept,
-        *listed,
-        *screened_out,
-        *bins,
-        *merge,
-        *pool,
-        *recipe.derive,
-        *recipe.predicted,
-    }
+    spoken_for = {*kept, *bins, *merge, *pool, *recipe.derive}
+    chosen = {*spoken_for, *listed, *screened_out, *recipe.predicted}
     taken = {*single.values(), *ignored}
     ivs = [name for name in names.columns if name not in taken]
     guessing = not table.declared and (recipe.iv is None or recipe.open_roles)
@@ -120,7 +104,6 @@ def _settled(table: Table, recipe: Recipe, notices: list[str], questions: list[Q
         drop_missing=[name for name in several("drop_missing") if name in table.columns],
         abbreviations=_abbreviations(table, recipe, single["dv"], used),
     )
-    spoken_for = {*kept, *bins, *merge, *pool, *recipe.derive}
     unasked = [name for name in used if name not in spoken_for and not recipe.is_text(name)]
     if Bins.parse(_usual_bins(table, recipe)).method == "none":
         unasked = []
@@ -140,7 +123,7 @@ def _settled(table: Table, recipe: Recipe, notices: list[str], questions: list[Q
 
 
 def _check_supervised(recipe: Recipe, notices: list[str]) -> None:
-    """Of the columns that are cut or merged by the outcome."""
+    """Check the columns that are cut or merged by the outcome, and warn of their optimism."""
     cut = [name for name, text in recipe.bins.items() if Bins.parse(text).method == "oda"]
     for option, names in (("bins", cut), ("range_groups", recipe.range_groups)):
         if names and recipe.dv in (None, *names):
@@ -157,8 +140,7 @@ def _check_supervised(recipe: Recipe, notices: list[str]) -> None:
     if learned := [*cut, *recipe.range_groups]:
         notices.append(
             "Coded to fit the outcome, which flatters their p-values and BIC: "
-            f"{listing(learned, 20)}. "
-            "Cross-validation allows for that."
+            f"{listing(learned, 20)}. Cross-validation allows for that."
         )
 
 
@@ -170,15 +152,16 @@ def _settled_base(
     others = {} if base.recipe.iv is None else recipe.predicted
     try:
         asked = replace(base.recipe, derive=recipe.derive, predicted=others, text=recipe.text)
-        own = _settled(table, asked, [], questions)
-        if not own.dv:
+        settled = _settled(table, asked, [], questions)
+        if not settled.dv:
             raise OptionError("It has no outcome.")
     except OccamError as error:
         raise in_base(name, error) from None
-    return replace(base, recipe=replace(own, derive={}, predicted={}, text=()))
+    return replace(base, recipe=replace(settled, derive={}, predicted={}, text=()))
 
 
 def in_base(name: str, error: OccamError) -> OccamError:
+    """The error, reworded as one in the model behind a predicted variable."""
     cause = f"In the model behind {shorten(name)}: {error.cause}"
     return replace(error, cause=cause, option="predicted")
 
@@ -199,27 +182,16 @@ def _usual_bins(table: Table, recipe: Recipe) -> str:
 
 
 def _bins(
-    table: Table,
-    recipe: Recipe,
-    used: list[str],
-    given: dict[str, str],
-    notices: list[str],
+    table: Table, recipe: Recipe, used: list[str], given: dict[str, str], notices: list[str]
 ) -> dict[str, str]:
     usual = _usual_bins(table, recipe)
     # So that settling this again, for another sample or as a base, bins nothing more.
-    found, unasked = {} if EVERY_NUMERIC in used else {EVERY_NUMERIC: "none"}, []
+    bins, unasked = {} if EVERY_NUMERIC in used else {EVERY_NUMERIC: "none"}, []
     for name in used:
         if base := recipe.predicted.get(name):
-            text = (
-                "none"
-                if base.state is None
-                else given.get(
-                    name,
-                    recipe.bins.get(EVERY_NUMERIC, str(DEFAULT_BINS))
-                    if base.is_probability
-                    else "none",
-                )
-            )
+            of_probability = recipe.bins.get(EVERY_NUMERIC, str(DEFAULT_BINS))
+            default = of_probability if base.is_probability else "none"
+            text = "none" if base.state is None else given.get(name, default)
         elif name in given:
             text = given[name]
         elif type_inference.is_measurement(table.columns[name]):
@@ -228,23 +200,23 @@ def _bins(
         else:
             text = "none"
         if Bins.parse(text).method != "none":
-            found[name] = text
+            bins[name] = text
     if unasked and EVERY_NUMERIC not in recipe.bins and not table.declared:
         notices.append(f"{BINNED_BY_DEFAULT}: {listing(unasked, 20)}.")
-    return found
+    return bins
 
 
 def _abbreviations(table: Table, recipe: Recipe, dv: str | None, used: list[str]) -> dict[str, str]:
     added = [*recipe.derive, *recipe.predicted]
-    own = [name for name in table.columns if name not in recipe.derive]
+    read = [name for name in table.columns if name not in recipe.derive]
     known = dict(table.declared.abbreviations) if table.declared else {}
     known |= {table.lookup(name) or name: short for name, short in recipe.abbreviations.items()}
     given = list(recipe.abbreviations.values())
     if not all(re.fullmatch(r"[^\W\d_][^\W_]*'*", x) and x == x.capitalize() for x in given):
         raise OptionError("Each must be a capital, and then small letters.", option="abbreviations")
-    found = abbreviate(own, added, known)
+    short_names = abbreviate(read, added, known)
     if dv and dv not in known and "Z" not in known.values():
-        found[dv] = "Z"
-    if len({found[name] for name in used}) < len(used):
+        short_names[dv] = "Z"
+    if len({short_names[name] for name in used}) < len(used):
         raise OptionError("Two variables have the same one.", option="abbreviations")
-    return {name: found[name] for name in used}
+    return {name: short_names[name] for name in used}

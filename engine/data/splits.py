@@ -47,6 +47,7 @@ def draw_test_set(study: Study) -> Cases:
 
 
 def _least_spread(study: Study, cases: Cases, size: int) -> Cases:
+    """The `size` cases that are left when Kennard–Stone has chosen the others for training."""
     if cases.number > limits.CASES_TO_SPREAD:
         raise TooLargeError(
             f"Kennard–Stone compares all pairs of cases, and takes at most "
@@ -63,9 +64,8 @@ def _least_spread(study: Study, cases: Cases, size: int) -> Cases:
             scaled.append(column.numbers.values[cases.rows[places]] / (extent or 1))
         else:
             merges, words = study.recipe.merge.get(name, {}), column.words
-            coded.append(
-                words.renamed([merges.get(x, x) for x in words.labels]).codes[cases.rows[places]]
-            )
+            merged = words.renamed([merges.get(x, x) for x in words.labels])
+            coded.append(merged.codes[cases.rows[places]])
     chosen = kennard_stone(scaled, coded, len(places), len(places) - size)
     left = np.bincount(np.delete(places, chosen), minlength=len(cases.rows))
     return Cases(cases.rows, left * cases.weights / cases.counts, cases.counted).where(left > 0)

@@ -35,7 +35,7 @@ class Declared:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """`lines` has each row's line in the file, or 0 if the file has no lines to name.
+    """Named columns. `lines` has each row's line in the file, or 0 if there is none to name.
 
     `descriptions` has the labels that the file gives its columns. A column in `questions` can't be
     used until that is answered. `weighted_by` is the column that SPSS was told to weight by.
@@ -75,7 +75,7 @@ class Table:
 
     @cached_property
     def _by_folded_text(self) -> dict[str, str]:
-        """Less what could mean two columns. A name beats an abbreviation."""
+        """The columns by unambiguous, case-folded name or abbreviation. A name wins."""
         found: dict[str, str] = {}
         short = self.declared.abbreviations if self.declared else {}
         for known in (short, {name: name for name in self.columns}):
@@ -84,6 +84,7 @@ class Table:
         return found
 
     def find(self, name: str, option: str) -> str:
+        """The column of this name. Raises `OptionError` for the option if there is none."""
         if (found := self.lookup(name)) is None:
             raise OptionError(self.no_column(name), option=option)
         return found
@@ -110,9 +111,9 @@ class Table:
         return replace(self, columns=both) if more else self
 
     def take(self, rows: Ints) -> "Table":
-        own = self.declared
-        declared = own and replace(
-            own, weights=own.weights[rows], in_test=own.in_test[rows], coded=None
+        whole = self.declared
+        declared = whole and replace(
+            whole, weights=whole.weights[rows], in_test=whole.in_test[rows], coded=None
         )
         columns = {name: column.take(rows) for name, column in self.columns.items()}
         return replace(self, columns=columns, lines=self.lines[rows], declared=declared)
@@ -139,33 +140,26 @@ class LazyColumns(Mapping[str, TableColumn]):
 
 def joined(first: Table, second: Table) -> Table:
     """One below the other, with gaps where the second lacks a column, and with no test set."""
-    gaps, rows, declared = (
-        Numeric(np.full(len(second), np.nan)),
-        len(first) + len(second),
-        first.declared,
-    )
+    gaps = Numeric(np.full(len(second), np.nan))
+    rows, declared = len(first) + len(second), first.declared
     columns = {
-        name: stacked([own, second.columns[found] if (found := second.lookup(name)) else gaps])
-        for name, own in first.columns.items()
+        name: stacked([upper, second.columns[found] if (found := second.lookup(name)) else gaps])
+        for name, upper in first.columns.items()
     }
     if declared:
         theirs = second.declared.weights if second.declared else np.ones(len(second))
         weights = np.append(declared.weights, theirs)
         declared = replace(declared, weights=weights, in_test=np.zeros(rows, np.bool_), coded=None)
     asked = {name: second.questions.get(second.lookup(name) or "") for name in first.columns}
-    questions = {name: own for name, own in asked.items() if own} | dict(first.questions)
+    questions = {name: x for name, x in asked.items() if x} | dict(first.questions)
+    lines = np.zeros(rows, np.int64)
     return replace(
-        first,
-        columns=columns,
-        lines=np.zeros(rows, np.int64),
-        notices=(),
-        declared=declared,
-        questions=questions,
+        first, columns=columns, lines=lines, notices=(), declared=declared, questions=questions
     )
 
 
 def distinct_names(names: list[str]) -> list[str]:
-    """A name that was used before gets a number."""
+    """The names made distinct, by numbering each one that was used before."""
     taken: dict[str, None] = {}
     uses: dict[str, int] = {}
     for name in names:
@@ -188,17 +182,21 @@ def is_numbered(variable: Variable) -> bool:
     return all(label == number_label(number_in(label)) != "nan" for label in labels)
 
 
+def declared_states(coded: Dataset, place: int) -> Categorical:
+    """One variable's states as a column: the training rows, and then any test rows."""
+    labels, blocks = coded.variables[place].labels, filter(None, [coded.training, coded.test])
+    codes = np.concatenate([block.codes[place] for block in blocks]).astype(np.int32)
+    return Categorical(codes, labels).renamed([None if x == MISSING else x for x in labels])
+
+
 def declared_table(coded: Dataset) -> Table:
     """The table of a file in OCCAM's format, with its test rows at the end. No code is copied."""
     blocks, names = [coded.training, *filter(None, [coded.test])], column_names(coded)
     variables = dict(zip(names, coded.variables, strict=True))
 
     def column(place: int) -> TableColumn:
-        variable = coded.variables[place]
-        codes = np.concatenate([block.codes[place] for block in blocks]).astype(np.int32)
-        labels = [None if label == MISSING else label for label in variable.labels]
-        states = Categorical(codes, variable.labels).renamed(labels)
-        return Numeric(states.numbers.values) if is_numbered(variable) else states
+        states = declared_states(coded, place)
+        return Numeric(states.numbers.values) if is_numbered(coded.variables[place]) else states
 
     weights = np.concatenate([block.weights for block in blocks])
     in_test = np.zeros(len(weights), np.bool_)
@@ -209,7 +207,7 @@ def declared_table(coded: Dataset) -> Table:
         weights=weights,
         in_test=in_test,
         settings=coded.settings,
-        rebinning={name: dict(own.rebinning) for name, own in variables.items() if own.rebinning},
+        rebinning={name: dict(x.rebinning) for name, x in variables.items() if x.rebinning},
         coded=coded,
     )
     lines = np.zeros(len(weights), np.int64)

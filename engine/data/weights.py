@@ -16,6 +16,7 @@ def effective(weights: Floats) -> Floats:
 
 
 def weights_of(table: Table, recipe: Recipe) -> Floats:
+    """Each row's weight: from the recipe's column, or the file's own, or else 1."""
     if not (name := recipe.weight or recipe.sampling_weight):
         return table.declared.weights if table.declared else np.ones(len(table))
     option = "weight" if recipe.weight else "sampling_weight"
@@ -37,5 +38,5 @@ def weights_of(table: Table, recipe: Recipe) -> Floats:
 
 
 def frequencies(table: Table, recipe: Recipe, weights: Floats) -> Floats:
-    """What the summaries in a condition weigh by."""
+    """The cases in each row: its weight, or 1 if the weights are sampling weights."""
     return np.ones(len(table)) if recipe.sampling_weight else weights

@@ -62,7 +62,7 @@ def as_names_file(name: str) -> str:
 
 @contextmanager
 def maybe_an_item_list() -> Iterator[None]:
-    """An item list that is read as a table nearly always fails, in one way or another."""
+    """Add to a reading error the hint that the file may be an item list."""
     try:
         yield
     except OccamError as error:
@@ -77,7 +77,7 @@ def _unpacked(name: str) -> str:
 
 
 def format_of(file: IO[bytes]) -> Format:
-    """Only the start is read. A damaged archive is left for a reader to explain."""
+    """Tell a file's format from its start. A damaged archive is left for a reader to explain."""
     head = file.read(_HEAD)
     file.seek(0)
     if archive.is_zip(head) or head.startswith(b"\x1f\x8b"):
@@ -110,15 +110,15 @@ def read_file(content: bytes, name: str, reading: Reading, function_values: bool
     from engine.io.occam.reader import read_occam  # these load Numba
     from engine.io.tables import arff_file, delimited, labelled, workbook
 
-    found = format_of(io.BytesIO(content))
-    if function_values and found != "OCCAM":
+    file_format = format_of(io.BytesIO(content))
+    if function_values and file_format != "OCCAM":
         raise OptionError("Only a file in OCCAM's format can have them.", option="function_values")
     notices: list[str] = []
-    match found:
+    match file_format:
         case "OCCAM":
             return read_occam(content, name, reading.encoding, function_values=function_values)
         case "delimited" | "ARFF":
-            read = arff_file.read_arff if found == "ARFF" else delimited.read_delimited
+            read = arff_file.read_arff if file_format == "ARFF" else delimited.read_delimited
             return read(plain_text(content, reading.encoding, notices), name, reading, notices)
         case "workbook":
             return workbook.read_workbook(archive.unpack(content), name, reading)

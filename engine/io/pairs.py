@@ -50,7 +50,7 @@ def _path(entry: zipfile.ZipInfo) -> PurePosixPath:
 
 
 def _partners(entries: list[zipfile.ZipInfo]) -> dict[str, list[zipfile.ZipInfo]]:
-    """Folders count only where the files' own names don't pair them off."""
+    """Pair off the files by their names, or failing that by their folders and names."""
 
     def grouped(name: Callable[[PurePosixPath], str]) -> dict[str, list[zipfile.ZipInfo]]:
         groups = defaultdict(list)

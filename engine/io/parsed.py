@@ -26,10 +26,10 @@ def save(data: Table | Pairs, path: Path) -> None:
             return {"coded": value.coded}
         if isinstance(value, Variable | FileSettings):
             return asdict(value)
-        found = {field.name: getattr(value, field.name) for field in fields(value)}
-        return (
-            found | {"labels": _as_array(value.labels)} if isinstance(value, Categorical) else found
-        )
+        saved = {field.name: getattr(value, field.name) for field in fields(value)}
+        if isinstance(value, Categorical):
+            saved["labels"] = _as_array(value.labels)
+        return saved
 
     outline = _as_array(data if isinstance(data, Table) else {"pairs": data}, written)
     with path.open("wb") as file:
@@ -49,25 +49,15 @@ def _loaded(table: Table) -> Table:
 
 @contextmanager
 def opened(path: Path) -> Iterator[Table | Pairs]:
-    """A table's columns are read only as they are asked for."""
+    """Open a saved file. A table's columns are read only as they are asked for."""
     with np.load(path, allow_pickle=False) as arrays:
 
         def rows(saved: dict[str, Any]) -> Rows:
             return Rows(**saved | {key: arrays[saved[key]] for key in ("codes", "weights")})
 
         def dataset(saved: dict[str, Any]) -> Dataset:
-            variables = (
-                Variable(
-                    v["name"],
-                    v["abbreviation"],
-                    tuple(v["states"]),
-                    tuple(v["test_only"]),
-                    rebinning=tuple((old, new) for old, new in v["rebinning"]),
-                )
-                for v in saved["variables"]
-            )
             typed: dict[str, Any] = {
-                "variables": tuple(variables),
+                "variables": tuple(map(_variable, saved["variables"])),
                 "training": rows(saved["training"]),
                 "test": saved["test"] and rows(saved["test"]),
                 "settings": FileSettings(**saved["settings"]),
@@ -95,6 +85,12 @@ def opened(path: Path) -> Iterator[Table | Pairs]:
         outline = json.loads(arrays["outline"].tobytes())
         pairs = outline.get("pairs", {}).items()
         yield {name: (table(a), table(b)) for name, (a, b) in pairs} or table(outline)
+
+
+def _variable(saved: dict[str, Any]) -> Variable:
+    states, test_only = tuple(saved["states"]), tuple(saved["test_only"])
+    rebinning = tuple((old, new) for old, new in saved["rebinning"])
+    return Variable(saved["name"], saved["abbreviation"], states, test_only, rebinning=rebinning)
 
 
 def _as_array(value: Any, default: Callable[[Any], Any] | None = None) -> np.ndarray:

@@ -27,7 +27,7 @@ def private_literals(text: str, is_private: Callable[[str], bool], thresholds: b
 
     A number in an inequality is one only with `thresholds`.
     """
-    stack, found = list[_Operand](), list[Step]()
+    stack, withheld = list[_Operand](), list[Step]()
     for step in parse(text):
         operands = [stack.pop() for _ in range(step.takes)]
         literals = [literal for each in operands for literal in each.literals]
@@ -38,10 +38,10 @@ def private_literals(text: str, is_private: Callable[[str], bool], thresholds: b
             literals = [step]
         elif step.text in _TESTS:
             spared = step.text in _THRESHOLDS and not thresholds
-            found += [x for x in literals if private and not (spared and x.kind == "number")]
+            withheld += [x for x in literals if private and not (spared and x.kind == "number")]
             private, literals = False, []
         stack.append(_Operand(private, literals))
-    return found
+    return withheld
 
 
 def without_literals(text: str, literals: list[Step]) -> str:
@@ -51,7 +51,7 @@ def without_literals(text: str, literals: list[Step]) -> str:
 
 
 def withheld_in(recipe: Recipe, is_private: Callable[[str], bool]) -> dict[str, str]:
-    """What to print for its expressions that have private literals, and for those when quoted.
+    """Map each text of a recipe that has private literals to what may be printed for it.
 
     A formula keeps its thresholds, which define a variable as cuts do. The longest text is first.
     """
@@ -69,9 +69,8 @@ def withheld_in(recipe: Recipe, is_private: Callable[[str], bool]) -> dict[str, 
             quoted += [literal.text for literal in literals]
     for entry in recipe.missing:  # a notice counts each
         column, _, value = entry.rpartition("=")
-        if is_distinctive(value := value.strip()) and (
-            is_private(column) if column else not value.isalpha()
-        ):
+        value = value.strip()
+        if is_distinctive(value) and (is_private(column) if column else not value.isalpha()):
             quoted.append(value)
     rewritten |= {f'"{shorten(text)}"': WITHHELD for text in quoted}
     return dict(sorted(rewritten.items(), key=lambda pair: -len(pair[0])))

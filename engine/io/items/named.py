@@ -31,7 +31,7 @@ _FORMS = (
 
 
 class NamesEntry(NamedTuple):
-    """A closed list has `values`, and a number has `cuts` or so many `bins`.
+    """A column's declaration: a closed list of `values`, or a number's `cuts` or `bins`.
 
     A cut is its sign and its number, as written.
     """
@@ -44,25 +44,25 @@ class NamesEntry(NamedTuple):
 
 
 def read_names(content: bytes, encoding: str | None) -> list[NamesEntry]:
-    found: dict[str, NamesEntry] = {}
+    entries: dict[str, NamesEntry] = {}
     for number, line in enumerate(plain_text(content, encoding, []).decode().split("\n"), 1):
         if line.strip():
             try:
                 declaration = _declared(line.strip())
-                if declaration.name in found:
+                if declaration.name in entries:
                     raise DataError(f"{shorten(declaration.name)} is declared twice.")
             except DataError as error:
                 raise DataError(error.cause, line=number, quote=line) from None
-            found[declaration.name] = declaration
-    if all(each.ignored for each in found.values()):
+            entries[declaration.name] = declaration
+    if all(each.ignored for each in entries.values()):
         raise DataError("No column is declared, or all are ignored.")
-    return list(found.values())
+    return list(entries.values())
 
 
 def read_named(
     content: bytes, name: str, declarations: Sequence[NamesEntry], reading: Reading
 ) -> Table:
-    """A case with a value outside a closed list is dropped, with a notice."""
+    """Read the data of a names file. A case outside a closed list is dropped, with a notice."""
     notices: list[str] = []
     text = plain_text(content, reading.encoding, notices).decode()
     first = text.lstrip().partition("\n")[0]
@@ -78,29 +78,31 @@ def read_named(
         )
     table = Table(name, {}, np.array(lines, np.int64))
     columns, keep = dict[str, TableColumn](), np.ones(len(rows), np.bool_)
-    for own, cells in zip(declarations, zip(*rows, strict=True), strict=True):
-        if own.ignored:
+    for entry, cells in zip(declarations, zip(*rows, strict=True), strict=True):
+        if entry.ignored:
             continue
         words = Categorical.of(cells)
-        if own.cuts or own.bins:
+        if entry.cuts or entry.bins:
             habits = Habits("," if delimiter == ";" else ".")
-            found = typed(replace(table, columns={own.name: words}), reading, habits)
-            if own.name in found.questions:
-                raise QuestionError.of(found.questions[own.name])
-            notices += found.notices
-            columns[own.name] = _measured(table, own, found.columns[own.name])
+            parsed = typed(replace(table, columns={entry.name: words}), reading, habits)
+            if entry.name in parsed.questions:
+                raise QuestionError.of(parsed.questions[entry.name])
+            notices += parsed.notices
+            columns[entry.name] = _measured(table, entry, parsed.columns[entry.name])
             continue
-        absent = MISSING_SPELLINGS.difference(own.values).union(reading.values("missing", own.name))
-        absent -= reading.values("not_missing", own.name)
+        absent = MISSING_SPELLINGS.difference(entry.values).union(
+            reading.values("missing", entry.name)
+        )
+        absent -= reading.values("not_missing", entry.name)
         words = words.renamed([None if x.strip() in absent else x.strip() for x in words.labels])
-        allowed = set(own.values)
+        allowed = set(entry.values)
         if allowed and (others := [x for x in words.labels if x not in allowed]):
             keep &= ~(outside := words.has(others))
             notices.append(
-                f"Cases left out, since {shorten(own.name)} doesn't list {listing(others)}: "
+                f"Cases left out, since {shorten(entry.name)} doesn't list {listing(others)}: "
                 f"{outside.sum():,}, the first on line {lines[outside.argmax()]:,}."
             )
-        columns[own.name] = words
+        columns[entry.name] = words
     if not keep.any():
         raise DataError(" ".join(["No case is left.", *notices[:3]]))
     kept = {heading: column.take(keep) for heading, column in columns.items()}
@@ -158,21 +160,24 @@ def _records(text: str, delimiter: str, width: int) -> Iterator[tuple[int, list[
         raise DataError("A quote is not closed, or a value is too long.", line=line) from None
 
 
-def _measured(table: Table, own: NamesEntry, column: TableColumn) -> TableColumn:
+def _measured(table: Table, entry: NamesEntry, column: TableColumn) -> TableColumn:
+    """A column that is declared numeric: its numbers, or the intervals between its cuts."""
     values = column.numbers.values
     strays: Flags = ~np.isfinite(values) & ~column.missing
     if strays.any():
         row, words = int(strays.argmax()), column.words
         word = shorten(words.labels[words.codes[row]])
-        raise table.error(row, f'{shorten(own.name)} must be a number, not "{word}".')
-    if own.bins:
+        raise table.error(row, f'{shorten(entry.name)} must be a number, not "{word}".')
+    if entry.bins:
         return column.numbers
-    above = [values >= float(cut) if sign == "<" else values > float(cut) for sign, cut in own.cuts]
+    above = [
+        values >= float(cut) if sign == "<" else values > float(cut) for sign, cut in entry.cuts
+    ]
     inner = [
         f"{'[' if sign == '<' else '('}{low},{high}{')' if next_sign == '<' else ']'}"
-        for (sign, low), (next_sign, high) in pairwise(own.cuts)
+        for (sign, low), (next_sign, high) in pairwise(entry.cuts)
     ]
-    sign, highest = own.cuts[-1]
-    labels = ("".join(own.cuts[0]), *inner, (">=" if sign == "<" else ">") + highest)
+    sign, highest = entry.cuts[-1]
+    labels = ("".join(entry.cuts[0]), *inner, (">=" if sign == "<" else ">") + highest)
     codes = np.where(column.missing, -1, np.sum(above, axis=0)).astype(np.int32)
     return Categorical(codes, labels, ordered=True)

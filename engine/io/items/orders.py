@@ -27,7 +27,7 @@ def baskets_of_orders(table: Table, recipe: Recipe, basket: str) -> list[Baskets
             raise OptionError("Each basket is one case, so no row has a weight.", option=option)
     basket = table.find(basket, "basket")
     item = _item_column(table, recipe, basket)
-    own = replace(
+    of_items = replace(
         recipe,
         dv=None,
         iv=[item],
@@ -36,17 +36,17 @@ def baskets_of_orders(table: Table, recipe: Recipe, basket: str) -> list[Baskets
         drop_missing=[*recipe.drop_missing, basket],
         bins={EVERY_NUMERIC: "none"},
     )
-    study = make_study(table.with_columns({item: table.columns[item].words}), own)
+    study = make_study(table.with_columns({item: table.columns[item].words}), of_items)
     items, merges = study.table.columns[item].words, study.recipe.merge.get(item, {})
     items = items.renamed([merges.get(label, label) for label in items.labels])
     lost = [notice for notice in study.notices[len(table.notices) :] if notice.startswith("Of ")]
-    told = f"Each {shorten(basket)} is a case, with its values of {shorten(item)} as items."
-    found = [
+    notice = f"Each {shorten(basket)} is a case, with its values of {shorten(item)} as items."
+    samples = [
         _baskets(table.name, study.groups(), items, cases)
         for cases in (study.training, study.test)
         if len(cases.rows)
     ]
-    return [replace(found[0], notices=(*table.notices, told, *lost)), *found[1:]]
+    return [replace(samples[0], notices=(*table.notices, notice, *lost)), *samples[1:]]
 
 
 def check_not_orders(table: Table, recipe: Recipe) -> None:

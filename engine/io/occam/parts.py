@@ -31,13 +31,14 @@ def read_parts(
     *,
     function_values: bool = False,
 ) -> Table:
-    """An error names its part, and counts lines within that."""
+    """Read the parts as one file. An error names its part, and counts lines within that."""
     texts, added, notices = [], [], list[str]()
     for part in parts:
         with naming(part.name):
             text = plain_text(part.content, encoding, notices)
         added.append(bool(part.opening) and not _OPENS_WITH_DIRECTIVE.match(text))
-        texts.append((part.opening + b"\n") * added[-1] + text.removesuffix(b"\n") + b"\n")
+        opening = part.opening + b"\n" if added[-1] else b""
+        texts.append(opening + text.removesuffix(b"\n") + b"\n")
         archive.check_size(sum(map(len, texts)))
     before = [0, *accumulate(text.count(b"\n") for text in texts[:-1])]
     try:

@@ -28,7 +28,7 @@ def read_occam(
 def read_text(
     text: bytes, name: str, notices: list[str], *, function_values: bool = False
 ) -> Table:
-    """From UTF-8 with LF line ends."""
+    """Read a file's text, which is UTF-8 with LF line ends."""
     if not text.endswith(b"\n"):
         text += b"\n"
     header = read_header(text)

@@ -15,21 +15,21 @@ _ROWS_AT_ONCE = 50_000
 
 
 def occam_text(data: Dataset) -> str:
-    """What would split or hide a field is written as an underscore."""
+    """The data in OCCAM's format. What would split or hide a field becomes an underscore."""
     blocks = {":data": data.training} | ({":test": data.test} if data.test else {})
     weighted = data.function_values or any((rows.weights != 1).any() for rows in blocks.values())
-    labels = [
-        [
-            x.replace(" ", "_")
-            for x in distinct_names([_UNFIT_IN_STATE.sub("_", x) for x in v.labels])
-        ]
-        for v in data.variables
-    ]
+    distinct = (
+        distinct_names([_UNFIT_IN_STATE.sub("_", x) for x in v.labels]) for v in data.variables
+    )
+    labels = [[state.replace(" ", "_") for state in states] for states in distinct]
     lines = [":nominal"]
     for place, variable in enumerate(data.variables):
         name, kind = _UNFIT_IN_NAME.sub("_", variable.name), 2 if place == data.dv else 1
         lines.append(f"{name},{variable.cardinality},{kind},{variable.abbreviation.lower()}")
-    lines += [":function-values"] * data.function_values + [":no-frequency"] * (not weighted)
+    if data.function_values:
+        lines.append(":function-values")
+    elif not weighted:
+        lines.append(":no-frequency")
     for directive, rows in blocks.items():
         lines += [directive, *_lines(rows, labels, weighted)]
     return "\n".join(lines) + "\n"
@@ -38,9 +38,7 @@ def occam_text(data: Dataset) -> str:
 def _lines(rows: Rows, labels: list[list[str]], weighted: bool) -> Iterator[str]:
     for start in range(0, len(rows.weights), _ROWS_AT_ONCE):
         span = slice(start, start + _ROWS_AT_ONCE)
-        cells = [
-            np.array(own, object)[codes]
-            for own, codes in zip(labels, rows.codes[:, span], strict=True)
-        ]
+        columns = zip(labels, rows.codes[:, span], strict=True)
+        cells = [np.array(states, object)[codes] for states, codes in columns]
         weights = [list(map(number_label, rows.weights[span] * rows.scale))] if weighted else []
         yield "\n".join(map(" ".join, zip(*cells, *weights, strict=True)))
