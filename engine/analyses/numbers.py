@@ -29,14 +29,14 @@ def with_numbers(
 
 
 def is_numeric(study: Study, name: str) -> bool:
+    """Whether a column is taken as numbers by default."""
     recipe, column = study.recipe, study.table.columns[name]
     if name in recipe.predicted:
         return recipe.predicted[name].state is not None
     if name in {*recipe.merge, *recipe.pool, *recipe.range_groups}:
         return False
     if name in recipe.derive:  # whose numbers may have been turned into states
-        plain = (column.numbers.missing == column.missing).all()
-        return isinstance(column, Numeric) or bool(column.ordered and plain)
+        return isinstance(column, Numeric) or (column.ordered and has_numbers(study, name))
     return not study.source.declared and isinstance(study.source.columns[name], Numeric)
 
 
@@ -48,10 +48,10 @@ def has_numbers(study: Study, name: str) -> bool:
 
 
 def _advice(study: Study, numbers: list[str]) -> Iterator[str]:
-    asked = study.asked.bins
-    own = {study.table.lookup(name) or name: text for name, text in asked.items()}
-    usual = own.get(EVERY_NUMERIC, "none")
-    if binned := [n for n in numbers if own.get(n, usual) not in ("none", str(DEFAULT_BINS))]:
+
+    bins = {study.table.lookup(name) or name: text for name, text in study.asked.bins.items()}
+    usual = bins.get(EVERY_NUMERIC, "none")
+    if binned := [n for n in numbers if bins.get(n, usual) not in ("none", str(DEFAULT_BINS))]:
         yield (
             f"Used as numbers, and not in bins: {listing(binned, 20)}. To use a column's "
             "bins, list it as categorical."

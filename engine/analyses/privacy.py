@@ -17,12 +17,12 @@ from engine.analyses.inputs import ModelInput
 from engine.analyses.rules.inputs import Given
 from engine.data.baskets import Baskets
 from engine.data.columns import Categorical, number_in
-from engine.data.dataset import MISSING, Dataset, bin_ends
+from engine.data.dataset import Dataset, bin_ends
 from engine.data.expressions.literals import is_distinctive, withheld_in
 from engine.data.formulas import with_formulas
 from engine.data.recipe import NO_RECIPE, Recipe
 from engine.data.study import Study
-from engine.data.table import Table
+from engine.data.table import Table, declared_states
 from engine.data.type_inference import NEARLY_UNIQUE, names_rows
 from engine.data.uniqueness import identifying_values, is_nearly_unique, is_personal
 from engine.errors import OccamError
@@ -46,19 +46,21 @@ class _States(NamedTuple):
 
 
 def secrets_of(given: Any, result: Any) -> Secrets:
-    """From what an analysis was given, and any result of it."""
+    """Collect what a shared report must withhold, from an analysis's input and its result."""
     parts = list(_parts(given, result))
     tables = [part for part in parts if isinstance(part, _Table)]
     variables = [part for part in parts if isinstance(part, _States)]
-    variables += [own for table in tables for own in table.states()]
-    public = {x for own in variables if not own.secret for x in (own.name, *own.labels)}
+    variables += [states for table in tables for states in table.states()]
+    public = {x for each in variables if not each.secret for x in (each.name, *each.labels)}
     values, nearby = set[str](), []
-    for own in variables:
-        common = {x for x in own.secret if x in public or not is_distinctive(x)}
-        values.update(set(own.secret).difference(() if own.unnamed else common))
-        nearby += [Nearby(own.name, own.abbreviation, common)] if common and not own.unnamed else []
+    for name, abbreviation, _, secret, unnamed in variables:
+        # A value that could turn up by chance is withheld only beside its variable's name.
+        common = set() if unnamed else {x for x in secret if x in public or not is_distinctive(x)}
+        values.update(set(secret) - common)
+        if common:
+            nearby.append(Nearby(name, abbreviation, common))
     return Secrets(
-        {k: v for own in tables for k, v in withheld_in(own.recipe, own.is_private).items()},
+        {k: v for x in tables for k, v in withheld_in(x.recipe, x.is_private).items()},
         Phrases(values) if values else None,
         nearby,
         lambda quote, text: any(table.has_private(quote, text) for table in tables),
@@ -73,7 +75,7 @@ class _Table:
         table: Table,
         recipe: Recipe,
         analysed: Mapping[str, Sequence[str]],
-        cases: Floats | None = None,
+        cases: Floats | None,
     ) -> None:
         self.recipe, self._table, self._analysed = recipe, table, analysed
         self._cases = np.ones(len(table)) if cases is None else cases
@@ -108,7 +110,7 @@ class _Table:
             yield _States(name, short, shown or column.words.labels, secret, name == self.recipe.dv)
 
     def _telling_cuts(self, name: str, bins: Sequence[str]) -> list[str]:
-        """A cut is one case's value. That tells if it is an identifier's, or the bins are thin."""
+        """The cuts that give a case's value away: an identifier's, or those of thin bins."""
         thin = limits.MOST_STATES_UNBINNED < len(bins) > self._cases.sum() / limits.FEW_CASES
         if not ((thin or is_personal(name)) and self.is_private(name)):
             return []
@@ -118,15 +120,15 @@ class _Table:
     def _borrowed(self, made: Categorical) -> list[str]:
         """Those of a formula's states that are values of a private column."""
         labels = [label for label in made.labels if is_distinctive(label)]
-        numbers, found = np.array(list(map(number_in, labels))), set[str]()
+        numbers, borrowed = np.array(list(map(number_in, labels))), set[str]()
         for name, column in self._table.columns.items() if labels else ():
             if isinstance(column, Categorical):
-                own = set(labels).intersection(column.labels)
+                shared = set(labels).intersection(column.labels)
             else:
-                own = set(compress(labels, np.isin(numbers, column.values)))
-            if own and column is not made and self.is_private(name):
-                found |= own
-        return sorted(found)
+                shared = set(compress(labels, np.isin(numbers, column.values)))
+            if shared and column is not made and self.is_private(name):
+                borrowed |= shared
+        return sorted(borrowed)
 
     def has_private(self, quote: str, text: str) -> bool:
         """Whether this is a value of a private column that the text names, as a notice does."""
@@ -150,7 +152,7 @@ def _parts(given: Any, result: Any) -> Iterator[_Table | _States]:
         case Study(verbatim=True):
             yield from _declared_states(given.view)
         case Study():
-            shown = {own.name: own.labels for own in given.view.variables}
+            shown = {x.name: x.labels for x in given.view.variables}
             yield _Table(given.table, given.recipe, shown, given.frequencies)
         case Baskets():
             yield _States("", "", (), _lone_items(given), unnamed=True)
@@ -159,8 +161,8 @@ def _parts(given: Any, result: Any) -> Iterator[_Table | _States]:
                 for study in pair.studies:
                     yield from _parts(study, result)
         case Given():
-            tables = (own for own in given.samples if isinstance(own, Table) and not own.coded)
-            yield from (_Table.unprepared(own, given.recipe, analysed=False) for own in tables)
+            tables = (x for x in given.samples if isinstance(x, Table) and not x.coded)
+            yield from (_Table.unprepared(x, given.recipe, analysed=False) for x in tables)
             yield from _parts(result.split.study or result.split.discovery, result)
         case (Table() as table, Recipe() as recipe):
             yield _Table.unprepared(table, recipe, analysed=True)
@@ -173,16 +175,12 @@ def _parts(given: Any, result: Any) -> Iterator[_Table | _States]:
 
 def _declared_states(data: Dataset) -> Iterator[_States]:
     """The variables of a file in OCCAM's format. Function values are no cases."""
-    blocks = [data.training, *filter(None, [data.test])]
-    cases = np.concatenate([block.weights for block in blocks])
+    cases = np.concatenate([block.weights for block in (data.training, data.test) if block])
     for place, variable in enumerate(data.variables):
         few = len(variable.labels) <= limits.MOST_STATES_UNBINNED < NEARLY_UNIQUE * len(cases)
         secret = []
         if not data.function_values and (not few or names_rows(variable.name)):
-            codes = np.concatenate([block.codes[place] for block in blocks]).astype(np.int32)
-            labels = [None if label == MISSING else label for label in variable.labels]
-            words = Categorical(codes, variable.labels).renamed(labels)
-            secret = identifying_values(variable.name, words, cases)
+            secret = identifying_values(variable.name, declared_states(data, place), cases)
         yield _States(
             variable.name, variable.abbreviation, variable.labels, secret, place == data.dv
         )

@@ -30,6 +30,7 @@ def model_json(model: Pipeline) -> str:
 
 
 def read_model(content: bytes) -> Pipeline:
+    """Read a saved model. Raises `DataError` if the file is damaged, or of a later version."""
     try:
         whole = json.loads(content)
         if whole["format"] != FORMAT:
@@ -93,7 +94,7 @@ def _read(stored: dict[str, Any]) -> Pipeline:
 
 @cache
 def _adapter(kind: Any) -> TypeAdapter[Any]:
-    """Of a list, since pydantic takes no settings for a bare dataclass.
+    """A validator for a list of this kind, since pydantic takes no settings for a dataclass.
 
     Python's callers may have given a number for a name.
     """
@@ -105,7 +106,7 @@ def _typed(kind: Any, stored: Any) -> Any:
 
 
 def _options(analysis: str, stored: dict[str, Any]) -> dict[str, Any]:
-    """They are used when the model is fitted again, as a variable of another."""
+    """Check a model's options, which are used when it is fitted again as another's variable."""
     typed = _typed(LEARNERS[analysis].options, stored)
     return Procedure(analysis, {name: getattr(typed, name) for name in stored}).options
 
@@ -132,7 +133,7 @@ def _coder(stored: dict[str, Any]) -> Coder:
 
 
 def _check(model: Pipeline) -> None:
-    """By predicting one case, so that a damaged file fails here and not later."""
+    """Predict one case, so that a damaged file fails here and not later."""
     codes = dict.fromkeys(model.coders, np.zeros(1, np.uint16))
     answer = model.predictor.predict(Inputs(1, codes, dict.fromkeys(codes, Numeric(np.zeros(1)))))
     if not answer.probabilities.shape[1] == len(model.sizes) == len(model.outcome.states):

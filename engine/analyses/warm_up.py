@@ -23,7 +23,7 @@ def is_compiled() -> bool:
 
 
 def warm_up() -> None:
-    """Of processes that start together, one compiles. The others wait, and load what it saved."""
+    """Load every kernel. Of processes that start together one compiles, and the others wait."""
     if not is_compiled():
         with cache_lock("warm-up"):
             if not is_compiled():
@@ -43,7 +43,7 @@ def _call_every_kernel() -> None:
 
 
 def _compile_elsewhere(part: str) -> None:
-    """Numba compiles on one core for each process. What fails there is tried again here."""
+    """Compile in another process, as Numba uses one core. What fails is retried here."""
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     command = [sys.executable, "-P", "-m", __name__, part]
     subprocess.run(command, env=environment, stderr=subprocess.DEVNULL)

@@ -23,12 +23,9 @@ def pipeline_of(study: Study, predictor: Predictor, analysis: str, options: Opti
     dv, recipe = outcome_of(data), _for_model(study)
     outcome = read_outcome(data, dv, stated.get("negative_state"), stated.get("threshold"), [])
     rebinning = declared.rebinning if (declared := study.source.declared) else {}
-    bases = {x: own for x in predictor.variables if isinstance(own := study.bases.get(x), Base)}
-    needed = [
-        *predictor.variables,
-        str(recipe.dv),
-        *(x for own in bases.values() for x in own.model.needs),
-    ]
+    bases = {x: base for x in predictor.variables if isinstance(base := study.bases.get(x), Base)}
+    of_bases = (name for base in bases.values() for name in base.model.needs)
+    needed = [*predictor.variables, str(recipe.dv), *of_bases]
     read = set(map(study.source.lookup, sources(needed, recipe.derive)))
     return Pipeline(
         predictor=predictor,
@@ -56,10 +53,10 @@ def bases_needed(recipe: Recipe) -> list[str]:
     return [name for name in order if name in wanted]
 
 
-def with_needs(whole: Recipe, own: Recipe) -> Recipe:
-    """Just the formulas and predictions, of a whole recipe's, that some variables need."""
-    needed = bases_needed(replace(whole, iv=own.iv))
-    recipes = [own, *(whole.predicted[name].recipe for name in needed)]
+def with_needs(whole: Recipe, part: Recipe) -> Recipe:
+    """A recipe of only those formulas and predictions, of a whole one, that a part needs."""
+    needed = bases_needed(replace(whole, iv=part.iv))
+    recipes = [part, *(whole.predicted[name].recipe for name in needed)]
     used = [name for each in recipes for name in (*each.variables, *named_by_rows(each))]
     predicted = {name: base for name, base in whole.predicted.items() if name in needed}
     return Recipe(derive=formulas_for(used, whole.derive), predicted=predicted)
@@ -83,10 +80,8 @@ def _for_model(study: Study) -> Recipe:
 
 
 def _variables_of(uses: Recipe, recipe: Recipe) -> list[str]:
-    return [
-        *recipe.variables,
-        *(x for base in uses.predicted.values() for x in base.recipe.iv or ()),
-    ]
+    of_bases = (name for base in uses.predicted.values() for name in base.recipe.iv or ())
+    return [*recipe.variables, *of_bases]
 
 
 def _fit_to_save(recipe: Recipe, study: Study) -> Recipe:

@@ -25,7 +25,7 @@ from engine.runtime.arrays import Codes, Floats
 
 @dataclass(frozen=True, eq=False)
 class LogLinear:
-    """The components, and the training counts of its variables, from which it is fitted again.
+    """A model's components and its variables' training counts, from which it is refitted.
 
     The outcome comes after the `variables` in `cardinalities`, `cells` and the components.
     """
@@ -42,11 +42,11 @@ class LogLinear:
     def fitted(cls, data: Dataset, family: ModelFamily[Any], model: Any) -> Self:
         outcome_of(data)
         system, components = family.system, sorted(family.components(model))
-        own = members(union(each.variables for each in components) & system.free)
-        own += members(system.outcome)
-        place = {old: new for new, old in enumerate(own)}
-        cardinalities = [system.cardinalities[old] for old in own]
-        rows = Cells((1 << len(own)) - 1, data.training.codes[own])
+        used = members(union(each.variables for each in components) & system.free)
+        used += members(system.outcome)
+        place = {old: new for new, old in enumerate(used)}
+        cardinalities = [system.cardinalities[old] for old in used]
+        rows = Cells((1 << len(used)) - 1, data.training.codes[used])
         of_row, firsts = rows.grouping(rows.variables, np.array(cardinalities))
         order = np.lexsort(rows.states[::-1, firsts])  # so that nothing is left of the rows' order
         renumbered = [
@@ -57,21 +57,19 @@ class LogLinear:
             for each in components
         ]
         names = column_names(data)
-        return cls(
-            name=family.name(model),
-            variables=[names[old] for old in own[:-1]],
-            cardinalities=cardinalities,
-            components=renumbered,
-            cells=rows.chosen(firsts[order]).states,
-            counts=tally(of_row, len(firsts), data.training.weights)[order],
-        )
+        variables, cells = [names[old] for old in used[:-1]], rows.chosen(firsts[order]).states
+        counts = tally(of_row, len(firsts), data.training.weights)[order]
+        return cls(family.name(model), variables, cardinalities, renumbered, cells, counts)
 
     @property
     def favoured(self) -> Sequence[str]:
         return self.variables
 
     def predict(self, cases: Inputs) -> Forecast:
-        """A blank is a state of its own where training had blanks, unless that settles nothing."""
+        """Predict each case. A blank is a state if training had blanks, and else an unknown.
+
+        Where blanks as states leave a case undetermined, it is tried again with them as unknowns.
+        """
         overall = np.bincount(self.cells[-1], self.counts) / self.counts.sum()
         if not self.variables:
             shares = self._fit[1].probabilities if len(self.components) else overall[None]
@@ -79,18 +77,18 @@ class LogLinear:
             return Forecast(shares.repeat(cases.rows, axis=0), support, support > 0, support == 0)
         unknown = np.array(self.cardinalities[:-1], np.uint16)[:, None]
         codes = np.minimum([cases.codes[name] for name in self.variables], unknown)
-        for own, states, past in zip(codes, self.cells, self.cardinalities[:-1], strict=False):
+        for column, states, past in zip(codes, self.cells, self.cardinalities[:-1], strict=False):
             if not (sizes := np.bincount(states, self.counts)).all():  # listed, with counts of 0
-                own[np.isin(own, np.flatnonzero(sizes == 0))] = past
-        found, support = self._conditional(codes)
-        if len(again := np.flatnonzero(np.isnan(found[:, 0]))):
+                column[np.isin(column, np.flatnonzero(sizes == 0))] = past
+        risks, support = self._conditional(codes)
+        if len(again := np.flatnonzero(np.isnan(risks[:, 0]))):
             blank = np.array([cases.columns[name].missing[again] for name in self.variables])
             again, blank = again[blank.any(axis=0)], blank[:, blank.any(axis=0)]
             codes[:, again] = np.where(blank, unknown, codes[:, again])
-            found[again] = self._conditional(codes[:, again])[0] if len(again) else np.nan
-        determined = ~np.isnan(found[:, 0])
-        found[~determined] = overall
-        return Forecast(found, support, determined, determined & (codes == unknown).any(axis=0))
+            risks[again] = self._conditional(codes[:, again])[0] if len(again) else np.nan
+        determined = ~np.isnan(risks[:, 0])
+        risks[~determined] = overall
+        return Forecast(risks, support, determined, determined & (codes == unknown).any(axis=0))
 
     def _conditional(self, codes: Codes) -> tuple[Floats, Floats]:
         """Each case's probabilities, which are NaN if undetermined, and its training cases."""
@@ -99,10 +97,10 @@ class LogLinear:
         rows = Cells(margins.system.free, np.ascontiguousarray(codes))
         of_case, firsts = rows.grouping(rows.variables, margins.widths)
         distinct = rows.chosen(firsts)
-        found = predictions_with_unknowns(fitter, fit, distinct)
+        probabilities = predictions_with_unknowns(fitter, fit, distinct)
         seen, sizes = margins.table(rows.variables)
         support = np.append(sizes, 0.0)[distinct.places_in(seen, margins.widths)]
-        return found[of_case], support[of_case]
+        return probabilities[of_case], support[of_case]
 
     @cached_property
     def _fit(self) -> tuple[ConditionalFitter, ClassFit]:
@@ -130,7 +128,7 @@ class LogLinear:
 
     @classmethod
     def of(cls, stored: dict[str, Any]) -> Self:
-        """The kernels check no index, so all that they rely on is checked here."""
+        """Read a stored model. The kernels check no index, so all they rely on is checked here."""
         cells, counts = np.array(stored["cells"], np.uint16), np.array(stored["counts"], np.float64)
         cardinalities = [len(np.unique(column)) for column in cells]
         components = [

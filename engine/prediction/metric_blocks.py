@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from engine.errors import shorten
 from engine.prediction.metrics import Performance
 from engine.report.blocks import Column, Curve, Curves, TableBlock
+from engine.report.shorthand import MOST_STATES_CROSSED, titled_table
 
 _LOSSES = ("Error rate", "Brier score", "Log loss")
-_MOST_STATES_CROSSED = 50
+
 _POINTS = 400
 _SUMMARY = (
     Column("cases_of", "Cases of"),
@@ -49,38 +50,42 @@ def summary_table(performances: Mapping[str, Performance]) -> TableBlock:
         )
         for label, each in performances.items()
     ]
-    return TableBlock("performance", "Performance", _SUMMARY, rows, headings="both", sortable=False)
+    return titled_table("performance", "Performance", _SUMMARY, rows, sortable=False)
 
 
-def loss_table(key: str, title: str, found: Performance) -> TableBlock:
+def loss_table(key: str, title: str, performance: Performance) -> TableBlock:
     columns = (
         Column("loss", "Loss"),
         Column("model", "Model", "number", ".5f", help="The mean over the cases. Less is better."),
         Column("empty", "Empty model", "number", ".5f", help="The same, using no predictor."),
         Column("gain", "Gain", "number", ".5f", help="1 − loss/empty loss. It can be negative."),
     )
-    rows = list(zip(_LOSSES, found.model, found.empty, found.gain, strict=True))
-    return TableBlock(key, title, columns, rows, headings="both", sortable=False)
+    rows = list(zip(_LOSSES, performance.model, performance.empty, performance.gain, strict=True))
+    return titled_table(key, title, columns, rows, sortable=False)
 
 
-def confusion_table(key: str, title: str, outcome: str, found: Performance) -> TableBlock:
-    if len(found.states) > _MOST_STATES_CROSSED:
+def confusion_table(key: str, title: str, outcome: str, performance: Performance) -> TableBlock:
+    if len(performance.states) > MOST_STATES_CROSSED:
         return TableBlock(key, title, (), ())
     columns = [Column("true", shorten(outcome), "state")] + [
         Column(f"as_{at + 1}", state, "number", ".8g", group="" if at else "Predicted as")
-        for at, state in enumerate(found.states)
+        for at, state in enumerate(performance.states)
     ]
     columns.append(Column("pct_correct", "% Correct", "number", ".2f"))
     rows = [
-        (state, *row, 100 * row[at] / sum(row) if sum(row) else None)
-        for at, (state, row) in enumerate(zip(found.states, found.confusion.tolist(), strict=True))
+        (performance.states[at], *row, 100 * row[at] / sum(row) if sum(row) else None)
+        for at, row in enumerate(performance.confusion.tolist())
     ]
-    return TableBlock(key, title, columns, rows, headings="both", sortable=False)
+    return titled_table(key, title, columns, rows, sortable=False)
 
 
-def calibration_blocks(outcome: str, found: Performance) -> tuple[Curves, TableBlock]:
-    event = "each state" if found.positive is None else shorten(found.states[found.positive])
-    predicted, observed, cases = (each.tolist() for each in found.calibration)
+def calibration_blocks(outcome: str, performance: Performance) -> tuple[Curves, TableBlock]:
+    event = (
+        "each state"
+        if performance.positive is None
+        else shorten(performance.states[performance.positive])
+    )
+    predicted, observed, cases = (each.tolist() for each in performance.calibration)
     figure = Curves(
         "calibration",
         "Calibration",
@@ -97,7 +102,7 @@ def calibration_blocks(outcome: str, found: Performance) -> tuple[Curves, TableB
         Column("cases", "Cases", "number", ".8g"),
     )
     rows = list(zip(predicted, observed, cases, strict=True))
-    return figure, TableBlock("calibration_points", "Calibration", columns, rows, headings="both")
+    return figure, titled_table("calibration_points", "Calibration", columns, rows)
 
 
 def roc_figure(performances: Mapping[str, Performance]) -> list[Curves]:
@@ -105,19 +110,19 @@ def roc_figure(performances: Mapping[str, Performance]) -> list[Curves]:
     for label, each in performances.items():
         if roc := each.roc:
             step = 1 + len(roc.sensitivities) // _POINTS
-            xs, ys = (
-                [*a[::step].tolist(), 1.0] for a in (roc.false_positive_rates, roc.sensitivities)
-            )
+            xs = [*roc.false_positive_rates[::step].tolist(), 1.0]
+            ys = [*roc.sensitivities[::step].tolist(), 1.0]
             curves.append(Curve(f"{label}: AUC {roc.area:.3f}", xs, ys))
     caption = "The farther above the diagonal, the better the probabilities rank the cases."
     figure = Curves("roc", "ROC curve", caption, "1 − specificity", "Sensitivity", curves)
     return [figure] if curves else []
 
 
-def verdict(found: Performance) -> str:
-    """The figures that follow a headline."""
-    auc = "" if found.auc is None else f", and the AUC is {found.auc:.3f}"
+def verdict(performance: Performance) -> str:
+    """The sentence after a headline: the accuracy, that of guessing, and any AUC."""
+    auc = "" if performance.auc is None else f", and the AUC is {performance.auc:.3f}"
+    right, guessed = 1 - performance.model.error_rate, 1 - performance.empty.error_rate
     return (
-        f"It gets {1 - found.model.error_rate:.1%} right, against {1 - found.empty.error_rate:.1%} "
-        f"for always guessing the commonest state{auc}."
+        f"It gets {right:.1%} right, against {guessed:.1%} for always guessing the commonest "
+        f"state{auc}."
     )

@@ -18,7 +18,7 @@ _NO_LOSS = 1e-12
 
 
 class Losses(NamedTuple):
-    """Means over the cases. The Brier score (Brier 1950) sums over all states, so it is 0 to 2."""
+    """Mean losses. The Brier score (Brier 1950) sums over all states, so it is 0 to 2."""
 
     error_rate: float
     brier: float
@@ -42,46 +42,53 @@ class Scored:
 
 def score(
     model: Pipeline,
-    found: Predictions,
+    predicted: Predictions,
     truth: Categorical,
     weights: Floats,
     states: Sequence[str],
     known: int,
 ) -> Scored:
-    """`states` has all the model's and the truth's. The first `known` smooth the log loss."""
+    """Score predictions over `states`, which has the model's and the truth's.
+
+    The log loss is smoothed over the first `known` of them.
+    """
     place = {state: at for at, state in enumerate(states)}
     columns = np.array([place[state] for state in model.outcome.states])
     true = np.array([place.get(label, 0) for label in truth.labels])[truth.codes]
     probabilities, overall = np.zeros((len(true), len(states))), np.zeros(len(states))
     size = sum(model.sizes)
-    probabilities[:, columns], overall[columns] = found.probabilities, np.array(model.sizes) / size
+    probabilities[:, columns], overall[columns] = (
+        predicted.probabilities,
+        np.array(model.sizes) / size,
+    )
 
     def summed(chosen: Ints, right: Floats, squares: Floats | float) -> list[float]:
         log_losses = -np.log((size * right + 1 / known) / (size + 1))
-        return [
-            (weights * each).sum() for each in (chosen != true, squares - 2 * right + 1, log_losses)
-        ]
+        losses = (chosen != true, squares - 2 * right + 1, log_losses)
+        return [(weights * each).sum() for each in losses]
 
     commonest = columns[likeliest(overall[None, columns], model.favourites)]
     squares = np.einsum("ij,ij->i", probabilities, probabilities)
-    own = summed(columns[found.states], probabilities[np.arange(len(true)), true], squares)
+    of_model = summed(columns[predicted.states], probabilities[np.arange(len(true)), true], squares)
     return Scored(
         truth=true,
         weights=weights,
-        chosen=columns[found.states],
+        chosen=columns[predicted.states],
         probabilities=probabilities,
-        losses=np.array([own, summed(commonest, overall[true], float(overall @ overall))]),
-        extrapolated=float(weights[found.determined & ~found.partial & (found.support == 0)].sum()),
-        undetermined=float(weights[~found.determined].sum()),
-        partial=float(weights[found.partial].sum()),
-        out_of_domain=float(weights[found.out_of_domain].sum()),
+        losses=np.array([of_model, summed(commonest, overall[true], float(overall @ overall))]),
+        extrapolated=float(
+            weights[predicted.determined & ~predicted.partial & (predicted.support == 0)].sum()
+        ),
+        undetermined=float(weights[~predicted.determined].sum()),
+        partial=float(weights[predicted.partial].sum()),
+        out_of_domain=float(weights[predicted.out_of_domain].sum()),
     )
 
 
 def gains(losses: Floats) -> Losses:
     """1 − loss/empty loss, or 0 if the empty model makes no loss."""
-    own, empty = losses
-    ratios = np.divide(own, empty, out=np.ones(len(own)), where=empty > _NO_LOSS)
+    model, empty = losses
+    ratios = np.divide(model, empty, out=np.ones(len(model)), where=empty > _NO_LOSS)
     return Losses(*((1 - ratios).round(14) + 0.0).tolist())
 
 
@@ -93,7 +100,7 @@ class Calibration(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Performance:
-    """Of scored cases, pooled. `positive` is a state's code if the outcome has two."""
+    """The measures of scored cases, pooled. `positive` is a state's code if there are two."""
 
     parts: Sequence[Scored]
     states: Sequence[str]
@@ -144,7 +151,7 @@ class Performance:
 
     @cached_property
     def calibration(self) -> Calibration:
-        """In up to ten bins of about equal size, which never split equal probabilities."""
+        """Group the cases into up to ten bins of about equal size, never splitting a tie."""
         risks, counts = self._by_risk
         sizes = counts.sum(axis=1)
         middles = (np.cumsum(sizes) - sizes / 2) / sizes.sum()
@@ -159,7 +166,7 @@ class Performance:
         )
 
     def total(self, name: str) -> float:
-        """Of one of Scored's counts."""
+        """The sum of one of Scored's counts, by its name."""
         return float(sum(getattr(part, name) for part in self.parts))
 
     @cached_property
@@ -186,11 +193,10 @@ class Performance:
 
 
 def performance(
-    model: Pipeline, found: Predictions, truth: Categorical, weights: Floats
+    model: Pipeline, predicted: Predictions, truth: Categorical, weights: Floats
 ) -> Performance:
-    """Of one model, on cases that all have an outcome, which may be new to it."""
+    """Score one model on cases that all have an outcome, which may be a state new to it."""
     known = list(model.outcome.states)
     states = known + list(model.outcome.codes_of(truth)[1])
-    return Performance(
-        [score(model, found, truth, weights, states, len(known))], states, model.positive
-    )
+    scored = score(model, predicted, truth, weights, states, len(known))
+    return Performance([scored], states, model.positive)

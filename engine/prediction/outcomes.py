@@ -12,8 +12,6 @@ from engine.data.unicode import normalized
 from engine.errors import OptionError, listing, shorten
 
 _WORDS_FOR_NO = ("no", "n", "false", "control", "negative", "absent", "none")
-
-
 _LARGEST_VALUE = 1e100  # its square is still a float
 
 
@@ -38,6 +36,7 @@ def read_outcome(
     threshold: float | None,
     notices: list[str],
 ) -> Outcome:
+    """Settle the DV's negative and positive states, adding to `notices` what may surprise."""
     dv = data.variables[place]
     name, negative = shorten(dv.name), None
     if threshold is not None and dv.cardinality != 2:
@@ -71,7 +70,7 @@ def read_outcome(
 
 
 def likely_negative(data: Dataset, place: int) -> int:
-    """Of two states: a word for no, else the smaller number, else the commoner."""
+    """Guess the negative of two states: a word for no, the smaller number, or the commoner."""
     states = data.variables[place].states
     words = [label.casefold() in _WORDS_FOR_NO for label in states]
     if sum(words) == 1:
@@ -94,7 +93,7 @@ def state_values(dv: Variable) -> tuple[float, ...]:
 
 
 def event_state(data: Dataset, dv: int, typed: str | None) -> int:
-    """The state that is named. Otherwise of two the one that Fit models, and of more the last."""
+    """The event's code: the state typed, or else the positive of two, or the last of more."""
     outcome = data.variables[dv]
     if typed is None:
         two = outcome.cardinality == 2

@@ -29,9 +29,9 @@ FLAGS = {
 
 
 class Predictions(NamedTuple):
-    """For each case. `states` has codes of the model's outcome, and `flags` the keys of FLAGS.
+    """Each case's predicted state, as a code, and its `flags` under the keys of FLAGS.
 
-    The rest is as in an Answer.
+    The rest is as in a Forecast.
     """
 
     states: Ints
@@ -62,26 +62,26 @@ class Base(NamedTuple):
     def values(self, table: Table) -> TableColumn:
         return self.column(self.model.predict(table, np.arange(len(table))))
 
-    def column(self, found: Predictions) -> TableColumn:
+    def column(self, predictions: Predictions) -> TableColumn:
         states = tuple(self.model.outcome.states)
         if self.state is None:
-            return Categorical(found.states.astype(np.int32), states, ordered=True)
-        if self.state == STAGE and found.stages is not None:
-            return Numeric(found.stages)
+            return Categorical(predictions.states.astype(np.int32), states, ordered=True)
+        if self.state == STAGE and predictions.stages is not None:
+            return Numeric(predictions.stages)
         if self.state not in states:
             raise no_such_state(self.model.outcome.name, states, self.state, "predicted")
         # Rounded, so that a fit's last digits can't move a case across a cut.
-        return Numeric(found.probabilities[:, states.index(self.state)].round(7))
+        return Numeric(predictions.probabilities[:, states.index(self.state)].round(7))
 
 
 @dataclass(frozen=True, eq=False)
 class Pipeline:
-    """`sizes` has the training cases in each of the outcome's states.
+    """A Predictor, with the coding of its variables and the record of how it was learned.
 
-    The `positive` state of two is predicted above the `threshold`, if there is one. `analysis`,
-    `options` and `recipe` are how it was learned. `recipe_to_save` lacks any literal that names a
-    case. `rebinning` has the bin of each state that a file in OCCAM's format rebinned.
-    `decimal_mark` is the training data's.
+    `sizes` has the training cases in each of the outcome's states. The `positive` state of two is
+    predicted above the `threshold`, if there is one. `recipe_to_save` is the `recipe` less any
+    literal that names a case. `rebinning` has the bin of each state that a file in OCCAM's format
+    rebinned. `decimal_mark` is the training data's.
     """
 
     predictor: Predictor
@@ -99,7 +99,7 @@ class Pipeline:
     decimal_mark: str
 
     def predict(self, table: Table, rows: Ints) -> Predictions:
-        """The table must be one that `aligned` gave, or a Study's."""
+        """Predict these rows of a Study's table, or of one that `aligned` gave."""
         flags = {key: np.zeros(len(rows), np.bool_) for key in FLAGS}
         columns, codes = {}, {}
         for name, coder in self.coders.items():
@@ -113,22 +113,13 @@ class Pipeline:
             flags["missing_value"] |= column.missing
             flags["unknown_state"] |= coder.unknown(column)
             flags["beyond_range"] |= coder.beyond(column)
-        found = self.predictor.predict(Inputs(len(rows), codes, columns))
-        flags["unseen_combination"] |= found.support == 0
-        states = self.choose(found.probabilities) if found.states is None else found.states
-        return Predictions(
-            states,
-            found.probabilities,
-            found.support,
-            found.determined,
-            found.partial,
-            flags,
-            found.extremes,
-            found.stages,
-        )
+        forecast = self.predictor.predict(Inputs(len(rows), codes, columns))
+        flags["unseen_combination"] |= forecast.support == 0
+        states = self.choose(forecast.probabilities) if forecast.states is None else forecast.states
+        return Predictions(**forecast._replace(states=states)._asdict(), flags=flags)
 
     def choose(self, probabilities: Floats) -> Ints:
-        """Ties go to the state that is commoner in training, and then to the first."""
+        """The state to predict for each case. Ties go to the first of the `favourites`."""
         if self.threshold is not None and self.positive is not None:
             above = probabilities[:, self.positive] > self.threshold + PROBABILITY_TIE
             return np.where(above, self.positive, 1 - self.positive)
@@ -136,19 +127,19 @@ class Pipeline:
 
     @property
     def favourites(self) -> Ints:
+        """The outcome's states, with the commonest in training first."""
         return commonest_first(np.array(self.sizes) / sum(self.sizes), range(len(self.sizes)))
 
     @property
     def needs(self) -> list[str]:
         """The variables that a table must have, or have the makings of."""
-        inner = (
-            self.bases[name].model.needs if name in self.bases else [name] for name in self.coders
-        )
+        bases = self.bases
+        inner = (bases[name].model.needs if name in bases else [name] for name in self.coders)
         return list(dict.fromkeys(name for names in inner for name in names))
 
     @property
     def columns(self) -> list[str]:
-        """Those of a table that it reads: what it needs, and the outcome, or their makings."""
+        """The columns of a table that it reads, for its variables and for the outcome."""
         return sources([*self.needs, self.outcome.name], self.recipe.derive)
 
     def aligned(self, table: Table) -> Table:
@@ -173,14 +164,14 @@ class Pipeline:
                 columns[name] = with_closed_ends(column)
         for name in self.rebinning.keys() & columns.keys() if not table.declared else ():
             columns[name] = _rebinned(columns[name].words, self.rebinning[name])
-        own = replace(table, columns=columns, declared=None)
+        needed = replace(table, columns=columns, declared=None)
         typed = {name: _as_in_training(x, self.recipe.is_text(name)) for name, x in columns.items()}
-        made = with_formulas(own.with_columns(typed), formulas_for(wanted, formulas), [])
+        made = with_formulas(needed.with_columns(typed), formulas_for(wanted, formulas), [])
         return made.with_columns(columns)
 
 
 def _rebinned(words: Categorical, bins: Mapping[str, str]) -> Categorical:
-    """As a file in OCCAM's format would have done to its own rows. `*` stands for any other."""
+    """Rebin states as the training file's declaration did. `*` stands for any other state."""
     labels = set(bins.values())
     written = ["".join(label.split()) for label in (*words.labels, MISSING)]
     new = [bins.get(x, x if x in labels else bins.get("*", x)) for x in written]
@@ -189,7 +180,7 @@ def _rebinned(words: Categorical, bins: Mapping[str, str]) -> Categorical:
 
 
 def _as_in_training(column: TableColumn, is_text: bool) -> TableColumn:
-    """For a formula, to which a stray word among numbers or truths is a missing value."""
+    """Give a column its training type, so a stray word is a missing value to a formula."""
     if is_text:
         return column if len(column.words.labels) else Categorical(column.words.codes, ("",))
     if isinstance(column, Categorical) and not _TRUTHS.isdisjoint(map(str.upper, column.labels)):

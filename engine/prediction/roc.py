@@ -22,7 +22,7 @@ class Roc(NamedTuple):
 
 
 def roc_curve(probabilities: Floats, counts: Floats, positive: int) -> Roc | None:
-    """None unless both states occur."""
+    """The ROC curve of cells' probabilities and counts, or None unless both states occur."""
     used = counts[:, :2].any(axis=1)
     probabilities, counts = probabilities[used], counts[used][:, [1 - positive, positive]]
     if not counts.any(axis=0).all():

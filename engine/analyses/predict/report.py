@@ -5,15 +5,22 @@ import numpy as np
 from engine.analyses.predict.result import ANY_ROWS, Prediction
 from engine.data.columns import Numeric
 from engine.errors import shorten
-from engine.prediction import metric_blocks
+from engine.prediction.metric_blocks import (
+    calibration_blocks,
+    confusion_table,
+    loss_table,
+    summary_table,
+    verdict,
+)
 from engine.prediction.pipeline import FLAGS
 from engine.report.blocks import Block, Column, Folded, Note, Report, TableBlock
+from engine.report.shorthand import quantity, titled_table
 
 _ROWS_SHOWN = 100
 
 
 def prediction_report(result: Prediction) -> Report:
-    """It can be shared, so it has none of the table's own values."""
+    """Report on the predictions. It can be shared, so it has none of the table's values."""
     outcome = result.model.outcome.name
     blocks: list[Block] = [
         Note("answer", _answer(result), "answer"),
@@ -24,12 +31,10 @@ def prediction_report(result: Prediction) -> Report:
     if scored := result.scored:
         of_which = f": {next(iter(result.scores)).lower()}" if len(result.scores) > 1 else ""
         blocks += [
-            metric_blocks.summary_table(result.scores),
-            metric_blocks.loss_table("losses", f"Losses{of_which}", scored),
-            metric_blocks.confusion_table(
-                "confusion", f"Confusion table{of_which}", outcome, scored
-            ),
-            metric_blocks.calibration_blocks(outcome, scored)[0],
+            summary_table(result.scores),
+            loss_table("losses", f"Losses{of_which}", scored),
+            confusion_table("confusion", f"Confusion table{of_which}", outcome, scored),
+            calibration_blocks(outcome, scored)[0],
         ]
     keys = [block.key for block in blocks]
     sheet = [key for key in keys if key != "calibration"]
@@ -40,16 +45,15 @@ def prediction_report(result: Prediction) -> Report:
 
 def _answer(result: Prediction) -> list[str]:
     model, flagged = result.model, int(result.found.out_of_domain.sum())
+    name = shorten(model.predictor.name, 200)
+    outside = (
+        f"Out of its domain, and flagged: {flagged:,}."
+        if flagged
+        else "No row is out of its domain."
+    )
     lines = [
-        f"{shorten(model.outcome.name)} was predicted for {len(result.rows):,} "
-        f"row{'s' * (len(result.rows) != 1)}.",
-        f"The model is {shorten(model.predictor.name, 200)}, "
-        f"fitted to {sum(model.sizes):,.8g} cases. "
-        + (
-            f"Out of its domain, and flagged: {flagged:,}."
-            if flagged
-            else "No row is out of its domain."
-        ),
+        f"{shorten(model.outcome.name)} was predicted for {quantity(len(result.rows), 'row')}.",
+        f"The model is {name}, fitted to {sum(model.sizes):,.8g} cases. {outside}",
     ]
     if partial := int(result.found.partial.sum()):
         lines.append(f"Lacking a predictor, and predicted from their others: {partial:,}.")
@@ -62,7 +66,7 @@ def _answer(result: Prediction) -> list[str]:
         unknown_origin = " That is optimistic if the model was fitted to them."
         lines.append(
             f"{label}: the outcome is known for {scored.cases:,.8g} cases. "
-            f"{metric_blocks.verdict(scored)}{unknown_origin if label == ANY_ROWS else ''}"
+            f"{verdict(scored)}{unknown_origin if label == ANY_ROWS else ''}"
         )
     return lines
 
@@ -76,7 +80,7 @@ def _states(result: Prediction) -> TableBlock:
         Column("mean_probability", "Mean probability", "number", ".4f"),
     )
     rows = list(zip(states, counts, result.found.probabilities.mean(axis=0).tolist(), strict=True))
-    return TableBlock("states", "Predictions", columns, rows, headings="both", sortable=False)
+    return titled_table("states", "Predictions", columns, rows, sortable=False)
 
 
 def _flags(result: Prediction) -> TableBlock:
@@ -87,7 +91,7 @@ def _flags(result: Prediction) -> TableBlock:
     )
     counts = {key: int(each.sum()) for key, each in result.found.flags.items()}
     rows = [(key, count, FLAGS[key]) for key, count in counts.items() if count]
-    return TableBlock("flags", "Out of domain", columns, rows, headings="both", sortable=False)
+    return titled_table("flags", "Out of domain", columns, rows, sortable=False)
 
 
 def _first_rows(result: Prediction) -> TableBlock:

@@ -9,8 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.analyses.results import Attachment, Result
-from engine.data.columns import Categorical, Numeric
-from engine.data.columns import TableColumn as TableColumn
+from engine.data.columns import Categorical, Numeric, TableColumn
 from engine.data.table import Table, distinct_names
 from engine.prediction.metrics import Performance
 from engine.prediction.pipeline import Pipeline, Predictions
@@ -23,7 +22,7 @@ _ROWS_AT_ONCE = 50_000
 
 @dataclass(frozen=True, eq=False)
 class Prediction(Result):
-    """`rows` are those of the table that were predicted. `scores` has each kind of them apart."""
+    """The predictions for some `rows` of a table, and `scores` for each kind of those rows."""
 
     model: Pipeline
     table: Table
@@ -33,45 +32,37 @@ class Prediction(Result):
 
     @property
     def scored(self) -> Performance | None:
-        """Of the test set, if there is one."""
+        """The performance on the first kind of rows, which is the test set if there is one."""
         return next(iter(self.scores.values()), None)
 
     @cached_property
     def added(self) -> dict[str, TableColumn]:
         """The new columns, under names that the table doesn't have."""
         found, states = self.found, tuple(self.model.outcome.states)
-        flags = {"out_of_domain": found.out_of_domain, **found.flags}
-        columns: dict[str, TableColumn] = {
-            "prediction": Categorical(found.states.astype(np.int32), states),
-            **{
-                f"p_{state}": Numeric(found.probabilities[:, at]) for at, state in enumerate(states)
-            },
-            **{
-                f"{end}_p_{state}": Numeric(own[:, at])
-                for at, state in enumerate(states)
-                for end, own in zip(("lowest", "highest"), found.extremes or (), strict=False)
-            },
-            **({} if found.stages is None else {"stage": Numeric(found.stages)}),
-            "training_cases": Numeric(found.support),
-            **{
-                key: Categorical(each.astype(np.int32), ("FALSE", "TRUE"))
-                for key, each in flags.items()
-            },
-        }
+        columns: dict[str, TableColumn] = {}
+        columns["prediction"] = Categorical(found.states.astype(np.int32), states)
+        for at, state in enumerate(states):
+            columns[f"p_{state}"] = Numeric(found.probabilities[:, at])
+        for at, state in enumerate(states):
+            for end, extreme in zip(("lowest", "highest"), found.extremes or (), strict=False):
+                columns[f"{end}_p_{state}"] = Numeric(extreme[:, at])
+        if found.stages is not None:
+            columns["stage"] = Numeric(found.stages)
+        columns["training_cases"] = Numeric(found.support)
+        for key, flags in {"out_of_domain": found.out_of_domain, **found.flags}.items():
+            columns[key] = Categorical(flags.astype(np.int32), ("FALSE", "TRUE"))
         names = distinct_names([*self.table.columns, *columns])[len(self.table.columns) :]
         return dict(zip(names, columns.values(), strict=True))
 
     def cases_csv(self) -> str:
         """Each row as it was, and then its prediction."""
-        own = {name: column.take(self.rows) for name, column in self.table.columns.items()}
-        if self.table.declared and (self.table.declared.weights != 1).any():
-            own[distinct_names([*own, "count"])[-1]] = Numeric(
-                self.table.declared.weights[self.rows]
-            )
+        given = {name: column.take(self.rows) for name, column in self.table.columns.items()}
+        if (declared := self.table.declared) and (declared.weights != 1).any():
+            given[distinct_names([*given, "count"])[-1]] = Numeric(declared.weights[self.rows])
         text = io.StringIO()
         writer = csv.writer(text, lineterminator="\n")
-        writer.writerow(map(inert, [*own, *self.added]))
-        columns = [_for_spreadsheets(column) for column in (*own.values(), *self.added.values())]
+        writer.writerow(map(inert, [*given, *self.added]))
+        columns = [_for_spreadsheets(column) for column in (*given.values(), *self.added.values())]
         for start in range(0, len(self.rows), _ROWS_AT_ONCE):
             span = slice(start, start + _ROWS_AT_ONCE)
             writer.writerows(zip(*(cells[codes[span]] for cells, codes in columns), strict=True))

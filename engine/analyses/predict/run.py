@@ -50,10 +50,8 @@ def predict_table(
     found, notices = model.predict(aligned, rows), list(_unknown_values(model, aligned, rows))
     scores = {}
     if model.outcome.name in aligned.columns:
-        truth, states = (
-            model.outcome.relabel(aligned.columns[model.outcome.name]),
-            model.outcome.states,
-        )
+        truth = model.outcome.relabel(aligned.columns[model.outcome.name])
+        states = model.outcome.states
         if new := model.outcome.codes_of(truth.take(rows[~truth.missing[rows]]))[1]:
             notices.append(
                 f"{shorten(model.outcome.name)} has {listing(new)}, which the model can't "
@@ -63,17 +61,16 @@ def predict_table(
         for label, cases in kinds.items():
             known = cases.where(~truth.missing[cases.rows] & (cases.weights > 0))
             if truth.take(known.rows).has(states).any():
-                own = found if len(known.rows) == len(rows) else model.predict(aligned, known.rows)
+                part = found if len(known.rows) == len(rows) else model.predict(aligned, known.rows)
                 sampled = model.recipe.sampling_weight
                 weights = effective(known.weights) if sampled else known.weights
-                scores[label] = performance(model, own, truth.take(known.rows), weights)
-    return Prediction(
-        model, replace(table, notices=(*table.notices, *notices)), rows, found, scores
-    )
+                scores[label] = performance(model, part, truth.take(known.rows), weights)
+    table = replace(table, notices=(*table.notices, *notices))
+    return Prediction(model, table, rows, found, scores)
 
 
 def _unknown_values(model: Pipeline, aligned: Table, rows: Ints) -> Iterator[str]:
-    """Most are slips of spelling, which the user can put right."""
+    """Name the values that training never had. Most are slips of spelling."""
     for name, coder in model.coders.items():
         if name not in model.bases:
             column = aligned.columns[name].take(rows)
@@ -83,7 +80,7 @@ def _unknown_values(model: Pipeline, aligned: Table, rows: Ints) -> Iterator[str
 
 
 def _weights(recipe: Recipe, table: Table) -> Floats:
-    """The column that weighted the training rows weights these too, if they have it."""
+    """The rows' weights, from the column that weighted training if the table has it in full."""
     name = recipe.weight or recipe.sampling_weight
     found = table.lookup(name) if name and not table.declared else None
     complete = found and not table.columns[found].numbers.missing.any()

@@ -20,7 +20,7 @@ _CHOSEN = "The best of many models looks better than it is. Cross-validate it fr
 
 @dataclass(frozen=True)
 class Situation:
-    """`predictors` has each one's abbreviation. With no outcome they are all the variables."""
+    """The facts about a table that advice depends on. `predictors` has their abbreviations."""
 
     outcome: str
     outcome_abbreviation: str
@@ -52,18 +52,18 @@ class Situation:
 
     @property
     def levels(self) -> int:
-        """For a search in which every variable may need a step or two."""
+        """Enough levels for a search in which every variable may need a step or two."""
         return min(max(DEFAULT_LEVELS, 2 * len(self.predictors)), _MOST_LEVELS)
 
     @property
     def counted(self) -> str:
         noun = "predictor" if self.outcome else "variable"
-        return f"{len(self.predictors):,} {noun}{'s' * (len(self.predictors) > 1)}"
+        return f"{len(self.predictors):,} {noun}{'s' if len(self.predictors) > 1 else ''}"
 
 
 @dataclass(frozen=True)
 class Suggestion:
-    """`options` are those of the analysis. If it `uses_group`, that column is a variable.
+    """An analysis to run, and why. If it `uses_group`, that column is a variable.
 
     Rules keeps the rows that have no outcome, unless it is told that it `needs_outcome`.
     """
@@ -79,7 +79,7 @@ class Suggestion:
 
 
 class Goal(NamedTuple):
-    """`outcome` says whether it needs one, has none, or may have one."""
+    """A researcher's question. `outcome` is True if it needs one, and None if it may have one."""
 
     question: str
     outcome: bool | None
@@ -89,7 +89,7 @@ class Goal(NamedTuple):
 def advise(goal: str, situation: Situation) -> list[Suggestion]:
     """The recommended analysis, and then its alternatives."""
     suggestions = (_feasible(each, situation) for each in GOALS[goal].suggest(situation))
-    return [replace(x, watch=[*x.watch, *_conditions(x, situation)]) for x in suggestions]
+    return [replace(x, watch=[*x.watch, *_caveats(x, situation)]) for x in suggestions]
 
 
 def _feasible(suggestion: Suggestion, situation: Situation) -> Suggestion:
@@ -100,26 +100,30 @@ def _feasible(suggestion: Suggestion, situation: Situation) -> Suggestion:
     return replace(suggestion, options=options, watch=[*suggestion.watch, short])
 
 
-def _conditions(suggestion: Suggestion, situation: Situation) -> list[str]:
-    found = []
+def _caveats(suggestion: Suggestion, situation: Situation) -> list[str]:
+    warnings = []
     if situation.binned and suggestion.analysis not in ("logistic", "oda", "cta"):
         names = _named(situation.binned)
-        found.append(f"Numbers are cut into bins, and other cuts may give another result: {names}.")
+        warnings.append(
+            f"Numbers are cut into bins, and other cuts may give another result: {names}."
+        )
     if situation.gaps and suggestion.analysis not in ("logistic", "oda", "cta", "rules"):
-        found.append(
+        warnings.append(
             f"A blank is a state of its own, which costs parameters: {_named(situation.gaps)}. "
             "You can leave those rows out instead."
         )
     if situation.group and not suggestion.uses_group:
         group = shorten(situation.group)
         validated = suggestion.analysis == "validate" or suggestion.analysis in LEARNERS
-        folds = " Cross-validation makes its folds by it." * bool(situation.outcome and validated)
-        found += [
+        folds = (
+            " Cross-validation makes its folds by it." if situation.outcome and validated else ""
+        )
+        warnings += [
             f"Rows that share a value of {group} may be alike, which flatters p-values.{folds}",
             f"Nothing is adjusted for {group}. If it could confound, answer that there are no "
             "groups, and tick it as a predictor.",
         ]
-    return found
+    return warnings
 
 
 def _named(names: list[str]) -> str:
@@ -149,20 +153,15 @@ def _average(situation: Situation) -> Suggestion:
 
 
 def _itemsets() -> Suggestion:
-    return Suggestion(
-        "Itemsets",
-        "rules",
-        {"itemsets": True},
-        "It lists sets of values that occur together more often than chance would have it.",
-        [_CHANCE],
-    )
+    reason = "It lists sets of values that occur together more often than chance would have it."
+    return Suggestion("Itemsets", "rules", {"itemsets": True}, reason, [_CHANCE])
 
 
 def _fit(situation: Situation) -> Suggestion:
     shown = list(situation.predictors.values())[:MANY_PREDICTORS]
     dv = situation.outcome_abbreviation
-    rest = ["IV"] if dv else ["IVI"] * situation.many
-    model = ":".join([*rest, *(each + dv for each in shown)]) * all(shown)
+    rest = ["IV"] if dv else ["IVI"] if situation.many else []
+    model = ":".join([*rest, *(each + dv for each in shown)]) if all(shown) else ""
     return Suggestion(
         "Fit",
         "fit",
@@ -204,7 +203,7 @@ def _to_find_states(situation: Situation) -> list[Suggestion]:
         {"models": "all", "max_order": 2 if situation.many or not situation.outcome else 3},
         "It adds one combination of states at a time, so an effect that lies in a single cell "
         "costs a single parameter.",
-        [many] * situation.many + [_CHOSEN] * bool(situation.outcome),
+        ([many] if situation.many else []) + ([_CHOSEN] if situation.outcome else []),
     )
     if not situation.outcome:
         return [states, _itemsets()]
@@ -236,14 +235,11 @@ def _to_examine(situation: Situation) -> list[Suggestion]:
     fit = _fit(situation)
     if not situation.outcome:
         return [fit, _to_find_structure(situation)[0]]
+    by_group = {"fold_method": "group"} if situation.group else {}
     validation = Suggestion(
         "Cross-validation",
         "validate",
-        {
-            "analysis": "fit",
-            "options": {"models": [fit.options["models"]]},
-            **({"fold_method": "group"} if situation.group else {}),
-        },
+        {"analysis": "fit", "options": {"models": [fit.options["models"]]}, **by_group},
         "It measures how well the model predicts cases that it never saw.",
         ["The result is optimistic if you chose the model on these data."],
         fit.to_fill_in,
@@ -274,15 +270,9 @@ def _to_compare(situation: Situation) -> list[Suggestion]:
     return [compare, contrast]
 
 
-def _to_find_company(situation: Situation) -> list[Suggestion]:
-    rules = Suggestion(
-        "Association rules",
-        "rules",
-        {},
-        "It finds the strongest rules of the form: if these values, then that one.",
-        [_CHANCE],
-    )
-    return [rules, _itemsets()]
+def _to_find_associations(situation: Situation) -> list[Suggestion]:
+    reason = "It finds the strongest rules of the form: if these values, then that one."
+    return [Suggestion("Association rules", "rules", {}, reason, [_CHANCE]), _itemsets()]
 
 
 def _to_tell_apart(situation: Situation) -> list[Suggestion]:
@@ -318,11 +308,8 @@ def _to_grow_a_tree(situation: Situation) -> list[Suggestion]:
 def _to_weigh(situation: Situation) -> list[Suggestion]:
     single = "It gives the single model that others would report, for comparison."
     doubt = ["It hides the doubt about which predictors belong."]
-    if (
-        situation.classes == 2
-        and situation.binned
-        and len(situation.predictors) <= limits.PREDICTORS
-    ):
+    few_enough = len(situation.predictors) <= limits.PREDICTORS
+    if situation.classes == 2 and situation.binned and few_enough:
         logistic = Suggestion(
             "Logistic averaging",
             "logistic",
@@ -344,7 +331,7 @@ GOALS = {
     "structure": Goal("How do the variables hang together?", False, _to_find_structure),
     "examine": Goal("How good is a model that I have in mind?", None, _to_examine),
     "compare": Goal("Do two samples share a structure?", None, _to_compare),
-    "together": Goal("What occurs together, as in baskets?", False, _to_find_company),
+    "together": Goal("What occurs together, as in baskets?", False, _to_find_associations),
     "differ": Goal(
         "Which categories differ, or where is the best threshold?", True, _to_tell_apart
     ),

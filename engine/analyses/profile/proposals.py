@@ -18,6 +18,7 @@ from engine.runtime import limits
 _OUTCOME = {"outcome", "target", "dv"}
 _LAST_OUTCOME = {"class", "label", "response"}  # elsewhere, a class may be a passenger's
 _EVENT = {"case", "dead", "death", "died", "event", "phenotype", "survived"}
+_NAMING_COLUMNS = ("iv", "ignore", "keep", "bins", "merge", "pool", "drop_missing")
 
 
 class Proposal(NamedTuple):
@@ -26,49 +27,38 @@ class Proposal(NamedTuple):
 
 
 def proposals(table: Table) -> dict[str, Proposal]:
-    """A column has another role than predictor only if there is little doubt of it."""
+    """Propose each column's role. It is a predictor unless another role is hardly in doubt."""
     plain = roughly_settled(table, NO_RECIPE)
-    found = dict.fromkeys(table.columns, Proposal("left out", "It looks like an identifier."))
+    roles = dict.fromkeys(table.columns, Proposal("left out", "It looks like an identifier."))
     for name in plain.iv or ():
-        found[name] = Proposal(
-            "predictor", "" if table.declared else _remark(name, table.columns[name])
-        )
+        remark = "" if table.declared else _remark(name, table.columns[name])
+        roles[name] = Proposal("predictor", remark)
     if plain.dv:
-        found[plain.dv] = Proposal("outcome", "The file declares it as the DV.")
+        roles[plain.dv] = Proposal("outcome", "The file declares it as the DV.")
     if plain.weight:
-        found[plain.weight] = Proposal("weight", "It gives each row's number of cases.")
+        roles[plain.weight] = Proposal("weight", "It gives each row's number of cases.")
     if plain.group:
-        found[plain.group] = Proposal("group", "It is an identifier that repeats.")
+        roles[plain.group] = Proposal("group", "It is an identifier that repeats.")
     if table.declared:
-        return found
+        return roles
     among = list(plain.iv or ())
     groups = [name for name in among if type_inference.looks_like_group(name, table.columns[name])]
     if len(groups) == 1 and not plain.group and len(among) > 2:
-        found[groups[0]] = Proposal(
-            "group", "Its name suggests groups, which validation should keep together."
-        )
+        reason = "Its name suggests groups, which validation should keep together."
+        roles[groups[0]] = Proposal("group", reason)
     if len(outcomes := list(_named_like_outcomes(table, among))) == 1 and len(among) > 1:
-        found[outcomes[0]] = Proposal("outcome", "Its name suggests an outcome.")
-    return found
+        roles[outcomes[0]] = Proposal("outcome", "Its name suggests an outcome.")
+    return roles
 
 
 def with_proposals(recipe: Recipe, proposed: dict[str, Proposal]) -> Recipe:
     """The proposed roles, in place of any that were chosen for other columns."""
     if recipe.iv is not None:
-        by_column = (
-            *SINGLE_ROLES.values(),
-            "iv",
-            "ignore",
-            "keep",
-            "bins",
-            "merge",
-            "pool",
-            "drop_missing",
-        )
+        by_column = (*SINGLE_ROLES.values(), *_NAMING_COLUMNS)
         recipe = replace(recipe, **{name: getattr(NO_RECIPE, name) for name in by_column})
     # What is there still came from answers to questions, and holds.
     taken = {*recipe.keep, *(getattr(recipe, option) for option in SINGLE_ROLES.values())}
-    holder = {own.role: name for name, own in proposed.items() if name not in taken}
+    holder = {proposal.role: name for name, proposal in proposed.items() if name not in taken}
     return replace(
         recipe, dv=recipe.dv or holder.get("outcome"), group=recipe.group or holder.get("group")
     )
@@ -102,11 +92,7 @@ def _named_like_outcomes(table: Table, among: list[str]) -> Iterator[str]:
         plain = name.casefold()
         if plain in _OUTCOME | _LAST_OUTCOME | _EVENT or "outcome" in type_inference.words_in(name):
             states = type_inference.distinct(table.columns[name], most)
-            if plain in _EVENT:
-                sure = states == 2
-            else:
-                sure = plain in _OUTCOME or (
-                    1 < states <= most and (plain not in _LAST_OUTCOME or name == among[-1])
-                )
-            if sure:
+            placed = plain not in _LAST_OUTCOME or name == among[-1]
+            likely = plain in _OUTCOME or (1 < states <= most and placed)
+            if states == 2 if plain in _EVENT else likely:
                 yield name

@@ -11,12 +11,13 @@ from engine.analyses.profile.proposals import Proposal
 from engine.analyses.profile.result import Check
 from engine.data import type_inference
 from engine.data.cases import rows_text
-from engine.data.columns import TableColumn as TableColumn
+from engine.data.columns import TableColumn
 from engine.data.dataset import MISSING
 from engine.data.diagnostics import findings, mostly_missing
 from engine.data.recipe import DEFAULT_BINS, SINGLE_ROLES
 from engine.errors import OccamError, shorten
-from engine.report.blocks import Block, Column, Fact, Facts, Note, Report, TableBlock
+from engine.report.blocks import Block, Column, Fact, Facts, Note, Report
+from engine.report.shorthand import quantity, titled_table
 
 _BARS = 16
 _STATES_LISTED = 8
@@ -44,22 +45,16 @@ def check_report(check: Check) -> Report:
     blocks: list[Block] = [
         Note("answer", _answer(check), "answer"),
         Note("notices", data.notices if data else check.table.notices, "notice"),
-        TableBlock(
-            "checks",
-            "Checks before fitting",
-            _FINDINGS,
-            findings(data) if data else [],
-            headings="both",
-        ),
-        TableBlock(
-            "columns", "Columns", (*_COLUMNS, label), list(_columns(check)), headings="both"
-        ),
+        titled_table("checks", "Checks before fitting", _FINDINGS, findings(data) if data else []),
+        titled_table("columns", "Columns", (*_COLUMNS, label), list(_columns(check))),
     ]
     keys = [block.key for block in blocks]
-    told = [Fact("Option", problem.option or ""), Fact("Cause", _cause(problem))] if problem else []
+    facts = (
+        [Fact("Option", problem.option or ""), Fact("Cause", _cause(problem))] if problem else []
+    )
     if problem and problem.questions:
-        told.append(Fact("Questions", json.dumps(problem.questions)))
-    blocks += [Facts("problem", "Problem", told), Note("mostly_missing", _mostly_missing(check))]
+        facts.append(Fact("Questions", json.dumps(problem.questions)))
+    blocks += [Facts("problem", "Problem", facts), Note("mostly_missing", _mostly_missing(check))]
     return Report("check", f"Check of {check.table.name}", blocks, keys, keys)
 
 
@@ -70,9 +65,9 @@ def _answer(check: Check) -> list[str]:
     if not (data := check.data):
         return ["The table can't be analysed like this.", _cause(check.problem), size]
     count = len(data.variables) - (data.dv is not None)
-    outcome = "" if data.dv is None else shorten(data.variables[data.dv].name)
-    task = "predictor{} of {}" if outcome else "variable{} and no outcome"
-    task = f"{count:,} {task.format('s' * (count > 1), outcome)}"
+    task = f"{quantity(count, 'variable')} and no outcome"
+    if data.dv is not None and (outcome := shorten(data.variables[data.dv].name)):
+        task = f"{quantity(count, 'predictor')} of {outcome}"
     tested = f" {data.test.total:,.8g} more are kept for testing." if data.test else ""
     return [f"{data.training.total:,.10g} cases, with {task}.", size + tested]
 
@@ -85,9 +80,7 @@ def _columns(check: Check) -> Iterator[tuple[Any, ...]]:
     for name in dict.fromkeys([*table.columns, *recipe.derive, *recipe.predicted]):
         column = check.table.columns.get(name, table.columns.get(name))
         bars, values, missing = _distribution(column) if column is not None else ([], "", 0.0)
-        measured = (
-            column is not None and type_inference.is_measurement(column) and not table.declared
-        )
+        measured = column is not None and type_inference.is_measurement(column)
         yield (
             name,
             roles.get(name, "left out"),
@@ -96,7 +89,9 @@ def _columns(check: Check) -> Iterator[tuple[Any, ...]]:
             values,
             *states.get(name, ("", 0)),
             column is None or not column.numbers.missing.all(),
-            check.asked.bins.get(name, str(DEFAULT_BINS) * measured),
+            check.asked.bins.get(
+                name, str(DEFAULT_BINS) if measured and not table.declared else ""
+            ),
             bars,
             *check.proposed.get(name, Proposal("")),
             check.table.descriptions.get(name, ""),
@@ -107,16 +102,17 @@ def _states(check: Check) -> dict[str, tuple[str, int]]:
     """Each variable's first states with their cases, and how many it has."""
     if not (data := check.data) or not check.study:
         return {}
-    found = {}
+    summaries = {}
     for codes, (name, coder) in zip(data.training.codes, check.study.coders.items(), strict=True):
         sizes = np.bincount(codes, data.training.weights).tolist()
         shown = [
             f"{'missing' if state == MISSING else shorten(state)}: {size:,.8g}"
             for state, size in zip(coder.states[:_STATES_LISTED], sizes, strict=False)
         ]
-        more = len(coder.states) - len(shown)
-        found[name] = "; ".join(shown) + f"; and {more:,} more" * bool(more), len(coder.states)
-    return found
+        if more := len(coder.states) - len(shown):
+            shown.append(f"and {more:,} more")
+        summaries[name] = "; ".join(shown), len(coder.states)
+    return summaries
 
 
 def _mostly_missing(check: Check) -> list[str]:
@@ -148,4 +144,6 @@ def _distribution(column: TableColumn) -> tuple[list[float], str, float]:
 
 
 def _cause(problem: OccamError | None) -> str:
-    return "" if not problem else f"Line {problem.line}: " * bool(problem.line) + problem.cause
+    if not problem:
+        return ""
+    return f"Line {problem.line}: {problem.cause}" if problem.line else problem.cause

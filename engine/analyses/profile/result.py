@@ -14,7 +14,7 @@ from engine.errors import OccamError
 
 @dataclass(frozen=True, eq=False)
 class Check(Result):
-    """`recipe` is settled as far as it could be. With a `problem` there is no `study` or view."""
+    """A table under a recipe, settled as far as it goes. With a `problem` there is no Study."""
 
     table: Table
     asked: Recipe

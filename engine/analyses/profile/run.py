@@ -27,7 +27,7 @@ def check(
 
 
 def _has_roles(table: Table, recipe: Recipe) -> bool:
-    """For these columns: another sheet, or another line of headings, may have been read before."""
+    """Whether the recipe's roles are for these columns, and not for another sheet's."""
     named = {*(recipe.iv or ()), *(getattr(recipe, option) for option in SINGLE_ROLES.values())}
     known = {None, *table.columns, *recipe.derive, *recipe.predicted}
     return recipe.iv is not None and named <= known

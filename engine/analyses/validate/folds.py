@@ -14,7 +14,7 @@ from engine.errors import OptionError, TooLargeError, shorten
 from engine.prediction.metrics import Scored
 from engine.prediction.pipeline import Pipeline
 from engine.runtime import limits
-from engine.runtime.arrays import Flags, Ints
+from engine.runtime.arrays import Flags
 
 _COPIES = "Every fold would be a copy of the training data, and pure noise would validate."
 
@@ -29,6 +29,7 @@ def fold_method(study: Study, options: ValidateOptions) -> FoldMethod:
 
 
 def make_folds(study: Study, options: ValidateOptions, rng: np.random.Generator) -> list[Fold]:
+    """Deal the training cases into folds: by group, in turn, at random or stratified."""
     cases, method = study.training, fold_method(study, options)
     if method == "group":
         return _by_group(study, options.folds, rng)
@@ -41,14 +42,14 @@ def make_folds(study: Study, options: ValidateOptions, rng: np.random.Generator)
     for stratum in cases.by(study.outcomes(cases)) if method == "stratified" else [cases]:
         # Each stratum is dealt on from where the last ended, so the folds differ by a case at most.
         whole, rest = divmod(stratum.number, count)
-        hands.append(
-            stratum.deal([whole + ((n - dealt) % count < rest) for n in range(count)], rng)
-        )
+        sizes = [whole + ((n - dealt) % count < rest) for n in range(count)]
+        hands.append(stratum.deal(sizes, rng))
         dealt += rest
     return _numbered([together(parts) for parts in zip(*hands, strict=True)])
 
 
 def check_in_turn(data: Dataset, cases: Cases) -> None:
+    """Refuse to deal rows in turn where that would make every fold alike."""
     advice = "Use random folds."
     if cases.number > len(cases.rows):
         raise OptionError(f"The rows have frequencies. {_COPIES} {advice}", option="fold_method")
@@ -57,24 +58,20 @@ def check_in_turn(data: Dataset, cases: Cases) -> None:
 
 
 def _is_sorted(data: Dataset) -> bool:
-    """On every variable, in any order of them and of their states; or with equal rows together."""
+    """Whether the rows are sorted on all variables, in any order, or equal rows lie together."""
     codes = data.training.codes
-    blocks, left = np.zeros(codes.shape[1], np.int64), list(codes)
-
-    def split(keys: Ints, column: np.ndarray) -> tuple[Ints, bool]:
-        found = np.unique(keys * 2**16 + column, return_inverse=True)[1]
-        return found, np.count_nonzero(np.diff(found)) == found.max()
-
-    while left:
-        tried = ((at, *split(blocks, column)) for at, column in enumerate(left))
-        if not (grouped := next((each for each in tried if each[2]), None)):
-            break
-        blocks = grouped[1]
-        del left[grouped[0]]
-    else:
-        return True
-    runs = 1 + np.count_nonzero((codes[:, 1:] != codes[:, :-1]).any(axis=0))
-    return bool(runs <= codes.shape[1] / 2 and runs == len(np.unique(codes.T, axis=0)))
+    blocks, unsorted = np.zeros(codes.shape[1], np.int64), list(codes)
+    while unsorted:
+        for at, column in enumerate(unsorted):
+            finer = np.unique(blocks * 2**16 + column, return_inverse=True)[1]
+            if np.count_nonzero(np.diff(finer)) == finer.max():  # each block is one run of rows
+                blocks = finer
+                del unsorted[at]
+                break
+        else:
+            runs = 1 + np.count_nonzero((codes[:, 1:] != codes[:, :-1]).any(axis=0))
+            return bool(runs <= codes.shape[1] / 2 and runs == len(np.unique(codes.T, axis=0)))
+    return True
 
 
 def _by_group(study: Study, count: int | None, rng: np.random.Generator) -> list[Fold]:
@@ -83,7 +80,7 @@ def _by_group(study: Study, count: int | None, rng: np.random.Generator) -> list
     names = words.in_order(x for x, size in zip(words.labels, sizes[1:], strict=True) if size)
     place = {name: at for at, name in enumerate(names)}
     groups = np.array([*(place.get(x, 0) for x in words.labels), len(names)])[words.codes]
-    names += ["(missing)"] * bool(sizes[0])
+    names += ["(missing)"] if sizes[0] else []
     column = shorten(str(study.recipe.group))
     if len(names) < 2:
         raise OptionError(f"{column} has only one group.", option="group")
@@ -106,7 +103,7 @@ def _numbered(hands: list[Cases]) -> list[Fold]:
 
 @dataclass(frozen=True, eq=False)
 class Tried:
-    """A fold, and what was learned without it. The last two are for each of its rows."""
+    """A fold, the model learned without it, and how that model predicted each of its rows."""
 
     fold: Fold
     model: Pipeline

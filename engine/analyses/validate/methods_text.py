@@ -22,18 +22,16 @@ def validation_methods(result: Validation) -> Note:
     study, options, model = result.study, result.options, result.model.predictor.name
     recipe, held_out = result.study.recipe, result.held_out
     if (analysis := LEARNERS[options.analysis]).chooses:
-        told = [
-            *analysis.describe(study, analysis.options.of(options.options)),
-            f"That gave {model}.",
-        ]
+        sentences = analysis.describe(study, analysis.options.of(options.options))
+        sentences.append(f"That gave {model}.")
         redone = f"Any binning and pooling, and {_REDONE[analysis.gives]}, were"
     else:
-        told = [f"The model {model} was fitted by maximum likelihood."]
+        sentences = [f"The model {model} was fitted by maximum likelihood."]
         redone = "The model was held fixed; its fit and any binning and pooling were"
     of_ra = result.study.numbers is None
     folded = _FOLDED.get(result.method, f"by {shorten(str(recipe.group))}")
     auc = "" if held_out.auc is None else f", and the AUC was {held_out.auc:.3f}"
-    told += [
+    sentences += [
         f"For cross-validation, cases were assigned to {len(result.folds):,} folds {folded} (seed "
         f"{options.seed_in(recipe)}). {redone} repeated without each fold.",
         f"Over all held-out cases the Brier score (Brier 1950) was {held_out.model.brier:.4f}, "
@@ -41,10 +39,10 @@ def validation_methods(result: Validation) -> Note:
         f"{held_out.gain.brier:z.3f}{auc}.",
     ]
     if (p_value := result.p_value) is not None:
-        told.append(
+        sentences.append(
             f"Repeating this for {len(result.shuffled_gains):,} permutations of the outcome gave "
             f"p = {p_value:.3g}."
         )
     if result.test:
-        told.append(f"On the test set the gain was {result.test.gain.brier:z.3f}.")
-    return methods_note(told, study, of_ra=of_ra, missing="" if of_ra else CASE_LEFT_OUT)
+        sentences.append(f"On the test set the gain was {result.test.gain.brier:z.3f}.")
+    return methods_note(sentences, study, of_ra=of_ra, missing="" if of_ra else CASE_LEFT_OUT)

@@ -24,7 +24,7 @@ def of_validation(study: Study, tried: Sequence[Tried], pooled: Performance) -> 
             "itself can.",
             option="export_r",
         )
-    models = [each.model for each in tried]
+    models, sizes = [each.model for each in tried], [len(each.determined) for each in tried]
     used = [name for model in models for name in model.predictor.variables]
     export = RData(study, used)
     lines = [*export.opening(), 'folds <- read.csv("folds.csv")', "losses <- 0"]
@@ -32,13 +32,11 @@ def of_validation(study: Study, tried: Sequence[Tried], pooled: Performance) -> 
         lines += ["", f"# Fold {number}: the cuts and the model that the other folds gave"]
         lines += _fold(export, model, number, pooled.states)
     lines += ["", "losses <- losses / sum(folds$weight)"]
-    for row, (kind, found) in enumerate((("Model", pooled.model), ("Empty", pooled.empty)), 1):
-        for column, (loss, value) in enumerate(found._asdict().items(), 1):
+    for row, (kind, losses) in enumerate((("Model", pooled.model), ("Empty", pooled.empty)), 1):
+        for column, (loss, value) in enumerate(losses._asdict().items(), 1):
             lines.append(f'check("{kind} {loss}", losses[{row}, {column}], {value!r}, 1e-4)')
     folds = {
-        "fold": np.concatenate(
-            [np.full(len(t.determined), float(n)) for n, t in enumerate(tried, 1)]
-        ),
+        "fold": np.repeat(np.arange(1.0, len(tried) + 1), sizes),
         "row": np.concatenate([each.fold.cases.rows + 1.0 for each in tried]),
         "weight": np.concatenate([each.fold.cases.weights for each in tried]),
         "determined": np.concatenate([each.determined * 1.0 for each in tried]),
@@ -53,10 +51,10 @@ def of_validation(study: Study, tried: Sequence[Tried], pooled: Performance) -> 
 def _fold(export: RData, model: Pipeline, number: int, states: Sequence[str]) -> Iterator[str]:
     assert isinstance(model.predictor, LogLinear), "only these are exported"
     coders = [*model.coders.values(), model.outcome]
-    own = free_components(frozenset(model.predictor.components))
+    parts = free_components(frozenset(model.predictor.components))
     yield f"x <- {export.coded(coders, model.bases)}"
     yield f"fold <- folds[folds$fold == {number}, ]"
-    yield f"model <- {directed_fit(own, coders, len(coders) - 1, export.names, 'without(fold)')}"
+    yield f"model <- {directed_fit(parts, coders, len(coders) - 1, export.names, 'without(fold)')}"
     above = ""
     if model.threshold is not None and model.positive is not None:
         above = f", {string(model.outcome.states[model.positive])}, {float(model.threshold)!r}"

@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.analyses.description import folded, variables_table
 from engine.analyses.learners import LEARNERS
+from engine.analyses.validate.folds import Tried
 from engine.analyses.validate.methods_text import validation_methods
 from engine.analyses.validate.result import Validation
 from engine.data.binning import Coder
@@ -15,6 +16,7 @@ from engine.errors import shorten
 from engine.prediction import metric_blocks
 from engine.prediction.metrics import gains
 from engine.report.blocks import Block, Column, Folded, Histogram, Kind, Note, Report, TableBlock
+from engine.report.shorthand import Cells, table_of, titled_table
 
 _BARS = 30
 
@@ -26,7 +28,7 @@ def validation_report(result: Validation) -> Report:
     examined = result.model.predictor.name if _gives(result) == "model" else ""
     blocks: list[Block] = [
         Note("answer", tuple(_answer(result)), "answer", model=examined),
-        Note("notices", tuple(notices(result)), "notice"),
+        Note("notices", tuple(_notices(result)), "notice"),
         metric_blocks.loss_table("losses", "Losses on held-out cases", held_out),
         metric_blocks.summary_table(unseen | {"Training (optimistic)": result.apparent}),
         calibration,
@@ -54,7 +56,7 @@ def validation_report(result: Validation) -> Report:
     return Report("validate", title, blocks, page, sheet, result.complete)
 
 
-def notices(result: Validation) -> Iterator[str]:
+def _notices(result: Validation) -> Iterator[str]:
     yield from result.data.notices
     study = result.study
     if not LEARNERS[result.options.analysis].chooses:
@@ -89,7 +91,7 @@ def _gives(result: Validation) -> str:
 def _answer(result: Validation) -> Iterator[str]:
     model, held_out, gain = result.model, result.held_out, result.held_out.gain.brier
     outcome, chooses = shorten(model.outcome.name), LEARNERS[result.options.analysis].chooses
-    by = f" by {shorten(str(result.study.recipe.group))}" * (result.method == "group")
+    by = f" by {shorten(str(result.study.recipe.group))}" if result.method == "group" else ""
     subject = "the search" if chooses and _gives(result) == "model" else f"the {_gives(result)}"
     better = f"{gain:.1%} better" if gain >= 0.0005 else "no better"
     yield f"On cases that it never saw, {subject} predicts {outcome} {better} than the empty model."
@@ -114,11 +116,8 @@ def _answer(result: Validation) -> Iterator[str]:
         yield f"On all the training cases it is {model.predictor.name}."
     elif chooses:
         same = sum(each.model.predictor.name == model.predictor.name for each in result.folds)
-        yield (
-            f"On all the training cases it chooses {shorten(model.predictor.name, 200)}, "
-            f"as it does in "
-            f"{same:,} of the folds."
-        )
+        name = shorten(model.predictor.name, 200)
+        yield f"On all the training cases it chooses {name}, as it does in {same:,} of the folds."
     if not result.complete:
         yield "Incomplete: the shuffles were not finished."
 
@@ -126,9 +125,8 @@ def _answer(result: Validation) -> Iterator[str]:
 def _chosen(result: Validation) -> TableBlock:
     uses = Counter(name for each in result.folds for name in each.model.predictor.favoured)
     final = result.model.predictor.favoured
-    caption = "An average chooses the variables with a probability of 50% or more." * (
-        _gives(result) == "average"
-    )
+    of_average = "An average chooses the variables with a probability of 50% or more."
+    caption = of_average if _gives(result) == "average" else ""
     columns = (
         Column("variable", "Variable"),
         Column("folds", "Folds", "integer", help="The folds whose model uses it."),
@@ -139,14 +137,7 @@ def _chosen(result: Validation) -> TableBlock:
         (name, uses[name], 100 * uses[name] / len(result.folds), "yes" if name in final else "no")
         for name in sorted(dict.fromkeys([*final, *uses]), key=lambda name: -uses[name])
     ]
-    return TableBlock(
-        "chosen",
-        "How often each variable was chosen",
-        columns,
-        rows,
-        headings="both",
-        caption=caption,
-    )
+    return titled_table("chosen", "How often each variable was chosen", columns, rows, caption)
 
 
 def _final(result: Validation) -> TableBlock:
@@ -158,24 +149,19 @@ def _final(result: Validation) -> TableBlock:
 
 
 def _folds(result: Validation) -> TableBlock:
-    columns = (
-        Column("fold", "Fold", "state"),
-        Column("cases", "Cases", "number", ".8g", help="Those held out."),
-        Column("brier_gain", "Brier gain", "number", ".4f"),
-        Column("model", "Model", "name", help="What was learned from the other folds."),
-        Column("variables", "Variables"),
-    )
-    rows = [
+    cases = Column("cases", "Cases", "number", ".8g", help="Those held out.")
+    model = Column("model", "Model", "name", help="What was learned from the other folds.")
+    cells: Cells[Tried] = [
+        (Column("fold", "Fold", "state"), lambda x: x.fold.name),
+        (cases, lambda x: float(x.scored.weights.sum())),
         (
-            each.fold.name,
-            float(each.scored.weights.sum()),
-            gains(each.scored.losses).brier,
-            each.model.predictor.name,
-            ", ".join(each.model.predictor.favoured),
-        )
-        for each in result.folds
+            Column("brier_gain", "Brier gain", "number", ".4f"),
+            lambda x: gains(x.scored.losses).brier,
+        ),
+        (model, lambda x: x.model.predictor.name),
+        (Column("variables", "Variables"), lambda x: ", ".join(x.model.predictor.favoured)),
     ]
-    return TableBlock("folds", "Folds", columns, rows, headings="both")
+    return table_of("folds", "Folds", cells, result.folds)
 
 
 def _learned(coder: Coder) -> str:
@@ -197,7 +183,7 @@ def _cuts(result: Validation) -> TableBlock:
         or (coder.cuts is not None and name not in (result.study.numbers or ()))
         for each in result.folds
     ]
-    return TableBlock("cuts", "Cuts", columns, rows, headings="both")
+    return titled_table("cuts", "Cuts", columns, rows)
 
 
 def _shuffles(result: Validation) -> list[Histogram]:
@@ -210,16 +196,6 @@ def _shuffles(result: Validation) -> list[Histogram]:
         "The whole cross-validation, repeated with the outcome shuffled. A real effect lies to the "
         "right of nearly all the shuffles."
     )
-    return [
-        Histogram(
-            "shuffles",
-            "Permutation test",
-            caption,
-            "Cross-validated Brier gain",
-            "Shuffles",
-            edges.tolist(),
-            counts.tolist(),
-            gain,
-            f"The data: p = {result.p_value:.3g}",
-        )
-    ]
+    axes, bars = ("Cross-validated Brier gain", "Shuffles"), (edges.tolist(), counts.tolist())
+    label = f"The data: p = {result.p_value:.3g}"
+    return [Histogram("shuffles", "Permutation test", caption, *axes, *bars, gain, label)]

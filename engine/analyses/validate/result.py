@@ -19,7 +19,7 @@ _TIE = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class Validation(Result):
-    """`model` is learned from all the training cases, on which `apparent` scores it."""
+    """A cross-validation, with the final `model` and its `apparent` performance in training."""
 
     study: Study
     options: ValidateOptions
@@ -41,7 +41,7 @@ class Validation(Result):
 
     @property
     def p_value(self) -> float | None:
-        """Of the Brier gain, counting the data as one shuffle (Phipson and Smyth 2010)."""
+        """The Brier gain's p, counting the data as one shuffle (Phipson and Smyth 2010)."""
         if not self.shuffled_gains:
             return None
         least = self.held_out.gain.brier - _TIE
@@ -55,17 +55,16 @@ class Validation(Result):
         return of_validation(self.study, self.folds, self.held_out)
 
     def follow_ups(self) -> FollowUps:
-        own, learner = self.options, LEARNERS[self.options.analysis]
-        procedure = {"analysis": own.analysis, "options": own.options}
-        procedure |= {"group": own.group} if own.group else {}
+        options, learner = self.options, LEARNERS[self.options.analysis]
+        procedure = {"analysis": options.analysis, "options": options.options}
+        procedure |= {"group": options.group} if options.group else {}
         label, reason = "Test against chance", "Shuffle the outcome, for a p-value."
         shuffles = {"permutations": USUAL_PERMUTATIONS}
-        steps = (
-            [] if own.permutations else [FollowUp("change", label, reason, "validate", shuffles)]
-        )
-        steps.append(follow_ups.save_model(procedure))
+        steps = [follow_ups.save_model(procedure)]
+        if not options.permutations:
+            steps.insert(0, FollowUp("change", label, reason, "validate", shuffles))
         if learner.gives == "model":
-            unshuffled = replace(own, permutations=0).as_dict()
+            unshuffled = replace(options, permutations=0).as_dict()
             steps.append(follow_ups.export_to_r({"analysis": "validate", "options": unshuffled}))
         steps += [] if learner.suited_by else follow_ups.conversion(self.study)
         used = None if learner.chooses else self.model.predictor.variables

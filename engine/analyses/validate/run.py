@@ -17,6 +17,7 @@ from engine.analyses.validate.result import Validation
 from engine.analyses.validate.shuffling import shuffled
 from engine.data.binning import Coder, bin_labels
 from engine.data.cases import Cases
+from engine.data.columns import Categorical
 from engine.data.dataset import outcome_of
 from engine.data.study import Study
 from engine.errors import DataError, OccamError, shorten
@@ -48,8 +49,8 @@ def validate(
     large, steps = cells >= _CELLS_FOR_THREADS, _STEPS_PER_CELL * cells
     whole = len(folds) * (1 + options.permutations)
 
-    def try_fold(own: Study, fold: Fold) -> Tried:
-        return _tried(own, fold, options, coders, states)
+    def try_fold(sample: Study, fold: Fold) -> Tried:
+        return _tried(sample, fold, options, coders, states)
 
     def final() -> tuple[Pipeline, Performance]:
         learned = learn(study, options.analysis, options.options)
@@ -58,15 +59,15 @@ def validate(
     tasks: list[Callable[[], Any]] = [final, *(partial(try_fold, study, fold) for fold in folds)]
     with closing(each(call, tasks, steps) if large else (task() for task in tasks)) as outcomes:
         (model, apparent), tried = next(outcomes), list[Tried]()
-        for found in outcomes:
-            tried.append(found)
+        for one in outcomes:
+            tried.append(one)
             on_progress(Progress(f"Fold {len(tried)} of {len(folds)}", len(tried) / whole))
     result = Validation(
         study=study,
         options=options,
         method=method,
         folds=tuple(tried),
-        held_out=Performance([found.scored for found in tried], states, model.positive),
+        held_out=Performance([one.scored for one in tried], states, model.positive),
         model=model,
         apparent=apparent,
         test=_performance(study, model, study.test) if len(study.test.rows) else None,
@@ -74,18 +75,18 @@ def validate(
 
     def shuffled_gain(number: int) -> float:
         rng = np.random.default_rng([seed, 2, number])
-        own = shuffled(study, method == "group", rng)
-        losses = [try_fold(own, fold).scored.losses for fold in make_folds(own, options, rng)]
+        sample = shuffled(study, method == "group", rng)
+        losses = [try_fold(sample, fold).scored.losses for fold in make_folds(sample, options, rng)]
         return gains(np.sum(losses, axis=0)).brier
 
-    found_gains: list[float] = []
+    shuffled_gains: list[float] = []
     numbers = range(options.permutations)
     for gain in each(shuffled_gain, numbers, steps) if large else forked(shuffled_gain, numbers):
-        found_gains.append(gain)
-        facts = (("Shuffles", f"{len(found_gains):,} of {options.permutations:,}"),)
-        done = len(folds) * (1 + len(found_gains)) / whole
+        shuffled_gains.append(gain)
+        facts = (("Shuffles", f"{len(shuffled_gains):,} of {options.permutations:,}"),)
+        done = len(folds) * (1 + len(shuffled_gains)) / whole
         on_progress(Progress("Shuffling the outcome", done, facts, result))
-    return replace(result, shuffled_gains=tuple(found_gains))
+    return replace(result, shuffled_gains=tuple(shuffled_gains))
 
 
 def _tried(
@@ -97,31 +98,35 @@ def _tried(
 ) -> Tried:
     try:
         others = study.fold(study.training.less(fold.cases))
-        own = _with_own_bins(options.options, coders, others.coders)
-        model = learn(others, options.analysis, own)
-        found = model.predict(study.table, fold.cases.rows)
+        fold_options = _with_own_bins(options.options, coders, others.coders)
+        model = learn(others, options.analysis, fold_options)
+        predictions = model.predict(study.table, fold.cases.rows)
     except OccamError as error:
         raise replace(error, cause=f"Without fold {shorten(fold.name)}: {error.cause}") from None
-    truth = model.outcome.relabel(study.table.columns[model.outcome.name].take(fold.cases.rows))
+    truth = _truth(study, model, fold.cases)
     # Sampling weights are on the whole sample's scale, so that the folds can be pooled.
     weights = fold.cases.weights * (study.weights(study.training)[0] / study.training.weights[0])
-    scored = score(model, found, truth, weights, states, len(states))
-    return Tried(fold, model, others.coders, scored, found.determined, found.partial)
+    scored = score(model, predictions, truth, weights, states, len(states))
+    return Tried(fold, model, others.coders, scored, predictions.determined, predictions.partial)
 
 
 def _performance(study: Study, model: Pipeline, cases: Cases) -> Performance:
-    truth = model.outcome.relabel(study.table.columns[model.outcome.name].take(cases.rows))
-    return performance(model, model.predict(study.table, cases.rows), truth, study.weights(cases))
+    predictions = model.predict(study.table, cases.rows)
+    return performance(model, predictions, _truth(study, model, cases), study.weights(cases))
+
+
+def _truth(study: Study, model: Pipeline, cases: Cases) -> Categorical:
+    return model.outcome.relabel(study.table.columns[model.outcome.name].take(cases.rows))
 
 
 def _with_own_bins(
-    options: dict[str, Any], whole: Mapping[str, Coder], own: Mapping[str, Coder]
+    options: dict[str, Any], whole: Mapping[str, Coder], of_fold: Mapping[str, Coder]
 ) -> dict[str, Any]:
-    """A state-based model names a bin by its cuts. In a fold, that is the bin of its rank."""
+    """Rename the bins that a state-based model names to a fold's bins of the same rank."""
     renamed = {}
     for name, coder in whole.items():
         if coder.cuts is not None:
-            theirs = bin_labels(own[name].cuts or ())
+            theirs = bin_labels(of_fold[name].cuts or ())
             for rank, label in enumerate(bin_labels(coder.cuts)):
                 new = theirs[min(rank, len(theirs) - 1)]
                 renamed[f"{coder.abbreviation}{{{label}}}"] = f"{coder.abbreviation}{{{new}}}"

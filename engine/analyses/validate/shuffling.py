@@ -10,7 +10,7 @@ from engine.runtime.arrays import Ints
 
 
 def shuffled(study: Study, by_group: bool, rng: np.random.Generator) -> Study:
-    """With groups: inside each, or whole groups if the outcome is constant in each."""
+    """Permute the outcome: within any groups, or among whole groups if it is constant in each."""
     cases = study.training
     outcomes = study.outcomes(cases)
     groups = np.zeros(len(outcomes), np.int64)

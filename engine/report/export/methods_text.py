@@ -61,7 +61,7 @@ def methods_note(
     of_ra: bool = True,
     missing: str = "",
 ) -> Note:
-    """The data, then the analysis's own sentences, the software, and the works cited.
+    """The methods paragraph: the data, the analysis's `sentences`, software and references.
 
     `used` is the view, if the analysis left some of it out. `missing` says what a missing value
     did, unless it was a state.
@@ -120,38 +120,29 @@ def _variables(study: Study) -> Iterator[str]:
         model, outcome = base.names
         what = "state" if base.state is None else f"probability of {shorten(base.state)}"
         what = what if base.state is None or recipe.predicted[name].is_probability else "stage"
-        yield (
-            f"{shorten(name, _LONGEST_NAME)} was the {what} that the model "
-            f"{model} predicted for {shorten(outcome)}."
-        )
+        shown = shorten(name, _LONGEST_NAME)
+        yield f"{shown} was the {what} that the model {model} predicted for {shorten(outcome)}."
         if where := recipe.predicted[name].recipe.where.strip():
             yield f"That model was fitted to the rows that met the condition {where}."
     for name, coder in study.coders.items():
+        shown = shorten(name, _LONGEST_NAME)
         if coder.cuts is not None and name not in (study.numbers or ()):
             method = Bins.parse(study.asked.bins.get(name, recipe.bins[name])).method
             how = _CUT.get(method, f"into bins of equal {method}")
             cuts = ", ".join(f"{cut:.10g}" for cut in coder.cuts) or "no cut"
-            binned.setdefault(how, []).append(f"{shorten(name, _LONGEST_NAME)} ({cuts})")
+            binned.setdefault(how, []).append(f"{shown} ({cuts})")
         if name in recipe.merge:
-            yield (
-                f"States of {shorten(name, _LONGEST_NAME)} were merged: "
-                f"{merges_text(recipe.merge[name])}."
-            )
+            yield f"States of {shown} were merged: {merges_text(recipe.merge[name])}."
         if name in recipe.range_groups:
             groups = ", ".join(dict.fromkeys(coder.merged.values())) or "none"
             yield (
-                f"States of {shorten(name, _LONGEST_NAME)} that a range test on the "
-                "outcome (Yarnold and Soltysik "
-                f"2005) did not separate were merged: {groups}."
+                f"States of {shown} that a range test on the outcome (Yarnold and Soltysik 2005) "
+                f"did not separate were merged: {groups}."
             )
         if name in recipe.pool:
-            yield (
-                f"States of {shorten(name, _LONGEST_NAME)} with under "
-                f"{recipe.pool[name]:g} cases were "
-                f"pooled as {RARE}."
-            )
-    for how, own in binned.items():
-        yield f"We cut {listed(own, most=None)} {how}; a value on a cut fell in the lower bin."
+            yield f"States of {shown} with under {recipe.pool[name]:g} cases were pooled as {RARE}."
+    for how, names in binned.items():
+        yield f"We cut {listed(names, most=None)} {how}; a value on a cut fell in the lower bin."
 
 
 def _named(names: Sequence[str]) -> str:

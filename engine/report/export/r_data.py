@@ -1,6 +1,5 @@
 """The data of an export to R, and the lines of the script that read, select and code it."""
 
-import io
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -18,7 +17,7 @@ from engine.runtime.arrays import Floats
 
 
 class RData:
-    """Only the columns that the script uses are exported.
+    """The columns that a script uses, and no others, with the R code that reads and codes them.
 
     Words are written as numbers, whose labels are in the script. So no text of the user's is left
     for a spreadsheet or for read.csv to misread.
@@ -32,10 +31,11 @@ class RData:
         wanted = [*used, *where, *recipe.drop_missing, *filter(None, [recipe.dv])]
         self._formulas = formulas_for(wanted, recipe.derive)
         wanted += [n for text in self._formulas.values() for n in columns_in(text, self._table)]
-        self._own = [name for name in study.source.columns if name in wanted]
+        self._read = [name for name in study.source.columns if name in wanted]
         self._columns: dict[str, Floats] = {}
 
     def opening(self) -> Iterator[str]:
+        """Yield the R code that reads the data, computes the formulas and chooses the rows."""
         study, recipe, rows = self._study, self._study.recipe, len(self._table)
         test = np.bincount(study.test.rows, study.test.weights, rows).astype(np.float64)
         self._columns |= {".weight": weights_of(self._table, recipe), ".test": test}
@@ -43,16 +43,13 @@ class RData:
         yield f"frequency <- {'rep(1, nrow(raw))' if recipe.sampling_weight else 'raw$.weight'}"
         yield f"sampling_weights <- {str(bool(recipe.sampling_weight)).upper()}"
         yield "d <- list()"
-        for name in self._own:
-            yield (
-                f"d${self.names[name]} <- "
-                f"{self._stored(self.names[name], self._table.columns[name])}"
-            )
+        for name in self._read:
+            heading = self.names[name]
+            yield f"d${heading} <- {self._stored(heading, self._table.columns[name])}"
         for name, text in self._formulas.items():
             yield f"d${self.names[name]} <- derived({expression(text, self._table, self.names)})"
-        condition = (
-            expression(recipe.where, self._table, self.names) if recipe.where.strip() else "TRUE"
-        )
+        where = recipe.where
+        condition = expression(where, self._table, self.names) if where.strip() else "TRUE"
         yield f"used <- rep_len(as.logical({condition}) %in% TRUE, nrow(raw))"
         if recipe.leave_out.strip():
             left_out = np.flatnonzero(rows_listed(recipe.leave_out, rows, "leave_out")) + 1
@@ -85,26 +82,20 @@ class RData:
         return numbers_csv(self._columns)
 
     def _stored(self, heading: str, column: TableColumn) -> str:
+        """Add a column to the CSV, and return the R expression that reads it back."""
         if isinstance(column, Numeric):
             self._columns[heading] = column.values
             return f"raw${heading}"
         self._columns[heading] = np.where(column.missing, np.nan, column.codes + 1)
-        words = (
-            f"as.character({vector(column.labels)})" if not column.labels else vector(column.labels)
-        )
-        return (
-            f"as.logical({words}[raw${heading}])"
-            if is_logical(column)
-            else f"{words}[raw${heading}]"
-        )
+        labels = vector(column.labels) if column.labels else "as.character(c())"
+        words = f"{labels}[raw${heading}]"
+        return f"as.logical({words})" if is_logical(column) else words
 
 
 def numbers_csv(columns: Mapping[str, Floats]) -> bytes:
-    text = io.StringIO()
-    text.write(",".join(columns) + "\n")
     cells = (Numeric(values).words.texts("NA") for values in columns.values())
-    text.writelines(",".join(row) + "\n" for row in zip(*cells, strict=True))
-    return text.getvalue().encode()
+    lines = [",".join(columns), *map(",".join, zip(*cells, strict=True)), ""]
+    return "\n".join(lines).encode()
 
 
 def _states(coder: Coder, column: TableColumn, values: str) -> str:
@@ -116,6 +107,5 @@ def _states(coder: Coder, column: TableColumn, values: str) -> str:
     old = [label for label in old if label in set(column.words.labels)]
     new = [coder.merged.get(label, label) for label in old]
     keys = vector(map(float, old)) if isinstance(column, Numeric) else vector(old)
-    return (
-        f"recoded({values}, {keys}, {vector(new)}, {string(RARE if RARE in new else '(unknown)')})"
-    )
+    otherwise = string(RARE if RARE in new else "(unknown)")
+    return f"recoded({values}, {keys}, {vector(new)}, {otherwise})"

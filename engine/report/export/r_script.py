@@ -37,7 +37,10 @@ def of_models(study: Study, names: Sequence[str], state_based: bool) -> Files:
     if not models:
         raise OptionError("Name a model to export.", option="models")
     parts = {model: free_components(family.components(model)) for model in models}
-    joined = union(each.variables for own in parts.values() for each in own) | system.outcome
+    joined = (
+        union(each.variables for components in parts.values() for each in components)
+        | system.outcome
+    )
     used = [coders[place] for place in members(joined or 1)]
     export = RData(study, [coder.name for coder in used])
     lines = [*export.opening(), "", f"x <- {export.coded(used, study.bases)}"]
@@ -49,26 +52,20 @@ def of_models(study: Study, names: Sequence[str], state_based: bool) -> Files:
             return NeutralFitter(margins, accuracy).state_entropies([model])[0].bits
         return ConditionalFitter(margins, data.dv, accuracy).fit(model).entropy
 
-    for model, own in parts.items():
+    for model, components in parts.items():
         name = family.name(model)
         if not family.contains(model, family.bottom):
-            raise OptionError(
-                f"{shorten(name, 80)} doesn't contain the bottom model, which R's check "
-                "is against.",
-                option="models",
-            )
+            cause = "doesn't contain the bottom model, which R's check is against."
+            raise OptionError(f"{shorten(name, 80)} {cause}", option="models")
         if data.dv is None:
-            fit = _neutral(system, own, coders, export.names, name)
+            fit = _neutral(system, components, coders, export.names, name)
         else:
-            fit = directed_fit(own, coders, data.dv, export.names, "training")
+            fit = directed_fit(components, coders, data.dv, export.names, "training")
         bits = entropy(bottom(system)) - entropy(family.components(model))
         df = family.df(model) - family.df(family.bottom)
         lr = 2 * margins.total * math.log(2) * bits
-        lines += [
-            "",
-            f"model <- {fit}",
-            f"check_fit({string(name)}, model, lr = {lr!r}, df = {df})",
-        ]
+        check = f"check_fit({string(name)}, model, lr = {lr!r}, df = {df})"
+        lines += ["", f"model <- {fit}", check]
     return {"analysis.R": script(lines), "data.csv": export.csv()}
 
 
@@ -79,7 +76,7 @@ def directed_fit(
     names: dict[str, str],
     weights: str,
 ) -> str:
-    """With two states, a component that pins the outcome is one that doesn't."""
+    """The R call that fits a directed model. With two states, pins on the outcome are dropped."""
     outcome, states = names[coders[dv].name], coders[dv].states
     targeted = len(states) > 2 and any(each.state(dv) is not None for each in components)
     terms = [_term(each if targeted else each.without(dv), coders, names) for each in components]
@@ -95,23 +92,25 @@ def _neutral(
     names: dict[str, str],
     name: str,
 ) -> str:
-    """Sets of variables that the model doesn't join are fitted apart."""
+    """The R call that fits a neutral model, with a formula for each connected set of variables."""
     scopes, formulas = tuple(each.variables for each in components), []
-    for island, _ in connected_components(graph_of(scopes), union(scopes)):
-        if system.size(island) > limits.CELLS_TO_LIST:
+    for connected, _ in connected_components(graph_of(scopes), union(scopes)):
+        if system.size(connected) > limits.CELLS_TO_LIST:
             raise TooLargeError(
                 f"R would fit {shorten(name, 80)} on a table of over {limits.CELLS_TO_LIST:,} "
                 "cells, which is too big for it."
             )
-        own = [each for each in components if each.variables & island]
-        alone = [Component(1 << place) for place in members(island) if any(c.pins for c in own)]
-        if terms := list(filter(None, (_term(each, coders, names) for each in alone + own))):
+        inside = [each for each in components if each.variables & connected]
+        alone = [
+            Component(1 << place) for place in members(connected) if any(c.pins for c in inside)
+        ]
+        if terms := list(filter(None, (_term(each, coders, names) for each in alone + inside))):
             formulas.append(f",\n  ~ {' + '.join(terms)}")
     return f"fit_neutral(x, training{''.join(formulas)})"
 
 
 def _term(component: Component, coders: Sequence[Coder], names: dict[str, str]) -> str:
-    """R has no contrasts for a variable of one state, which adds nothing anyway."""
+    """A component as a term of a formula, less variables of one state, which R can't contrast."""
     varying = [coders[place] for place in members(component.whole) if len(coders[place].states) > 1]
     whole = " * ".join(names[coder.name] for coder in varying)
     if not component.pins:

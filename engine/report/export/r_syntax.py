@@ -22,7 +22,7 @@ _OURS = {
 
 
 def string(text: str) -> str:
-    """In ASCII, so that it reads the same in any locale."""
+    """An R string literal, in ASCII so that it reads the same in any locale."""
     return '"' + re.sub(r'[^ -~]|["\\]', lambda found: f"\\U{{{ord(found[0]):x}}}", text) + '"'
 
 
@@ -34,18 +34,18 @@ def vector(values: Iterable[str | float]) -> str:
 
 def identifiers(names: Iterable[str]) -> dict[str, str]:
     """A variable's own name where R allows it, and otherwise one like it."""
-    found: dict[str, str] = {}
+    renamed: dict[str, str] = {}
     taken: set[str] = set()
     for name in names:
         plain = re.sub(r"[^A-Za-z0-9_]+", "_", name)[:40]
         plain = plain if plain[:1].isalpha() and not _RESERVED.fullmatch(plain) else f"v_{plain}"
-        found[name] = plain if plain not in taken else f"{plain}.{len(taken)}"
-        taken.add(found[name])
-    return found
+        renamed[name] = plain if plain not in taken else f"{plain}.{len(taken)}"
+        taken.add(renamed[name])
+    return renamed
 
 
 def expression(text: str, table: Table, names: dict[str, str]) -> str:
-    """Token for token, since the precedence is R's. Columns are those of the list `d`."""
+    """Translate to R token for token, since the precedence is R's. Columns are in the list `d`."""
     written = []
     for (kind, token, _), after in pairwise(tokens_of(text)):
         following = after.text if after.kind == "sign" else ""
@@ -59,5 +59,7 @@ def expression(text: str, table: Table, names: dict[str, str]) -> str:
             written.append(f"d${names[str(table.lookup(token))]}")
         else:
             written.append(token)
-    tight = (a in ("(", "!") or b in ("(", ")", ",") for a, b in pairwise(written))
-    return written[0] + "".join(" " * (not t) + b for t, b in zip(tight, written[1:], strict=True))
+    spaced = (
+        b if a in ("(", "!") or b in ("(", ")", ",") else f" {b}" for a, b in pairwise(written)
+    )
+    return written[0] + "".join(spaced)
