@@ -32,7 +32,11 @@ _RESERVED_BY_THREADS = 2**28  # for each core: stacks and arenas count as data, 
 
 @dataclass(frozen=True)
 class JobSpec:
-    """`model` is the path of an earlier job's. A limit of 0 leaves the engine's own."""
+    """All that the child needs to know of a job.
+
+    `model` is the path of the model stored with the job that this one follows, if there is one.
+    A limit of 0 leaves the engine's own.
+    """
 
     analysis: str
     source: sources.StoredUpload
@@ -58,6 +62,10 @@ class WrittenReport(NamedTuple):
     follow_ups: dict[str, Any] | None = None
     model: str = ""
 
+    @property
+    def offers_model(self) -> bool:
+        return bool(self.follow_ups and self.follow_ups["model"])
+
 
 @dataclass(frozen=True)
 class Message:
@@ -74,6 +82,7 @@ class Message:
 
 
 def run(spec: JobSpec, pipe: Connection) -> None:
+    """Run the job, and send Messages. After the last comes any model that its report offers."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl+C the worker decides what happens
     threading.Thread(target=_die_with_parent, args=[spec.scratch], daemon=True).start()
     analysis = ANALYSES[spec.analysis]
@@ -86,8 +95,7 @@ def run(spec: JobSpec, pipe: Connection) -> None:
         reporter.data = data = analysis.input(request)
         reporter.note(Progress("Fitting the first model"))
         result = analysis.run(data, spec.options, reporter.note)
-        written = _with_model(reporter.written(result, 1.0), result)
-        message = Message(written=written, attachment=result.attachment())
+        message = Message(written=reporter.written(result, 1.0), attachment=result.attachment())
     except OccamError as error:
         message = Message(error=error.as_dict())
     except MemoryError:
@@ -95,14 +103,12 @@ def run(spec: JobSpec, pipe: Connection) -> None:
     except Exception as error:
         message = Message(crash=without_data(error))
     reporter.finish(message)
+    if message.written and message.written.offers_model:
+        from engine.analyses.saved_models import model_json  # loads Numba, unlike this module
 
-
-def _with_model(written: WrittenReport, result: Result) -> WrittenReport:
-    """Add the model that the report offers to save or to predict with."""
-    from engine.analyses.saved_models import model_json  # loads Numba, unlike this module
-
-    offered = written.follow_ups and written.follow_ups["model"]
-    return written._replace(model=model_json(result.pipeline())) if offered else written
+        # A job that needs a missing model learns it again, and that job reports any failure.
+        with suppress(Exception):
+            pipe.send(model_json(result.pipeline()))
 
 
 def out_of_memory(limit: int) -> str:

@@ -24,6 +24,7 @@ logger = logging.getLogger(__name__)
 POLL_SECONDS = 0.1
 BEAT_SECONDS = 0.3
 KEEP_SECONDS = 1.0
+MODEL_SECONDS = 5.0  # well short of the silence that the sweeper takes for a dead worker
 CRASHED = "The analysis failed through a fault in occamweb. The server's log has the details."
 KILLED = "The system ended the analysis. It probably ran out of memory, or the file is damaged."
 NOT_STORED = "The result could not be stored, probably because the server's disk is full."
@@ -99,6 +100,7 @@ class _Watch:
                 return None if shutting_down.wait(1) else killed
             self._hear(message)
             if message.last:
+                self._await_model(pipe)
                 return message
             if cause := self._past_limit(gauge):
                 with suppress(EOFError, OSError):  # a level finished just now is on its way
@@ -125,6 +127,12 @@ class _Watch:
         self.parsed = message.parsed or self.parsed
         self._job.lines = [*self._job.lines, *message.lines][-_MOST_LINES:]
         self.unkept = message.written or self.unkept
+
+    def _await_model(self, pipe: Connection) -> None:
+        """Add its model to a finished report, which does without one that is late or fails."""
+        with suppress(EOFError, OSError):
+            if self.unkept and self.unkept.offers_model and pipe.poll(MODEL_SECONDS):
+                self.unkept = self.unkept._replace(model=pipe.recv())
 
     def _past_limit(self, gauge: Gauge) -> str:
         limits = settings.LIMITS

@@ -4,7 +4,14 @@ from typing import TYPE_CHECKING, Any
 
 from engine.analyses.learners import LEARNERS
 from engine.analyses.registry import ANALYSES
-from engine.analyses.validate.options import FoldMethod, FoldOptions, Validated, learner_of, nested
+from engine.analyses.validate.options import (
+    FoldMethod,
+    FoldOptions,
+    ValidateChoices,
+    Validated,
+    learner_of,
+    nested,
+)
 from engine.runtime.progress import OnProgress, unwatched
 from occam.dataset import Dataset, study_of
 from occam.keywords import documenting, plain_options
@@ -84,13 +91,11 @@ def validate(
     >>> round(occam.validate(data, models="all").held_out.gain.brier, 2)
     0.17
     """
-    what = {"analysis": analysis, "model": model, "state_based": state_based}
-    how: dict[str, Any] = {"folds": folds, "fold_method": fold_method, "permutations": permutations}
-    how = plain_options(FoldOptions, how | {"group": group, "seed": seed})
-    declared = LEARNERS[learner_of(what)].options
-    own = plain_options(
-        declared, {name: options[name] for name in options.keys() & declared.shown()}
-    )
-    chosen = nested(what | how | options | own)
-    result: Any = ANALYSES["validate"].run(study_of(data), chosen, on_progress)
+    named = {"analysis": analysis, "model": model, "state_based": state_based, "group": group}
+    folding = {"folds": folds, "fold_method": fold_method, "permutations": permutations}
+    choices = plain_options(ValidateChoices, {**named, **folding, "seed": seed})
+    declared = LEARNERS[learner_of(choices)].options
+    own = {name: options.pop(name) for name in options.keys() & declared.shown()}
+    chosen = nested(choices | plain_options(declared, own) | options)  # which refuses the others
+    result = ANALYSES["validate"].run(study_of(data), chosen, on_progress)
     return ValidationResult(result)

@@ -2,6 +2,7 @@
 
 from django import template
 from django.conf import settings
+from django.template.defaultfilters import pluralize
 
 from engine.data.recipe import Recipe
 from engine.errors import shorten
@@ -40,9 +41,9 @@ def preparation(holder: Upload | EarlierRecipe) -> str:
     if recipe.iv is None:
         roles = "the file's own roles"
     elif recipe.dv:
-        roles = f"{count:,} {'predictors' if count > 1 else 'predictor'} of {recipe.dv}"
+        roles = f"{count:,} predictor{pluralize(count)} of {recipe.dv}"
     else:
-        roles = f"{count:,} variables, with no outcome"
+        roles = f"{count:,} variable{pluralize(count)}, with no outcome"
     binned = [shorten(x) for x in recipe.variables if recipe.bins.get(x, "none") != "none"]
     details = {
         "bins for": binned and listed(binned, most=4),

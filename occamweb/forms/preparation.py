@@ -99,7 +99,8 @@ class PreparationForm(forms.Form):
     def clean(self) -> None:
         if not self.errors:
             try:
-                self.changed_recipe = self._recipe()
+                # A stored recipe is checked whenever it is read, so only one that passes is kept.
+                self.changed_recipe = Recipe.of(self._recipe().as_dict())
             except OptionError as error:
                 self.add_error(error.option if error.option in self.fields else None, error.cause)
 

@@ -2,12 +2,14 @@
 
 from typing import Any, ClassVar
 
+from django import forms
+
 from engine.analyses.oda.options import OdaOptions
 from engine.analyses.rules.options import (
     MINIMUMS,
 )
 from engine.data.recipe import Recipe
-from engine.errors import DataError
+from engine.errors import DataError, OptionError
 from engine.io.formats import OF_ITEM_LISTS, as_names_file, is_for_rules_only
 from jobs.models import Upload
 from jobs.models.upload import Kind
@@ -57,6 +59,14 @@ class RulesForm(AnalysisForm):
     @property
     def needs_preparing(self) -> bool:
         return super().needs_preparing and not self._has_no_recipe and not self["basket"].value()
+
+    def clean_seed(self) -> int | None:
+        """The seed goes into the recipe, so no check of the analysis's options sees it."""
+        try:
+            seed: int | None = OdaOptions.checked("seed", self.cleaned_data["seed"])
+        except OptionError as error:
+            raise forms.ValidationError(error.cause) from None
+        return seed
 
     def source(self) -> Upload | None:
         first, second = super().source(), self.new_or_earlier("second", "second_upload")

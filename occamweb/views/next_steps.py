@@ -6,7 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
@@ -58,24 +58,24 @@ def suggested(request: HttpRequest, job_id: UUID) -> HttpResponse:
     return submit_or_show(request, changed)
 
 
-@require_POST
 def follow(request: HttpRequest, job_id: UUID, key: str) -> HttpResponse:
-    """Take any of the next steps that are stored with a report."""
+    """Take one of the next steps that are stored with a report."""
     job = own_job(request, job_id)
-    steps = {step.key: step for step in job.follow_ups.steps}
+    model, steps = job.follow_ups.model, {step.key: step for step in job.follow_ups.steps}
+    if model:
+        steps["make/predict"] = replace(steps["make/save-model"], analysis="predict")
+    # Every unknown address under a job's comes here, so 404 goes before the check of the method.
+    if key not in steps and not (model and key == "variable"):
+        raise Http404
+    if request.method != "POST":
+        return HttpResponseNotAllowed(["POST"])
     try:
-        if (model := job.follow_ups.model) and key == "variable":
+        if model and key == "variable":
             return _add_variable(request, job, model)
-        if model and key == "make/predict":
-            return _make_file(request, job, replace(steps["make/save-model"], analysis="predict"))
-        if key not in steps:
-            raise Http404
-        if steps[key].how == "file":
-            return _make_file(request, job, steps[key])
+        return (_make_file if steps[key].how == "file" else _start)(request, job, steps[key])
     except OccamError as error:
         messages.error(request, error.cause)
         return redirect("job", job.id)
-    return _start(request, job, steps[key])
 
 
 def _start(request: HttpRequest, job: Job, step: FollowUp) -> HttpResponse:

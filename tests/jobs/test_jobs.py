@@ -1,7 +1,9 @@
 """Jobs, with their real child processes."""
 
+import multiprocessing
 import os
 import threading
+import time
 from contextlib import contextmanager
 from datetime import timedelta
 
@@ -12,7 +14,8 @@ from django.core.management import call_command
 from django.db import connection
 from django.utils import timezone
 
-from jobs import supervisor, sweeper
+from engine.analyses.results import LearnedResult
+from jobs import processes, supervisor, sweeper
 from jobs.child import WrittenReport
 from jobs.models import Job, Owner, Upload
 from jobs.parsed_copies import erase_abandoned_scratch
@@ -212,3 +215,22 @@ def test_files_reach_the_disk_before_the_rows_that_name_them(monkeypatch, settin
     for file in (job.upload.file, job.upload.parsed, job.report_file):
         path = settings.MEDIA_ROOT / file.name
         assert {path.stat().st_ino, path.parent.stat().st_ino} <= unnamed
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize(
+    "pipeline",
+    [lambda _: 1 / 0, lambda _: time.sleep(60), lambda _: os._exit(1)],
+    ids=["fails", "is slow", "is killed"],
+)
+def test_a_finished_report_does_without_a_model_that(pipeline, monkeypatch):
+    # A plain fork, so that the child has the patched method.
+    monkeypatch.setattr(processes, "_context", multiprocessing.get_context("fork"))
+    monkeypatch.setattr(LearnedResult, "pipeline", pipeline)
+    monkeypatch.setattr(supervisor, "MODEL_SECONDS", 0.2)
+    upload = Upload.store(Owner.objects.create(), "data.txt", ContentFile(SLEEP.encode()))
+    job = submit(upload, "fit", {}, {"models": ["IV:DZ"]}, {})
+    run_job()
+    job = fresh(job)
+    assert (job.state, job.report().complete, job.model_file) == ("finished", True, "")
+    assert job.follow_ups.model

@@ -77,3 +77,11 @@ def test_importing_loads_nothing_heavy():
     heavy = "{'numba', 'scipy', 'pandas', 'matplotlib', 'django'}"
     script = f"import sys, occam.cli.app; print(*{heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
+
+
+def test_validate_takes_its_learner_s_conveniences(data):
+    plain = occam.validate(data, analysis="logistic", folds=2)
+    given = occam.validate(
+        data, analysis="logistic", folds=np.int64(2), state_based=np.False_, force=None, priors=None
+    )
+    assert given.to_csv() == plain.to_csv()

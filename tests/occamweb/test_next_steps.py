@@ -1,11 +1,14 @@
 """Each kind of report ends with steps, and each of those works."""
 
+import json
 import re
+from pathlib import Path
 
 import pytest
 
+from jobs.deletion import discard_jobs
 from jobs.models import Job
-from tests.occamweb.pages import filled_in, finished, send, text_of, work
+from tests.occamweb.pages import file_named, filled_in, finished, send, text_of, work
 from tests.samples import SLEEP, zipped
 
 pytestmark = pytest.mark.django_db
@@ -87,3 +90,45 @@ def test_changing_the_preparation_leads_back_to_the_same_analysis(client):
     finished(client, client.post(address, values | {"go": "on"}))
     again = Job.objects.first()
     assert (again.analysis, again.request["options"]["odds"]) == ("logistic", 5)
+
+
+def test_an_unknown_address_under_a_job_is_not_found(client):
+    job = send(client).url
+    work()
+    assert client.get(f"{job}nowhere/").status_code == 404
+    assert client.get(f"{job}validate/").status_code == 405
+
+
+def test_the_seed_of_rules_is_checked_on_its_form(client):
+    page = send(client, form="rules", seed=-1)
+    assert (page.status_code, Job.objects.count()) == (400, 0)
+    assert "0 or more" in text_of(page)
+
+
+def test_save_and_predict_use_the_stored_model(client):
+    address = send(client, form="fit", model="IV:DZ").url
+    work()
+    # Only the stored file has this name for a state, which learning again would not give.
+    stored = Path(Job.objects.get().model_file.path)
+    model = json.loads(stored.read_text("utf-8"))
+    model["outcome"]["states"] = [f"stored {state}" for state in model["outcome"]["states"]]
+    stored.write_text(json.dumps(model), "utf-8")
+    cases = file_named("new.csv", "Café drinks\nyes\nno\n")
+    for step, sent in (("save-model", {}), ("predict", {"cases": cases})):
+        client.post(f"{address}make/{step}/", sent)
+        work()
+        made = Job.objects.get(analysis=step)
+        assert b"stored " in Path(made.attachment.path).read_bytes()
+
+
+def test_the_stored_model_counts_as_stored_and_goes_with_its_job(
+    client, django_capture_on_commit_callbacks
+):
+    address = send(client, form="fit", model="IV:DZ").url
+    work()
+    job = Job.objects.get()
+    stored = Path(job.model_file.path)
+    assert job.report_size == job.report_file.size + job.model_file.size
+    with django_capture_on_commit_callbacks(execute=True) as callbacks:
+        discard_jobs(Job.objects.all())
+    assert (len(callbacks), stored.exists(), client.get(address).status_code) == (1, False, 404)

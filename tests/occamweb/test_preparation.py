@@ -11,6 +11,7 @@ from django.test import Client
 
 from jobs.models import Job, Upload
 from occamweb.forms.preparation import PreparationForm
+from occamweb.tags import preparation
 from tests.occamweb.pages import file_named, finished, send, stored_files, text_of, work
 from tests.samples import SLEEP, cohort
 
@@ -278,3 +279,23 @@ def test_a_prediction_is_not_saved_under_a_column_s_name_or_with_changed_formula
     assert "have changed since" in followed(client, step(client, "fit", "variable", name="p"))
     assert "will use the present one" in text_of(client.get(f"/jobs/{newest('fit').id}/again/"))
     assert "predicted" not in Upload.objects.get().recipe
+
+
+def test_a_pool_too_large_to_read_back_is_not_stored(client):
+    followed(client, send(client, CSV, "cohort.csv"))
+    assert press(client, "update", ILL, pool_1="1e30").status_code == 400
+    assert Upload.objects.get().recipe is None
+    assert client.get("/data/").status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("recipe", "said"),
+    [
+        ({"dv": "ill", "iv": []}, "0 predictors of ill"),
+        ({"dv": "ill", "iv": ["age"]}, "1 predictor of ill"),
+        ({"iv": ["age"]}, "1 variable, with no outcome"),
+        ({"iv": ["age", "sex"]}, "2 variables, with no outcome"),
+    ],
+)
+def test_a_recipe_in_brief_counts_its_variables(recipe, said):
+    assert preparation(Upload(recipe=recipe)) == said
