@@ -90,8 +90,9 @@ def run(spec: JobSpec, pipe: Connection) -> None:
     try:
         _apply_limits(spec)
         request = sources.request_of(spec.source, spec.reading, Path(spec.scratch), reporter.parsed)
-        with suppress(OSError):  # there is none, or its job was deleted, so it is learned again
-            request = request._replace(model=Path(spec.model).read_bytes())
+        if spec.model:
+            with suppress(OSError):  # its job was deleted just now, so it is learned again
+                request = request._replace(model=Path(spec.model).read_bytes())
         reporter.data = data = analysis.input(request)
         reporter.note(Progress("Fitting the first model"))
         result = analysis.run(data, spec.options, reporter.note)
@@ -129,14 +130,13 @@ def _apply_limits(spec: JobSpec) -> None:
         import resource
 
         # The supervisor watches resident memory. This stops what would grow between two looks.
-        reserved = psutil.Process().memory_info().data + _RESERVED_BY_THREADS * (
-            os.cpu_count() or 1
-        )
+        cores = os.cpu_count() or 1
+        reserved = psutil.Process().memory_info().data + _RESERVED_BY_THREADS * cores
         resource.setrlimit(resource.RLIMIT_DATA, (spec.memory_bytes + reserved,) * 2)
 
 
 def _die_with_parent(scratch: str) -> None:
-    """A killed worker would otherwise leave its child computing, and its data lying about."""
+    """Exit when the worker dies, which would otherwise leave this computing, and data about."""
     if parent := multiprocessing.parent_process():
         wait([parent.sentinel])
         shutil.rmtree(scratch, ignore_errors=True)

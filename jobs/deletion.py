@@ -35,7 +35,7 @@ def erase_upload(upload: Upload) -> None:
 
 
 def erase_owner(owner: Owner) -> None:
-    """With the sign-in links that it asked for, and those that were sent to its address."""
+    """Erase an owner and all its data, with the sign-in links that it asked for or was sent."""
     discard_jobs(owner.jobs.all())
     for upload in owner.uploads.all():
         discard_upload(upload)
@@ -45,6 +45,7 @@ def erase_owner(owner: Owner) -> None:
 
 
 def erase_expired() -> None:
+    """Erase old counters, sessions and links, and unused data that no account owns."""
     Counter.objects.filter(expires__lt=Now()).delete()
     Session.objects.filter(expire_date__lt=Now()).delete()
     erased = Proof.objects.filter(expires__lt=Now()).delete()[0]
@@ -63,7 +64,7 @@ def erase_expired() -> None:
 
 
 def discard_jobs(jobs: QuerySet[Job]) -> None:
-    """A running job's worker finds its row gone, and kills the child."""
+    """Delete jobs and their files. A running one's worker finds its row gone, and kills it."""
     with transaction.atomic():
         rows = list(jobs.select_for_update(of=["self"]).values_list("id", *FILE_FIELDS))
         Job.objects.filter(id__in=[row[0] for row in rows]).delete()
@@ -71,7 +72,7 @@ def discard_jobs(jobs: QuerySet[Job]) -> None:
 
 
 def discard_upload(upload: Upload) -> None:
-    """With its jobs, and whatever it is a part of."""
+    """Delete an upload and its files, with its jobs and whatever it is a part of."""
     with transaction.atomic():
         row = Upload.objects.select_for_update().filter(id=upload.id)
         files = row.values_list("file", "parsed").first() or ()
@@ -85,14 +86,14 @@ def discard_upload(upload: Upload) -> None:
 
 
 def _forget_form(job: Job) -> None:
-    """The pages that led to a job hold a copy of its form, with any address and subject."""
+    """Remove the copies of a job's form, with any address, from the pages that led to it."""
     for page in job.upload.prepared.jobs.filter(typed__then__has_key="typed"):
         if page.typed["then"]["typed"] == job.typed:
             Job.objects.filter(id=page.id).update(typed=page.typed | {"then": None})
 
 
 def _erase_traces() -> None:
-    """Deleted rows leave their mail in its folder, and their bytes in SQLite's pages and log."""
+    """Erase what deleted rows leave behind: mail in its folder, and bytes in SQLite's files."""
 
     def erase() -> None:
         erase_unclaimed_mail()

@@ -20,6 +20,7 @@ _BYTES_IN_A_NAME = 300  # each may take three characters, on one line of at most
 
 
 def letter(mail: Mail, attach: bool = True) -> EmailMessage:
+    """The message for a mail's row: a job's result, or a link."""
     if mail.job:
         return _result(mail, mail.job, attach)
     assert mail.proof, "a mail is about a job or a proof"

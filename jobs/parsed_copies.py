@@ -16,7 +16,7 @@ from jobs.storage import flush_to_disk
 
 @contextmanager
 def scratch_folder(job: Job) -> Iterator[Path]:
-    """Where the child writes. It is among the stored files, so that keeping a copy is a rename."""
+    """A folder for the child, among the stored files so that keeping a copy is a rename."""
     folder = Path(default_storage.path(f"scratch/{job.token}"))
     folder.mkdir(mode=0o700, parents=True)
     try:
@@ -26,7 +26,7 @@ def scratch_folder(job: Job) -> Iterator[Path]:
 
 
 def erase_abandoned_scratch() -> None:
-    """A machine that lost power leaves its folders behind."""
+    """Delete the folders of jobs that no worker holds, as after a loss of power."""
     folders = list(Path(default_storage.path("scratch")).glob("*"))
     held = set(map(str, Job.objects.exclude(token=None).values_list("token", flat=True)))
     for folder in folders:
@@ -35,6 +35,7 @@ def erase_abandoned_scratch() -> None:
 
 
 def source_of(upload: Upload) -> StoredUpload:
+    """An upload as the child sees it, with no database."""
     return StoredUpload(
         id=str(upload.id),
         kind=upload.kind,
@@ -48,7 +49,7 @@ def source_of(upload: Upload) -> StoredUpload:
 
 
 def store_parsed(copies: list[Parsed]) -> None:
-    """Those that were stored before are passed over."""
+    """Move new parsed copies out of the scratch folder, and name them in their uploads' rows."""
     for upload_id, path, manner, summary in copies:
         row = Upload.objects.filter(id=upload_id)
         if not Path(path).exists() or (old := row.values_list("parsed", flat=True).first()) is None:

@@ -10,12 +10,15 @@ from jobs.limits import MEGABYTE
 from jobs.models import Counter, Job, Owner, Upload
 from jobs.models.job import ACTIVE
 
+TOO_MANY_LINKS = "That address has had too many links. Try again in an hour."
+
 
 class QuotaError(OccamError):
     """The request is fine in itself, but its sender must wait or make room."""
 
 
 def stored_bytes(owner: Owner) -> int:
+    """The size of the uploads and reports of all who share this owner's quota."""
     uploads = Upload.objects.filter(owner__party=owner.party).aggregate(sum=Sum("size", default=0))
     jobs = Job.objects.filter(owner__party=owner.party).aggregate(sum=Sum("report_size", default=0))
     return int(uploads["sum"] + jobs["sum"])

@@ -15,7 +15,7 @@ _UNSCREENED = (
 
 
 def screened_without_data(report: Report, recipe: Recipe) -> Report:
-    """For a report of the first release, which was stored with no copy for others.
+    """Make the public copy of a report of the first release, which was stored with none.
 
     Its own table of variables has to tell whether one of them is nearly unique.
     """

@@ -110,18 +110,19 @@ def request_of(
 
 
 def manner_of(recipe: Recipe, function_values: bool) -> str:
-    """All that a parsed copy depends on, besides the file."""
+    """A key of all that a parsed copy depends on, besides the file."""
     digest = hashlib.sha256(repr(recipe.reading).encode()).hexdigest()
     return f"{__version__} {function_values} {digest}"
 
 
 def _leaves(upload: StoredUpload) -> list[StoredUpload]:
-    """Its own file if it has one, and then those of its parts."""
+    """The uploads that have files: this one if it does, and then those among its parts."""
     own = [upload] if upload.path else []
     return own + [leaf for part in upload.parts for leaf in _leaves(part)]
 
 
 def _summary(read: Table | Pairs) -> dict[str, Any]:
+    """The counts and the variables that pages and the API show of an upload."""
     if not isinstance(read, Table):
         first, _ = next(iter(read.values()))
         return _summary(first) | {"cases": None, "pairs": len(read)}

@@ -25,6 +25,7 @@ def store(owner: Owner, file: "File[bytes]", **fields: object) -> Upload:
 
 
 def pair(owner: Owner, first: Upload, second: Upload) -> Upload:
+    """The upload that stands for these two together, which is made if there is none."""
     name = f"{shorten(first.title, 100)} and {shorten(second.title, 100)}"
     fields = {"owner": owner, "kind": Kind.PAIR, "first": first, "second": second}
     return Upload.objects.filter(**fields).first() or Upload.objects.create(name=name, **fields)
@@ -42,7 +43,7 @@ def submit(
     purpose: Purpose = Purpose.SCRIPT,
     follows: UUID | None = None,
 ) -> Job:
-    """With an address, the result is mailed: if it is the owner's, or once it is confirmed."""
+    """Queue a job. Its result is mailed to any address that is the owner's, or gets confirmed."""
     owner, address = upload.owner, address.lower()
     quotas.check_job(owner, mailed=bool(address))
     request = {"version": REQUEST_VERSION, "reading": reading, "options": options}
@@ -69,7 +70,7 @@ def submit(
 
 
 def ask_to_confirm(job: Job, address: str) -> bool:
-    """Returns False, and sends nothing, if the address has had too many such messages."""
+    """Mail a link that releases the job's mail. Returns False if the address has had too many."""
     if not quotas.allows_link("confirm", address):
         return False
     with transaction.atomic():
@@ -81,7 +82,7 @@ def ask_to_confirm(job: Job, address: str) -> bool:
 def ask_to_sign_in(asker: Owner, address: str) -> None:
     quotas.check_mail(asker.party)
     if not quotas.allows_link("sign in", address.lower()):
-        raise quotas.QuotaError("That address has had too many links. Try again in an hour.")
+        raise quotas.QuotaError(quotas.TOO_MANY_LINKS)
     with transaction.atomic():
         _mail_link(address.lower(), asker, None, SIGN_IN_LASTS)
 

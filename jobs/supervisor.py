@@ -34,7 +34,10 @@ shutting_down = threading.Event()
 
 
 def supervise(job: Job, on_room: Callable[[], None]) -> None:
-    """`on_room` is called when the job turns out to be long, and leaves room for a quick one."""
+    """Run a claimed job in a child, and store how it ended.
+
+    `on_room` is called when the job turns out to be long, and so leaves room for a quick one.
+    """
     watch = _Watch(job, on_room)
     with scratch_folder(job) as scratch:
         with child_process(child.run, _spec(job, str(scratch))) as (pipe, pid):
@@ -79,6 +82,8 @@ def _end(job: Job, watch: "_Watch", last: child.Message | None) -> None:
 
 
 class _Watch:
+    """Follows a running child. `unkept` is its latest report, until that is stored."""
+
     def __init__(self, job: Job, on_room: Callable[[], None]) -> None:
         self._job = job
         self._on_room = on_room
@@ -143,6 +148,7 @@ class _Watch:
         return ""
 
     def _may_go_on(self, gauge: Gauge) -> bool:
+        """Whether the job is still wanted and has a slot. If so, its progress is stored."""
         job, now = self._job, time.monotonic()
         if not job.is_wanted():
             return False

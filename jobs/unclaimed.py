@@ -21,7 +21,10 @@ _MARKS = "unclaimed"
 
 
 def sweep_unclaimed_files() -> None:
-    """Files older than the database are spared: a service started on the wrong one loses none."""
+    """Mark the files that no row names, and delete those that have been marked for long enough.
+
+    Files older than the database are spared, so a service started on the wrong one loses none.
+    """
     database_made = min(MigrationRecorder.Migration.objects.values_list("applied", flat=True))
     retention = timedelta(settings.LIMITS.retention_days)
     for folder, rows, fields in (

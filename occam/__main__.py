@@ -5,7 +5,7 @@ import gc
 
 
 def collect_rarely() -> None:
-    """Searching Numba's modules for garbage, as they load and at exit, takes 0.3 seconds."""
+    """Put off garbage collection, which takes 0.3 seconds as Numba loads and at exit."""
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
 

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
     from engine.analyses.rules.result import Discovery
 
+
 Cases = Source | Iterable[Iterable[object]]
 
 _DATA_SUFFIX, _NAMES_SUFFIXES = ".data", (".nam", ".names")
@@ -54,15 +55,13 @@ class RulesKeywords(RecipeKeywords, total=False):
 
 
 class RulesResult(Reported):
-    """Its tables are "patterns", "layers" and any "holdout"."""
+    """The rules or itemsets found. Its tables are "patterns", "layers" and any "holdout"."""
 
-    def __init__(self, result: "Discovery") -> None:
-        super().__init__("rules", result, result.split.discovery.name)
-        self._result = result
+    _result: "Discovery"
 
     @property
     def critical_value(self) -> float | None:
-        """The adjusted one, of the holdout evaluation."""
+        """The adjusted critical value of the holdout evaluation, if there was one."""
         evaluation = self._result.evaluation
         return evaluation.critical if evaluation else None
 
@@ -110,7 +109,8 @@ def rules(
     given, recipe = split_keywords(RulesOptions, options)
     samples, analysis = [data] if holdout_file is None else [data, holdout_file], ANALYSES["rules"]
     request = Request(_sources(samples, names, item_list), recipe_of(recipe, data), item_list)
-    return RulesResult(analysis.run(analysis.input(request), given, on_progress))
+    found = analysis.run(analysis.input(request), given, on_progress)
+    return RulesResult("rules", found, found.split.discovery.name)
 
 
 def companions(file: Path, names: Path | None) -> tuple[Path, Path | None]:
@@ -122,6 +122,7 @@ def companions(file: Path, names: Path | None) -> tuple[Path, Path | None]:
 
 
 def _sources(samples: list[Any], names: File | None, item_list: bool) -> list[sources.Source]:
+    """The engine's sources: any names file, the data, and then any holdout."""
     paths = [Path(each).expanduser() for each in samples if isinstance(each, str | PathLike)]
     if len(paths) == len(samples):
         paths[0], found = companions(paths[0], Path(names).expanduser() if names else None)

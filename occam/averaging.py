@@ -10,7 +10,7 @@ from engine.runtime.progress import OnProgress, unwatched
 from occam.calling import run_analysis
 from occam.dataset import Dataset
 from occam.keywords import Names, State, documenting
-from occam.predictive import Predictive
+from occam.predictive import Learned
 from occam.searching import BeamKeywords, StateKeywords
 
 if TYPE_CHECKING:
@@ -46,12 +46,10 @@ class LogisticKeywords(_WindowKeywords, total=False):
     stepwise: Stepwise
 
 
-class AverageResult(Predictive):
-    """Its tables include "relations", "constraints" and "predictions"."""
+class AverageResult(Learned):
+    """An average of models. Its tables include "relations", "constraints" and "predictions"."""
 
-    def __init__(self, result: "Average") -> None:
-        super().__init__("average", result, result.data.name)
-        self._result = result
+    _result: "Average"
 
     @property
     def inclusion(self) -> dict[str, float]:
@@ -60,7 +58,7 @@ class AverageResult(Predictive):
 
     @property
     def exhaustive(self) -> bool:
-        """If not, the probabilities are conditional on the `models_evaluated`."""
+        """Whether every model was scored. If not, probabilities are among `models_evaluated`."""
         return self._result.coverage.exhaustive
 
     @property
@@ -69,7 +67,7 @@ class AverageResult(Predictive):
 
     @property
     def share(self) -> float:
-        """The kept models', of the probability of all those that were scored."""
+        """The kept models' share of the probability of all the models that were scored."""
         return self._result.kept.share
 
     def to_frame(self) -> "pandas.DataFrame":
@@ -77,12 +75,13 @@ class AverageResult(Predictive):
         return self.table("models")
 
 
-class LogisticResult(Predictive):
-    """Its tables include "coefficients", "effects", "estimates", "stepwise" and "steps"."""
+class LogisticResult(Learned):
+    """An average of logistic regressions.
 
-    def __init__(self, result: "LogisticAverage") -> None:
-        super().__init__("logistic", result, result.design.data.name)
-        self._result = result
+    Its tables include "coefficients", "effects", "estimates", "stepwise" and "steps".
+    """
+
+    _result: "LogisticAverage"
 
     @property
     def inclusion(self) -> dict[str, float]:
@@ -91,7 +90,7 @@ class LogisticResult(Predictive):
 
     @property
     def share(self) -> float:
-        """The kept models', of the probability of all those that were scored."""
+        """The kept models' share of the probability of all the models that were scored."""
         return self._result.share
 
     @property

@@ -84,7 +84,7 @@ class RAClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return model.predict(table, np.arange(len(array)))
 
     def _table(self, given: Any, array: Any, reading: Reading, usual_mark: str = ".") -> Table:
-        """A DataFrame's own columns keep their types and their order of categories."""
+        """The features as a Table. A DataFrame's keep their types and order of categories."""
         frame = given if isinstance(given, pandas.DataFrame) else pandas.DataFrame(array)
         usual = [f"x{at}" for at in range(array.shape[1])]
         names = list(getattr(self, "feature_names_in_", usual))
@@ -93,7 +93,7 @@ class RAClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
 
 def _plain(given: Any) -> Any:
-    """For scikit-learn's checks, which would turn words into floats beside a nullable column."""
+    """A mixed DataFrame as objects, or scikit-learn's checks would turn its words into floats."""
     if isinstance(given, pandas.DataFrame) and not all(own.kind in "fiub" for own in given.dtypes):
         return given.astype(object).where(given.notna(), None)
     return given

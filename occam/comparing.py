@@ -8,10 +8,7 @@ from engine.analyses.analysis import Request
 from engine.analyses.compare import result as found
 from engine.analyses.compare.options import CompareOptions, Criterion, Select
 from engine.analyses.registry import ANALYSES
-from engine.analyses.search.options import (
-    Direction,
-    Models,
-)
+from engine.analyses.search.options import Direction, Models
 from engine.runtime.progress import OnProgress, unwatched
 from occam.dataset import Dataset, study_of
 from occam.keywords import documenting, split_keywords
@@ -36,9 +33,9 @@ class CompareKeywords(RecipeKeywords, total=False):
 
 
 class CompareResult(Reported):
-    def __init__(self, result: found.CompareResult) -> None:
-        super().__init__("compare", result, result.name)
-        self._result = result
+    """Each pair's best models, and the distances between them."""
+
+    _result: found.CompareResult
 
     @property
     def pairs(self) -> list[found.Comparison]:
@@ -96,4 +93,4 @@ def compare(
     else:
         sources = [source_of(x, frame_name=f"DataFrame {'AB'[at]}") for at, x in enumerate(samples)]
         pairs = analysis.input(Request(sources, recipe_of(recipe)))
-    return CompareResult(analysis.run(pairs, given, on_progress))
+    return CompareResult("compare", analysis.run(pairs, given, on_progress), pairs.name)

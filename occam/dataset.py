@@ -20,6 +20,7 @@ class Dataset(dataset.Dataset):
 
 
 def study_of(data: object) -> Study:
+    """The Study behind a Dataset. Anything else is a TypeError."""
     if not isinstance(data, Dataset):
         raise TypeError(f"data must be a Dataset from occam.read(), not {type(data).__name__}")
     return data._study

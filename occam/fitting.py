@@ -10,7 +10,7 @@ from engine.runtime.progress import OnProgress, unwatched
 from occam.calling import run_analysis
 from occam.dataset import Dataset
 from occam.keywords import Names, State, documenting
-from occam.predictive import Predictive
+from occam.predictive import Learned
 from occam.reported import frame_of
 
 if TYPE_CHECKING:
@@ -41,16 +41,14 @@ class FitKeywords(TypedDict, total=False):
     print_variables: bool
 
 
-class FitResult(Predictive):
+class FitResult(Learned):
     """Each model's measures. Its rows, odds ratios and the like are in `table`."""
 
-    def __init__(self, result: "found.FitResult") -> None:
-        super().__init__(result.learned_by()[0], result, result.data.name)
-        self._result = result
+    _result: "found.FitResult"
 
     @property
     def models(self) -> list[ModelFit]:
-        """In the order given."""
+        """Each model's measures, in the order given."""
         return [each.measures for each in self._result.examined]
 
     @property

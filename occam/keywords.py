@@ -30,7 +30,7 @@ def plain_options(declared: type[Options], keywords: Mapping[str, Any]) -> dict[
 def split_keywords(
     declared: type[Options], keywords: Mapping[str, Any]
 ) -> tuple[dict[str, Any], dict[str, Any]]:
-    """An analysis's options, checked before a long file is read, and the other keywords."""
+    """Split off an analysis's options, and check them now, before a long file is read."""
     own = plain_options(declared, {x: keywords[x] for x in keywords if x in declared.shown()})
     declared.of(own)
     return own, {name: keywords[name] for name in keywords if name not in declared.shown()}
@@ -73,16 +73,17 @@ def is_one(value: object) -> bool:
 
 
 def listed(value: Any) -> list[str]:
+    """One value or several, as a list of text."""
     return list(map(str, [value] if is_one(value) else value))
 
 
-def documenting(declared: type[Options], *but: str) -> Callable[[Function], Function]:
-    """List these options under the docstring's `**options` or `**recipe`."""
+def documenting(declared: type[Options], *skipped: str) -> Callable[[Function], Function]:
+    """Make a decorator that lists these options under a docstring's `**options` or `**recipe`."""
 
     def document(function: Function) -> Function:
         lines = []
         for name, field in declared.shown().items():
-            if name not in but:
+            if name not in skipped:
                 values = f" Values: {', '.join(field.choices)}." if field.choices else ""
                 default = f" Default: {field.when_blank}." if field.usual else ""
                 lines.append(f"\n    - {name}: {field.option.help}{values}{default}")

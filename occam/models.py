@@ -30,7 +30,7 @@ class Model:
         return cls(read_model(Path(path).expanduser().read_bytes()))
 
     def save(self, path: File) -> None:
-        """As versioned JSON, for `Model.load` and `occam predict`."""
+        """Write it as versioned JSON, for `Model.load` and `occam predict`."""
         from engine.analyses.saved_models import model_json
 
         saved_text(model_json(self._model), path)
@@ -58,22 +58,24 @@ class Model:
 
 
 class PredictionResult(Reported):
-    """The report sums the predictions up. They themselves are in `to_frame` and `cases_csv`."""
+    """Predictions for new cases, in `to_frame` and `cases_csv`. The report sums them up."""
+
+    _result: "Prediction"
 
     def __init__(self, result: "Prediction", cases: Source) -> None:
         super().__init__("predict", result, result.table.name)
-        self._result, self._cases = result, cases
+        self._cases = cases
 
     @property
     def performance(self) -> "Performance | None":
-        """On the rows that have an outcome."""
+        """How well it predicted the rows that have an outcome."""
         return self._result.scored
 
     def cases_csv(self, path: Destination = None) -> str:
         return saved_text(self._result.cases_csv(), path, "utf-8-sig")
 
     def to_frame(self) -> "pandas.DataFrame":
-        """A DataFrame that was given keeps its index and its columns."""
+        """The cases with their predictions. A given DataFrame keeps its index and columns."""
         import pandas
 
         result, given = self._result, self._cases
@@ -119,7 +121,7 @@ def predict_cases(
 
 
 def _cells(column: Any) -> Any:
-    """States that are all whole numbers, or all true or false, get that type again."""
+    """A column's values for pandas. Whole numbers, and true or false, get their type again."""
     import numpy as np
 
     if not hasattr(column, "labels"):

@@ -44,7 +44,7 @@ def main() -> None:
 
 
 def run(arguments: list[str]) -> int:
-    """Errors go to standard output too, where OCCAM's scripts look for them."""
+    """Return the exit status. Errors go to standard output, where OCCAM's scripts look."""
     began, directives, files = time.monotonic(), dict(_DEFAULTS), []
     for name, value in _parsed(iter(arguments)):
         if name is None:
@@ -71,11 +71,9 @@ def _parsed(arguments: Iterator[str]) -> Iterator[tuple[str | None, str]]:
     for argument in arguments:
         if argument.startswith("--"):
             name, _, value = argument[2:].partition("=")
-            yield (
-                name,
-                value
-                or (next(arguments, "") if name in (*_DIRECTIVES.values(), *_NOT_OCCAMS) else ""),
-            )
+            if not value and name in (*_DIRECTIVES.values(), *_NOT_OCCAMS):
+                value = next(arguments, "")
+            yield name, value
         elif argument[:2] in _DIRECTIVES:
             yield _DIRECTIVES[argument[:2]], argument[2:] or next(arguments, "")
         elif argument.startswith("-"):
@@ -88,8 +86,8 @@ def _report(file: Path, directives: dict[str, str]) -> str:
     from engine.analyses.learning import prepared  # these load Numba
     from engine.io.occam.parts import FilePart, read_parts
 
-    ours = (name for name in _NOT_OCCAMS if name in directives)
-    recipe = Recipe.of({name.replace("-", "_"): directives.pop(name) for name in list(ours)})
+    ours = [name for name in _NOT_OCCAMS if name in directives]
+    recipe = Recipe.of({name.replace("-", "_"): directives.pop(name) for name in ours})
     # Of a directive that is repeated, the last holds. So the flags go first.
     lines = (" ".join(f":{name} {value}".splitlines()) for name, value in directives.items())
     flags = "\n".join(lines)

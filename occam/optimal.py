@@ -9,7 +9,7 @@ from engine.runtime.progress import OnProgress, unwatched
 from occam.calling import run_analysis
 from occam.dataset import Dataset
 from occam.keywords import Names, State, documenting
-from occam.predictive import Predictive
+from occam.predictive import Learned
 from occam.reported import Reported
 
 if TYPE_CHECKING:
@@ -46,15 +46,16 @@ class TreeKeywords(_AttributeKeywords, total=False):
 
 
 class OdaResult(Reported):
-    """Its tables include "left_out", "shuffles", "range_tests" and "range_groups"."""
+    """Each attribute's best rule.
 
-    def __init__(self, result: "single.OdaResult") -> None:
-        super().__init__("oda", result, result.sample.data.name)
-        self._result = result
+    Its tables include "left_out", "shuffles", "range_tests" and "range_groups".
+    """
+
+    _result: "single.OdaResult"
 
     @property
     def limit(self) -> float:
-        """Šidák's, for each attribute's p."""
+        """Šidák's limit, which an attribute's p must meet to be significant."""
         return self._result.limit
 
     def to_frame(self) -> "pandas.DataFrame":
@@ -62,21 +63,19 @@ class OdaResult(Reported):
         return self.table("rules")
 
 
-class TreeResult(Predictive):
-    """Its tables include "performance", "confusion" and "nodes"."""
+class TreeResult(Learned):
+    """A classification tree. Its tables include "performance", "confusion" and "nodes"."""
 
-    def __init__(self, result: "tree.TreeResult") -> None:
-        super().__init__("cta", result, result.sample.data.name)
-        self._result = result
+    _result: "tree.TreeResult"
 
     @property
     def leaves(self) -> int:
-        """1 if there is no tree."""
+        """The number of leaves, which is 1 if there is no tree."""
         return len(self._result.stages)
 
     @property
     def ess(self) -> float:
-        """On the training cases that it classifies."""
+        """The tree's ESS on the training cases that it classifies."""
         return float(self._result.grown.tree.confusion.ess)
 
     def to_frame(self) -> "pandas.DataFrame":
@@ -117,7 +116,8 @@ def oda(
     >>> len(occam.oda(data, ["glucose", "sex"]).to_frame())
     2
     """
-    return OdaResult(run_analysis("oda", data, {"attributes": attributes, **options}, on_progress))
+    found = run_analysis("oda", data, {"attributes": attributes, **options}, on_progress)
+    return OdaResult("oda", found, data.name)
 
 
 @documenting(CtaOptions, "attributes")

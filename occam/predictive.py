@@ -4,6 +4,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from engine.analyses.results import LearnedResult
 from engine.errors import OptionError
 from engine.report.zip_format import zipped
 from occam.models import Model
@@ -19,10 +20,10 @@ class Predictive(Reported):
 
     @cached_property
     def predictor(self) -> Model:
-        return Model(self._source.pipeline())
+        return Model(self._result.pipeline())
 
     def predict(self, cases: Source) -> "pandas.DataFrame":
-        """A DataFrame or a file, each row with its prediction, probabilities and flags."""
+        """Give each row of a DataFrame or a file its prediction, probabilities and flags."""
         return self.predictor.predict(cases)
 
     def save(self, path: File) -> None:
@@ -31,7 +32,7 @@ class Predictive(Reported):
 
     def export_r(self, path: File) -> None:
         """Write the data and a script that repeats this in R: to a .zip, or else into a folder."""
-        files, place = self._source.r_files(), Path(path).expanduser()
+        files, place = self._result.r_files(), Path(path).expanduser()
         if place.suffix.lower() == ".zip":
             saved_bytes(zipped(files), place)
             return
@@ -40,3 +41,10 @@ class Predictive(Reported):
         place.mkdir(exist_ok=True)
         for name, content in files.items():
             saved_bytes(content, place / name)
+
+
+class Learned(Predictive):
+    """The result of an analysis that learns a model itself, and so knows its analysis and data."""
+
+    def __init__(self, result: LearnedResult) -> None:
+        super().__init__(result.learned_by()[0], result, result.study.table.name)

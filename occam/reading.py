@@ -5,13 +5,7 @@ from dataclasses import replace
 from typing import Any, Literal, Protocol, TypedDict, Unpack, get_args
 
 from engine.analyses.analysis import Request
-from engine.data.recipe import (
-    MissingOutcome,
-    Recipe,
-    StackedModel,
-    TestMethod,
-    ValueOption,
-)
+from engine.data.recipe import MissingOutcome, Recipe, StackedModel, TestMethod, ValueOption
 from engine.data.recipe_syntax import EVERY_NUMERIC, parse_merges
 from occam.dataset import Dataset, study_of
 from occam.keywords import Names, documenting, is_one, listed, plain_options
@@ -129,7 +123,7 @@ def recipe_of(keywords: Mapping[str, Any], source: object = None) -> Recipe:
 
 
 def _with_prediction(recipe: Recipe, name: str, model: Stackable, state: str | None) -> Recipe:
-    """The variables that only its model needs come along, but not as predictors."""
+    """Add a model's prediction as a variable. What only that model needs is no predictor."""
     base, uses = model._as_base(state)
     own = {*recipe.derive, *recipe.predicted}
     return replace(

@@ -26,33 +26,37 @@ Destination = str | os.PathLike[str] | None
 
 
 class Reported:
-    """Each `to_…` method returns the whole report, and also writes it to `path` if one is given."""
+    """An analysis's result, with its report.
+
+    Each `to_…` method returns the whole report, and also writes it to `path` if one is given.
+    A subclass narrows the type of `_result`, which is the engine's.
+    """
 
     def __init__(self, analysis: str, result: Result, file_name: str) -> None:
         self._stem = Path(file_name.removesuffix(".gz")).stem
-        self._analysis, self._source = ANALYSES[analysis], result
+        self._analysis, self._result = ANALYSES[analysis], result
 
     @cached_property
     def _report(self) -> Report:
-        return self._analysis.report(self._source)
+        return self._analysis.report(self._result)
 
     def to_csv(self, path: Destination = None) -> str:
-        """In OCCAM's layout."""
+        """The report as CSV, in OCCAM's layout."""
         return saved_text(to_csv(self._report), path, FILE_ENCODING)
 
     def to_json(self, path: Destination = None) -> str:
-        """With every column, at full precision."""
+        """The report as JSON, with every column at full precision."""
         return saved_text(to_json(self._report), path)
 
     def to_html(self, path: Destination = None) -> str:
-        """One page that needs no other file."""
+        """The report as one page that needs no other file."""
         return saved_text(to_html(self._report), path)
 
     def to_text(self, path: Destination = None) -> str:
         return saved_text(to_text(self._report), path)
 
     def to_zip(self, path: Destination = None) -> bytes:
-        """The CSV, each figure as PDF, and each table as a plain CSV."""
+        """An archive of the CSV, each figure as PDF, and each table as a plain CSV."""
         return saved_bytes(to_zip(self._report, self._stem), path)
 
     @property
@@ -115,6 +119,7 @@ class Reported:
 
 
 def frame_of(rows: Sequence[Any]) -> "pandas.DataFrame":
+    """Dataclasses as rows, with nested fields flattened and empty columns dropped."""
     import pandas
 
     flat = pandas.json_normalize([asdict(row) for row in rows], sep="_")
@@ -122,6 +127,7 @@ def frame_of(rows: Sequence[Any]) -> "pandas.DataFrame":
 
 
 def saved_text(text: str, path: Destination, encoding: str = "utf-8") -> str:
+    """Return the text, after writing it to `path` if there is one."""
     if path is not None:
         Path(path).expanduser().write_text(text, encoding)
     return text

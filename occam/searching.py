@@ -20,7 +20,7 @@ from engine.runtime.progress import OnProgress, unwatched
 from occam.calling import run_analysis
 from occam.dataset import Dataset
 from occam.keywords import documenting
-from occam.predictive import Predictive
+from occam.predictive import Learned
 from occam.reported import frame_of
 
 if TYPE_CHECKING:
@@ -64,16 +64,14 @@ class StateSearchKeywords(_ReportKeywords, StateKeywords, total=False):
     models: StateModels
 
 
-class SearchResult(Predictive):
+class SearchResult(Learned):
     """The start and every model that the search kept."""
 
-    def __init__(self, result: found.SearchResult) -> None:
-        super().__init__(result.learned_by()[0], result, result.data.name)
-        self._result = result
+    _result: found.SearchResult
 
     @property
     def models(self) -> list[found.ModelRow]:
-        """In the report's order."""
+        """Every model kept, in the report's order."""
         return list(self._result.table.values())
 
     @property

@@ -24,7 +24,7 @@ Source = Union[File, "pandas.DataFrame", Dataset]
 
 @dataclass(frozen=True, kw_only=True)
 class FrameSource(sources.Source):
-    """`every_row` and `usual_mark` are as in `read_frame`."""
+    """A DataFrame. `every_row` and `usual_mark` are as in `read_frame`."""
 
     frame: "pandas.DataFrame"
     every_row: bool = False
@@ -57,6 +57,7 @@ class ListsSource(sources.Source):
 def source_of(
     given: Source, function_values: bool = False, frame_name: str = "the DataFrame"
 ) -> sources.Source:
+    """The engine's source for a Dataset, a path or a DataFrame."""
     if isinstance(given, Dataset):
         return sources.TableSource(given.name, read=given._study.source)
     if isinstance(given, str | os.PathLike):
@@ -70,7 +71,7 @@ def source_of(
 
 
 def _labels(case: Any) -> list[str]:
-    """A missing value is no item, and 1.0 is the item 1."""
+    """One case's items, as text. A missing value is no item, and 1.0 is the item 1."""
     import pandas
 
     if isinstance(case, str | Mapping):

@@ -23,20 +23,18 @@ if TYPE_CHECKING:
 
 
 class ValidationResult(Predictive):
-    """Its model is the one learned from all the training cases."""
+    """A cross-validation. Its model is the one learned from all the training cases."""
 
-    def __init__(self, result: "Validation") -> None:
-        super().__init__("validate", result, result.data.name)
-        self._result = result
+    _result: "Validation"
 
     @property
     def held_out(self) -> "Performance":
-        """Pooled over the folds: `model`, `empty` and `gain` each have the three losses."""
+        """The performance over all folds: `model`, `empty` and `gain` each have three losses."""
         return self._result.held_out
 
     @property
     def training(self) -> "Performance":
-        """Of the final model on its own cases, which is optimistic."""
+        """The final model's performance on its own cases, which is optimistic."""
         return self._result.apparent
 
     @property
@@ -45,7 +43,7 @@ class ValidationResult(Predictive):
 
     @property
     def p_value(self) -> float | None:
-        """Of the permutation test."""
+        """The p-value of the permutation test, if one was asked for."""
         return self._result.p_value
 
 
@@ -98,4 +96,4 @@ def validate(
     own = {name: options.pop(name) for name in options.keys() & declared.shown()}
     chosen = nested(choices | plain_options(declared, own) | options)  # which refuses the others
     result = ANALYSES["validate"].run(study_of(data), chosen, on_progress)
-    return ValidationResult(result)
+    return ValidationResult("validate", result, data.name)

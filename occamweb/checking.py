@@ -19,7 +19,7 @@ _CHECKS_KEPT = 30  # for the Back button, and other tabs
 def start_check(
     upload: Upload, then: dict[str, Any] | None = None, page: int = 1, resent: bool = False
 ) -> Job:
-    """The job whose page is the preparation page. `then` is the form that led to it.
+    """Start the job whose page is the preparation page. `then` is the form that led to it.
 
     The page of a file that was `resent` says that it has a recipe already.
     """
@@ -33,7 +33,7 @@ def start_advice(
     answers: dict[str, Any] | None = None,
     resent: bool = False,
 ) -> Job:
-    """The job whose page has the advisor's questions or, once they are answered, its advice.
+    """Start the job whose page has the advisor's questions or, once they are answered, its advice.
 
     Any `recipe` must be made from the upload's present one.
     """
@@ -50,19 +50,16 @@ def is_up_to_date(advice: Job) -> bool:
 
 
 def store_advice(advice: Job, recipe: Recipe) -> None:
-    """The advisor's other pages may still replace this, since it has only their kind of answer."""
+    """Store the recipe that advice led to, and leave the advisor's other pages up to date."""
     upload, before = advice.upload, advice.upload.recipe_version
     store_recipe(upload, recipe)
-    for job in upload.jobs.filter(purpose=Purpose.ADVICE).filter(
-        Q(typed__seen=before) | Q(id=advice.id)
-    ):
+    for job in upload.jobs.filter(Q(typed__seen=before) | Q(id=advice.id), purpose=Purpose.ADVICE):
         Job.objects.filter(id=job.id).update(typed=job.typed | {"seen": upload.recipe_version})
 
 
 def _check(upload: Upload, recipe: Recipe, typed: dict[str, Any], purpose: Purpose) -> Job:
-    job = submit(
-        upload, "check", {"recipe": recipe.as_dict()}, {"propose": True}, typed, purpose=purpose
-    )
+    reading = {"recipe": recipe.as_dict()}
+    job = submit(upload, "check", reading, {"propose": True}, typed, purpose=purpose)
     old = upload.jobs.filter(purpose=purpose).values_list("id", flat=True)[_CHECKS_KEPT:]
     discard_jobs(Job.objects.filter(id__in=list(old)))
     return job

@@ -24,7 +24,7 @@ class Offer(NamedTuple):
 
 
 def offers(job: Job, report: Report) -> Iterator[Offer]:
-    """Further analyses, then other ways to prepare the data, and then files."""
+    """The report's next steps: further analyses, other ways to prepare the data, and files."""
     follow_ups = job.follow_ups
     if follow_ups.examiner and report.answer_model in report.models:
         address = reverse("job-fit", args=[job.id, report.models.index(report.answer_model) + 1])

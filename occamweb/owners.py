@@ -52,6 +52,7 @@ def current_owner(request: HttpRequest) -> Owner | None:
 
 
 def ensure_owner(request: HttpRequest) -> Owner:
+    """The requester's owner, which is made if the browser has none yet."""
     owner = current_owner(request) or Owner.objects.create(party=client_party(request))
     if not getattr(request, "is_script", False):
         request.session[_KEY] = str(owner.id)  # which also renews the cookie

@@ -25,7 +25,7 @@ def stored_recipe(upload: Upload) -> Recipe:
 
 
 def store_recipe(upload: Upload, recipe: Recipe, seen: str | None = None) -> None:
-    """`seen` is the version that the page showed, if its form says."""
+    """Replace the recipe, unless it has changed since the version that a page has `seen`."""
     outdated = seen not in (None, str(upload.recipe_version))
     if outdated or not upload.replace_recipe(recipe.as_dict()):
         raise RecipeChangedError
@@ -49,7 +49,7 @@ def store_answer(job: Job, settings: dict[str, Any]) -> None:
 
 
 def add_prediction(job: Job, model: ModelOffer, name: str, state: str | None) -> None:
-    """Under a name that is in use, it replaces that variable's model."""
+    """Add a model's prediction to the recipe, in place of any earlier one of that name."""
     if not name:
         raise OptionError("Give the new variable a name.")
     current, procedure = stored_recipe(job.upload), model.procedure
@@ -85,17 +85,14 @@ def changes(job: Job) -> str:
     own_seed = job.analysis == "rules" and job.typed.get("seed") is not None
 
     def compared(recipe: Recipe) -> dict[str, Any]:
-        """Less what saving a prediction, or the seed on the form of Rules, changes."""
+        """The recipe, less what is changed by saving a prediction or by the seed of Rules."""
         others, seed = now.predicted, then.seed if own_seed else recipe.seed
         ivs = None if recipe.iv is None else [name for name in recipe.iv if name not in others]
         bins = {name: text for name, text in recipe.bins.items() if name not in others}
         return replace(recipe, iv=ivs, bins=bins, predicted={}, seed=seed).as_dict()
 
-    return (
-        ""
-        if compared(then) == compared(now)
-        else "The data's preparation has changed since this job."
-    )
+    changed = compared(then) != compared(now)
+    return "The data's preparation has changed since this job." if changed else ""
 
 
 def _stale(then: Recipe, now: Recipe, variables: Iterable[str]) -> list[str]:

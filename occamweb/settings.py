@@ -49,6 +49,8 @@ MIDDLEWARE = [
     "occamweb.middleware.health",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    # All but the static files may show someone's data, or who is signed in.
+    "django.views.decorators.cache.never_cache",
     "occamweb.middleware.request_rate",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",

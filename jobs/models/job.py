@@ -102,7 +102,7 @@ class Job(models.Model):
 
     @property
     def seconds(self) -> float:
-        """For which it has run, in its latest attempt."""
+        """How long it has run, in its latest attempt."""
         began = self.started if self.state != State.QUEUED else None
         return ((self.ended or timezone.now()) - began).total_seconds() if began else 0.0
 
@@ -115,7 +115,7 @@ class Job(models.Model):
 
     @property
     def settings(self) -> list[tuple[str, str]]:
-        """As the command line names them, less those that are off."""
+        """Its recipe and options, named as on the command line, less those that are off."""
         return list(_flattened(self.request["reading"] | self.request["options"]))
 
     @property
@@ -134,11 +134,11 @@ class Job(models.Model):
 
     @property
     def has_report(self) -> bool:
-        """An active job's file is only what it would be left with if it were stopped."""
+        """Whether it has ended with a report. An active job's file is only kept for a stop."""
         return bool(self.report_file) and not self.active
 
     def report(self) -> Report | None:
-        """None if it has none, or if the file is missing or damaged."""
+        """Its report, or None if it has none or if the file is missing or damaged."""
         return _read(self.report_file) if self.has_report else None
 
     def public_report(self) -> Report | None:
@@ -146,13 +146,13 @@ class Job(models.Model):
         if self.has_report and self.public_file:
             return _read(self.public_file)
         report = self.report()
-        return (
-            screened_without_data(report, self.recipe) if report and not self.screened else report
-        )
+        if report and not self.screened:
+            return screened_without_data(report, self.recipe)
+        return report
 
     @property
     def place_in_queue(self) -> int:
-        """By age, among jobs of its own length. Users take turns, so it may start sooner."""
+        """Its place by age among jobs of its length. Users take turns, so it may start sooner."""
         waiting = Job.objects.filter(state=State.QUEUED, long=self.long).exclude(id=self.id)
         return waiting.filter(created__lt=self.created).count() + 1
 
@@ -169,6 +169,7 @@ class Job(models.Model):
 
     @classmethod
     def claim(cls, job_id: uuid.UUID, long: bool = False) -> "Job | None":
+        """Take a queued job for this worker. Returns None if another was sooner."""
         token = uuid.uuid4()
         won = cls.objects.filter(id=job_id, state=State.QUEUED, long=long).update(
             state=State.RUNNING,
@@ -177,13 +178,11 @@ class Job(models.Model):
             started=Now(),
             heartbeat=Now(),
         )
-        return (
-            cls.objects.select_related("upload").filter(id=job_id, token=token).first()
-            if won
-            else None
-        )
+        held = cls.objects.select_related("upload").filter(id=job_id, token=token)
+        return held.first() if won else None
 
     def is_wanted(self) -> bool:
+        """Whether this worker still holds it, and nobody has asked to stop it."""
         return self._held().filter(stop_requested=False).exists()
 
     def beat(self, **changes: Any) -> None:
@@ -221,13 +220,14 @@ class Job(models.Model):
                 files["public_file"] = Attachment("public.json", written.public.encode())
             if written.model:
                 files["model_file"] = Attachment("model.json", written.model.encode())
-            size = sum(len(content) for _, content in files.values())
             changes |= {
                 "headline": written.headline,
                 "reached": written.reached,
                 "next_steps": written.follow_ups,
+                "report_size": sum(len(content) for _, content in files.values()),
+                "public_file": "",
+                "screened": True,
             }
-            changes |= {"report_size": size, "public_file": "", "screened": True}
         stored = {
             field: default_storage.save(
                 f"reports/{self.id}-{uuid.uuid4()}.{name}", ContentFile(own)
@@ -244,7 +244,7 @@ class Job(models.Model):
 
     @property
     def attachment_name(self) -> str:
-        """Such as predictions.csv."""
+        """The name that its attachment was made with, such as predictions.csv."""
         return (self.attachment.name or "").partition(".")[2]
 
     def _held(self) -> "models.QuerySet[Job]":

@@ -49,7 +49,7 @@ class Mail(models.Model):
 
     @classmethod
     def claim(cls) -> "Mail | None":
-        """A sender that dies leaves its message to be tried again when the lease runs out."""
+        """Take a mail that is due. If its sender dies, it is due again when the lease ends."""
         for mail in cls.due().order_by("next_try")[:20]:
             mail.first_try = mail.first_try or timezone.now()
             unclaimed = cls.objects.filter(id=mail.id, attempts=mail.attempts, fate=Fate.WAITING)
@@ -61,7 +61,7 @@ class Mail(models.Model):
         return None
 
     def mark_sent(self) -> bool:
-        """Returns whether its row is still there."""
+        """Note that it was sent, and return whether its row is still there."""
         return bool(Mail.objects.filter(id=self.id).update(fate=Fate.SENT, sent=Now(), problem=""))
 
     def mark_unsent(self, problem: str, for_good: bool) -> None:

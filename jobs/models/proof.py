@@ -39,7 +39,7 @@ class Proof(models.Model):
 
     @property
     def token(self) -> str:
-        """Signed, so that a copy of the database opens no link."""
+        """The link's secret. It is signed, so that a copy of the database opens no link."""
         return signing.Signer(salt="proof", sep=".").sign(self.id.hex)
 
     @classmethod
@@ -57,7 +57,7 @@ class Proof(models.Model):
         return bool(self.live().filter(id=self.id).update(spent=True))
 
     def spend_with(self, code: str) -> bool:
-        """The try is counted first, so that guesses sent all at once get no more than five."""
+        """Spend it if the code is right. A try counts first, so guesses at once get only five."""
         counted = self.live().filter(id=self.id).update(tries=models.F("tries") + 1)
         right = counted and constant_time_compare("".join(code.split()), self.code)
         return bool(right and Proof.objects.filter(id=self.id, spent=False).update(spent=True))

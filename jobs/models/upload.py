@@ -66,7 +66,7 @@ class Upload(models.Model):
 
     @classmethod
     def store(cls, owner: Owner, name: str, content: "File[bytes]", **fields: object) -> "Upload":
-        """A file that the owner has already, under that name, is stored again only if lost."""
+        """Store a file, or return the owner's earlier upload of it, restored if it was lost."""
         found = hashlib.sha256()
         for chunk in content.chunks():
             found.update(chunk)
@@ -96,7 +96,7 @@ class Upload(models.Model):
 
     @property
     def prepared(self) -> "Upload":
-        """The one whose recipe applies to it."""
+        """The upload whose recipe applies to it."""
         return self.first if self.first and self.kind == Kind.PAIR else self
 
     @property

@@ -1,1 +1,1 @@
-"""The command line: a module for each command."""
+"""The command line: its commands, their flags, and their output."""

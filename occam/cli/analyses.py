@@ -1,6 +1,5 @@
 """The analyses' commands. That of an analysis of one table is made from its registry line."""
 
-from dataclasses import make_dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,6 +11,7 @@ from engine.analyses.learners import LEARNERS
 from engine.analyses.registry import ANALYSES
 from engine.analyses.rules.options import RulesOptions
 from engine.analyses.validate.options import ValidateChoices
+from engine.runtime.progress import OnProgress
 from occam.association import companions
 from occam.cli.options import Command, taking
 from occam.cli.recipe import RECIPE, DataFile, flags_beside_recipe, with_models
@@ -25,45 +25,43 @@ FunctionValues = Annotated[
 ModelNames = Annotated[
     list[str] | None, typer.Argument(help="Models' names. By default, the file's own.")
 ]
+_FORMATS = "HTML, JSON and zip have figures and further tables. --table gives one table alone."
 
 
 def command_of(name: str) -> Command:
+    """Make the command of an analysis of one table, with just the flags that apply to it."""
     analysis = ANALYSES[name]
-    models = analysis.options.fields().get("models")
-    arguments = ("models",) if models and models.shape == "list" else ()
-    offered = {
-        ("models", ModelNames, None): bool(arguments),
-        ("function_values", FunctionValues, False): analysis.takes_function_values,
-        ("save", Save, None): name in LEARNERS,
-        ("export_r", ExportR, None): analysis.exports_to_r,
+    declared = analysis.options.fields().get("models")
+    arguments = ("models",) if declared and declared.shape == "list" else ()
+    applies = {
+        "models": bool(arguments),
+        "function_values": analysis.takes_function_values,
+        "save": name in LEARNERS,
+        "export_r": analysis.exports_to_r,
     }
 
     def command(
-        file: DataFile, extra: Any, options: Keywords, writing: Writing, recipe: Keywords
+        file: DataFile,
+        options: Keywords,
+        writing: Writing,
+        recipe: Keywords,
+        models: ModelNames = None,
+        function_values: FunctionValues = False,
+        save: Save = None,
+        export_r: ExportR = None,
     ) -> None:
-        given = vars(extra)
-        function, values = getattr(occam, name.replace("-", "_")), given.get("function_values")
-        run(
-            lambda on_progress: function(
-                occam.read(file, function_values=bool(values), **with_models(recipe)),
-                on_progress=on_progress,
-                **options,
-                **{argument: given[argument] or () for argument in arguments},
-            ),
-            [file],
-            writing,
-            given.get("save"),
-            given.get("export_r"),
-            arguments,
-        )
+        def analyse(on_progress: OnProgress) -> Any:
+            data = occam.read(file, function_values=function_values, **with_models(recipe))
+            function = getattr(occam, name.replace("-", "_"))
+            named = {"models": models} if models else {}
+            return function(data, on_progress=on_progress, **options, **named)
+
+        run(analyse, [file], writing, save, export_r, arguments)
 
     command.__doc__ = f"{analysis.summary}\n\n{_FORMATS}"
-    extra = make_dataclass("Extra", [field for field, has in offered.items() if has])
-    options = flags_beside_recipe(analysis.options, *arguments)
-    return taking(options=options, extra=extra, writing=Writing, recipe=RECIPE)(command)
-
-
-_FORMATS = "HTML, JSON and zip have figures and further tables. --table gives one table alone."
+    omitted = [parameter for parameter in applies if not applies[parameter]]
+    flags = flags_beside_recipe(analysis.options, *arguments)
+    return taking(*omitted, options=flags, writing=Writing, recipe=RECIPE)(command)
 
 
 @taking(options=flags_beside_recipe(CompareOptions), writing=Writing, recipe=RECIPE)

@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -32,7 +32,7 @@ def explaining(files: list[Path], arguments: tuple[str, ...] = ()) -> Iterator[N
         _compile_if_needed()
         yield
     except OccamError as error:
-        fail(_explained(error, files, arguments))
+        fail(explained(error, files, arguments))
     except BrokenPipeError:
         raise  # the reader has had enough, which Typer takes calmly
     except OSError as error:
@@ -41,16 +41,8 @@ def explaining(files: list[Path], arguments: tuple[str, ...] = ()) -> Iterator[N
         fail("This machine has too little memory for the analysis.")
 
 
-@contextmanager
-def explaining_options() -> Iterator[None]:
-    """End with a message if a flag's text can't be read."""
-    try:
-        yield
-    except OccamError as error:
-        fail(_explained(error, [], ()))
-
-
-def _explained(error: OccamError, files: list[Path], arguments: tuple[str, ...]) -> str:
+def explained(error: OccamError, files: Sequence[Path] = (), arguments: Sequence[str] = ()) -> str:
+    """An error's message, which names flags where Python's names keywords."""
     if not error.option or error.questions:
         message = error.message(_as_flags)
         return f"{files[0]}: {message}" if len(files) == 1 else message
@@ -67,7 +59,7 @@ def _flag(option: str) -> str:
 
 
 def _as_flags(option: str, value: Any) -> str:
-    """As they are typed in a shell."""
+    """An option and its value, as they are typed in a shell."""
     values = value if isinstance(value, list) else [value]
     values = [f"{key}={own}" for key, own in value.items()] if isinstance(value, dict) else values
     return " ".join(f"{_flag(option)} {shlex.quote(str(each))}" for each in values)

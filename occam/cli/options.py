@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from engine.errors import OptionError
+from engine.errors import OccamError, OptionError
 from engine.options import OptionField
-from occam.cli.errors import explaining_options
+from occam.cli.errors import explained, fail
 
 Command = Callable[..., None]
 
@@ -23,7 +23,7 @@ class Flags:
         self.fields = {field.name: field for field in fields}
 
     def parameters(self) -> list[inspect.Parameter]:
-        """Where two options share a flag, it is the later one's."""
+        """A parameter for each flag. Where two options share a flag, it is the later one's."""
         by_flag = {field.flag: field for field in self.fields.values()}
         return [
             inspect.Parameter(
@@ -39,9 +39,7 @@ class Flags:
             field = self.fields[name]
             if value is None or value == []:
                 continue
-            if field.shape == "list" and field.choices:
-                value = value.replace(",", " ").split()
-            elif field.shape == "mapping":
+            if field.shape == "mapping":
                 # Of --prior 0.3 and --prior age=0.9, the first is the option that has no names.
                 if (shared := field.option.flag) in self.fields:
                     given.update((shared, _number(text)) for text in value if "=" not in text)
@@ -51,22 +49,27 @@ class Flags:
         return {name: value for name, value in given.items() if value != {}}
 
 
-def taking(**groups: Flags | type) -> Callable[[Command], Command]:
-    """Give a command these options too, or a dataclass's. It gets each group as one argument."""
+def taking(*omitted: str, **groups: Flags | type) -> Callable[[Command], Command]:
+    """Give a command these options too, or a dataclass's. It gets each group as one argument.
+
+    Its `omitted` parameters get no flag, and keep their defaults.
+    """
 
     def decorate(command: Command) -> Command:
-        own = [p for p in inspect.signature(command).parameters.values() if p.name not in groups]
+        own = [p for p in _parameters(command) if p.name not in (*omitted, *groups)]
         added = {name: _parameters(group) for name, group in groups.items()}
         others = (parameter for group in added.values() for parameter in group)
         everything = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *others)]
 
         @wraps(command)
         def extended(**typed: Any) -> None:
-            with explaining_options():
+            try:
                 made = {
                     name: group(**{each.name: typed.pop(each.name) for each in added[name]})
                     for name, group in groups.items()
                 }
+            except OccamError as error:
+                fail(explained(error))
             command(**typed, **made)
 
         extended.__signature__ = inspect.Signature(everything)  # type: ignore[attr-defined]
@@ -76,7 +79,7 @@ def taking(**groups: Flags | type) -> Callable[[Command], Command]:
     return decorate
 
 
-def _parameters(group: Flags | type) -> list[inspect.Parameter]:
+def _parameters(group: Flags | Callable[..., Any]) -> list[inspect.Parameter]:
     if isinstance(group, Flags):
         return group.parameters()
     return list(inspect.signature(group).parameters.values())
@@ -116,7 +119,7 @@ def _entries(field: OptionField, texts: list[str]) -> Mapping[str, Any]:
 
 
 def _number(text: str) -> float | str:
-    """Text that is no number is left for the option's check to refuse."""
+    """The number, or else the text itself, which the option's check will refuse."""
     with suppress(ValueError):
         return float(text)
     return text

@@ -31,6 +31,7 @@ def with_models(recipe: dict[str, Any]) -> dict[str, Any]:
 
 
 def _base(text: str) -> Model | tuple[Model, str]:
+    """Load the model of "MODEL.json" or "MODEL.json:STATE"."""
     stem, mark, state = text.partition(".json:")
     with naming(path := stem + mark[:-1]):
         return (Model.load(path), state) if mark else Model.load(path)

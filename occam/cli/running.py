@@ -22,7 +22,10 @@ def run(
     arguments: tuple[str, ...] = (),
     with_snapshots: bool = False,
 ) -> None:
-    """`arguments` are the options that have no flag."""
+    """Check the destinations, run the analysis, and write its report and any other files.
+
+    `arguments` are the options that have no flag, so that an error names none for them.
+    """
     files = [file.expanduser() for file in files]
     writing.check(files)
     taken = [*files, *filter(None, [writing.output])]

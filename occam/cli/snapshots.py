@@ -23,9 +23,8 @@ class Snapshots:
 
         def note(now: Progress) -> None:
             on_progress(now)
-            self.latest = (
-                Reported("rules", now.finished, self._name) if now.finished else self.latest
-            )
+            if now.finished:
+                self.latest = Reported("rules", now.finished, self._name)
             if self._asked and self.latest:
                 self._asked = False
                 self._write(self.latest)

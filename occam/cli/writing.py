@@ -23,6 +23,8 @@ ExportR = Annotated[
 
 @dataclass(frozen=True)
 class Writing:
+    """The flags that say where a report goes, and in which format."""
+
     file_format: Annotated[
         Format | None,
         typer.Option(
@@ -65,6 +67,7 @@ class Writing:
 
 
 def emit(text: str) -> None:
+    """Write to standard output in UTF-8, whatever the locale."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     sys.stdout.write(text)
@@ -74,7 +77,7 @@ def emit(text: str) -> None:
 def check_destination(
     path: Path | None, files: list[Path], flag: str, folder: bool = False
 ) -> None:
-    """Before the analysis, which may take hours."""
+    """Refuse a path that can't or mustn't be written, before an analysis that may take hours."""
     if not path:
         return
     path = path.expanduser()

@@ -63,7 +63,9 @@ def _refused(request: HttpRequest, error: Any) -> HttpResponse:
 
 @api.exception_handler(errors.ValidationError)
 def _invalid(request: HttpRequest, error: Any) -> HttpResponse:
-    return _refused(request, _option_error(error.errors[0]))
+    first = error.errors[0]
+    names = [part for part in first["loc"] if isinstance(part, str)]
+    return _refused(request, OptionError(f"{first['msg']}.", option=names[-1] if names else None))
 
 
 @api.exception_handler(errors.HttpError)
@@ -113,21 +115,19 @@ def list_uploads(request: HttpRequest) -> Any:
 
 @api.delete("/uploads/{uuid:upload_id}", response={204: None})
 def delete_upload(request: HttpRequest, upload_id: UUID) -> None:
-    """With every job that was made from it."""
+    """Delete the upload, with every job that was made from it."""
     erase_upload(_upload(request, upload_id))
 
 
 @api.post("/jobs", response={201: JobOut})
 def submit_job(request: HttpRequest, job: JobIn) -> Any:
     one_of("analysis", job.analysis, ANALYSES)
-    options = _checked(ANALYSES[job.analysis].options, job.options, "options")
+    analysis = ANALYSES[job.analysis]
+    options = _checked(analysis.options, job.options, "options")
     upload, recipe = _upload(request, job.upload), _checked(Recipe, job.recipe, "recipe")
     if job.second_upload:
         second = _upload(request, job.second_upload)
-        if not ANALYSES[job.analysis].takes_second_file or Kind.PAIR in (
-            upload.kind,
-            second.kind,
-        ):
+        if not analysis.takes_second_file or Kind.PAIR in (upload.kind, second.kind):
             raise OptionError(
                 "Only compare, predict and rules take a second file, after a plain one.",
                 option="second_upload",
@@ -175,13 +175,13 @@ def download_report(
 
 @api.get("/jobs/{uuid:job_id}/file")
 def download_file(request: HttpRequest, job_id: UUID) -> HttpResponseBase:
-    """What predict, convert, save-model and export make."""
+    """Download the file that predict, convert, save-model or export made."""
     return attached_file(own_job(request, job_id))
 
 
 @api.post("/jobs/{uuid:job_id}/kill", response=JobOut)
 def kill_job(request: HttpRequest, job_id: UUID) -> Job:
-    """What is finished is kept, as an incomplete report."""
+    """Stop the job. What is finished is kept, as an incomplete report."""
     own_job(request, job_id).stop()
     call_for_work()
     return own_job(request, job_id)
@@ -203,8 +203,3 @@ def _checked(kind: type[Options], given: dict[str, Any], field: str) -> dict[str
     if "\\u0000" in json.dumps(given):  # PostgreSQL can't store it
         raise OptionError("Must be text without a NUL.", option=field)
     return given
-
-
-def _option_error(found: Any) -> OccamError:
-    names = [part for part in found["loc"] if isinstance(part, str)]
-    return OptionError(f"{found['msg']}.", option=names[-1] if names else None)

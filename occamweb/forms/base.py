@@ -10,13 +10,15 @@ from django.http import HttpRequest
 from django.urls import reverse
 
 from engine.analyses.registry import ANALYSES
+from engine.data.recipe import Recipe
 from engine.errors import OccamError, OptionError
 from engine.options import OptionField, Options
 from jobs.models import Job, Upload
 from jobs.models.job import Purpose
 from jobs.submitting import submit
+from occamweb.checking import cause_of
 from occamweb.forms.fields import NamesField, checkbox
-from occamweb.forms.layout import Disclosure, Fieldset, Layout, folds_of
+from occamweb.forms.layout import Disclosure, Fieldset, Group, Layout
 from occamweb.forms.option_fields import form_fields, form_values, option_value
 from occamweb.forms.source import SOURCES, SourceForm
 from occamweb.owners import ensure_owner
@@ -79,17 +81,22 @@ class AnalysisForm(SourceForm, metaclass=_WithOptionFields):
 
     @classmethod
     def refilled(cls, request: HttpRequest, job: Job) -> "AnalysisForm":
-        """As the job was submitted, but for the address's values, and with what was wrong."""
+        """The job's form as it was sent, with any values in the address, and with its error."""
         values = (job.typed or cls.defaults()) | cls._in_address(request)
         form = cls(request, values | {"upload": job.upload_id})
         form.full_clean()
-        if job.error and not job.report_file and not job.error.get("questions"):  # shown apart
-            error = OccamError(**job.error)
-            field = form.field_of(error.option or "")
-            form.add_error(
-                field, f"Line {error.line}: {error.cause}" if error.line else error.cause
-            )
+        if (error := job.problem) and not job.report_file and not error.questions:  # shown apart
+            form.add_error(form.field_of(error.option or ""), cause_of(error))
             form.failed, form.quote = job, error.quote or ""
+        return form
+
+    @classmethod
+    def repeating(
+        cls, request: HttpRequest, job: Job, options: Mapping[str, Any], recipe: Recipe
+    ) -> "AnalysisForm":
+        """The job's form, ready to send again with these options changed and this recipe."""
+        form = cls(request, job.typed | cls.values_for(options) | {"upload": job.upload_id})
+        form.recipe = recipe.as_dict()
         return form
 
     @classmethod
@@ -114,7 +121,7 @@ class AnalysisForm(SourceForm, metaclass=_WithOptionFields):
 
     @classmethod
     def address(cls, upload: Upload, options: Mapping[str, Any] | None = None) -> str:
-        """Of the form, with this data chosen and these options filled in."""
+        """The form's address, with this data chosen and these options filled in."""
         values = {name: each for name, each in cls.values_for(options or {}).items() if each}
         return reverse(cls.analysis, query={"upload": upload.id, **values})
 
@@ -126,7 +133,7 @@ class AnalysisForm(SourceForm, metaclass=_WithOptionFields):
 
     @classmethod
     def _in_address(cls, request: HttpRequest) -> dict[str, Any]:
-        """A link can't say where the results are mailed."""
+        """The values in the request's address. A link can't say where the results are mailed."""
         several = NamesField | forms.MultipleChoiceField
         return {
             name: request.GET.getlist(name) if isinstance(field, several) else request.GET[name]
@@ -136,16 +143,22 @@ class AnalysisForm(SourceForm, metaclass=_WithOptionFields):
 
     @property
     def folds_shown(self) -> list[Disclosure]:
+        """The layout, with the fields that its names stand for."""
+
         def fields_of(name: str) -> list[forms.BoundField]:
             field = self.option_fields.get(name)
             return [self[each] for each in (form_fields(field) if field else [name])]
 
-        return folds_of(fields_of, {**self.page, "Email the results": [Fieldset(_MAIL)]})
+        def group(part: Fieldset) -> Group:
+            return Group((field for name in part.names for field in fields_of(name)), part.legend)
+
+        layout = {**self.page, "Email the results": [Fieldset(_MAIL)]}
+        return [Disclosure(title, list(map(group, parts))) for title, parts in layout.items()]
 
     @property
     def suggestion(self) -> str:
         """The setting with which the job that was refused would run, as the page words it."""
-        error = OccamError(**self.failed.error) if self.failed and self.failed.error else None
+        error = self.failed.problem if self.failed else None
         if not error or not error.option or error.suggestion is None:
             return ""
         return f"{self[self.field_of(error.option)].label} {error.suggestion}"
@@ -157,7 +170,10 @@ class AnalysisForm(SourceForm, metaclass=_WithOptionFields):
 
     @property
     def needs_preparing(self) -> bool:
-        """A file that is sent again shows its recipe, which the sender may have forgotten."""
+        """Whether the preparation page comes first, as it does for a table that has no roles yet.
+
+        A file that is sent again shows its recipe too, which the sender may have forgotten.
+        """
         if not self.is_valid() or not self.kept:
             return False
         upload = self.kept.prepared
@@ -203,27 +219,21 @@ class AnalysisForm(SourceForm, metaclass=_WithOptionFields):
         return self.chosen()
 
     def reading(self) -> dict[str, Any]:
+        """How the job is to read and prepare its data."""
         stored = self.kept and self.kept.prepared.recipe
         recipe = stored if self.recipe is None else self.recipe
         return {"recipe": recipe} if recipe else {}
 
     def submit(self) -> Job | None:
-        """None if the form has errors, or is refused."""
+        """Queue the job and return it, or None if the form has errors or is refused."""
         if not self.is_valid() or not self.kept:
             return None
         ensure_owner(self.request)
         typed = self.typed
         mail = typed["batchOutput"], typed["emailSubject"]
+        request = self.analysis, self.reading(), self.options()
         try:
-            return submit(
-                self.kept,
-                self.analysis,
-                self.reading(),
-                self.options(),
-                typed,
-                *mail,
-                purpose=Purpose.FORM,
-            )
+            return submit(self.kept, *request, typed, *mail, purpose=Purpose.FORM)
         except OccamError as error:
             self.refuse(error, None)
         except IntegrityError:

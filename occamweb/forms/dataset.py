@@ -49,16 +49,16 @@ class DatasetForm(AnalysisForm):
         return self.store(typed["decls"], kind=Kind.JOINED, first=rows[0], second=rows[1])
 
     def options(self) -> dict[str, Any]:
-        """OCCAM's form lists the variables only along with the settings."""
         options = super().options()
-        return (
-            options if options.get("print_settings", True) else options | {"print_variables": False}
-        )
+        if not options.get("print_settings", True):  # OCCAM lists variables only along with these
+            options["print_variables"] = False
+        return options
 
     def reading(self) -> dict[str, Any]:
         return super().reading() | {"function_values": self.cleaned_data["functionvalues"]}
 
     def _rows(self, file_field: str, name_field: str, label: str) -> Upload | None:
+        """The rows that are sent in one field, and now cached, or are named in the other."""
         file, name = self.cleaned_data.get(file_field), self.cleaned_data.get(name_field)
         rows = None
         if file and name:

@@ -23,13 +23,8 @@ def choice(
     )
 
 
-def number(placeholder: float | str, **attributes: object) -> forms.NumberInput:
-    """The default is only a placeholder, so that the file's own setting applies."""
-    return forms.NumberInput({"placeholder": placeholder, **attributes})
-
-
 def exact_text(label: str, explanation: str, rows: int = 1) -> forms.CharField:
-    """For names of models and states, which a phone must not correct."""
+    """A text field for names of models and states, which a phone must not correct."""
     area = forms.Textarea({"rows": rows, **_UNCORRECTED})
     widget = area if rows > 1 else forms.TextInput(_UNCORRECTED)
     return forms.CharField(label=label, help_text=explanation, required=False, widget=widget)

@@ -41,6 +41,7 @@ class FitForm(DatasetForm):
         return "zip" if graphs and super().download else super().download
 
     def chosen(self) -> dict[str, Any]:
+        """The options, with the text of the models split into their names."""
         chosen = super().chosen()
         parts = chosen.get("models", "").split(":")
         joined = ":".join(part.strip(" ") for part in parts)

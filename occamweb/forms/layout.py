@@ -1,6 +1,6 @@
 """How a form's fields are laid out on its page."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from django import forms
@@ -20,6 +20,8 @@ Layout = Mapping[str, Sequence[Fieldset]]
 
 
 class Group(list[forms.BoundField]):
+    """A form's fields that stand side by side."""
+
     def __init__(self, fields: Iterable[forms.BoundField], legend: str = "") -> None:
         super().__init__(fields)
         self.legend = legend
@@ -33,18 +35,11 @@ class Group(list[forms.BoundField]):
 
 
 class Disclosure(NamedTuple):
+    """Groups that are folded away under a title, or in sight if that is empty."""
+
     title: str
     groups: list[Group]
 
     @property
     def noteworthy(self) -> bool:
         return any(group.noteworthy for group in self.groups)
-
-
-def folds_of(
-    fields_of: Callable[[str], list[forms.BoundField]], layout: Layout
-) -> list[Disclosure]:
-    def group(part: Fieldset) -> Group:
-        return Group((field for name in part.names for field in fields_of(name)), part.legend)
-
-    return [Disclosure(title, list(map(group, parts))) for title, parts in layout.items()]

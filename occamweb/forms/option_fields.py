@@ -8,7 +8,7 @@ from django.core.validators import ProhibitNullCharactersValidator
 
 from engine.errors import OptionError
 from engine.options import OptionField
-from occamweb.forms.fields import NamesField, checkbox, choice, exact_text, number
+from occamweb.forms.fields import NamesField, checkbox, choice, exact_text
 
 _WORDS = {None: "", True: "yes", False: "no"}
 
@@ -60,16 +60,12 @@ def _form_field(field: OptionField) -> forms.Field:
         return choice(label, explanation + told, menu, _word(field, field.default))
     if field.kind is bool:
         return checkbox(label, explanation, field.default != option.negated)
-    is_number = field.shape == "one" and field.kind in (int, float)
     if field.shape != "one":
-        explanation += (
-            " Put several on a line each."
-            if option.rows > 1
-            else " Put a semicolon between several."
-        )
+        how = "several on a line each" if option.rows > 1 else "a semicolon between several"
+        explanation += f" Put {how}."
     if option.in_file or isinstance(option.usual, str):
         explanation += f" Blank: {field.when_blank}."
-    if is_number:
+    if field.shape == "one" and field.kind in (int, float):
         kind = forms.IntegerField if field.kind is int else forms.FloatField
         return kind(label=label, help_text=explanation, required=False, widget=_number(field))
     if field.shape == "mapping":
@@ -80,20 +76,18 @@ def _form_field(field: OptionField) -> forms.Field:
 
 
 def _number(field: OptionField) -> forms.NumberInput:
-    """The browser's arrows stop at the bounds. The default is only a placeholder."""
+    """An input whose arrows stop at the bounds. The default is a placeholder, not a value."""
     bounds = field.bounds
     ends = {"min": bounds.ge or bounds.gt or 0, "max": bounds.le or bounds.lt} if bounds else {}
     usual = "" if isinstance(field.option.usual, str) else field.usual
-    return number(usual, **{name: end for name, end in ends.items() if end is not None})
+    limits = {name: end for name, end in ends.items() if end is not None}
+    return forms.NumberInput({"placeholder": usual, **limits})
 
 
 def _labels(field: OptionField) -> Mapping[Any, str]:
     """Each value of a menu, with its label. Empty if the field is no menu."""
     blank = {None: "Automatic"} if field.choices and field.optional else {}
-    return field.option.labels or {
-        **blank,
-        **{value: value.capitalize() for value in field.choices},
-    }
+    return field.option.labels or {**blank, **{x: x.capitalize() for x in field.choices}}
 
 
 def _word(field: OptionField, value: Any) -> str:

@@ -33,7 +33,10 @@ _OPTIONS = Recipe.fields()
 
 
 class PreparationForm(forms.Form):
-    """With no report, the file could not be read, and only how to read it can be changed."""
+    """A recipe's fields, and those of one page of its columns. It gives `changed_recipe`.
+
+    With no report, the file could not be read, and only how to read it can be changed.
+    """
 
     parts: ClassVar = {"reading": Reading.fields(), "test": _TEST, "derive": ["derive"]}
 
@@ -93,7 +96,7 @@ class PreparationForm(forms.Form):
         return {own[role] for own in answers for role in SINGLE_ROLES.values() if role in own}
 
     def label_of(self, option: str) -> str:
-        """Of the field that gives a recipe's option, if just one does."""
+        """The label of the field that gives a recipe's option, if just one does."""
         return str(self[option].label) if option in self.fields else ""
 
     def clean(self) -> None:
@@ -157,6 +160,7 @@ class PreparationForm(forms.Form):
         }
 
     def _of_columns(self, derive: dict[str, str]) -> dict[str, Any]:
+        """The recipe's options about columns: their roles, bins, merges and the like."""
         old, excluded = self.recipe, self.data.getlist("exclude")  # type: ignore[attr-defined]
         roles = {column["name"]: column["role"] for column in self.all_columns}
         earlier = dict(roles)

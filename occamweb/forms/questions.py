@@ -22,7 +22,7 @@ _UNPROPOSED = {
 
 
 class QuestionsForm(forms.Form):
-    """It starts from the roles in a check's report, which are proposed unless its job had them."""
+    """The advisor's questions, filled in with the roles that a check found or proposes."""
 
     goal = forms.ChoiceField(
         label="What do you want to know?",
@@ -64,7 +64,7 @@ class QuestionsForm(forms.Form):
         for role in _UNPROPOSED.keys() & self.fields.keys():
             name = self._holder(role, "proposed")
             reason = f"Proposed: {shorten(name)}. {self.columns[name]['reason']}" if name else ""
-            self.fields[role].help_text = reason or _UNPROPOSED[role] * self.is_table
+            self.fields[role].help_text = reason or (_UNPROPOSED[role] if self.is_table else "")
 
     @property
     def candidates(self) -> list[dict[str, Any]]:
@@ -115,6 +115,7 @@ class QuestionsForm(forms.Form):
         return self.columns[name]["role"] in ("predictor", "outcome")
 
     def _holder(self, role: str, key: str = "role") -> str:
+        """The column that has this role or, by the key "proposed", is proposed for it."""
         return next((name for name, each in self.columns.items() if each[key] == role), "")
 
     def _offer(self, field: str, choices: dict[str, str]) -> None:

@@ -5,9 +5,7 @@ from typing import Any, ClassVar
 from django import forms
 
 from engine.analyses.oda.options import OdaOptions
-from engine.analyses.rules.options import (
-    MINIMUMS,
-)
+from engine.analyses.rules.options import MINIMUMS
 from engine.data.recipe import Recipe
 from engine.errors import DataError, OptionError
 from engine.io.formats import OF_ITEM_LISTS, as_names_file, is_for_rules_only
@@ -15,10 +13,7 @@ from jobs.models import Upload
 from jobs.models.upload import Kind
 from jobs.submitting import pair
 from occamweb.forms.base import AnalysisForm
-from occamweb.forms.fields import (
-    checkbox,
-    data_file,
-)
+from occamweb.forms.fields import checkbox, data_file
 from occamweb.forms.layout import IN_SIGHT, Fieldset
 from occamweb.forms.option_fields import form_fields
 from occamweb.forms.source import earlier_file
@@ -61,7 +56,7 @@ class RulesForm(AnalysisForm):
         return super().needs_preparing and not self._has_no_recipe and not self["basket"].value()
 
     def clean_seed(self) -> int | None:
-        """The seed goes into the recipe, so no check of the analysis's options sees it."""
+        """Check the seed, which goes into the recipe and so is none of the analysis's options."""
         try:
             seed: int | None = OdaOptions.checked("seed", self.cleaned_data["seed"])
         except OptionError as error:

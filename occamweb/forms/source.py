@@ -31,12 +31,12 @@ def earlier_file(label: str) -> forms.ModelChoiceField:  # type: ignore[type-arg
 class _BoundField(forms.BoundField):
     @property
     def auto_id(self) -> str:
-        """Some of OCCAM's field names have spaces, which an id can't."""
+        """The id, without the spaces that some of OCCAM's field names have."""
         return super().auto_id.replace(" ", "-")
 
 
 class SourceForm(forms.Form):
-    """`kept` is the data that it chose, and `refusal` a limit that it ran into."""
+    """A form that chooses data. `kept` is that data, and `refusal` a limit that it ran into."""
 
     takes: ClassVar[tuple[Kind, ...]] = (Kind.FILE, Kind.JOINED)
     bound_field_class = _BoundField
@@ -104,6 +104,7 @@ class SourceForm(forms.Form):
             changed[name] = value
 
     def source(self) -> Upload | None:
+        """The data that the fields choose. A new file is stored now."""
         return self.new_or_earlier("data", "upload")
 
     def new_or_earlier(self, new: str, earlier: str) -> Upload | None:

@@ -51,14 +51,14 @@ class ValidateForm(DatasetForm):
 
     @classmethod
     def values_for(cls, options: Mapping[str, Any]) -> dict[str, Any]:
-        """Of `ValidateOptions`, or of single choices."""
+        """What to fill in for a whole `ValidateOptions`, or for single choices."""
         return super().values_for(flattened(options) if "analysis" in options else options)
 
     def field_of(self, option: str) -> str:
         return super().field_of("model" if option == "models" and self["fixed"].value() else option)
 
     def options(self) -> dict[str, Any]:
-        """The form has every learner's fields, of which only the chosen one's count."""
+        """The options of the folds and of the chosen learner. Other learners' are ignored."""
         chosen = self.chosen()
         used = {*LEARNERS[learner_of(chosen)].options.fields(), *FoldOptions.fields()}
         used |= {"analysis", "model"}

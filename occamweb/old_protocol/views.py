@@ -9,7 +9,6 @@ from django.shortcuts import redirect
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import timezone
-from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 
 from engine import __version__
@@ -44,7 +43,6 @@ _NO_SCRIPTS = {
 
 
 @csrf_exempt
-@never_cache
 @csp(_NO_SCRIPTS)
 def weboccam(request: HttpRequest) -> HttpResponse:
     try:
@@ -110,14 +108,14 @@ def _refused(form: AnalysisForm) -> HttpResponse:
 
 
 def _forget(form: AnalysisForm) -> None:
-    """What a script with no token sent, and so its job. Cached rows stay: it has their name."""
+    """Discard what a script with no token sent, and so its job. Its named cached rows stay."""
     for upload in form.stored:
         if upload.owner.is_shared:
             discard_upload(upload)
 
 
 def _error(form: AnalysisForm, cause: str, status: int) -> HttpResponse:
-    """Rows that were cached all the same are named, or the script could never delete them."""
+    """An error that also names any rows just cached, or the script could never delete them."""
     return error_line("\n".join([cause, *map("\t".join, form.cached_names)]), status)
 
 
@@ -133,8 +131,8 @@ def _accepted(form: AnalysisForm, job: Job) -> HttpResponse:
 
 
 def _reply(form: AnalysisForm, job: Job | None) -> HttpResponse:
-    if job and job.error:
-        error = OccamError(**job.error)
+    """Answer a script that waited for its job: with the error, a page, the CSV or a zip."""
+    if job and (error := job.problem):
         field = form.option_fields.get(error.option or "")
         error.option = field.form_field if field else None
         return _error(form, str(error), 500 if error.cause == supervisor.CRASHED else 400)
@@ -146,13 +144,13 @@ def _reply(form: AnalysisForm, job: Job | None) -> HttpResponse:
             "contact": settings.CONTACT,
         }
         return HttpResponse(render_to_string("report/standalone.html", context))
-    subject = form.cleaned_data["emailSubject"]
     heading = [
         [f"Version {__version__}"],  # with the title, OCCAM's three opening lines
         [timezone.now().ctime()],
         *(["\t".join(line)] for line in form.cached_names),
-        *[["Subject line:", subject]] * bool(subject),
     ]
+    if subject := form.cleaned_data["emailSubject"]:
+        heading.append(["Subject line:", subject])
     stem = file_stem(job.upload.stem)
     content = f"{to_csv(report, heading)}\nRun time: {job.seconds:.3f} seconds\n".encode()
     if form.download == "zip":

@@ -7,7 +7,6 @@ from django.contrib import messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from jobs.deletion import erase_owner
@@ -22,7 +21,6 @@ _page = require_http_methods(["GET", "HEAD", "POST"])
 
 
 @_page
-@never_cache
 def sign_in(request: HttpRequest) -> HttpResponse:
     form = SignInForm(request.POST or None, label_suffix="")
     status = 400 if form.errors else 200
@@ -39,9 +37,8 @@ def sign_in(request: HttpRequest) -> HttpResponse:
 
 
 @_page
-@never_cache
 def prove(request: HttpRequest, token: str) -> HttpResponse:
-    """Only a POST spends the link, because mail scanners open every link that they see."""
+    """The page of a mailed link. Only a POST spends it, because mail scanners open every link."""
     if not (proof := Proof.of_token(token)):
         return render(request, "account/spent.html", status=404)
     needs_code = bool(proof.job_id) and (not proof.asker_id or proof.asker_id != request.user.pk)
@@ -70,7 +67,6 @@ def sign_out(request: HttpRequest) -> HttpResponse:
 
 
 @_page
-@never_cache
 def account(request: HttpRequest) -> HttpResponse:
     form, secret = TokenForm(request.POST or None, label_suffix=""), ""
     if form.is_valid():
@@ -95,7 +91,6 @@ def revoke(request: HttpRequest, token_id: UUID) -> HttpResponse:
 
 
 @_page
-@never_cache
 def delete(request: HttpRequest) -> HttpResponse:
     if request.method != "POST":
         effect = "All your data, jobs, reports and tokens go, and any account."

@@ -7,7 +7,6 @@ from uuid import UUID
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from engine.analyses.profile.advice import GOALS, Situation, Suggestion, advise
@@ -16,13 +15,7 @@ from engine.io.formats import is_item_list
 from engine.report.blocks import Report
 from jobs.models import Job, Upload
 from jobs.models.job import Purpose, State
-from occamweb.checking import (
-    cause_of,
-    is_up_to_date,
-    questions_of,
-    start_advice,
-    store_advice,
-)
+from occamweb.checking import cause_of, is_up_to_date, questions_of, start_advice, store_advice
 from occamweb.examples import examples_of
 from occamweb.forms.catalogue import FORMS
 from occamweb.forms.questions import QuestionsForm
@@ -36,7 +29,6 @@ _KEPT = "The data was prepared after that advice. This form uses that preparatio
 _ASKED_AGAIN = "The data was prepared after those questions, so here they are for it as it is now."
 
 
-@never_cache
 @require_http_methods(["GET", "HEAD", "POST"])
 def choose_data(request: HttpRequest) -> HttpResponse:
     if request.method != "POST":
@@ -45,13 +37,13 @@ def choose_data(request: HttpRequest) -> HttpResponse:
 
 
 @require_GET
-@never_cache
 def of_dataset(request: HttpRequest, upload_id: UUID) -> HttpResponse:
     upload = get_object_or_404(own_uploads(request), id=upload_id)
     return begin_or_show(request, SourceForm(request, {"upload": upload.id}))
 
 
 def begin_or_show(request: HttpRequest, form: SourceForm) -> HttpResponse:
+    """Start the advisor on the form's data, or show the form with its errors."""
     if form.is_valid() and form.kept:
         try:
             return _begin(request, form.kept, form.is_resent)
@@ -61,6 +53,7 @@ def begin_or_show(request: HttpRequest, form: SourceForm) -> HttpResponse:
 
 
 def current(request: HttpRequest, job: Job) -> HttpResponse:
+    """The page of an advisor's job that has ended: its questions, or its advice."""
     if not is_up_to_date(job):  # as after Back from the preparation page
         return _begin_again(request, job, job.typed["goal"])
     asked, check = questions_of(job), job.report()
@@ -83,7 +76,6 @@ def current(request: HttpRequest, job: Job) -> HttpResponse:
     return render(request, "advisor/advice.html", context)
 
 
-@never_cache
 @require_http_methods(["GET", "HEAD", "POST"])
 def questions(request: HttpRequest, job_id: UUID) -> HttpResponse:
     job, _ = _own_advice(request, job_id)
@@ -105,7 +97,7 @@ def questions(request: HttpRequest, job_id: UUID) -> HttpResponse:
 
 @require_POST
 def follow(request: HttpRequest, job_id: UUID, number: int) -> HttpResponse:
-    """Only now do the answers become the data's preparation."""
+    """Open the form that a suggestion names. Only now do the answers become the data's recipe."""
     job, check = _own_advice(request, job_id)
     if not job.typed["goal"] or number >= len(advice := _advice(job, check)):
         raise Http404
@@ -131,7 +123,7 @@ def _begin(request: HttpRequest, upload: Upload, resent: bool) -> HttpResponse:
 
 
 def _begin_again(request: HttpRequest, job: Job, goal: str) -> HttpResponse:
-    """On the present recipe: the advice for this goal if its roles suit, or else the questions."""
+    """Start again on the present recipe: with advice if its roles suit the goal, else questions."""
     recipe = stored_recipe(job.upload)
     suits = goal and recipe.iv is not None and GOALS[goal].outcome in (None, bool(recipe.dv))
     answers = {"goal": goal, "outcome": recipe.dv or ""} if suits else None
@@ -154,13 +146,11 @@ def _advice(job: Job, check: Report) -> list[Suggestion]:
 
 
 def _latest(job: Job) -> Job:
-    return (
-        job.upload.jobs.filter(purpose=Purpose.ADVICE).filter(state=State.FINISHED).first() or job
-    )
+    return job.upload.jobs.filter(purpose=Purpose.ADVICE, state=State.FINISHED).first() or job
 
 
 def _questions(job: Job, values: Any = None) -> QuestionsForm:
-    """With the latest answers about this data, so that going back keeps them."""
+    """The form of questions, with the latest answers about this data, so that Back keeps them."""
     latest = _latest(job)
     if not (check := latest.report()):
         raise Http404

@@ -5,7 +5,6 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
 from engine.analyses.registry import ANALYSES
@@ -17,7 +16,6 @@ from occamweb.forms.base import AnalysisForm
 from occamweb.forms.catalogue import FORMS
 
 
-@never_cache
 @require_http_methods(["GET", "HEAD", "POST"])
 def form_page(request: HttpRequest, analysis: str) -> HttpResponse:
     if request.method != "POST":
@@ -26,6 +24,7 @@ def form_page(request: HttpRequest, analysis: str) -> HttpResponse:
 
 
 def submit_or_show(request: HttpRequest, form: AnalysisForm) -> HttpResponse:
+    """Start the form's job, or first the preparation of its data; or else show its errors."""
     if form.is_valid() and form.kept and (form.needs_preparing or "prepare" in request.POST):
         then = {"analysis": form.analysis, "typed": form.typed, "upload": str(form.kept.id)}
         try:
@@ -40,12 +39,9 @@ def submit_or_show(request: HttpRequest, form: AnalysisForm) -> HttpResponse:
 
 
 def show_form(
-    request: HttpRequest,
-    form: AnalysisForm,
-    status: int = 200,
-    context: dict[str, Any] | None = None,
+    request: HttpRequest, form: AnalysisForm, status: int = 200, **context: Any
 ) -> HttpResponse:
-    context = (context or {}) | {
+    context |= {
         "form": form,
         "title": ANALYSES[form.analysis].title,
         "examples": examples_of(form.analysis),
@@ -54,10 +50,7 @@ def show_form(
 
 
 def status_of(refusal: OccamError | None) -> int:
-    return (
-        429
-        if isinstance(refusal, QuotaError)
-        else 413
-        if isinstance(refusal, TooLargeError)
-        else 400
-    )
+    """The HTTP status of a request that was refused for this cause, or for a wrong field."""
+    if isinstance(refusal, QuotaError):
+        return 429
+    return 413 if isinstance(refusal, TooLargeError) else 400

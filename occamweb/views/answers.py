@@ -12,12 +12,7 @@ from engine.errors import OccamError
 from jobs.models import Job
 from jobs.models.job import Purpose
 from jobs.submitting import submit
-from occamweb.checking import (
-    is_up_to_date,
-    questions_of,
-    start_advice,
-    start_check,
-)
+from occamweb.checking import is_up_to_date, questions_of, start_advice, start_check
 from occamweb.forms.catalogue import FORMS
 from occamweb.owners import own_job
 from occamweb.preparing import store_answer
@@ -51,24 +46,17 @@ def answer(request: HttpRequest, job_id: UUID, question: int, number: int) -> Ht
 def _again(
     request: HttpRequest, job: Job, recipe: Recipe, options: dict[str, object]
 ) -> HttpResponse:
+    """Repeat a job with this recipe and these further options, by the way that it came."""
+    if job.purpose == Purpose.FORM:
+        return submit_or_show(request, FORMS[job.analysis].repeating(request, job, options, recipe))
     if job.purpose == Purpose.PREPARATION:
         again = start_check(job.upload, job.typed["then"], job.typed["page"])
     elif job.purpose == Purpose.ADVICE:
         again = start_advice(job.upload, recipe, job.typed)
-    elif job.purpose == Purpose.FORM:
-        kind = FORMS[job.analysis]
-        form = kind(request, job.typed | kind.values_for(options) | {"upload": job.upload_id})
-        form.recipe = recipe.as_dict()
-        return submit_or_show(request, form)
     else:
         reading = job.request["reading"] | {"recipe": recipe.as_dict()}
+        options, purpose = job.request["options"] | options, Purpose(job.purpose)
         again = submit(
-            job.upload,
-            job.analysis,
-            reading,
-            job.request["options"] | options,
-            {},
-            purpose=Purpose(job.purpose),
-            follows=job.follows,
+            job.upload, job.analysis, reading, options, {}, purpose=purpose, follows=job.follows
         )
     return redirect("job", again.id)

@@ -6,8 +6,8 @@ from uuid import UUID
 from django.contrib import messages
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
+from django.urls import reverse
 from django.utils.http import content_disposition_header
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from engine.report.blocks import Report
@@ -15,8 +15,10 @@ from engine.report.csv_format import FILE_ENCODING, to_csv
 from engine.report.figures.drawing import draw
 from engine.report.json_format import to_json
 from engine.report.zip_format import download_name, file_stem, table_bytes, to_zip
-from jobs.models import Job
+from jobs.models import Job, Upload
+from jobs.models.job import Purpose
 from jobs.storage import stored_size
+from jobs.submitting import submit
 from occamweb.owners import own_job
 from occamweb.views.reports import LostFileError, readable_report
 
@@ -30,7 +32,6 @@ _TYPES = {
 
 
 @require_safe
-@never_cache
 def report(request: HttpRequest, suffix: str, **job: Any) -> HttpResponse:
     return report_file(*readable_report(request, **job), suffix)
 
@@ -45,7 +46,6 @@ def report_file(job: Job, found: Report, suffix: str) -> HttpResponse:
 
 
 @require_safe
-@never_cache
 def figure(request: HttpRequest, key: str, suffix: str, **job: Any) -> HttpResponse:
     source, found = readable_report(request, **job)
     if key not in found.figures or suffix not in ("svg", "pdf"):
@@ -58,7 +58,6 @@ def figure(request: HttpRequest, key: str, suffix: str, **job: Any) -> HttpRespo
 
 
 @require_safe
-@never_cache
 def table(request: HttpRequest, key: str, **job: Any) -> HttpResponse:
     source, found = readable_report(request, **job)
     if key not in found.tables:
@@ -68,7 +67,6 @@ def table(request: HttpRequest, key: str, **job: Any) -> HttpResponse:
 
 
 @require_safe
-@never_cache
 def file(request: HttpRequest, job_id: UUID) -> HttpResponseBase:
     try:
         return attached_file(own_job(request, job_id))
@@ -77,8 +75,17 @@ def file(request: HttpRequest, job_id: UUID) -> HttpResponseBase:
         return redirect("job", job_id)
 
 
+def start_file(
+    job: Job, upload: Upload, analysis: str, reading: dict[str, Any], options: dict[str, Any]
+) -> HttpResponse:
+    """Follow a job with one that makes a file. Its page downloads any but predictions at once."""
+    made = submit(upload, analysis, reading, options, {}, purpose=Purpose.FILE, follows=job.id)
+    query = None if analysis == "predict" else {"download": "file"}
+    return redirect(reverse("job", args=[made.id], query=query))
+
+
 def attached_file(job: Job) -> HttpResponseBase:
-    """Only for the job's owner: it may hold cases."""
+    """The file that a job made. It may hold cases, so only the job's owner may get it."""
     if not job.attachment:
         raise Http404
     if not stored_size(job.attachment.name):
@@ -89,6 +96,7 @@ def attached_file(job: Job) -> HttpResponseBase:
 
 
 def attachment(content: bytes, stem: str, suffix: str, content_type: str = "") -> HttpResponse:
+    """A response that browsers save as a file."""
     disposition = content_disposition_header(True, f"{file_stem(stem)}.{suffix}") or ""
     headers = {"Content-Disposition": disposition}
     return HttpResponse(content, content_type or _TYPES[suffix], headers=headers)

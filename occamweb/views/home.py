@@ -2,7 +2,6 @@
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from occamweb.examples import EXAMPLES
@@ -12,7 +11,6 @@ _FEATURED = ("cohort-advice", "heart", "commute")
 
 
 @require_safe
-@never_cache
 def home(request: HttpRequest) -> HttpResponse:
     context = {"form": SourceForm(request), "examples": [EXAMPLES[slug] for slug in _FEATURED]}
     return render(request, "home.html", context)

@@ -9,7 +9,6 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
@@ -32,8 +31,8 @@ from occamweb.views.reports import readable_job, report_context
 
 
 @require_safe
-@never_cache
 def detail(request: HttpRequest, job_id: UUID) -> HttpResponse:
+    """Show a job as its state and purpose ask: its progress, its own page, a report or an error."""
     job = readable_job(request, job_id)
     owned = job.owner_id == request.user.pk
     context = _progress_context(job) | {"owned": owned, "has_form": job.analysis in FORMS}
@@ -53,20 +52,15 @@ def detail(request: HttpRequest, job_id: UUID) -> HttpResponse:
             differs = job.public_file or not job.screened
             context["few"] = rows_with_few_cases((differs and job.public_report()) or report)
         if owned:
-            context |= {
-                "changed": changes(job),
-                "offers": list(offers(job, report)),
-            }
-        return render(
-            request, "jobs/report.html", context | report_context(request, job, report, owned)
-        )
+            context |= {"changed": changes(job), "offers": list(offers(job, report))}
+        context |= report_context(request, job, report, owned)
+        return render(request, "jobs/report.html", context)
     if job.error and owned and job.analysis in FORMS:
-        return show_form(request, FORMS[job.analysis].refilled(request, job), context=context)
+        return show_form(request, FORMS[job.analysis].refilled(request, job), 200, **context)
     return render(request, "jobs/stopped.html", context)
 
 
 @require_safe
-@never_cache
 def progress(request: HttpRequest, job_id: UUID) -> HttpResponse:
     job = readable_job(request, job_id)
     if not job.active:
@@ -82,15 +76,13 @@ def stop(request: HttpRequest, job_id: UUID) -> HttpResponse:
 
 
 @require_safe
-@never_cache
 def again(request: HttpRequest, job_id: UUID) -> HttpResponse:
     job = own_job(request, job_id)
     if job.analysis not in FORMS:
         return redirect("job", job.id)
     form = FORMS[job.analysis].refilled(request, job)
     asked = {"job": job, "questions": questions} if (questions := questions_of(job)) else {}
-    context = {"changed": changes(job), **asked}
-    return show_form(request, form, context=context)
+    return show_form(request, form, 200, changed=changes(job), **asked)
 
 
 @require_POST
@@ -111,30 +103,24 @@ def confirm_again(request: HttpRequest, job_id: UUID) -> HttpResponse:
         try:
             quotas.check_mail(job.owner.party)
             if not ask_to_confirm(job, job.mail.address):
-                messages.error(
-                    request, "That address has had too many links. Try again in an hour."
-                )
+                messages.error(request, quotas.TOO_MANY_LINKS)
         except quotas.QuotaError as error:
             messages.error(request, error.cause)
     return redirect("job", job_id)
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
-@never_cache
 def delete(request: HttpRequest, job_id: UUID) -> HttpResponse:
     job = own_job(request, job_id)
     if request.method != "POST":
-        context = {
-            "name": job,
-            "effect": "Its report, its share link and any unsent mail go too. The data stays.",
-        }
-        return render(request, "delete.html", context)
+        effect = "Its report, its share link and any unsent mail go too. The data stays."
+        return render(request, "delete.html", {"name": job, "effect": effect})
     erase_jobs(Job.objects.filter(id=job.id))
     messages.success(request, "The job was deleted.")
     return redirect("jobs")
 
 
 def _progress_context(job: Job) -> dict[str, Any]:
-    """A young job is looked at often, so that a quick one's report comes at once."""
+    """The job, and the milliseconds until the next poll: few at first, for a quick job's sake."""
     age = (timezone.now() - job.created).total_seconds()
     return {"job": job, "pause": int(1000 * min(1.0, max(0.04, age / 4)))}

@@ -7,7 +7,6 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_safe
 
 from jobs.deletion import erase_upload
@@ -21,21 +20,17 @@ _PER_PAGE = 50
 
 
 @require_safe
-@never_cache
 def log(request: HttpRequest) -> HttpResponse:
-    jobs = (
-        own_jobs(request)
-        .exclude(purpose__in=(Purpose.PREPARATION, Purpose.ADVICE))
-        .select_related("upload__owner")
+    jobs = own_jobs(request).exclude(purpose__in=(Purpose.PREPARATION, Purpose.ADVICE))
+    page = Paginator(jobs.select_related("upload__owner"), _PER_PAGE).get_page(
+        request.GET.get("page")
     )
-    page = Paginator(jobs, _PER_PAGE).get_page(request.GET.get("page"))
     form = SignInForm(label_suffix="")
     form.fields["email"].label = "Show Log for"
     return render(request, "jobs/log.html", {"page": page, "sign_in": form})
 
 
 @require_safe
-@never_cache
 def manage(request: HttpRequest) -> HttpResponse:
     jobs = visible_jobs(request).filter(state__in=ACTIVE).order_by("-state", "created")
     page = Paginator(jobs, _PER_PAGE).get_page(request.GET.get("page"))
@@ -43,7 +38,6 @@ def manage(request: HttpRequest) -> HttpResponse:
 
 
 @require_safe
-@never_cache
 def datasets(request: HttpRequest) -> HttpResponse:
     uploads, owner = own_uploads(request).select_related("owner"), current_owner(request)
     context = {
@@ -56,7 +50,6 @@ def datasets(request: HttpRequest) -> HttpResponse:
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
-@never_cache
 def delete_dataset(request: HttpRequest, upload_id: UUID) -> HttpResponse:
     upload = get_object_or_404(own_uploads(request), id=upload_id)
     if request.method != "POST":

@@ -8,27 +8,25 @@ from uuid import UUID
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.shortcuts import redirect
-from django.urls import reverse
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
 
 from engine.analyses.follow_ups import FollowUp, ModelOffer
 from engine.analyses.registry import ANALYSES
 from engine.errors import OccamError, shorten
-from jobs.models.job import Job, Purpose, State
-from jobs.submitting import pair, store, submit
+from jobs.models.job import ACTIVE, Job, State
+from jobs.submitting import pair, store
 from occamweb.checking import start_check
 from occamweb.forms.base import AnalysisForm
 from occamweb.forms.catalogue import FORMS
 from occamweb.owners import own_job
 from occamweb.preparing import add_prediction, stored_recipe
 from occamweb.views.analyses import submit_or_show
+from occamweb.views.downloads import start_file
 
 
 @require_GET
-@never_cache
 def fit(request: HttpRequest, job_id: UUID, number: int) -> HttpResponse:
-    """A link, so that it can open in a new tab. Following it again leads to the same job."""
+    """Fit one of a report's models. This is a link, so following it again gives the same job."""
     job = own_job(request, job_id)
     analysis, report = job.follow_ups.examiner, job.report()
     if not analysis or not report or not 1 <= number <= len(report.models):
@@ -36,10 +34,9 @@ def fit(request: HttpRequest, job_id: UUID, number: int) -> HttpResponse:
     form = _form(request, job, analysis, {"models": report.models[number - 1]})
     if form.is_valid():
         asked = (form.reading(), form.options())
-        useful = job.upload.jobs.filter(analysis=analysis).exclude(
-            state__in=(State.STOPPED, State.FAILED)
-        )
-        for earlier in useful:
+        for earlier in job.upload.jobs.filter(
+            analysis=analysis, state__in=(*ACTIVE, State.FINISHED)
+        ):
             if (earlier.request["reading"], earlier.request["options"]) == asked:
                 return redirect("job", earlier.id)
     return submit_or_show(request, form)
@@ -51,11 +48,8 @@ def suggested(request: HttpRequest, job_id: UUID) -> HttpResponse:
     job = own_job(request, job_id)
     if not job.error or job.error.get("suggestion") is None or job.analysis not in FORMS:
         raise Http404
-    form = FORMS[job.analysis]
-    change = form.values_for({job.error["option"]: job.error["suggestion"]})
-    changed = form(request, job.typed | change | {"upload": job.upload_id})
-    changed.recipe = job.recipe.as_dict()
-    return submit_or_show(request, changed)
+    change = {job.error["option"]: job.error["suggestion"]}
+    return submit_or_show(request, FORMS[job.analysis].repeating(request, job, change, job.recipe))
 
 
 def follow(request: HttpRequest, job_id: UUID, key: str) -> HttpResponse:
@@ -91,18 +85,13 @@ def _start(request: HttpRequest, job: Job, step: FollowUp) -> HttpResponse:
 
 
 def _make_file(request: HttpRequest, job: Job, step: FollowUp) -> HttpResponse:
-    """Predictions, the saved model, the export to R or the prepared data."""
+    """Start the job that makes predictions, a saved model, an export to R or prepared data."""
     upload, reading = job.upload, job.request["reading"]
     if step.recipe:
         reading = reading | {"recipe": replace(job.recipe, **step.recipe).as_dict()}
-    predicts = ANALYSES[step.analysis].takes_second_file
-    if predicts and (cases := request.FILES.get("cases")):
+    if ANALYSES[step.analysis].takes_second_file and (cases := request.FILES.get("cases")):
         upload = pair(job.owner, upload, store(job.owner, cases))
-    options = dict(step.options)
-    made = submit(upload, step.analysis, reading, options, {}, purpose=Purpose.FILE, follows=job.id)
-    return redirect(
-        reverse("job", args=[made.id], query=None if predicts else {"download": "file"})
-    )
+    return start_file(job, upload, step.analysis, reading, dict(step.options))
 
 
 def _add_variable(request: HttpRequest, job: Job, model: ModelOffer) -> HttpResponse:

@@ -7,7 +7,6 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
 
 from engine.analyses.registry import ANALYSES
@@ -16,26 +15,24 @@ from engine.errors import OccamError
 from jobs.models import Job, Upload
 from jobs.models.job import Purpose
 from jobs.models.upload import Kind
-from jobs.submitting import submit
 from occamweb.checking import cause_of, questions_of, start_check
 from occamweb.forms.catalogue import FORMS
 from occamweb.forms.preparation import PreparationForm
 from occamweb.owners import own_job, own_uploads
 from occamweb.preparing import RecipeChangedError, has_present_recipe, store_recipe, stored_recipe
 from occamweb.views.analyses import status_of, submit_or_show
+from occamweb.views.downloads import start_file
 
 
 @require_GET
-@never_cache
 def start(request: HttpRequest, upload_id: UUID) -> HttpResponse:
     uploads = own_uploads(request).filter(kind__in=(Kind.FILE, Kind.JOINED))
     return _started(request, get_object_or_404(uploads, id=upload_id), None)
 
 
 @require_GET
-@never_cache
 def before_rerun(request: HttpRequest, job_id: UUID) -> HttpResponse:
-    """The page whose Continue runs this job's form again."""
+    """Open the preparation page, whose Continue then runs this job's form again."""
     job = own_job(request, job_id)
     typed = job.typed | {"batchOutput": "", "emailSubject": ""}  # no form would show these
     then = {"analysis": job.analysis, "typed": typed, "upload": str(job.upload_id)}
@@ -54,6 +51,7 @@ def _started(
 
 
 def own_check(request: HttpRequest, job_id: UUID) -> Job:
+    """The ended job behind one of the requester's preparation pages. Any other is 404."""
     job = own_job(request, job_id)
     if job.purpose != Purpose.PREPARATION or job.active:
         raise Http404
@@ -61,7 +59,7 @@ def own_check(request: HttpRequest, job_id: UUID) -> Job:
 
 
 def current(request: HttpRequest, job: Job) -> HttpResponse:
-    """The page of a recipe that has changed since, as after Back, would undo the change."""
+    """Show a check's page, or check again if the recipe has changed since, as after Back."""
     if has_present_recipe(job):
         return show(request, job)
     return _started(request, job.upload, job.typed["then"], job.typed["page"])
@@ -71,19 +69,15 @@ def show(
     request: HttpRequest, job: Job, form: PreparationForm | None = None, status: int = 200
 ) -> HttpResponse:
     form, then = form or _form(job), job.typed.get("then") or {}
-    error = OccamError(**job.error) if job.error else None
-    option, cause = (
-        job.problem.option if job.problem else None,
-        error.cause if error else cause_of(job.problem),
-    )
+    problem = job.problem
     context = {
         "job": job,
         "preparation": form,
         "blocks": form.report.by_key if form.report else {},
-        "error": error,
+        "error": job.error,
         "questions": questions_of(job),
-        "wrong": form.label_of(option or ""),
-        "cause": cause,
+        "wrong": form.label_of(problem.option or "") if problem else "",
+        "cause": cause_of(problem),
         "outdated": status == 409,
         "next": ANALYSES[then.get("analysis", "search")].title,
     }
@@ -113,16 +107,7 @@ def save(request: HttpRequest, job_id: UUID) -> HttpResponse:
         if go == "rows":
             return redirect("job-rows", job.id)
         if go == "convert":
-            made = submit(
-                upload,
-                "convert",
-                {"recipe": upload.recipe},
-                {},
-                {},
-                purpose=Purpose.FILE,
-                follows=job.id,
-            )
-            return redirect(reverse("job", args=[made.id], query={"download": "file"}))
+            return start_file(job, upload, "convert", {"recipe": upload.recipe}, {})
         page = int(go) if go.isascii() and go.isdigit() and len(go) < 9 else form.page.number
         return redirect("job", start_check(upload, then, page).id)
     except OccamError as error:
@@ -157,8 +142,8 @@ def _form(job: Job, values: Any = None) -> PreparationForm:
 
 
 def _go_on(request: HttpRequest, job: Job, then: dict[str, Any] | None) -> HttpResponse:
+    """Send the form that led to the preparation page, or else open Search."""
     if not then:
         return redirect(reverse("search", query={"upload": job.upload_id}))
-    return submit_or_show(
-        request, FORMS[then["analysis"]](request, then["typed"] | {"upload": then["upload"]})
-    )
+    form = FORMS[then["analysis"]](request, then["typed"] | {"upload": then["upload"]})
+    return submit_or_show(request, form)

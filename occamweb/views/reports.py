@@ -7,7 +7,6 @@ from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from engine.report.blocks import Report, TableBlock
@@ -29,7 +28,7 @@ def readable_job(request: HttpRequest, job_id: UUID) -> Job:
 def readable_report(
     request: HttpRequest, job_id: UUID | None = None, token: str = ""
 ) -> tuple[Job, Report]:
-    """By the job's id, or by the token of its share link, which gets only the public copy."""
+    """A job and its report, by id; or by a share link's token, which gets the public copy."""
     if job_id:
         report = (job := readable_job(request, job_id)).report()
     else:
@@ -41,7 +40,6 @@ def readable_report(
 
 
 @require_safe
-@never_cache
 def shared(request: HttpRequest, token: str) -> HttpResponse:
     job, report = readable_report(request, token=token)
     response = render(request, "jobs/shared.html", report_context(request, job, report, False))
@@ -50,7 +48,7 @@ def shared(request: HttpRequest, token: str) -> HttpResponse:
 
 
 def report_context(request: HttpRequest, job: Job, report: Report, owned: bool) -> dict[str, Any]:
-    """The report's files are under the address of its page."""
+    """What a report's template needs. The report's files are under the address of its page."""
 
     def view(table: TableBlock) -> TableView:
         asked: Any = request.GET if request.GET.get("table") == table.key else {}

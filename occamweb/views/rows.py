@@ -13,7 +13,6 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
 from engine.data.cases import rows_listed, rows_text
@@ -36,7 +35,7 @@ _NOT_READ = "The file has to be read again. Press Update."
 
 @require_POST
 def count(request: HttpRequest, job_id: UUID) -> HttpResponse:
-    """Such as "41 of 189 rows", or what is wrong with the condition."""
+    """Count the rows that meet a condition, as in "41 of 189 rows", or say what is wrong."""
     job, text = own_check(request, job_id), request.POST.get("where", "")
     recipe = job.recipe
     try:
@@ -54,8 +53,8 @@ def count(request: HttpRequest, job_id: UUID) -> HttpResponse:
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
-@never_cache
 def tick(request: HttpRequest, job_id: UUID) -> HttpResponse:
+    """Show a page of rows, and store which are ticked as used and as test rows."""
     job = own_check(request, job_id)
     recipe = stored_recipe(job.upload)
     try:
@@ -92,7 +91,7 @@ def tick(request: HttpRequest, job_id: UUID) -> HttpResponse:
 
 @contextmanager
 def _table(job: Job) -> Iterator[Table]:
-    """From the parsed copy that the job left. This process never parses an upload."""
+    """Open the parsed copy that the job left, since the web process never parses an upload."""
     upload = job.upload
     if not upload.parsed or upload.parsed_as != manner_of(job.recipe, False):
         raise DataError(_NOT_READ)
