@@ -14,8 +14,10 @@ from django.core.management import call_command
 from django.db import connection
 from django.utils import timezone
 
-from engine.analyses.results import LearnedResult
-from jobs import processes, supervisor, sweeper
+from engine.analyses.registry import ANALYSES
+from engine.analyses.results import LearnedResult, Result
+from engine.runtime.progress import Progress
+from jobs import child, processes, supervisor, sweeper
 from jobs.child import WrittenReport
 from jobs.models import Job, Owner, Upload
 from jobs.parsed_copies import erase_abandoned_scratch
@@ -234,3 +236,13 @@ def test_a_finished_report_does_without_a_model_that(pipeline, monkeypatch):
     job = fresh(job)
     assert (job.state, job.report().complete, job.model_file) == ("finished", True, "")
     assert job.follow_ups.model
+
+
+def test_an_unfinished_result_with_no_report_holds_back_no_message():
+    ours, theirs = multiprocessing.Pipe(duplex=False)
+    reporter = child._Reporter(theirs, ANALYSES["export"])
+    reporter.note(Progress("Level 1", finished=Result()))
+    reporter.finish(child.Message(error={"cause": "Too large."}))
+    progress, last = ours.recv(), ours.recv()
+    assert (progress.progress["stage"], progress.written) == ("Level 1", None)
+    assert (last.last, last.error) == (True, {"cause": "Too large."})
