@@ -32,7 +32,11 @@ _RESERVED_BY_THREADS = 2**28  # for each core: stacks and arenas count as data, 
 
 @dataclass(frozen=True)
 class JobSpec:
-    """`model` is the path of an earlier job's. A limit of 0 leaves the engine's own."""
+    """All that the child needs to know of a job.
+
+    `model` is the path of the model stored with the job that this one follows, if there is one.
+    A limit of 0 leaves the engine's own.
+    """
 
     analysis: str
     source: sources.StoredUpload
@@ -58,6 +62,10 @@ class WrittenReport(NamedTuple):
     follow_ups: dict[str, Any] | None = None
     model: str = ""
 
+    @property
+    def offers_model(self) -> bool:
+        return bool(self.follow_ups and self.follow_ups["model"])
+
 
 @dataclass(frozen=True)
 class Message:
@@ -74,6 +82,7 @@ class Message:
 
 
 def run(spec: JobSpec, pipe: Connection) -> None:
+    """Run the job, and send Messages. After the last comes any model that its report offers."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl+C the worker decides what happens
     threading.Thread(target=_die_with_parent, args=[spec.scratch], daemon=True).start()
     analysis = ANALYSES[spec.analysis]
@@ -81,13 +90,13 @@ def run(spec: JobSpec, pipe: Connection) -> None:
     try:
         _apply_limits(spec)
         request = sources.request_of(spec.source, spec.reading, Path(spec.scratch), reporter.parsed)
-        with suppress(OSError):  # there is none, or its job was deleted, so it is learned again
-            request = request._replace(model=Path(spec.model).read_bytes())
+        if spec.model:
+            with suppress(OSError):  # its job was deleted just now, so it is learned again
+                request = request._replace(model=Path(spec.model).read_bytes())
         reporter.data = data = analysis.input(request)
         reporter.note(Progress("Fitting the first model"))
         result = analysis.run(data, spec.options, reporter.note)
-        written = _with_model(reporter.written(result, 1.0), result)
-        message = Message(written=written, attachment=result.attachment())
+        message = Message(written=reporter.written(result, 1.0), attachment=result.attachment())
     except OccamError as error:
         message = Message(error=error.as_dict())
     except MemoryError:
@@ -95,14 +104,12 @@ def run(spec: JobSpec, pipe: Connection) -> None:
     except Exception as error:
         message = Message(crash=without_data(error))
     reporter.finish(message)
+    if message.written and message.written.offers_model:
+        from engine.analyses.saved_models import model_json  # loads Numba, unlike this module
 
-
-def _with_model(written: WrittenReport, result: Result) -> WrittenReport:
-    """Add the model that the report offers to save or to predict with."""
-    from engine.analyses.saved_models import model_json  # loads Numba, unlike this module
-
-    offered = written.follow_ups and written.follow_ups["model"]
-    return written._replace(model=model_json(result.pipeline())) if offered else written
+        # A job that needs a missing model learns it again, and that job reports any failure.
+        with suppress(Exception):
+            pipe.send(model_json(result.pipeline()))
 
 
 def out_of_memory(limit: int) -> str:
@@ -123,14 +130,13 @@ def _apply_limits(spec: JobSpec) -> None:
         import resource
 
         # The supervisor watches resident memory. This stops what would grow between two looks.
-        reserved = psutil.Process().memory_info().data + _RESERVED_BY_THREADS * (
-            os.cpu_count() or 1
-        )
+        cores = os.cpu_count() or 1
+        reserved = psutil.Process().memory_info().data + _RESERVED_BY_THREADS * cores
         resource.setrlimit(resource.RLIMIT_DATA, (spec.memory_bytes + reserved,) * 2)
 
 
 def _die_with_parent(scratch: str) -> None:
-    """A killed worker would otherwise leave its child computing, and its data lying about."""
+    """Exit when the worker dies, which would otherwise leave this computing, and data about."""
     if parent := multiprocessing.parent_process():
         wait([parent.sentinel])
         shutil.rmtree(scratch, ignore_errors=True)
@@ -195,6 +201,9 @@ class _Reporter:
         shown = {"stage": now.stage, "fraction": now.fraction, "facts": now.facts}
         unsent = now.finished if not before or now.finished is not before.finished else None
         lines = [self._lines.pop(0) for _ in range(len(self._lines))]
-        written = self.written(unsent, now.fraction) if unsent else None
+        written = None
+        # Progress and the last message must go out even if an unfinished result has no report.
+        with suppress(Exception):
+            written = self.written(unsent, now.fraction) if unsent else None
         self._pipe.send(Message(shown, lines, self.parsed[:], written))
         self._sent = now

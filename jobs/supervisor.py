@@ -24,6 +24,7 @@ logger = logging.getLogger(__name__)
 POLL_SECONDS = 0.1
 BEAT_SECONDS = 0.3
 KEEP_SECONDS = 1.0
+MODEL_SECONDS = 5.0  # well short of the silence that the sweeper takes for a dead worker
 CRASHED = "The analysis failed through a fault in occamweb. The server's log has the details."
 KILLED = "The system ended the analysis. It probably ran out of memory, or the file is damaged."
 NOT_STORED = "The result could not be stored, probably because the server's disk is full."
@@ -33,7 +34,10 @@ shutting_down = threading.Event()
 
 
 def supervise(job: Job, on_room: Callable[[], None]) -> None:
-    """`on_room` is called when the job turns out to be long, and leaves room for a quick one."""
+    """Run a claimed job in a child, and store how it ended.
+
+    `on_room` is called when the job turns out to be long, and so leaves room for a quick one.
+    """
     watch = _Watch(job, on_room)
     with scratch_folder(job) as scratch:
         with child_process(child.run, _spec(job, str(scratch))) as (pipe, pid):
@@ -78,6 +82,8 @@ def _end(job: Job, watch: "_Watch", last: child.Message | None) -> None:
 
 
 class _Watch:
+    """Follows a running child. `unkept` is its latest report, until that is stored."""
+
     def __init__(self, job: Job, on_room: Callable[[], None]) -> None:
         self._job = job
         self._on_room = on_room
@@ -99,6 +105,7 @@ class _Watch:
                 return None if shutting_down.wait(1) else killed
             self._hear(message)
             if message.last:
+                self._await_model(pipe)
                 return message
             if cause := self._past_limit(gauge):
                 with suppress(EOFError, OSError):  # a level finished just now is on its way
@@ -126,6 +133,12 @@ class _Watch:
         self._job.lines = [*self._job.lines, *message.lines][-_MOST_LINES:]
         self.unkept = message.written or self.unkept
 
+    def _await_model(self, pipe: Connection) -> None:
+        """Add its model to a finished report, which does without one that is late or fails."""
+        with suppress(EOFError, OSError):
+            if self.unkept and self.unkept.offers_model and pipe.poll(MODEL_SECONDS):
+                self.unkept = self.unkept._replace(model=pipe.recv())
+
     def _past_limit(self, gauge: Gauge) -> str:
         limits = settings.LIMITS
         if 0 < limits.job_seconds < time.monotonic() - self._began:
@@ -135,6 +148,7 @@ class _Watch:
         return ""
 
     def _may_go_on(self, gauge: Gauge) -> bool:
+        """Whether the job is still wanted and has a slot. If so, its progress is stored."""
         job, now = self._job, time.monotonic()
         if not job.is_wanted():
             return False
