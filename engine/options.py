@@ -1,8 +1,8 @@
 """Declaring options. Flags, form fields, the API's schema and the manual's tables come from this.
 
-An option is a field of a frozen dataclass. Its annotation has its type, its bounds and an `Option`:
+An option is a field of a frozen dataclass:
 
-    width: Annotated[int, whole(1), Option("Search Width", "Models kept at each level.")] = 3
+    width: int = option(3, "Search Width", "Models kept at each level.", bounds=whole(1))
 
 `Options.of` checks users' values, with pydantic. The engine makes and changes options directly, so
 no fold pays for that, and nor does `import occam`.
@@ -43,9 +43,9 @@ def between(least: float, most: float) -> Interval:
     return Interval(ge=least, le=most)
 
 
-def split_entry(text: str) -> tuple[str, str]:
-    """Read one entry of a mapping, from "name = value"."""
-    name, _, value = (part.strip() for part in text.partition("="))
+def split_entry(text: str, last: bool = False) -> tuple[str, str]:
+    """Read one entry of a mapping, from "name = value", split at the first sign or the `last`."""
+    name, _, value = map(str.strip, text.rpartition("=") if last else text.partition("="))
     if not name or not value:
         raise OptionError(f'"{shorten(text)}" must be a column, then "=" and a value.')
     return name, value
@@ -65,6 +65,7 @@ class Option:
 
     label: str  # empty if no form has it
     help: str
+    bounds: Interval | None = None
     field: str = ""  # on the form, if OCCAM's name is another than ours
     flag: str = ""  # on the command line, if it is not the option's name
     metavar: str = ""
@@ -79,8 +80,13 @@ class Option:
     spell: Callable[[str, Any], str] = "{} = {}".format  # the reverse, for a mapping
     presentation: bool = False  # whether it changes only the report, and not the model
 
-    def __get_pydantic_json_schema__(self, schema: Any, handler: Any) -> Any:
-        return handler(schema) | {"description": self.help}
+
+def option(default: Any, label: str, help: str, **more: Any) -> Any:
+    """Declare a field of an Options class. `more` has any other attributes of an Option."""
+    metadata = {Option: Option(label, help, **more)}
+    if default == {}:
+        return dataclasses.field(default_factory=dict, metadata=metadata)
+    return dataclasses.field(default=default, metadata=metadata)
 
 
 class OptionField(NamedTuple):
@@ -97,16 +103,15 @@ class OptionField(NamedTuple):
 
     @classmethod
     def of(cls, field: "dataclasses.Field[Any]") -> Self:
-        kind, marks = _unwrapped(field.type)
+        kind, declared = cast(Any, field.type), field.metadata.get(Option, _UNSHOWN)
         optional = get_origin(kind) in (Union, UnionType) and NoneType in get_args(kind)
         kind = get_args(kind)[0] if optional else kind
         shape = _SHAPES.get(get_origin(kind), "one")
         kind, more = (kind, ()) if shape == "one" else _unwrapped(get_args(kind)[-1])
         choices = get_args(kind) if get_origin(kind) is Literal else ()
-        option = next((mark for mark in marks if isinstance(mark, Option)), _UNSHOWN)
-        bounds = next((mark for mark in (*marks, *more) if isinstance(mark, Interval)), None)
+        bounds = more[0] if more else declared.bounds
         default = {} if field.default is dataclasses.MISSING else field.default
-        return cls(field.name, option, default, shape, kind, choices, bounds, optional)
+        return cls(field.name, declared, default, shape, kind, choices, bounds, optional)
 
     @property
     def flag(self) -> str:
@@ -193,22 +198,32 @@ class Options:
         return _fields(cast(Any, cls))
 
     @classmethod
+    def json_schema(cls) -> dict[str, Any]:
+        from pydantic import Field, create_model
+
+        fields: dict[str, Any] = {
+            name: (_bounded(cls, name), Field(own.default, description=own.option.help or None))
+            for name, own in cls.fields().items()
+        }
+        return create_model(cls.__name__, **fields).model_json_schema()  # type: ignore[no-any-return]
+
+    @classmethod
     def shown(cls) -> dict[str, OptionField]:
         """The options that commands, forms and Python functions offer."""
         return {name: own for name, own in cls.fields().items() if own.option is not _UNSHOWN}
 
 
-def one_of(option: str, value: object, accepted: Collection[str]) -> None:
+def one_of(name: str, value: object, accepted: Collection[str]) -> None:
     if not isinstance(value, str) or value not in accepted:
-        raise _refusal(option, value, f"one of {', '.join(accepted)}")
+        raise _refusal(name, value, f"one of {', '.join(accepted)}")
 
 
 def _listed(value: Any) -> Any:
     return list(value) if isinstance(value, tuple) else value
 
 
-def _refusal(option: str, value: object, wanted: str) -> OptionError:
-    return OptionError(f"Must be {wanted}, not {shorten(repr(value))}.", option=option)
+def _refusal(name: str, value: object, wanted: str) -> OptionError:
+    return OptionError(f"Must be {wanted}, not {shorten(repr(value))}.", option=name)
 
 
 def _unwrapped(annotation: Any) -> tuple[Any, tuple[Any, ...]]:
@@ -226,4 +241,11 @@ def _fields(options: Any) -> dict[str, OptionField]:
 def _adapter(options: Any, name: str) -> Any:
     from pydantic import TypeAdapter
 
-    return TypeAdapter(get_type_hints(options, include_extras=True)[name])
+    return TypeAdapter(_bounded(options, name))
+
+
+def _bounded(options: Any, name: str) -> Any:
+    """An option's type with its bounds, as pydantic takes it."""
+    kind = get_type_hints(options, include_extras=True)[name]
+    bounds = options.fields()[name].option.bounds
+    return Annotated[kind, bounds] if bounds else kind

@@ -201,9 +201,6 @@ class _Reporter:
         shown = {"stage": now.stage, "fraction": now.fraction, "facts": now.facts}
         unsent = now.finished if not before or now.finished is not before.finished else None
         lines = [self._lines.pop(0) for _ in range(len(self._lines))]
-        written = None
-        # Progress and the last message must go out even if an unfinished result has no report.
-        with suppress(Exception):
-            written = self.written(unsent, now.fraction) if unsent else None
+        written = self.written(unsent, now.fraction) if unsent else None
         self._pipe.send(Message(shown, lines, self.parsed[:], written))
         self._sent = now

@@ -97,10 +97,6 @@ def rules(
     **options
         The recipe, as for `read`, and these:
 
-    Returns
-    -------
-    RulesResult
-
     Examples
     --------
     >>> len(occam.rules("examples/baskets.itl", top=5).to_frame())

@@ -118,10 +118,6 @@ def average(
         Is called with each `occam.Progress`.
     **options
 
-    Returns
-    -------
-    AverageResult
-
     Examples
     --------
     >>> data = occam.read("examples/heart.txt")
@@ -146,10 +142,6 @@ def logistic(
     on_progress
         Is called with each `occam.Progress`.
     **options
-
-    Returns
-    -------
-    LogisticResult
 
     Raises
     ------

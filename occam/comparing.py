@@ -71,10 +71,6 @@ def compare(
     **options
         The recipe, as for `read`, and these:
 
-    Returns
-    -------
-    CompareResult
-
     Examples
     --------
     >>> occam.compare("examples/clinicA.txt", "examples/clinicB.txt").pairs[0].name

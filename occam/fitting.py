@@ -87,10 +87,6 @@ def fit(
         Is called with each `occam.Progress`.
     **options
 
-    Returns
-    -------
-    FitResult
-
     Examples
     --------
     >>> data = occam.read("examples/heart.txt")
@@ -119,10 +115,6 @@ def sb_fit(
     on_progress
         Is called with each `occam.Progress`.
     **options
-
-    Returns
-    -------
-    FitResult
 
     Examples
     --------

@@ -1,6 +1,7 @@
 """From a public function's keywords to declared options, and to its docstring."""
 
 import inspect
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -87,8 +88,8 @@ def documenting(declared: type[Options], *skipped: str) -> Callable[[Function], 
                 values = f" Values: {', '.join(field.choices)}." if field.choices else ""
                 default = f" Default: {field.when_blank}." if field.usual else ""
                 lines.append(f"\n    - {name}: {field.option.help}{values}{default}")
-        before, mark, after = inspect.cleandoc(function.__doc__ or "").partition("\n\nReturns\n")
-        function.__doc__ = "".join([before, "\n", *lines, mark, after])
+        before, *after = re.split(r"(?=\n\n(?:Raises|Examples)\n)", inspect.getdoc(function) or "")
+        function.__doc__ = "".join([before, "\n", *lines, *after])
         return function
 
     return document

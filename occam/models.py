@@ -99,10 +99,6 @@ def predict_cases(
     **reading
         As for `read`. By default the cases are read as the training data was.
 
-    Returns
-    -------
-    PredictionResult
-
     Examples
     --------
     >>> data = occam.read("examples/cohort.csv", dv="diabetes")

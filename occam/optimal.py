@@ -106,10 +106,6 @@ def oda(
         Is called with each `occam.Progress`.
     **options
 
-    Returns
-    -------
-    OdaResult
-
     Examples
     --------
     >>> data = occam.read("examples/cohort.csv", dv="diabetes")
@@ -139,10 +135,6 @@ def cta(
     on_progress
         Is called with each `occam.Progress`.
     **options
-
-    Returns
-    -------
-    TreeResult
 
     Examples
     --------

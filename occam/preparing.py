@@ -21,10 +21,6 @@ def check(source: Source, **recipe: Unpack[RecipeKeywords]) -> Reported:
     **recipe
         As for `read`.
 
-    Returns
-    -------
-    Reported
-
     Examples
     --------
     >>> "columns" in occam.check("examples/cohort.csv", dv="diabetes").tables
@@ -46,10 +42,6 @@ def convert(data: Dataset, path: Destination = None) -> str:
         From `occam.read`.
     path
         A file to write it to as well.
-
-    Returns
-    -------
-    str
 
     Examples
     --------

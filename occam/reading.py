@@ -75,10 +75,6 @@ def read(
     **recipe
         What a flag gives as COLUMN=… is a dict, as in `bins={"age": 4, "bmi": [25, 30]}`.
 
-    Returns
-    -------
-    Dataset
-
     Raises
     ------
     DataError

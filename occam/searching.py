@@ -113,10 +113,6 @@ def search(
         Is called with each `occam.Progress`.
     **options
 
-    Returns
-    -------
-    SearchResult
-
     Raises
     ------
     TooLargeError
@@ -144,10 +140,6 @@ def sb_search(
     on_progress
         Is called with each `occam.Progress`.
     **options
-
-    Returns
-    -------
-    SearchResult
 
     Raises
     ------

@@ -79,10 +79,6 @@ def validate(
     **options
         Those of the analysis's own function, or with a model those of `fit`; and these:
 
-    Returns
-    -------
-    ValidationResult
-
     Examples
     --------
     >>> data = occam.read("examples/heart.txt")

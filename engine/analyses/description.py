@@ -7,8 +7,8 @@ from engine.errors import counted, shorten
 from engine.lattice.states.model import StateModel, free_components
 from engine.lattice.system import System
 from engine.report.blocks import Column, Facts, Folded, Note, TableBlock
-from engine.report.columns import Columns
 from engine.report.prose import listed
+from engine.report.tables import Columns
 from engine.runtime.limits import FEW_CASES
 
 if TYPE_CHECKING:

@@ -1,5 +1,7 @@
 """The analyses that can predict, and so be validated, saved and stacked, by name."""
 
+from dataclasses import replace
+
 from engine.analyses.analysis import Learner
 from engine.analyses.average.options import AverageOptions
 from engine.analyses.cta.options import CtaOptions
@@ -8,56 +10,50 @@ from engine.analyses.logistic.options import LogisticOptions
 from engine.analyses.search.options import SearchOptions, StateSearchOptions
 
 _LOG_LINEAR = "prediction.log_linear:LogLinear"
+_SEARCH = Learner(
+    "Search",
+    SearchOptions,
+    "search.run:search",
+    "search.report:search_report",
+    "Search for the simplest model that explains the data.",
+    takes_function_values=True,
+    exports_to_r=True,
+    examined_by="fit",
+    predictor=_LOG_LINEAR,
+    described_by="search.methods_text:of_search",
+)
+_FIT = Learner(
+    "Fit",
+    FitOptions,
+    "fit.run:fit",
+    "fit.report.whole:fit_report",
+    "Examine models, such as IV:AZ:BZ.",
+    takes_function_values=True,
+    exports_to_r=True,
+    predictor=_LOG_LINEAR,
+    shortcut="fit.run:by_fit",
+    chooses=False,
+    examined_by="fit",
+)
 
 LEARNERS = {
-    "search": Learner(
-        "Search",
-        SearchOptions,
-        "search.run:search",
-        "search.report:search_report",
-        "Search for the simplest model that explains the data.",
-        takes_function_values=True,
-        exports_to_r=True,
-        examined_by="fit",
-        predictor=_LOG_LINEAR,
-        described_by="search.methods_text:of_search",
-    ),
-    "fit": Learner(
-        "Fit",
-        FitOptions,
-        "fit.run:fit",
-        "fit.report.whole:fit_report",
-        "Examine models, such as IV:AZ:BZ.",
-        takes_function_values=True,
-        exports_to_r=True,
-        predictor=_LOG_LINEAR,
-        shortcut="fit.run:by_fit",
-        chooses=False,
-        examined_by="fit",
-    ),
-    "sb-search": Learner(
-        "SB-Search",
-        StateSearchOptions,
-        "search.run:sb_search",
-        "search.report:search_report",
-        "Search for the particular states that matter.",
-        takes_function_values=True,
-        exports_to_r=True,
+    "search": _SEARCH,
+    "fit": _FIT,
+    "sb-search": replace(
+        _SEARCH,
+        title="SB-Search",
+        options=StateSearchOptions,
+        function="search.run:sb_search",
+        summary="Search for the particular states that matter.",
         examined_by="sb-fit",
-        predictor=_LOG_LINEAR,
         described_by="search.methods_text:of_sb_search",
     ),
-    "sb-fit": Learner(
-        "SB-Fit",
-        FitOptions,
-        "fit.run:sb_fit",
-        "fit.report.whole:fit_report",
-        "Examine state-based models, such as IV:A1B2Z:Z.",
-        takes_function_values=True,
-        exports_to_r=True,
-        predictor=_LOG_LINEAR,
+    "sb-fit": replace(
+        _FIT,
+        title="SB-Fit",
+        function="fit.run:sb_fit",
+        summary="Examine state-based models, such as IV:A1B2Z:Z.",
         shortcut="fit.run:by_sb_fit",
-        chooses=False,
         examined_by="sb-fit",
     ),
     "average": Learner(

@@ -2,27 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated
 
-from engine.options import Option, Options
+from engine.options import Options, option
 
 
 @dataclass(frozen=True)
 class PredictorOptions(Options):
-    event: Annotated[
-        str | None,
-        Option(
-            "Event",
-            "The outcome's state whose odds or shares are shown.",
-            metavar="STATE",
-            usual="of two, the same as in Fit; of more, the last",
-        ),
-    ] = None
-    categorical: Annotated[
-        Sequence[str],
-        Option(
-            "Categorical Columns",
-            "Numbers to take as categories, or in their bins.",
-            metavar="COLUMN",
-        ),
-    ] = ()
+    event: str | None = option(
+        None,
+        "Event",
+        "The outcome's state whose odds or shares are shown.",
+        metavar="STATE",
+        usual="of two, the same as in Fit; of more, the last",
+    )
+    categorical: Sequence[str] = option(
+        (),
+        "Categorical Columns",
+        "Numbers to take as categories, or in their bins.",
+        metavar="COLUMN",
+    )

@@ -1,31 +1,27 @@
 """The options that say how much of its input a report repeats."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from functools import partial
 
-from engine.options import Option, Options
+from engine.options import Options, option
 
-PrintSettings = Annotated[
-    bool,
-    Option(
-        "Print option settings",
-        "List the settings in the report.",
-        "printoptions",
-        presentation=True,
-    ),
-]
+PRINT_SETTINGS = partial(
+    option,
+    label="Print option settings",
+    help="List the settings in the report.",
+    field="printoptions",
+    presentation=True,
+)
 
 
 @dataclass(frozen=True)
 class EchoOptions(Options):
-    print_settings: PrintSettings = True
-    print_variables: Annotated[
-        bool,
-        Option(
-            "(but don't print variable definitions)",
-            "The report's list of the variables.",
-            "skipnominal",
-            negated=True,
-            presentation=True,
-        ),
-    ] = True
+    print_settings: bool = PRINT_SETTINGS(True)
+    print_variables: bool = option(
+        True,
+        "(but don't print variable definitions)",
+        "The report's list of the variables.",
+        field="skipnominal",
+        negated=True,
+        presentation=True,
+    )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -19,7 +19,7 @@ from engine.data.recipe_syntax import (
 )
 from engine.data.unicode import codec_named, normalized
 from engine.errors import OptionError
-from engine.options import PROBABILITY, Option, Options, whole
+from engine.options import PROBABILITY, Options, option, whole
 
 DEFAULT_BINS = 3
 DEFAULT_TEST_SHARE = 0.25
@@ -36,96 +36,76 @@ TestMethod = Literal["stratified", "random", "group", "kennard-stone", "kennard-
 MissingOutcome = Literal["drop", "state"]
 ValueOption = Literal["missing", "not_missing", "zero"]
 
-OwnSeed = Annotated[
-    int | None,
-    whole(0),
-    Option(
-        "Seed",
-        "For what this analysis does at random. A test set stays as it was prepared.",
-        usual=f"the preparation's, else {DEFAULT_SEED}",
-    ),
-]
+OWN_SEED = partial(
+    option,
+    label="Seed",
+    help="For what this analysis does at random. A test set stays as it was prepared.",
+    usual=f"the preparation's, else {DEFAULT_SEED}",
+    bounds=whole(0),
+)
 """An analysis's option, in place of the recipe's seed."""
 
 
-def _of_column(label: str, explanation: str, usual: str | None = None) -> Option:
-    return Option(label, explanation, metavar="COLUMN", usual=usual)
+_of_column = partial(option, metavar="COLUMN")
 
 
 @dataclass(frozen=True)
 class Reading(Options):
     """What changes how a file's cells are read."""
 
-    sheet: Annotated[
-        str | None, Option("Sheet", "A workbook's sheet.", metavar="NAME", usual="the largest")
-    ] = None
-    encoding: Annotated[
-        str | None,
-        Option(
-            "Encoding",
-            "The code page of a file that isn't Unicode, such as cp1251 for Cyrillic.",
-            metavar="NAME",
-            usual="cp1252, with a notice",
-        ),
-    ] = None
-    header_row: Annotated[
-        int | None,
-        whole(0),
-        Option(
-            "Line of the headings",
-            "With 0 there are no headings, and the columns are V1, V2 and so on.",
-            metavar="LINE",
-            usual="the first full line",
-        ),
-    ] = None
-    last_row: Annotated[
-        int | None,
-        whole(1),
-        Option(
-            "Line of the last case",
-            "The last case's line, or its row if the file has no lines.",
-            metavar="LINE",
-            usual="the last above any notes",
-        ),
-    ] = None
-    decimal: Annotated[
-        Literal[".", ","] | None,
-        Option(
-            "Decimal mark",
-            "The mark before a number's decimals.",
-            labels={None: "Automatic", ".": "Dot: 1,234.5", ",": "Comma: 1.234,5"},
-        ),
-    ] = None
-    missing: Annotated[
-        Sequence[str],
-        Option(
-            "Also missing",
-            "A code for missing besides blanks, NA and the like, such as -99 or age=999.",
-            metavar="[COLUMN=]VALUE",
-        ),
-    ] = ()
-    not_missing: Annotated[
-        Sequence[str],
-        Option(
-            "Not missing",
-            "A real value that looks missing, such as 999 or region=NA.",
-            metavar="[COLUMN=]VALUE",
-        ),
-    ] = ()
-    zero: Annotated[
-        Sequence[str],
-        Option(
-            "Words for 0", "A word that means 0, such as cigarettes=none.", metavar="[COLUMN=]WORD"
-        ),
-    ] = ()
-    text: Annotated[
-        Sequence[str],
-        _of_column("Columns to read as text", "Codes to take as written: 007, and NA too."),
-    ] = ()
-    numbers: Annotated[
-        Sequence[str],
-        _of_column("Columns to read as numbers", "Numbers that look like codes or choices."),
-    ] = ()
+    sheet: str | None = option(
+        None, "Sheet", "A workbook's sheet.", metavar="NAME", usual="the largest"
+    )
+    encoding: str | None = option(
+        None,
+        "Encoding",
+        "The code page of a file that isn't Unicode, such as cp1251 for Cyrillic.",
+        metavar="NAME",
+        usual="cp1252, with a notice",
+    )
+    header_row: int | None = option(
+        None,
+        "Line of the headings",
+        "With 0 there are no headings, and the columns are V1, V2 and so on.",
+        bounds=whole(0),
+        metavar="LINE",
+        usual="the first full line",
+    )
+    last_row: int | None = option(
+        None,
+        "Line of the last case",
+        "The last case's line, or its row if the file has no lines.",
+        bounds=whole(1),
+        metavar="LINE",
+        usual="the last above any notes",
+    )
+    decimal: Literal[".", ","] | None = option(
+        None,
+        "Decimal mark",
+        "The mark before a number's decimals.",
+        labels={None: "Automatic", ".": "Dot: 1,234.5", ",": "Comma: 1.234,5"},
+    )
+    missing: Sequence[str] = option(
+        (),
+        "Also missing",
+        "A code for missing besides blanks, NA and the like, such as -99 or age=999.",
+        metavar="[COLUMN=]VALUE",
+    )
+    not_missing: Sequence[str] = option(
+        (),
+        "Not missing",
+        "A real value that looks missing, such as 999 or region=NA.",
+        metavar="[COLUMN=]VALUE",
+    )
+    zero: Sequence[str] = option(
+        (), "Words for 0", "A word that means 0, such as cigarettes=none.", metavar="[COLUMN=]WORD"
+    )
+    text: Sequence[str] = _of_column(
+        (), "Columns to read as text", "Codes to take as written: 007, and NA too."
+    )
+    numbers: Sequence[str] = _of_column(
+        (), "Columns to read as numbers", "Numbers that look like codes or choices."
+    )
 
     def is_text(self, column: str) -> bool:
         return _plain(column) in self._plain_text
@@ -133,17 +113,17 @@ class Reading(Options):
     def is_numbers(self, column: str) -> bool:
         return _plain(column) in self._plain_numbers
 
-    def values(self, option: ValueOption, column: str) -> set[str]:
+    def values(self, name: ValueOption, column: str) -> set[str]:
         """The values that this option lists for this column, or for all."""
-        listed = self._values_by_column[option]
+        listed = self._values_by_column[name]
         return listed.get(None, set()) | listed.get(_plain(column), set())
 
     @cached_property
     def _values_by_column(self) -> dict[str, dict[str | None, set[str]]]:
         found: dict[str, dict[str | None, set[str]]] = {}
-        for option in get_args(ValueOption):
-            own = found[option] = {}
-            for entry in getattr(self, option):
+        for name in get_args(ValueOption):
+            own = found[name] = {}
+            for entry in getattr(self, name):
                 own.setdefault(None, set()).add(entry)
                 # A name or a value may have an equals sign of its own, as in "dose=<=5".
                 for sign in islice(re.finditer("=", entry), _MOST_SIGNS):
@@ -185,139 +165,117 @@ class StackedModel(Options):
 class Recipe(Reading):
     """All that a user can say about how a table becomes data."""
 
-    dv: Annotated[
-        str | None, _of_column("Outcome", "What to predict. With none, the system is neutral.")
-    ] = None
-    iv: Annotated[
-        Sequence[str] | None, _of_column("Predictor", "A predictor.", "all other columns")
-    ] = None
-    open_roles: bool = False  # whether columns that `iv` omits may be the weight or the group
-    ignore: Annotated[Sequence[str], _of_column("Left out", "A column not to use.")] = ()
-    keep: Annotated[
-        Sequence[str],
-        _of_column(
-            "", "Use it, though it looks like an identifier, counts or the outcome's source."
-        ),
-    ] = ()
-    screened_out: Sequence[str] = ()  # predictors dropped after a search of the same data
-    weight: Annotated[str | None, _of_column("Count of cases", "Each row's number of cases.")] = (
-        None
+    dv: str | None = _of_column(
+        None, "Outcome", "What to predict. With none, the system is neutral."
     )
-    sampling_weight: Annotated[
-        str | None,
-        _of_column("Sampling weight", "Survey weights, rescaled to the effective sample size."),
-    ] = None
-    group: Annotated[
-        str | None,
-        _of_column(
-            "Group", "Sites or subjects, which folds and test sets keep whole. No predictor."
-        ),
-    ] = None
-    bins: Annotated[
-        Mapping[str, str],
-        Option(
-            "Bins",
-            "For all measurements or for one column: 4, age=width:4, bmi=cuts:25,30, ldl=oda or "
-            "dose=none.",
-            metavar="[COLUMN=]BINS",
-            usual=f"{DEFAULT_BINS} of equal frequency",
-            parse=parse_bins,
-        ),
-    ] = field(default_factory=dict)
-    merge: Annotated[
-        Mapping[str, Mapping[str, str]],
-        Option(
-            "Merge states",
-            "Merges, such as: ever = former | current; …",
-            metavar="'COLUMN: NEW = OLD | OLD'",
-            parse=parse_merged_column,
-        ),
-    ] = field(default_factory=dict)
-    pool: Annotated[
-        Mapping[str, Annotated[float, Interval(gt=0, lt=1e18)]],
-        Option(
-            "Pool states with cases under",
-            "States with fewer cases become (rare), as do those that training never saw.",
-            metavar="COLUMN=CASES",
-        ),
-    ] = field(default_factory=dict)
-    range_groups: Annotated[
-        Sequence[str],
-        _of_column("Merge by the range test", "Merge states that the outcome doesn't separate."),
-    ] = ()
-    drop_missing: Annotated[
-        Sequence[str],
-        _of_column("If it is missing", "Leave out its missing rows.", "missing is a state"),
-    ] = ()
-    missing_outcome: Annotated[
-        MissingOutcome,
-        Option(
-            "Rows with no outcome",
-            "Leave them out and count them, or make missing a state, as OCCAM does.",
-            labels={"drop": "Leave them out", "state": "Missing is an outcome, as in OCCAM"},
-        ),
-    ] = "drop"
-    derive: Annotated[
-        Mapping[str, str],
-        Option(
-            "Formulas",
-            "New variables, such as log_bmi = log(bmi), or both = interaction(sex, smoker).",
-            metavar="'NAME = FORMULA'",
-            rows=3,
-            parse=parse_formula,
-        ),
-    ] = field(default_factory=dict)
-    predicted: Annotated[
-        Mapping[str, StackedModel],
-        Option(
-            "",
-            "Add a model's prediction, its probability of a state, or a tree's stage.",
-            metavar="NAME=MODEL.json[:STATE]",
-        ),
-    ] = field(default_factory=dict)
+    iv: Sequence[str] | None = _of_column(
+        None, "Predictor", "A predictor.", usual="all other columns"
+    )
+    open_roles: bool = False  # whether columns that `iv` omits may be the weight or the group
+    ignore: Sequence[str] = _of_column((), "Left out", "A column not to use.")
+    keep: Sequence[str] = _of_column(
+        (), "", "Use it, though it looks like an identifier, counts or the outcome's source."
+    )
+    screened_out: Sequence[str] = ()  # predictors dropped after a search of the same data
+    weight: str | None = _of_column(None, "Count of cases", "Each row's number of cases.")
+    sampling_weight: str | None = _of_column(
+        None, "Sampling weight", "Survey weights, rescaled to the effective sample size."
+    )
+    group: str | None = _of_column(
+        None, "Group", "Sites or subjects, which folds and test sets keep whole. No predictor."
+    )
+    bins: Mapping[str, str] = option(
+        {},
+        "Bins",
+        "For all measurements or for one column: 4, age=width:4, bmi=cuts:25,30, ldl=oda or "
+        "dose=none.",
+        metavar="[COLUMN=]BINS",
+        usual=f"{DEFAULT_BINS} of equal frequency",
+        parse=parse_bins,
+    )
+    merge: Mapping[str, Mapping[str, str]] = option(
+        {},
+        "Merge states",
+        "Merges, such as: ever = former | current; …",
+        metavar="'COLUMN: NEW = OLD | OLD'",
+        parse=parse_merged_column,
+    )
+    pool: Mapping[str, Annotated[float, Interval(gt=0, lt=1e18)]] = option(
+        {},
+        "Pool states with cases under",
+        "States with fewer cases become (rare), as do those that training never saw.",
+        metavar="COLUMN=CASES",
+    )
+    range_groups: Sequence[str] = _of_column(
+        (), "Merge by the range test", "Merge states that the outcome doesn't separate."
+    )
+    drop_missing: Sequence[str] = _of_column(
+        (), "If it is missing", "Leave out its missing rows.", usual="missing is a state"
+    )
+    missing_outcome: MissingOutcome = option(
+        "drop",
+        "Rows with no outcome",
+        "Leave them out and count them, or make missing a state, as OCCAM does.",
+        labels={"drop": "Leave them out", "state": "Missing is an outcome, as in OCCAM"},
+    )
+    derive: Mapping[str, str] = option(
+        {},
+        "Formulas",
+        "New variables, such as log_bmi = log(bmi), or both = interaction(sex, smoker).",
+        metavar="'NAME = FORMULA'",
+        rows=3,
+        parse=parse_formula,
+    )
+    predicted: Mapping[str, StackedModel] = option(
+        {},
+        "",
+        "Add a model's prediction, its probability of a state, or a tree's stage.",
+        metavar="NAME=MODEL.json[:STATE]",
+    )
     abbreviations: Mapping[str, str] = field(default_factory=dict)
-    where: Annotated[
-        str,
-        Option(
-            "Use only rows where",
-            'Such as: age >= 25 & smoker == "yes". A name with spaces goes in `backticks`.',
-            metavar="CONDITION",
-        ),
-    ] = ""
-    leave_out: Annotated[
-        str, Option("Rows left out by hand", "Row numbers such as 3, 7-12.", metavar="ROWS")
-    ] = ""
-    test_share: Annotated[
-        float | None,
-        PROBABILITY,
-        Option("Share to draw", "The test set's share, such as 0.25.", metavar="SHARE"),
-    ] = None
-    test_method: Annotated[
-        TestMethod | None,
-        Option(
-            "Draw it",
-            "How to draw the test set.",
-            usual="by group if there is one, else within each outcome",
-            labels={
-                None: "Automatic",
-                "stratified": "At random, within each outcome",
-                "random": "At random",
-                "group": "By whole groups",
-                "kennard-stone": "Kennard–Stone",
-                "kennard-stone-stratified": "Kennard–Stone, within each outcome",
-            },
-        ),
-    ] = None
-    test_where: Annotated[
-        str,
-        Option("Or the rows where", 'The test set, such as set == "test".', metavar="CONDITION"),
-    ] = ""
-    test_rows: Annotated[
-        str, Option("Or these rows", "The test set's numbers, such as 3, 7-12.", metavar="ROWS")
-    ] = ""
-    seed: Annotated[
-        int, Interval(ge=0), Option("Seed", "For all that is random, folds too.", metavar="N")
-    ] = DEFAULT_SEED
+    where: str = option(
+        "",
+        "Use only rows where",
+        'Such as: age >= 25 & smoker == "yes". A name with spaces goes in `backticks`.',
+        metavar="CONDITION",
+    )
+    leave_out: str = option(
+        "", "Rows left out by hand", "Row numbers such as 3, 7-12.", metavar="ROWS"
+    )
+    test_share: float | None = option(
+        None,
+        "Share to draw",
+        "The test set's share, such as 0.25.",
+        bounds=PROBABILITY,
+        metavar="SHARE",
+    )
+    test_method: TestMethod | None = option(
+        None,
+        "Draw it",
+        "How to draw the test set.",
+        usual="by group if there is one, else within each outcome",
+        labels={
+            None: "Automatic",
+            "stratified": "At random, within each outcome",
+            "random": "At random",
+            "group": "By whole groups",
+            "kennard-stone": "Kennard–Stone",
+            "kennard-stone-stratified": "Kennard–Stone, within each outcome",
+        },
+    )
+    test_where: str = option(
+        "", "Or the rows where", 'The test set, such as set == "test".', metavar="CONDITION"
+    )
+    test_rows: str = option(
+        "", "Or these rows", "The test set's numbers, such as 3, 7-12.", metavar="ROWS"
+    )
+    seed: int = option(
+        DEFAULT_SEED,
+        "Seed",
+        "For all that is random, folds too.",
+        bounds=Interval(ge=0),
+        metavar="N",
+    )
 
     def __post_init__(self) -> None:
         for text in self.bins.values():
@@ -348,12 +306,12 @@ class Recipe(Reading):
         A list, a mapping or `leave_out` adds to what the recipe has, but `iv` replaces it.
         """
         changes = dict(settings)
-        for option, value in settings.items():
-            if isinstance(value, list) and option != "iv":
-                changes[option] = [*getattr(self, option), *value]
+        for key, value in settings.items():
+            if isinstance(value, list) and key != "iv":
+                changes[key] = [*getattr(self, key), *value]
             elif isinstance(value, dict):
-                changes[option] = {**getattr(self, option), **value}
-        taken = {settings.get(option, getattr(self, option)) for option in SINGLE_ROLES.values()}
+                changes[key] = {**getattr(self, key), **value}
+        taken = {settings.get(key, getattr(self, key)) for key in SINGLE_ROLES.values()}
         if self.leave_out and "leave_out" in settings:
             changes["leave_out"] = f"{self.leave_out}, {settings['leave_out']}"
         changes["ignore"] = [name for name in self.ignore if name not in taken]

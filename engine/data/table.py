@@ -191,14 +191,15 @@ def declared_states(coded: Dataset, place: int) -> Categorical:
 
 def declared_table(coded: Dataset) -> Table:
     """The table of a file in OCCAM's format, with its test rows at the end. No code is copied."""
-    blocks, names = [coded.training, *filter(None, [coded.test])], column_names(coded)
+    names = column_names(coded)
     variables = dict(zip(names, coded.variables, strict=True))
 
     def column(place: int) -> TableColumn:
         states = declared_states(coded, place)
         return Numeric(states.numbers.values) if is_numbered(coded.variables[place]) else states
 
-    weights = np.concatenate([block.weights for block in blocks])
+    weights = coded.training.weights
+    weights = np.append(weights, coded.test.weights) if coded.test else weights
     in_test = np.zeros(len(weights), np.bool_)
     in_test[len(coded.training.weights) :] = True
     declared = Declared(

@@ -58,11 +58,7 @@ def _candidates(columns: list[Categorical]) -> Iterator[tuple[Flags, set[str]]]:
 
 
 def _add_up(
-    values: Floats,
-    marked: Flags,
-    keys: list[Categorical],
-    labels: set[str],
-    numeric: list[Numeric],
+    values: Floats, marked: Flags, keys: list[Categorical], labels: set[str], numeric: list[Numeric]
 ) -> bool:
     """Whether each marked row is the sum of its own part of the others, and they cover them all."""
     cases = np.where(marked, 0, np.nan_to_num(values))

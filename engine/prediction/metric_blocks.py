@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from engine.errors import shorten
 from engine.prediction.metrics import Performance
 from engine.report.blocks import Column, Curve, Curves, TableBlock
-from engine.report.shorthand import MOST_STATES_CROSSED, titled_table
+from engine.report.tables import MOST_STATES_CROSSED, titled_table
 
 _LOSSES = ("Error rate", "Brier score", "Log loss")
 

@@ -95,3 +95,8 @@ def _joined(clauses: list[str], between: str, last: str, noun: str) -> str:
         hidden = len(clauses) - _MOST_RELATIONS + 1
         clauses = [*clauses[: _MOST_RELATIONS - 1], f"{hidden:,} more {noun}"]
     return last.join(filter(None, [between.join(clauses[:-1]), clauses[-1]]))
+
+
+def quantity(count: int, noun: str) -> str:
+    """Such as "1 case" or "1,200 cases"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

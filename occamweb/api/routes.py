@@ -4,7 +4,6 @@ import json
 from typing import Any, Literal
 from uuid import UUID
 
-import pydantic
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
@@ -96,7 +95,7 @@ def list_analyses(request: HttpRequest) -> list[dict[str, Any]]:
         {
             "name": name,
             "title": each.title,
-            "options": pydantic.TypeAdapter(each.options).json_schema(),
+            "options": each.options.json_schema(),
         }
         for name, each in ANALYSES.items()
     ]

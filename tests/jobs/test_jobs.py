@@ -15,15 +15,14 @@ from django.db import connection
 from django.utils import timezone
 
 from engine.analyses.registry import ANALYSES
-from engine.analyses.results import LearnedResult, Result
-from engine.runtime.progress import Progress
-from jobs import child, processes, supervisor, sweeper
+from engine.analyses.results import LearnedResult
+from jobs import processes, supervisor, sweeper
 from jobs.child import WrittenReport
 from jobs.models import Job, Owner, Upload
 from jobs.parsed_copies import erase_abandoned_scratch
 from jobs.submitting import submit
 from jobs.tasks import run_job
-from tests.samples import SLEEP, endless_file, wide_file
+from tests.samples import SLEEP, endless_file, read, wide_file
 from tests.service import eventually
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -238,11 +237,8 @@ def test_a_finished_report_does_without_a_model_that(pipeline, monkeypatch):
     assert job.follow_ups.model
 
 
-def test_an_unfinished_result_with_no_report_holds_back_no_message():
-    ours, theirs = multiprocessing.Pipe(duplex=False)
-    reporter = child._Reporter(theirs, ANALYSES["export"])
-    reporter.note(Progress("Level 1", finished=Result()))
-    reporter.finish(child.Message(error={"cause": "Too large."}))
-    progress, last = ours.recv(), ours.recv()
-    assert (progress.progress["stage"], progress.written) == ("Level 1", None)
-    assert (last.last, last.error) == (True, {"cause": "Too large."})
+def test_an_export_passes_on_no_result_of_the_analysis_that_it_runs():
+    heard, options = [], {"analysis": "average", "options": {"levels": 3}}
+    ANALYSES["export"].run(read(SLEEP)._study, options, heard.append)
+    assert heard
+    assert not any(each.finished for each in heard)

@@ -57,6 +57,7 @@ def test_the_commands_are_the_functions(occam_on_cohort, command, flags, options
 @pytest.mark.parametrize(
     ("command", "flags", "message"),
     [
+        ("logistic", "--prior age>=65=0.9", 'no column "age>=65"'),
         ("logistic", "--prior age=high", "--prior: Must be a number from 0 to 1, not 'high'"),
         ("logistic", "--baseline site=up", '--baseline: site has no state "up"'),
         ("average", "--exhaustive --levels 2", "--levels: This has no use"),

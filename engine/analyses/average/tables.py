@@ -15,8 +15,8 @@ from engine.lattice.states.model import Component
 from engine.lattice.states.names import component_name
 from engine.loglinear.classification import commonest_first, likeliest
 from engine.report.blocks import Column, TableBlock
-from engine.report.columns import Columns
 from engine.report.prose import in_prose, in_state, in_words, phrases
+from engine.report.tables import Columns
 
 _DDF = Column("ddf", "dDF", "integer", help="Degrees of freedom above the bottom model.")
 _DLR = Column("dlr", "dLR", "number", ".4f", "The likelihood-ratio chi-square against the bottom.")

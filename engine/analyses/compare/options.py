@@ -1,12 +1,12 @@
 """The options of Compare."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Annotated, Literal
+from dataclasses import dataclass
+from typing import Literal
 
-from engine.analyses.presentation import PrintSettings
+from engine.analyses.presentation import PRINT_SETTINGS
 from engine.analyses.search.options import LEVELS, MODELS, WIDTH, Direction, Models
-from engine.options import Option, Options, Tick, whole
+from engine.options import Options, Tick, option
 
 Criterion = Literal["bic", "aic"]
 Select = Literal["min-h", "max-df", "min-daic", "min-dbic"]
@@ -36,45 +36,37 @@ _COLUMNS = {
 
 @dataclass(frozen=True)
 class CompareOptions(Options):
-    models: Annotated[Models, replace(MODELS, field="type")] = "loopless"
-    width: Annotated[int | None, whole(1), replace(WIDTH, field="")] = None
-    levels: Annotated[int | None, whole(0), replace(LEVELS, field="")] = None
-    direction: Annotated[
-        Direction,
-        Option(
-            "Starting Model and Search Direction",
-            "Up from the bottom, or down from the top. Models are measured against the bottom.",
-            labels={"up": "Bottom, up", "down": "Top, down"},
-            words={"up": "bottom up", "down": "top down"},
-        ),
-    ] = "up"
-    sort_by: Annotated[
-        Criterion,
-        Option(
-            "During Search, Sort By",
-            "The measure by which a model is best.",
-            "sort by",
-            labels={"bic": "dBIC", "aic": "dAIC"},
-            words={"bic": "BIC", "aic": "AIC"},
-        ),
-    ] = "bic"
-    select: Annotated[
-        Select,
-        Option(
-            "Pairwise selection function",
-            "Picks the model from which the Kullback-Leibler distance is taken.",
-            "selection function",
-            labels=_SELECTIONS,
-            words=_SELECTIONS,
-        ),
-    ] = "min-h"
-    columns: Annotated[
-        Sequence[Literal[Statistic, Distance]],
-        Option(
-            "Report settings",
-            "The statistics and distances to show.",
-            ticks={column: Tick(name, name, text) for column, (name, text) in _COLUMNS.items()},
-        ),
-    ] = ("h-data", "h-model", "aic", "absolute")
-    all_columns: Annotated[bool, Option("", "Show every statistic and distance.")] = False
-    print_settings: PrintSettings = True
+    models: Models = MODELS("loopless", field="type")
+    width: int | None = WIDTH(None, field="")
+    levels: int | None = LEVELS(None, field="")
+    direction: Direction = option(
+        "up",
+        "Starting Model and Search Direction",
+        "Up from the bottom, or down from the top. Models are measured against the bottom.",
+        labels={"up": "Bottom, up", "down": "Top, down"},
+        words={"up": "bottom up", "down": "top down"},
+    )
+    sort_by: Criterion = option(
+        "bic",
+        "During Search, Sort By",
+        "The measure by which a model is best.",
+        field="sort by",
+        labels={"bic": "dBIC", "aic": "dAIC"},
+        words={"bic": "BIC", "aic": "AIC"},
+    )
+    select: Select = option(
+        "min-h",
+        "Pairwise selection function",
+        "Picks the model from which the Kullback-Leibler distance is taken.",
+        field="selection function",
+        labels=_SELECTIONS,
+        words=_SELECTIONS,
+    )
+    columns: Sequence[Literal[Statistic, Distance]] = option(
+        ("h-data", "h-model", "aic", "absolute"),
+        "Report settings",
+        "The statistics and distances to show.",
+        ticks={column: Tick(name, name, text) for column, (name, text) in _COLUMNS.items()},
+    )
+    all_columns: bool = option(False, "", "Show every statistic and distance.")
+    print_settings: bool = PRINT_SETTINGS(True)

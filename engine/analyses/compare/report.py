@@ -10,8 +10,8 @@ from engine.analyses.description import folded
 from engine.analyses.search.methods_text import CRITERIA
 from engine.errors import shorten
 from engine.report.blocks import Block, Column, Facts, Note, Report, TableBlock
-from engine.report.columns import Columns
 from engine.report.export.methods_text import methods_note
+from engine.report.tables import Columns
 
 _measure = partial(Column, kind="number", number_format=".8g", page_format=".4f")
 _STATISTICS = (

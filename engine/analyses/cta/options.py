@@ -1,10 +1,10 @@
 """The options of a classification tree."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Literal
 
 from engine.analyses.oda.options import AttributeOptions
-from engine.options import YES_OR_NO, Option, whole
+from engine.options import YES_OR_NO, option, whole
 from engine.runtime import limits
 
 Growth = Literal["enumerated", "greedy"]
@@ -12,24 +12,22 @@ Growth = Literal["enumerated", "greedy"]
 
 @dataclass(frozen=True)
 class CtaOptions(AttributeOptions):
-    growth: Annotated[
-        Growth,
-        Option(
-            "Growth",
-            "Greedy splits on the highest ESS. Enumerated tries every eligible attribute at the "
-            "top two levels, and keeps the best tree.",
-        ),
-    ] = "enumerated"
-    min_leaf: Annotated[
-        int, whole(1), Option("Minimum Leaf", "The fewest cases on a side of a split.")
-    ] = 1
-    max_depth: Annotated[
-        int, whole(1, limits.TREE_DEPTH), Option("Maximum Depth", "The most splits on a path.")
-    ] = limits.TREE_DEPTH
-    prune: Annotated[
-        bool, Option("Prune", "Removes doubtful and useless splits.", labels=YES_OR_NO)
-    ] = True
-    stable: Annotated[
-        bool,
-        Option("Only stable splits", "Those that keep their ESS when each case is left out."),
-    ] = False
+    growth: Growth = option(
+        "enumerated",
+        "Growth",
+        "Greedy splits on the highest ESS. Enumerated tries every eligible attribute at the "
+        "top two levels, and keeps the best tree.",
+    )
+    min_leaf: int = option(
+        1, "Minimum Leaf", "The fewest cases on a side of a split.", bounds=whole(1)
+    )
+    max_depth: int = option(
+        limits.TREE_DEPTH,
+        "Maximum Depth",
+        "The most splits on a path.",
+        bounds=whole(1, limits.TREE_DEPTH),
+    )
+    prune: bool = option(True, "Prune", "Removes doubtful and useless splits.", labels=YES_OR_NO)
+    stable: bool = option(
+        False, "Only stable splits", "Those that keep their ESS when each case is left out."
+    )

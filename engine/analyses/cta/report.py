@@ -10,18 +10,9 @@ from engine.analyses.cta.result import TreeResult
 from engine.analyses.oda import blocks as shared
 from engine.analyses.oda.measures import strength_in_words
 from engine.errors import shorten
-from engine.report.blocks import (
-    Block,
-    Branch,
-    Column,
-    Fact,
-    Note,
-    Outline,
-    Report,
-    TableBlock,
-)
+from engine.report.blocks import Block, Branch, Column, Fact, Note, Outline, Report, TableBlock
 from engine.report.prose import in_state, listed
-from engine.report.shorthand import p_column, titled_table
+from engine.report.tables import p_column, titled_table
 
 _NODES_DRAWN = 255
 _LONGEST_CONDITION = 240

@@ -1,6 +1,6 @@
 """Making the prepared data, a saved model or a script for R."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from engine.analyses.files.options import ExportOptions
 from engine.analyses.inputs import ModelInput
@@ -15,7 +15,7 @@ from engine.data.study import Study
 from engine.io.occam.writer import occam_text
 from engine.options import Options
 from engine.report.zip_format import zipped
-from engine.runtime.progress import OnProgress
+from engine.runtime.progress import OnProgress, Progress
 
 
 @dataclass(frozen=True)
@@ -51,13 +51,16 @@ def save_model(given: ModelInput, options: Procedure, on_progress: OnProgress) -
 
 
 def export(study: Study, options: ExportOptions, on_progress: OnProgress) -> FileResult:
+    def relay(now: Progress) -> None:
+        on_progress(replace(now, finished=None))  # which is no result of this analysis
+
     study = grouped_by(study, options.group)
     if options.analysis == "validate":
-        result: Result = validate(study, ValidateOptions.of(options.options), on_progress)
+        result: Result = validate(study, ValidateOptions.of(options.options), relay)
     else:
         learner = LEARNERS[options.analysis]
         unfitted = {} if learner.chooses else {"graph_only": True}  # R does the fitting
-        result = learner.run(study, options.options | unfitted, on_progress)
+        result = learner.run(study, options.options | unfitted, relay)
     lines = (
         "The data and a script for R are ready.",
         "Unpack the archive, and run this in its folder: Rscript analysis.R. The script ends by "

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, get_args
+from typing import get_args
 
 from engine.analyses.presentation import EchoOptions
-from engine.options import PROBABILITY, Option, Options, whole
+from engine.options import PROBABILITY, Options, option, whole
 from engine.report.blocks import Layout
 
 
@@ -13,118 +13,102 @@ from engine.report.blocks import Layout
 class DecisionOptions(Options):
     """How a model's probabilities become predictions of a two-state outcome."""
 
-    negative_state: Annotated[
-        str | None,
-        Option(
-            'Default ("negative") DV state',
-            "The state that counts as no, against all the others. It adds confusion matrices, and "
-            "decides whose risks are shown.",
-            "negativeDVforConfusion",
-            metavar="STATE",
-        ),
-    ] = None
-    threshold: Annotated[
-        float | None,
-        PROBABILITY,
-        Option(
-            "Threshold",
-            "For a rare outcome of two states: predict it where its probability is above this. It "
-            "adds confusion matrices.",
-            usual="the likelier state",
-        ),
-    ] = None
+    negative_state: str | None = option(
+        None,
+        'Default ("negative") DV state',
+        "The state that counts as no, against all the others. It adds confusion matrices, and "
+        "decides whose risks are shown.",
+        field="negativeDVforConfusion",
+        metavar="STATE",
+    )
+    threshold: float | None = option(
+        None,
+        "Threshold",
+        "For a rare outcome of two states: predict it where its probability is above this. It "
+        "adds confusion matrices.",
+        bounds=PROBABILITY,
+        usual="the likelier state",
+    )
 
 
 @dataclass(frozen=True)
 class GraphOptions(Options):
-    graph: Annotated[
-        bool, Option("Generate graph images", "SVG in the page, and PDF in the zip.", "gfx")
-    ] = True
-    gephi: Annotated[bool, Option("Generate Gephi files", "Tables of the nodes and edges.")] = False
-    graph_only: Annotated[
-        bool, Option("Only generate hypergraph", "Don't fit the model.", "onlyGfx")
-    ] = False
-    hide_isolated: Annotated[
-        bool, Option("Hide IV/IVI components", "Variables that no edge touches.", "hideIsolated")
-    ] = True
-    hide_dv: Annotated[bool, Option("Hide the DV", "Leave it out, with its edges.", "hideDV")] = (
-        False
+    graph: bool = option(
+        True, "Generate graph images", "SVG in the page, and PDF in the zip.", field="gfx"
     )
-    full_names: Annotated[
-        bool,
-        Option(
-            "Use full variable names in graph labels",
-            "Full names, as a table's graph always has.",
-            "fullVarNames",
-        ),
-    ] = False
-    layout: Annotated[
-        Layout,
-        Option(
-            "Hypergraph Layout Style",
-            "Reingold-Tilford draws a tree, and Sugiyama layers.",
-            labels={name: name for name in get_args(Layout)},
-        ),
-    ] = "Fruchterman-Reingold"
-    graph_width: Annotated[
-        int, whole(100, 10_000), Option("Graph Width", "In pixels; more if crowded.", "graphWidth")
-    ] = 640
-    graph_height: Annotated[
-        int, whole(100, 10_000), Option("Graph Height", "In pixels, likewise.", "graphHeight")
-    ] = 480
-    font_size: Annotated[
-        int, whole(4, 100), Option("Font Size", "Of the graph's labels.", "graphFontSize")
-    ] = 12
-    node_size: Annotated[
-        int, whole(4, 500), Option("Node Size", "Enlarged to hold the labels.", "graphNodeSize")
-    ] = 24
+    gephi: bool = option(False, "Generate Gephi files", "Tables of the nodes and edges.")
+    graph_only: bool = option(
+        False, "Only generate hypergraph", "Don't fit the model.", field="onlyGfx"
+    )
+    hide_isolated: bool = option(
+        True, "Hide IV/IVI components", "Variables that no edge touches.", field="hideIsolated"
+    )
+    hide_dv: bool = option(False, "Hide the DV", "Leave it out, with its edges.", field="hideDV")
+    full_names: bool = option(
+        False,
+        "Use full variable names in graph labels",
+        "Full names, as a table's graph always has.",
+        field="fullVarNames",
+    )
+    layout: Layout = option(
+        "Fruchterman-Reingold",
+        "Hypergraph Layout Style",
+        "Reingold-Tilford draws a tree, and Sugiyama layers.",
+        labels={name: name for name in get_args(Layout)},
+    )
+    graph_width: int = option(
+        640,
+        "Graph Width",
+        "In pixels; more if crowded.",
+        bounds=whole(100, 10_000),
+        field="graphWidth",
+    )
+    graph_height: int = option(
+        480, "Graph Height", "In pixels, likewise.", bounds=whole(100, 10_000), field="graphHeight"
+    )
+    font_size: int = option(
+        12, "Font Size", "Of the graph's labels.", bounds=whole(4, 100), field="graphFontSize"
+    )
+    node_size: int = option(
+        24, "Node Size", "Enlarged to hold the labels.", bounds=whole(4, 500), field="graphNodeSize"
+    )
 
 
 @dataclass(frozen=True)
 class FitOptions(EchoOptions, GraphOptions, DecisionOptions):
-    models: Annotated[
-        Sequence[str],
-        Option(
-            "Model to Fit",
-            "A name such as IV:AZ:BZ or AB:BC; if state-based, such as IV:A1B2Z:Z, with a state "
-            "that is a word in braces: Co{red}Z.",
-            "model",
-            usual="the file's",
-            rows=2,
-        ),
-    ] = ()
-    default_model: Annotated[
-        str | None,
-        Option(
-            "Optional default model",
-            "A model below the fitted one, which decides ties and rows that training never saw.",
-            "defaultmodel",
-            metavar="MODEL",
-        ),
-    ] = None
-    expected_dv: Annotated[
-        bool,
-        Option(
-            "Calculate expected DV",
-            "E(DV) and MSE, for a DV whose states are numbers.",
-            "calcExpectedDV",
-        ),
-    ] = False
-    full_table: Annotated[
-        bool,
-        Option(
-            "Omit table showing all states for entire model",
-            "A neutral model's table over all variables.",
-            "skipresiduals",
-            negated=True,
-        ),
-    ] = False
-    ivi_tables: Annotated[
-        bool,
-        Option(
-            "also omit tables for IVI variables",
-            "A table for each variable that is in no relation.",
-            "skipivitables",
-            negated=True,
-        ),
-    ] = False
+    models: Sequence[str] = option(
+        (),
+        "Model to Fit",
+        "A name such as IV:AZ:BZ or AB:BC; if state-based, such as IV:A1B2Z:Z, with a state "
+        "that is a word in braces: Co{red}Z.",
+        field="model",
+        usual="the file's",
+        rows=2,
+    )
+    default_model: str | None = option(
+        None,
+        "Optional default model",
+        "A model below the fitted one, which decides ties and rows that training never saw.",
+        field="defaultmodel",
+        metavar="MODEL",
+    )
+    expected_dv: bool = option(
+        False,
+        "Calculate expected DV",
+        "E(DV) and MSE, for a DV whose states are numbers.",
+        field="calcExpectedDV",
+    )
+    full_table: bool = option(
+        False,
+        "Omit table showing all states for entire model",
+        "A neutral model's table over all variables.",
+        field="skipresiduals",
+        negated=True,
+    )
+    ivi_tables: bool = option(
+        False,
+        "also omit tables for IVI variables",
+        "A table for each variable that is in no relation.",
+        field="skipivitables",
+        negated=True,
+    )

@@ -13,7 +13,7 @@ from engine.analyses.logistic.result import LogisticAverage
 from engine.analyses.logistic.stepwise import Path
 from engine.analyses.posterior import blocks as shared
 from engine.report.blocks import Column, TableBlock
-from engine.report.columns import Columns
+from engine.report.tables import Columns
 
 NOT_ESTIMABLE = "not estimable"
 Value = float | str | None

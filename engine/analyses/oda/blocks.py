@@ -10,7 +10,7 @@ from engine.errors import shorten
 from engine.report.blocks import Block, Column, Fact, Facts, Figure, Folded, TableBlock
 from engine.report.export.methods_text import CASE_LEFT_OUT, methods_note
 from engine.report.prose import listed
-from engine.report.shorthand import MOST_STATES_CROSSED, SMALLEST_P
+from engine.report.tables import MOST_STATES_CROSSED, SMALLEST_P
 
 ESS = Column(
     "ess", "ESS", "number", ".2f", "The classes' mean sensitivity, from 0 for chance to 100."

@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import Annotated
+from dataclasses import dataclass
 
 from engine.analyses.predictor_options import PredictorOptions
-from engine.data.recipe import OwnSeed
+from engine.data.recipe import OWN_SEED
 from engine.data.recipe_syntax import merges_text, parse_merges
 from engine.errors import OptionError, shorten
-from engine.options import PROBABILITY, YES_OR_NO, Option, whole
+from engine.options import PROBABILITY, YES_OR_NO, option, whole
 from engine.runtime import limits
 
 Direction = list[str] | dict[str, str]
@@ -45,63 +44,51 @@ def direction_text(name: str, direction: Direction) -> str:
 
 @dataclass(frozen=True)
 class AttributeOptions(PredictorOptions):
-    attributes: Annotated[
-        Sequence[str],
-        Option(
-            "Attributes",
-            "The predictors to use.",
-            flag="attribute",
-            metavar="COLUMN",
-            usual="every predictor",
-        ),
-    ] = ()
-    ordered: Annotated[
-        Sequence[str],
-        Option(
-            "Ordered Columns", "Words whose states have an order, as numbers do.", metavar="COLUMN"
-        ),
-    ] = ()
-    alpha: Annotated[float, PROBABILITY, Option("Alpha", "The significance level.")] = DEFAULT_ALPHA
-    shuffles: Annotated[
-        int,
-        whole(100, limits.SHUFFLES),
-        Option("Shuffles", "The most for a p that can't be exact."),
-    ] = DEFAULT_SHUFFLES
+    attributes: Sequence[str] = option(
+        (),
+        "Attributes",
+        "The predictors to use.",
+        flag="attribute",
+        metavar="COLUMN",
+        usual="every predictor",
+    )
+    ordered: Sequence[str] = option(
+        (), "Ordered Columns", "Words whose states have an order, as numbers do.", metavar="COLUMN"
+    )
+    alpha: float = option(DEFAULT_ALPHA, "Alpha", "The significance level.", bounds=PROBABILITY)
+    shuffles: int = option(
+        DEFAULT_SHUFFLES,
+        "Shuffles",
+        "The most for a p that can't be exact.",
+        bounds=whole(100, limits.SHUFFLES),
+    )
 
 
 @dataclass(frozen=True)
 class OdaOptions(AttributeOptions):
-    range_test: Annotated[
-        bool, Option("Range test", "Rank each attribute's categories, for two classes.")
-    ] = False
-    prior_weighting: Annotated[
-        bool,
-        Option(
-            "Maximise",
-            "ESS weighs each class equally. Overall accuracy favours the larger.",
-            labels={True: "ESS", False: "Overall accuracy"},
-        ),
-    ] = True
-    directions: Annotated[
-        Mapping[str, Direction],
-        Option(
-            "Directional Hypotheses",
-            'Made beforehand: "age: no < yes", "dept: yes = A | B; no = C", or "type: same" for '
-            "each category's namesake.",
-            flag="direction",
-            metavar="'COLUMN: RULE'",
-            rows=2,
-            parse=parse_direction,
-            spell=direction_text,
-        ),
-    ] = field(default_factory=dict)
-    leave_one_out: Annotated[
-        bool, Option("Leave One Out", "Checks each rule's stability.", labels=YES_OR_NO)
-    ] = True
-    monte_carlo: Annotated[
-        bool, Option("Always shuffle", "Shuffle, even where p could be exact.")
-    ] = False
-    stop_early: Annotated[
-        bool, Option("Stop shuffling early", "Stop once the verdict is 99.9% sure.")
-    ] = False
-    seed: OwnSeed = None
+    range_test: bool = option(
+        False, "Range test", "Rank each attribute's categories, for two classes."
+    )
+    prior_weighting: bool = option(
+        True,
+        "Maximise",
+        "ESS weighs each class equally. Overall accuracy favours the larger.",
+        labels={True: "ESS", False: "Overall accuracy"},
+    )
+    directions: Mapping[str, Direction] = option(
+        {},
+        "Directional Hypotheses",
+        'Made beforehand: "age: no < yes", "dept: yes = A | B; no = C", or "type: same" for '
+        "each category's namesake.",
+        flag="direction",
+        metavar="'COLUMN: RULE'",
+        rows=2,
+        parse=parse_direction,
+        spell=direction_text,
+    )
+    leave_one_out: bool = option(
+        True, "Leave One Out", "Checks each rule's stability.", labels=YES_OR_NO
+    )
+    monte_carlo: bool = option(False, "Always shuffle", "Shuffle, even where p could be exact.")
+    stop_early: bool = option(False, "Stop shuffling early", "Stop once the verdict is 99.9% sure.")
+    seed: int | None = OWN_SEED(None)

@@ -11,7 +11,8 @@ from engine.analyses.oda.result import Analysed, OdaResult
 from engine.errors import shorten
 from engine.loglinear.exact_tests import log_fisher
 from engine.report.blocks import Column, TableBlock
-from engine.report.shorthand import Cells, p_column, quantity, table_of, titled_table
+from engine.report.prose import quantity
+from engine.report.tables import Cells, p_column, table_of, titled_table
 
 _ATTRIBUTE = Column("attribute", "Attribute", "state")
 _LEVELS = (0.001, 0.01, 0.05, 0.1)

@@ -8,8 +8,8 @@ from engine.analyses.posterior.options import WindowOptions
 from engine.data.study import Study
 from engine.errors import shorten
 from engine.report.blocks import Bars, Column, Map
-from engine.report.columns import Columns
 from engine.report.prose import listed
+from engine.report.tables import Columns
 from engine.runtime.arrays import Floats
 
 # The grades of evidence of Kass and Raftery (1995, JASA 90), each from its least percentage.

@@ -2,30 +2,28 @@
 
 import math
 from dataclasses import dataclass
-from typing import Annotated
 
-from engine.options import Option, Options, between
+from engine.options import Options, between, option
 
 
 @dataclass(frozen=True)
 class WindowOptions(Options):
-    odds: Annotated[
-        float,
-        between(1.01, 1e9),
-        Option("Odds", "A model is dropped if the best one is this many times as probable."),
-    ] = 20.0
-    window: Annotated[
-        bool,
-        Option(
-            "Occam's Window",
-            "Without it, every model is kept.",
-            labels={True: "On", False: "Off"},
-            words={True: "on", False: "off"},
-        ),
-    ] = True
-    strict: Annotated[
-        bool, Option("Strict", "Also drop a model if one nested in it is more probable.")
-    ] = False
+    odds: float = option(
+        20.0,
+        "Odds",
+        "A model is dropped if the best one is this many times as probable.",
+        bounds=between(1.01, 1e9),
+    )
+    window: bool = option(
+        True,
+        "Occam's Window",
+        "Without it, every model is kept.",
+        labels={True: "On", False: "Off"},
+        words={True: "on", False: "off"},
+    )
+    strict: bool = option(
+        False, "Strict", "Also drop a model if one nested in it is more probable."
+    )
 
     @property
     def reach(self) -> float:

@@ -14,7 +14,8 @@ from engine.prediction.metric_blocks import (
 )
 from engine.prediction.pipeline import FLAGS
 from engine.report.blocks import Block, Column, Folded, Note, Report, TableBlock
-from engine.report.shorthand import quantity, titled_table
+from engine.report.prose import quantity
+from engine.report.tables import titled_table
 
 _ROWS_SHOWN = 100
 

@@ -17,7 +17,8 @@ from engine.data.diagnostics import findings, mostly_missing
 from engine.data.recipe import DEFAULT_BINS, SINGLE_ROLES
 from engine.errors import OccamError, shorten
 from engine.report.blocks import Block, Column, Fact, Facts, Note, Report
-from engine.report.shorthand import quantity, titled_table
+from engine.report.prose import quantity
+from engine.report.tables import titled_table
 
 _BARS = 16
 _STATES_LISTED = 8

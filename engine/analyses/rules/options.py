@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Literal, get_args
+from typing import Literal, get_args
 
 from engine.errors import OptionError
-from engine.options import PROBABILITY, Option, Options, between, one_of, whole
+from engine.options import PROBABILITY, Options, between, one_of, option, whole
 from engine.runtime import limits
 
 RankBy = Literal["leverage", "coverage", "support", "strength", "lift"]
@@ -35,120 +35,107 @@ _TESTS = {
 
 @dataclass(frozen=True)
 class RulesOptions(Options):
-    itemsets: Annotated[
-        bool,
-        Option(
-            "Find",
-            "Itemsets are values that go together. A rule says: if these, then that.",
-            labels={False: "Rules", True: "Itemsets"},
-            words={False: "rules", True: "itemsets"},
-        ),
-    ] = False
-    rank_by: Annotated[
-        RankBy,
-        Option("Rank By", "Leverage is the cases beyond chance. Itemsets take it or coverage."),
-    ] = "leverage"
-    top: Annotated[
-        int,
-        whole(1, limits.PATTERNS),
-        Option("How Many", "The best ones to find. No minimum support is needed."),
-    ] = 100
-    max_size: Annotated[
-        int,
-        whole(1, limits.ITEMS_PER_PATTERN),
-        Option("Most Items", "The most on a rule's left side, or in a set."),
-    ] = 4
-    filter: Annotated[
-        Filter,
-        Option(
-            "Filter Out",
-            "Insignificant keeps p ≤ α. Unsound also corrects for the size of the search.",
-            labels={"insignificant": "Insignificant", "unsound": "Unsound", "none": "Nothing"},
-        ),
-    ] = "insignificant"
-    contrast: Annotated[
-        Sequence[str],
-        Option(
-            "Contrast",
-            "A variable, or items, to tell apart. They alone go on the right.",
-            metavar="NAME",
-        ),
-    ] = ()
-    lhs: Annotated[
-        Sequence[str],
-        Option(
-            "Allowed on the Left",
-            "Items or whole variables for the left, such as age or smoker=yes.",
-            metavar="NAME",
-            usual="all",
-        ),
-    ] = ()
-    rhs: Annotated[
-        Sequence[str],
-        Option("Allowed on the Right", "The same for the right.", metavar="NAME", usual="all"),
-    ] = ()
-    items: Annotated[
-        Sequence[str],
-        Option("Allowed Anywhere", "The same for both, or a set.", metavar="NAME", usual="all"),
-    ] = ()
-    min_coverage: Annotated[
-        float | None, between(0, 1e9), Option("Minimum Coverage", _SHARE_OR_COUNT, usual=1)
-    ] = None
-    min_support: Annotated[
-        float | None, between(0, 1e9), Option("Minimum Support", _SHARE_OR_COUNT)
-    ] = None
-    min_strength: Annotated[
-        float | None, between(0, 1), Option("Minimum Strength", "From 0 to 1.")
-    ] = None
-    min_lift: Annotated[
-        float | None, between(0, 1e9), Option("Minimum Lift", "1 is independence.")
-    ] = None
-    min_leverage: Annotated[
-        float | None, between(-1e9, 1e9), Option("Minimum Leverage", _SHARE_OR_COUNT)
-    ] = None
-    m: Annotated[
-        float | None,
-        between(0, 1e6),
-        Option(
-            "m-estimate",
-            f"Shrinks strength and lift towards chance. Use {USUAL_M} when ranking by either.",
-            usual="off",
-        ),
-    ] = None
-    alpha: Annotated[float, PROBABILITY, Option("Alpha", "The significance level.")] = 0.05
-    time_limit: Annotated[
-        float | None,
-        between(0.001, 1e9),
-        Option("Time Limit", "In seconds. It then gives the best so far.", metavar="SECONDS"),
-    ] = None
-    holdout: Annotated[
-        bool, Option("Hold some cases out", "Search some cases, and test on the rest.")
-    ] = False
-    holdout_share: Annotated[
-        float | None,
-        PROBABILITY,
-        Option("Share Held Out", "The share to draw at random.", usual=DEFAULT_HOLDOUT_SHARE),
-    ] = None
-    tests: Annotated[
-        Sequence[Test],
-        Option(
-            "Tests",
-            "What a pattern must pass on the holdout cases.",
-            usual="positive correlation for rules, and improvement for itemsets",
-            labels=_TESTS,
-        ),
-    ] = ()
-    basket: Annotated[
-        str | None,
-        Option(
-            "Basket Column",
-            "The orders, if the table has a row for each order and item.",
-            metavar="COLUMN",
-        ),
-    ] = None
-    no_is_item: Annotated[
-        bool, Option("A no is an item too", "In a table of only yes and no, count each no.")
-    ] = False
+    itemsets: bool = option(
+        False,
+        "Find",
+        "Itemsets are values that go together. A rule says: if these, then that.",
+        labels={False: "Rules", True: "Itemsets"},
+        words={False: "rules", True: "itemsets"},
+    )
+    rank_by: RankBy = option(
+        "leverage", "Rank By", "Leverage is the cases beyond chance. Itemsets take it or coverage."
+    )
+    top: int = option(
+        100,
+        "How Many",
+        "The best ones to find. No minimum support is needed.",
+        bounds=whole(1, limits.PATTERNS),
+    )
+    max_size: int = option(
+        4,
+        "Most Items",
+        "The most on a rule's left side, or in a set.",
+        bounds=whole(1, limits.ITEMS_PER_PATTERN),
+    )
+    filter: Filter = option(
+        "insignificant",
+        "Filter Out",
+        "Insignificant keeps p ≤ α. Unsound also corrects for the size of the search.",
+        labels={"insignificant": "Insignificant", "unsound": "Unsound", "none": "Nothing"},
+    )
+    contrast: Sequence[str] = option(
+        (),
+        "Contrast",
+        "A variable, or items, to tell apart. They alone go on the right.",
+        metavar="NAME",
+    )
+    lhs: Sequence[str] = option(
+        (),
+        "Allowed on the Left",
+        "Items or whole variables for the left, such as age or smoker=yes.",
+        metavar="NAME",
+        usual="all",
+    )
+    rhs: Sequence[str] = option(
+        (), "Allowed on the Right", "The same for the right.", metavar="NAME", usual="all"
+    )
+    items: Sequence[str] = option(
+        (), "Allowed Anywhere", "The same for both, or a set.", metavar="NAME", usual="all"
+    )
+    min_coverage: float | None = option(
+        None, "Minimum Coverage", _SHARE_OR_COUNT, bounds=between(0, 1e9), usual=1
+    )
+    min_support: float | None = option(
+        None, "Minimum Support", _SHARE_OR_COUNT, bounds=between(0, 1e9)
+    )
+    min_strength: float | None = option(
+        None, "Minimum Strength", "From 0 to 1.", bounds=between(0, 1)
+    )
+    min_lift: float | None = option(
+        None, "Minimum Lift", "1 is independence.", bounds=between(0, 1e9)
+    )
+    min_leverage: float | None = option(
+        None, "Minimum Leverage", _SHARE_OR_COUNT, bounds=between(-1e9, 1e9)
+    )
+    m: float | None = option(
+        None,
+        "m-estimate",
+        f"Shrinks strength and lift towards chance. Use {USUAL_M} when ranking by either.",
+        bounds=between(0, 1e6),
+        usual="off",
+    )
+    alpha: float = option(0.05, "Alpha", "The significance level.", bounds=PROBABILITY)
+    time_limit: float | None = option(
+        None,
+        "Time Limit",
+        "In seconds. It then gives the best so far.",
+        bounds=between(0.001, 1e9),
+        metavar="SECONDS",
+    )
+    holdout: bool = option(False, "Hold some cases out", "Search some cases, and test on the rest.")
+    holdout_share: float | None = option(
+        None,
+        "Share Held Out",
+        "The share to draw at random.",
+        bounds=PROBABILITY,
+        usual=DEFAULT_HOLDOUT_SHARE,
+    )
+    tests: Sequence[Test] = option(
+        (),
+        "Tests",
+        "What a pattern must pass on the holdout cases.",
+        usual="positive correlation for rules, and improvement for itemsets",
+        labels=_TESTS,
+    )
+    basket: str | None = option(
+        None,
+        "Basket Column",
+        "The orders, if the table has a row for each order and item.",
+        metavar="COLUMN",
+    )
+    no_is_item: bool = option(
+        False, "A no is an item too", "In a table of only yes and no, count each no."
+    )
 
     def __post_init__(self) -> None:
         for test in self.tests:
@@ -174,9 +161,9 @@ class RulesOptions(Options):
             if "self-sufficient" in self.tests:
                 raise OptionError("Self-sufficiency is a test of itemsets.", option="tests")
             return
-        for option in _OF_RULES:
-            if getattr(self, option):
-                raise OptionError("This applies to rules, and not to itemsets.", option=option)
+        for name in _OF_RULES:
+            if getattr(self, name):
+                raise OptionError("This applies to rules, and not to itemsets.", option=name)
         one_of("rank_by", self.rank_by, _OF_ITEMSETS[:2])
         for test in self.tests:
             one_of("tests", test, _OF_ITEMSETS)

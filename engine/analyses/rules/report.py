@@ -153,15 +153,15 @@ def _plot(result: Discovery, trusted: list[bool | None]) -> Iterator[Scatter]:
 
 
 def _data(result: Discovery) -> Facts:
-    facts = [
-        Fact("Cases", result.plan.cases),
-        Fact("Items", int((result.covers.counts > 0).sum())),
-        Fact("Found", len(result.patterns)),
-    ]
+    items = int((result.covers.counts > 0).sum())
+    facts: dict[str, float] = {
+        "Cases": result.plan.cases,
+        "Items": items,
+        "Found": len(result.patterns),
+    }
     if evaluation := result.evaluation:
-        facts.append(Fact("Holdout Cases", evaluation.cases))
-        facts.append(Fact("Adjusted Critical Value", evaluation.critical))
-    return Facts("data", "Data", facts)
+        facts |= {"Holdout Cases": evaluation.cases, "Adjusted Critical Value": evaluation.critical}
+    return Facts.of("data", "Data", facts)
 
 
 def _settings(result: Discovery) -> Facts:

@@ -13,7 +13,7 @@ from engine.analyses.rules.result import Discovery
 from engine.analyses.rules.search import search
 from engine.data.baskets import Baskets
 from engine.errors import DataError, TooLargeError
-from engine.report.shorthand import quantity
+from engine.report.prose import quantity
 from engine.runtime import limits
 from engine.runtime.progress import OnProgress, Progress, unwatched
 

@@ -9,7 +9,7 @@ from engine.analyses.rules.patterns import Counted, Verdict
 from engine.analyses.rules.result import Discovery
 from engine.analyses.rules.wording import TESTS, p_text
 from engine.report.blocks import Column, Kind, TableBlock
-from engine.report.shorthand import SMALLEST_P, Cells, p_column, table_of, titled_table
+from engine.report.tables import SMALLEST_P, Cells, p_column, table_of, titled_table
 
 _YES_NO = {True: "yes", False: "no", None: None}
 _RANK = Column("rank", "Rank", "integer")

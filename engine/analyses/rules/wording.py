@@ -6,8 +6,7 @@ from engine.analyses.rules.options import MINIMUMS
 from engine.analyses.rules.patterns import Counted
 from engine.analyses.rules.result import Discovery
 from engine.errors import shorten
-from engine.report.prose import listed
-from engine.report.shorthand import quantity
+from engine.report.prose import listed, quantity
 
 TESTS = {
     "positive": "That the two sides are positively correlated.",

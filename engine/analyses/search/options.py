@@ -1,11 +1,12 @@
 """The options of Search and SB-Search."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Annotated, Literal
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
 
 from engine.analyses.presentation import EchoOptions
-from engine.options import PROBABILITY, Option, Options, Tick, whole
+from engine.options import PROBABILITY, Options, Tick, option, whole
 
 Models = Literal["loopless", "all", "disjoint", "chain"]
 StateModels = Literal["loopless", "all", "disjoint"]
@@ -40,161 +41,154 @@ _COLUMNS: dict[Column, Tick] = {
     "pct-miss": Tick("show_pct_miss", "% Missing in Test", "Test cases never seen in training."),
 }
 
-MODELS = Option(
-    "Models to Consider",
-    "Loopless is quickest, and picks out the variables that matter. All also tells separate "
+MODELS = partial(
+    option,
+    label="Models to Consider",
+    help="Loopless is quickest, and picks out the variables that matter. All also tells separate "
     "effects from joint ones.",
-    "searchtype",
+    field="searchtype",
 )
-WIDTH = Option(
-    "Search Width", "Models kept at each level.", "searchwidth", usual=DEFAULT_WIDTH, in_file=True
+WIDTH = partial(
+    option,
+    label="Search Width",
+    help="Models kept at each level.",
+    field="searchwidth",
+    usual=DEFAULT_WIDTH,
+    in_file=True,
+    bounds=whole(1),
 )
-LEVELS = Option(
-    "Search Levels", "Steps beyond the start.", "searchlevels", usual=DEFAULT_LEVELS, in_file=True
+LEVELS = partial(
+    option,
+    label="Search Levels",
+    help="Steps beyond the start.",
+    field="searchlevels",
+    usual=DEFAULT_LEVELS,
+    in_file=True,
+    bounds=whole(0),
 )
-InverseNotation = Annotated[
-    bool,
-    Option(
-        "Use inverse notation for models",
-        "Name each component by the variables that it lacks.",
-        "inversenotation",
-        presentation=True,
-    ),
-]
-AlphaThreshold = Annotated[
-    float | None,
-    PROBABILITY,
-    Option(
-        "Alpha Threshold",
-        "The significance level that earns a step its asterisk.",
-        "alpha-threshold",
-        usual=DEFAULT_ALPHA_THRESHOLD,
-        in_file=True,
-    ),
-]
+INVERSE_NOTATION = partial(
+    option,
+    label="Use inverse notation for models",
+    help="Name each component by the variables that it lacks.",
+    field="inversenotation",
+    presentation=True,
+)
+ALPHA_THRESHOLD = partial(
+    option,
+    label="Alpha Threshold",
+    help="The significance level that earns a step its asterisk.",
+    field="alpha-threshold",
+    usual=DEFAULT_ALPHA_THRESHOLD,
+    in_file=True,
+    bounds=PROBABILITY,
+)
 
 
 @dataclass(frozen=True)
 class BeamOptions(Options):
     """What steers a beam search. None leaves an option to the data file, or else its default."""
 
-    models: Annotated[Models, MODELS] = "loopless"
-    width: Annotated[int | None, whole(1), WIDTH] = None
-    levels: Annotated[int | None, whole(0), LEVELS] = None
-    start: Annotated[
-        str | None,
-        Option(
-            "Starting Model",
-            "A model's name, such as IV:AZ, or top or bottom.",
-            "model",
-            metavar="MODEL",
-            usual=_EITHER_END,
-            in_file=True,
-        ),
-    ] = None
-    direction: Annotated[
-        Direction | None,
-        Option(
-            "Search Direction",
-            "Up adds terms, and down removes them.",
-            "searchdir",
-            usual="up",
-            in_file=True,
-            labels={None: "Default", "up": "Up", "down": "Down"},
-            words=_OCCAMS_WORDS,
-        ),
-    ] = None
-    reference: Annotated[
-        Reference | None,
-        Option(
-            "Reference Model",
-            "What models are measured against.",
-            "refmodel",
-            usual=_EITHER_END,
-            in_file=True,
-            labels={None: "Default", "top": "Top", "bottom": "Bottom", "start": "Starting Model"},
-            words=_OCCAMS_WORDS,
-        ),
-    ] = None
-    sort_by: Annotated[
-        SortBy,
-        Option(
-            "During Search, Sort By",
-            "The measure that decides which models are kept.",
-            "sortby",
-            labels=_MEASURES | {"pct-correct": "% Correct"},
-            words=_OCCAMS_WORDS,
-        ),
-    ] = "bic"
-    prefer: Annotated[
-        Prefer | None,
-        Option(
-            "When Searching, Prefer",
-            "Which values of that measure to keep.",
-            "searchsortdir",
-            usual="larger, but a smaller alpha unless the reference is top",
-            labels={None: "Automatic", "larger": "Larger Values", "smaller": "Smaller Values"},
-            words={"larger": "descending", "smaller": "ascending"},
-        ),
-    ] = None
+    models: Models = MODELS("loopless")
+    width: int | None = WIDTH(None)
+    levels: int | None = LEVELS(None)
+    start: str | None = option(
+        None,
+        "Starting Model",
+        "A model's name, such as IV:AZ, or top or bottom.",
+        field="model",
+        metavar="MODEL",
+        usual=_EITHER_END,
+        in_file=True,
+    )
+    direction: Direction | None = option(
+        None,
+        "Search Direction",
+        "Up adds terms, and down removes them.",
+        field="searchdir",
+        usual="up",
+        in_file=True,
+        labels={None: "Default", "up": "Up", "down": "Down"},
+        words=_OCCAMS_WORDS,
+    )
+    reference: Reference | None = option(
+        None,
+        "Reference Model",
+        "What models are measured against.",
+        field="refmodel",
+        usual=_EITHER_END,
+        in_file=True,
+        labels={None: "Default", "top": "Top", "bottom": "Bottom", "start": "Starting Model"},
+        words=_OCCAMS_WORDS,
+    )
+    sort_by: SortBy = option(
+        "bic",
+        "During Search, Sort By",
+        "The measure that decides which models are kept.",
+        field="sortby",
+        labels=_MEASURES | {"pct-correct": "% Correct"},
+        words=_OCCAMS_WORDS,
+    )
+    prefer: Prefer | None = option(
+        None,
+        "When Searching, Prefer",
+        "Which values of that measure to keep.",
+        field="searchsortdir",
+        usual="larger, but a smaller alpha unless the reference is top",
+        labels={None: "Automatic", "larger": "Larger Values", "smaller": "Smaller Values"},
+        words={"larger": "descending", "smaller": "ascending"},
+    )
 
 
 @dataclass(frozen=True)
 class StateOptions(Options):
     """What a search of state-based models has besides."""
 
-    max_order: Annotated[
-        int | None,
-        whole(1),
-        Option(
-            "Maximum Order",
-            "The most variables besides the DV that a new component may name.",
-            "maxorder",
-            usual="no limit",
-        ),
-    ] = None
-    reference_model: Annotated[
-        str | None,
-        Option(
-            "Specific Reference Model",
-            "Any model to measure against, in place of the reference.",
-            "specificrefmodel",
-            metavar="MODEL",
-        ),
-    ] = None
+    max_order: int | None = option(
+        None,
+        "Maximum Order",
+        "The most variables besides the DV that a new component may name.",
+        bounds=whole(1),
+        field="maxorder",
+        usual="no limit",
+    )
+    reference_model: str | None = option(
+        None,
+        "Specific Reference Model",
+        "Any model to measure against, in place of the reference.",
+        field="specificrefmodel",
+        metavar="MODEL",
+    )
 
 
 @dataclass(frozen=True)
 class SearchOptions(EchoOptions, BeamOptions):
-    alpha_threshold: AlphaThreshold = None
-    report_sort: Annotated[
-        ReportSort,
-        Option(
-            "In Report, Sort By",
-            "The order of the table, which also sets the models' IDs.",
-            "sortreportby",
-            labels=_MEASURES | {"ddf": "dDF", "level": "Level", "pct-correct": "% Correct"},
-            words=_OCCAMS_WORDS,
-        ),
-    ] = "information"
-    report_order: Annotated[
-        ReportOrder, Option("In Report, Sort", "Descending puts the largest first.", "sortdir")
-    ] = "descending"
-    columns: Annotated[
-        Sequence[Column], Option("Include in Report", "The optional columns.", ticks=_COLUMNS)
-    ] = tuple(column for column in _COLUMNS if column not in EXTRA_COLUMNS)
-    all_columns: Annotated[bool, Option("", "Add H and dLR.")] = False
-    inverse_notation: InverseNotation = False
+    alpha_threshold: float | None = ALPHA_THRESHOLD(None)
+    report_sort: ReportSort = option(
+        "information",
+        "In Report, Sort By",
+        "The order of the table, which also sets the models' IDs.",
+        field="sortreportby",
+        labels=_MEASURES | {"ddf": "dDF", "level": "Level", "pct-correct": "% Correct"},
+        words=_OCCAMS_WORDS,
+    )
+    report_order: ReportOrder = option(
+        "descending", "In Report, Sort", "Descending puts the largest first.", field="sortdir"
+    )
+    columns: Sequence[Column] = option(
+        tuple(column for column in _COLUMNS if column not in EXTRA_COLUMNS),
+        "Include in Report",
+        "The optional columns.",
+        ticks=_COLUMNS,
+    )
+    all_columns: bool = option(False, "", "Add H and dLR.")
+    inverse_notation: bool = INVERSE_NOTATION(False)
 
 
 @dataclass(frozen=True)
 class StateSearchOptions(StateOptions, SearchOptions):
-    models: Annotated[
-        StateModels,
-        replace(
-            MODELS,
-            help="All adds one combination of states at each level. Loopless and disjoint also "
-            "widen components to whole variables.",
-        ),
-    ] = "loopless"
+    models: StateModels = MODELS(
+        "loopless",
+        help="All adds one combination of states at each level. Loopless and disjoint also "
+        "widen components to whole variables.",
+    )
     inverse_notation: bool = False  # which state-based names don't have

@@ -10,9 +10,9 @@ from engine.analyses.search.result import SearchResult
 from engine.errors import shorten
 from engine.loglinear.chi_square import log_tail
 from engine.report.blocks import Block, Column, Facts, Folded, Note, Plot, Point, Report, TableBlock
-from engine.report.columns import Columns
 from engine.report.export.methods_text import methods_note
 from engine.report.prose import best_in_words, in_words
+from engine.report.tables import Columns
 from engine.search.levels import Kept
 from engine.search.measures import Scale
 from engine.search.ranking import TIE

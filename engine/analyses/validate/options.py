@@ -1,8 +1,8 @@
 """The options of Validate."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Annotated, Any, Literal
+from dataclasses import dataclass
+from typing import Any, Literal
 
 from engine.analyses.average.options import AverageOptions
 from engine.analyses.cta.options import CtaOptions
@@ -10,10 +10,10 @@ from engine.analyses.fit.options import DecisionOptions
 from engine.analyses.learners import LEARNERS
 from engine.analyses.logistic.options import LogisticOptions
 from engine.analyses.procedure import Procedure
-from engine.analyses.search.options import MODELS, AlphaThreshold, Models
-from engine.data.recipe import OwnSeed, Recipe
+from engine.analyses.search.options import ALPHA_THRESHOLD, MODELS, Models
+from engine.data.recipe import OWN_SEED, Recipe
 from engine.errors import OptionError
-from engine.options import Option, OptionField, Options, whole
+from engine.options import OptionField, Options, option, whole
 from engine.runtime import limits
 
 Validated = Literal["search", "average", "logistic", "cta"]
@@ -25,45 +25,41 @@ USUAL_PERMUTATIONS = 199
 
 @dataclass(frozen=True)
 class FoldOptions(Options):
-    folds: Annotated[
-        int | None,
-        whole(2, limits.FOLDS),
-        Option("Folds", "The number of folds.", usual=f"{DEFAULT_FOLDS}, or one for each group"),
-    ] = None
-    fold_method: Annotated[
-        FoldMethod | None,
-        Option(
-            "Make Folds",
-            "How cases are dealt to the folds.",
-            "foldmethod",
-            usual="by group if there is one, else stratified by the outcome",
-            labels={
-                None: "Automatic",
-                "stratified": "Stratified",
-                "random": "At random",
-                "group": "By group",
-                "in-turn": "In turn",
-            },
-        ),
-    ] = None
-    permutations: Annotated[
-        int,
-        whole(0, limits.PERMUTATIONS),
-        Option(
-            "Permutations",
-            f"Shuffles of the outcome, for a p-value. {USUAL_PERMUTATIONS} is usual.",
-        ),
-    ] = 0
-    group: Annotated[
-        str | None,
-        Option(
-            "Group Column",
-            "Such as a site or a subject, which each fold keeps whole.",
-            metavar="COLUMN",
-            usual="the preparation's",
-        ),
-    ] = None
-    seed: OwnSeed = None
+    folds: int | None = option(
+        None,
+        "Folds",
+        "The number of folds.",
+        bounds=whole(2, limits.FOLDS),
+        usual=f"{DEFAULT_FOLDS}, or one for each group",
+    )
+    fold_method: FoldMethod | None = option(
+        None,
+        "Make Folds",
+        "How cases are dealt to the folds.",
+        field="foldmethod",
+        usual="by group if there is one, else stratified by the outcome",
+        labels={
+            None: "Automatic",
+            "stratified": "Stratified",
+            "random": "At random",
+            "group": "By group",
+            "in-turn": "In turn",
+        },
+    )
+    permutations: int = option(
+        0,
+        "Permutations",
+        f"Shuffles of the outcome, for a p-value. {USUAL_PERMUTATIONS} is usual.",
+        bounds=whole(0, limits.PERMUTATIONS),
+    )
+    group: str | None = option(
+        None,
+        "Group Column",
+        "Such as a site or a subject, which each fold keeps whole.",
+        metavar="COLUMN",
+        usual="the preparation's",
+    )
+    seed: int | None = OWN_SEED(None)
 
 
 @dataclass(frozen=True)
@@ -76,37 +72,30 @@ class ValidateOptions(FoldOptions, Procedure):
 class ValidateChoices(CtaOptions, LogisticOptions, AverageOptions, DecisionOptions, FoldOptions):
     """Validate's options as its form, command and function have them: beside every learner's."""
 
-    analysis: Annotated[
-        Validated,
-        Option(
-            "Validate",
-            "What to validate, with its own options.",
-            "validated",
-            labels={
-                "search": "A search",
-                "average": "Model averaging",
-                "logistic": "Logistic averaging",
-                "cta": "A classification tree",
-            },
-        ),
-    ] = "search"
-    model: Annotated[
-        str | None,
-        Option(
-            "Model to Validate",
-            "One model, in place of a search. That is optimistic if you chose it on these data.",
-            "fixed",
-            metavar="MODEL",
-        ),
-    ] = None
-    models: Annotated[
-        Models | None,
-        replace(MODELS, help="The class of models.", usual="loopless, or all for an average"),
-    ] = None  # type: ignore[assignment]  # each learner has its own default
-    alpha_threshold: AlphaThreshold = None
-    budget: Annotated[
-        int | None, whole(1), Option("Budget", "As for either average by itself.")
-    ] = None  # type: ignore[assignment]
+    analysis: Validated = option(
+        "search",
+        "Validate",
+        "What to validate, with its own options.",
+        field="validated",
+        labels={
+            "search": "A search",
+            "average": "Model averaging",
+            "logistic": "Logistic averaging",
+            "cta": "A classification tree",
+        },
+    )
+    model: str | None = option(
+        None,
+        "Model to Validate",
+        "One model, in place of a search. That is optimistic if you chose it on these data.",
+        field="fixed",
+        metavar="MODEL",
+    )
+    models: Models | None = MODELS(
+        None, help="The class of models.", usual="loopless, or all for an average"
+    )  # type: ignore[assignment]  # each learner has its own default
+    alpha_threshold: float | None = ALPHA_THRESHOLD(None)
+    budget: int | None = option(None, "Budget", "As for either average by itself.", bounds=whole(1))  # type: ignore[assignment]
 
     @classmethod
     def shown(cls) -> dict[str, OptionField]:

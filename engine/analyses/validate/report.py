@@ -16,7 +16,7 @@ from engine.errors import shorten
 from engine.prediction import metric_blocks
 from engine.prediction.metrics import gains
 from engine.report.blocks import Block, Column, Folded, Histogram, Kind, Note, Report, TableBlock
-from engine.report.shorthand import Cells, table_of, titled_table
+from engine.report.tables import Cells, table_of, titled_table
 
 _BARS = 30
 

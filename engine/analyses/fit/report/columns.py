@@ -4,7 +4,7 @@ from engine.lattice.sets import members
 from engine.lattice.system import System
 from engine.loglinear.cells import Cells
 from engine.report.blocks import Column
-from engine.report.columns import Columns
+from engine.report.tables import Columns
 
 
 def state_columns(system: System, cells: Cells, full_names: bool = False) -> Columns:

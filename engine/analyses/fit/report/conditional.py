@@ -11,7 +11,7 @@ from engine.data.dataset import Variable
 from engine.lattice.system import System
 from engine.loglinear.chi_square import NO_EVIDENCE
 from engine.report.blocks import Column, TableBlock
-from engine.report.columns import Columns
+from engine.report.tables import Columns
 from engine.runtime.arrays import Floats
 
 _HELP = {

@@ -8,8 +8,8 @@ from engine.analyses.fit.conditional import Conditional
 from engine.analyses.fit.report.chapter import Chapter
 from engine.data.dataset import Variable
 from engine.report.blocks import Column, Grid, TableBlock, shown
-from engine.report.columns import Columns
 from engine.report.prose import in_state
+from engine.report.tables import Columns
 from engine.runtime.arrays import Floats, Ints
 
 _UNDEFINED = "undefined"

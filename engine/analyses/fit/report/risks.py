@@ -11,8 +11,8 @@ from engine.analyses.fit.report.columns import state_columns
 from engine.lattice.states.model import Component, free_components
 from engine.lattice.system import System
 from engine.report.blocks import Column, Curve, Curves, TableBlock
-from engine.report.columns import Columns
 from engine.report.prose import in_state, listed, phrases
+from engine.report.tables import Columns
 
 _NOT_ESTIMABLE = "not estimable"
 _NEVER_ALONE = "never alone, but only with other terms"

@@ -14,9 +14,9 @@ from engine.analyses.fit.report.measures import measure_facts, measure_grids, re
 from engine.analyses.fit.result import Examined, FitResult
 from engine.errors import counted, shorten
 from engine.report.blocks import Column, Facts, Note, Report, TableBlock
-from engine.report.columns import Columns
 from engine.report.export.methods_text import methods_note
 from engine.report.prose import in_words
+from engine.report.tables import Columns
 
 _SUMMARY_COLUMNS = (
     Column("name", "Model", "name"),
