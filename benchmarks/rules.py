@@ -4,6 +4,7 @@ import multiprocessing
 import subprocess
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -74,9 +75,10 @@ def runs(name: str, folder: Path, python: Path) -> Iterator[tuple[str, Run]]:
 
 def _ours(file: Path) -> tuple[Run, int]:
     warm_up()
-    (seconds,) = in_turns(lambda: occam.rules(file).to_csv())
+    mine = partial(occam.rules, file, filter="insignificant")  # so there are 100, as for the peers
+    (seconds,) = in_turns(lambda: mine().to_csv())
     megabytes, found = (
         peak_megabytes(Path("/proc/self/status").read_text()),
-        occam.rules(file).to_frame(),
+        mine().to_frame(),
     )
     return Run(seconds, megabytes, found.leverage_count[0]), int(found.support_count.min())

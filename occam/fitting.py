@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 class FitKeywords(TypedDict, total=False):
     default_model: str | None
+    searched_from: str | None
     negative_state: State | None
     threshold: float | None
     expected_dv: bool

@@ -87,6 +87,14 @@ class SearchResult(Learned):
         """
         return self._result.table[self._result.simplest_best(criterion)]
 
+    @property
+    def supported(self) -> list[tuple[str, ...]]:
+        """The terms that survive the correction for the search, each as its variables' names.
+
+        They are those of the best model by dBIC, or lie within them. The outcome is not named.
+        """
+        return self._result.claims.names(self._result.plan.system)
+
     def all_best(self, criterion: Criterion = "bic") -> list[found.ModelRow]:
         """Every model that ties for best."""
         return [self._result.table[kept] for kept in self._result.best(criterion)]

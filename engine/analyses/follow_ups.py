@@ -62,7 +62,8 @@ class ModelOffer:
 
 @dataclass(frozen=True)
 class FollowUps:
-    """`examiner` is the analysis to which the names of models in the report lead.
+    """`examiner` is the analysis to which the names of models in the report lead. They were
+    `searched_from` that model, unless they were chosen beforehand.
 
     `problem` has the fields of an error that the result describes, for its owner to put right.
     """
@@ -71,6 +72,7 @@ class FollowUps:
     examiner: str = ""
     model: ModelOffer | None = None
     problem: Mapping[str, Any] | None = None
+    searched_from: str | None = "bottom"
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -79,7 +81,13 @@ class FollowUps:
     def of(cls, stored: Mapping[str, Any]) -> Self:
         steps = [FollowUp(**step) for step in stored.get("steps", ())]
         model = ModelOffer(**stored["model"]) if stored.get("model") else None
-        return cls(steps, stored.get("examiner", ""), model, stored.get("problem"))
+        return cls(
+            steps,
+            stored.get("examiner", ""),
+            model,
+            stored.get("problem"),
+            stored.get("searched_from"),
+        )
 
 
 def cross_validate(procedure: Procedure) -> FollowUp:

@@ -177,6 +177,7 @@ class Recipe(Reading):
         (), "", "Use it, though it looks like an identifier, counts or the outcome's source."
     )
     screened_out: Sequence[str] = ()  # predictors dropped after a search of the same data
+    screened_by: Mapping[str, Any] = field(default_factory=dict)  # that search's options
     weight: str | None = _of_column(None, "Count of cases", "Each row's number of cases.")
     sampling_weight: str | None = _of_column(
         None, "Sampling weight", "Survey weights, rescaled to the effective sample size."

@@ -116,8 +116,8 @@ def _settled(table: Table, recipe: Recipe, notices: list[str], questions: list[Q
         )
     if settled.screened_out:
         notices.append(
-            "The predictors were picked by a search of these data, so p-values and validation "
-            "are optimistic here. Validate that search instead."
+            "The predictors were picked by a search of these data, so the p-values in tables "
+            "are optimistic. Claims allow for all the candidates."
         )
     return settled
 

@@ -10,7 +10,7 @@ import numpy as np
 from engine.data.columns import Categorical
 from engine.loglinear.classification import likeliest
 from engine.prediction.pipeline import Pipeline, Predictions
-from engine.prediction.roc import Roc, roc_curve
+from engine.prediction.roc import Roc, mean_curve, roc_curve
 from engine.runtime.arrays import Floats, Ints
 
 _CALIBRATION_BINS = 10
@@ -126,8 +126,8 @@ class Performance:
     def confusion(self) -> Floats:
         """Rows are the true states, and columns the predicted ones."""
         size = len(self.states)
-        cells = self._all("truth") * size + self._all("chosen")
-        counts = np.bincount(cells, self._all("weights"), size**2)
+        cells = _all(self.parts, "truth") * size + _all(self.parts, "chosen")
+        counts = np.bincount(cells, _all(self.parts, "weights"), size**2)
         return np.asarray(counts, np.float64).reshape(size, size)
 
     @property
@@ -139,11 +139,20 @@ class Performance:
 
     @cached_property
     def roc(self) -> Roc | None:
+        """The mean of the parts' curves, each weighted by its pairs of cases that differ.
+
+        Pooling would compare the risks of different models, and score even the empty one
+        (Forman and Scholz 2010, SIGKDD Explorations 12).
+        """
         if self.positive is None or len(self.states) != 2:
             return None
-        risks, counts = self._by_risk
-        shares = np.column_stack([1 - risks, risks])
-        return roc_curve(shares, counts, 1)
+        curves, pairs = [], []
+        for part in self.parts:
+            risks, counts = _by_risk([part], np.array([self.positive]))
+            if curve := roc_curve(np.column_stack([1 - risks, risks]), counts, 1):
+                curves.append(curve)
+                pairs.append(float(counts.sum(axis=0).prod()))
+        return mean_curve(curves, pairs) if curves else None
 
     @property
     def auc(self) -> float | None:
@@ -151,8 +160,12 @@ class Performance:
 
     @cached_property
     def calibration(self) -> Calibration:
-        """Group the cases into up to ten bins of about equal size, never splitting a tie."""
-        risks, counts = self._by_risk
+        """Group the cases into up to ten bins of about equal size, never splitting a tie.
+
+        With no positive state, every state of every case counts.
+        """
+        states = np.arange(len(self.states)) if self.positive is None else np.array([self.positive])
+        risks, counts = _by_risk(self.parts, states)
         sizes = counts.sum(axis=1)
         middles = (np.cumsum(sizes) - sizes / 2) / sizes.sum()
         few = len(risks) <= _CALIBRATION_BINS
@@ -169,27 +182,24 @@ class Performance:
         """The sum of one of Scored's counts, by its name."""
         return float(sum(getattr(part, name) for part in self.parts))
 
-    @cached_property
-    def _by_risk(self) -> tuple[Floats, Floats]:
-        """Each distinct probability, with the cases that were not, and were, in its state.
-
-        That is the positive state of two. With more, every state of every case counts.
-        """
-        import pandas
-
-        states = np.arange(len(self.states)) if self.positive is None else np.array([self.positive])
-        codes, risks = pandas.factorize(self._all("probabilities")[:, states].ravel(), sort=True)
-        cells = 2 * codes + (self._all("truth")[:, None] == states).ravel()
-        counts = np.bincount(cells, self._all("weights").repeat(len(states)), 2 * len(risks))
-        return risks, np.asarray(counts, np.float64).reshape(-1, 2)
-
     @property
     def _losses(self) -> Floats:
         total: Floats = np.sum([part.losses for part in self.parts], axis=0)
         return total
 
-    def _all(self, name: str) -> np.ndarray:
-        return np.concatenate([getattr(part, name) for part in self.parts])
+
+def _by_risk(parts: Sequence[Scored], states: Ints) -> tuple[Floats, Floats]:
+    """Each distinct probability of these states, with the cases that were not, and were, in it."""
+    import pandas
+
+    codes, risks = pandas.factorize(_all(parts, "probabilities")[:, states].ravel(), sort=True)
+    cells = 2 * codes + (_all(parts, "truth")[:, None] == states).ravel()
+    counts = np.bincount(cells, _all(parts, "weights").repeat(len(states)), 2 * len(risks))
+    return risks, np.asarray(counts, np.float64).reshape(-1, 2)
+
+
+def _all(parts: Sequence[Scored], name: str) -> np.ndarray:
+    return np.concatenate([getattr(part, name) for part in parts])
 
 
 def performance(

@@ -1,5 +1,6 @@
 """The ROC curve, and the area under it (Fawcett 2006, Pattern Recognition Letters 27)."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -33,3 +34,17 @@ def roc_curve(probabilities: Floats, counts: Floats, positive: int) -> Roc | Non
     lasts = np.flatnonzero(np.diff(log_odds[order], append=-np.inf) < -_TIE)
     passed = np.vstack([[0, 0], np.cumsum(counts[order], axis=0)[lasts]])
     return Roc(probabilities[order[lasts], positive], *(passed / passed[-1]).T)
+
+
+def mean_curve(curves: Sequence[Roc], weights: Sequence[float]) -> Roc:
+    """The curves averaged vertically, so its area is the weighted mean of theirs. Risks are NaN."""
+    if len(curves) == 1:
+        return curves[0]
+    # A curve can rise straight up, so each rate has a sensitivity on arriving and one on leaving.
+    rates = np.unique(np.concatenate([curve.false_positive_rates for curve in curves]))
+    sensitivities = np.zeros((len(rates), 2))
+    for (_, xs, ys), weight in zip(curves, weights, strict=True):
+        sensitivities[:, 0] += weight * np.interp(-rates, -xs[::-1], ys[::-1])
+        sensitivities[:, 1] += weight * np.interp(rates, xs, ys)
+    risks = np.full(sensitivities.size - 1, np.nan)
+    return Roc(risks, rates.repeat(2), sensitivities.ravel() / sum(weights))

@@ -22,10 +22,15 @@ def in_words(system: System, model: StateModel) -> str:
     related = [each for each in free if each.variables.bit_count() > 1]
     if not related:
         return "All the variables are independent of each other."
-    links = _joined([in_prose(system, each) for each in related], "; ", "; and ", "sets")
     alone = phrases(system, Component(system.free & ~union(each.variables for each in related)))
     rest = f" The model takes {listed(alone)} as independent." if alone else ""
-    return f"Associations link {links}.{rest}"
+    return links_in_words(system, frozenset(related)) + rest
+
+
+def links_in_words(system: System, model: StateModel) -> str:
+    """The relations of a neutral model as a sentence, with no word of what it leaves out."""
+    links = [in_prose(system, each) for each in in_order(system, free_components(model))]
+    return f"Associations link {_joined(links, '; ', '; and ', 'sets')}."
 
 
 def best_in_words(family: ModelFamily[Any], model: Any) -> str:

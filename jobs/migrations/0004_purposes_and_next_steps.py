@@ -112,6 +112,7 @@ class _Report:
             "examiner": examiner,
             "model": model,
             "problem": self._problem(),
+            "searched_from": None if fixed else "bottom",
         }
 
     def _model(self, procedure: Json, used: set[str] | None) -> Json:

@@ -20,7 +20,7 @@ class FitForm(DatasetForm):
     page: ClassVar = {
         IN_SIGHT: [Fieldset(["models"]), Fieldset(DecisionOptions.shown())],
         "More fit settings": [
-            Fieldset(["default_model"]),
+            Fieldset(["default_model", "searched_from"]),
             Fieldset(["expected_dv", "full_table", "ivi_tables", "functionvalues"]),
         ],
         "Graph settings": [

@@ -212,6 +212,7 @@ class PreparationForm(forms.Form):
             "range_groups": [name for name in kept.pop("range") if roles[name] != "left out"],
             "keep": [name for name in old.keep if roles.get(name, "left out") != "left out"],
             "screened_out": old.screened_out,
+            "screened_by": old.screened_by,
             "predicted": {name: base for name, base in old.predicted.items() if name in roles},
             **{key: {x: own[x] for x in own if x not in undecided} for key, own in kept.items()},
         }

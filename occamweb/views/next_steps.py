@@ -31,7 +31,8 @@ def fit(request: HttpRequest, job_id: UUID, number: int) -> HttpResponse:
     analysis, report = job.follow_ups.examiner, job.report()
     if not analysis or not report or not 1 <= number <= len(report.models):
         raise Http404
-    form = _form(request, job, analysis, {"models": report.models[number - 1]})
+    options = {"models": report.models[number - 1], "searched_from": job.follow_ups.searched_from}
+    form = _form(request, job, analysis, options)
     if form.is_valid():
         asked = (form.reading(), form.options())
         for earlier in job.upload.jobs.filter(

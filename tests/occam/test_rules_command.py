@@ -51,7 +51,7 @@ def test_names_and_data_find_each_other(occam_rules):
 def test_sigusr1_writes_a_snapshot_and_ctrl_c_keeps_the_best_so_far(tmp_path):
     endless = pandas.DataFrame(np.random.default_rng(0).integers(2, size=(3000, 80)))
     endless.add_prefix("v").to_csv(tmp_path / "noise.csv", index=False)
-    line = "rules noise.csv --rank-by lift --max-size 9 -o best.json"
+    line = "rules noise.csv --filter insignificant --rank-by lift --max-size 9 -o best.json"
     command, output = [sys.executable, "-m", "occam", *line.split()], tmp_path / "best.json"
     # A shell's background job ignores SIGINT, and so would its children.
     heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)

@@ -31,7 +31,9 @@ def test_a_search_leads_to_its_average_and_that_to_more_models(client):
     page = followed(client, step(client, "average", "average/exhaustive"))
     assert "exhaustive over the 7,580" in page
     assert "Enumerate every model" not in page
-    assert "The model says" in followed(client, client.get(f"/jobs/{newest('average').id}/fit/1/"))
+    page = followed(client, client.get(f"/jobs/{newest('average').id}/fit/1/"))
+    assert "Tests of the terms" in page
+    assert newest("fit").request["options"]["searched_from"] == "bottom"
 
 
 def test_a_state_based_search_leads_to_a_state_based_average(client):

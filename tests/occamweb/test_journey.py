@@ -43,7 +43,7 @@ def test_from_a_raw_csv_to_predictions(page, site):
     expect(page.locator("#calibration img")).not_to_have_js_property("naturalWidth", 0)
     page.get_by_role("link", name="Examine this model").click()
 
-    expect(page.locator("#answer h2")).to_contain_text("The model says")
+    expect(page.locator("#answer h2")).to_contain_text("dose and smoking each predict ill.")
     page.get_by_text("Predict new cases").click()
     attach(page, "New cases", new.to_csv(index=False), "new.csv")
     send(page, "Predict")

@@ -138,7 +138,7 @@ def test_the_list_gives_each_jobs_outcome(client):
     send(client)
     outcomes = re.findall(r'"outcome">([^<]*)<', text_of(client.get("/jobs/")))
     assert sorted(outcomes) == [
-        "Café drinks and Shift together predict Poor sleep.",
+        "Café drinks and Shift each predict Poor sleep.",
         'The count "6O" is not a number.',
     ]
 

@@ -1,5 +1,6 @@
 """An average over the lattice as a Report."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,10 +10,11 @@ from engine.analyses.average.methods_text import class_name, sentences
 from engine.analyses.average.result import Average
 from engine.analyses.description import data_facts, folded, unconverged_notice, variables_table
 from engine.analyses.posterior import blocks as shared
-from engine.analyses.search.report import chance_warning
 from engine.errors import counted, shorten
+from engine.loglinear.chi_square import log_tail
 from engine.report.blocks import Block, Facts, Folded, Map, Note, Report
 from engine.report.export.methods_text import methods_note
+from engine.search.measures import Scale
 from engine.search.ranking import TIE
 
 _ROWS_MAPPED = 200
@@ -107,9 +109,18 @@ def _answer(result: Average) -> Iterator[str]:
         yield f"The probabilities are conditional on the {models} evaluated."
         yield from _last_level(result) if coverage.open else ()
     if result.plan.family.state_based and coverage.levels:
-        yield from chance_warning(coverage.evaluated // coverage.levels, result.scale)
+        yield from _chance_warning(coverage.evaluated // coverage.levels, result.scale)
     if not result.complete:
         yield "Incomplete: the work was stopped before its end."
+
+
+def _chance_warning(components: int, scale: Scale) -> Iterator[str]:
+    """Warn if one of so many components would likely improve dBIC, though all were noise."""
+    if components * math.exp(log_tail(scale.penalty("bic"), 1)) >= 0.5:
+        yield (
+            "Among so many components, some improve dBIC by chance. Trust those that gain far "
+            "more than the rest, or that hold up in validation."
+        )
 
 
 def _coverage_lines(result: Average) -> Iterator[str]:

@@ -92,6 +92,14 @@ class FitOptions(EchoOptions, GraphOptions, DecisionOptions):
         field="defaultmodel",
         metavar="MODEL",
     )
+    searched_from: str | None = option(
+        None,
+        "Chosen by a Search From",
+        "If a search of these data chose the model: its start, such as bottom. Claims then allow "
+        "for the search.",
+        metavar="MODEL",
+        usual="it was chosen beforehand",
+    )
     expected_dv: bool = option(
         False,
         "Calculate expected DV",

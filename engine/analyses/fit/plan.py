@@ -21,6 +21,7 @@ class FitPlan:
     default_model: AnyModel | None
     outcome: Outcome
     notices: tuple[str, ...]
+    searched_from: AnyModel | None
 
 
 def make_plan(data: Dataset, options: FitOptions, kind: FamilyKind) -> FitPlan:
@@ -48,4 +49,5 @@ def make_plan(data: Dataset, options: FitOptions, kind: FamilyKind) -> FitPlan:
             outcome = replace(outcome, values=state_values(data.variables[data.dv]))
         if options.default_model:
             default = parsed(options.default_model, "default_model")
-    return FitPlan(family, tuple(models), default, outcome, tuple(notices))
+    start = parsed(options.searched_from, "searched_from") if options.searched_from else None
+    return FitPlan(family, tuple(models), default, outcome, tuple(notices), start)

@@ -9,6 +9,7 @@ from engine.analyses.fit.measures import ModelFit
 from engine.analyses.fit.neutral import NeutralDetail
 from engine.analyses.fit.options import FitOptions
 from engine.analyses.fit.plan import FitPlan
+from engine.analyses.fit.terms import TestedTerms
 from engine.analyses.follow_ups import FollowUps, ModelOffer
 from engine.analyses.results import LearnedResult
 from engine.data.dataset import Dataset
@@ -19,9 +20,12 @@ from engine.report.export.r_script import of_models
 
 @dataclass(frozen=True, eq=False)
 class Examined:
+    """Function values have no tests of their `terms`."""
+
     measures: ModelFit
     detail: DirectedDetail | NeutralDetail
     notices: tuple[str, ...]
+    terms: TestedTerms | None = None
 
 
 @dataclass(frozen=True, eq=False)

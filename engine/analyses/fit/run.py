@@ -11,6 +11,7 @@ from engine.analyses.fit.observed import Observed
 from engine.analyses.fit.options import FitOptions
 from engine.analyses.fit.plan import FamilyKind, make_plan
 from engine.analyses.fit.result import Examined, FitResult, only_predictor
+from engine.analyses.fit.terms import tested_terms
 from engine.data.study import Study
 from engine.errors import shorten
 from engine.lattice.families import StateBased, VariableBased
@@ -49,9 +50,10 @@ def _fit(study: Study, options: FitOptions, kind: FamilyKind, on_progress: OnPro
         return result
     observed = Observed(data, margins.widths)
     accuracy = Accuracy.wanted(data.settings, margins.total)
+    neutral = NeutralFitter(margins, accuracy)
     examiner: DirectedExaminer | NeutralExaminer
     if data.dv is None:
-        examiner = NeutralExaminer(NeutralFitter(margins, accuracy), observed, family, options)
+        examiner = NeutralExaminer(neutral, observed, family, options)
         bottom = sum(map(margins.entropy, singles(family.system.free)))
     else:
         fitter = ConditionalFitter(margins, data.dv, accuracy)
@@ -62,6 +64,8 @@ def _fit(study: Study, options: FitOptions, kind: FamilyKind, on_progress: OnPro
         facts = (("Fitting", family.name(model)),)
         on_progress(Progress(stage, done / len(plan.models), facts, result if done else None))
         examined = _examine(result, examiner, model, bottom)
+        if not data.function_values:
+            examined = replace(examined, terms=tested_terms(study, plan, neutral, model))
         result = replace(result, examined=(*result.examined, examined))
     return result
 

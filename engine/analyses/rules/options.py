@@ -58,7 +58,7 @@ class RulesOptions(Options):
         bounds=whole(1, limits.ITEMS_PER_PATTERN),
     )
     filter: Filter = option(
-        "insignificant",
+        "unsound",
         "Filter Out",
         "Insignificant keeps p ≤ α. Unsound also corrects for the size of the search.",
         labels={"insignificant": "Insignificant", "unsound": "Unsound", "none": "Nothing"},

@@ -1,6 +1,5 @@
 """A search's result as a Report."""
 
-import math
 from collections.abc import Iterable, Iterator
 
 from engine.analyses.description import data_facts, echoed, folded, thin_cells, variables_table
@@ -8,14 +7,13 @@ from engine.analyses.search.columns import columns_of
 from engine.analyses.search.methods_text import CRITERIA, search_sentence
 from engine.analyses.search.result import SearchResult
 from engine.errors import shorten
-from engine.loglinear.chi_square import log_tail
+from engine.inference.claims import ALPHA
+from engine.report import claims
 from engine.report.blocks import Block, Column, Facts, Folded, Note, Plot, Point, Report, TableBlock
 from engine.report.export.methods_text import methods_note
 from engine.report.prose import best_in_words, in_words
 from engine.report.tables import Columns
 from engine.search.levels import Kept
-from engine.search.measures import Scale
-from engine.search.ranking import TIE
 
 _MEASURES = {
     "bic": "dBIC",
@@ -85,7 +83,9 @@ def _methods(result: SearchResult, leader: Kept | None) -> Note:
         criterion = "BIC" if result.plan.sort_by == "bic" else CRITERIA["bic"]
         sentences.append(
             f"Of the {result.models_tried:,} models considered, the best kept by {criterion} was "
-            f"{shorten(row.name, 200)}. {_in_words(result, leader)}"
+            f"{shorten(row.name, 200)}. Each of its terms was tested against the model without it, "
+            f"at a familywise level of {ALPHA:g} over all the candidates (Webb 2008). "
+            f"{_headline(result, leader)}"
         )
     return methods_note(sentences, result.study)
 
@@ -111,21 +111,27 @@ def _answer(result: SearchResult, leader: Kept | None) -> Iterator[str]:
             if tried > 1
             else f"{name} is the only model tried. It {fit}."
         )
+        why = "since chance could give as much among so many candidates"
+        yield from claims.reservations(result.plan.system, result.claims, why)
         yield from _advice(result, leader)
     if not result.complete:
         yield f"Incomplete: only {len(result.levels)} of {result.plan.levels} levels were finished."
 
 
 def _headline(result: SearchResult, leader: Kept) -> str:
-    scale = result.scale
+    plan, system = result.plan, result.plan.system
     if len(result.table) == 1:
         return "Only the starting model was measured."
-    bottom = scale.criterion("bic", scale.bottom_entropy, scale.bottom_df)
-    if bottom - scale.criterion("bic", leader.entropy, leader.df) > TIE:
+    if leader.model == plan.family.bottom:
+        return best_in_words(plan.family, leader.model)
+    if not result.beats_bottom:
         return "No model kept is worth its complexity: the bottom model has a better dBIC."
-    if result.plan.up and not leader.level and leader.model != result.plan.family.bottom:
+    if plan.up and not leader.level:
         return "No step up from the starting model is worth its complexity."
-    return best_in_words(result.plan.family, leader.model)
+    sought = (
+        "association" if system.dv is None else f"predictor of {system.variables[system.dv].name}"
+    )
+    return claims.headline(system, result.claims, f"The search found no {sought} that holds up.")
 
 
 def _in_words(result: SearchResult, kept: Kept) -> str:
@@ -144,17 +150,6 @@ def _advice(result: SearchResult, leader: Kept) -> Iterator[str]:
         yield (
             "A loopless search picks the predictors, and always takes them together. "
             "Search all models to learn which of them interact."
-        )
-    if plan.up and leader.level and plan.models != "chain":
-        yield from chance_warning(result.levels[0].new_models, result.scale)
-
-
-def chance_warning(components: int, scale: Scale) -> Iterator[str]:
-    """Warn if one of so many components would likely improve dBIC, though all were noise."""
-    if components * math.exp(log_tail(scale.penalty("bic"), 1)) >= 0.5:
-        yield (
-            "Among so many components, some improve dBIC by chance. Trust those that gain far "
-            "more than the rest, or that hold up in validation."
         )
 
 

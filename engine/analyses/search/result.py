@@ -13,14 +13,15 @@ from engine.analyses.search.options import BeamOptions, SearchOptions, StateOpti
 from engine.analyses.search.plan import SearchPlan
 from engine.data.dataset import Dataset
 from engine.errors import OptionError
-from engine.lattice.sets import union
+from engine.lattice.sets import members, union
 from engine.lattice.states.model import free_components
 from engine.options import one_of
 from engine.search.levels import Kept, Level
 from engine.search.measures import Scale, share
-from engine.search.ranking import Score, tiers, tolerance
+from engine.search.ranking import TIE, Score, tiers, tolerance
 
 if TYPE_CHECKING:
+    from engine.inference.claims import Claims
     from engine.prediction.log_linear import LogLinear
 
 CRITERIA = ("bic", "aic", "information", "test")
@@ -134,6 +135,42 @@ class SearchResult(LearnedResult):
             notices.append(unconverged_notice(sorted(map(self.plan.family.name, self.unconverged))))
         return notices
 
+    @cached_property
+    def claims(self) -> "Claims":
+        """What may be claimed of the best model by dBIC, if that is better than the bottom."""
+        from engine.inference.claims import Claims, find_claims, layered
+        from engine.inference.term_tests import ROUGH, TermTester
+        from engine.loglinear.margins import Margins
+
+        if self.data.function_values or not self.beats_bottom:
+            return Claims()
+        family, system = self.plan.family, self.plan.system
+        tester = TermTester(Margins(self.data, system), ROUGH, self.data.seed)
+        critical = layered(system, family.state_based, len(self.study.recipe.screened_out))
+        best, start = self.simplest_best("bic").model, self._adjusted_for
+        return find_claims(tester, family.components(best), critical, family.components(start))
+
+    @property
+    def beats_bottom(self) -> bool:
+        """Whether the best model by dBIC has terms, and a dBIC no worse than the bottom's."""
+        scale, best = self.scale, self.simplest_best("bic")
+        bottom = scale.criterion("bic", scale.bottom_entropy, scale.bottom_df)
+        worse = bottom - scale.criterion("bic", best.entropy, best.df) > TIE
+        is_adjusted = self._adjusted_for != self.plan.family.bottom  # which may itself be worse
+        return best.model != self.plan.family.bottom and (is_adjusted or not worse)
+
+    @property
+    def survivors(self) -> list[str]:
+        """The predictors in any model kept."""
+        components = (x for kept in self.table for x in self.plan.family.components(kept.model))
+        used = union(each.variables for each in free_components(frozenset(components)))
+        return [self.study.variables[at] for at in members(used & self.plan.system.free)]
+
+    @property
+    def _adjusted_for(self) -> Any:
+        """The model that the search took for granted. Going down it takes none."""
+        return self.plan.start if self.plan.up else self.plan.family.bottom
+
     def learned_by(self) -> tuple[str, SearchOptions]:
         return "sb-search" if self.plan.family.state_based else "search", self.options
 
@@ -163,7 +200,8 @@ class SearchResult(LearnedResult):
         steps += [] if family.state_based else [follow_ups.particular_states(directed)]
         best = {"models": [self.table[self.simplest_best("bic")].name]}
         steps.append(follow_ups.export_to_r({"analysis": examiner, "options": best}))
-        return FollowUps([*steps, *follow_ups.conversion(self.study)], examiner)
+        steps += follow_ups.conversion(self.study)
+        return FollowUps(steps, examiner, searched_from=family.name(self._adjusted_for))
 
     def _average(self, widened: bool) -> FollowUp:
         """The step to model averaging. Loopless models understate inclusion, so are `widened`."""
@@ -176,14 +214,16 @@ class SearchResult(LearnedResult):
 
     def _survivors(self) -> list[FollowUp]:
         """A search of all models of the predictors in any model kept, if those are not all."""
-        components = (x for kept in self.table for x in self.plan.family.components(kept.model))
-        used = union(each.variables for each in free_components(frozenset(components)))
-        recipe, names = self.study.recipe, self.study.variables
-        kept = [name for at, name in enumerate(names) if used >> at & 1 and name != recipe.dv]
+        recipe, names, kept = self.study.recipe, self.study.variables, self.survivors
         dropped = [name for name in names if name not in (*kept, recipe.dv)]
         if not kept or not dropped:
             return []
-        changes = {"dv": recipe.dv, "iv": kept, "screened_out": [*recipe.screened_out, *dropped]}
+        changes = {
+            "dv": recipe.dv,
+            "iv": kept,
+            "screened_out": [*recipe.screened_out, *dropped],
+            "screened_by": {x: getattr(self.options, x) for x in BeamOptions.fields()},
+        }
         label = "Search all models of the survivors"
         reason = f"Keep the {len(kept)} predictors in these models, and allow loops."
         return [

@@ -2,6 +2,7 @@
 
 from engine.analyses.learners import LEARNERS
 from engine.analyses.validate.result import Validation
+from engine.analyses.validate.screening import is_rescreened
 from engine.errors import shorten
 from engine.report.blocks import Note
 from engine.report.export.methods_text import CASE_LEFT_OUT, methods_note
@@ -28,9 +29,11 @@ def validation_methods(result: Validation) -> Note:
     else:
         sentences = [f"The model {model} was fitted by maximum likelihood."]
         redone = "The model was held fixed; its fit and any binning and pooling were"
+    if is_rescreened(study, options):
+        redone = f"The screening of predictors, a{redone[1:]}"
     of_ra = result.study.numbers is None
     folded = _FOLDED.get(result.method, f"by {shorten(str(recipe.group))}")
-    auc = "" if held_out.auc is None else f", and the AUC was {held_out.auc:.3f}"
+    auc = "" if held_out.auc is None else f", and the AUC within folds was {held_out.auc:.3f}"
     sentences += [
         f"For cross-validation, cases were assigned to {len(result.folds):,} folds {folded} (seed "
         f"{options.seed_in(recipe)}). {redone} repeated without each fold.",

@@ -176,12 +176,14 @@ def _cuts(result: Validation) -> TableBlock:
         Column("fold", "Fold", "state"),
         Column("cuts", "Cuts", help="Or the groups of a range test."),
     )
+    coders = {name: coder for each in result.folds for name, coder in each.coders.items()}
     rows = [
         (name, each.fold.name, _learned(each.coders[name]))
-        for name, coder in result.folds[0].coders.items()
+        for name, coder in coders.items()
         if name in recipe.range_groups
         or (coder.cuts is not None and name not in (result.study.numbers or ()))
         for each in result.folds
+        if name in each.coders
     ]
     return titled_table("cuts", "Cuts", columns, rows)
 

@@ -69,4 +69,5 @@ class Validation(Result):
         steps += [] if learner.suited_by else follow_ups.conversion(self.study)
         used = None if learner.chooses else self.model.predictor.variables
         model = ModelOffer.of(self.study, procedure, used, has_stages=learner.gives == "tree")
-        return FollowUps(steps, learner.examined_by, model)
+        start = "bottom" if learner.chooses else None
+        return FollowUps(steps, learner.examined_by, model, searched_from=start)

@@ -14,6 +14,7 @@ from engine.analyses.learning import grouped_by, learn, suited
 from engine.analyses.validate.folds import Fold, Tried, check_in_turn, fold_method, make_folds
 from engine.analyses.validate.options import ValidateOptions
 from engine.analyses.validate.result import Validation
+from engine.analyses.validate.screening import screen_for
 from engine.analyses.validate.shuffling import shuffled
 from engine.data.binning import Coder, bin_labels
 from engine.data.cases import Cases
@@ -47,10 +48,10 @@ def validate(
     # On little data the work is mostly Python's, in which threads only get in each other's way.
     cells = data.training.codes.size
     large, steps = cells >= _CELLS_FOR_THREADS, _STEPS_PER_CELL * cells
-    whole = len(folds) * (1 + options.permutations)
+    whole, screened = len(folds) * (1 + options.permutations), screen_for(study, options)
 
     def try_fold(sample: Study, fold: Fold) -> Tried:
-        return _tried(sample, fold, options, coders, states)
+        return _tried(sample, fold, options, screened, coders, states)
 
     def final() -> tuple[Pipeline, Performance]:
         learned = learn(study, options.analysis, options.options)
@@ -93,11 +94,12 @@ def _tried(
     study: Study,
     fold: Fold,
     options: ValidateOptions,
+    screened: Callable[[Study], Study],
     coders: Mapping[str, Coder],
     states: Sequence[str],
 ) -> Tried:
     try:
-        others = study.fold(study.training.less(fold.cases))
+        others = screened(study.fold(study.training.less(fold.cases)))
         fold_options = _with_own_bins(options.options, coders, others.coders)
         model = learn(others, options.analysis, fold_options)
         predictions = model.predict(study.table, fold.cases.rows)
@@ -125,7 +127,7 @@ def _with_own_bins(
     """Rename the bins that a state-based model names to a fold's bins of the same rank."""
     renamed = {}
     for name, coder in whole.items():
-        if coder.cuts is not None:
+        if coder.cuts is not None and name in of_fold:
             theirs = bin_labels(of_fold[name].cuts or ())
             for rank, label in enumerate(bin_labels(coder.cuts)):
                 new = theirs[min(rank, len(theirs) - 1)]

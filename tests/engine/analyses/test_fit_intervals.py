@@ -158,7 +158,7 @@ def test_a_rare_risk_keeps_its_digits():
 def test_the_answer_gives_the_evidence_and_an_honest_baseline():
     data = read(file_of([[0, 0], [0, 1], [1, 0], [1, 1]], [2, 2], 1, [80, 20, 80, 20]))
     text = occam.fit(data, "AB", threshold=0.1).to_text()
-    assert "The model says: v0 predicts v1." in text
+    assert "This model has no confirmed effect on v1." in text
     assert "(p = 1 against independence)" in text
     assert "get 20.0% of the cases right. Always predicting 0 gets 80.0%" in text
 

@@ -46,6 +46,7 @@ def test_the_reference_runs(sample, number):
     whole = expected_values("rules")[sample]
     expected = whole["runs"][number]
     options = {OURS.get(name, name): value for name, value in expected["settings"].items()}
+    options.setdefault("filter", "insignificant")
     kind, holdout = options.pop("find"), expected.get("holdout")
     if holdout:
         options["holdout_file"] = REFERENCE / "data" / whole["holdout_data"]
@@ -94,8 +95,14 @@ def test_on_independent_items_only_the_unsound_filter_stays_silent(itemsets):
     assert runs["insignificant"] > 180
 
 
+def test_noise_has_no_rules_by_default():
+    noise = pandas.DataFrame(np.random.default_rng(0).integers(3, size=(500, 12))).add_prefix("v")
+    assert occam.rules(noise).to_frame().empty
+    assert len(occam.rules(noise, filter="insignificant").to_frame()) == 100
+
+
 def test_the_report_reads_as_sentences_and_marks_what_may_be_chance():
-    result = occam.rules(BASKETS + [["jam", "tea"]] * 6, alpha=0.1)
+    result = occam.rules(BASKETS + [["jam", "tea"]] * 6, alpha=0.1, filter="insignificant")
     assert result.summary[0] == (
         "Of the 20 cases with beer, 20 (100.0%) have nuts, against 36.9% of all cases: "
         f"12.6 more than by chance (p = {math.comb(24, 20) / math.comb(65, 20):.3g})."
@@ -238,7 +245,8 @@ def test_a_holdout_file_has_no_say_in_the_items_and_keeps_its_frequencies():
 
 def test_what_a_holdout_could_not_test_is_not_called_a_pass():
     cases = [["a", "b"]] * 2 + [["c"]] * 20
-    result = occam.rules(cases, holdout_file=[["A"], ["b"], ["c"]] * 20, tests="partial")
+    holdout = [["A"], ["b"], ["c"]] * 20
+    result = occam.rules(cases, holdout_file=holdout, tests="partial", filter="insignificant")
     assert result.summary[0] == "No test applies to any rule found."
     assert "cases: 0 of 2. No chosen test applies to 2." in result.summary[2]
     assert 'No holdout case has "a".' in result.to_text()

@@ -253,8 +253,3 @@ def test_an_absurd_number_is_refused(option):
 def test_a_start_that_nothing_improves_is_not_told_as_a_finding():
     result = occam.search(read(SLEEP), models="all", start="IV:DZ:SZ", reference="start")
     assert result.summary[0] == "No step up from the starting model is worth its complexity."
-
-
-def test_a_wide_search_of_few_cases_warns_of_chance():
-    assert "by chance" in " ".join(occam.search(read(wide_file(150, 200, dv=9)), levels=1).summary)
-    assert "by chance" not in " ".join(occam.search(read(SLEEP)).summary)

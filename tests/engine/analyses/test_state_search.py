@@ -79,11 +79,6 @@ def test_the_result_is_the_same_on_any_number_of_threads(monkeypatch):
     assert len(reports) == 1
 
 
-def test_a_wide_search_warns_of_chance():
-    assert "by chance" in occam.sb_search(read(wide_file(7, 300, dv=0)), models="all").to_text()
-    assert "by chance" not in occam.sb_search(read(SLEEP), models="all").to_text()
-
-
 def test_a_small_gain_in_a_large_sample_is_not_screened_out():
     rows = [[a, z] for a in range(3) for z in range(3)]
     data = read(file_of(rows, [3, 3], 1, [1, 1e6, 3, 1, 1e6, 3, 0, 1, 1e6]))

@@ -9,10 +9,15 @@ import pytest
 from sklearn import metrics
 
 import occam
+from engine.analyses.learning import prepared
+from engine.analyses.registry import ANALYSES
 from engine.analyses.validate.folds import make_folds
 from engine.analyses.validate.options import ValidateOptions
+from engine.analyses.validate.run import validate
 from engine.analyses.validate.shuffling import shuffled
+from engine.data.recipe import Recipe
 from engine.data.splits import kennard_stone
+from engine.report.json_format import to_json
 from tests.reference import REFERENCE, expected_values
 from tests.samples import SLEEP, cohort, read
 
@@ -90,10 +95,45 @@ def test_against_a_loop_over_the_folds(seed):
     right = np.where(truth, risks, 1 - risks)
     assert ours.model.brier == pytest.approx(2 * metrics.brier_score_loss(truth, risks))
     assert ours.model.log_loss == pytest.approx(-np.log((sizes * right + 0.5) / (sizes + 1)).mean())
-    assert ours.auc == pytest.approx(metrics.roc_auc_score(truth, risks.round(9)))
+    folds = [frame.index % 5 == fold for fold in range(5)]
+    areas = [metrics.roc_auc_score(truth[held], risks[held].round(9)) for held in folds]
+    pairs = [truth[held].sum() * (~truth[held]).sum() for held in folds]
+    assert ours.auc == pytest.approx(np.average(areas, weights=pairs))
     assert (ours.total("undetermined"), ours.total("extrapolated")) == (unseen, 0)
     hits = ours.confusion.diagonal() / ours.confusion.sum(axis=1)
     assert ours.ess == pytest.approx(100 * (hits.mean() - 0.5) / 0.5)
+
+
+def test_the_empty_model_ranks_no_better_or_worse_than_chance_across_sites():
+    rng = np.random.default_rng(0)
+    sites = np.arange(800) % 4
+    ill = rng.random(800) < 0.1 + 0.2 * sites
+    frame = pandas.DataFrame({"site": sites, "noise": rng.integers(2, size=800), "ill": ill})
+    result = occam.validate(occam.read(frame, dv="ill", group="site"), "IV:Z")
+    assert result.held_out.auc == pytest.approx(0.5)
+
+
+def test_folds_with_one_outcome_each_have_no_auc():
+    data = occam.read(cohort(20, 0), dv="ill", iv=["smoking"])
+    assert occam.validate(data, "IV:Z", folds=20).held_out.auc is None
+
+
+def test_survivors_are_screened_again_in_each_fold():
+    honest, optimistic = [], []
+    for seed in range(4):
+        noise = np.random.default_rng(seed).integers(2, size=(80, 151))
+        frame = pandas.DataFrame(noise).add_prefix("v")
+        first = occam.search(occam.read(frame, dv="v0"), levels=2)._result
+        (step,) = (each for each in first.follow_ups().steps if each.key == "survivors")
+        picked = occam.read(frame, dv="v0", iv=step.recipe["iv"])._study
+        known = prepared(picked.source, Recipe(**step.recipe))
+        options = ValidateOptions(analysis="search", options={"models": "all", "sort_by": "aic"})
+        optimistic.append(validate(picked, options).held_out.auc)
+        result = validate(known, options)
+        honest.append(result.held_out.auc)
+        assert set(result.model.predictor.variables) <= set(step.recipe["iv"])
+        assert "The screening of predictors" in to_json(ANALYSES["validate"].report(result))
+    assert np.mean(honest) < 0.57 < 0.63 < np.mean(optimistic)
 
 
 def test_separate_effects_reach_unseen_combinations():

@@ -11,6 +11,7 @@ from engine.analyses.fit.report import directed, neutral
 from engine.analyses.fit.report.chapter import Chapter
 from engine.analyses.fit.report.hypergraph import hypergraph
 from engine.analyses.fit.report.measures import measure_facts, measure_grids, reference_table
+from engine.analyses.fit.report.terms import claimed, terms_table
 from engine.analyses.fit.result import Examined, FitResult
 from engine.errors import counted, shorten
 from engine.report.blocks import Column, Facts, Note, Report, TableBlock
@@ -77,17 +78,25 @@ def _chapter(result: FitResult, model: Any, examined: Examined | None) -> Chapte
         return chapter
 
     fit, detail = examined.measures, examined.detail
+    # The χ² of the whole model is in its tables, but is no answer if cells are thin or searched.
+    thin = examined.terms and any(test.thin for test in examined.terms.tests)
+    claimable = replace(fit, bottom=None) if thin or result.plan.searched_from is not None else fit
     if isinstance(detail, DirectedDetail):
-        first, *more = directed.answer(result, fit, detail)
+        first, *more = directed.answer(result, claimable, detail)
         findings, tables = directed.findings(result, fit, detail), directed.tables(result, detail)
     else:
-        first, *more = neutral.answer(result, fit)
+        first, *more = neutral.answer(result, claimable)
         findings, tables = neutral.findings(result, detail), neutral.tables(result, detail)
     lines[1] += f" {first}"
+    terms = examined.terms if examined.terms and examined.terms.tests else None
+    if terms:
+        headline, *reservations = claimed(result.plan, terms)
+        lines = [headline, *reservations, lines[1]]
     chapter.add(Note("answer", [*lines, " ".join(more)] if more else lines, "answer"))
     chapter.add(thin_cells(result.data, name, components))
     chapter.add(*measure_grids(system, components, fit), page=False)
     chapter.extend(Chapter(graph.blocks, graph.page))
+    chapter.add(*([terms_table(result.plan, terms)] if terms else []), sheet=False)
     chapter.extend(findings)
     chapter.add(measure_facts(fit), reference_table(fit), sheet=False)
     chapter.extend(tables)
@@ -98,11 +107,13 @@ def _chapter(result: FitResult, model: Any, examined: Examined | None) -> Chapte
 def _method(examined: Examined) -> str:
     fit, test = examined.measures, examined.measures.bottom
     fitted = f"The model {shorten(fit.name, 200)} was fitted by maximum likelihood"
+    drawn = examined.terms and any(each.draws for each in examined.terms.tests)
     if not test or test.lr is None:
         return f"{fitted}."
     return (
         f"{fitted}; against independence its likelihood-ratio chi-square was {test.lr:.2f}, on "
-        f"{counted(test.ddf)} degrees of freedom."
+        f"{counted(test.ddf)} degrees of freedom. Each term was tested against the model without "
+        f"it{', by a parametric bootstrap where cells were thin' if drawn else ''}."
     )
 
 

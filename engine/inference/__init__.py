@@ -1,0 +1,1 @@
+"""Tests that suit the data, and the claims that they allow."""

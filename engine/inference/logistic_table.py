@@ -1,0 +1,113 @@
+"""A table of one variable's counts given others, and the fits and ranks of its logistic models."""
+
+import math
+
+import numpy as np
+
+from engine.data.dataset import MISSING
+from engine.lattice.sets import members
+from engine.lattice.states.model import Component, StateModel
+from engine.loglinear.conditional import cells_of
+from engine.loglinear.logistic import fit_logistic, logistic_tree
+from engine.loglinear.margins import Margins
+from engine.loglinear.solver import Accuracy
+from engine.runtime.arrays import Floats, Ids
+
+_MOST_ENTRIES, _MOST_COLUMNS = 20_000_000, 1500  # of a design matrix whose rank is found
+
+
+class LogisticTable:
+    """The response's `counts` for each combination of the other variables that has cases.
+
+    Cases that lack one of the `known` variables are left out, and so are states with no cases.
+    """
+
+    def __init__(
+        self, margins: Margins, variables: int, response: int, known: int, accuracy: Accuracy
+    ) -> None:
+        self.cardinalities, self._widths = margins.system.cardinalities, margins.widths
+        self._response, self._accuracy = response, accuracy
+        cells, weights = margins.table(variables)
+        used = weights > 0
+        for place in members(known):
+            gap = margins.system.variables[place].labels.index(MISSING)
+            used &= cells.states[cells.row(1 << place)] != gap
+        cells, weights = cells.chosen(used), weights[used]
+        predictors = variables & ~(1 << response)
+        row, firsts = cells.grouping(predictors, self._widths)
+        self._rows = cells.chosen(firsts)
+        states, column = np.unique(cells.states[cells.row(1 << response)], return_inverse=True)
+        self._columns = {state: at for at, state in enumerate(states.tolist())}
+        self.counts = np.zeros((len(firsts), len(states)))
+        self.counts[row, column] = weights
+        self.sizes: Floats = self.counts.sum(axis=1)
+        self.is_complete = self.counts.size == margins.system.size(variables)
+        self.has_counts = bool((weights == np.rint(weights)).all()) and weights.sum() < 2**53
+        self._cells: dict[Component, Ids] = {}
+        self._fits: dict[StateModel, tuple[float, Floats]] = {}
+        self._ranks: dict[StateModel, int | None] = {}
+
+    def cells(self, component: Component) -> Ids:
+        """Each row's cell in the component, or −1 if it lacks a pinned state."""
+        if component not in self._cells:
+            predictors = component.without(self._response)
+            self._cells[component] = cells_of(self._rows, predictors, self._widths)
+        return self._cells[component]
+
+    def observed_fit(self, model: StateModel) -> tuple[float, Floats]:
+        if model not in self._fits:
+            self._fits[model] = self.fit(model, self.counts, self._accuracy)
+        return self._fits[model]
+
+    def fit(self, model: StateModel, counts: Floats, accuracy: Accuracy) -> tuple[float, Floats]:
+        """−2 times the log-likelihood, and each row's probabilities."""
+        outcomes = counts.shape[1]
+        if outcomes < 2:
+            return 0.0, np.ones(counts.shape)
+        fit, bits = np.full(counts.shape, 1 / outcomes), math.log2(outcomes)
+        if components := self._in_use(model):
+            cells = np.array([self.cells(each) for each in components])
+            tree = logistic_tree(cells, np.array(list(map(self._target, components))), counts)
+            bits, _ = fit_logistic(tree, counts, fit, len(components), accuracy)
+        return 2 * math.log(2) * float(counts.sum()) * bits, fit
+
+    def rank(self, model: StateModel) -> int | None:
+        """The number of parameters that can be estimated. None if the design is too large."""
+        if model not in self._ranks:
+            self._ranks[model] = self._rank(self._in_use(model))
+        return self._ranks[model]
+
+    def _rank(self, components: list[Component]) -> int | None:
+        rows, logits = len(self.counts), self.counts.shape[1] - 1
+        if logits < 1:
+            return 0
+        widths = [int(self.cells(each).max()) + 1 for each in components]
+        # Unless a component pins one of several logits, each logit has the same design.
+        targeted = logits > 1 and any(self._target(each) >= 0 for each in components)
+        if not targeted and (len(widths) < 2 or rows in widths):
+            return max(widths, default=0) * logits
+        copies = logits if targeted else 1
+        columns = sum(widths) * copies
+        if columns > _MOST_COLUMNS or rows * copies * columns > _MOST_ENTRIES:
+            return None
+        blocks = []
+        for component, width in zip(components, widths, strict=True):
+            block = (self.cells(component)[:, None] == np.arange(width)).astype(np.float64)
+            blocks.append(np.kron(block, self._contrasts(component)) if targeted else block)
+        design = np.hstack(blocks)
+        return int(np.linalg.matrix_rank(design.T @ design, hermitian=True)) * logits // copies
+
+    def _contrasts(self, component: Component) -> Floats:
+        """How the component's parameters move each state's log odds against the first."""
+        states = np.eye(self.counts.shape[1])
+        target = self._target(component)
+        moved: Floats = states[1:] - states[0]
+        return moved[:, 1:] if target < 0 else moved[:, [target]]
+
+    def _target(self, component: Component) -> int:
+        """The column of the response's state that the component pins, or −1."""
+        state = component.state(self._response)
+        return -1 if state is None else self._columns[state]
+
+    def _in_use(self, model: StateModel) -> list[Component]:
+        return sorted(x for x in model if x.state(self._response) in (None, *self._columns))

@@ -1,0 +1,43 @@
+"""What a report claims of a model's terms, in words."""
+
+from collections.abc import Iterator, Sequence
+
+from engine.inference.claims import Claims
+from engine.lattice.states.model import Component
+from engine.lattice.states.names import in_order
+from engine.lattice.system import System
+from engine.report.prose import in_words, links_in_words, listed, phrases
+
+
+def headline(system: System, claims: Claims, otherwise: str) -> str:
+    """The supported terms as a sentence, or else that no such thing was confirmed."""
+    adjusted = _listed(system, claims.adjusted)
+    beyond = f", adjusted for {adjusted}." if adjusted else "."
+    if not claims.supported:
+        return otherwise.removesuffix(".") + beyond
+    model = frozenset(claims.supported)
+    told = in_words(system, model) if system.directed else links_in_words(system, model)
+    return told.removesuffix(".") + beyond
+
+
+def reservations(system: System, claims: Claims, why: str) -> Iterator[str]:
+    """Name the terms that rest on gaps, and those that are unconfirmed, and say `why`."""
+    if claims.of_gaps:
+        yield (
+            "Resting on missing values, since the cases with none don't confirm it: "
+            f"{_listed(system, claims.of_gaps)}."
+        )
+    if claims.unconfirmed:
+        yield f"Unconfirmed, {why}: {_listed(system, claims.unconfirmed)}."
+
+
+def term_name(system: System, term: Component) -> str:
+    """Such as "Class × Age". The outcome is named only if a state of it is."""
+    if system.dv is not None and term.state(system.dv) is None:
+        term = term.without(system.dv)
+    return " × ".join(phrases(system, term))
+
+
+def _listed(system: System, terms: Sequence[Component]) -> str:
+    names = [term_name(system, term) for term in in_order(system, terms)]
+    return listed(names) if names else ""

@@ -1,0 +1,172 @@
+"""A headline claims only what has passed a test that suits the data."""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas
+import pytest
+import statsmodels.api as sm
+import statsmodels.formula.api as smf
+from scipy.stats import chi2
+
+import occam
+
+HEART = Path(__file__).parents[3] / "examples" / "heart.txt"
+
+
+def noise(seed, cases, predictors, states=2):
+    rng = np.random.default_rng(seed)
+    frame = pandas.DataFrame(rng.integers(states, size=(cases, predictors))).add_prefix("v")
+    return frame.assign(y=rng.integers(2, size=cases))
+
+
+def with_risk(frame, log_odds, seed):
+    rng = np.random.default_rng([seed, 1])
+    return frame.assign(y=(rng.logistic(size=len(frame)) < log_odds).astype(int))
+
+
+def lettered(frame, **recipe):
+    return occam.read(frame.astype(str).radd("s"), **recipe)
+
+
+def test_directed_terms_are_those_of_dropping_each_from_a_regression():
+    frame = noise(0, 3000, 3, states=3).set_axis([*"abcy"], axis=1)
+    frame = with_risk(frame, 0.3 * (frame.a == 1) * frame.b - 0.1 * frame.c, 0)
+    terms = occam.fit(lettered(frame, dv="y"), "IV:ABZ:CZ").table("terms").set_index("term")
+
+    def fitted(formula):
+        return smf.glm(f"y ~ {formula}", frame, family=sm.families.Binomial()).fit()
+
+    full = fitted("C(a) * C(b) + C(c)")
+    for term, rest in (("a × b", "C(a) + C(b) + C(c)"), ("c", "C(a) * C(b)")):
+        reduced = fitted(rest)
+        statistic, df = reduced.deviance - full.deviance, reduced.df_resid - full.df_resid
+        assert terms.statistic[term] == pytest.approx(statistic)
+        assert (terms.df[term], terms.p[term]) == (df, pytest.approx(chi2.sf(statistic, df)))
+
+
+def test_neutral_terms_are_those_of_dropping_each_from_a_poisson_model():
+    frame = noise(1, 4000, 4, states=3).iloc[:, :4].set_axis([*"abcd"], axis=1)
+    frame.loc[::9, "b"] = frame.a
+    counts = frame.value_counts().rename("n").reset_index()
+    pairs = ["a × b", "a × d", "b × c", "c × d"]
+
+    def deviance(pairs):
+        formula = " + ".join(f"C({pair[0]}) * C({pair[-1]})" for pair in pairs)
+        return smf.glm(f"n ~ {formula}", counts, family=sm.families.Poisson()).fit().deviance
+
+    terms = occam.fit(lettered(frame), "AB:BC:CD:AD").table("terms")
+    assert list(terms.term) == pairs
+    expected = [deviance(set(pairs) - {pair}) - deviance(pairs) for pair in pairs]
+    assert list(terms.statistic) == pytest.approx(expected)
+    assert list(terms.df) == [4] * 4
+
+
+def test_a_combination_that_cannot_occur_has_no_degree_of_freedom():
+    """As no child was of the Titanic's crew."""
+    frame = noise(2, 4000, 2, states=4).set_axis([*"aby"], axis=1)
+    frame["b"] = (frame.b < 2) & (frame.a < 3)
+    assert list(occam.fit(lettered(frame, dv="y"), "ABZ").table("terms").df) == [2]
+
+
+def test_a_fit_does_not_claim_a_term_that_fails_its_test():
+    frame = noise(3, 2000, 2).set_axis([*"aby"], axis=1)
+    data = lettered(with_risk(frame, frame.a, 3), dv="y")
+    result = occam.fit(data, "IV:AZ:BZ")
+    assert list(result.table("terms").verdict) == ["supported", "unconfirmed"]
+    assert result.summary[:2] == ["a predicts y.", "Unconfirmed, with p above 0.05: b."]
+    assert occam.fit(data, "IV:BZ").summary[0] == "This model has no confirmed effect on y."
+
+
+def test_thin_cells_are_tested_by_seeded_draws():
+    false = by_chi_square = 0
+    for seed in range(60):
+        data = lettered(noise(seed, 200, 1, states=100), dv="y", iv=["v0"])
+        (term,) = occam.fit(data, "top", graph=False).table("terms").itertuples()
+        assert "random draws" in term.method
+        false += term.p < 0.05
+        by_chi_square += chi2.sf(term.statistic, term.df) < 0.05
+    assert false <= 6 < 30 < by_chi_square
+    assert occam.fit(data, "top").table("terms").p[0] == term.p
+
+
+@pytest.mark.parametrize("search", [occam.search, partial(occam.sb_search, max_order=2)])
+def test_a_search_of_noise_seldom_claims_anything(search):
+    results = [search(occam.read(noise(seed, 200, 30), dv="y"), levels=2) for seed in range(60)]
+    assert sum(bool(result.supported) for result in results) <= 4
+    tempted = [result for result in results if result.best().level and not result.supported]
+    assert len(tempted) > 15
+    assert tempted[0].summary[0] == "The search found no predictor of y that holds up."
+    assert "Unconfirmed, since chance" in " ".join(tempted[0].summary)
+
+
+def test_an_odds_ratio_of_two_is_claimed_among_thirty_predictors():
+    found = 0
+    for seed in range(30):
+        frame = noise(seed, 1000, 30)
+        data = occam.read(with_risk(frame, np.log(2) * frame.v7, seed), dv="y")
+        found += ("v7",) in occam.search(data).supported
+    assert found >= 24
+
+
+def test_effects_that_only_add_up_are_claimed_apart():
+    frame = noise(4, 3000, 5)
+    frame = with_risk(frame, frame.v0 + frame.v1 + 2 * (frame.v2 ^ frame.v3) - 2, 4)
+    result = occam.search(occam.read(frame, dv="y"))
+    assert result.best().name.count(":") == 1
+    assert sorted(result.supported) == [("v0",), ("v1",), ("v2", "v3")]
+
+
+def test_terms_of_the_start_are_adjusted_for_and_never_found():
+    heart = occam.read(HEART)
+    result = occam.search(heart, models="all", start="IV:AZ")
+    assert sorted(result.supported) == [("Exercise",), ("Smoking", "Hypertension")]
+    assert result.summary[0].endswith(", adjusted for Age.")
+    fit = occam.fit(heart, result.best().name, searched_from="IV:AZ")
+    assert fit.summary[0] == result.summary[0]
+    assert list(fit.table("terms").verdict) == ["adjusted for", "supported", "supported"]
+
+
+def test_the_fit_of_a_model_that_a_search_chose_is_held_to_the_search_s_level():
+    results = (occam.search(occam.read(noise(seed, 200, 30), dv="y")) for seed in range(20))
+    seed, result = next((n, x) for n, x in enumerate(results) if x.best().level and not x.supported)
+    data, name = occam.read(noise(seed, 200, 30), dv="y"), result.best().name
+    assert "supported" in set(occam.fit(data, name).table("terms").verdict)
+    assert set(occam.fit(data, name, searched_from="bottom").table("terms").verdict) == {
+        "unconfirmed"
+    }
+
+
+@pytest.mark.parametrize("search", [occam.search, occam.sb_search])
+@pytest.mark.parametrize("dv", [None, "y"])
+def test_a_link_that_rests_on_gaps_is_reported_as_that(search, dv):
+    frame = noise(5, 2000, 2).astype(object)
+    frame.loc[:599, "v0"] = None
+    frame.loc[:599, "y" if dv else "v1"] = 0 if dv else None
+    result = search(occam.read(frame, dv=dv))
+    assert result.best().level > 0
+    assert result.supported == []
+    assert "Resting on missing values" in " ".join(result.summary)
+
+
+def test_a_real_link_is_claimed_in_spite_of_gaps():
+    frame = noise(6, 1000, 3)
+    frame = with_risk(frame, frame.v0, 6).astype(object)
+    frame.loc[:299, ["v0", "v1"]] = None
+    assert occam.search(occam.read(frame)).supported == [("v0", "y")]
+    terms = occam.fit(occam.read(frame), "VaVb:VaY:Vc").table("terms")
+    assert list(terms.verdict) == ["rests on gaps", "supported"]
+
+
+def test_a_link_of_a_tree_is_tested_as_the_joint_model_has_it():
+    """Given a, b says nothing of c; but a model without the link of a and c must use b's."""
+    rng = np.random.default_rng(7)
+    a = rng.integers(3, size=3000)
+    b, c = (
+        (a > 0) ^ (rng.random(3000) < 0.1),
+        np.where(rng.random(3000) < 0.5, a, rng.permutation(a)),
+    )
+    data = lettered(pandas.DataFrame({"a": a, "b": b, "c": c}))
+    fit = occam.fit(data, "AB:BC", searched_from="bottom")
+    assert list(fit.table("terms").verdict) == ["supported", "supported"]
