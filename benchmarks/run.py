@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from benchmarks import averaging, optimal, rules, spreadsheets
+from benchmarks import averaging, optimal, rules, simulations, spreadsheets
 from benchmarks.measure import Measured, floor, measure, peak_megabytes
 from benchmarks.workloads import WORKLOADS, Workload
 from engine.analyses.warm_up import warm_up
@@ -34,6 +34,12 @@ def speed(works: list[Workload], folder: Path) -> Rows:
             f"{ours.seconds_alone / ours.seconds:.1f}×",
             _time(floor(work, file, ours.models)) if work.columns_read else "",
         ]
+
+
+def calibration(works: list[Workload], folder: Path) -> Rows:
+    yield ["Simulation", "Claimed", "Goal"]
+    for simulation in simulations.SIMULATIONS:
+        yield [simulation.name, f"{simulation.share_claimed():.1%}", simulation.goal]
 
 
 def growth(works: list[Workload], folder: Path) -> Rows:
@@ -153,7 +159,7 @@ def _time(seconds: float) -> str:
 
 TABLES: dict[str, Callable[[list[Workload], Path], Rows]] = {
     table.__name__: table
-    for table in (speed, growth, peer, spreadsheet, bma, selection, association, oda)
+    for table in (speed, growth, peer, spreadsheet, bma, selection, association, oda, calibration)
 }
 
 

@@ -183,7 +183,7 @@ class Recipe(Reading):
         None, "Sampling weight", "Survey weights, rescaled to the effective sample size."
     )
     group: str | None = _of_column(
-        None, "Group", "Sites or subjects, which folds and test sets keep whole. No predictor."
+        None, "Group", "Sites or subjects. Claims allow for them, and folds keep them whole."
     )
     bins: Mapping[str, str] = option(
         {},

@@ -111,8 +111,8 @@ def _settled(table: Table, recipe: Recipe, notices: list[str], questions: list[Q
     _check_supervised(settled, notices)
     if settled.group:
         notices.append(
-            f"Nothing is adjusted for the group, {shorten(settled.group)}. If it could confound, "
-            "make it a predictor instead."
+            f"Only the headlines of Search and Fit, and Fit's tests of terms, allow for the group, "
+            f"{shorten(settled.group)}. To adjust other numbers, make it a predictor instead."
         )
     if settled.screened_out:
         notices.append(

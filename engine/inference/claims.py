@@ -6,6 +6,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from engine.data.dataset import MISSING
+from engine.inference.groups import Groups
 from engine.inference.term_tests import TermTester, is_implied, without_term
 from engine.lattice.sets import members, singles, union
 from engine.lattice.states.model import Component, StateModel, free_components
@@ -24,13 +25,14 @@ class Claims(NamedTuple):
     """The terms that are `supported`, which may lie within the model's own.
 
     Terms `of_gaps` pass only because missing is a state. The model's other terms are
-    `unconfirmed`, unless they were only `adjusted` for.
+    `unconfirmed`, unless they were only `adjusted` for. The tests allowed for any `groups`.
     """
 
     supported: Sequence[Component] = ()
     unconfirmed: Sequence[Component] = ()
     adjusted: Sequence[Component] = ()
     of_gaps: Sequence[Component] = ()
+    groups: Groups | None = None
 
     def names(self, system: System) -> list[tuple[str, ...]]:
         """Each supported term's variables, less the outcome."""
@@ -105,7 +107,7 @@ def find_claims(
         tests += len(parts)
         untested = parts if tests <= _MOST_PARTS_TESTED else []
     unconfirmed = [term for term in terms if term not in (*adjusted, *supported, *of_gaps)]
-    return Claims(sorted(supported), unconfirmed, adjusted, sorted(of_gaps))
+    return Claims(sorted(supported), unconfirmed, adjusted, sorted(of_gaps), tester.groups)
 
 
 def _is_vast(tester: TermTester, term: Component) -> bool:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from engine.data.dataset import MISSING
-from engine.lattice.sets import members
+from engine.lattice.sets import members, union
 from engine.lattice.states.model import Component, StateModel
 from engine.loglinear.conditional import cells_of
 from engine.loglinear.logistic import fit_logistic, logistic_tree
@@ -71,11 +71,33 @@ class LogisticTable:
             bits, _ = fit_logistic(tree, counts, fit, len(components), accuracy)
         return 2 * math.log(2) * float(counts.sum()) * bits, fit
 
+    def deviances(self, model: StateModel, draws: Floats, accuracy: Accuracy) -> Floats:
+        """−2 times the log-likelihood of each of many tables of counts."""
+        widest = Component(union(each.variables for each in model))
+        if widest not in model:
+            return np.array([self.fit(model, counts, accuracy)[0] for counts in draws])
+        # One component holds the rest, so the fit is its margin.
+        order = np.argsort(cells := self.cells(widest), kind="stable")
+        firsts = np.flatnonzero(np.diff(cells[order], prepend=-1))
+        margins = np.add.reduceat(draws[:, order], firsts, axis=1)
+        shares = margins / margins.sum(axis=2, keepdims=True)
+        logs = np.log(shares, out=np.zeros_like(shares), where=margins > 0)
+        found: Floats = -2 * (margins * logs).sum(axis=(1, 2))
+        return found
+
     def rank(self, model: StateModel) -> int | None:
         """The number of parameters that can be estimated. None if the design is too large."""
         if model not in self._ranks:
             self._ranks[model] = self._rank(self._in_use(model))
         return self._ranks[model]
+
+    def design(self, model: StateModel) -> Floats | None:
+        """The design, by rows, logits and columns. None if it is too large."""
+        components, (rows, outcomes) = self._in_use(model), self.counts.shape
+        columns = sum(int(self.cells(each).max()) + 1 for each in components) * (outcomes - 1)
+        if columns > _MOST_COLUMNS or rows * outcomes * columns > _MOST_ENTRIES:
+            return None
+        return np.hstack(list(map(self._columns_of, components))).reshape(rows, outcomes - 1, -1)
 
     def _rank(self, components: list[Component]) -> int | None:
         rows, logits = len(self.counts), self.counts.shape[1] - 1
@@ -90,12 +112,19 @@ class LogisticTable:
         columns = sum(widths) * copies
         if columns > _MOST_COLUMNS or rows * copies * columns > _MOST_ENTRIES:
             return None
-        blocks = []
-        for component, width in zip(components, widths, strict=True):
-            block = (self.cells(component)[:, None] == np.arange(width)).astype(np.float64)
-            blocks.append(np.kron(block, self._contrasts(component)) if targeted else block)
-        design = np.hstack(blocks)
+        design = np.hstack(
+            list(map(self._columns_of if targeted else self._indicators, components))
+        )
         return int(np.linalg.matrix_rank(design.T @ design, hermitian=True)) * logits // copies
+
+    def _indicators(self, component: Component) -> Floats:
+        cells = self.cells(component)
+        found: Floats = (cells[:, None] == np.arange(cells.max() + 1)).astype(np.float64)
+        return found
+
+    def _columns_of(self, component: Component) -> Floats:
+        """The component's part of the design, which has a line for each row and logit."""
+        return np.kron(self._indicators(component), self._contrasts(component)).astype(np.float64)
 
     def _contrasts(self, component: Component) -> Floats:
         """How the component's parameters move each state's log odds against the first."""

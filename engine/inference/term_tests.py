@@ -13,6 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.data.study import Study
+from engine.inference import rao_scott
+from engine.inference.groups import with_groups
 from engine.inference.logistic_table import LogisticTable
 from engine.lattice.sets import members, union
 from engine.lattice.states.model import Component, StateModel, free_components
@@ -30,6 +33,7 @@ _FEW_PARAMETERS = 12
 _EXCEEDANCES, _FEWEST_DRAWS, _DRAWS_IF_CLEAR, _MOST_DRAWS = 50, 39, 99, 1999
 _CLEAR = math.log(1e-6)
 _WORK_OF_DRAWS = 2_000_000  # cells, times the square of the number of components
+_BATCH = 50
 _TIE = 1e-3
 ROUGH = Accuracy(gap=1e-4, steps=100)  # which gives a statistic to about that many decimals
 
@@ -58,11 +62,16 @@ def is_implied(term: Component, model: StateModel) -> bool:
 
 
 class TermTester:
-    """Tests the terms of any model of one data set. Tables and fits are shared among the tests."""
+    """Tests the terms of any model of one Study. Tables and fits are shared among the tests.
 
-    def __init__(self, margins: Margins, accuracy: Accuracy, seed: int) -> None:
-        self.system, self.cases, self._margins = margins.system, margins.total, margins
-        self._accuracy, self._seed = accuracy, seed
+    Few groups are adjusted for, and many are clusters. `margins` spares counting the view again.
+    """
+
+    def __init__(self, study: Study, accuracy: Accuracy, margins: Margins | None = None) -> None:
+        data, self.groups = with_groups(study)
+        self.system, self.cases = System.of(study.view), data.training.total
+        self._margins = margins if margins and not self.groups else Margins(data, System.of(data))
+        self._accuracy, self._seed = accuracy, data.seed
         self._tables: dict[tuple[int, int, int], LogisticTable] = {}
         self._pieces: dict[StateModel, list[int]] = {}
 
@@ -77,10 +86,15 @@ class TermTester:
             frozenset(each for each in own if each.variables >> response & 1)
             for own in (model, without_term(system, model, term))
         )
-        key = union(each.variables for each in full), response, known
+        group = 1 << len(system.variables) if self.groups else 0
+        clusters = Component(group) if self.groups and self.groups.are_clusters else None
+        if group and not clusters:
+            adjustment = {Component(1 << response | group)}
+            full, reduced = full | adjustment, reduced | adjustment
+        key = union(each.variables for each in full) | group, response, known
         if key not in self._tables:
             self._tables[key] = LogisticTable(self._margins, *key, self._accuracy)
-        return Nested(self._tables[key], full, reduced, term, self._seed)
+        return Nested(self._tables[key], full, reduced, term, self._seed, clusters)
 
     def _collapsed(self, model: StateModel, term: Component) -> StateModel:
         """The part of a neutral model that bears on the term (Asmussen and Edwards 1983)."""
@@ -103,9 +117,10 @@ class Nested:
         reduced: StateModel,
         term: Component,
         seed: int,
+        clusters: Component | None,
     ) -> None:
         self._table, self._full, self._reduced = table, full, reduced
-        self._term, self._seed = term, seed
+        self._term, self._seed, self._clusters = term, seed, clusters
         deviance, self._null_fit = table.observed_fit(reduced)
         self._statistic = max(0.0, deviance - table.observed_fit(full)[0])
 
@@ -114,6 +129,8 @@ class Nested:
         statistic = self._statistic if statistic is None else statistic
         if not self._df:
             return TermTest(self._term, statistic, 0, 0.0)
+        if self._clusters:
+            return self._rao_scott(self._clusters)
         if not self._is_thin():
             return TermTest(self._term, statistic, self._df, log_tail(statistic, self._df))
         log_p, draws = self._monte_carlo()
@@ -124,6 +141,8 @@ class Nested:
 
         A clear case needs no draws. A term of many parameters is given them all, to spare its rank.
         """
+        if self._clusters:
+            return self.test().log_p <= log_critical
         if log_tail(self._statistic / _MOST_INFLATION, self._nominal_df) <= log_critical:
             return self._nominal_df > 0
         df = self._df if self._nominal_df <= _FEW_PARAMETERS and self._statistic > 3 else 0
@@ -162,6 +181,22 @@ class Nested:
         few = (expected < limits.FEW_CASES).mean()
         return bool(few > _THIN_SHARE or bias > _MOST_BIAS * math.sqrt(2 * self._df))
 
+    def _rao_scott(self, variable: Component) -> TermTest:
+        """The test of clustered cases. Thin cells can't be drawn, so are allowed their most."""
+        table, thin = self._table, self._is_thin()
+        clusters = table.cells(variable)
+        sizes = np.bincount(clusters, table.sizes)
+        full, reduced = table.design(self._full), table.design(self._reduced)
+        if full is None or reduced is None:  # as if a cluster's cases were copies (Kish 1965)
+            effects = np.full(self._df, max(1, sizes @ sizes / sizes.sum()))
+        else:
+            effects = rao_scott.design_effects(
+                full, reduced, table.counts, self._null_fit, clusters
+            )
+        effects = np.maximum(effects, 1) * _MOST_INFLATION if thin else effects
+        log_p = rao_scott.log_p(self._statistic, effects, len(sizes))
+        return TermTest(self._term, self._statistic, self._df, log_p, thin)
+
     def _monte_carlo(self) -> tuple[float, int]:
         """The log of p by a parametric bootstrap, and the number of draws.
 
@@ -191,8 +226,6 @@ class Nested:
         sizes, null = table.sizes.astype(np.int64), self._null_fit
         null = null / null.sum(axis=1, keepdims=True)
         while True:
-            counts = rng.multinomial(sizes, null).astype(np.float64)
-            reduced, full = (
-                table.fit(own, counts, ROUGH)[0] for own in (self._reduced, self._full)
-            )
-            yield max(0.0, reduced - full)
+            draws = rng.multinomial(sizes, null, (_BATCH, len(sizes))).astype(np.float64)
+            reduced, full = (table.deviances(x, draws, ROUGH) for x in (self._reduced, self._full))
+            yield from np.maximum(0, reduced - full).tolist()

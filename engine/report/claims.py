@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from engine.errors import shorten
 from engine.inference.claims import Claims
 from engine.lattice.states.model import Component
 from engine.lattice.states.names import in_order
@@ -12,7 +13,11 @@ from engine.report.prose import in_words, links_in_words, listed, phrases
 def headline(system: System, claims: Claims, otherwise: str) -> str:
     """The supported terms as a sentence, or else that no such thing was confirmed."""
     adjusted = _listed(system, claims.adjusted)
-    beyond = f", adjusted for {adjusted}." if adjusted else "."
+    beyond = f", adjusted for {adjusted}" if adjusted else ""
+    if groups := claims.groups:
+        how = "allowing for clustering by" if groups.are_clusters else "within each"
+        beyond += f", {how} {shorten(groups.column)}"
+    beyond += "."
     if not claims.supported:
         return otherwise.removesuffix(".") + beyond
     model = frozenset(claims.supported)
@@ -29,6 +34,16 @@ def reservations(system: System, claims: Claims, why: str) -> Iterator[str]:
         )
     if claims.unconfirmed:
         yield f"Unconfirmed, {why}: {_listed(system, claims.unconfirmed)}."
+
+
+def of_groups(claims: Claims) -> str:
+    """For the methods paragraph: how the tests allowed for any groups, after a space."""
+    if not (groups := claims.groups):
+        return ""
+    named = f"the {groups.number:,} groups of {shorten(groups.column)}"
+    if groups.are_clusters:
+        return f" These tests took {named} as clusters (Rao and Scott 1984)."
+    return f" These tests were adjusted for {named}."
 
 
 def term_name(system: System, term: Component) -> str:

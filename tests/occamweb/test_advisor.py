@@ -233,9 +233,9 @@ def test_counts_are_proposed_and_can_be_declined(client):
 
 def test_a_group_is_said_not_to_be_adjusted_for(client):
     advice = answer(client, ask(client, survey().rename(columns={"site": "Study site"})))
-    assert "Nothing is adjusted for Study site" in text_of(advice)
+    assert "are not adjusted for Study site" in text_of(advice)
     job = run(client, open_form(client, advice, 0))
-    assert "Nothing is adjusted for the group" in text_of(client.get(f"/jobs/{job.id}/"))
+    assert "To adjust other numbers" in text_of(client.get(f"/jobs/{job.id}/"))
 
 
 def test_rules_about_the_outcome_leave_out_the_rows_that_have_none(client):

@@ -21,13 +21,10 @@ class TestedTerms(NamedTuple):
 def tested_terms(study: Study, plan: FitPlan, fitter: NeutralFitter, model: Any) -> TestedTerms:
     """Test each component against the model without it. A search's choice is held to its level."""
     family, system, margins = plan.family, plan.family.system, fitter.margins
-    components, tester = (
-        family.components(model),
-        TermTester(margins, fitter.accuracy, study.view.seed),
-    )
+    components, tester = family.components(model), TermTester(study, fitter.accuracy, margins)
     terms = in_order(system, free_components(components))
     statistics: list[float | None] = [None] * len(terms)
-    if not system.directed:
+    if not system.directed and not tester.groups:
         models = [components, *(without_term(system, components, term) for term in terms)]
         whole, *reduced = (entropy.bits for entropy in fitter.state_entropies(models))
         statistics = [max(0.0, 2 * math.log(2) * margins.total * (h - whole)) for h in reduced]

@@ -120,8 +120,8 @@ def _caveats(suggestion: Suggestion, situation: Situation) -> list[str]:
         )
         warnings += [
             f"Rows that share a value of {group} may be alike, which flatters p-values.{folds}",
-            f"Nothing is adjusted for {group}. If it could confound, answer that there are no "
-            "groups, and tick it as a predictor.",
+            f"Risks and odds ratios are not adjusted for {group}. If it could confound, answer "
+            "that there are no groups, and tick it as a predictor.",
         ]
     return warnings
 

@@ -84,8 +84,8 @@ def _methods(result: SearchResult, leader: Kept | None) -> Note:
         sentences.append(
             f"Of the {result.models_tried:,} models considered, the best kept by {criterion} was "
             f"{shorten(row.name, 200)}. Each of its terms was tested against the model without it, "
-            f"at a familywise level of {ALPHA:g} over all the candidates (Webb 2008). "
-            f"{_headline(result, leader)}"
+            f"at a familywise level of {ALPHA:g} over all the candidates (Webb 2008)."
+            f"{claims.of_groups(result.claims)} {_headline(result, leader)}"
         )
     return methods_note(sentences, result.study)
 

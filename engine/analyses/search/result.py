@@ -140,12 +140,11 @@ class SearchResult(LearnedResult):
         """What may be claimed of the best model by dBIC, if that is better than the bottom."""
         from engine.inference.claims import Claims, find_claims, layered
         from engine.inference.term_tests import ROUGH, TermTester
-        from engine.loglinear.margins import Margins
 
         if self.data.function_values or not self.beats_bottom:
             return Claims()
         family, system = self.plan.family, self.plan.system
-        tester = TermTester(Margins(self.data, system), ROUGH, self.data.seed)
+        tester = TermTester(self.study, ROUGH)
         critical = layered(system, family.state_based, len(self.study.recipe.screened_out))
         best, start = self.simplest_best("bic").model, self._adjusted_for
         return find_claims(tester, family.components(best), critical, family.components(start))

@@ -11,6 +11,7 @@ import statsmodels.formula.api as smf
 from scipy.stats import chi2
 
 import occam
+from benchmarks.simulations import SIMULATIONS
 
 HEART = Path(__file__).parents[3] / "examples" / "heart.txt"
 
@@ -170,3 +171,38 @@ def test_a_link_of_a_tree_is_tested_as_the_joint_model_has_it():
     data = lettered(pandas.DataFrame({"a": a, "b": b, "c": c}))
     fit = occam.fit(data, "AB:BC", searched_from="bottom")
     assert list(fit.table("terms").verdict) == ["supported", "supported"]
+
+
+@pytest.mark.parametrize("simulation", SIMULATIONS, ids=lambda each: each.name)
+def test_the_calibration_in_brief(simulation):
+    """A test of level 5% claims in over 6 of 40 runs with a probability of 0.003."""
+    share = simulation.share_claimed(runs=40)
+    assert share >= 0.8 if simulation.goal.startswith("at least") else share <= 6 / 40
+
+
+def test_few_groups_are_adjusted_for():
+    frame = noise(8, 2000, 2, states=4).set_axis(["a", "site", "y"], axis=1)
+    frame = with_risk(frame.assign(a=frame.a + frame.site > 3), frame.site - 1.5, 8)
+    result = occam.fit(lettered(frame, dv="y", group="site"), "AZ")
+    with_a, without = (
+        smf.glm(f"y ~ C(site) {more}", frame, family=sm.families.Binomial()).fit().deviance
+        for more in ("+ a", "")
+    )
+    assert result.table("terms").statistic[0] == pytest.approx(without - with_a)
+    assert "This model has no confirmed effect on y, within each site." in result.summary
+    assert "adjusted for the 4 groups of site" in result.methods
+
+
+@pytest.mark.parametrize("dv", [None, "y"])
+@pytest.mark.parametrize("outcomes", [2, 3])
+def test_copying_each_case_within_its_cluster_adds_no_evidence(dv, outcomes):
+    frame = noise(9, 1500, 2, states=outcomes).iloc[:, :2].set_axis(["a", "y"], axis=1)
+    frame.loc[::25, "y"] = frame.a
+    (once,) = occam.fit(lettered(frame, dv=dv), "top").table("terms").itertuples()
+    copied = lettered(
+        frame.rename_axis("id").loc[frame.index.repeat(5)].reset_index(), dv=dv, group="id"
+    )
+    (term,) = occam.fit(copied, "top").table("terms").itertuples()
+    assert (term.method, term.df) == ("Rao–Scott", once.df)
+    assert term.statistic == pytest.approx(5 * once.statistic)
+    assert np.log(term.p) == pytest.approx(np.log(once.p), rel=0.05)

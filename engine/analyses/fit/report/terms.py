@@ -1,10 +1,12 @@
 """The tests of a model's terms, and the answer that they allow."""
 
 import math
+from functools import partial
 
 from engine.analyses.fit.plan import FitPlan
 from engine.analyses.fit.terms import TestedTerms
 from engine.inference.claims import ALPHA
+from engine.inference.groups import Groups
 from engine.inference.term_tests import TermTest
 from engine.lattice.states.model import Component
 from engine.report import claims
@@ -38,13 +40,14 @@ def terms_table(plan: FitPlan, terms: TestedTerms) -> TableBlock:
         (statistic, lambda test: test.statistic),
         (Column("df", "DF", "integer", help="Those that the data can estimate."), lambda x: x.df),
         (p_column("Not corrected for any search."), lambda test: math.exp(test.log_p)),
-        (Column("method", "p by"), _method),
+        (Column("method", "p by"), partial(_method, terms.claims.groups)),
         (Column("verdict", "Verdict"), lambda test: verdict(test.term)),
     ]
     return table_of("terms", "Tests of the terms", cells, terms.tests)
 
 
-def _method(test: TermTest) -> str:
+def _method(groups: Groups | None, test: TermTest) -> str:
     if test.draws:
         return f"{test.draws:,} random draws"
-    return "χ², allowing for thin cells" if test.thin else "χ²"
+    name = "Rao–Scott" if groups and groups.are_clusters else "χ²"
+    return f"{name}, allowing for thin cells" if test.thin else name

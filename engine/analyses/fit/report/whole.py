@@ -15,6 +15,7 @@ from engine.analyses.fit.report.terms import claimed, terms_table
 from engine.analyses.fit.result import Examined, FitResult
 from engine.errors import counted, shorten
 from engine.report.blocks import Column, Facts, Note, Report, TableBlock
+from engine.report.claims import of_groups
 from engine.report.export.methods_text import methods_note
 from engine.report.prose import in_words
 from engine.report.tables import Columns
@@ -78,9 +79,10 @@ def _chapter(result: FitResult, model: Any, examined: Examined | None) -> Chapte
         return chapter
 
     fit, detail = examined.measures, examined.detail
-    # The χ² of the whole model is in its tables, but is no answer if cells are thin or searched.
+    # The χ² of the whole model stays in its tables, even where it would be a false answer.
     thin = examined.terms and any(test.thin for test in examined.terms.tests)
-    claimable = replace(fit, bottom=None) if thin or result.plan.searched_from is not None else fit
+    misleads = thin or result.plan.searched_from is not None or result.study.recipe.group
+    claimable = replace(fit, bottom=None) if misleads else fit
     if isinstance(detail, DirectedDetail):
         first, *more = directed.answer(result, claimable, detail)
         findings, tables = directed.findings(result, fit, detail), directed.tables(result, detail)
@@ -114,6 +116,7 @@ def _method(examined: Examined) -> str:
         f"{fitted}; against independence its likelihood-ratio chi-square was {test.lr:.2f}, on "
         f"{counted(test.ddf)} degrees of freedom. Each term was tested against the model without "
         f"it{', by a parametric bootstrap where cells were thin' if drawn else ''}."
+        f"{of_groups(examined.terms.claims) if examined.terms else ''}"
     )
 
 
