@@ -27,6 +27,9 @@ _REFERENCES = {
     "American Statistical Association, 89, 1535–1546.",
     "Raftery 1995": "Raftery, A. E. (1995). Bayesian model selection in social research. "
     "Sociological Methodology, 25, 111–163.",
+    "Rao and Scott 1984": "Rao, J. N. K., and Scott, A. J. (1984). On chi-squared tests for "
+    "multiway contingency tables with cell proportions estimated from survey data. Annals of "
+    "Statistics, 12, 46–60.",
     "Schwarz 1978": "Schwarz, G. (1978). Estimating the dimension of a model. Annals of "
     "Statistics, 6, 461–464.",
     "Šidák 1967": "Šidák, Z. (1967). Rectangular confidence regions for the means of multivariate "

@@ -202,7 +202,8 @@ def test_copying_each_case_within_its_cluster_adds_no_evidence(dv, outcomes):
     copied = lettered(
         frame.rename_axis("id").loc[frame.index.repeat(5)].reset_index(), dv=dv, group="id"
     )
-    (term,) = occam.fit(copied, "top").table("terms").itertuples()
+    (term,) = (result := occam.fit(copied, "top")).table("terms").itertuples()
+    assert "Rao, J. N. K., and Scott" in result.methods
     assert (term.method, term.df) == ("Rao–Scott", once.df)
     assert term.statistic == pytest.approx(5 * once.statistic)
     assert np.log(term.p) == pytest.approx(np.log(once.p), rel=0.05)
