@@ -67,7 +67,7 @@ def _chapter(result: FitResult, model: Any, examined: Examined | None) -> Chapte
     system, components, name = family.system, family.components(model), family.name(model)
     lines = [
         f"The model says: {in_words(system, components)}",
-        f"Its name is {shorten(name, 200)}.",
+        f"The model's name is {shorten(name, 200)}.",
     ]
     # A table's abbreviations are ours, and mean nothing to its owner.
     named = result.options.full_names or not result.study.table.declared
@@ -98,7 +98,8 @@ def _chapter(result: FitResult, model: Any, examined: Examined | None) -> Chapte
     chapter.add(thin_cells(result.data, name, components))
     chapter.add(*measure_grids(system, components, fit), page=False)
     chapter.extend(Chapter(graph.blocks, graph.page))
-    chapter.add(*([terms_table(result.plan, terms)] if terms else []), sheet=False)
+    if terms:
+        chapter.add(terms_table(result.plan, terms))
     chapter.extend(findings)
     chapter.add(measure_facts(fit), reference_table(fit), sheet=False)
     chapter.extend(tables)
