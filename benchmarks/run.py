@@ -38,7 +38,7 @@ def speed(works: list[Workload], folder: Path) -> Rows:
 
 def calibration(works: list[Workload], folder: Path) -> Rows:
     yield ["Simulation", "Claimed", "Goal"]
-    for simulation in simulations.SIMULATIONS:
+    for simulation in (*simulations.SIMULATIONS, *simulations.GOALS_MISSED):
         yield [simulation.name, f"{simulation.share_claimed():.1%}", simulation.goal]
 
 

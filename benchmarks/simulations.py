@@ -60,11 +60,11 @@ def _gaps_by_outcome(rng: Generator) -> pandas.DataFrame:
     return frame
 
 
-def _confounder_with_gaps(rng: Generator) -> pandas.DataFrame:
-    frame = _noise(1000, 5, rng)
+def _confounder_with_gaps(rng: Generator, cases: int = 1000) -> pandas.DataFrame:
+    frame = _noise(cases, 5, rng)
     pull = 2 * frame.v1.to_numpy() - 1
     frame = frame.assign(v0=_coins(rng, pull), y=_coins(rng, pull))
-    frame.loc[rng.random(1000) < 0.2, "v1"] = np.nan
+    frame.loc[rng.random(cases) < 0.2, "v1"] = np.nan
     return frame
 
 
@@ -97,4 +97,14 @@ SIMULATIONS = (
     Simulation("No effect: four confounding sites", _FALSE, _sites),
     Simulation("Odds ratio 2 among 30 predictors", _TRUE, partial(_effect, 0), "v0"),
     Simulation("The same with 10% gaps", _TRUE, partial(_effect, 0.1), "v0"),
+)
+
+# Missing is a state, in which the confounder is not adjusted for. A large sample detects that.
+GOALS_MISSED = (
+    Simulation(
+        "No effect: the confounder with gaps, 10,000 cases",
+        _FALSE,
+        partial(_confounder_with_gaps, cases=10_000),
+        "v0",
+    ),
 )
