@@ -9,6 +9,8 @@ import occam
 from tests.occamweb.browsing import attach, send
 from tests.samples import cohort
 
+HEADLINE = "dose and smoking each predict ill, within each site."
+
 
 def test_from_a_raw_csv_to_predictions(page, site):
     frame, new = cohort(500), cohort(20, seed=1).drop(columns="ill")
@@ -37,13 +39,13 @@ def test_from_a_raw_csv_to_predictions(page, site):
     expect(page.locator("#count")).to_have_text(f"{(frame.age >= 25).sum()} of 500 rows")
     send(page, "Continue to Search")
 
-    expect(page.locator("#answer h2")).to_have_text("dose and smoking each predict ill.")
+    expect(page.locator("#answer h2")).to_have_text(HEADLINE)
     send(page, "Cross-validate")
     expect(page.locator("#answer h2")).to_contain_text("better than the empty model")
     expect(page.locator("#calibration img")).not_to_have_js_property("naturalWidth", 0)
     page.get_by_role("link", name="Examine this model").click()
 
-    expect(page.locator("#answer h2")).to_contain_text("dose and smoking each predict ill.")
+    expect(page.locator("#answer h2")).to_contain_text(HEADLINE)
     page.get_by_text("Predict new cases").click()
     attach(page, "New cases", new.to_csv(index=False), "new.csv")
     send(page, "Predict")
