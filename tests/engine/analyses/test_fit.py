@@ -174,7 +174,8 @@ def test_a_wrong_option_is_named(text, options, option):
 )
 def test_which_tables_a_neutral_model_has(function, name, options, tables):
     report = function(read(wide_file(4, 200)), name, **options)._report
-    assert [key for key in report.sheet if key in report.tables and key != "variables"] == tables
+    own = set(report.tables) - {"variables", "terms"}
+    assert [key for key in report.sheet if key in own] == tables
 
 
 def test_a_dyad_by_hand():
