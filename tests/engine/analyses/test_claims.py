@@ -200,7 +200,7 @@ def test_copying_each_case_within_its_cluster_adds_no_evidence(dv, outcomes):
     frame.loc[::25, "y"] = frame.a
     (once,) = occam.fit(lettered(frame, dv=dv), "top").table("terms").itertuples()
     copied = lettered(
-        frame.rename_axis("id").loc[frame.index.repeat(5)].reset_index(), dv=dv, group="id"
+        pandas.concat([frame.assign(id=frame.index)] * 5, ignore_index=True), dv=dv, group="id"
     )
     (term,) = (result := occam.fit(copied, "top")).table("terms").itertuples()
     assert "Rao, J. N. K., and Scott" in result.methods
