@@ -65,7 +65,7 @@ def test_from_search_to_fit_and_on_to_a_threshold(page, site):
     send(page)
     page.locator("#models").get_by_role("link", name="IV:DZ:SZ", exact=True).click()
     expect(page.locator("h1")).to_have_text("Fit of test.txt")
-    expect(page.locator("#answer h2")).to_have_text(f"The model says: {ANSWER}")
+    expect(page.locator("#answer h2")).to_have_text(ANSWER)
     expect(page.locator("#odds_ratios")).to_contain_text("Shift = night")
     for figure in ("#graph", "#roc"):
         expect(page.locator(f"{figure} img")).not_to_have_js_property("naturalWidth", 0)
@@ -95,7 +95,7 @@ def test_a_wrong_name_is_put_right_and_two_models_are_fitted(page, site, title, 
     page.get_by_label("Model to Fit").fill(f"{right}\nIV : SZ : Z")
     send(page, title)
     expect(page.locator("#models td.name").first).to_have_text(right)
-    expect(page.locator("#answer_2 h2")).to_have_text("The model says: Shift predicts Poor sleep.")
+    expect(page.locator("#answer_2 h2")).to_have_text("Shift predicts Poor sleep.")
 
 
 def test_a_refused_state_based_search_offers_one_that_works(page, site):
