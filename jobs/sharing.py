@@ -5,6 +5,7 @@ from dataclasses import replace
 from engine.data.expressions.literals import withheld_in
 from engine.data.recipe import Recipe
 from engine.report.blocks import Report
+from engine.report.json_format import cases_in_first_release
 from engine.report.redaction import Secrets, redacted, rows_with_few_cases, with_note
 from engine.runtime import limits
 
@@ -20,7 +21,7 @@ def screened_without_data(report: Report, recipe: Recipe) -> Report:
     Its own table of variables has to tell whether one of them is nearly unique.
     """
     variables = report.tables["variables"].records if "variables" in report.tables else []
-    cases = float(report.facts("data").get("Sample Size", 0))
+    cases = cases_in_first_release(report) or 0
     most = max((each["cardinality"] or 0 for each in variables), default=0)
     thin = most > limits.MOST_STATES_UNBINNED and most * limits.FEW_CASES > cases
     lists_cases = report.analysis == "check" or (not variables and rows_with_few_cases(report))

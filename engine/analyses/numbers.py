@@ -6,9 +6,9 @@ from dataclasses import replace
 from engine.data.columns import Numeric
 from engine.data.dataset import Dataset
 from engine.data.diagnostics import as_notices, findings
+from engine.data.notices import DefaultBinsNotice
 from engine.data.recipe import DEFAULT_BINS
 from engine.data.recipe_syntax import EVERY_NUMERIC
-from engine.data.roles import BINNED_BY_DEFAULT
 from engine.data.study import Diagnose, Study, no_notices
 from engine.errors import listing
 
@@ -17,7 +17,7 @@ def with_numbers(
     study: Study, numbers: list[str], heeded: list[str], more: Diagnose = no_notices
 ) -> Study:
     """The Study with a mixed view. Its notices are only of the `heeded` predictors, and `more`."""
-    notices = [each for each in study.notices if not each.startswith(BINNED_BY_DEFAULT)]
+    notices = [each for each in study.notices if not isinstance(each, DefaultBinsNotice)]
     notices += _advice(study, [name for name in numbers if name in heeded])
     silent = {*study.recipe.variables[:-1]}.difference(heeded).union(numbers)
 

@@ -11,6 +11,7 @@ from engine.data.dataset import MISSING, Dataset
 from engine.data.doubts import about_expressions, doubts
 from engine.data.expressions.evaluate import rows_meeting
 from engine.data.formulas import with_formulas
+from engine.data.notices import LeftOutNotice
 from engine.data.numerals import with_closed_ends
 from engine.data.recipe import Recipe
 from engine.data.recipe_syntax import EVERY_NUMERIC
@@ -93,7 +94,9 @@ def make_study(source: Table, asked: Recipe) -> Study:
         lost_cases = float(weights[~usable].sum())
         several = not recipe.sampling_weight and lost_cases != sum(left_out.values())
         cases = f" They hold {lost_cases:,.10g} cases." if several else ""
-        notices.append(f"Of {len(table):,} rows, these are left out: {counts}.{cases}")
+        notices.append(
+            LeftOutNotice(f"Of {len(table):,} rows, these are left out: {counts}.{cases}")
+        )
     counted = not recipe.sampling_weight and _are_counts(weights)
     everyone = Cases(np.arange(len(table)), weights, counted)
     training, test = everyone.where(usable & ~in_test), everyone.where(usable & in_test)

@@ -14,6 +14,7 @@ from engine.data.columns import Numeric
 from engine.data.default_roles import Roles
 from engine.data.doubts import about_words
 from engine.data.formulas import check_new_name, dependency_order
+from engine.data.notices import DefaultBinsNotice
 from engine.data.recipe import DEFAULT_BINS, SINGLE_ROLES, Recipe, StackedModel
 from engine.data.recipe_syntax import EVERY_NUMERIC, Bins
 from engine.data.table import Table
@@ -21,8 +22,6 @@ from engine.errors import OccamError, OptionError, Question, QuestionError, list
 from engine.runtime import limits
 
 Setting = TypeVar("Setting")
-
-BINNED_BY_DEFAULT = f"Cut into {DEFAULT_BINS} bins of equal frequency, by default"
 
 
 def bases_in_order(predicted: Mapping[str, StackedModel]) -> list[str]:
@@ -202,7 +201,8 @@ def _bins(
         if Bins.parse(text).method != "none":
             bins[name] = text
     if unasked and EVERY_NUMERIC not in recipe.bins and not table.declared:
-        notices.append(f"{BINNED_BY_DEFAULT}: {listing(unasked, 20)}.")
+        how = f"Cut into {DEFAULT_BINS} bins of equal frequency, by default"
+        notices.append(DefaultBinsNotice(f"{how}: {listing(unasked, 20)}."))
     return bins
 
 

@@ -301,7 +301,8 @@ class Folded:
 class Report:
     """Blocks, and two orders to read them in, as lists of keys.
 
-    A `page` leads with the answer. CSV and text follow `sheet`, which is OCCAM's order.
+    A `page` leads with the answer. CSV and text follow `sheet`, which is OCCAM's order. The
+    tables of a report on `function_values` count no cases.
     """
 
     analysis: str
@@ -310,6 +311,7 @@ class Report:
     page: Sequence[str | Folded]
     sheet: Sequence[str]
     complete: bool = True
+    function_values: bool = False
     program: str = field(default=f"occamweb {__version__}")
 
     @property

@@ -1,7 +1,7 @@
 """Reports as versioned JSON: the form in which they are stored, and given to programs."""
 
 import json
-from dataclasses import fields, is_dataclass
+from dataclasses import fields, is_dataclass, replace
 from typing import Any, get_args
 
 from engine.errors import DataError
@@ -38,7 +38,16 @@ def from_json(text: str | bytes) -> Report:
 def _report(whole: dict[str, Any]) -> Report:
     read = [_read(key, block) for key, block in whole.pop("blocks").items()]
     page = [each if isinstance(each, str) else Folded(**each) for each in whole.pop("page")]
-    return Report(**whole, blocks=read, page=page)
+    report = Report(**whole, blocks=read, page=page)
+    if "function_values" not in whole and "data" in report.by_key:
+        return replace(report, function_values=cases_in_first_release(report) is None)
+    return report
+
+
+def cases_in_first_release(report: Report) -> float | None:
+    """The sample size of a report that release 0.1.0 stored, which has it only under a label."""
+    cases = report.facts("data").get("Sample Size")
+    return None if cases is None else float(cases)
 
 
 def _fields(value: Any) -> dict[str, Any]:

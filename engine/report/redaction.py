@@ -100,8 +100,8 @@ def with_note(report: Report, line: str) -> Report:
 
 def rows_with_few_cases(report: Report) -> int:
     """The number of its tables' rows that describe some cases, but under five."""
-    if "data" in report.by_key and "Sample Size" not in report.facts("data"):
-        return 0  # function values
+    if report.function_values:
+        return 0
     few = 0
     for key, table in report.tables.items():
         counts = _CASE_COUNTS | ({"count"} if key.endswith("risks") else set())

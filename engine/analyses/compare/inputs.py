@@ -9,6 +9,7 @@ from engine.analyses.inputs import refuse_items
 from engine.analyses.learning import prepared
 from engine.data.binning import cuts_text
 from engine.data.dataset import Dataset
+from engine.data.notices import LeftOutNotice
 from engine.data.preparation import make_study
 from engine.data.recipe import Recipe
 from engine.data.recipe_syntax import EVERY_NUMERIC
@@ -132,7 +133,7 @@ def _prepared_alike(first: Table, b: Table, recipe: Recipe) -> tuple[Study, Stud
         }
         return prepared(replace(table, notices=tuple(notices)), replace(shared, merge=merge))
 
-    guessed = [notice for notice in study.notices if not notice.startswith("Of ")]
+    guessed = [notice for notice in study.notices if not isinstance(notice, LeftOutNotice)]
     return one(first, guessed), one(second, second.notices)
 
 

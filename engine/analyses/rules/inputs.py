@@ -17,10 +17,10 @@ from engine.data.baskets import Baskets, are_ticks
 from engine.data.cases import Cases
 from engine.data.count_columns import looks_like_counts
 from engine.data.formulas import sources
+from engine.data.notices import DefaultBinsNotice
 from engine.data.preparation import make_study, verbatim_study
 from engine.data.recipe import NO_RECIPE, Recipe
 from engine.data.recipe_syntax import EVERY_NUMERIC
-from engine.data.roles import BINNED_BY_DEFAULT
 from engine.data.study import FittedSteps, Study
 from engine.data.table import Table, joined
 from engine.errors import DataError, OptionError, TooLargeError, naming
@@ -193,7 +193,7 @@ def _with_holdout(first: Table, second: Table, recipe: Recipe) -> tuple[Table, R
         if _counts_otherwise(first, settled.recipe.weight, second):
             raise DataError("Its rows have frequencies that the first file lacks.")
     rows = f"{len(first) + 1}-{len(first) + len(second)}"
-    binned = [each for each in settled.notices if each.startswith(BINNED_BY_DEFAULT)]
+    binned = [each for each in settled.notices if isinstance(each, DefaultBinsNotice)]
     both = replace(joined(first, second), notices=(*first.notices, *second.notices, *binned))
     kept = {name: getattr(settled.recipe, name) for name in ("iv", "weight", "group", "bins")}
     return both, replace(recipe, **kept, open_roles=False, test_rows=rows)

@@ -73,6 +73,7 @@ def search_report(result: SearchResult) -> Report:
         page=["answer", *notices, "plot", "best", "test_warning", "models", *details],
         sheet=["answer", *echo, *notices, "data", "levels", "models", *best, "test_warning"],
         complete=result.complete,
+        function_values=result.data.function_values,
     )
 
 

@@ -62,7 +62,7 @@ def _round(_: Context, x: Value, digits: Value = _ZERO) -> Value:
 def _as_numeric(context: Context, x: Value) -> Value:
     if lost := np.count_nonzero(x.column.numbers.missing & ~x.column.missing):
         context.notices.append(
-            f"as.numeric() found no number in {lost:,} rows, which became missing."
+            f"as.numeric() found no number in {lost:,} of the rows, which became missing."
         )
     return result(x.column.numbers, x)
 

@@ -8,6 +8,7 @@ from engine.data import type_inference
 from engine.data.baskets import Baskets, Item
 from engine.data.cases import Cases
 from engine.data.columns import Categorical, combinations
+from engine.data.notices import LeftOutNotice
 from engine.data.preparation import make_study
 from engine.data.recipe import Recipe
 from engine.data.recipe_syntax import EVERY_NUMERIC
@@ -39,7 +40,7 @@ def baskets_of_orders(table: Table, recipe: Recipe, basket: str) -> list[Baskets
     study = make_study(table.with_columns({item: table.columns[item].words}), of_items)
     items, merges = study.table.columns[item].words, study.recipe.merge.get(item, {})
     items = items.renamed([merges.get(label, label) for label in items.labels])
-    lost = [notice for notice in study.notices[len(table.notices) :] if notice.startswith("Of ")]
+    lost = [notice for notice in study.notices if isinstance(notice, LeftOutNotice)]
     notice = f"Each {shorten(basket)} is a case, with its values of {shorten(item)} as items."
     samples = [
         _baskets(table.name, study.groups(), items, cases)

@@ -59,7 +59,8 @@ def fit_report(result: FitResult) -> Report:
     whole.page += folded(["methods", "data", *echo]) if plan.models else ["data", *folded(echo)]
     analysis, title = ("sb-fit", "SB-Fit") if plan.family.state_based else ("fit", "Fit")
     title = f"{title} of {result.data.name}"
-    return Report(analysis, title, whole.blocks, whole.page, whole.sheet, result.complete)
+    complete, function_values = result.complete, result.data.function_values
+    return Report(analysis, title, whole.blocks, whole.page, whole.sheet, complete, function_values)
 
 
 def _chapter(result: FitResult, model: Any, examined: Examined | None) -> Chapter:
