@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, Literal, Protocol, TypedDict, Unpack, get_args
 
 from engine.analyses.analysis import Request
-from engine.data.recipe import MissingOutcome, Recipe, StackedModel, TestMethod, ValueOption
+from engine.data.recipe import Gaps, MissingOutcome, Recipe, StackedModel, TestMethod, ValueOption
 from engine.data.recipe_syntax import EVERY_NUMERIC, parse_merges
 from occam.dataset import Dataset, study_of
 from occam.keywords import Names, documenting, is_one, listed, plain_options
@@ -43,10 +43,12 @@ class RecipeKeywords(ReadingKeywords, total=False):
     weight: str | None
     sampling_weight: str | None
     group: str | None
+    strata: str | None
     bins: Binning | Mapping[str, Binning]
     merge: Mapping[str, str | Mapping[str, str]]
     pool: Mapping[str, float]
     range_groups: Names
+    gaps: Gaps | None
     drop_missing: Names
     missing_outcome: MissingOutcome
     derive: Mapping[str, str]

@@ -67,8 +67,9 @@ class Reported:
     @property
     def summary(self) -> list[str]:
         """The report's answer in words, and its notices."""
-        notes = (block for block in self._report.blocks if isinstance(block, Note))
-        return [line for note in notes if note.tone != "plain" for line in note.lines]
+        notes = [block for block in self._report.blocks if isinstance(block, Note)]
+        ordered = (note for tone in ("answer", "notice") for note in notes if note.tone == tone)
+        return [line for note in ordered for line in note.lines]
 
     @property
     def methods(self) -> str:

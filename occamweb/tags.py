@@ -35,7 +35,7 @@ def menus() -> dict[str, list[tuple[str, str]]]:
 
 @register.filter
 def preparation(holder: Upload | EarlierRecipe) -> str:
-    """A recipe in brief, such as "6 predictors of diabetes; bins for age; folds by site"."""
+    """A recipe in brief, such as "6 predictors of diabetes; bins for age; grouped by site"."""
     recipe = Recipe.of(holder.recipe or {})
     count = len(recipe.iv or ())
     if recipe.iv is None:
@@ -47,7 +47,8 @@ def preparation(holder: Upload | EarlierRecipe) -> str:
     binned = [shorten(x) for x in recipe.variables if recipe.bins.get(x, "none") != "none"]
     details = {
         "bins for": binned and listed(binned, most=4),
-        "folds by": recipe.group,
+        "grouped by": recipe.group,
+        "strata of": recipe.strata,
         "rows where": recipe.where,
     }
     clauses = [roles, *(f"{words} {what}" for words, what in details.items() if what)]

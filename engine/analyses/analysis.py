@@ -6,6 +6,7 @@ from pkgutil import resolve_name
 from typing import Any, Literal, NamedTuple
 
 from engine.analyses.results import Result
+from engine.data.preparation import adjusted
 from engine.data.recipe import Recipe
 from engine.data.study import Study
 from engine.io.sources import Source
@@ -59,7 +60,8 @@ class Learner(Analysis):
 
     A `shortcut` gives that Predictor without the rest of the result. It `chooses` if the data
     decides what it `gives`, and is then `described_by` a function for a methods paragraph. Its
-    Study may have to be `suited_by` one first. Its models are `examined_by` another analysis.
+    Study adjusts for a group, or is `suited_by` a function. Its models are `examined_by` another
+    analysis.
     """
 
     predictor: str
@@ -77,7 +79,7 @@ class Learner(Analysis):
         return _named(self.function)(study, options, unwatched).predictor()
 
     def suit(self, study: Study, options: Options) -> Study:
-        return _named(self.suited_by)(study, options) if self.suited_by else study
+        return _named(self.suited_by)(study, options) if self.suited_by else adjusted(study)
 
     def describe(self, study: Study, options: Options) -> list[str]:
         return list(_named(self.described_by)(study, options)) if self.described_by else []

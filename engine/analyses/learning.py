@@ -19,6 +19,7 @@ from engine.data.splits import drawing_method, split_groups_notice
 from engine.data.study import Diagnose, FittedSteps, Study, no_notices
 from engine.data.table import Table
 from engine.errors import WITHHELD, OccamError, OptionError, shorten
+from engine.imputation.filling import imputed
 from engine.options import one_of
 from engine.prediction.assembly import bases_needed, pipeline_of, with_needs
 from engine.prediction.pipeline import Base, Pipeline
@@ -30,7 +31,7 @@ def diagnosed(data: Dataset) -> Iterable[str]:
 
 def prepared(table: Table, recipe: Recipe, diagnose: Diagnose = diagnosed) -> Study:
     """The Study that a recipe makes of a table, with any stacked models and supervised cuts."""
-    return prepare(table, recipe, FittedSteps(_stacked, learned_recipe, diagnose))
+    return prepare(table, recipe, FittedSteps(_stacked, learned_recipe, imputed, diagnose))
 
 
 def suited(study: Study, analysis: str, options: Mapping[str, Any]) -> Study:
@@ -41,13 +42,13 @@ def suited(study: Study, analysis: str, options: Mapping[str, Any]) -> Study:
 
 def learn(study: Study, analysis: str, options: Mapping[str, Any]) -> Pipeline:
     one_of("analysis", analysis, LEARNERS)
-    outcome_of(study.view)
+    outcome_of(study.observed)
     study, checked = suited(study, analysis, options), LEARNERS[analysis].options.of(options)
     return pipeline_of(study, LEARNERS[analysis].learn(study, checked), analysis, checked)
 
 
 def grouped_by(study: Study, column: str | None) -> Study:
-    """The Study with this column as its group, and so not a predictor. Its test set stays."""
+    """The Study with this column as its folds' group, and no predictor. Its test set stays."""
     if not column:
         return study
     study = recoded(study)
@@ -55,13 +56,15 @@ def grouped_by(study: Study, column: str | None) -> Study:
     if (group := study.table.find(column, "group")) == recipe.group:
         return study
     predictors = [name for name in recipe.iv or () if name != group]
-    if group in (recipe.dv, recipe.weight, recipe.sampling_weight) or not predictors:
-        cause = f"{shorten(group)} is the outcome, the weight or the only predictor."
+    if group in (recipe.dv, recipe.weight, recipe.sampling_weight, recipe.strata) or not predictors:
+        cause = f"{shorten(group)} is the outcome, the weight, the strata or the only predictor."
         raise OptionError(cause, option="group")
     method = drawing_method(study) if recipe.draws_test_set else None
     split = [split_groups_notice(group)] if method else []
     recipe = replace(recipe, group=group, iv=predictors, test_method=method)
-    return _stacked(replace(study, recipe=recipe, notices=(*study.notices, *split)))
+    return _stacked(
+        replace(study, recipe=recipe, notices=(*study.notices, *split), groups_are="folds")
+    )
 
 
 def as_base(model: Pipeline, state: str | None) -> tuple[StackedModel, Recipe]:
@@ -86,6 +89,7 @@ def _stacked(study: Study) -> Study:
         recipe = replace(
             asked.recipe,
             sampling_weight=study.recipe.sampling_weight,
+            gaps=asked.recipe.gaps or study.recipe.gaps,
             derive=study.recipe.derive,
             predicted=predicted,
         )
@@ -97,6 +101,8 @@ def _stacked(study: Study) -> Study:
                 test=study.test.nobody,
                 steps=study.steps._replace(diagnose=no_notices),
                 numbers=None,
+                groups_are=None,
+                keeps_gaps=False,
             )
             base = Base(learn(own, asked.analysis, asked.options), asked.state)
         except OccamError as error:
@@ -109,6 +115,7 @@ def _stacked(study: Study) -> Study:
 def _cases_of_base(study: Study, base: Recipe) -> Cases:
     table = study.table
     needed = [str(base.dv), *base.drop_missing]
+    needed += [x for x in base.iv or () if x in table.columns] if base.gaps == "complete" else []
     usable = ~np.logical_or.reduce([table.columns[name].missing for name in needed])
     if base.where.strip():
         usable &= rows_meeting(base.where, table, study.frequencies, "where")[0]

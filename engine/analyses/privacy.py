@@ -150,9 +150,9 @@ def _parts(given: Any, result: Any) -> Iterator[_Table | _States]:
     """The tables in an analysis's input, and the variables in it that have no table."""
     match given:
         case Study(verbatim=True):
-            yield from _declared_states(given.view)
+            yield from _declared_states(given.observed)
         case Study():
-            shown = {x.name: x.labels for x in given.view.variables}
+            shown = {x.name: x.labels for x in given.observed.variables}
             yield _Table(given.table, given.recipe, shown, given.frequencies)
         case Baskets():
             yield _States("", "", (), _lone_items(given), unnamed=True)

@@ -68,6 +68,7 @@ def _written(model: Pipeline) -> dict[str, Any]:
 
 def _read(stored: dict[str, Any]) -> Pipeline:
     recipe = _with_checked_options(_typed(Recipe, stored["recipe"]))
+    recipe = replace(recipe, gaps=recipe.gaps or "state")  # as it was in release 0.1.0
     model = Pipeline(
         predictor=LEARNERS[stored["analysis"]].stored_predictor(stored["rule"]),
         outcome=_coder(stored["outcome"]),
@@ -113,7 +114,11 @@ def _options(analysis: str, stored: dict[str, Any]) -> dict[str, Any]:
 
 def _with_checked_options(recipe: Recipe) -> Recipe:
     bases = {
-        name: replace(base, options=_options(base.analysis, base.options))
+        name: replace(
+            base,
+            options=_options(base.analysis, base.options),
+            recipe=replace(base.recipe, gaps=base.recipe.gaps or "state"),
+        )
         for name, base in recipe.predicted.items()
     }
     return replace(recipe, predicted=bases)

@@ -10,8 +10,7 @@ from typing import Any
 from engine.analyses.analysis import Request
 from engine.analyses.compare.inputs import SamplePairs
 from engine.analyses.registry import ANALYSES
-from engine.data.recipe import Reading, Recipe
-from engine.io.formats import read_file
+from engine.data.recipe import Recipe
 from engine.io.sources import FileSource
 from engine.runtime.compiled import cache_folder, cache_lock, erase_unused_caches, is_cache_shared
 from engine.runtime.progress import unwatched
@@ -89,7 +88,7 @@ def _optimal() -> None:
 
 def _regression_and_tables() -> None:
     _run("logistic", _sample())
-    read_file(b"a,b\n1,x\n", "warm-up.csv", Reading())
+    _run("search", _input("search", "warm-up.csv", b"a,b\n1,x\n2,y\n,x\n1,\n"))
 
 
 # The slowest to compile come first.

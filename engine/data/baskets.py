@@ -1,15 +1,15 @@
 """Baskets: cases as sets of items."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from engine.data.dataset import MISSING, Dataset, Rows, Variable
 from engine.errors import DataError
-from engine.runtime.arrays import Ids, Ints
+from engine.runtime.arrays import Flags, Ids, Ints
 
 NO_ITEM = ("?", ".", "NA", "NaN")  # with which programs pad short rows
 _NO_STATE = (MISSING, "?", "")
@@ -29,7 +29,10 @@ class Item(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Baskets:
-    """Row i is `weights[i]` cases, whose items are `members[starts[i]:starts[i + 1]]`."""
+    """Row i is `weights[i]` cases, whose items are `members[starts[i]:starts[i + 1]]`.
+
+    `gaps` flags the rows that lack each variable, if those are to be left out of its patterns.
+    """
 
     name: str
     items: Sequence[Item]
@@ -37,6 +40,7 @@ class Baskets:
     members: Ids
     weights: Ints
     notices: tuple[str, ...] = ()
+    gaps: Mapping[str, Flags] = field(default_factory=dict)
 
     @classmethod
     def of_lists(cls, name: str, cases: Iterable[Iterable[str]]) -> Self:
@@ -66,7 +70,9 @@ class Baskets:
         present = table >= 0
         starts = np.append(0, np.cumsum(present.sum(axis=1)))
         weights = np.minimum(rows.weights, 2.0**40).astype(np.int64)
-        return cls(data.name, items, starts, table[present], weights, data.notices)
+        columns = zip(data.variables, present.T, strict=True) if data.imputes and not ticks else ()
+        gaps = {variable.name: ~has for variable, has in columns if not has.all()}
+        return cls(data.name, items, starts, table[present], weights, data.notices, gaps)
 
     @property
     def cases(self) -> int:

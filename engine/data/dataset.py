@@ -87,6 +87,8 @@ class Dataset:
 
     Data that is `as_declared` has the states of a file in OCCAM's format, in that format's order.
     A mixed view has the training values of its `numbers`, whose codes say only which are missing.
+    Every model is `adjusted` for the variables of those names. If it `imputes`, missing is no
+    state of a predictor, or will not stay one.
     """
 
     name: str
@@ -100,6 +102,8 @@ class Dataset:
     seed: int = DEFAULT_SEED
     as_declared: bool = True
     numbers: Mapping[str, Floats] = field(default_factory=dict)
+    adjusted: tuple[str, ...] = ()
+    imputes: bool = False
 
     @property
     def sample_size(self) -> float | None:

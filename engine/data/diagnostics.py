@@ -33,7 +33,7 @@ def findings(data: Dataset) -> list[Finding]:
 
     def of_variable(place: int) -> list[Finding]:
         sizes = np.bincount(codes[place], own_weights).astype(np.float64)
-        return list(_of_variable(data.variables[place], sizes, len(weights)))
+        return list(_of_variable(data.variables[place], sizes, len(weights), data.imputes))
 
     found = list(chain.from_iterable(each(of_variable, range(len(codes)), len(weights))))
     found += _duplicates(data)
@@ -64,12 +64,13 @@ def mostly_missing(data: Dataset) -> Flags:
     return 2 * missing > len(data.variables)
 
 
-def _of_variable(variable: Variable, sizes: Floats, rows: int) -> Iterator[Finding]:
+def _of_variable(variable: Variable, sizes: Floats, rows: int, imputes: bool) -> Iterator[Finding]:
     name, states, many = variable.name, variable.states, limits.MOST_STATES_UNBINNED
     if states[0] == MISSING and sizes[0] > sizes.sum() / 2:
         yield Finding("Over half missing", name, f"{sizes[0] / sizes.sum():.0%}")
     present = [state for state in states if state != MISSING]
     rare = [state for state, size in zip(states, sizes, strict=True) if size < FEW_CASES]
+    rare = [state for state in rare if state != MISSING or not imputes]
     if len(states) == 1:
         yield Finding("Constant", name)
     elif len(present) > many and not any(np.isnan(number_in(x)) for x in present):

@@ -1,6 +1,8 @@
 """Applying a recipe to a table, which gives a Study."""
 
 from dataclasses import replace
+from functools import reduce
+from operator import or_
 
 import numpy as np
 
@@ -13,11 +15,11 @@ from engine.data.expressions.evaluate import rows_meeting
 from engine.data.formulas import with_formulas
 from engine.data.notices import LeftOutNotice
 from engine.data.numerals import with_closed_ends
-from engine.data.recipe import Recipe
+from engine.data.recipe import MOST_GROUPS_ADJUSTED_FOR, Recipe
 from engine.data.recipe_syntax import EVERY_NUMERIC
 from engine.data.roles import settle
 from engine.data.splits import draw_test_set, split_groups_notice
-from engine.data.study import FittedSteps, Study, no_notices
+from engine.data.study import FittedSteps, GroupRole, Study, no_notices
 from engine.data.table import Table
 from engine.data.weights import frequencies, weights_of
 from engine.errors import DataError, OptionError, Question, QuestionError, shorten
@@ -50,6 +52,7 @@ def verbatim_study(source: Table, asked: Recipe, steps: FittedSteps) -> Study:
         dv=declared.dv,
         iv=[name for name in source.columns if name != declared.dv],
         bins={EVERY_NUMERIC: "none"},
+        gaps="state",
         abbreviations=declared.abbreviations,
     )
     weights, rows = declared.weights, np.arange(len(source))
@@ -114,6 +117,7 @@ def make_study(source: Table, asked: Recipe) -> Study:
     study = Study(
         source, asked, table.with_columns(states), recipe, training, test, left_out, tuple(notices)
     )
+    study = replace(study, groups_are=_role_of_groups(study))
     if recipe.draws_test_set:
         if len(test.rows):
             raise OptionError("There is a test set already.", option="test_share")
@@ -126,6 +130,25 @@ def make_study(source: Table, asked: Recipe) -> Study:
             "The weights sum to less than 2, so they can't be numbers of cases.", option="weight"
         )
     return _with_outcome_fixed(study)
+
+
+def _role_of_groups(study: Study) -> GroupRole | None:
+    """Few groups are adjusted for. A survey's are clusters, however few."""
+    if not study.recipe.group:
+        return None
+    count = len(np.unique(study.groups().codes[study.training.rows]))
+    return "clusters" if study.recipe.is_survey or count > MOST_GROUPS_ADJUSTED_FOR else "adjusted"
+
+
+def adjusted(study: Study) -> Study:
+    """The Study whose view has any few groups as a variable, for every model to adjust for."""
+    recipe, group = study.recipe, study.recipe.group
+    if not group or study.groups_are != "adjusted" or study.adjusted_for:
+        return study
+    if len(np.unique(study.groups().codes[study.training.rows])) < 2:
+        return study
+    table = study.table.with_columns({group: study.groups()})
+    return replace(study, table=table, recipe=replace(recipe, iv=[*(recipe.iv or ()), group]))
 
 
 def _ask(questions: list[Question]) -> None:
@@ -150,7 +173,7 @@ def _rows(
         raise OptionError("No row meets this condition.", option="test_where")
     if table.declared:
         in_test |= table.declared.in_test
-    wanted = meeting("where", True)
+    wanted, everyone = meeting("where", True), np.ones(len(table), np.bool_)
     if outside := np.count_nonzero(in_test & ~wanted):
         notices.append(f"The condition doesn't touch the test set, where {outside:,} rows fail it.")
     reasons = {
@@ -161,6 +184,9 @@ def _rows(
         reasons[f"with no outcome ({shorten(recipe.dv)})"] = table.columns[recipe.dv].missing
     for name in recipe.drop_missing:
         reasons[f"with {shorten(name)} missing"] = table.columns[name].missing
+    if recipe.gaps == "complete":
+        read = (table.columns[name] for name in recipe.iv or () if name in table.columns)
+        reasons["with a value missing"] = reduce(or_, (x.missing for x in read), ~everyone)
     return in_test, reasons
 
 

@@ -24,15 +24,18 @@ from engine.options import PROBABILITY, Options, option, whole
 DEFAULT_BINS = 3
 DEFAULT_TEST_SHARE = 0.25
 STAGE = "stage"
+MOST_GROUPS_ADJUSTED_FOR = 20
 _MOST_SIGNS = 5
 SINGLE_ROLES = {
     "outcome": "dv",
     "weight": "weight",
     "sampling weight": "sampling_weight",
     "group": "group",
+    "strata": "strata",
 }
 
 TestMethod = Literal["stratified", "random", "group", "kennard-stone", "kennard-stone-stratified"]
+Gaps = Literal["impute", "complete", "state"]
 MissingOutcome = Literal["drop", "state"]
 ValueOption = Literal["missing", "not_missing", "zero"]
 
@@ -180,10 +183,16 @@ class Recipe(Reading):
     screened_by: Mapping[str, Any] = field(default_factory=dict)  # that search's options
     weight: str | None = _of_column(None, "Count of cases", "Each row's number of cases.")
     sampling_weight: str | None = _of_column(
-        None, "Sampling weight", "Survey weights, rescaled to the effective sample size."
+        None, "Sampling weight", "A survey's weights. Tests and intervals follow its design."
     )
     group: str | None = _of_column(
-        None, "Group", "Sites or subjects. Claims allow for them, and folds keep them whole."
+        None,
+        "Group",
+        f"Sites, subjects or sampling units. Models adjust for up to {MOST_GROUPS_ADJUSTED_FOR}; "
+        "more, or a survey's, are clusters. Folds keep them whole.",
+    )
+    strata: str | None = _of_column(
+        None, "Strata", "A survey's strata, within which any groups were sampled."
     )
     bins: Mapping[str, str] = option(
         {},
@@ -210,8 +219,20 @@ class Recipe(Reading):
     range_groups: Sequence[str] = _of_column(
         (), "Merge by the range test", "Merge states that the outcome doesn't separate."
     )
+    gaps: Gaps | None = option(
+        None,
+        "Missing values",
+        "Fill them by seeded draws, leave out the rows that have any, or make missing a state.",
+        usual="impute; state for OCCAM's files",
+        labels={
+            None: "Automatic",
+            "impute": "Impute them",
+            "complete": "Use only complete rows",
+            "state": "Missing is a state, as in OCCAM",
+        },
+    )
     drop_missing: Sequence[str] = _of_column(
-        (), "If it is missing", "Leave out its missing rows.", usual="missing is a state"
+        (), "If it is missing", "Leave out its missing rows.", usual="as for all missing values"
     )
     missing_outcome: MissingOutcome = option(
         "drop",
@@ -298,6 +319,10 @@ class Recipe(Reading):
         return [*(self.iv or ()), *filter(None, [self.dv])]
 
     @property
+    def is_survey(self) -> bool:
+        return bool(self.strata or self.sampling_weight)
+
+    @property
     def draws_test_set(self) -> bool:
         return bool(self.test_share or self.test_method)
 
@@ -324,7 +349,11 @@ class Recipe(Reading):
     @property
     def is_blank(self) -> bool:
         """Whether it leaves a file in OCCAM's format as it is."""
-        return self.as_dict().keys() <= {"seed", "encoding"}
+        return self.gaps in (None, "state") and self.as_dict().keys() <= {
+            "seed",
+            "encoding",
+            "gaps",
+        }
 
     def for_base(self, iv: Sequence[str] | None) -> "Recipe":
         """What a StackedModel keeps: the outcome, these or all predictors, coding and rows."""
@@ -345,6 +374,7 @@ class Recipe(Reading):
             range_groups=list(own(dict.fromkeys(self.range_groups))),
             abbreviations=short,
             where=self.where,
+            gaps=self.gaps,
             drop_missing=self.drop_missing,
         )
 

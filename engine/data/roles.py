@@ -81,6 +81,7 @@ def _settled(table: Table, recipe: Recipe, notices: list[str], questions: list[Q
     roles.leave_out_identifiers(free)
     ivs = roles.predictors
     used = [*ivs, *filter(None, [single["dv"]])]
+    named = [*used, *filter(None, [single["group"]])]  # a model may adjust for the group
     if not ivs and questions:
         raise QuestionError.of(*questions)
     if not ivs:
@@ -92,6 +93,8 @@ def _settled(table: Table, recipe: Recipe, notices: list[str], questions: list[Q
         weight=single["weight"],
         sampling_weight=single["sampling_weight"],
         group=single["group"],
+        strata=single["strata"],
+        gaps=recipe.gaps or ("state" if table.declared else "impute"),
         iv=ivs,
         ignore=(),
         open_roles=False,
@@ -101,18 +104,13 @@ def _settled(table: Table, recipe: Recipe, notices: list[str], questions: list[Q
         merge={name: merge[name] for name in used if name in merge},
         pool={name: pool[name] for name in used if name in pool},
         drop_missing=[name for name in several("drop_missing") if name in table.columns],
-        abbreviations=_abbreviations(table, recipe, single["dv"], used),
+        abbreviations=_abbreviations(table, recipe, single["dv"], named),
     )
     unasked = [name for name in used if name not in spoken_for and not recipe.is_text(name)]
     if Bins.parse(_usual_bins(table, recipe)).method == "none":
         unasked = []
     questions += about_words(table, [name for name in used if name in settled.bins], unasked)
     _check_supervised(settled, notices)
-    if settled.group:
-        notices.append(
-            f"Only the headlines of Search and Fit, and Fit's tests of terms, allow for the group, "
-            f"{shorten(settled.group)}. To adjust other numbers, make it a predictor instead."
-        )
     if settled.screened_out:
         notices.append(
             "The predictors were picked by a search of these data, so the p-values in tables "
@@ -151,7 +149,7 @@ def _settled_base(
     others = {} if base.recipe.iv is None else recipe.predicted
     try:
         asked = replace(base.recipe, derive=recipe.derive, predicted=others, text=recipe.text)
-        settled = _settled(table, asked, [], questions)
+        settled = _settled(table, replace(asked, gaps=asked.gaps or recipe.gaps), [], questions)
         if not settled.dv:
             raise OptionError("It has no outcome.")
     except OccamError as error:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 
@@ -13,11 +13,18 @@ from engine.data.dataset import Dataset
 from engine.data.recipe import Recipe
 from engine.data.table import Table
 from engine.data.uniqueness import is_nearly_unique
-from engine.data.views import Coding, code_cases, declared_coding
+from engine.data.views import (
+    Coding,
+    Imputation,
+    code_cases,
+    declared_coding,
+    with_new_groups_spread,
+)
 from engine.data.weights import effective, frequencies, weights_of
 from engine.errors import OptionError
 from engine.runtime.arrays import Floats, Ints
 
+GroupRole = Literal["adjusted", "clusters", "folds"]
 Diagnose = Callable[[Dataset], Iterable[str]]
 
 
@@ -29,11 +36,13 @@ class FittedSteps(NamedTuple):
     """What is learned from the training cases by code that lies above this package.
 
     `stack` adds the columns that are other models' predictions. `supervise` spells out the cuts and
-    merges that depend on the outcome. `diagnose` gives the notices of a view.
+    merges that depend on the outcome. `impute` fills the gaps of a coding. `diagnose` gives the
+    notices of a view.
     """
 
     stack: Callable[["Study"], "Study"] = lambda study: study
     supervise: Callable[["Study"], Recipe] = lambda study: study.recipe
+    impute: Callable[["Study", Coding], Coding] = lambda study, coding: coding
     diagnose: Diagnose = no_notices
 
 
@@ -56,7 +65,8 @@ class Study:
 
     `table` adds the formulas, and the predictions of the `bases`. `left_out` has the number of rows
     lost for each reason. A `verbatim` Study keeps the codes of a file in OCCAM's format. One whose
-    view is mixed names the predictors that stay `numbers`.
+    view is mixed names the predictors that stay `numbers`. Any groups are few enough to be
+    adjusted for, or are clusters, or only make folds: that is `groups_are`.
     """
 
     source: Table
@@ -71,13 +81,60 @@ class Study:
     verbatim: bool = False
     bases: Mapping[str, StackedColumn] = field(default_factory=dict)
     numbers: tuple[str, ...] | None = None
+    groups_are: GroupRole | None = None
+    keeps_gaps: bool = False
     # No cached_property, whose lock on Python 3.11 would make threads code their folds in turn.
-    _coded: list[Coding] = field(default_factory=list, init=False, repr=False)
+    _coded: dict[str, Coding] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def view(self) -> Dataset:
-        """The cases as codes, which are made once."""
+        """The cases as codes, with any gaps as the recipe has them. These are made once."""
         return self._coding().data
+
+    @property
+    def observed(self) -> Dataset:
+        """The cases as codes, before any gap is filled."""
+        return self._observed().data
+
+    @property
+    def imputation(self) -> Imputation | None:
+        return self._coding().imputation
+
+    @property
+    def rows_of_view(self) -> Ints:
+        """The table's row for each training row of the view."""
+        rows = self.training.rows
+        return rows[self.imputation.origins] if self.imputation else rows
+
+    @property
+    def adjusted_for(self) -> tuple[str, ...]:
+        """The group, once it is a variable of the view."""
+        group = self.recipe.group
+        return (group,) if group and group in (self.recipe.iv or ()) else ()
+
+    @property
+    def has_design(self) -> bool:
+        """Whether the cases are not a simple random sample, even within any groups adjusted for."""
+        return self.recipe.is_survey or self.groups_are == "clusters"
+
+    @property
+    def is_simple_sample(self) -> bool:
+        """Whether a test that knows nothing of groups or designs holds."""
+        return not self.has_design and not self.recipe.group
+
+    def with_view(self, data: Dataset) -> "Study":
+        """The Study of another filling or weighting of its view, in which nothing is imputed."""
+        other = replace(self)
+        other._coded.update(observed=self._observed(), view=Coding(data, self.coders))
+        return other
+
+    def unfilled(self) -> "Study":
+        """The Study whose view keeps its gaps, for an analysis that uses the values at hand."""
+        return replace(self, keeps_gaps=True) if self._imputes else self
+
+    @property
+    def _imputes(self) -> bool:
+        return self.recipe.gaps == "impute" and not self.keeps_gaps
 
     @property
     def coders(self) -> dict[str, Coder]:
@@ -138,16 +195,26 @@ class Study:
         return self.table.columns[self.recipe.group].words
 
     def _coding(self) -> Coding:
-        if not self._coded:
+        if "view" not in self._coded:
+            coding = self._observed()
+            coding = self.steps.impute(self, coding) if self._imputes else coding
+            for place in map(self.variables.index, self.adjusted_for):
+                coding = coding._replace(data=with_new_groups_spread(coding.data, place))
+            self._coded["view"] = coding
+        return self._coded["view"]
+
+    def _observed(self) -> Coding:
+        if "observed" not in self._coded:
             if self.verbatim and self.source.coded:
-                data, coders = declared_coding(self.source.coded)
+                data, coders, _ = declared_coding(self.source.coded)
             else:
                 blocks = (x._replace(weights=self.weights(x)) for x in (self.training, self.test))
                 learned = self.steps.supervise(self)
-                data, coders = code_cases(self.table, self.variables, learned, *blocks)
+                data, coders, _ = code_cases(self.table, self.variables, learned, *blocks)
             rows, columns = self.training.rows, self.table.columns
             numbers = {name: columns[name].numbers.values[rows] for name in self.numbers or ()}
-            data = replace(data, seed=self.recipe.seed, numbers=numbers)
+            data = replace(data, seed=self.recipe.seed, numbers=numbers, adjusted=self.adjusted_for)
+            data = replace(data, imputes=self.recipe.gaps == "impute")
             notices = (*self.notices, *self.steps.diagnose(data))
-            self._coded.append(Coding(replace(data, notices=notices), coders))
-        return self._coded[0]
+            self._coded["observed"] = Coding(replace(data, notices=notices), coders)
+        return self._coded["observed"]

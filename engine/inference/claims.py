@@ -3,11 +3,10 @@
 import math
 from collections.abc import Callable, Collection, Sequence
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from engine.data.dataset import MISSING
-from engine.inference.groups import Groups
 from engine.inference.term_tests import TermTester, is_implied, without_term
+from engine.lattice.families import ModelFamily
 from engine.lattice.sets import members, singles, union
 from engine.lattice.states.model import Component, StateModel, free_components
 from engine.lattice.system import System
@@ -25,14 +24,14 @@ class Claims(NamedTuple):
     """The terms that are `supported`, which may lie within the model's own.
 
     Terms `of_gaps` pass only because missing is a state. The model's other terms are
-    `unconfirmed`, unless they were only `adjusted` for. The tests allowed for any `groups`.
+    `unconfirmed`, unless they were only `adjusted` for. The tests pooled so many `imputations`.
     """
 
     supported: Sequence[Component] = ()
     unconfirmed: Sequence[Component] = ()
     adjusted: Sequence[Component] = ()
     of_gaps: Sequence[Component] = ()
-    groups: Groups | None = None
+    imputations: int = 0
 
     def names(self, system: System) -> list[tuple[str, ...]]:
         """Each supported term's variables, less the outcome."""
@@ -85,7 +84,7 @@ def find_claims(
     system, terms = tester.system, free_components(model)
     adjusted = [term for term in terms if is_implied(term, start)]
     untested = [term for term in terms if term not in adjusted]
-    gappy = union(1 << at for at in members(system.free) if MISSING in system.variables[at].labels)
+    as_states = tester.samples.gappy & ~tester.samples.imputed
     supported, of_gaps, tests = list[Component](), list[Component](), 0
 
     def passes(term: Component) -> bool:
@@ -96,7 +95,7 @@ def find_claims(
 
     while untested:
         for term in filter(passes, untested):
-            known = term.variables & gappy
+            known = term.variables & as_states
             holds = not known or tester.compare(model, term, known).passes(log_critical(term))
             (supported if holds else of_gaps).append(term)
         failed = [term for term in untested if term not in supported]
@@ -107,13 +106,24 @@ def find_claims(
         tests += len(parts)
         untested = parts if tests <= _MOST_PARTS_TESTED else []
     unconfirmed = [term for term in terms if term not in (*adjusted, *supported, *of_gaps)]
-    return Claims(sorted(supported), unconfirmed, adjusted, sorted(of_gaps), tester.groups)
+    imputations = tester.samples.imputations
+    return Claims(sorted(supported), unconfirmed, adjusted, sorted(of_gaps), imputations)
+
+
+def claims_of_search(
+    tester: TermTester, family: ModelFamily[Any], model: Any, start: Any
+) -> Claims:
+    """What may be claimed of a model that a search from `start` chose."""
+    screened_out = len(tester.samples.study.recipe.screened_out)
+    critical = layered(tester.system, family.state_based, screened_out)
+    adjusted = family.components(family.adjusted(start))
+    return find_claims(tester, family.components(model), critical, adjusted)
 
 
 def _is_vast(tester: TermTester, term: Component) -> bool:
     cells = tester.system.size(term.variables)
     many = (term.variables & tester.system.free).bit_count() > _MOST_VARIABLES
-    return many and not term.pins and cells * 4 * FEW_CASES > tester.cases
+    return many and not term.pins and cells * 4 * FEW_CASES > tester.samples.margins.total
 
 
 def _split(system: System, model: StateModel, terms: Sequence[Component]) -> StateModel:

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from engine.data.dataset import MISSING
-from engine.lattice.sets import members, union
+from engine.inference.design import Totals
+from engine.inference.samples import Sample, Samples
+from engine.lattice.sets import union
 from engine.lattice.states.model import Component, StateModel
 from engine.loglinear.conditional import cells_of
 from engine.loglinear.logistic import fit_logistic, logistic_tree
-from engine.loglinear.margins import Margins
 from engine.loglinear.solver import Accuracy
 from engine.runtime.arrays import Floats, Ids
 
@@ -17,32 +17,31 @@ _MOST_ENTRIES, _MOST_COLUMNS = 20_000_000, 1500  # of a design matrix whose rank
 
 
 class LogisticTable:
-    """The response's `counts` for each combination of the other variables that has cases.
+    """The response's `counts` for each combination of a sample's other variables that has cases.
 
-    Cases that lack one of the `known` variables are left out, and so are states with no cases.
+    There is a column for each of the response's `states` that has cases. Under a design, `totals`
+    has the cells' weights by unit.
     """
 
-    def __init__(
-        self, margins: Margins, variables: int, response: int, known: int, accuracy: Accuracy
-    ) -> None:
+    def __init__(self, samples: Samples, sample: Sample, response: int, accuracy: Accuracy) -> None:
+        margins, variables = samples.margins, sample.cells.variables
         self.cardinalities, self._widths = margins.system.cardinalities, margins.widths
         self._response, self._accuracy = response, accuracy
-        cells, weights = margins.table(variables)
-        used = weights > 0
-        for place in members(known):
-            gap = margins.system.variables[place].labels.index(MISSING)
-            used &= cells.states[cells.row(1 << place)] != gap
-        cells, weights = cells.chosen(used), weights[used]
-        predictors = variables & ~(1 << response)
-        row, firsts = cells.grouping(predictors, self._widths)
-        self._rows = cells.chosen(firsts)
-        states, column = np.unique(cells.states[cells.row(1 << response)], return_inverse=True)
-        self._columns = {state: at for at, state in enumerate(states.tolist())}
-        self.counts = np.zeros((len(firsts), len(states)))
-        self.counts[row, column] = weights
+        cells, weights, of_view = sample
+        row, firsts = cells.grouping(variables & ~(1 << response), self._widths)
+        self.rows, responses = cells.chosen(firsts), cells.states[cells.row(1 << response)]
+        seen = np.bincount(responses) > 0
+        self.states = np.flatnonzero(seen)
+        self._columns = {state: at for at, state in enumerate(self.states.tolist())}
+        shape = len(firsts), len(self._columns)
+        slots = row * np.int64(shape[1]) + (np.cumsum(seen) - 1)[responses]
+        self.counts = np.bincount(slots, weights, math.prod(shape)).astype(float).reshape(shape)
+        self.totals: Totals | None = None
+        if samples.design and of_view is not None:
+            self.totals = samples.design.totals(of_view, slots, weights, self.counts.size)
         self.sizes: Floats = self.counts.sum(axis=1)
         self.is_complete = self.counts.size == margins.system.size(variables)
-        self.has_counts = bool((weights == np.rint(weights)).all()) and weights.sum() < 2**53
+        self.has_counts = bool((self.counts % 1 == 0).all()) and weights.sum() < 2**53
         self._cells: dict[Component, Ids] = {}
         self._fits: dict[StateModel, tuple[float, Floats]] = {}
         self._ranks: dict[StateModel, int | None] = {}
@@ -51,7 +50,7 @@ class LogisticTable:
         """Each row's cell in the component, or −1 if it lacks a pinned state."""
         if component not in self._cells:
             predictors = component.without(self._response)
-            self._cells[component] = cells_of(self._rows, predictors, self._widths)
+            self._cells[component] = cells_of(self.rows, predictors, self._widths)
         return self._cells[component]
 
     def observed_fit(self, model: StateModel) -> tuple[float, Floats]:

@@ -1,23 +1,26 @@
-"""The likelihood-ratio test of clustered cases (Rao and Scott 1984, Annals of Statistics 12)."""
+"""The likelihood-ratio test under a design (Rao and Scott 1984, Annals of Statistics 12)."""
 
 import math
 
 import numpy as np
 
-from engine.runtime.arrays import Floats, Ids
+from engine.inference.design import Totals
+from engine.loglinear.chi_square import NO_EVIDENCE, log_tail
+from engine.runtime.arrays import Floats
 
 _NO_INFORMATION = 1e-9
+_NEAR_THE_MEAN = 1e-4
 
 
 def design_effects(
-    full: Floats, reduced: Floats, counts: Floats, fit: Floats, clusters: Ids
+    full: Floats, reduced: Floats, sizes: Floats, fit: Floats, totals: Totals
 ) -> Floats:
-    """By how much clustering multiplies the variance of each parameter that `full` adds.
+    """By how much the design multiplies the variance of each parameter that `full` adds.
 
-    The designs have an axis for rows, logits and columns. The `fit` is that of `reduced`. These are
-    the eigenvalues of the efficient score's variance among clusters, against its information.
+    The two design matrices have an axis for rows, logits and columns. These are the eigenvalues of
+    the efficient score's variance at a `fit`, against its information, in ascending order.
     """
-    sizes, shares = counts.sum(axis=1), fit[:, 1:]
+    shares = fit[:, 1:]
     spread = shares[:, :, None] * (np.eye(shares.shape[1]) - shares[:, None, :])
     variances = sizes[:, None, None] * spread
 
@@ -28,20 +31,39 @@ def design_effects(
     added = full - reduced @ (inverse @ information(reduced, full))
     values, vectors = np.linalg.eigh(information(added, added))
     informed = values > _NO_INFORMATION * sizes.sum()
-    residuals = counts[:, 1:] - sizes[:, None] * shares
-    scores = np.zeros((clusters.max() + 1, full.shape[2]))
-    np.add.at(scores, clusters, np.einsum("rl,rlc->rc", residuals, added))
-    scores = (scores - scores.mean(axis=0)) @ (vectors[:, informed] / np.sqrt(values[informed]))
-    effects: Floats = np.linalg.eigvalsh(scores.T @ scores) * len(scores) / max(1, len(scores) - 1)
+    standardised = added @ (vectors[:, informed] / np.sqrt(values[informed]))
+    residuals = np.eye(fit.shape[1])[:, 1:] - shares[:, None, :]  # of a case in each cell
+    scores = (residuals @ standardised).reshape(fit.size, np.count_nonzero(informed))
+    effects: Floats = np.maximum(np.linalg.eigvalsh(totals.covariance(scores)), 0)
     return effects
 
 
-def log_p(statistic: float, effects: Floats, clusters: int) -> float:
-    """The log of p by the second-order correction, referred to F (Thomas and Rao 1987, JASA 82)."""
-    from scipy.special import fdtrc  # slow to import
+def log_p(statistic: float, effects: Floats, df: float) -> float:
+    """ln P(Σ effect × χ²₁ > statistic × χ²_df / df), as R's regTermTest has it.
+
+    Equal effects give an F test. Otherwise this is the saddlepoint approximation (Kuonen 1999,
+    Biometrika 86).
+    """
+    from scipy.optimize import brentq  # slow to import
+    from scipy.special import log_ndtr
 
     total = float(effects.sum())
-    if total < _NO_INFORMATION or clusters < 2:
+    if total < _NO_INFORMATION or statistic < NO_EVIDENCE or df <= 0:
         return 0.0
-    df = total**2 / float(effects @ effects)
-    return math.log(max(float(fdtrc(df, df * (clusters - 1), statistic / total)), math.ulp(0)))
+    if np.ptp(effects) < _NO_INFORMATION or abs(statistic / total - 1) < _NEAR_THE_MEAN:
+        return log_f_tail(statistic / total, total**2 / float(effects @ effects), df)
+    scales, counts = np.append(effects, -statistic / df), np.append(np.ones(len(effects)), df)
+    ends = (1 - 1e-12) / (2 * scales[-1]), (1 - 1e-12) / (2 * effects.max())
+    t = brentq(lambda t: counts @ (scales / (1 - 2 * t * scales)), *ends, maxiter=500)
+    w = math.copysign(math.sqrt(counts @ np.log1p(-2 * t * scales)), t)
+    v = t * math.sqrt(2 * counts @ (scales / (1 - 2 * t * scales)) ** 2)
+    return float(log_ndtr(-w - math.log(v / w) / w))
+
+
+def log_f_tail(ratio: float, above: float, below: float) -> float:
+    """ln P(F > ratio). Where that underflows, χ² at the same likelihood ratio stands in."""
+    from scipy.special import fdtrc
+
+    if (tail := float(fdtrc(above, below, ratio))) > 0:
+        return math.log(tail)
+    return log_tail(below * math.log1p(above * ratio / below), above)

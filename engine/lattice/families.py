@@ -6,7 +6,7 @@ directed subclass instead, in the way that `Path` makes a `PosixPath`.
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, ClassVar, Generic
 
 from engine.errors import OptionError, shorten
@@ -15,7 +15,7 @@ from engine.lattice import neighbourhoods as moves
 from engine.lattice.degrees_of_freedom import sum_over_terms
 from engine.lattice.graph import is_loopless
 from engine.lattice.lattices import Kind, Lattice, StateLattice, StructureLattice
-from engine.lattice.sets import within_any
+from engine.lattice.sets import maximal, within_any
 from engine.lattice.states import model as states
 from engine.lattice.states import names as state_names
 from engine.lattice.states import neighbourhoods as state_moves
@@ -66,6 +66,15 @@ class ModelFamily(ABC, Generic[Kind]):
     ) -> Lattice[Kind]:
         """The lattice of a class. A step may have more moves if they are to be `screened`."""
 
+    @abstractmethod
+    def adjusted(self, model: Kind) -> Kind:
+        """The model with the system's adjustment."""
+
+    @cached_property
+    def least(self) -> Kind:
+        """The simplest model that has the adjustment. With none, that is the bottom."""
+        return self.adjusted(self.bottom)
+
     def class_size(self, models: str) -> int | None:
         """The number of models in a class, or None if it is not known."""
         return None
@@ -106,6 +115,9 @@ class VariableBased(ModelFamily[Structure]):
     def contains(self, model: Structure, other: Structure) -> bool:
         return all(within_any(part, model) for part in other)
 
+    def adjusted(self, model: Structure) -> Structure:
+        return maximal([*model, *self.system.adjustment]) if self.system.adjusted else model
+
     def with_only(self, component: Component) -> Structure:
         return (component.variables & self.system.free,)
 
@@ -116,6 +128,8 @@ class VariableBased(ModelFamily[Structure]):
         return StructureLattice(neighbourhood, self.df)
 
     def class_size(self, models: str) -> int | None:
+        if self.system.adjusted:
+            return None
         return counts.neutral_class_size(self.system.free.bit_count(), models)
 
 
@@ -144,6 +158,8 @@ class DirectedVariableBased(VariableBased):
         return len(model) > 1
 
     def class_size(self, models: str) -> int | None:
+        if self.system.adjusted:
+            return None
         return counts.directed_class_size(self.system.free.bit_count(), models)
 
 
@@ -175,6 +191,9 @@ class StateBased(ModelFamily[StateModel]):
 
     def contains(self, model: StateModel, other: StateModel) -> bool:
         return Spans.suiting(self.system, model, other).contains(model, other)
+
+    def adjusted(self, model: StateModel) -> StateModel:
+        return states.adjusted(self.system, model)
 
     def with_only(self, component: Component) -> StateModel:
         return self.bottom | {component}

@@ -54,9 +54,9 @@ def parse_model(system: System, name: str, notices: list[str]) -> Structure:
 def _parse_neutral(system: System, name: str) -> Structure:
     keyword, found = _components(system, name, "IVI")
     missing = system.free & ~union(found)
-    if missing and not keyword:
+    if (unnamed := missing & ~system.adjusted) and not keyword:
         raise OptionError(
-            f"The model leaves out {_listed(system, missing)}. "
+            f"The model leaves out {_listed(system, unnamed)}. "
             "Start it with IVI: to include every other variable alone."
         )
     return maximal(found + singles(missing))

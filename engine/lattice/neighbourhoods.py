@@ -74,7 +74,8 @@ class AllModels(Neighbourhood[int]):
 
     def moves(self, model: Structure) -> list[int]:
         if not self.up:
-            return [part for part in model if (part | self.system.outcome).bit_count() > 1]
+            parts = (part for part in model if part not in self.system.adjustment)
+            return [part for part in parts if (part | self.system.outcome).bit_count() > 1]
         if model in self._origins:
             terms, added = self._origins.pop(model)
             terms = _terms_after_adding(terms, added, model)

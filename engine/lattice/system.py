@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from engine.data.dataset import Dataset, Variable
-from engine.lattice.sets import members, singles
+from engine.lattice.sets import maximal, members, singles, union
 
 Structure = tuple[int, ...]
 """A model's *parts*, as `sets.maximal` orders them.
@@ -20,11 +20,13 @@ bottom has one part, which is empty. Most of the lattice's logic then serves bot
 class System:
     variables: tuple[Variable, ...]
     dv: int | None
+    adjusted: int = 0  # the variables that every model adjusts for
     _sizes: dict[int, int] = field(default_factory=dict, repr=False)
 
     @classmethod
     def of(cls, data: Dataset) -> "System":
-        return cls(data.variables, data.dv)
+        places = (at for at, each in enumerate(data.variables) if each.name in data.adjusted)
+        return cls(data.variables, data.dv, union(1 << at for at in places))
 
     @property
     def directed(self) -> bool:
@@ -51,6 +53,12 @@ class System:
     @cached_property
     def bottom(self) -> Structure:
         return (0,) if self.directed else tuple(reversed(singles(self.free)))
+
+    @cached_property
+    def adjustment(self) -> Structure:
+        """The parts that adjust: each such variable, in a neutral system with each other one."""
+        partners = [0] if self.directed else singles(self.free & ~self.adjusted)
+        return maximal([own | other for own in singles(self.adjusted) for other in partners])
 
     def size(self, variables: int) -> int:
         """The number of combinations of these variables' states."""

@@ -35,6 +35,12 @@ class Parameters:
         distances: Floats = np.linalg.norm(combinations @ self.undetermined, axis=1)
         return distances < _ESTIMABLE
 
+    @property
+    def covariance(self) -> Floats:
+        """The inverse of the information, over the directions that the data determines."""
+        inverse: Floats = self._root @ self._root.T
+        return inverse
+
     def errors(self, combinations: Floats) -> Floats:
         """The standard error of each row's combination."""
         errors: Floats = np.linalg.norm(combinations @ self._root, axis=1)

@@ -143,11 +143,17 @@ class Pipeline:
         return sources([*self.needs, self.outcome.name], self.recipe.derive)
 
     def aligned(self, table: Table) -> Table:
-        """The columns that it needs, under their names in training. The outcome is optional."""
+        """The columns that it needs, under their names in training.
+
+        The outcome is optional, and so is a group that the model adjusts for.
+        """
         formulas = self.recipe.derive
         columns: dict[str, TableColumn] = {}
         for name in sources(self.needs, formulas):
-            if (found := table.lookup(name)) is None:
+            if (found := table.lookup(name)) is None and name == self.recipe.group:
+                columns[name] = Numeric(np.full(len(table), np.nan))  # averaged over the groups
+                continue
+            if found is None:
                 raise DataError(f"The model needs {shorten(name)}. {table.no_column(name)}")
             columns[name] = table.columns[found]
             if found in table.questions:

@@ -1,7 +1,7 @@
 """A Report: a few kinds of block, whose cells keep their types and full precision."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
@@ -135,6 +135,15 @@ class TableBlock:
     @property
     def records(self) -> list[dict[str, Any]]:
         return [dict(zip(self.places, row, strict=True)) for row in self.rows]
+
+    def blanked(self, *keys: str) -> Self:
+        """The table with nothing in the columns of these keys, which are then hidden."""
+        places = {self.places[key] for key in keys if key in self.places}
+        return replace(
+            self,
+            columns=[replace(c, hidden=True) if c.key in keys else c for c in self.columns],
+            rows=[[None if at in places else x for at, x in enumerate(row)] for row in self.rows],
+        )
 
     def texts(self, row: Sequence[Any], page: bool = False) -> list[str]:
         """A row's visible cells, as text. An asterisk follows a number, and precedes a state."""

@@ -2,21 +2,25 @@
 
 from collections.abc import Iterator, Sequence
 
+from engine.data.study import Study
 from engine.errors import shorten
 from engine.inference.claims import Claims
+from engine.lattice.sets import within_any
 from engine.lattice.states.model import Component
 from engine.lattice.states.names import in_order
 from engine.lattice.system import System
 from engine.report.prose import in_words, links_in_words, listed, phrases
 
 
-def headline(system: System, claims: Claims, otherwise: str) -> str:
+def headline(study: Study, system: System, claims: Claims, otherwise: str) -> str:
     """The supported terms as a sentence, or else that no such thing was confirmed."""
-    adjusted = _listed(system, claims.adjusted)
-    beyond = f", adjusted for {adjusted}" if adjusted else ""
-    if groups := claims.groups:
-        how = "allowing for clustering by" if groups.are_clusters else "within each"
-        beyond += f", {how} {shorten(groups.column)}"
+    terms = [term for term in claims.adjusted if not _is_adjustment(system, term)]
+    adjusted = [*_names(system, terms), *map(shorten, study.adjusted_for)]
+    beyond = f", adjusted for {listed(adjusted)}" if adjusted else ""
+    if study.recipe.is_survey:
+        beyond += ", allowing for the survey's design"
+    elif study.has_design:
+        beyond += f", allowing for clustering by {shorten(str(study.recipe.group))}"
     beyond += "."
     if not claims.supported:
         return otherwise.removesuffix(".") + beyond
@@ -36,14 +40,22 @@ def reservations(system: System, claims: Claims, why: str) -> Iterator[str]:
         yield f"Unconfirmed, {why}: {_listed(system, claims.unconfirmed)}."
 
 
-def of_groups(claims: Claims) -> str:
-    """For the methods paragraph: how the tests allowed for any groups, after a space."""
-    if not (groups := claims.groups):
-        return ""
-    named = f"the {groups.number:,} groups of {shorten(groups.column)}"
-    if groups.are_clusters:
-        return f" These tests took {named} as clusters (Rao and Scott 1984)."
-    return f" These tests were adjusted for {named}."
+def methods(study: Study, claims: Claims) -> Iterator[str]:
+    """For the methods paragraph: how the tests allowed for a design, and for gaps."""
+    if study.has_design:
+        yield "The tests were corrected for the design (Rao and Scott 1984)."
+    if claims.imputations:
+        yield (
+            f"They were pooled over {claims.imputations} imputations from a model that contained "
+            "the one tested (Chan and Meng 2022)."
+        )
+
+
+def untested(study: Study) -> str:
+    """Why an analysis whose tests need independent cases has no p-values."""
+    group = study.recipe.group
+    cause = f"the groups of {shorten(group)}" if group else "the survey's design"
+    return f"These tests can't allow for {cause}, so there are no p-values. Search and Fit can."
 
 
 def term_name(system: System, term: Component) -> str:
@@ -53,6 +65,13 @@ def term_name(system: System, term: Component) -> str:
     return " × ".join(phrases(system, term))
 
 
+def _is_adjustment(system: System, term: Component) -> bool:
+    return within_any(term.variables & system.free, system.adjustment)
+
+
+def _names(system: System, terms: Sequence[Component]) -> list[str]:
+    return [term_name(system, term) for term in in_order(system, terms)]
+
+
 def _listed(system: System, terms: Sequence[Component]) -> str:
-    names = [term_name(system, term) for term in in_order(system, terms)]
-    return listed(names) if names else ""
+    return listed(_names(system, terms))

@@ -13,7 +13,7 @@ from engine.search.plan import Plan
 
 def all_models(plan: Plan, lattice: Lattice[Any], most: int) -> list[Any] | None:
     """Every model of the class in order of DF, or None if there are over `most`."""
-    bottom = plan.family.bottom
+    bottom = plan.family.least
     queue, models, met = [bottom], {lattice.key(bottom): bottom}, {bottom}
     for model in queue:
         for above in lattice.adjacent(model, up=True):

@@ -25,10 +25,11 @@ _ROLES = {
     "weight": "Count of cases",
     "sampling weight": "Sampling weight",
     "group": "Group",
+    "strata": "Strata",
 }
 _ADDED_ROLES = {"predictor": "Predictor", "left out": "Left out", "removed": "Remove it"}
 _TEST = ("test_share", "test_method", "seed", "test_where", "test_rows")
-_PLAIN = ("where", "leave_out", "missing_outcome", *_TEST, "derive")
+_PLAIN = ("where", "leave_out", "gaps", "missing_outcome", *_TEST, "derive")
 _OPTIONS = Recipe.fields()
 
 
@@ -114,7 +115,7 @@ class PreparationForm(forms.Form):
             "role": forms.ChoiceField(label="Role", choices=roles, initial=column["role"]),
             "bins": exact_text("Bins", ""),
             "gaps": choice(
-                "If it is missing", "", {"": "That is a state", "drop": "Leave the row out"}
+                "If it is missing", "", {"": "As all missing values", "drop": "Leave the row out"}
             ),
             "pool": forms.FloatField(
                 label="Pool states with cases under", required=False, min_value=1

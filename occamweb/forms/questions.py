@@ -97,7 +97,7 @@ class QuestionsForm(forms.Form):
         same = (used, outcome, group) == (before, self._holder("outcome"), self._holder("group"))
         if same and not self.is_table:
             return old  # so a file in OCCAM's format stays as it is
-        taken = {*used, outcome, group, weight, old.sampling_weight}
+        taken = {*used, outcome, group, weight, old.sampling_weight, old.strata}
         return replace(
             old,
             dv=outcome or None,

@@ -23,12 +23,17 @@ _ROWS_MAPPED = 200
 def average_report(result: Average) -> Report:
     data, coverage = result.data, result.coverage
     unconverged = [tables.model_name(result, place) for place in result.unconverged]
-    notices = [*data.notices, *result.plan.notices, *shared.sample_notices(result.study)]
+    notices = [
+        *data.notices,
+        *result.plan.notices,
+        *shared.sample_notices(result.study, result.effect),
+    ]
     notices += [unconverged_notice(unconverged)] if unconverged else []
     question = f"How sure is each {'predictor' if _asks_about_variables(result) else 'relation'}?"
     methods = [
         *sentences(result.plan, result.options, coverage.levels is None),
         f"Of {coverage.evaluated:,} models evaluated, {len(result.kept.entries):,} were kept.",
+        *shared.sample_sentences(result.study, result.effect),
     ]
     blocks: list[Block] = [
         Note("answer", tuple(_answer(result)), "answer"),
@@ -101,6 +106,8 @@ def _answer(result: Average) -> Iterator[str]:
         yield shared.headline(f"Predictors of {dv}", _named(result, variables), nothing)
         if interactions := shared.headline("Interactions", relations, ""):
             yield interactions
+    if data.adjusted:
+        yield f"Every model adjusts for {shorten(data.adjusted[0])}."
     yield shared.weights_in_words(kept.probabilities, shorten(tables.model_name(result, 0), 80))
     if coverage.exhaustive:
         yield f"This is exhaustive over the {coverage.evaluated:,} {class_name(result.plan)}."

@@ -1,6 +1,6 @@
 """What model averaging found, and how much of the lattice it saw."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -52,6 +52,8 @@ class Average(LearnedResult):
     """An average over log-linear models. `data` is the view, less any constant variables.
 
     `scale` has the bottom as its reference. `unconverged` has places among the models kept.
+    The data's weights are divided by the design `effect`. If gaps were imputed, `in_complete` has
+    the probabilities of inclusion from the complete cases alone.
     """
 
     data: Dataset
@@ -63,6 +65,8 @@ class Average(LearnedResult):
     coverage: Coverage
     unconverged: Sequence[int]
     complete: bool
+    effect: float
+    in_complete: Mapping[int, float] | None = None
 
     def learned_by(self) -> tuple[str, AverageOptions]:
         return "average", self.options

@@ -1,8 +1,10 @@
 """Model averaging, as an analysis and as a learner."""
 
 import math
+from collections import Counter
+from collections.abc import Hashable
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -11,10 +13,21 @@ from engine.analyses.average.options import AverageOptions
 from engine.analyses.average.plan import make_lattice, whole_class, without_constants
 from engine.analyses.average.predictor import Mixture
 from engine.analyses.average.result import Average, Completion, Coverage
+from engine.analyses.average.scored_models import Entry
 from engine.analyses.description import Entropies
+from engine.analyses.posterior.samples import (
+    IMPUTATIONS,
+    complete_cases,
+    deflated,
+    design_effect,
+    imputations,
+)
 from engine.analyses.search.result import SearchResult
 from engine.analyses.search.run import run_plan
+from engine.data.dataset import Dataset
+from engine.data.preparation import adjusted
 from engine.data.study import Study
+from engine.lattice.sets import members, union
 from engine.runtime.progress import OnProgress, Progress, unwatched
 from engine.search.beam import Beam
 from engine.search.exhaustive import score_all
@@ -25,28 +38,40 @@ _SHOWN_EARLY = 500  # models in the window; a report of more would hold up the s
 
 
 def average(study: Study, options: AverageOptions, on_progress: OnProgress = unwatched) -> Average:
-    run = _Run(study, options, on_progress)
+    run = _Run.of(adjusted(study), options, on_progress)
     result = run.result(coverage := run.cover())
-    if coverage.exhaustive:
+    if not coverage.exhaustive:
+        so_far = replace(result, complete=False)
+        on_progress(Progress("Looking round the window", 0.95, finished=so_far))
+        open_models = sum(has_new_neighbour(run.evaluations, model) for model in result.kept.models)
+        result = replace(result, coverage=coverage._replace(open=open_models))
+    if not run.study.imputation:
         return result
-    so_far = replace(result, complete=False)
-    on_progress(Progress("Looking round the window", 0.95, finished=so_far))
-    open_models = sum(has_new_neighbour(run.evaluations, model) for model in result.kept.models)
-    return replace(result, coverage=coverage._replace(open=open_models))
+    pooled = run.pooled(replace(result, complete=False))
+    complete = complete_cases(run.study, run.effect)
+    beside = run.window_of(complete).inclusion if complete else None
+    return replace(result, kept=pooled, unconverged=run.unconverged(pooled), in_complete=beside)
 
 
 def by_average(study: Study, options: AverageOptions) -> Mixture:
-    run = _Run(study, options, unwatched)
+    run = _Run.of(study, options, unwatched)
     run.cover()
-    return Mixture.averaged(run.data, run.kept())
+    return Mixture.averaged(run.data, run.pooled() if study.imputation else run.kept())
 
 
 class _Run:
     """The state of one averaging: the models scored so far, and the window among them."""
 
-    def __init__(self, study: Study, options: AverageOptions, on_progress: OnProgress) -> None:
-        self._study, self._options, self._on_progress = study, options, on_progress
-        self.data = without_constants(study.view)
+    def __init__(
+        self,
+        study: Study,
+        view: Dataset,
+        effect: float,
+        options: AverageOptions,
+        on_progress: OnProgress,
+    ) -> None:
+        self.study, self.effect, self.data = study, effect, without_constants(view)
+        self._options, self._on_progress = options, on_progress
         self._lattice = make_lattice(self.data, options)
         self._plan, self.evaluations, self._scored = self._lattice
         scorer, family = self.evaluations.scorer, self._plan.family
@@ -54,6 +79,11 @@ class _Run:
         self._class_size = family.class_size(self._plan.models)
         entropy, df = float(scorer.entropies([family.bottom])[0]), family.df(family.bottom)
         self._scale = Scale(scorer.margins.total, entropy, df, scorer.top_entropy(), entropy, df)
+
+    @classmethod
+    def of(cls, study: Study, options: AverageOptions, on_progress: OnProgress) -> Self:
+        effect = design_effect(study)
+        return cls(study, deflated(study.view, effect), effect, options, on_progress)
 
     def cover(self) -> Coverage:
         """Score the class of models, by enumeration or by search, and say how much was seen."""
@@ -67,10 +97,10 @@ class _Run:
         return WindowModels.of(self._scored, self._plan.family, self._options)
 
     def result(self, coverage: Coverage, complete: bool = True) -> Average:
-        key, kept = self.evaluations.lattice.key, self.kept()
-        unconverged = set(map(key, self.evaluations.scorer.unconverged))
+        kept = self.kept()
         return Average(
-            study=self._study,
+            study=self.study,
+            effect=self.effect,
             data=self.data,
             options=self._options,
             plan=self._plan,
@@ -78,9 +108,38 @@ class _Run:
             scale=self._scale,
             kept=kept,
             coverage=coverage,
-            unconverged=[at for at, model in enumerate(kept.models) if key(model) in unconverged],
+            unconverged=self.unconverged(kept),
             complete=complete,
         )
+
+    def unconverged(self, kept: WindowModels) -> list[int]:
+        key = self.evaluations.lattice.key
+        keys = set(map(key, self.evaluations.scorer.unconverged))
+        return [at for at, model in enumerate(kept.models) if key(model) in keys]
+
+    def window_of(self, view: Dataset) -> WindowModels:
+        """The window of the same averaging of other rows."""
+        other = _Run(self.study, view, self.effect, self._options, unwatched)
+        other.cover()
+        return other.kept()
+
+    def pooled(self, so_far: Average | None = None) -> WindowModels:
+        """The mean of the windows of several imputations. Entropies stay those of the view."""
+        own, key = self.kept(), self.evaluations.lattice.key
+        places = [self.study.view.variables.index(each) for each in self.data.variables]
+        best = [union(1 << places[at] for at in members(x.variables)) for x in own.components[0]]
+        entries, mass = dict[Hashable, Entry](), Counter[Hashable]()
+        for done, view in enumerate(imputations(self.study, best, self.effect)):
+            stage = f"Imputation {done + 1} of {IMPUTATIONS}"
+            self._on_progress(Progress(stage, done / IMPUTATIONS, finished=so_far))
+            window = self.window_of(view)
+            for entry, probability in zip(window.entries, window.probabilities, strict=True):
+                entries.setdefault(key(entry.model), entry)
+                mass[key(entry.model)] += probability / IMPUTATIONS
+        kept, probabilities = zip(*((entries[x], p) for x, p in mass.most_common()), strict=True)
+        entropies = self.evaluations.scorer.entropies([each.model for each in kept])
+        scored = [x._replace(entropy=h) for x, h in zip(kept, entropies, strict=True)]
+        return WindowModels(own.family, scored, np.array(probabilities), own.share)
 
     def _enumerated(self, models: list[Any]) -> Coverage:
         for done in score_all(self.evaluations, models, self._scored.could_add_mass):
@@ -108,7 +167,7 @@ class _Run:
         evaluations.score([plan.start], level=0)
         watched = unwatched if self._on_progress is unwatched else relay
         beam = Beam(plan, evaluations.lattice, evaluations.scorer, evaluations)
-        search = run_plan(self._study, self.data, self._options.of_search(), plan, watched, beam)
+        search = run_plan(self.study, self.data, self._options.of_search(), plan, watched, beam)
         evaluations.note_expanded(each.model for level in search.by_level[:-1] for each in level)
         return covered(search)
 

@@ -35,7 +35,8 @@ def model_name(result: Average, place: int) -> str:
 def ranked(result: Average, single: bool) -> dict[int, float]:
     """The variables, or else the relations of several, from the likeliest down."""
     percents = result.kept.inclusion
-    wanted = (each for each in percents if (each.bit_count() == 1) == single)
+    given = (*result.plan.system.adjustment, result.plan.system.adjusted)
+    wanted = (x for x in percents if (x.bit_count() == 1) == single and x not in given)
     order = sorted(
         wanted, key=lambda each: (-round(percents[each], 9), each.bit_count(), members(each))
     )
@@ -48,11 +49,17 @@ def _add_inclusion(columns: Columns, result: Average, percents: Collection[float
     columns.add(shared.SUPPORT, [shared.support(each, result.complete) for each in percents])
 
 
+def _add_complete(columns: Columns, result: Average, relations: Collection[int]) -> None:
+    if (percents := result.in_complete) is not None:
+        columns.add(shared.COMPLETE, [percents.get(each, 0.0) for each in relations])
+
+
 def variables(result: Average) -> TableBlock:
     percents, columns = ranked(result, single=True), Columns()
     names = [relation_name(result, each) for each in percents]
     columns.add(Column("variable", "Variable", "state"), names)
     _add_inclusion(columns, result, percents.values())
+    _add_complete(columns, result, percents)
     meaning = "predicts the DV" if result.plan.system.directed else "is joined to another"
     caption = f"A variable is included where it {meaning}. {shared.CAVEAT}"
     return columns.table("inclusion", "Each variable's inclusion", headings="both", caption=caption)
@@ -63,6 +70,7 @@ def relations(result: Average) -> TableBlock:
     names = [component_name(system, Component(each | system.outcome)) for each in percents]
     columns.add(Column("relation", "Relation", "name"), names)
     _add_inclusion(columns, result, percents.values())
+    _add_complete(columns, result, percents)
     columns.add(Column("variables", "Variables"), [relation_name(result, x) for x in percents])
     caption = (
         "A component also counts for each relation within it. Those in no kept model are left out."

@@ -11,6 +11,7 @@ from engine.analyses.oda import blocks as shared
 from engine.analyses.oda.measures import strength_in_words
 from engine.errors import shorten
 from engine.report.blocks import Block, Branch, Column, Fact, Note, Outline, Report, TableBlock
+from engine.report.claims import untested
 from engine.report.prose import in_state, listed
 from engine.report.tables import p_column, titled_table
 
@@ -30,6 +31,7 @@ def tree_report(result: TreeResult) -> Report:
         confusion = shared.confusion_table("confusion", "Confusion table", sample, tree.confusion)
         leading += [_staging(result), confusion]
     nodes, methods = _nodes(result), tree_sentences(sample.study, result.options)
+    nodes = nodes if sample.study.is_simple_sample else nodes.blanked("p")
     unclassified = Fact("Unclassified", _unclassified(result))
     closing = shared.closing_blocks(sample, _settings(result), methods, unclassified)
     page, sheet = shared.layout(leading, [nodes], "Every node")
@@ -73,6 +75,8 @@ def _answer(result: TreeResult) -> Iterator[str]:
             f"Its ESS, from 0 for chance to 100, is {float(ess):z.1f}: {strength_in_words(ess)}. "
             "That is a training figure, and so optimistic: cross-validate it."
         )
+        if not result.sample.study.is_simple_sample:
+            yield untested(result.sample.study)
         if lost := _unclassified(result):
             yield (
                 f"Unclassified, for want of a value that their path needs: {lost:,} of "
@@ -163,8 +167,9 @@ def _figure(result: TreeResult) -> list[Outline]:
     branches = []
     for at, (node, path) in enumerate(result.places):
         if split := node.split:
-            p = shared.p_phrase(split.significance)
-            remark = f"splits on {shorten(split.attribute.name)}, {p}"
+            remark = f"splits on {shorten(split.attribute.name)}"
+            if result.sample.study.is_simple_sample:
+                remark += f", {shared.p_phrase(split.significance)}"
         else:
             predicted = shorten(result.sample.classes[node.predicts])
             remark = f"stage {result.stages[at]}, predicts {predicted}"

@@ -30,7 +30,7 @@ class FileResult(Result):
 
 
 def convert(study: Study, options: Options, on_progress: OnProgress) -> FileResult:
-    data = study.view
+    data = study.observed
     lines = (
         "The prepared data is ready, in OCCAM's format.",
         f"It has {len(data.variables):,} variables and {len(data.training.weights):,} "

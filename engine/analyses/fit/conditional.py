@@ -21,7 +21,8 @@ class Conditional:
     """p(DV | IVs), observed and fitted, with an array row per cell and a column per DV state.
 
     `test` also has columns for states found only in test rows. An unseen row has zeros in `fitted`,
-    and in `predicted` the default model's probabilities or else the `margin`.
+    and in `predicted` the default model's probabilities or else the `margin`. With sampling weights
+    each row has its `unweighted` number of training cases.
     """
 
     name: str
@@ -35,6 +36,7 @@ class Conditional:
     rules: Ints
     starred: Flags
     default_rule: int
+    unweighted: Floats | None
 
     @cached_property
     def sizes(self) -> Floats:
@@ -86,8 +88,10 @@ class Tabulator:
             rules, tied = self._by_threshold(predicted)
         starred, default_rule = ~seen | tied, self._favourites[0]
         test = observed.frequencies(rows, observed.test, dv) if observed.test else None
+        decisions = rules, starred, default_rule
+        cases = observed.unweighted(rows, observed.training)
         return Conditional(
-            name, fit, rows, training, test, fitted, predicted, margin, rules, starred, default_rule
+            name, fit, rows, training, test, fitted, predicted, margin, *decisions, cases
         )
 
     def _predictors(self, *fits: ClassFit | None) -> int:

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from engine.analyses.fit.conditional import Conditional, Tabulator
-from engine.analyses.fit.intervals import Logistic, logistic
 from engine.analyses.fit.measures import Divergences
 from engine.analyses.fit.observed import Observed
 from engine.analyses.fit.plan import FitPlan
@@ -30,18 +29,14 @@ class DirectedDetail:
     table: Conditional
     default: Conditional | None
     components: tuple[Conditional, ...]
-    logistic: Logistic | None
     curves: dict[str, Roc]
     extended: Floats
 
 
 class DirectedExaminer:
-    def __init__(
-        self, fitter: ConditionalFitter, observed: Observed, plan: FitPlan, counts: bool
-    ) -> None:
+    def __init__(self, fitter: ConditionalFitter, observed: Observed, plan: FitPlan) -> None:
         self._fitter = fitter
         self._plan = plan
-        self._counts = counts
         self._tabulator = Tabulator(fitter, observed, plan.outcome)
 
     def examine(self, model: Any, notices: list[str]) -> tuple[Divergences, DirectedDetail]:
@@ -50,15 +45,13 @@ class DirectedExaminer:
         table = self._table(model, default)
         free = in_order(family.system, free_components(family.components(model)))
         alone = [self._table(family.with_only(each)) for each in free] if len(free) > 1 else []
-        curves, regression, extended = {}, None, self._extended(table, notices)
+        curves, extended = {}, self._extended(table, notices)
         if positive is not None:
             for rows, counts in (("training", table.training), ("test", table.test)):
                 if counts is not None and (curve := roc_curve(extended, counts, positive)):
                     curves[rows] = curve
-            if self._counts and family.contains(model, family.bottom):
-                regression = logistic(self._fitter.margins, table, positive)
         fits = [each.fit for each in (table, default, *alone) if each]
-        detail = DirectedDetail(table, default, tuple(alone), regression, curves, extended)
+        detail = DirectedDetail(table, default, tuple(alone), curves, extended)
         return self._divergences(table, all(fit.converged for fit in fits)), detail
 
     def _table(self, model: Any, default: Conditional | None = None) -> Conditional:

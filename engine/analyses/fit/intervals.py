@@ -1,92 +1,159 @@
-"""Odds ratios and risks with 95% confidence intervals, for a model taken as given."""
+"""A model as a logistic regression: its odds ratios and risks, with 95% intervals.
 
-import math
+Under a design the variances are sandwich estimates, as in R's svyglm. Imputations are pooled.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.analyses.fit.conditional import Conditional
 from engine.analyses.fit.contrasts import Contrast, contrast_of
+from engine.analyses.fit.observed_risks import Risks, observed_risks
 from engine.data.dataset import MISSING
+from engine.inference.design import Totals
+from engine.inference.logistic_table import LogisticTable
+from engine.inference.rubin import NO_LIMIT, Pooled, pooled
+from engine.inference.term_tests import TermTester
 from engine.lattice.sets import members
 from engine.lattice.states.basis import Basis
 from engine.lattice.states.model import Component, StateModel
 from engine.lattice.states.span import Spans
+from engine.loglinear.cells import Cells
 from engine.loglinear.margins import Margins
 from engine.loglinear.parameters import Parameters, can_solve
 from engine.runtime import limits
 from engine.runtime.arrays import Floats
 
-Z = NormalDist().inv_cdf(0.975)
-
-
-def wilson(events: Floats, cases: Floats) -> tuple[Floats, Floats]:
-    """The score interval of a proportion (Wilson 1927, JASA 22). Each row must have cases."""
-    centre = events + Z**2 / 2
-    half = Z * np.sqrt(np.maximum(events * (cases - events), 0) / cases + Z**2 / 4)
-    lower, upper = (centre - half) / (cases + Z**2), (centre + half) / (cases + Z**2)
-    return np.where(events > 0, lower, 0.0), np.where(events < cases, upper, 1.0)
+_NO_CASES = 1e-5  # expected in an empty cell, whose fit then only approaches 0
 
 
 class Term(NamedTuple):
-    """A regression term. The intercept has no `states`, and one not estimable has no numbers.
+    """A regression term. The intercept has no `states`.
 
     `contrast` says what it compares, if any comparison of cells has it alone.
     """
 
     states: tuple[tuple[int, int], ...]
     contrast: Contrast | None
-    log_odds_ratio: float | None
-    error: float | None
 
 
 @dataclass(frozen=True, eq=False)
 class Logistic:
-    """The model as a logistic regression, with a Wald interval for each row's risk.
+    """The terms' log odds ratios, and the log odds of each row of the model's table.
 
-    An interval is NaN where the row is unseen, or its fitted risk is 0 or 1.
+    A value is NaN if it is not estimable. If gaps were imputed, the log odds ratios are also
+    given for the `complete` cases.
     """
 
     terms: tuple[Term, ...]
-    lower: Floats
-    upper: Floats
+    coefficients: Pooled
+    rows: Pooled
+    complete: Pooled | None
 
 
-def logistic(margins: Margins, table: Conditional, positive: int) -> Logistic | None:
-    """Express a fitted model as a logistic regression, or return None if it has too many terms.
+class Estimates(NamedTuple):
+    """An outcome of two states also has a `logistic` regression, unless that is too large."""
+
+    risks: Risks
+    logistic: Logistic | None
+
+
+class _Fit(NamedTuple):
+    """One table's rows and cases, the fit of two outcomes, and any design's totals."""
+
+    rows: Cells
+    sizes: Floats
+    fitted: Floats
+    totals: Totals | None = None
+
+
+def estimated(
+    tester: TermTester, table: Conditional, positive: int | None, has_intercept: bool
+) -> Estimates:
+    samples, dv = tester.samples, tester.system.dv or 0
+    variables = table.rows.variables | 1 << dv
+    tables = tester.tables(variables, dv) if samples.design or samples.imputed else []
+    tables = tables[1:] or tables  # the imputations, less their mean
+    risks = observed_risks(samples, table, tables, positive)
+    if positive is None or not has_intercept:
+        return Estimates(risks, None)
+    has_complete = samples.imputed and samples.complete_cases
+    complete = tester.tables(variables, dv, samples.imputed) if has_complete else []
+    return Estimates(risks, _logistic(samples.margins, table, tables, complete, positive))
+
+
+def _logistic(
+    margins: Margins,
+    table: Conditional,
+    tables: Sequence[LogisticTable],
+    complete: Sequence[LogisticTable],
+    positive: int,
+) -> Logistic | None:
+    """The regression in the `tables`, or with none in the view. None if it has too many terms."""
+    model, references = table.fit.model, _references(margins)
+    terms = _terms(margins, model, references)
+    if not terms or not can_solve(len(table.rows), len(terms)):
+        return None
+    identity, of_rows = np.eye(len(terms)), _design(table.rows, list(terms))
+
+    def pooled_over(fits: Sequence[_Fit], combinations: Floats) -> Pooled:
+        solved = [_solved(each, list(terms), positive, combinations) for each in fits]
+        values, variances, dfs = zip(*solved, strict=True)
+        return pooled(np.array(values), np.array(variances), min(dfs))
+
+    fits = [_refitted(each, model) for each in tables]
+    both = pooled_over(
+        fits or [_Fit(table.rows, table.sizes, table.fitted)], np.vstack([identity, of_rows])
+    )
+    all_pins, described = [term.pins for term in terms], []
+    for term, compared in terms.items():
+        preferred = {place: references[place] for place in members(compared)}
+        contrast = contrast_of(term.pins, preferred, all_pins, margins.system.cardinalities)
+        described.append(Term(term.pins, contrast))
+    in_complete = [_refitted(each, model) for each in complete]
+    return Logistic(
+        tuple(described),
+        Pooled(*(each[: len(terms)] for each in both)),
+        Pooled(*(each[len(terms) :] for each in both)),
+        pooled_over(in_complete, identity) if complete else None,
+    )
+
+
+def _refitted(table: LogisticTable, model: StateModel) -> _Fit:
+    fit = table.observed_fit(model)[1]
+    fitted = np.zeros((len(fit), 2))
+    is_zero = (table.counts == 0) & (fit * table.sizes[:, None] < _NO_CASES)
+    fitted[:, table.states] = np.where(is_zero, 0, fit)
+    return _Fit(table.rows, table.sizes, fitted, table.totals if len(table.states) == 2 else None)
+
+
+def _solved(
+    fit: _Fit, terms: list[Component], positive: int, combinations: Floats
+) -> tuple[Floats, Floats, float]:
+    """These combinations of the coefficients, their variances, and the degrees of freedom.
 
     Under separation some rows are fitted as exactly 0 or 1, and say nothing about the size of any
     term. What the other rows determine is still estimable (Geyer 2009, Electron. J. Statist. 3).
     """
-    references = _references(margins)
-    terms = _terms(margins, table.fit.model, references)
-    if not terms or not can_solve(len(table.rows), len(terms)):
-        return None
-    design = np.array([table.rows.matching(term) for term in terms], np.float64).T
-    inside = table.fitted.all(axis=1)
-    risks, rest = table.fitted[inside, positive], table.fitted[inside, 1 - positive]
-    log_odds = np.log(risks / rest)
-    solved = Parameters(design[inside], log_odds, table.sizes[inside] * risks * rest)
-
-    ends = np.full((2, len(design)), np.nan)
-    reach = Z * solved.errors(design[inside])
-    ends[:, inside] = np.exp(-np.logaddexp(0, [reach - log_odds, -reach - log_odds]))
-
-    identity, all_pins, estimates = np.eye(len(terms)), [term.pins for term in terms], []
-    estimable, errors = solved.determines(identity), solved.errors(identity)
-    for at, (term, compared) in enumerate(terms.items()):
-        preferred = {place: references[place] for place in members(compared)}
-        contrast = contrast_of(term.pins, preferred, all_pins, margins.system.cardinalities)
-        numbers = (float(solved.values[at]), float(errors[at])) if estimable[at] else (None, None)
-        estimates.append(Term(term.pins, contrast, *numbers))
-    return Logistic(tuple(estimates), *ends)
+    design, inside = _design(fit.rows, terms), fit.fitted.all(axis=1)
+    risks, rest = fit.fitted[inside, positive], fit.fitted[inside, 1 - positive]
+    solved = Parameters(design[inside], np.log(risks / rest), fit.sizes[inside] * risks * rest)
+    values = np.where(solved.determines(combinations), combinations @ solved.values, np.nan)
+    if not fit.totals:
+        return values, solved.errors(combinations) ** 2, NO_LIMIT
+    residuals = (np.arange(2) == positive) - fit.fitted[:, [positive]]
+    influence = residuals[:, :, None] * (design @ solved.covariance)[:, None, :]
+    covariance = fit.totals.covariance(influence.reshape(-1, len(terms)))
+    variances = np.maximum(0, (combinations @ covariance * combinations).sum(axis=1))
+    return values, variances, fit.totals.residual_df(len(terms) - solved.undetermined.shape[1])
 
 
-def two_sided_p(value: float, error: float) -> float:
-    return math.erfc(abs(value) / (error * math.sqrt(2)))
+def _design(rows: Cells, terms: list[Component]) -> Floats:
+    return np.array([rows.matching(term) for term in terms], np.float64).T
 
 
 def _references(margins: Margins) -> list[int]:

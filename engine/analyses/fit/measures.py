@@ -23,6 +23,7 @@ class ReferenceTest:
     """Likelihood-ratio and Pearson chi-square between the model and a reference.
 
     With function values only `ddf` is given. `x2` is None where it is too large for a float.
+    Under a design there are no p-values.
     """
 
     ddf: int
@@ -54,12 +55,16 @@ class ModelFit:
     auc_test: float | None = None
 
 
-def reference_test(ddf: int, bits: float, pearson: float, size: float | None) -> ReferenceTest:
+def reference_test(
+    ddf: int, bits: float, pearson: float, size: float | None, with_p: bool
+) -> ReferenceTest:
     """The chi-square tests, from the difference in entropy (`bits`) and X²/N (`pearson`)."""
     if size is None:
         return ReferenceTest(ddf)
     lr = 2 * size * math.log(2) * without_noise(bits) if ddf else 0.0
     x2 = size * without_noise(pearson) if ddf else 0.0
+    if not with_p:
+        return ReferenceTest(ddf, lr, x2=x2 if math.isfinite(x2) else None)
     if not math.isfinite(x2):
         return ReferenceTest(ddf, lr, _alpha(lr, ddf))
     return ReferenceTest(ddf, lr, _alpha(lr, ddf), x2, _alpha(x2, ddf))

@@ -34,6 +34,7 @@ class CellTable:
     observed: Floats
     independent: Floats
     calculated: Floats | None
+    unweighted: Floats | None
 
 
 class MarginTables(NamedTuple):
@@ -123,15 +124,17 @@ class NeutralExaminer:
         return MarginTables(component, self._table(component, observed.training, margin), test)
 
     def _table(self, component: Component, block: ObservedCases, joint: Joint | None) -> CellTable:
-        cells = self._observed.combinations(component.variables, block)
-        shares = self._observed.frequencies(cells, block)[:, 0] / block.total
-        fixed = cells.matching(component)
-        cells, independent = cells.chosen(fixed), np.zeros(np.count_nonzero(fixed))
+        every = self._observed.combinations(component.variables, block)
+        shares = self._observed.frequencies(every, block)[:, 0] / block.total
+        fixed = every.matching(component)
+        cells, independent = every.chosen(fixed), np.zeros(np.count_nonzero(fixed))
         with np.errstate(divide="ignore"):
             for place, states in zip(members(cells.variables), cells.states, strict=True):
                 independent += np.log(self._shares[place])[states]
         calculated = joint.logs(cells) if joint else None
-        return CellTable(cells, block.total, shares[fixed], independent, calculated)
+        cases = self._observed.unweighted(every, block)
+        cases = None if cases is None else cases[fixed]
+        return CellTable(cells, block.total, shares[fixed], independent, calculated, cases)
 
     def _dyad(self, component: Component, table: CellTable) -> Dyad:
         entropies = tuple(map(self._margins.entropy, singles(component.variables)))

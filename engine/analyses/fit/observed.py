@@ -29,8 +29,8 @@ class ObservedCases:
 
 
 class Observed:
-    def __init__(self, data: Dataset, widths: Ints) -> None:
-        self.training = ObservedCases.of(data.training)
+    def __init__(self, data: Dataset, widths: Ints, is_sampled: bool) -> None:
+        self.training, self._is_sampled = ObservedCases.of(data.training), is_sampled
         self.test = ObservedCases.of(data.test) if data.test else None
         self._widths = widths
         # A table's states are in an order of their own, such as that of its bins.
@@ -56,6 +56,12 @@ class Observed:
         slots += 0 if dv is None else block.cells.states[dv]
         counts = np.bincount(slots, block.weights, len(rows) * columns)
         return counts.astype(np.float64).reshape(len(rows), columns)
+
+    def unweighted(self, rows: Cells, block: ObservedCases) -> Floats | None:
+        """The number of cases in each row, if the weights are sampling weights."""
+        if not self._is_sampled:
+            return None
+        return self.frequencies(rows, ObservedCases(block.cells, np.ones(len(block.weights))))[:, 0]
 
 
 def _ranks(labels: tuple[str, ...]) -> Ints:

@@ -42,6 +42,7 @@ def make_plan(data: Dataset, options: FitOptions, kind: FamilyKind) -> FitPlan:
             models = [family.parse(name, notices)]
         except OptionError as error:
             raise DataError(error.cause, line=data.settings.model_line, quote=name) from None
+    models = list(map(family.adjusted, models))
     default, outcome = None, Outcome()
     if data.dv is not None:
         outcome = read_outcome(data, data.dv, options.negative_state, options.threshold, notices)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from engine.analyses import follow_ups
 from engine.analyses.description import Entropies
 from engine.analyses.fit.directed import DirectedDetail
+from engine.analyses.fit.intervals import Estimates
 from engine.analyses.fit.measures import ModelFit
 from engine.analyses.fit.neutral import NeutralDetail
 from engine.analyses.fit.options import FitOptions
@@ -20,12 +21,13 @@ from engine.report.export.r_script import of_models
 
 @dataclass(frozen=True, eq=False)
 class Examined:
-    """Function values have no tests of their `terms`."""
+    """Function values have no tests of their `terms`. Only a directed model has `estimates`."""
 
     measures: ModelFit
     detail: DirectedDetail | NeutralDetail
     notices: tuple[str, ...]
     terms: TestedTerms | None = None
+    estimates: Estimates | None = None
 
 
 @dataclass(frozen=True, eq=False)

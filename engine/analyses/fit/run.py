@@ -1,10 +1,12 @@
 """Fit and SB-Fit, as analyses of each model in turn and as learners."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from engine.analyses.description import Entropies, unconverged_notice
 from engine.analyses.fit.directed import DirectedDetail, DirectedExaminer
+from engine.analyses.fit.intervals import estimated
 from engine.analyses.fit.measures import ModelFit, reference_test, without_noise
 from engine.analyses.fit.neutral import NeutralExaminer
 from engine.analyses.fit.observed import Observed
@@ -12,8 +14,11 @@ from engine.analyses.fit.options import FitOptions
 from engine.analyses.fit.plan import FamilyKind, make_plan
 from engine.analyses.fit.result import Examined, FitResult, only_predictor
 from engine.analyses.fit.terms import tested_terms
+from engine.data.preparation import adjusted
 from engine.data.study import Study
 from engine.errors import shorten
+from engine.inference.samples import Samples
+from engine.inference.term_tests import TermTester
 from engine.lattice.families import StateBased, VariableBased
 from engine.lattice.sets import singles
 from engine.loglinear.conditional import ConditionalFitter
@@ -42,13 +47,14 @@ def by_sb_fit(study: Study, options: FitOptions) -> LogLinear:
 
 
 def _fit(study: Study, options: FitOptions, kind: FamilyKind, on_progress: OnProgress) -> FitResult:
+    study = adjusted(study)
     data, plan = study.view, make_plan(study.view, options, kind)
     family = plan.family
     margins = Margins(data, family.system)
     result = FitResult(study, options, plan, Entropies.of(margins))
     if result.complete:
         return result
-    observed = Observed(data, margins.widths)
+    observed = Observed(data, margins.widths, bool(study.recipe.sampling_weight))
     accuracy = Accuracy.wanted(data.settings, margins.total)
     neutral = NeutralFitter(margins, accuracy)
     examiner: DirectedExaminer | NeutralExaminer
@@ -57,7 +63,7 @@ def _fit(study: Study, options: FitOptions, kind: FamilyKind, on_progress: OnPro
         bottom = sum(map(margins.entropy, singles(family.system.free)))
     else:
         fitter = ConditionalFitter(margins, data.dv, accuracy)
-        examiner = DirectedExaminer(fitter, observed, plan, counts=not data.function_values)
+        examiner = DirectedExaminer(fitter, observed, plan)
         bottom = result.entropies.ivs + result.entropies.dv
     for done, model in enumerate(plan.models):
         stage = f"Model {done + 1} of {len(plan.models)}"
@@ -65,7 +71,12 @@ def _fit(study: Study, options: FitOptions, kind: FamilyKind, on_progress: OnPro
         on_progress(Progress(stage, done / len(plan.models), facts, result if done else None))
         examined = _examine(result, examiner, model, bottom)
         if not data.function_values:
-            examined = replace(examined, terms=tested_terms(study, plan, neutral, model))
+            tester = TermTester(Samples(study, margins, family.components(model)), accuracy)
+            examined = replace(examined, terms=tested_terms(tester, plan, neutral, model))
+            if isinstance(detail := examined.detail, DirectedDetail):
+                has_odds = family.contains(model, family.bottom)
+                estimates = estimated(tester, detail.table, plan.outcome.positive, has_odds)
+                examined = replace(examined, estimates=estimates)
         result = replace(result, examined=(*result.examined, examined))
     return result
 
@@ -78,12 +89,13 @@ def _examine(
     name, df = family.name(model), family.df(model)
     notices: list[str] = []
     fitted, detail = examiner.examine(model, notices)
+    test = partial(reference_test, size=size, with_p=not result.study.has_design)
     captured, missed = bottom - fitted.entropy, without_noise(fitted.entropy - top)
     against_bottom = None
     if family.contains(model, family.bottom):
         captured = without_noise(captured)
         added = df - family.df(family.bottom)
-        against_bottom = reference_test(added, captured, fitted.from_bottom, size)
+        against_bottom = test(added, captured, fitted.from_bottom)
     else:
         notices.append(
             f"{shorten(name, 80)} does not contain the bottom model, so it is not tested against "
@@ -99,7 +111,7 @@ def _examine(
         h=fitted.entropy,
         information=100 * min(1.0, share(captured, bottom - top)),
         transmission=missed,
-        top=reference_test(result.data.state_space - 1 - df, missed, fitted.from_top, size),
+        top=test(result.data.state_space - 1 - df, missed, fitted.from_top),
         bottom=against_bottom,
     )
     if isinstance(detail, DirectedDetail):

@@ -5,36 +5,46 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from engine.analyses.fit.plan import FitPlan
-from engine.data.study import Study
-from engine.inference.claims import Claims, find_claims, layered, uncorrected
-from engine.inference.term_tests import TermTest, TermTester, without_term
+from engine.inference.claims import Claims, claims_of_search, find_claims, uncorrected
+from engine.inference.nested import Nested, TermTest
+from engine.inference.term_tests import TermTester, without_term
 from engine.lattice.states.model import free_components
 from engine.lattice.states.names import in_order
 from engine.loglinear.neutral import NeutralFitter
 
 
 class TestedTerms(NamedTuple):
+    """If gaps were imputed, `complete` has the same tests in the cases that had none."""
+
     tests: Sequence[TermTest]
     claims: Claims
+    complete: Sequence[TermTest]
 
 
-def tested_terms(study: Study, plan: FitPlan, fitter: NeutralFitter, model: Any) -> TestedTerms:
+def tested_terms(
+    tester: TermTester, plan: FitPlan, fitter: NeutralFitter, model: Any
+) -> TestedTerms:
     """Test each component against the model without it. A search's choice is held to its level."""
-    family, system, margins = plan.family, plan.family.system, fitter.margins
-    components, tester = family.components(model), TermTester(study, fitter.accuracy, margins)
-    terms = in_order(system, free_components(components))
-    statistics: list[float | None] = [None] * len(terms)
-    if not system.directed and not tester.groups:
+    family, system, samples = plan.family, plan.family.system, tester.samples
+    components, least = family.components(model), family.components(family.least)
+    free = free_components(components)
+    terms = in_order(system, free if system.directed else [x for x in free if x not in least])
+    compared = [tester.compare(components, term) for term in terms]
+    if system.directed or samples.design or samples.imputed:
+        tests = [each.test() for each in compared]
+    else:
         models = [components, *(without_term(system, components, term) for term in terms)]
         whole, *reduced = (entropy.bits for entropy in fitter.state_entropies(models))
-        statistics = [max(0.0, 2 * math.log(2) * margins.total * (h - whole)) for h in reduced]
-    tests = [
-        tester.compare(components, x).test(g2) for x, g2 in zip(terms, statistics, strict=True)
-    ]
+        per_bit = 2 * math.log(2) * fitter.margins.total
+        pairs = zip(compared, reduced, strict=True)
+        tests = [x.test(max(0.0, per_bit * (h - whole))) for x, h in pairs if isinstance(x, Nested)]
+    complete = []
+    if samples.imputed and samples.complete_cases:
+        complete = [tester.compare(components, term, samples.imputed).test() for term in terms]
 
-    if plan.searched_from is None:
+    if plan.searched_from is not None:
+        claims = claims_of_search(tester, family, model, plan.searched_from)
+    else:
         passed = [test.term for test in tests if test.log_p <= uncorrected(test.term)]
-        return TestedTerms(tests, find_claims(tester, components, uncorrected, passed=passed))
-    critical = layered(system, family.state_based, len(study.recipe.screened_out))
-    start = family.components(plan.searched_from)
-    return TestedTerms(tests, find_claims(tester, components, critical, start))
+        claims = find_claims(tester, components, uncorrected, least, passed)
+    return TestedTerms(tests, claims, complete)

@@ -10,7 +10,7 @@ from engine.analyses.logistic.options import LogisticOptions
 from engine.analyses.numbers import has_numbers, is_numeric, with_numbers
 from engine.data.dataset import Dataset
 from engine.data.lookup import predictors_named
-from engine.data.preparation import recoded
+from engine.data.preparation import adjusted, recoded
 from engine.data.study import Study
 from engine.data.type_inference import distinct
 from engine.errors import DataError, OptionError, TooLargeError, listing, shorten
@@ -22,10 +22,10 @@ _EXTREME, _BEYOND_FITTING = 1e3, 1e10  # in usual distances from the median
 
 
 def for_regression(study: Study, options: LogisticOptions) -> Study:
-    """The Study of the complete cases, whose view has the measurements as numbers."""
+    """The Study whose view has the measurements as numbers. Unless it imputes, it loses rows."""
     if study.numbers is not None:
         return study
-    study = recoded(study)
+    study = adjusted(recoded(study))
     recipe, names = study.recipe, study.recipe.iv or ()
     if len(names) > limits.PREDICTORS:
         raise TooLargeError(
@@ -34,8 +34,9 @@ def for_regression(study: Study, options: LogisticOptions) -> Study:
         )
     numbers = _numeric_predictors(study, options)
     candidates = [name for name, prior in priors_of(study, options).items() if prior]
-    complete = _complete_cases(study, candidates)
-    gaps = [*recipe.drop_missing, *(name for name in candidates if name not in recipe.predicted)]
+    needed = [] if recipe.gaps == "impute" else [x for x in candidates if x != recipe.group]
+    complete = _complete_cases(study, needed)
+    gaps = [*recipe.drop_missing, *(name for name in needed if name not in recipe.predicted)]
     prepared = replace(
         complete,
         recipe=replace(recipe, drop_missing=gaps),
@@ -47,6 +48,7 @@ def for_regression(study: Study, options: LogisticOptions) -> Study:
 def _numeric_predictors(study: Study, options: LogisticOptions) -> list[str]:
     """The predictors in which the log odds are a line."""
     categorical = {
+        *study.adjusted_for,
         *predictors_named(study, options.categorical, "categorical"),
         *predictors_named(study, options.baselines, "baselines"),
     }
@@ -74,7 +76,7 @@ def priors_of(study: Study, options: LogisticOptions) -> dict[str, float]:
     """Each predictor's prior probability of inclusion, which is 1 if it is forced."""
     named = predictors_named(study, options.priors, "priors")
     priors = dict(zip(named, map(float, options.priors.values()), strict=True))
-    for name in predictors_named(study, options.force, "force"):
+    for name in (*predictors_named(study, options.force, "force"), *study.adjusted_for):
         if priors.setdefault(name, 1.0) != 1:
             raise OptionError(f"{shorten(name)} can't be forced, and have a prior.", option="force")
     return {name: priors.get(name, float(options.prior)) for name in study.recipe.iv or ()}
@@ -118,7 +120,10 @@ def _complete_cases(study: Study, candidates: list[str]) -> Study:
 
 def _outliers(study: Study, numbers: list[str], candidates: list[str]) -> Iterator[str]:
     for name in (each for each in numbers if each in candidates):
-        values = study.table.columns[name].numbers.values[study.training.rows]
+        column = study.table.columns[name].numbers
+        if not len(rows := study.training.rows[~column.missing[study.training.rows]]):
+            raise DataError(f"No training case has a value of {shorten(name)}. Leave it out.")
+        values = column.values[rows]
         middle, spread = middle_and_spread(values)
         at = int(np.abs(values / 2 - middle / 2).argmax())
         cause = (
@@ -126,7 +131,7 @@ def _outliers(study: Study, numbers: list[str], candidates: list[str]) -> Iterat
             "If that is a code, list it as missing; if not, take logarithms."
         )
         if (distance := abs(float(values[at]) - middle) / spread) > _BEYOND_FITTING:
-            raise study.table.error(int(study.training.rows[at]), cause)
+            raise study.table.error(int(rows[at]), cause)
         if distance > _EXTREME:
             yield cause
 

@@ -78,3 +78,34 @@ def moments(estimates: Sequence[Estimate], weights: Floats) -> Moments:
     means = np.where(diverging.any(axis=0), np.nan, (shares * values).sum(axis=0))
     deviations = np.hypot.reduce(np.sqrt(shares) * np.hypot(errors, values - means), axis=0)
     return Moments(means, deviations)
+
+
+def pooled(windows: Sequence[tuple[Sequence[Estimate], Floats]]) -> tuple[list[Estimate], Floats]:
+    """The mean of the imputations' windows, likeliest first.
+
+    A model's errors take in the spread of its coefficients among them, as by Rubin's rules.
+    """
+    fits: dict[int, list[tuple[Estimate, float]]] = {}
+    for models, probabilities in windows:
+        for model, probability in zip(models, probabilities.tolist(), strict=True):
+            fits.setdefault(model.subset, []).append((model, probability / len(windows)))
+    merged = sorted(map(_merged, fits.values()), key=lambda each: -each[1])
+    return [model for model, _ in merged], np.array([mass for _, mass in merged])
+
+
+def _merged(fits: Sequence[tuple[Estimate, float]]) -> tuple[Estimate, float]:
+    models, masses = [model for model, _ in fits], np.array([mass for _, mass in fits])
+    shares = masses / masses.sum()
+    values, errors = np.array([x.values for x in models]), np.array([x.errors for x in models])
+    means = shares @ values
+    mean = Estimate(
+        subset=models[0].subset,
+        deviance=float(shares @ [each.deviance for each in models]),
+        present=models[0].present,
+        values=means,
+        errors=np.hypot.reduce(np.sqrt(shares)[:, None] * np.hypot(errors, values - means), axis=0),
+        diverging=np.logical_or.reduce([each.diverging for each in models]),
+        separation=next((x.separation for x in models if x.separation != "none"), "none"),
+        converged=all(each.converged for each in models),
+    )
+    return mean, float(masses.sum())

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from engine.analyses.logistic.design import Design
 from engine.analyses.logistic.estimates import Estimate
+from engine.data.study import Study
 from engine.lattice.sets import members
 from engine.report.export.r_data import RData
 from engine.report.export.r_script import BEST_CHECKED, Files, script
@@ -12,16 +13,20 @@ from engine.report.export.r_syntax import string, vector
 
 
 def of_logistic(
-    design: Design, bics: Sequence[tuple[Estimate, float]], inclusion: Mapping[str, float]
+    study: Study,
+    design: Design,
+    bics: Sequence[tuple[Estimate, float]],
+    inclusion: Mapping[str, float],
+    effect: float,
 ) -> Files:
     """Fit the models kept in R, and check their BICs and each predictor's inclusion."""
-    study = design.study
     export = RData(study, list(study.coders))
     names = [export.names[each.name] for each in design.predictors]
     lines = [
         *export.opening(),
         "",
         f"x <- {export.coded(list(study.coders.values()), study.bases)}",
+        *export.imputed(list(study.coders)),
     ]
     for name, each in zip(names, design.predictors, strict=True):
         if each.states:
@@ -36,7 +41,7 @@ def of_logistic(
         priors.append(2 * math.fsum(math.log(prior / (1 - prior)) for prior in chances))
     lines += [
         "formulas <- list(\n" + ",\n".join(formulas) + "\n)",
-        f"average <- average_logistic(x, training, formulas, {vector(priors)})",
+        f"average <- average_logistic(x, training, formulas, {vector(priors)}, {effect!r})",
         "print(summary(average$fits[[1]], dispersion = average$dispersion)$coefficients)",
     ]
     for rank, (model, bic) in enumerate(bics[:BEST_CHECKED], 1):
@@ -45,4 +50,4 @@ def of_logistic(
     for name, (label, percent) in zip(names, inclusion.items(), strict=True):
         what = string(f"{label} probne0")
         lines.append(f"check({what}, average$probne0({string(name)}), {percent!r}, 0.01)")
-    return {"analysis.R": script(lines), "data.csv": export.csv()}
+    return {"analysis.R": script(lines), **export.files()}

@@ -25,7 +25,11 @@ _DIRECTIONS = {"backward": "Backward", "forward": "Forward", "both": "Two-way"}
 
 def logistic_report(result: LogisticAverage) -> Report:
     design, data = result.design, result.design.data
-    notices = (*data.notices, *shared.sample_notices(result.study), *_notices(result))
+    notices = (
+        *data.notices,
+        *shared.sample_notices(result.study, result.effect),
+        *_notices(result),
+    )
     question = "How sure is each predictor?"
     leading: list[Block] = [
         Note("answer", tuple(_answer(result)), "answer"),
@@ -36,7 +40,8 @@ def logistic_report(result: LogisticAverage) -> Report:
         tables.predictors(result),
         tables.effects(result),
     ]
-    stepwise = tables.stepwise(design, result.path) if result.path else []
+    with_p = not result.study.has_design and not result.study.imputation
+    stepwise = tables.stepwise(design, result.path, with_p) if result.path else []
     blocks: list[Block] = [
         *leading,
         *stepwise,
@@ -81,7 +86,7 @@ def _answer(result: LogisticAverage) -> Iterator[str]:
     if design.forced:
         yield f"Every model has {listed(list(map(shorten, design.names(design.forced))))}."
     best = shorten(design.name(result.models[0].subset), 200)
-    yield shared.weights_in_words(result.window.probabilities, best)
+    yield shared.weights_in_words(result.probabilities, best)
     if not found.complete:
         yield (
             f"Incomplete: after {found.steps:,} steps it is not proved that the window has every "
@@ -172,9 +177,7 @@ def _map(result: LogisticAverage) -> list[Map]:
         [np.where(m.diverging, 3, np.where(m.values < 0, 2, 1)) * m.present for m in result.models]
     )
     legend = ("Raises the odds", "Lowers the odds", "Not estimable")
-    return shared.model_map(
-        result.design.terms[1:], result.window.probabilities, cells[:, 1:], legend
-    )
+    return shared.model_map(result.design.terms[1:], result.probabilities, cells[:, 1:], legend)
 
 
 def _facts(result: LogisticAverage) -> Facts:
@@ -185,7 +188,7 @@ def _facts(result: LogisticAverage) -> Facts:
         "Events": float(design.cases.weights[design.cases.signs > 0].sum()),
         "Subsets": subset_count(design),
         "Subsets Scored": len(result.found.subsets),
-        **shared.window_facts(result.window.probabilities, result.share),
+        **shared.window_facts(result.probabilities, result.share),
     }
     return Facts.of("data", "Data", facts)
 
@@ -207,7 +210,8 @@ def _methods(result: LogisticAverage) -> Note:
         f"The average has {len(result.models):,} of the {subset_count(design):,} subsets"
         f"{'' if result.found.complete else ', from a search that was not finished'}.",
     ]
+    lines += shared.sample_sentences(result.study, result.effect)
     if result.path:
         direction = _DIRECTIONS[result.options.stepwise].lower()
         lines.append(f"For comparison, we ran {direction} stepwise selection by AIC (Akaike 1974).")
-    return methods_note(lines, design.study, of_ra=False)
+    return methods_note(lines, result.study, of_ra=False)

@@ -1,7 +1,7 @@
 """What logistic averaging found."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from engine.analyses import follow_ups
 from engine.analyses.follow_ups import FollowUp, FollowUps, ModelOffer
 from engine.analyses.logistic.design import Design
-from engine.analyses.logistic.estimates import Estimate, Moments, estimate, moments
+from engine.analyses.logistic.estimates import Estimate, Moments, estimate, moments, pooled
 from engine.analyses.logistic.options import LogisticOptions
 from engine.analyses.logistic.predictor import Regressions
 from engine.analyses.logistic.r_script import of_logistic
@@ -17,15 +17,25 @@ from engine.analyses.logistic.stepwise import Path
 from engine.analyses.logistic.subsets import Found, membership
 from engine.analyses.posterior.window import Window, occams_window
 from engine.analyses.results import LearnedResult
+from engine.runtime.arrays import Floats
 from engine.runtime.threads import each
 
 
 @dataclass(frozen=True, eq=False)
 class LogisticAverage(LearnedResult):
+    """The `design` has the weights divided by any design `effect`.
+
+    If gaps were imputed, the models and their probabilities are pooled over the `imputations`, and
+    `in_complete` is the average of the complete cases alone.
+    """
+
     design: Design
     options: LogisticOptions
     found: Found
+    effect: float = 1.0
     path: Path | None = None
+    imputations: tuple["LogisticAverage", ...] = ()
+    in_complete: "LogisticAverage | None" = None
 
     @cached_property
     def window(self) -> Window:
@@ -37,11 +47,22 @@ class LogisticAverage(LearnedResult):
             lambda at, other: not subsets[other] & ~subsets[at],
         )
 
-    @cached_property
+    @property
     def models(self) -> list[Estimate]:
         """The models kept, best first."""
-        subsets = self.found.subsets[self.window.places].tolist()
-        return list(each(partial(estimate, self.design), subsets, self.design.cases.columns.size))
+        return self._kept[0]
+
+    @property
+    def probabilities(self) -> Floats:
+        return self._kept[1]
+
+    @cached_property
+    def _kept(self) -> tuple[list[Estimate], Floats]:
+        if self.imputations:
+            return pooled([(each.models, each.probabilities) for each in self.imputations])
+        subsets, steps = self.found.subsets[self.window.places], self.design.cases.columns.size
+        fitted = each(partial(estimate, self.design), subsets.tolist(), steps)
+        return list(fitted), self.window.probabilities
 
     @property
     def share(self) -> float:
@@ -52,21 +73,21 @@ class LogisticAverage(LearnedResult):
     @cached_property
     def inclusion(self) -> dict[str, float]:
         """Each predictor's probability of inclusion (probne0), in percent."""
-        subsets, predictors = self.found.subsets[self.window.places], self.design.predictors
+        subsets, predictors = np.array([x.subset for x in self.models]), self.design.predictors
         members = membership(subsets, len(predictors))
-        percents = 100 * np.minimum(self.window.probabilities @ members, 1)
+        percents = 100 * np.minimum(self.probabilities @ members, 1)
         percents[members.all(axis=0)] = 100  # exactly, whatever the rounding
         return dict(zip([p.name for p in predictors], percents.tolist(), strict=True))
 
     @cached_property
     def overall(self) -> Moments:
-        return moments(self.models, self.window.probabilities[:, None])
+        return moments(self.models, self.probabilities[:, None])
 
     @cached_property
     def conditional(self) -> Moments:
         """Each term's moments over only the models that have it."""
         present = [model.present for model in self.models]
-        return moments(self.models, self.window.probabilities[:, None] * present)
+        return moments(self.models, self.probabilities[:, None] * present)
 
     def bic(self, model: Estimate) -> float:
         """BIC as R's BMA package has it: against a model with a parameter for each case."""
@@ -77,11 +98,12 @@ class LogisticAverage(LearnedResult):
         return "logistic", self.options
 
     def predictor(self) -> Regressions:
-        return Regressions.averaged(self.design, self.models, self.window.probabilities)
+        return Regressions.averaged(self.design, self.models, self.probabilities)
 
     def r_files(self) -> dict[str, bytes]:
-        bics = [(model, self.bic(model)) for model in self.models]
-        return of_logistic(self.design, bics, self.inclusion)
+        one = replace(self, imputations=())  # R is given the one filled table
+        bics = [(model, one.bic(model)) for model in one.models]
+        return of_logistic(self.study, self.design, bics, one.inclusion, self.effect)
 
     def follow_ups(self) -> FollowUps:
         label, reason = "Look for interactions", "Average the models of RA."

@@ -45,6 +45,10 @@ def coefficients(result: LogisticAverage) -> TableBlock:
     columns.add(_number("ev", "EV", help=meaning), means)
     meaning = "Its standard deviation, with the doubt about the model included."
     columns.add(_number("sd", "SD", help=meaning), deviations)
+    if complete := result.in_complete:
+        for key, cells in zip(("EV", "SD"), _moments(complete, complete.overall), strict=True):
+            group = "Complete cases only" if key == "EV" else ""
+            columns.add(_number(f"complete_{key.lower()}", key, group=group), cells)
     for rank, model in enumerate(best, 1):
         group = "The best models" if rank == 1 else ""
         values = [_coefficient(model, term)[0] for term in range(len(means))]
@@ -52,7 +56,7 @@ def coefficients(result: LogisticAverage) -> TableBlock:
     under = {
         "Predictors": [str(model.subset.bit_count()) for model in best],
         "BIC": [f"{result.bic(model):.4f}" for model in best],
-        "postprob": [f"{each:.5f}" for each in result.window.probabilities[: len(best)]],
+        "postprob": [f"{each:.5f}" for each in result.probabilities[: len(best)]],
     }
     return columns.table(
         "coefficients",
@@ -61,7 +65,7 @@ def coefficients(result: LogisticAverage) -> TableBlock:
         sortable=False,
         caption="Log odds for one unit, or against the baseline. A coefficient that changes along "
         "its row is confounded with what the models differ in.",
-        footers=[(label, "", "", "", *cells) for label, cells in under.items()],
+        footers=[(label, *[""] * (5 if complete else 3), *cells) for label, cells in under.items()],
     )
 
 
@@ -73,6 +77,7 @@ def predictors(result: LogisticAverage) -> TableBlock:
         Column("prior", "Prior", "number", ".4g", "1 forces it in, and 0 bars it."),
         Column("baseline", "Baseline", "state", help="A number has none."),
         Column("stepwise", "Stepwise AIC", "state", hidden=not result.path),
+        *([shared.COMPLETE] if result.in_complete else []),
     ]
     rows = [
         (
@@ -83,6 +88,7 @@ def predictors(result: LogisticAverage) -> TableBlock:
             each.prior,
             each.states[each.baseline] if each.states else None,
             result.path and ("in" if result.path.final.subset >> at & 1 else "out"),
+            *([result.in_complete.inclusion[each.name]] if result.in_complete else []),
         )
         for at, each in enumerate(result.design.predictors)
     ]
@@ -114,7 +120,7 @@ def models(result: LogisticAverage) -> TableBlock:
     columns.add_fields([_DEVIANCE], kept)
     meaning = "Deviance − (N − coefficients) × ln N. Less is better."
     columns.add(Column("bic", "BIC", "number", ".4f", meaning), map(result.bic, kept))
-    shared.add_probabilities(columns, result.window.probabilities)
+    shared.add_probabilities(columns, result.probabilities)
     separated = any(model.separation != "none" for model in kept)
     columns.add_fields([Column("separation", "Separation", "state", hidden=not separated)], kept)
     columns.add(Column("predictors", "Their names", hidden=True), map(design.names, subsets))
@@ -131,18 +137,23 @@ def estimates(result: LogisticAverage) -> TableBlock:
     return TableBlock("estimates", "Every model's coefficients", columns, rows, headings="both")
 
 
-def stepwise(design: Design, path: Path) -> list[TableBlock]:
+def stepwise(design: Design, path: Path, with_p: bool) -> list[TableBlock]:
     z = _number("z", "z", help="Coefficient/SE.")
     p = _number("p", "p", help="Two-sided, by Wald's test.")
+    about_p = "These p-values ignore the selection, so they are too small."
+    if not with_p:
+        about_p = "It has no p-values, which would ignore the design or the imputation."
     final = TableBlock(
         "stepwise",
         "Stepwise AIC",
         (_TERM, _COEFFICIENT, _SE, z, p),
-        [(term, b, se, *_wald(b, se)) for term, b, se in _terms(design, path.final)],
+        [
+            (term, b, se, *_wald(b, se if with_p else None))
+            for term, b, se in _terms(design, path.final)
+        ],
         headings="both",
-        caption=f"AIC went from {_aic_before(path, 0):.4f} to {_aic_before(path, -1):.4f}. These "
-        "p-values ignore the selection, so they are too small. AIC tends to keep too much, and "
-        "BIC too little.",
+        caption=f"AIC went from {_aic_before(path, 0):.4f} to {_aic_before(path, -1):.4f}. "
+        f"{about_p} AIC tends to keep too much, and BIC too little.",
     )
     columns = (
         Column("step", "Step", "integer"),

@@ -119,10 +119,10 @@ class Sample:
 
 def suited(study: Study, options: AttributeOptions) -> Study:
     """The Study whose view has the ordered attributes that are numbers as numbers."""
-    outcome_of(study.view)
+    outcome_of(study.observed)
     if study.numbers is not None:
         return study
-    study = recoded(study)
+    study = recoded(study).unfilled()
     if study.recipe.sampling_weight:
         raise OptionError(
             "Optimal data analysis counts cases, so it can't use these.", option="sampling_weight"

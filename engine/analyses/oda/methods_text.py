@@ -22,11 +22,12 @@ def oda_sentences(result: OdaResult) -> Iterator[str]:
     ways = [] if all(each.significance.shuffles for each in analysed) else ["exact"]
     if most:
         ways.append(f"from up to {most:,} permutations (seed {result.sample.data.seed})")
-    yield (
-        "Permutation p-values of the re-optimised rule were "
-        f"{' or '.join(ways) or 'not needed'}, and were held to "
-        f"{result.limit:.4g}, for a familywise level of {options.alpha:g} (Šidák 1967)."
-    )
+    if result.sample.study.is_simple_sample:
+        yield (
+            "Permutation p-values of the re-optimised rule were "
+            f"{' or '.join(ways) or 'not needed'}, and were held to "
+            f"{result.limit:.4g}, for a familywise level of {options.alpha:g} (Šidák 1967)."
+        )
     if any(each.left_out for each in analysed):
         yield "Stability was assessed by leaving out each case in turn."
     if any(each.ranking for each in analysed):

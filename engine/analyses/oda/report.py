@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 from engine.analyses.oda import blocks as shared
 from engine.analyses.oda import tables
@@ -12,6 +13,7 @@ from engine.analyses.oda.options import direction_text
 from engine.analyses.oda.result import Analysed, OdaResult
 from engine.errors import listing, shorten
 from engine.report.blocks import Bars, Block, Fact, Note, Report, TableBlock
+from engine.report.claims import untested
 from engine.report.prose import listed
 
 _MOST_SHOWN = 40
@@ -31,11 +33,19 @@ def oda_report(result: OdaResult) -> Report:
         tables.left_out(result, ranked),
         tables.shuffles(result, ranked),
     ]
+    if not sample.study.is_simple_sample:
+        leading = [_without_p(block) for block in leading if block.key != "shuffles"]
     confusions = list(_confusions(result, ranked))
     closing = shared.closing_blocks(sample, _settings(result), oda_sentences(result))
     page, sheet = shared.layout(leading, confusions, "" if len(ranked) == 1 else "Confusion tables")
     blocks = [*leading, *confusions, *closing]
     return Report("oda", f"UniODA of {sample.data.name}", blocks, page, sheet, result.complete)
+
+
+def _without_p(block: Block) -> Block:
+    if not isinstance(block, TableBlock) or "p" not in block.places:
+        return block
+    return replace(block.blanked("p", "method", "limit", "significant"), caption="")
 
 
 def _answer(result: OdaResult, ranked: list[Analysed]) -> Iterator[str]:
@@ -44,20 +54,24 @@ def _answer(result: OdaResult, ranked: list[Analysed]) -> Iterator[str]:
     if not ranked:
         yield f"No attribute gives a rule for {outcome}."
         return
-    best = (significant or ranked)[0]
+    tested = sample.study.is_simple_sample
+    best = (significant or ranked)[0] if tested else ranked[0]
     rule, ess = shorten(sample.rule_in_words(best.attribute, best.fit), 200), best.fit.confusion.ess
-    if significant:
+    if not tested:
+        yield f"The best rule for {outcome}, which is untested, is: {rule}."
+    elif significant:
         which = "best" if best is ranked[0] else "best significant"
         yield f"The {which} rule for {outcome} is: {rule}."
     else:
         yield f"No attribute tells the classes of {outcome} apart significantly."
         yield f"The best rule is: {rule}."
     held = f" Leaving one out, its ESS is {float(best.left_out.ess):z.1f}." if best.left_out else ""
-    yield (
-        f"Its ESS, from 0 for chance to 100, is {float(ess):z.1f}: {strength_in_words(ess)} "
-        f"({shared.p_phrase(best.significance)}).{held}"
-    )
-    if result.tests > 1:
+    p = f" ({shared.p_phrase(best.significance)})" if tested else ""
+    strength = f"{float(ess):z.1f}: {strength_in_words(ess)}"
+    yield f"Its ESS, from 0 for chance to 100, is {strength}{p}.{held}"
+    if not tested:
+        yield untested(sample.study)
+    elif result.tests > 1:
         names = [shorten(each.attribute.name) for each in significant]
         named = f": {listed(names)}" if names else ""
         yield (

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from engine.analyses.posterior.options import WindowOptions
+from engine.analyses.posterior.samples import IMPUTATIONS
 from engine.data.study import Study
 from engine.errors import shorten
 from engine.report.blocks import Bars, Column, Map
@@ -21,6 +22,13 @@ _ROWS_DRAWN = 40
 _ROWS_WITH_ZEROS = 12
 _MODELS_DRAWN = 500
 
+COMPLETE = Column(
+    "complete",
+    "In complete cases, %",
+    "number",
+    ".1f",
+    "The same probability, from only the cases that lack nothing.",
+)
 RANK = Column("rank", "Rank", "integer")
 SUPPORT = Column(
     "support",
@@ -70,12 +78,22 @@ def weights_in_words(probabilities: Floats, best: str) -> str:
     )
 
 
-def sample_notices(study: Study) -> Iterator[str]:
+def sample_sentences(study: Study, effect: float) -> Iterator[str]:
+    """For the methods paragraph: how an average allowed for clusters and for gaps."""
+    if effect > 1:
+        yield f"The number of cases was divided by the design effect of the clusters, {effect:.3g}."
+    if study.imputation:
+        yield f"The average was pooled over {IMPUTATIONS} imputations (Rubin 1987)."
+
+
+def sample_notices(study: Study, effect: float) -> Iterator[str]:
     """Notices that N, on which BIC depends, is not the number of cases in the file."""
     data = study.view
     if data.test:
         yield f"{data.test.total:,.8g} test cases are set aside. Cross-validate to score them."
-    if study.recipe.sampling_weight:
+    if effect > 1:
+        yield f"The clusters give an effective sample size of {data.training.total / effect:,.1f}."
+    elif study.recipe.sampling_weight:
         yield f"The sampling weights give an effective sample size of {data.training.total:,.1f}."
 
 

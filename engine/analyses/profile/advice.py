@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from engine.analyses.follow_ups import MANY_PREDICTORS
-from engine.analyses.learners import LEARNERS
 from engine.analyses.search.options import DEFAULT_LEVELS
+from engine.data.recipe import MOST_GROUPS_ADJUSTED_FOR
 from engine.errors import shorten
 from engine.report.blocks import Report
 from engine.report.prose import listed
@@ -107,22 +107,22 @@ def _caveats(suggestion: Suggestion, situation: Situation) -> list[str]:
         warnings.append(
             f"Numbers are cut into bins, and other cuts may give another result: {names}."
         )
-    if situation.gaps and suggestion.analysis not in ("logistic", "oda", "cta", "rules"):
+    if situation.gaps and suggestion.analysis not in ("oda", "cta", "rules"):
         warnings.append(
-            f"A blank is a state of its own, which costs parameters: {_named(situation.gaps)}. "
-            "You can leave those rows out instead."
+            f"Some values are missing: {_named(situation.gaps)}. By default a table's are imputed, "
+            "which assumes that why they are missing shows in the other columns."
         )
     if situation.group and not suggestion.uses_group:
         group = shorten(situation.group)
-        validated = suggestion.analysis == "validate" or suggestion.analysis in LEARNERS
-        folds = (
-            " Cross-validation makes its folds by it." if situation.outcome and validated else ""
-        )
-        warnings += [
-            f"Rows that share a value of {group} may be alike, which flatters p-values.{folds}",
-            f"Risks and odds ratios are not adjusted for {group}. If it could confound, answer "
-            "that there are no groups, and tick it as a predictor.",
-        ]
+        if suggestion.analysis in ("oda", "cta", "rules"):
+            warnings.append(f"Its tests can't allow for {group}, so it gives no p-values.")
+        elif suggestion.analysis == "validate":
+            warnings.append(f"Cross-validation makes its folds by {group}.")
+        else:
+            warnings.append(
+                f"Every model adjusts for {group}, or if it has over {MOST_GROUPS_ADJUSTED_FOR} "
+                "values takes them as clusters."
+            )
     return warnings
 
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,12 @@ from engine.analyses.profile.result import Check
 from engine.data import type_inference
 from engine.data.cases import rows_text
 from engine.data.columns import TableColumn
-from engine.data.dataset import MISSING
+from engine.data.dataset import MISSING, Dataset
 from engine.data.diagnostics import findings, mostly_missing
 from engine.data.recipe import DEFAULT_BINS, SINGLE_ROLES
 from engine.errors import OccamError, shorten
 from engine.report.blocks import Block, Column, Fact, Facts, Note, Report
-from engine.report.prose import quantity
+from engine.report.prose import listed, quantity
 from engine.report.tables import titled_table
 
 _BARS = 16
@@ -37,6 +38,12 @@ _COLUMNS = (
     Column("proposed", "Proposed role", hidden=True),
     Column("reason", "Reason", hidden=True),
 )
+_GAPS = (
+    Column("cases", "Cases", "number", ".8g"),
+    Column("percent", "%", "number", ".1f"),
+    Column("lacking", "They lack"),
+)
+_PATTERNS_LISTED = 8
 _LABEL = Column("label", "Label")
 
 
@@ -48,6 +55,7 @@ def check_report(check: Check) -> Report:
         Note("notices", data.notices if data else check.table.notices, "notice"),
         titled_table("checks", "Checks before fitting", _FINDINGS, findings(data) if data else []),
         titled_table("columns", "Columns", (*_COLUMNS, label), list(_columns(check))),
+        titled_table("gaps", "Patterns of missing values", _GAPS, list(_gap_patterns(data))),
     ]
     keys = [block.key for block in blocks]
     facts = (
@@ -116,12 +124,32 @@ def _states(check: Check) -> dict[str, tuple[str, int]]:
     return summaries
 
 
+def _gap_patterns(data: Dataset | None) -> Iterator[tuple[float, float, str]]:
+    """The commonest sets of variables that cases lack, with their cases; and then all others."""
+    gappy = [at for at, x in enumerate(data.variables) if MISSING in x.states] if data else []
+    if not data or not gappy:
+        return
+    rows = data.training
+    lacks = np.array([rows.codes[at] == data.variables[at].states.index(MISSING) for at in gappy])
+    packed = np.ascontiguousarray(np.packbits(lacks, axis=0).T)
+    _, firsts, patterns = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), True, True)
+    cases = np.bincount(patterns, rows.weights)
+    order = np.argsort(-cases, kind="stable")
+    for at in order[:_PATTERNS_LISTED]:
+        names = [shorten(data.variables[x].name) for x in compress(gappy, lacks[:, firsts[at]])]
+        described = listed(names) if names else "nothing"
+        yield float(cases[at]), float(100 * cases[at] / rows.total), described
+    if len(rest := order[_PATTERNS_LISTED:]):
+        others = float(cases[rest].sum())
+        yield others, 100 * others / rows.total, quantity(len(rest), "other pattern")
+
+
 def _mostly_missing(check: Check) -> list[str]:
     if not check.data or not check.study:
         return []
-    listed = np.zeros(len(check.table), np.bool_)
-    listed[check.study.training.rows] = mostly_missing(check.data)
-    return [rows_text(listed)] if listed.any() else []
+    flagged = np.zeros(len(check.table), np.bool_)
+    flagged[check.study.training.rows] = mostly_missing(check.data)
+    return [rows_text(flagged)] if flagged.any() else []
 
 
 def _distribution(column: TableColumn) -> tuple[list[float], str, float]:
@@ -140,8 +168,8 @@ def _distribution(column: TableColumn) -> tuple[list[float], str, float]:
     few = len(sizes) <= _BARS
     order = states.in_order(sizes) if few else sorted(sizes, key=lambda x: -sizes[x])[:_BARS]
     more = f" and {len(sizes) - 4:,} more" if len(sizes) > 5 else ""
-    listed = ", ".join(shorten(label, 20) for label in order[: 4 if more else 5]) + more
-    return [sizes[label] for label in order], listed, missing
+    words = ", ".join(shorten(label, 20) for label in order[: 4 if more else 5]) + more
+    return [sizes[label] for label in order], words, missing
 
 
 def _cause(problem: OccamError | None) -> str:

@@ -68,7 +68,9 @@ def holm(log_ps: list[float], alpha: float) -> float:
 def _verdicts(counted: Counted, tests: list[str], plan: RulesPlan) -> Iterator[tuple[str, Verdict]]:
     n, c, s = counted.cases, counted.coverage, counted.support
     for test in tests:
-        if test == "positive":
+        if not n:
+            yield test, Verdict(0.0)
+        elif test == "positive":
             yield test, Verdict(log_fisher(s, c, counted.right, n))
         elif test == "improvement" and counted.improvement:
             yield test, counted.improvement

@@ -113,7 +113,7 @@ def split(source: Given, options: RulesOptions) -> HoldoutSplit:
             lists[0] = replace(lists[0], notices=(*data.notices, _ONLY_YES))
     elif len(lists) < len(samples):
         raise DataError("One of the two files is an item list, and the other is not.")
-    elif (unused := sorted(recipe.as_dict().keys() - {*OF_ITEM_LISTS})) or options.basket:
+    elif (unused := sorted(recipe.as_dict().keys() - {*OF_ITEM_LISTS, "gaps"})) or options.basket:
         option = unused[0] if unused else "basket"
         raise OptionError("An item list has no columns, so this doesn't apply.", option=option)
     if max(each.cases for each in lists) > limits.CASES_TO_SPLIT:
@@ -179,7 +179,7 @@ def _study(samples: Sequence[Table], recipe: Recipe, share: float | None) -> Stu
         table, recipe = _with_holdout(table, samples[1], recipe)
     elif share and not tested:
         recipe = replace(recipe, test_share=share)
-    return prepared(table, recipe)
+    return prepared(table, recipe).unfilled()
 
 
 def _with_holdout(first: Table, second: Table, recipe: Recipe) -> tuple[Table, Recipe]:
@@ -195,7 +195,9 @@ def _with_holdout(first: Table, second: Table, recipe: Recipe) -> tuple[Table, R
     rows = f"{len(first) + 1}-{len(first) + len(second)}"
     binned = [each for each in settled.notices if isinstance(each, DefaultBinsNotice)]
     both = replace(joined(first, second), notices=(*first.notices, *second.notices, *binned))
-    kept = {name: getattr(settled.recipe, name) for name in ("iv", "weight", "group", "bins")}
+    kept = {
+        name: getattr(settled.recipe, name) for name in ("iv", "weight", "group", "strata", "bins")
+    }
     return both, replace(recipe, **kept, open_roles=False, test_rows=rows)
 
 

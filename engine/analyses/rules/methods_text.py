@@ -32,6 +32,9 @@ def method_sentences(result: Discovery) -> Iterator[str]:
             yield f"{role} {listed(named, most=None)}."
     if minimums := [f"{name} was {least:g}" for name, least in options.minimums.items()]:
         yield f"The minimum {listed(minimums)}."
+    if not result.is_tested:
+        yield "They were not tested, since the cases are not independent."
+        return
     if options.filter != "none":
         level = (
             f"at layered critical values that hold the familywise error to {options.alpha:g} "

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.analyses.rules.kernels.covers import Covers, subset_counts
+from engine.analyses.rules.kernels.covers import Covers, keep_complete, subset_counts
 from engine.loglinear.exact_tests import log_fisher
 from engine.runtime.arrays import Bits
 
@@ -30,7 +30,7 @@ class Verdict(NamedTuple):
 class Counted:
     """A pattern with the `counts` of each subset of its items, indexed by bit mask.
 
-    A rule's right side is the highest bit.
+    A rule's right side is the highest bit. Only cases with all its variables are counted.
     """
 
     pattern: Pattern
@@ -39,8 +39,12 @@ class Counted:
     @classmethod
     def of(cls, pattern: Pattern, covers: Covers, within: Bits | None = None) -> "Counted":
         items = pattern.items if pattern.right is None else (*pattern.items, pattern.right)
-        cases = covers.bits[-1] if within is None else within
-        return cls(pattern, subset_counts(covers, np.array(items, np.int64), cases).tolist())
+        cases, chosen = (
+            (covers.bits[-1] if within is None else within).copy(),
+            np.array(items, np.int64),
+        )
+        keep_complete(covers, chosen, cases)
+        return cls(pattern, subset_counts(covers, chosen, cases).tolist())
 
     @property
     def cases(self) -> int:
@@ -69,7 +73,7 @@ class Counted:
     @property
     def leverage(self) -> float:
         """The cases beyond those that independence would give."""
-        return (self.support * self.cases - self.product) / self.cases
+        return (self.support * self.cases - self.product) / max(1, self.cases)
 
     def strength(self, m: Fraction) -> float | None:
         return self._m_estimate(m, self.cases)

@@ -12,6 +12,7 @@ import numpy as np
 
 from engine.analyses.rules.kernels import bounds
 from engine.analyses.rules.kernels.bounds import Requirements
+from engine.analyses.rules.kernels.covers import Covers
 from engine.analyses.rules.options import RulesOptions
 from engine.data.baskets import Item
 from engine.data.unicode import normalized
@@ -30,6 +31,7 @@ class RulesPlan:
 
     options: RulesOptions
     cases: int
+    incomplete: int
     groups: Ints
     left: Flags
     right: Flags
@@ -89,21 +91,24 @@ class RulesPlan:
             leverage=math.ceil(leverage * cases**2),
             strength=float(options.min_strength or 0),
             lift=float(options.min_lift or 0),
+            incomplete=self.incomplete,
             filtered=options.filter != "none",
         )
 
 
-def make_plan(items: Sequence[Item], counts: Ints, cases: int, options: RulesOptions) -> RulesPlan:
+def make_plan(items: Sequence[Item], covers: Covers, options: RulesOptions) -> RulesPlan:
     """Settle which items may go on each side. An item that no case has may go on neither."""
     numbers: dict[object, int] = {}
     groups = [numbers.setdefault(item.variable or item, len(numbers)) for item in items]
-    index = _ItemIndex(items)
+    index, counts = _ItemIndex(items), covers.counts
     usable = index.chosen(options.items, "items") & (counts > 0)
     left, right = (usable & index.chosen(getattr(options, side), side) for side in ("lhs", "rhs"))
     if options.contrast:
         right = index.chosen(options.contrast, "contrast") & (counts > 0)
         left &= ~np.isin(groups, np.array(groups)[right])
-    return RulesPlan(options, cases, np.array(groups, np.int64), left, right)
+    return RulesPlan(
+        options, covers.cases, covers.incomplete, np.array(groups, np.int64), left, right
+    )
 
 
 def _exactly(number: float) -> Fraction:

@@ -1,6 +1,7 @@
 """Rules or itemsets as a Report."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from engine.analyses.description import folded
 from engine.analyses.rules import tables
@@ -9,7 +10,18 @@ from engine.analyses.rules.options import USUAL_M
 from engine.analyses.rules.result import Discovery
 from engine.analyses.rules.wording import sentence
 from engine.errors import listing, shorten
-from engine.report.blocks import Block, Fact, Facts, Folded, Note, Point, Report, Scatter
+from engine.report.blocks import (
+    Block,
+    Fact,
+    Facts,
+    Folded,
+    Note,
+    Point,
+    Report,
+    Scatter,
+    TableBlock,
+)
+from engine.report.claims import untested
 from engine.report.export.methods_text import methods_note
 
 _SENTENCES = 10
@@ -17,20 +29,23 @@ _POINTS = 2000
 
 
 def rules_report(result: Discovery) -> Report:
-    split, options, evaluation = result.split, result.plan.options, result.evaluation
+    split, options = result.split, result.plan.options
     notices = [*split.discovery.notices, *(split.holdout.notices if split.holdout else ())]
     trusted, studies = _trusted(result), filter(None, [split.study])
+    gaps = (
+        "left its case out of the patterns of that variable,"
+        if split.discovery.gaps
+        else "gave no item"
+    )
     blocks: list[Block] = [
         Note("answer", tuple(_answer(result, trusted)), "answer"),
         Note("notices", (*dict.fromkeys(notices), *_advice(result)), "notice"),
         Note("sentences", tuple(_sentences(result, trusted)), title="In words"),
         *_plot(result, trusted),
-        tables.patterns(result),
-        *([tables.holdout(result, evaluation)] if evaluation else []),
-        tables.layers(result),
+        *_tables(result),
         _data(result),
         _settings(result),
-        methods_note(method_sentences(result), *studies, of_ra=False, missing="gave no item"),
+        methods_note(method_sentences(result), *studies, of_ra=False, missing=gaps),
     ]
     page: list[str | Folded] = ["answer", "notices", "sentences", "plot"]
     page += ["patterns", "holdout"] if result.patterns else ["holdout"]
@@ -41,9 +56,18 @@ def rules_report(result: Discovery) -> Report:
     return Report("rules", title, blocks, page, sheet, result.complete)
 
 
+def _tables(result: Discovery) -> list[TableBlock]:
+    held_out = [tables.holdout(result, result.evaluation)] if result.evaluation else []
+    found = [tables.patterns(result), *held_out]
+    if result.is_tested:
+        return [*found, tables.layers(result)]
+    verdicts = ("p", "log10_p", "sound", "passed", "failed", *tables.holdout_keys(result))
+    return [replace(table.blanked(*verdicts), caption="") for table in found]
+
+
 def _trusted(result: Discovery) -> list[bool | None]:
     """Whether each pattern passes the holdout, or else the correction. None if it has no test."""
-    if evaluation := result.evaluation:
+    if result.is_tested and (evaluation := result.evaluation):
         critical = evaluation.critical
         return [not each.failed(critical) if each.verdicts else None for each in evaluation.tested]
     return list(map(result.is_sound, result.patterns))
@@ -60,6 +84,8 @@ def _answer(result: Discovery, trusted: list[bool | None]) -> Iterator[str]:
         yield sentence(result, result.patterns[trusted.index(True)])
     elif False in trusted:
         yield f"No {noun} found {check}."
+    elif not result.is_tested:
+        yield f"The best {noun} is untested. {sentence(result, result.patterns[0])}"
     else:
         yield f"No test applies to any {noun} found."
     so_far = "" if result.complete else " so far"
@@ -77,7 +103,9 @@ def _answer(result: Discovery, trusted: list[bool | None]) -> Iterator[str]:
         yield (
             f"With n = {result.plan.cases:,}, none both passes the filter and meets the minimums."
         )
-    if found:
+    if result.split.study and not result.is_tested:
+        yield untested(result.split.study)
+    elif found:
         yield from _chance(result, trusted)
     if not result.complete:
         yield "Incomplete: the search was stopped, so better ones may exist."

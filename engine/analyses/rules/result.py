@@ -43,9 +43,14 @@ class Discovery(Result):
         patterns = [counted.pattern for counted in self.patterns]
         return evaluate(patterns, self.held_out, self.plan) if self.held_out else None
 
+    @property
+    def is_tested(self) -> bool:
+        """Whether Fisher's test holds for these cases. If not, it only filters."""
+        return not self.split.study or self.split.study.is_simple_sample
+
     def is_sound(self, counted: Counted) -> bool | None:
         """Whether it survives the correction for the size of the search. None if it has no p."""
-        if not counted.improvement:
+        if not counted.improvement or not self.is_tested:
             return None
         critical = self.plan.critical_values[len(counted.pattern.items)]
         return counted.improvement.log_p <= math.log(critical) + P_TIE

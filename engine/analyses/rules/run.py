@@ -22,7 +22,7 @@ def rules(given: Given, options: RulesOptions, on_progress: OnProgress = unwatch
     began, samples = time.monotonic(), split(given, options)
     covers = _covers(samples.discovery)
     held_out = _covers(samples.holdout) if samples.holdout else None
-    plan = make_plan(samples.discovery.items, covers.counts, covers.cases, options)
+    plan = make_plan(samples.discovery.items, covers, options)
     result = None
     for best, tried, size, fraction in search(covers, plan):
         if not result or best is not result.rows:
@@ -46,4 +46,7 @@ def _covers(baskets: Baskets) -> Covers:
             f"There are {len(baskets.items):,} items in {rows:,} rows, and the limit for their "
             f"product is {limits.ITEM_BITS:,}. Leave out the rarest items, or any identifiers."
         )
-    return covers_of(baskets.starts, baskets.members, baskets.weights, len(baskets.items))
+    places = {name: place for place, name in enumerate(baskets.gaps)}
+    gaps_of = np.array([places.get(item.variable or "", -1) for item in baskets.items], np.int64)
+    gaps = list(baskets.gaps.values())
+    return covers_of(baskets.starts, baskets.members, baskets.weights, gaps, gaps_of)

@@ -12,6 +12,7 @@ from engine.report.blocks import Column, Kind, TableBlock
 from engine.report.tables import SMALLEST_P, Cells, p_column, table_of, titled_table
 
 _YES_NO = {True: "yes", False: "no", None: None}
+_CASES = Column("cases", "Cases", "integer", help="Those that have all its variables.")
 _RANK = Column("rank", "Rank", "integer")
 
 
@@ -29,6 +30,7 @@ def patterns(result: Discovery) -> TableBlock:
     cells: Cells[Counted] = [
         (_RANK, ranks.get),
         *_names(result),
+        *([(_CASES, attrgetter("cases"))] if result.covers.incomplete else []),
         *_measures(result),
         (p_column(explanation), lambda x: _p(x.improvement)),
         (log10_p, lambda x: x.improvement and x.improvement.log_p / math.log(10)),
@@ -42,6 +44,11 @@ def patterns(result: Discovery) -> TableBlock:
     return replace(table_of("patterns", title, cells, result.patterns), file_name=title.lower())
 
 
+def holdout_keys(result: Discovery) -> dict[str, str]:
+    """Each holdout test, under the key of its column."""
+    return {f"p_{test.replace('-', '_')}": test for test in result.plan.options.holdout_tests}
+
+
 def holdout(result: Discovery, evaluation: Evaluation) -> TableBlock:
     """The patterns' counts and tests on the holdout cases, with those that pass first."""
     tests, critical = result.plan.options.holdout_tests, evaluation.critical
@@ -50,7 +57,7 @@ def holdout(result: Discovery, evaluation: Evaluation) -> TableBlock:
         _RANK,
         *(column for column, _ in measures),
         Column("passed", "Passed", "state"),
-        *(p_column(TESTS[test], f"p_{test.replace('-', '_')}", f"p, {test}") for test in tests),
+        *(p_column(TESTS[test], key, f"p, {test}") for key, test in holdout_keys(result).items()),
         Column("failed", "Failed tests"),
     ]
     ranked = sorted(enumerate(evaluation.tested, 1), key=lambda x: bool(x[1].failed(critical)))
@@ -126,7 +133,7 @@ def _count_and_share(measure: str, explanation: str) -> Cells[Counted]:
         f"{measure}_count", f"{label} count", kind, ".4f", explanation, page_format=".1f"
     )
     share = Column(measure, label, "number", ".6f", as_share, page_format=".4f")
-    return [(cases, count), (share, lambda x: count(x) / x.cases)]
+    return [(cases, count), (share, lambda x: count(x) / max(1, x.cases))]
 
 
 def _p(verdict: Verdict | None) -> float | None:

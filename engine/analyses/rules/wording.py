@@ -36,18 +36,21 @@ def sentence(result: Discovery, counts: Counted) -> str:
     if not counts.improvement:
         return f"{covered} of {counts.cases:,} {_have(counts.coverage)} {labels[0]}."
     more = f"{abs(counts.leverage):,.1f} {'fewer' if counts.leverage < 0 else 'more'}"
-    p = p_text(counts.improvement.log_p)
+    p = f" (p = {p_text(counts.improvement.log_p)})" if result.is_tested else ""
+    everyone = (
+        "all cases" if counts.cases == result.plan.cases else "all with none of these missing"
+    )
     if counts.pattern.right is None:
         return (
             f"{covered} {_have(counts.coverage)} {listed(labels)} together: {more} than "
             f"if {'they' if len(labels) == 2 else 'two parts of that set'} were "
-            f"independent (p = {p})."
+            f"independent{p}."
         )
     return (
         f"Of the {covered} with {listed(labels)}, {counts.support:,} "
         f"({counts.support / counts.coverage:.1%}) {_have(counts.support)} "
         f"{shorten(result.label(counts.pattern.right), _LONGEST_LABEL)}, against "
-        f"{counts.right / counts.cases:.1%} of all cases: {more} than by chance (p = {p})."
+        f"{counts.right / counts.cases:.1%} of {everyone}: {more} than by chance{p}."
     )
 
 

@@ -9,6 +9,7 @@ from engine.data.dataset import Dataset
 from engine.errors import DataError, OptionError, shorten
 from engine.lattice.families import ModelFamily, StateBased, VariableBased
 from engine.lattice.system import System
+from engine.report.prose import listed
 from engine.search.plan import Plan
 
 Value = TypeVar("Value")
@@ -51,11 +52,15 @@ def _plan(data: Dataset, options: SearchOptions, family: ModelFamily[Any]) -> Se
     up = (options.direction or file.direction or "up") == "up"
     levels = _first(options.levels, file.levels, defaults.DEFAULT_LEVELS)
     end = family.bottom if up else family.top
+    if system.adjusted and options.models != "all":
+        options = replace(options, models="all")
+        names = listed(list(map(shorten, data.adjusted)))
+        notices.append(f"Adjusting for {names} makes loops, so all models are searched.")
     if options.models == "chain":
         _check_chain(system, options, notices)
         start, levels = end, min(levels, 1)
     else:
-        start = _start(data, family, options, notices) or end
+        start = family.adjusted(_start(data, family, options, notices) or end)
     named = {"bottom": family.bottom, "top": family.top, "start": start, None: end}
     reference = named[options.reference or file.reference]
     sort_by = _usable("sort_by", options.sort_by, data, notices)

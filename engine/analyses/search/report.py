@@ -86,8 +86,8 @@ def _methods(result: SearchResult, leader: Kept | None) -> Note:
             f"Of the {result.models_tried:,} models considered, the best kept by {criterion} was "
             f"{shorten(row.name, 200)}. Each of its terms was tested against the model without it, "
             f"at a familywise level of {ALPHA:g} over all the candidates (Webb 2008)."
-            f"{claims.of_groups(result.claims)} {_headline(result, leader)}"
         )
+        sentences += [*claims.methods(result.study, result.claims), _headline(result, leader)]
     return methods_note(sentences, result.study)
 
 
@@ -127,12 +127,13 @@ def _headline(result: SearchResult, leader: Kept) -> str:
         return best_in_words(plan.family, leader.model)
     if not result.beats_bottom:
         return "No model kept is worth its complexity: the bottom model has a better dBIC."
-    if plan.up and not leader.level:
+    if plan.up and not leader.level and plan.start != plan.family.least:
         return "No step up from the starting model is worth its complexity."
     sought = (
         "association" if system.dv is None else f"predictor of {system.variables[system.dv].name}"
     )
-    return claims.headline(system, result.claims, f"The search found no {sought} that holds up.")
+    nothing = f"The search found no {sought} that holds up."
+    return claims.headline(result.study, system, result.claims, nothing)
 
 
 def _in_words(result: SearchResult, kept: Kept) -> str:

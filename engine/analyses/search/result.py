@@ -22,6 +22,7 @@ from engine.search.ranking import TIE, Score, tiers, tolerance
 
 if TYPE_CHECKING:
     from engine.inference.claims import Claims
+    from engine.loglinear.margins import Margins
     from engine.prediction.log_linear import LogLinear
 
 CRITERIA = ("bic", "aic", "information", "test")
@@ -32,7 +33,8 @@ class ModelRow:
     """A row of the search table; docs/search.md defines each measure.
 
     A measure is None where it doesn't apply: those of prediction in a neutral system, those of
-    the test without test rows, and those that need a sample size for function values.
+    the test without test rows, those that need a sample size for function values, and p-values
+    under a design.
     """
 
     id: int
@@ -68,6 +70,7 @@ class SearchResult(LearnedResult):
     levels: tuple[Level, ...]
     unconverged: frozenset[Any]
     complete: bool
+    margins: "Margins"
 
     @property
     def by_level(self) -> list[tuple[Kept, ...]]:
@@ -97,7 +100,7 @@ class SearchResult(LearnedResult):
         """The criteria by which this search has a best model."""
         counts = not self.data.function_values
         tested = self.data.dv is not None and self.data.test is not None
-        usable = (counts, counts, counts and self.plan.up, tested)
+        usable = (counts, counts, self._has_p_values and self.plan.up, tested)
         return [criterion for criterion, use in zip(CRITERIA, usable, strict=True) if use]
 
     def best(self, criterion: str) -> list[Kept]:
@@ -138,16 +141,16 @@ class SearchResult(LearnedResult):
     @cached_property
     def claims(self) -> "Claims":
         """What may be claimed of the best model by dBIC, if that is better than the bottom."""
-        from engine.inference.claims import Claims, find_claims, layered
-        from engine.inference.term_tests import ROUGH, TermTester
+        from engine.inference.claims import Claims, claims_of_search
+        from engine.inference.nested import ROUGH
+        from engine.inference.samples import Samples
+        from engine.inference.term_tests import TermTester
 
         if self.data.function_values or not self.beats_bottom:
             return Claims()
-        family, system = self.plan.family, self.plan.system
-        tester = TermTester(self.study, ROUGH)
-        critical = layered(system, family.state_based, len(self.study.recipe.screened_out))
-        best, start = self.simplest_best("bic").model, self._adjusted_for
-        return find_claims(tester, family.components(best), critical, family.components(start))
+        family, best = self.plan.family, self.simplest_best("bic").model
+        tester = TermTester(Samples(self.study, self.margins, family.components(best)), ROUGH)
+        return claims_of_search(tester, family, best, self._adjusted_for)
 
     @property
     def beats_bottom(self) -> bool:
@@ -163,12 +166,18 @@ class SearchResult(LearnedResult):
         """The predictors in any model kept."""
         components = (x for kept in self.table for x in self.plan.family.components(kept.model))
         used = union(each.variables for each in free_components(frozenset(components)))
-        return [self.study.variables[at] for at in members(used & self.plan.system.free)]
+        system = self.plan.system
+        return [self.study.variables[at] for at in members(used & system.free & ~system.adjusted)]
+
+    @property
+    def _has_p_values(self) -> bool:
+        """Whether the table has them. They would ignore a design."""
+        return not self.data.function_values and not self.study.has_design
 
     @property
     def _adjusted_for(self) -> Any:
         """The model that the search took for granted. Going down it takes none."""
-        return self.plan.start if self.plan.up else self.plan.family.bottom
+        return self.plan.start if self.plan.up else self.plan.family.least
 
     def learned_by(self) -> tuple[str, SearchOptions]:
         return "sb-search" if self.plan.family.state_based else "search", self.options
@@ -214,7 +223,7 @@ class SearchResult(LearnedResult):
     def _survivors(self) -> list[FollowUp]:
         """A search of all models of the predictors in any model kept, if those are not all."""
         recipe, names, kept = self.study.recipe, self.study.variables, self.survivors
-        dropped = [name for name in names if name not in (*kept, recipe.dv)]
+        dropped = [name for name in names if name not in (*kept, recipe.dv, recipe.group)]
         if not kept or not dropped:
             return []
         changes = {
@@ -240,6 +249,7 @@ class SearchResult(LearnedResult):
 
     def _row(self, kept: Kept, ids: dict[Kept, int]) -> ModelRow:
         scale, hits, counts = self.scale, kept.hits, not self.data.function_values
+        tested = self._has_p_values
         explained = max(0.0, scale.bottom_entropy - kept.entropy)
         return ModelRow(
             id=ids[kept],
@@ -248,14 +258,14 @@ class SearchResult(LearnedResult):
             h=self.entropies.ivs + kept.entropy,
             ddf=abs(kept.df - scale.reference_df),
             dlr=abs(scale.gain(kept.entropy)) if counts else None,
-            alpha=math.exp(scale.log_alpha(kept.entropy, kept.df)) if counts else None,
+            alpha=math.exp(scale.log_alpha(kept.entropy, kept.df)) if tested else None,
             information=scale.information(kept.entropy),
             pct_dh=100 * share(explained, self.entropies.dv) if hits else None,
             aic=float(scale.criterion("aic", kept.entropy, kept.df)) if counts else None,
             bic=float(scale.criterion("bic", kept.entropy, kept.df)) if counts else None,
-            inc_alpha=kept.step_p if counts else None,
+            inc_alpha=kept.step_p if tested else None,
             progenitor=(ids[kept.progenitor] if kept.progenitor else 0) if counts else None,
-            asterisk=kept.asterisk if counts else None,
+            asterisk=kept.asterisk if tested else None,
             pct_correct=hits.correct if hits else None,
             pct_cover=hits.cover if hits else None,
             pct_correct_test=hits.correct_in_test if hits else None,

@@ -7,6 +7,7 @@ from engine.analyses.search.options import SearchOptions, StateSearchOptions
 from engine.analyses.search.plan import SearchPlan, make_plan, make_state_plan
 from engine.analyses.search.result import SearchResult
 from engine.data.dataset import Dataset
+from engine.data.preparation import adjusted
 from engine.data.study import Study
 from engine.runtime.progress import OnProgress, Progress, unwatched
 from engine.search.beam import Beam
@@ -16,12 +17,14 @@ from engine.search.scorers import scorer_for
 def search(
     study: Study, options: SearchOptions, on_progress: OnProgress = unwatched
 ) -> SearchResult:
+    study = adjusted(study)
     return run_plan(study, study.view, options, make_plan(study.view, options), on_progress)
 
 
 def sb_search(
     study: Study, options: StateSearchOptions, on_progress: OnProgress = unwatched
 ) -> SearchResult:
+    study = adjusted(study)
     return run_plan(study, study.view, options, make_state_plan(study.view, options), on_progress)
 
 
@@ -40,9 +43,8 @@ def run_plan(
 
     def result(complete: bool) -> SearchResult:
         levels, unconverged = tuple(beam.levels), frozenset(beam.scorer.unconverged)
-        return SearchResult(
-            study, data, options, plan, entropies, scale, beam.start, levels, unconverged, complete
-        )
+        found = beam.start, levels, unconverged, complete, beam.scorer.margins
+        return SearchResult(study, data, options, plan, entropies, scale, *found)
 
     def announce(so_far: SearchResult, tried: int, name: str, done: int, total: int) -> None:
         finished = len(so_far.levels)

@@ -13,7 +13,7 @@ from engine.prediction.metrics import Performance
 from engine.prediction.pipeline import Pipeline
 from engine.report.export.r_data import RData, numbers_csv
 from engine.report.export.r_script import Files, directed_fit, script
-from engine.report.export.r_syntax import string
+from engine.report.export.r_syntax import string, vector
 
 
 def of_validation(study: Study, tried: Sequence[Tried], pooled: Performance) -> Files:
@@ -30,7 +30,7 @@ def of_validation(study: Study, tried: Sequence[Tried], pooled: Performance) -> 
     lines = [*export.opening(), 'folds <- read.csv("folds.csv")', "losses <- 0"]
     for number, model in enumerate(models, 1):
         lines += ["", f"# Fold {number}: the cuts and the model that the other folds gave"]
-        lines += _fold(export, model, number, pooled.states)
+        lines += _fold(export, model, number, pooled.states, imputed=bool(study.imputation))
     lines += ["", "losses <- losses / sum(folds$weight)"]
     for row, (kind, losses) in enumerate((("Model", pooled.model), ("Empty", pooled.empty)), 1):
         for column, (loss, value) in enumerate(losses._asdict().items(), 1):
@@ -45,16 +45,35 @@ def of_validation(study: Study, tried: Sequence[Tried], pooled: Performance) -> 
     held_out = np.concatenate([each.scored.probabilities for each in tried])
     for at, column in enumerate(held_out.T, 1):
         folds[f"p{at}"] = np.where(folds["partial"], column, np.nan)
-    return {"analysis.R": script(lines), "data.csv": export.csv(), "folds.csv": numbers_csv(folds)}
+    files = {"analysis.R": script(lines), **export.files(), "folds.csv": numbers_csv(folds)}
+    for number, model in enumerate(models if study.imputation else (), 1):
+        files[f"imputed{number}.csv"] = _filled_counts(export, model)
+    return files
 
 
-def _fold(export: RData, model: Pipeline, number: int, states: Sequence[str]) -> Iterator[str]:
+def _filled_counts(export: RData, model: Pipeline) -> bytes:
+    """The table to which a fold's model was fitted, once the other folds' gaps were filled."""
+    assert isinstance(model.predictor, LogLinear), "only these are exported"
+    names = (export.names[name] for name in (*model.coders, model.outcome.name))
+    columns = dict(zip(names, model.predictor.cells + 1.0, strict=True))
+    return numbers_csv(columns | {".weight": model.predictor.counts})
+
+
+def _fold(
+    export: RData, model: Pipeline, number: int, states: Sequence[str], imputed: bool
+) -> Iterator[str]:
     assert isinstance(model.predictor, LogLinear), "only these are exported"
     coders = [*model.coders.values(), model.outcome]
     parts = free_components(frozenset(model.predictor.components))
     yield f"x <- {export.coded(coders, model.bases)}"
     yield f"fold <- folds[folds$fold == {number}, ]"
-    yield f"model <- {directed_fit(parts, coders, len(coders) - 1, export.names, 'without(fold)')}"
+    training = ("I(filled$.weight)", "filled") if imputed else ("without(fold)", "x")
+    if imputed:
+        yield f'filled <- read.csv("imputed{number}.csv")'
+        for coder in coders:
+            column = f"filled${export.names[coder.name]}"
+            yield f"{column} <- {vector(coder.states)}[{column}]"
+    yield f"model <- {directed_fit(parts, coders, len(coders) - 1, export.names, *training)}"
     above = ""
     if model.threshold is not None and model.positive is not None:
         above = f", {string(model.outcome.states[model.positive])}, {float(model.threshold)!r}"

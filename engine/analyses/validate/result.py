@@ -61,7 +61,7 @@ class Validation(Result):
         label, reason = "Test against chance", "Shuffle the outcome, for a p-value."
         shuffles = {"permutations": USUAL_PERMUTATIONS}
         steps = [follow_ups.save_model(procedure)]
-        if not options.permutations:
+        if not options.permutations and not self.study.recipe.is_survey:
             steps.insert(0, FollowUp("change", label, reason, "validate", shuffles))
         if learner.gives == "model":
             unshuffled = replace(options, permutations=0).as_dict()

@@ -21,7 +21,7 @@ from engine.data.cases import Cases
 from engine.data.columns import Categorical
 from engine.data.dataset import outcome_of
 from engine.data.study import Study
-from engine.errors import DataError, OccamError, shorten
+from engine.errors import DataError, OccamError, OptionError, shorten
 from engine.prediction.metrics import Performance, gains, performance, score
 from engine.prediction.pipeline import Pipeline
 from engine.runtime.forks import forked
@@ -35,8 +35,13 @@ _STEPS_PER_CELL = 100  # about what it takes to code and search one value
 def validate(
     study: Study, options: ValidateOptions, on_progress: OnProgress = unwatched
 ) -> Validation:
-    outcome_of(study.view)
-    study = suited(grouped_by(study, options.group), options.analysis, options.options)
+    outcome_of(study.observed)
+    if options.permutations and study.recipe.is_survey:
+        raise OptionError("Shuffles can't follow a survey's design.", option="permutations")
+    study = grouped_by(study, options.group)
+    if study.groups_are == "adjusted" and fold_method(study, options) == "group":
+        study = replace(study, groups_are="folds")  # no model can know a group that is held out
+    study = suited(study, options.analysis, options.options)
     data, coders = study.view, study.coders
     states, method = coders[str(study.recipe.dv)].states, fold_method(study, options)
     if len(states) < 2:
@@ -76,7 +81,7 @@ def validate(
 
     def shuffled_gain(number: int) -> float:
         rng = np.random.default_rng([seed, 2, number])
-        sample = shuffled(study, method == "group", rng)
+        sample = shuffled(study, bool(study.recipe.group), rng)
         losses = [try_fold(sample, fold).scored.losses for fold in make_folds(sample, options, rng)]
         return gains(np.sum(losses, axis=0)).brier
 

@@ -22,7 +22,7 @@ def screen_for(study: Study, options: ValidateOptions) -> Callable[[Study], Stud
     if not is_rescreened(study, options):
         return lambda fold: fold
     picked = study.recipe
-    candidates = [*(picked.iv or ()), *picked.screened_out]
+    candidates = {*(picked.iv or ()), *picked.screened_out} - {*study.adjusted_for}
     asked = replace(
         study.asked,
         iv=[name for name in study.table.columns if name in candidates],

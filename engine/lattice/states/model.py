@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from engine.lattice.graph import is_loopless
-from engine.lattice.sets import maximal, members, singles
+from engine.lattice.sets import maximal, members, singles, within_any
 from engine.lattice.system import Structure, System
 
 
@@ -80,3 +80,10 @@ class Items:
 
     def has_loops(self, components: Iterable[Component]) -> bool:
         return not is_loopless(maximal(map(self.of, components)))
+
+
+def adjusted(system: System, model: StateModel) -> StateModel:
+    """The model with the system's adjustment, in place of any components that lie within that."""
+    parts = [part | system.outcome for part in system.adjustment]
+    rest = [x for x in model if x in bottom(system) or not within_any(x.variables, parts)]
+    return frozenset(rest).union(Component(x) for x in parts if all(x & ~c.whole for c in rest))

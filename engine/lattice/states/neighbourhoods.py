@@ -12,7 +12,15 @@ import numpy as np
 from engine.errors import TooLargeError, counted
 from engine.lattice.states import moves
 from engine.lattice.states.elementary import Elementary, counts_by_order, scopes_up_to
-from engine.lattice.states.model import Items, StateModel, bottom, free_components, is_disjoint, top
+from engine.lattice.states.model import (
+    Items,
+    StateModel,
+    adjusted,
+    bottom,
+    free_components,
+    is_disjoint,
+    top,
+)
 from engine.lattice.states.span import Span, Spans
 from engine.runtime.arrays import Ints
 
@@ -159,6 +167,7 @@ class StateNeighbourhood(ABC):
                 if kind == "all"
                 else moves.narrowings(system, model)
             )
+            forms = {adjusted(system, form) for form in forms} if system.adjusted else forms
         for form in sorted(forms, key=sorted):
             if self.admits(form):
                 span = self.spans.of(form)
@@ -167,7 +176,7 @@ class StateNeighbourhood(ABC):
 
     def _end(self, df: int) -> Iterator[tuple[Span, StateModel]]:
         """The neighbour of a model that has no other."""
-        end = top(self._system) if self.up else bottom(self._system)
+        end = top(self._system) if self.up else adjusted(self._system, bottom(self._system))
         allowed = not self.up or self._order == self._system.free.bit_count()
         if allowed and (span := self.spans.of(end)).df != df:
             yield span, end

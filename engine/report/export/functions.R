@@ -73,10 +73,10 @@ known <- function(b) replace(b, is.na(b), 0)
 softmax <- function(logs) prop.table(exp(logs - apply(logs, 1, max)), 1)
 
 # `formula` has the predictors' terms. Only if it pins a state of the outcome does it name that too.
-# The result's `fit` is R's own model, where there is one.
+# The result's `fit` is R's own model, where there is one. Weights in I() are scaled already.
 fit_directed <- function(x, w, outcome, classes, formula) {
   x <- x[w > 0, , drop = FALSE]
-  w <- effective(w[w > 0])
+  w <- if (inherits(w, "AsIs")) unclass(w) else effective(w[w > 0])
   levels <- lapply(x[setdiff(all.vars(formula), outcome)], function(v) sort(unique(v)))
   key <- function(x) do.call(paste, c(list(rep("", nrow(x))), lapply(as_factors(x, levels), as.integer)))
   cell <- factor(key(x), unique(key(x)))
@@ -161,9 +161,10 @@ fit_neutral <- function(x, w, ...) {
 }
 
 # Each formula is for a model that the window kept. `priors` has twice the log of each one's prior.
-average_logistic <- function(x, w, formulas, priors) {
+# The weights are divided by the design `effect` of any clusters.
+average_logistic <- function(x, w, formulas, priors, effect) {
   x <- x[w > 0, , drop = FALSE]
-  w <- effective(w[w > 0])
+  w <- effective(w[w > 0]) / effect
   x$.w <- w / mean(w) # glm's first guess fails with large weights
   fits <- lapply(formulas, function(formula) suppressWarnings(
     do.call(glm, list(formula, quote(quasibinomial), quote(x), quote(.w), epsilon = 1e-12, maxit = 200))

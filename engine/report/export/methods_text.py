@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+import numpy as np
+
 from engine import __version__
 from engine.data.binning import RARE
 from engine.data.dataset import MISSING, Dataset
@@ -9,14 +11,19 @@ from engine.data.recipe_syntax import Bins, merges_text
 from engine.data.splits import drawing_method
 from engine.data.study import Study
 from engine.errors import shorten
+from engine.lattice.sets import members
 from engine.report.blocks import Note
 from engine.report.prose import listed
 
 _REFERENCES = {
     "Akaike 1974": "Akaike, H. (1974). A new look at the statistical model identification. IEEE "
     "Transactions on Automatic Control, 19, 716–723.",
+    "Binder 1983": "Binder, D. A. (1983). On the variances of asymptotically normal estimators "
+    "from complex surveys. International Statistical Review, 51, 279–292.",
     "Brier 1950": "Brier, G. W. (1950). Verification of forecasts expressed in terms of "
     "probability. Monthly Weather Review, 78, 1–3.",
+    "Chan and Meng 2022": "Chan, K. W., and Meng, X.-L. (2022). Multiple improvements of multiple "
+    "imputation likelihood ratio tests. Statistica Sinica, 32, 1489–1514.",
     "Holm 1979": "Holm, S. (1979). A simple sequentially rejective multiple test procedure. "
     "Scandinavian Journal of Statistics, 6, 65–70.",
     "Kennard and Stone 1969": "Kennard, R. W., and Stone, L. A. (1969). Computer aided design of "
@@ -30,10 +37,13 @@ _REFERENCES = {
     "Rao and Scott 1984": "Rao, J. N. K., and Scott, A. J. (1984). On chi-squared tests for "
     "multiway contingency tables with cell proportions estimated from survey data. Annals of "
     "Statistics, 12, 46–60.",
+    "Rubin 1987": "Rubin, D. B. (1987). Multiple Imputation for Nonresponse in Surveys. Wiley.",
     "Schwarz 1978": "Schwarz, G. (1978). Estimating the dimension of a model. Annals of "
     "Statistics, 6, 461–464.",
     "Šidák 1967": "Šidák, Z. (1967). Rectangular confidence regions for the means of multivariate "
     "normal distributions. Journal of the American Statistical Association, 62, 626–633.",
+    "van Buuren 2007": "van Buuren, S. (2007). Multiple imputation of discrete and continuous data "
+    "by fully conditional specification. Statistical Methods in Medical Research, 16, 219–242.",
     "Webb 2007": "Webb, G. I. (2007). Discovering significant patterns. Machine Learning, "
     "68, 1–33.",
     "Webb 2008": "Webb, G. I. (2008). Layered critical values: a powerful direct-adjustment "
@@ -79,6 +89,7 @@ def methods_note(
 
 def _data(study: Study, data: Dataset, missing: str) -> Iterator[str]:
     others = [variable.name for place, variable in enumerate(data.variables) if place != data.dv]
+    others = [name for name in others if name not in data.adjusted]
     outcome = "" if data.dv is None else shorten(data.variables[data.dv].name, _LONGEST_NAME)
     roles = f"the outcome {outcome} and the candidate predictors" if outcome else "the variables"
     cases = study.training.number if study.recipe.sampling_weight else data.training.total
@@ -89,8 +100,31 @@ def _data(study: Study, data: Dataset, missing: str) -> Iterator[str]:
         yield from _variables(study)
     elif data.test:
         yield f"A further {data.test.total:,.10g} cases were set aside as a test set."
+    yield from _design(study)
+    if imputation := study.imputation:
+        filled = [study.view.variables[place].name for place in members(imputation.lacking)]
+        yield (
+            f"Missing values of {_named(filled)} were taken as missing at random, and imputed by "
+            f"chained logistic equations (van Buuren 2007), with the seed {study.recipe.seed}."
+        )
     if gaps := [variable.name for variable in data.variables if MISSING in variable.states]:
         yield f"A missing value {missing} in {_named(gaps)}."
+
+
+def _design(study: Study) -> Iterator[str]:
+    recipe, rows = study.recipe, study.training.rows
+
+    def counted(name: str, kind: str) -> str:
+        values = len(np.unique(study.table.columns[name].words.codes[rows]))
+        return f"the {values:,} {kind} of {shorten(name, _LONGEST_NAME)}"
+
+    if study.adjusted_for:
+        yield f"Every model was adjusted for {counted(study.adjusted_for[0], 'groups')}."
+    if recipe.strata:
+        units = f", with {shorten(recipe.group)} as the sampling unit" if recipe.group else ""
+        yield f"The survey was stratified, in {counted(recipe.strata, 'strata')}{units}."
+    elif recipe.group and study.has_design:
+        yield f"The cases were clustered, in {counted(recipe.group, 'groups')}."
 
 
 def _rows(study: Study) -> Iterator[str]:

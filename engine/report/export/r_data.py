@@ -12,6 +12,7 @@ from engine.data.formulas import formulas_for, with_formulas
 from engine.data.numerals import with_closed_ends
 from engine.data.study import StackedColumn, Study
 from engine.data.weights import weights_of
+from engine.lattice.sets import members
 from engine.report.export.r_syntax import expression, identifiers, string, vector
 from engine.runtime.arrays import Floats
 
@@ -28,17 +29,24 @@ class RData:
         self._table = with_formulas(study.source, recipe.derive, [])
         self.names = identifiers([*self._table.columns, *recipe.predicted])
         where = columns_in(recipe.where, self._table) if recipe.where.strip() else []
-        wanted = [*used, *where, *recipe.drop_missing, *filter(None, [recipe.dv])]
+        self._needed = list(recipe.drop_missing)
+        if recipe.gaps == "complete":
+            self._needed += [
+                x for x in recipe.iv or () if x not in (*recipe.predicted, recipe.group)
+            ]
+        wanted = [*used, *where, *self._needed, *filter(None, [recipe.dv])]
         self._formulas = formulas_for(wanted, recipe.derive)
         wanted += [n for text in self._formulas.values() for n in columns_in(text, self._table)]
         self._read = [name for name in study.source.columns if name in wanted]
         self._columns: dict[str, Floats] = {}
+        self._filled: dict[str, Floats] = {}
 
     def opening(self) -> Iterator[str]:
         """Yield the R code that reads the data, computes the formulas and chooses the rows."""
         study, recipe, rows = self._study, self._study.recipe, len(self._table)
         test = np.bincount(study.test.rows, study.test.weights, rows).astype(np.float64)
         self._columns |= {".weight": weights_of(self._table, recipe), ".test": test}
+        yield from _comments(study)
         yield 'raw <- read.csv("data.csv", colClasses = "numeric")'
         yield f"frequency <- {'rep(1, nrow(raw))' if recipe.sampling_weight else 'raw$.weight'}"
         yield f"sampling_weights <- {str(bool(recipe.sampling_weight)).upper()}"
@@ -55,7 +63,7 @@ class RData:
             left_out = np.flatnonzero(rows_listed(recipe.leave_out, rows, "leave_out")) + 1
             yield f"used[{vector(left_out.tolist())}] <- FALSE"
         outcome = recipe.dv if recipe.missing_outcome == "drop" else None
-        for name in filter(None, [outcome, *recipe.drop_missing]):
+        for name in filter(None, [outcome, *self._needed]):
             yield f"used <- used & !is.na(d${self.names[name]})"
         yield "training <- ifelse(used, raw$.weight - raw$.test, 0)"
         total = float(study.training.weights.sum())
@@ -78,8 +86,26 @@ class RData:
             lines.append(f"  {name} = {values if numeric else _states(coder, column, values)}")
         return "data.frame(\n" + ",\n".join(lines) + "\n)"
 
-    def csv(self) -> bytes:
-        return numbers_csv(self._columns)
+    def imputed(self, names: Sequence[str]) -> Iterator[str]:
+        """Yield the R code that gives these variables of `x` the view's imputed values."""
+        study = self._study
+        if not (imputation := study.imputation):
+            return
+        data, rows = study.view, (study.rows_of_view + 1).astype(np.float64)
+        self._filled = {".row": rows, ".weight": data.training.weights}
+        yield 'filled <- read.csv("imputed.csv") # a row of several cases may be split'
+        yield "x <- x[filled$.row, , drop = FALSE]"
+        yield "training <- filled$.weight"
+        for place in members(imputation.lacking):
+            if (variable := data.variables[place]).name in names:
+                name, values = self.names[variable.name], data.numbers.get(variable.name)
+                self._filled[name] = data.training.codes[place] + 1.0 if values is None else values
+                labelled = f"{vector(variable.states)}[filled${name}]"
+                yield f"x${name} <- {labelled if values is None else f'filled${name}'}"
+
+    def files(self) -> dict[str, bytes]:
+        tables = {"data.csv": self._columns, "imputed.csv": self._filled}
+        return {name: numbers_csv(columns) for name, columns in tables.items() if columns}
 
     def _stored(self, heading: str, column: TableColumn) -> str:
         """Add a column to the CSV, and return the R expression that reads it back."""
@@ -90,6 +116,16 @@ class RData:
         labels = vector(column.labels) if column.labels else "as.character(c())"
         words = f"{labels}[raw${heading}]"
         return f"as.logical({words})" if is_logical(column) else words
+
+
+def _comments(study: Study) -> Iterator[str]:
+    """Say what was done about gaps and the design, and how much of that the script repeats."""
+    if study.imputation:
+        yield "# Missing values were imputed. R gets the one filled table that was searched and"
+        yield "# tabulated. The report's tests and intervals pool several, by Rubin's rules."
+    if study.has_design:
+        yield "# These fits are point estimates. The report's tests and intervals follow the"
+        yield '# design, as survey::svyglm and survey::regTermTest(method = "LRT") do.'
 
 
 def numbers_csv(columns: Mapping[str, Floats]) -> bytes:

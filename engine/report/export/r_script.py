@@ -44,6 +44,7 @@ def of_models(study: Study, names: Sequence[str], state_based: bool) -> Files:
     used = [coders[place] for place in members(joined or 1)]
     export = RData(study, [coder.name for coder in used])
     lines = [*export.opening(), "", f"x <- {export.coded(used, study.bases)}"]
+    lines += export.imputed([coder.name for coder in used])
     margins = Margins(data, system)
     accuracy = Accuracy.wanted(data.settings, margins.total)
 
@@ -66,7 +67,7 @@ def of_models(study: Study, names: Sequence[str], state_based: bool) -> Files:
         lr = 2 * margins.total * math.log(2) * bits
         check = f"check_fit({string(name)}, model, lr = {lr!r}, df = {df})"
         lines += ["", f"model <- {fit}", check]
-    return {"analysis.R": script(lines), "data.csv": export.csv()}
+    return {"analysis.R": script(lines), **export.files()}
 
 
 def directed_fit(
@@ -75,6 +76,7 @@ def directed_fit(
     dv: int,
     names: dict[str, str],
     weights: str,
+    cases: str = "x",
 ) -> str:
     """The R call that fits a directed model. With two states, pins on the outcome are dropped."""
     outcome, states = names[coders[dv].name], coders[dv].states
@@ -82,7 +84,7 @@ def directed_fit(
     terms = [_term(each if targeted else each.without(dv), coders, names) for each in components]
     formula = " + ".join(filter(None, [outcome if targeted else "1", *terms])).removeprefix("1 + ")
     order = ", ".join(map(string, states))
-    return f"fit_directed(x, {weights}, {string(outcome)}, c({order}),\n  ~ {formula})"
+    return f"fit_directed({cases}, {weights}, {string(outcome)}, c({order}),\n  ~ {formula})"
 
 
 def _neutral(

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from engine.analyses.fit.conditional import Conditional
-from engine.analyses.fit.report.columns import state_columns
+from engine.analyses.fit.report.columns import add_unweighted, state_columns
 from engine.data.dataset import Variable
 from engine.lattice.system import System
 from engine.loglinear.chi_square import NO_EVIDENCE
@@ -29,11 +29,12 @@ _HELP = {
 
 
 def conditional_table(
-    system: System, table: Conditional, values: Sequence[float] | None, counts: bool, fitted: bool
+    system: System, table: Conditional, values: Sequence[float] | None, with_p: bool, fitted: bool
 ) -> TableBlock:
     """The table of p(DV | IVs). `values` are the DV's, for E(DV); `fitted` adds the model's."""
     dv, sizes, total = system.variables[system.dv or 0], table.sizes, table.sizes.sum()
     columns = state_columns(system, table.rows)
+    add_unweighted(columns, table.unweighted)
     columns.add(_number("freq", "freq", group="Data"), sizes, total)
     _add_observed(columns, dv, "observed", table.training)
     if fitted:
@@ -53,7 +54,7 @@ def conditional_table(
         )
     nulls = {"rule": np.full(dv.cardinality, 1 / dv.cardinality), "margin": table.margin}
     for name, null in nulls.items():
-        p_values = _p_values(table, null) if counts else [None] * len(sizes)
+        p_values = _p_values(table, null) if with_p else [None] * len(sizes)
         columns.add(_number(f"p_{name}", f"p({name})"), p_values)
     if (test := table.test) is not None:
         tested = test.sum(axis=1)

@@ -13,7 +13,7 @@ from engine.analyses.fit.report.chapter import Chapter
 from engine.analyses.fit.report.conditional import conditional_table, default_table
 from engine.analyses.fit.report.measures import significance
 from engine.analyses.fit.report.performance import add_confusion, add_test_summary
-from engine.analyses.fit.result import FitResult
+from engine.analyses.fit.result import Examined, FitResult
 from engine.report.blocks import Folded, Note
 from engine.report.prose import in_state
 from engine.runtime import limits
@@ -23,18 +23,18 @@ from engine.search.measures import share
 _ROWS_AT_A_GLANCE = 30  # a longer table of risks would bury the odds ratios
 
 
-def findings(result: FitResult, fit: ModelFit, detail: DirectedDetail) -> Chapter:
+def findings(result: FitResult, examined: Examined, detail: DirectedDetail) -> Chapter:
     """The risks, odds ratios and ROC curve, which only the page shows."""
     system, positive = result.plan.family.system, result.plan.outcome.positive
-    chapter = Chapter()
+    chapter, estimates = Chapter(), examined.estimates
     if positive is None and detail.table.training.size > limits.RISKS:
         why = f"This model is too large for a table of risks. The limit is {limits.RISKS:,} lines."
         chapter.add(Note("no_risks", (why,)), sheet=False)
-    elif not result.data.function_values:
-        chapter.add(risks.risk_table(system, detail, positive), sheet=False)
-    if detail.logistic and positive is not None:
-        chapter.add(risks.odds_table(system, detail.logistic, positive), sheet=False)
-    elif positive is not None and fit.bottom and not result.data.function_values:
+    elif estimates:
+        chapter.add(risks.risk_table(system, detail.table, estimates, positive), sheet=False)
+    if estimates and estimates.logistic and positive is not None:
+        chapter.add(risks.odds_table(system, estimates.logistic, positive), sheet=False)
+    elif estimates and positive is not None and examined.measures.bottom:
         why = f"This model is too large for odds ratios. The limit is {limits.ODDS_RATIOS} terms."
         chapter.add(Note("no_odds_ratios", (why,)), sheet=False)
     if detail.curves:
@@ -108,8 +108,8 @@ def _rules(
 ) -> Chapter:
     system, outcome = result.plan.family.system, result.plan.outcome
     chapter = Chapter()
-    counts = not result.data.function_values
-    chapter.add(conditional_table(system, table, outcome.values, counts, fitted))
+    with_p = not result.data.function_values and not result.study.has_design
+    chapter.add(conditional_table(system, table, outcome.values, with_p, fitted))
     if table.test is not None:
         add_test_summary(chapter, table, table.test)
     if default:

@@ -9,7 +9,7 @@ import numpy as np
 from engine.analyses.fit.measures import ModelFit
 from engine.analyses.fit.neutral import CellTable, Dyad, MarginTables, NeutralDetail
 from engine.analyses.fit.report.chapter import Chapter
-from engine.analyses.fit.report.columns import state_columns
+from engine.analyses.fit.report.columns import add_unweighted, state_columns
 from engine.analyses.fit.report.measures import p_in_words, significance
 from engine.analyses.fit.result import FitResult
 from engine.lattice.sets import members
@@ -71,7 +71,12 @@ def tables(result: FitResult, detail: NeutralDetail) -> Chapter:
 def answer(result: FitResult, fit: ModelFit) -> Iterator[str]:
     yield f"It captures {fit.information:z.1f}% of the structure in the data{significance(fit)}."
     thin = result.data.state_space * FEW_CASES > result.data.training.total
-    if fit.top.ddf and not thin and (alpha := fit.top.lr_alpha) is not None:
+    if (
+        fit.top.ddf
+        and not thin
+        and not result.study.imputation
+        and (alpha := fit.top.lr_alpha) is not None
+    ):
         verdict = "could be chance" if alpha > 0.05 else "is more than chance"
         yield f"What it leaves out {verdict} ({p_in_words(alpha)} against the top)."
 
@@ -97,6 +102,7 @@ def _cell_table(
     system: System, table: CellTable, key: str, title: str, added: float, lifts: bool
 ) -> TableBlock:
     columns = state_columns(system, table.cells)
+    add_unweighted(columns, table.unweighted)
 
     def add(key: str, label: str, group: str, probabilities: Floats) -> None:
         total, frequencies = probabilities.sum(), probabilities * table.size - added

@@ -1,13 +1,17 @@
 """What OCCAM leaves its users to work out: risks, odds ratios and the ROC curve."""
 
 import math
+from functools import partial
 
 import numpy as np
+from scipy.special import expit
 
+from engine.analyses.fit.conditional import Conditional
 from engine.analyses.fit.contrasts import States
 from engine.analyses.fit.directed import DirectedDetail
-from engine.analyses.fit.intervals import Logistic, Z, two_sided_p, wilson
-from engine.analyses.fit.report.columns import state_columns
+from engine.analyses.fit.intervals import Estimates, Logistic
+from engine.analyses.fit.report.columns import add_unweighted, state_columns
+from engine.inference.rubin import Pooled
 from engine.lattice.states.model import Component, free_components
 from engine.lattice.system import System
 from engine.report.blocks import Column, Curve, Curves, TableBlock
@@ -18,13 +22,14 @@ _NOT_ESTIMABLE = "not estimable"
 _NEVER_ALONE = "never alone, but only with other terms"
 
 
-def risk_table(system: System, detail: DirectedDetail, positive: int | None) -> TableBlock:
+def risk_table(
+    system: System, table: Conditional, estimates: Estimates, positive: int | None
+) -> TableBlock:
     """The risk of the positive state in each seen row, or of every state if none is positive."""
-    table, dv = detail.table, system.variables[system.dv or 0]
-    shown = np.arange(dv.cardinality) if positive is None else np.array([positive])
-    seen = np.flatnonzero(table.sizes)
+    dv, (risks, regression) = system.variables[system.dv or 0], estimates
+    seen, shown = risks.rows, risks.states
     rows, states = np.repeat(seen, len(shown)), np.tile(shown, len(seen))
-    cases, events = table.sizes[rows], table.training[rows, states]
+    cases, events = np.repeat(risks.cases, len(shown)), risks.events.ravel()
     outcome = f"each state of {dv.name}"
     if positive is not None:
         outcome = in_state(dv.name, dv.states[positive])
@@ -37,24 +42,26 @@ def risk_table(system: System, detail: DirectedDetail, positive: int | None) -> 
     columns = state_columns(system, table.rows.chosen(rows), full_names=True)
     if positive is None:
         columns.add(Column("outcome", dv.name, "state"), [dv.states[each] for each in states])
-    columns.add(Column("count", "Count", "number", group="Observed"), cases)
-    columns.add(Column("events", "With outcome", "number"), events)
+    add_unweighted(columns, None if table.unweighted is None else table.unweighted[rows], False)
+    counted = partial(Column, kind="number", page_format="" if (cases % 1 == 0).all() else ".1f")
+    columns.add(counted("count", "Count", group="Observed"), cases)
+    columns.add(counted("events", "With outcome"), events)
     risk = percent("risk", "Risk %", "The share of the row's cases with the outcome.")
-    columns.add(risk, 100 * events / cases)
-    lower, upper = wilson(events, cases)
+    columns.add(risk, 100 * events / np.where(cases > 0, cases, np.nan))
     wilson_help = "Under Observed, Wilson's interval, from the row's own cases."
-    columns.add(percent("lower", "95% from", wilson_help), 100 * lower)
-    columns.add(percent("upper", "95% to"), 100 * upper)
+    columns.add(percent("lower", "95% from", wilson_help), 100 * risks.lower.ravel())
+    columns.add(percent("upper", "95% to"), 100 * risks.upper.ravel())
     free = free_components(table.fit.model)
     if len(free) > 1 or any(each.pins for each in free) or not table.fit.model:
         fitted = percent("fitted", "Risk %", "Under Model, the risk that the model fits.", "Model")
-        columns.add(fitted, 100 * table.fitted[rows, states])
-        if regression := detail.logistic:
+        own = expit(regression.rows.values[rows]) if regression else np.nan * cases
+        columns.add(fitted, 100 * np.where(np.isnan(own), table.fitted[rows, states], own))
+        if regression:
             wald_help = (
                 "Under Model, Wald's interval on the log-odds, which draws on all the rows. "
                 "There is none where the fit is 0 or 100%."
             )
-            lower, upper = regression.lower[rows], regression.upper[rows]
+            lower, upper = expit(regression.rows.ends[:, rows])
             columns.add(percent("fitted_lower", "95% from", wald_help), 100 * lower)
             columns.add(percent("fitted_upper", "95% to"), 100 * upper)
     rules = [dv.states[each] for each in table.rules[rows]]
@@ -64,8 +71,8 @@ def risk_table(system: System, detail: DirectedDetail, positive: int | None) -> 
 
 def odds_table(system: System, regression: Logistic, positive: int) -> TableBlock:
     dv, terms = system.variables[system.dv or 0], regression.terms
-    logs = np.array([term.log_odds_ratio for term in terms], np.float64)
-    errors = np.array([term.error for term in terms], np.float64)
+    logs = regression.coefficients.values
+    errors = np.where(np.isnan(logs), np.nan, regression.coefficients.errors)
     names = [" × ".join(_words(system, t.states)) or "(baseline odds)" for t in terms]
     against = [_in_states(system, t.contrast.against) if t.contrast else "" for t in terms]
     conditions = [
@@ -77,12 +84,9 @@ def odds_table(system: System, regression: Logistic, positive: int) -> TableBloc
         columns.add(Column("against", "Against"), against)
     if any(text for text, term in zip(conditions, terms, strict=True) if term.states):
         columns.add(Column("when", "Only when"), conditions)
-    with np.errstate(over="ignore"):
-        ratio = Column("odds_ratio", "Odds ratio", "number", "#.4g", absent=_NOT_ESTIMABLE)
-        columns.add(ratio, np.exp(logs))
-        columns.add(Column("lower", "95% from", "number", "#.4g"), np.exp(logs - Z * errors))
-        columns.add(Column("upper", "95% to", "number", "#.4g"), np.exp(logs + Z * errors))
-    columns.add(Column("p", "p", "number", ".3g"), np.array([*map(two_sided_p, logs, errors)]))
+    _add_ratios(columns, regression.coefficients)
+    if regression.complete:
+        _add_ratios(columns, regression.complete, "complete_", "Complete cases only")
     columns.add(Column("log_odds_ratio", "Log odds ratio", "number", hidden=True), logs)
     columns.add(Column("standard_error", "Standard error", "number", hidden=True), errors)
 
@@ -95,8 +99,21 @@ def odds_table(system: System, regression: Logistic, positive: int) -> TableBloc
             "all have one outcome (separation)."
         )
     caption += " Intervals and p-values are Wald's, and don't allow for a search for the model."
+    if regression.complete:
+        caption += " They are pooled over the imputations by Rubin's rules."
     title = f"Odds ratios for {in_state(dv.name, dv.states[positive])}"
     return columns.table("odds_ratios", title, caption=caption, sortable=False)
+
+
+def _add_ratios(columns: Columns, logs: Pooled, prefix: str = "", group: str = "") -> None:
+    number = partial(Column, kind="number", number_format="#.4g")
+    with np.errstate(over="ignore"):
+        ratios, (lower, upper) = np.exp(logs.values), np.exp(logs.ends)
+    ratio = number(f"{prefix}odds_ratio", "Odds ratio", absent=_NOT_ESTIMABLE, group=group)
+    columns.add(ratio, ratios)
+    columns.add(number(f"{prefix}lower", "95% from"), lower)
+    columns.add(number(f"{prefix}upper", "95% to"), upper)
+    columns.add(number(f"{prefix}p", "p", number_format=".3g"), logs.p)
 
 
 def _words(system: System, pins: tuple[tuple[int, int], ...]) -> list[str]:

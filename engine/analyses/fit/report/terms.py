@@ -5,16 +5,16 @@ from functools import partial
 
 from engine.analyses.fit.plan import FitPlan
 from engine.analyses.fit.terms import TestedTerms
+from engine.data.study import Study
 from engine.inference.claims import ALPHA
-from engine.inference.groups import Groups
-from engine.inference.term_tests import TermTest
+from engine.inference.nested import TermTest
 from engine.lattice.states.model import Component
 from engine.report import claims
 from engine.report.blocks import Column, TableBlock
 from engine.report.tables import Cells, p_column, table_of
 
 
-def claimed(plan: FitPlan, terms: TestedTerms) -> list[str]:
+def claimed(study: Study, plan: FitPlan, terms: TestedTerms) -> list[str]:
     """The headline, and then any terms that are unconfirmed."""
     system, nothing = plan.family.system, "No association in this model is confirmed."
     if system.dv is not None:
@@ -22,11 +22,11 @@ def claimed(plan: FitPlan, terms: TestedTerms) -> list[str]:
     why = f"with p above {ALPHA:g}"
     if plan.searched_from is not None:
         why = "since chance could give as much among all that the search tried"
-    headline = claims.headline(system, terms.claims, nothing)
+    headline = claims.headline(study, system, terms.claims, nothing)
     return [headline, *claims.reservations(system, terms.claims, why)]
 
 
-def terms_table(plan: FitPlan, terms: TestedTerms) -> TableBlock:
+def terms_table(study: Study, plan: FitPlan, terms: TestedTerms) -> TableBlock:
     def verdict(term: Component) -> str:
         if term in terms.claims.adjusted:
             return "adjusted for"
@@ -40,14 +40,22 @@ def terms_table(plan: FitPlan, terms: TestedTerms) -> TableBlock:
         (statistic, lambda test: test.statistic),
         (Column("df", "DF", "integer", help="Those that the data can estimate."), lambda x: x.df),
         (p_column("Not corrected for any search."), lambda test: math.exp(test.log_p)),
-        (Column("method", "p by"), partial(_method, terms.claims.groups)),
+        (Column("method", "p by"), partial(_method, study, terms)),
         (Column("verdict", "Verdict"), lambda test: verdict(test.term)),
     ]
-    return table_of("terms", "Tests of the terms", cells, terms.tests)
+    if complete := {test.term: math.exp(test.log_p) for test in terms.complete}:
+        meaning = "The same test in only the cases that have all the model's variables."
+        cells.append(
+            (p_column(meaning, "complete_p", "p, complete cases"), lambda x: complete[x.term])
+        )
+    corrected = study.has_design or terms.claims.imputations
+    caption = "LR χ² is divided by the inflation of its variance." if corrected else ""
+    return table_of("terms", "Tests of the terms", cells, terms.tests, caption)
 
 
-def _method(groups: Groups | None, test: TermTest) -> str:
-    if test.draws:
-        return f"{test.draws:,} random draws"
-    name = "Rao–Scott" if groups and groups.are_clusters else "χ²"
-    return f"{name}, allowing for thin cells" if test.thin else name
+def _method(study: Study, terms: TestedTerms, test: TermTest) -> str:
+    ways = ["Rao–Scott"] if study.has_design else []
+    ways += [f"{terms.claims.imputations} imputations"] if terms.claims.imputations else []
+    ways += [f"{test.draws:,} random draws"] if test.draws else []
+    name = ", ".join(ways) or "χ²"
+    return f"{name}, allowing for thin cells" if test.thin and not test.draws else name

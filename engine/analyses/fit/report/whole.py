@@ -14,8 +14,8 @@ from engine.analyses.fit.report.measures import measure_facts, measure_grids, re
 from engine.analyses.fit.report.terms import claimed, terms_table
 from engine.analyses.fit.result import Examined, FitResult
 from engine.errors import counted, shorten
+from engine.report import claims
 from engine.report.blocks import Column, Facts, Note, Report, TableBlock
-from engine.report.claims import of_groups
 from engine.report.export.methods_text import methods_note
 from engine.report.prose import in_words
 from engine.report.tables import Columns
@@ -46,7 +46,9 @@ def fit_report(result: FitResult) -> Report:
             data_facts(result.data, result.entropies),
             variables_table(result.data),
             _settings(result),
-            methods_note(map(_method, result.examined), result.study),
+            methods_note(
+                (x for each in result.examined for x in _method(result, each)), result.study
+            ),
         ],
         page=["overview", "notices", "models"] if several else [],
         sheet=["overview", *echo, "notices", "data"],
@@ -82,25 +84,31 @@ def _chapter(result: FitResult, model: Any, examined: Examined | None) -> Chapte
     fit, detail = examined.measures, examined.detail
     # The χ² of the whole model stays in its tables, even where it would be a false answer.
     thin = examined.terms and any(test.thin for test in examined.terms.tests)
-    misleads = thin or result.plan.searched_from is not None or result.study.recipe.group
+    study = result.study
+    misleads = (
+        thin or result.plan.searched_from is not None or study.adjusted_for or study.imputation
+    )
     claimable = replace(fit, bottom=None) if misleads else fit
     if isinstance(detail, DirectedDetail):
         first, *more = directed.answer(result, claimable, detail)
-        findings, tables = directed.findings(result, fit, detail), directed.tables(result, detail)
+        findings, tables = (
+            directed.findings(result, examined, detail),
+            directed.tables(result, detail),
+        )
     else:
         first, *more = neutral.answer(result, claimable)
         findings, tables = neutral.findings(result, detail), neutral.tables(result, detail)
     lines[1] += f" {first}"
     terms = examined.terms if examined.terms and examined.terms.tests else None
     if terms:
-        headline, *reservations = claimed(result.plan, terms)
+        headline, *reservations = claimed(study, result.plan, terms)
         lines = [headline, *reservations, lines[1]]
     chapter.add(Note("answer", [*lines, " ".join(more)] if more else lines, "answer"))
     chapter.add(thin_cells(result.data, name, components))
     chapter.add(*measure_grids(system, components, fit), page=False)
     chapter.extend(Chapter(graph.blocks, graph.page))
     if terms:
-        chapter.add(terms_table(result.plan, terms))
+        chapter.add(terms_table(study, result.plan, terms))
     chapter.extend(findings)
     chapter.add(measure_facts(fit), reference_table(fit), sheet=False)
     chapter.extend(tables)
@@ -108,18 +116,24 @@ def _chapter(result: FitResult, model: Any, examined: Examined | None) -> Chapte
     return chapter
 
 
-def _method(examined: Examined) -> str:
-    fit, test = examined.measures, examined.measures.bottom
+def _method(result: FitResult, examined: Examined) -> Iterator[str]:
+    fit, test, study = examined.measures, examined.measures.bottom, result.study
     fitted = f"The model {shorten(fit.name, 200)} was fitted by maximum likelihood"
-    drawn = examined.terms and any(each.draws for each in examined.terms.tests)
-    if not test or test.lr is None:
-        return f"{fitted}."
-    return (
-        f"{fitted}; against independence its likelihood-ratio chi-square was {test.lr:.2f}, on "
-        f"{counted(test.ddf)} degrees of freedom. Each term was tested against the model without "
-        f"it{', by a parametric bootstrap where cells were thin' if drawn else ''}."
-        f"{of_groups(examined.terms.claims) if examined.terms else ''}"
-    )
+    if test and test.lr is not None and not study.has_design and not study.imputation:
+        fitted += (
+            f"; against independence its likelihood-ratio chi-square was {test.lr:.2f}, on "
+            f"{counted(test.ddf)} degrees of freedom"
+        )
+    yield f"{fitted}."
+    if terms := examined.terms:
+        drawn = any(each.draws for each in terms.tests)
+        how = ", by a parametric bootstrap where cells were thin" if drawn else ""
+        yield f"Each term was tested against the model without it{how}."
+        yield from claims.methods(study, terms.claims)
+        if examined.estimates and study.has_design:
+            yield "Intervals came from the design's sandwich variance (Binder 1983)."
+        if examined.estimates and terms.claims.imputations:
+            yield "Estimates and intervals were pooled by Rubin's rules (Rubin 1987)."
 
 
 def _overview(result: FitResult) -> Iterator[str]:

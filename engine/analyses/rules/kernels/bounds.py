@@ -23,6 +23,7 @@ RIGHT_SIDE, LEFT_COUNT, JOINT_COUNT = range(-3, 0)
 class Requirements(NamedTuple):
     """The ranking measure and the minimum values. An m-estimate's m is `m_above`/`m_below`.
 
+    A pattern may lose any of the `incomplete` cases, so bounds take its r as that much smaller.
     This and the Bar hold no arrays, whose reference counts would slow every call many times over.
     """
 
@@ -36,6 +37,7 @@ class Requirements(NamedTuple):
     leverage: int
     strength: float
     lift: float
+    incomplete: int
     filtered: bool
 
 
@@ -46,6 +48,16 @@ class Bar(NamedTuple):
     cases: int
     leverage: int
     size: int
+
+
+@kernel
+def among(spec: Requirements, cases: int) -> Requirements:
+    """The requirements of a pattern that only so many cases can show."""
+    itemsets, measure, _, m_above, m_below, coverage, support, leverage, strength, lift = spec[:10]
+    return Requirements(
+        itemsets, measure, cases, m_above, m_below, coverage, support, leverage, strength, lift, 0,
+        spec.filtered,
+    )  # fmt: skip
 
 
 @kernel
@@ -68,7 +80,7 @@ def may_reach(spec: Requirements, bar: Bar, s: int, c: int, r: int, size: int) -
 
     At best it keeps all s cases and covers no others. For an itemset, r is any item's count.
     """
-    least_c = max(s, spec.coverage)
+    least_c, r = max(s, spec.coverage), max(1, r - spec.incomplete)
     return _compare(spec, bar, s, c, least_c, r, s * (spec.cases - r), size) >= 0
 
 
@@ -80,6 +92,8 @@ def _compare(
         return -1
     if spec.measure >= STRENGTH or spec.strength > 0 or spec.lift > 0:
         strength, lift = ratios(spec, s, c_in_ratios, r)
+        if spec.incomplete:  # then the right side may be any share of the cases left
+            strength = ratios(spec, s, c_in_ratios, spec.cases)[0]
         if strength < spec.strength or lift < spec.lift:
             return -1
         merit = strength if spec.measure == STRENGTH else lift
@@ -97,7 +111,7 @@ def _compare(
 @kernel
 def may_pass(spec: Requirements, s: int, c: int, r: int, log_p: float) -> bool:
     """Whether an extension could reach a Fisher's exact ln p of `log_p` or less."""
-    limit = log_p + 1e-9 + 1e-13 * spec.cases
+    limit, r = log_p + 1e-9 + 1e-13 * spec.cases, max(s, r - spec.incomplete)
     if s == 0 or (s == c and not spec.itemsets):
         return False
     # Each of the s cases multiplies the first bound by at most r/n, and 1 − r/n ≤ −ln(r/n).

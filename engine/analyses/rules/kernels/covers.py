@@ -4,12 +4,13 @@ A row of weight w has a bit in one *layer* for each 1 of w in binary. A word's `
 each of its bits stands for 2^shift cases.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.loglinear.counting import popcount
-from engine.runtime.arrays import Bits, Ids, Ints
+from engine.runtime.arrays import Bits, Flags, Ids, Ints
 from engine.runtime.compiled import kernel
 
 # The cost of one listed item, and of one word read out of sequence, in words of a sequential pass.
@@ -21,6 +22,8 @@ class Covers(NamedTuple):
     """Each item's cover, as a row of `bits`. The last row covers all cases.
 
     `rows` has each bit's data row, and data row i has the items `members[starts[i]:starts[i + 1]]`.
+    The cases that have an item's variable are `known[known_of[item]]`, or all if that is −1. So
+    many cases are `incomplete`.
     """
 
     bits: Bits
@@ -30,9 +33,16 @@ class Covers(NamedTuple):
     members: Ids
     counts: Ints
     cases: int
+    known: Bits
+    known_of: Ints
+    incomplete: int
 
 
-def covers_of(starts: Ints, members: Ids, weights: Ints, items: int) -> Covers:
+def covers_of(
+    starts: Ints, members: Ids, weights: Ints, gaps: Sequence[Flags], known_of: Ints
+) -> Covers:
+    """`gaps` flags the rows that lack each of some variables, and `known_of` has each item's."""
+    items = len(known_of)
     layers = [np.flatnonzero(weights >> at & 1) for at in range(int(weights.max()).bit_length())]
     padded = [np.append(layer, np.full(-len(layer) % 64, -1)) for layer in layers]
     shifts = np.repeat(
@@ -40,7 +50,12 @@ def covers_of(starts: Ints, members: Ids, weights: Ints, items: int) -> Covers:
     )
     bits, counts = np.zeros((items + 1, len(shifts)), np.uint64), np.zeros(items, np.int64)
     rows, cases = np.concatenate(padded), int(weights.sum())
-    covers = Covers(bits, shifts, rows, starts, members, counts, cases)
+    known, incomplete = np.zeros((len(gaps), len(shifts)), np.uint64), np.zeros(len(weights), bool)
+    for words, flags in zip(known, gaps, strict=True):
+        words[:] = np.packbits(~flags[rows], bitorder="little").view("<u8")
+        incomplete |= flags
+    lacking = int(weights[incomplete].sum())
+    covers = Covers(bits, shifts, rows, starts, members, counts, cases, known, known_of, lacking)
     _fill(covers)
     return covers
 
@@ -74,6 +89,14 @@ def shared(covers: Covers, these: Bits, those: Bits) -> int:
 def intersect(these: Bits, those: Bits, out: Bits) -> None:
     for at in range(len(out)):
         out[at] = these[at] & those[at]
+
+
+@kernel
+def keep_complete(covers: Covers, items: Ints, cases: Bits) -> None:
+    """Take from the cases those that lack a variable of these items."""
+    for item in items:
+        if covers.known_of[item] >= 0:
+            intersect(cases, covers.known[covers.known_of[item]], cases)
 
 
 @kernel

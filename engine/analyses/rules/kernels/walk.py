@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.analyses.rules.kernels.covers import Covers, count_of
-from engine.runtime.arrays import Bits, Floats, Ints
+from engine.runtime.arrays import Bits, Flags, Floats, Ints
 from engine.runtime.compiled import kernel
 
 # The columns of `Walk.nodes`, which has a row for each depth: the node's cases, its numbers of
@@ -19,7 +19,8 @@ class Walk(NamedTuple):
     """One thread's depth-first search stack, kept in arrays so that the search can be resumed.
 
     It reports patterns with `smallest` to `largest` left items. `limits` has ln of the largest p
-    for each size of pattern. `depth` has one element, which is −1 at the end. The rest is scratch.
+    for each size of pattern. `depth` has one element, which is −1 at the end. If the pattern
+    at hand `has_gaps`, only the `complete` cases count. The rest is scratch.
     """
 
     smallest: int
@@ -36,6 +37,8 @@ class Walk(NamedTuple):
     wanted: Ints
     subsets: Ints
     words: Ints
+    has_gaps: Flags
+    complete: Bits
 
 
 def start_walk(
@@ -64,6 +67,8 @@ def start_walk(
         wanted=np.empty(items, np.int64),
         subsets=np.empty((2, 1 << depths), np.int64),
         words=np.empty(words + 1, np.int64),
+        has_gaps=np.zeros(1, np.bool_),
+        complete=np.empty(words, np.uint64),
     )
     walk.nodes[0] = covers.cases, len(extras), len(targets), first
     walk.covers[0] = covers.bits[-1]
@@ -75,6 +80,8 @@ def start_walk(
 @kernel
 def subset_count(covers: Covers, walk: Walk, depth: int, chosen: int) -> int:
     """Count the cases with the path's items in the mask `chosen`. Bit `depth` is the target."""
+    if walk.has_gaps[0]:
+        return count_of(covers, walk.path[: depth + 1], chosen, walk.complete, walk.covers[-1])
     has_target, left = chosen >> depth, chosen & (1 << depth) - 1
     if chosen & chosen - 1 == 0 and chosen:
         return int(covers.counts[walk.path[int(np.log2(chosen))]])

@@ -1,0 +1,1 @@
+"""Filling gaps by seeded draws, from chained equations."""

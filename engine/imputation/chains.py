@@ -1,0 +1,137 @@
+"""Chained equations (van Buuren 2007, Stat. Methods Med. Res. 16), for columns of codes.
+
+Each variable with gaps gets a logistic model given the others that the data links it to, and given
+its partners in any components that the imputation must preserve.
+"""
+
+import math
+from collections.abc import Sequence
+from itertools import accumulate, chain
+
+import numpy as np
+
+from engine.imputation.kernels import Equation, evidence, redraw
+from engine.lattice.sets import members, singles, union
+from engine.runtime.arrays import Codes, Flags, Floats, Ints
+from engine.runtime.threads import each
+
+_NEIGHBOURS = 4  # among the variables filled earlier, and as many among the others
+_ROWS_SCORED = 20_000
+_STEPS_OF_SCORING = 500_000_000
+_FEWEST_CANDIDATES = 20
+_CASES_PER_PARAMETER = 10
+_MOST_ENTRIES = 20_000_000  # of an equation's probabilities
+_LARGEST_TERM = 1_000_000
+
+Terms = dict[int, list[int]]
+"""For each variable to fill, the sets of variables that predict it."""
+
+
+class Chains:
+    """Columns of `codes` with `gaps`, whose variables have these numbers of states.
+
+    An `outcome` is always a candidate predictor. Any `clusters` are resampled whole.
+    """
+
+    def __init__(
+        self,
+        codes: Codes,
+        gaps: Flags,
+        sizes: Ints,
+        weights: Floats,
+        outcome: int,
+        clusters: Ints | None,
+    ) -> None:
+        self._codes, self._gaps, self._sizes, self._weights = codes, gaps, sizes, weights
+        self._outcome, self._clusters = outcome, clusters
+        counts = gaps.sum(axis=1)
+        # From the fewest gaps up, the first sweep is exact wherever the pattern is monotone.
+        self._ranks = np.argsort(np.argsort(counts, kind="stable"))
+        self.lacking = union(1 << at for at in np.flatnonzero(counts).tolist())
+        self._known = [float(weights[~flags].sum()) for flags in gaps]
+        some = slice(None, None, 1 + len(weights) // _ROWS_SCORED)
+        self._scored = codes[:, some].copy(), gaps[:, some].copy(), sizes, weights[some].copy()
+        targets = members(self.lacking)
+        steps = len(sizes) * len(self._scored[3])
+        found = each(lambda at: self._linked(at, self._candidates(at)), targets, steps)
+        self._neighbours = dict(zip(targets, found, strict=True))
+
+    def terms(self, wanted: int, components: Sequence[int] = (), joint: int = 0) -> Terms:
+        """The equations that fill the `wanted` variables, and any of their neighbours' gaps.
+
+        They contain the `components`, and link the `joint` variables as far as the cases allow.
+        """
+        targets = members(wanted & self.lacking)
+        scope = wanted | union(x for at in targets for x in self._neighbours[at])
+        found = {}
+        for at in sorted(members(scope & self.lacking), key=self._ranks.__getitem__):
+            own, linked = 1 << at, self._neighbours[at]
+            if not own & wanted:
+                linked = self._linked(at, np.array(members(scope), np.int64))
+            partners = [x ^ own for x in components if x & own]
+            if components:
+                partners.append(self._outcome)
+            others = joint ^ own if own & joint else 0
+            required = [0, *singles(union(partners)), *partners, *linked]
+            found[at] = self._affordable(at, required, [*singles(others), others])
+        return found
+
+    def draw(self, terms: Terms, kept: Sequence[int], sweeps: int, seed: Sequence[int]) -> Codes:
+        """The columns `kept`, with their gaps filled."""
+        rng = np.random.default_rng(seed)
+        scope = sorted({*kept, *terms, *members(union(chain.from_iterable(terms.values())))})
+        place = {old: new for new, old in enumerate(scope)}
+        codes, gaps, sizes = self._codes[scope], self._gaps[scope], self._sizes[scope]
+        weights, whole = self._weights, self._clusters is not None
+        if self._clusters is not None:
+            weights = weights * rng.exponential(size=self._clusters.max() + 1)[self._clusters]
+        equations = {at: self._equation(at, own, place) for at, own in terms.items()}
+        unfilled = union(1 << at for at in terms)
+        for _ in range(sweeps if len(terms) > 1 else 1):
+            for at, equation in equations.items():
+                usable = np.flatnonzero([not term & unfilled for term in terms[at]])
+                redraw(codes, gaps, sizes, weights, equation, usable, not whole, rng)
+                unfilled &= ~(1 << at)
+        return codes[[place[at] for at in kept]]
+
+    def _candidates(self, target: int) -> Ints:
+        """All the variables; or of very many, the outcome and the nearest, such as linked SNPs."""
+        variables, pairs = len(self._sizes), _STEPS_OF_SCORING // len(self._scored[3])
+        reach = max(_FEWEST_CANDIDATES, pairs // self.lacking.bit_count())
+        first = max(0, min(target - reach // 2, variables - reach))
+        near = np.arange(first, min(first + reach, variables))
+        return np.union1d(near, np.array(members(self._outcome), np.int64))
+
+    def _linked(self, target: int, candidates: Ints) -> list[int]:
+        """The candidates most clearly linked to the target, of those whose link improves BIC."""
+        gains = evidence(*self._scored, target, candidates)
+        ranked = candidates[np.argsort(-gains, kind="stable")[: np.count_nonzero(gains > 0)]]
+        earlier = self._ranks[ranked] < self._ranks[target]
+        best = {*ranked[earlier][:_NEIGHBOURS].tolist(), *ranked[~earlier][:_NEIGHBOURS].tolist()}
+        return [1 << at for at in ranked.tolist() if at in best or 1 << at == self._outcome]
+
+    def _affordable(self, target: int, required: list[int], optional: list[int]) -> list[int]:
+        """The terms that memory allows, and of the optional ones those that the cases bear."""
+        states, kept, parameters = int(self._sizes[target]), [0], 0
+        for term in dict.fromkeys([*required, *optional]):
+            cells, groups = self._cells(term), self._cells(union([*kept, term]))
+            added = (cells - 1) * (states - 1)
+            borne = (parameters + added) * _CASES_PER_PARAMETER <= self._known[target]
+            fits = min(groups, len(self._weights)) * states <= _MOST_ENTRIES
+            if term and fits and cells * states <= _LARGEST_TERM and (borne or term in required):
+                kept.append(term)
+                parameters += added
+        return kept
+
+    def _cells(self, variables: int) -> int:
+        return math.prod(int(self._sizes[at]) for at in members(variables))
+
+    def _equation(self, target: int, terms: list[int], place: dict[int, int]) -> Equation:
+        offsets = np.array([0, *accumulate(map(self._cells, terms))])
+        return Equation(
+            target=place[target],
+            members=np.array([place[at] for term in terms for at in members(term)], np.int64),
+            bounds=np.array([0, *accumulate(term.bit_count() for term in terms)]),
+            offsets=offsets,
+            factors=np.ones((offsets[-1], self._sizes[target])),
+        )

@@ -1,0 +1,241 @@
+"""Filling the gaps of a Study's view: once for the view, and again for pooling."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from engine.data.binning import cuts_of
+from engine.data.dataset import MISSING, Dataset, Rows, Variable
+from engine.data.recipe_syntax import Bins
+from engine.data.study import Study
+from engine.data.views import Coding
+from engine.errors import shorten
+from engine.imputation.chains import Chains
+from engine.lattice.sets import members, union
+from engine.runtime import limits
+from engine.runtime.arrays import Codes, Flags, Floats, Ints
+from engine.runtime.threads import each
+
+_SWEEPS_OF_VIEW, _SWEEPS = 3, 5
+_FEWEST_TABLES, _MOST_TABLES, _TABLES_IF_LARGE = 20, 100, 10
+_MOST_VALUES = 2_000_000  # in all the tables, past which there are fewer
+_MOST_PIECES = 1_000_000  # into which the rows of several cases are split
+_STREAM = 4  # of the seed's random numbers
+_MOST_NAMED = 6
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+def imputed(study: Study, coding: Coding) -> Coding:
+    """The coding with its predictors' gaps filled, and with no state for them.
+
+    An outcome or a group that is missing stays so. So does a variable that no training case has.
+    """
+    data = coding.data
+    gappy = [
+        place
+        for place, variable in enumerate(data.variables)
+        if MISSING in variable.labels and variable.states != (MISSING,)
+        if place != data.dv and variable.name not in data.adjusted
+    ]
+    if not gappy:
+        return coding
+    filling, coders = Filling(study, data, gappy), dict(coding.coders)
+    view = filling.view()
+    for variable in map(view.variables.__getitem__, gappy):
+        coders[variable.name] = replace(coders[variable.name], states=variable.states)
+    return Coding(view, coders, filling if filling.lacking else None)
+
+
+class Filling:
+    """The `Imputation` of data in which missing is still a state of the `gappy` variables."""
+
+    def __init__(self, study: Study, data: Dataset, gappy: list[int]) -> None:
+        self._observed, self._gappy = data, gappy
+        self._variables = tuple(
+            _without_gap(each) if at in gappy else each for at, each in enumerate(data.variables)
+        )
+        codes, gaps = self._split(data.training.codes)
+        self.origins, self._weights = _pieces(gaps, data.training.weights, study.training.counted)
+        sizes = [variable.cardinality for variable in self._variables]
+        self._numbers = {
+            at: data.numbers[variable.name][self.origins]
+            for at, variable in enumerate(data.variables)
+            if variable.name in data.numbers
+        }
+        codes, self._gaps = codes.take(self.origins, axis=1), gaps.take(self.origins, axis=1)
+        for at, values in self._numbers.items():
+            codes[at], sizes[at] = _quantile_bins(values, self._weights)
+        self._codes, self._outcome = codes, 0 if data.dv is None else 1 << data.dv
+
+        gaps, clusters = self._gaps, None
+        if study.groups_are == "clusters":
+            groups = study.groups().codes[study.training.rows[self.origins]]
+            clusters = np.unique(groups, return_inverse=True)[1]
+            if clusters.max() < limits.STATES_PER_VARIABLE:  # a subject's visits inform each other
+                codes = np.vstack([codes, clusters.astype(np.uint16)])
+                gaps = np.vstack([gaps, np.zeros(len(clusters), np.bool_)])
+                sizes.append(int(clusters.max()) + 1)
+        self._order = order = _canonical_order(codes, gaps, self._weights, self._numbers)
+        self._chains = Chains(
+            codes.take(order, axis=1),
+            gaps.take(order, axis=1),
+            np.array(sizes, np.int64),
+            self._weights[order],
+            self._outcome,
+            None if clusters is None else clusters[order],
+        )
+        self.lacking = self._chains.lacking
+
+    def complete(self, variables: int) -> Flags:
+        return ~np.asarray(self._gaps[members(variables & self.lacking)].any(axis=0), np.bool_)
+
+    def view(self) -> Dataset:
+        """The data filled once, with a notice. Test rows are filled without their outcome."""
+        data = self._observed
+        filled = next(self._filled((), [0], _SWEEPS_OF_VIEW))
+        test = data.test and Rows(self._test_codes(data.test), data.test.weights)
+        return replace(filled, test=test, notices=(*data.notices, *self._notices()))
+
+    def views(self, components: Sequence[int], count: int) -> Iterator[Dataset]:
+        return self._filled(components or [self._outcome], range(1, count + 1), _SWEEPS)
+
+    def tables(self, components: Sequence[int]) -> Iterator[Codes]:
+        """Two for each percent of the cases that is incomplete, within bounds.
+
+        White, Royston and Wood (2011, Stat. Med. 30) ask for one, at which p still moves with the
+        seed.
+        """
+        variables = union(components)
+        share = self._weights[~self.complete(variables)].sum() / self._weights.sum()
+        count = int(np.clip(200 * share, _FEWEST_TABLES, _MOST_TABLES))
+        afforded = _MOST_VALUES // (len(self._weights) * variables.bit_count())
+        count = min(count, max(afforded, _TABLES_IF_LARGE))
+        # A directed model leaves its predictors free to be linked in any way.
+        joint = variables ^ self._outcome if self._outcome else 0
+        terms = self._chains.terms(variables, components, joint)
+        return self._drawn(terms, members(variables), range(1, count + 1), _SWEEPS)
+
+    def _drawn(
+        self, terms: dict[int, list[int]], kept: list[int], numbers: Sequence[int], sweeps: int
+    ) -> Iterator[Codes]:
+        def draw(number: int) -> Codes:
+            drawn = self._chains.draw(terms, kept, sweeps, [self._observed.seed, _STREAM, number])
+            codes = np.empty_like(drawn)
+            codes[:, self._order] = drawn
+            return codes
+
+        return each(draw, numbers, sweeps * sum(map(len, terms.values())) * len(self._weights))
+
+    def _filled(
+        self, components: Sequence[int], numbers: Sequence[int], sweeps: int
+    ) -> Iterator[Dataset]:
+        terms, kept = self._chains.terms(self.lacking, components), members(self.lacking)
+        for number, drawn in zip(numbers, self._drawn(terms, kept, numbers, sweeps), strict=True):
+            codes, rng = self._codes.copy(), np.random.default_rng([self._observed.seed, number, 5])
+            codes[kept] = drawn
+            values = {
+                self._variables[at].name: self._from_donors(at, codes[at], rng)
+                for at in self._numbers
+            }
+            codes[list(self._numbers)] = 0
+            yield replace(
+                self._observed,
+                variables=self._variables,
+                training=Rows(codes, self._weights.copy()),
+                test=None,
+                numbers=values,
+            )
+
+    def _from_donors(self, place: int, bins: Codes, rng: np.random.Generator) -> Floats:
+        """A column of numbers, with each gap given the value of a case in the bin that it drew."""
+        values, order = self._numbers[place].copy(), self._order
+        absent = self._gaps[place][order]
+        for own in np.unique(bins[order][absent]):
+            in_bin = bins[order] == own
+            donors, takers = order[in_bin & ~absent], order[in_bin & absent]
+            donors = donors[np.argsort(values[donors], kind="stable")]
+            passed = np.cumsum(self._weights[donors])
+            chosen = np.searchsorted(passed, passed[-1] * rng.random(len(takers)))
+            values[takers] = values[donors[chosen]]
+        return values
+
+    def _split(self, observed: Codes) -> tuple[Codes, Flags]:
+        """The codes of the variables without their missing state, and flags for its cases."""
+        codes, gaps = observed.copy(), np.zeros(observed.shape, np.bool_)
+        for at in self._gappy:
+            gap = self._observed.variables[at].labels.index(MISSING)
+            gaps[at] = observed[at] == gap
+            codes[at] = np.where(gaps[at], 0, observed[at] - (observed[at] > gap))
+        return codes, gaps
+
+    def _test_codes(self, test: Rows) -> Codes:
+        codes, gaps = self._split(test.codes)
+        if not gaps.any():
+            return codes
+        sizes = np.array([variable.cardinality for variable in self._variables], np.int64)
+        unknown = gaps | (codes >= sizes[:, None])
+        training, of_training = self._split(self._observed.training.codes)
+        both = np.hstack([training, np.where(unknown, 0, codes).astype(np.uint16)])
+        absent = np.hstack([of_training, unknown])
+        outcome = members(self._outcome)
+        both[outcome], absent[outcome], sizes[outcome] = 0, False, 1
+        weights = np.append(self._observed.training.weights, np.zeros(len(test.weights)))
+        chains, kept = Chains(both, absent, sizes, weights, 0, None), self._gappy
+        seed = [self._observed.seed, _STREAM]
+        drawn = chains.draw(chains.terms(chains.lacking), kept, _SWEEPS_OF_VIEW, seed)
+        codes[kept] = np.where(gaps[kept], drawn[:, training.shape[1] :], codes[kept])
+        return codes
+
+    def _notices(self) -> Iterator[str]:
+        shares = {
+            shorten(self._variables[at].name): self._gaps[at] @ self._weights / self._weights.sum()
+            for at in members(self.lacking)
+        }
+        worst = sorted(shares, key=lambda name: -shares[name])
+        named = ", ".join(f"{name} ({100 * shares[name]:.2g}%)" for name in worst[:_MOST_NAMED])
+        more = f" and {len(worst) - _MOST_NAMED:,} more" if worst[_MOST_NAMED:] else ""
+        if worst:
+            yield f"Missing values are imputed, so no case is lost: {named}{more}."
+
+
+def _without_gap(variable: Variable) -> Variable:
+    states, test_only = (
+        tuple(label for label in own if label != MISSING)
+        for own in (variable.states, variable.test_only)
+    )
+    return replace(variable, states=states, test_only=test_only)
+
+
+def _pieces(gaps: Flags, weights: Floats, counted: bool) -> tuple[Ints, Floats]:
+    """Split each row that has gaps into its cases, which draw apart. Returns rows and weights."""
+    rows, incomplete = np.arange(len(weights)), gaps.any(axis=0)
+    if not counted or weights[incomplete].max(initial=1) == 1:
+        return rows, weights.copy()
+    share = min(1.0, _MOST_PIECES / weights[incomplete].sum())
+    pieces = np.where(incomplete, np.ceil(weights * share), 1).astype(np.int64)
+    origins = np.repeat(rows, pieces)
+    ranks = np.arange(len(origins)) - np.repeat(np.cumsum(pieces) - pieces, pieces)
+    each_has, left_over = np.divmod(weights, pieces)
+    return origins, each_has[origins] + (ranks < left_over[origins])
+
+
+def _quantile_bins(values: Floats, weights: Floats) -> tuple[Codes, int]:
+    """Code numbers in 3 to 10 bins, more for more cases. Returns the codes and their number."""
+    known = ~np.isnan(values)
+    if not known.any():
+        return np.zeros(len(values), np.uint16), 1
+    bins = int(np.clip(np.cbrt(weights[known].sum()) / 1.5, 3, 10))
+    cuts = cuts_of(Bins.parse(str(bins)), values, weights)
+    return np.where(known, np.searchsorted(cuts, values), 0).astype(np.uint16), len(cuts) + 1
+
+
+def _canonical_order(
+    codes: Codes, gaps: Flags, weights: Floats, numbers: dict[int, Floats]
+) -> Ints:
+    """An order by the rows' contents, so that the draws don't depend on the file's order."""
+    keys = np.zeros(codes.shape[1], np.uint64)
+    for column, absent in zip(codes, gaps, strict=True):
+        keys = (keys + column + (absent.astype(np.uint64) << np.uint64(16))) * _MIXER
+        keys ^= keys >> np.uint64(29)
+    return np.lexsort((weights, *numbers.values(), keys))
