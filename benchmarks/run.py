@@ -37,9 +37,9 @@ def speed(works: list[Workload], folder: Path) -> Rows:
 
 
 def calibration(works: list[Workload], folder: Path) -> Rows:
-    yield ["Simulation", "Claimed", "Goal"]
-    for simulation in (*simulations.SIMULATIONS, *simulations.GOALS_MISSED):
-        yield [simulation.name, f"{simulation.share_claimed():.1%}", simulation.goal]
+    yield ["Simulation", "Share of runs", "Goal"]
+    for simulation in simulations.SIMULATIONS:
+        yield [simulation.name, f"{simulation.share():.1%}", simulation.goal]
 
 
 def growth(works: list[Workload], folder: Path) -> Rows:

@@ -54,7 +54,7 @@ class AverageResult(Learned):
     @property
     def inclusion(self) -> dict[str, float]:
         """Each variable's probability, in percent, from the likeliest down."""
-        return {name: percent for name, percent, _ in self._table("inclusion").rows}
+        return {name: percent for name, percent, *_ in self._table("inclusion").rows}
 
     @property
     def exhaustive(self) -> bool:

@@ -5,7 +5,7 @@ from typing import Unpack
 from engine.analyses.analysis import Request
 from engine.analyses.registry import ANALYSES
 from engine.runtime.progress import unwatched
-from occam.dataset import Dataset
+from occam.dataset import Dataset, study_of
 from occam.reading import RecipeKeywords, recipe_of
 from occam.reported import Destination, Reported, saved_text
 from occam.sources import Source, source_of
@@ -34,7 +34,7 @@ def check(source: Source, **recipe: Unpack[RecipeKeywords]) -> Reported:
 
 
 def convert(data: Dataset, path: Destination = None) -> str:
-    """Write prepared data in OCCAM's format.
+    """Write prepared data in OCCAM's format. A missing value is written as that, never as imputed.
 
     Parameters
     ----------
@@ -50,4 +50,4 @@ def convert(data: Dataset, path: Destination = None) -> str:
     """
     from engine.io.occam.writer import occam_text
 
-    return saved_text(occam_text(data), path)
+    return saved_text(occam_text(study_of(data).observed), path)

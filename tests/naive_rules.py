@@ -39,13 +39,25 @@ class Measured(NamedTuple):
     p: Fraction | None
 
 
+def variable_of(label):
+    return label.partition("=")[0]
+
+
 class Sample:
-    def __init__(self, cases):
-        self.cases, self.n = cases, len(cases)
+    """With `skips_gaps`, a pattern is measured among the cases that have all its variables."""
+
+    def __init__(self, cases, skips_gaps=False):
+        self.cases, self.n, self.skips_gaps = cases, len(cases), skips_gaps
+        self.having = cache(
+            lambda names: Sample([x for x in cases if names <= set(map(variable_of, x))])
+        )
         kinds = Counter(map(frozenset, cases))
         self.count = cache(lambda *own: sum(n for case, n in kinds.items() if case >= set(own)))
 
     def measured(self, items, right=None, m=0):
+        if self.skips_gaps:
+            own = self.having(frozenset(map(variable_of, filter(None, (*items, right)))))
+            return own.measured(items, right, m) if own.n else Measured(items, right, *[0] * 6)
         n, count, c = self.n, self.count, self.count(*items)
         if right is None:
             halves = [
@@ -101,22 +113,30 @@ def best(sample, options):
         least = exact(f"min_{name}", default)
         return least * sample.n if abs(least) < 1 else least
 
+    def leverage(own):
+        """To the nth part of a case, which is exact unless the pattern has fewer cases."""
+        return Fraction(math.floor(own.leverage * sample.n), sample.n)
+
+    def merit(own):
+        return (
+            leverage(own) if options["rank_by"] == "leverage" else getattr(own, options["rank_by"])
+        )
+
     sizes, alpha, found = layers(sample, options), exact("alpha", 0.05), []
     for items, right in possible(sample, options):
         own = sample.measured(items, right, exact("m"))
         if (
             own.coverage < max(1, minimum("coverage", 1))
+            or (right and own.lift is None)
             or own.support < minimum("support", 0)
-            or own.leverage < minimum("leverage", -sample.n)
+            or leverage(own) < minimum("leverage", -sample.n)
             or (right and (own.strength < exact("min_strength") or own.lift < exact("min_lift")))
         ):
             continue
         correction = len(sizes) * sizes[len(items)] if options["filter"] == "unsound" else 1
         if options["filter"] == "none" or (own.p is not None and own.p <= alpha / correction):
             found.append(own)
-    found.sort(
-        key=lambda x: (-getattr(x, options["rank_by"]), -x.leverage, len(x.items), x.items, x.right)
-    )
+    found.sort(key=lambda x: (-merit(x), -leverage(x), len(x.items), x.items, x.right))
     return found[: options["top"]]
 
 

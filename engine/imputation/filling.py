@@ -11,7 +11,8 @@ from engine.data.recipe_syntax import Bins
 from engine.data.study import Study
 from engine.data.views import Coding
 from engine.errors import shorten
-from engine.imputation.chains import Chains
+from engine.imputation.chains import Chains, Terms
+from engine.imputation.matching import matched
 from engine.lattice.sets import members, union
 from engine.runtime import limits
 from engine.runtime.arrays import Codes, Flags, Floats, Ints
@@ -111,13 +112,16 @@ class Filling:
         count = int(np.clip(200 * share, _FEWEST_TABLES, _MOST_TABLES))
         afforded = _MOST_VALUES // (len(self._weights) * variables.bit_count())
         count = min(count, max(afforded, _TABLES_IF_LARGE))
-        # A directed model leaves its predictors free to be linked in any way.
-        joint = variables ^ self._outcome if self._outcome else 0
-        terms = self._chains.terms(variables, components, joint)
+        terms = self._terms(variables, components)
         return self._drawn(terms, members(variables), range(1, count + 1), _SWEEPS)
 
+    def _terms(self, wanted: int, components: Sequence[int]) -> Terms:
+        # A directed model leaves its predictors free to be linked in any way.
+        joint = union(components) & ~self._outcome if self._outcome else 0
+        return self._chains.terms(wanted, components, joint)
+
     def _drawn(
-        self, terms: dict[int, list[int]], kept: list[int], numbers: Sequence[int], sweeps: int
+        self, terms: Terms, kept: list[int], numbers: Sequence[int], sweeps: int
     ) -> Iterator[Codes]:
         def draw(number: int) -> Codes:
             drawn = self._chains.draw(terms, kept, sweeps, [self._observed.seed, _STREAM, number])
@@ -130,14 +134,11 @@ class Filling:
     def _filled(
         self, components: Sequence[int], numbers: Sequence[int], sweeps: int
     ) -> Iterator[Dataset]:
-        terms, kept = self._chains.terms(self.lacking, components), members(self.lacking)
+        terms, kept = self._terms(self.lacking, components), members(self.lacking)
         for number, drawn in zip(numbers, self._drawn(terms, kept, numbers, sweeps), strict=True):
             codes, rng = self._codes.copy(), np.random.default_rng([self._observed.seed, number, 5])
             codes[kept] = drawn
-            values = {
-                self._variables[at].name: self._from_donors(at, codes[at], rng)
-                for at in self._numbers
-            }
+            values = self._numbers_given(codes, rng) if self._numbers else {}
             codes[list(self._numbers)] = 0
             yield replace(
                 self._observed,
@@ -146,6 +147,20 @@ class Filling:
                 test=None,
                 numbers=values,
             )
+
+    def _numbers_given(self, codes: Codes, rng: np.random.Generator) -> dict[str, Floats]:
+        """The columns of numbers, filled from the bins that were drawn, and then more finely."""
+        order, variables = self._order, self._variables
+        guesses = {at: self._from_donors(at, codes[at], rng)[order] for at in self._numbers}
+        states = [
+            codes[at][order] == state
+            for at, variable in enumerate(variables)
+            if at not in guesses and variable.cardinality <= limits.COEFFICIENTS
+            for state in range(1, variable.cardinality)
+        ]
+        indicators = np.array(states, np.float64).reshape(len(states), len(order))
+        found = matched(guesses, self._gaps[:, order], indicators, self._weights[order], rng)
+        return {variables[at].name: values[np.argsort(order)] for at, values in found.items()}
 
     def _from_donors(self, place: int, bins: Codes, rng: np.random.Generator) -> Floats:
         """A column of numbers, with each gap given the value of a case in the bin that it drew."""

@@ -123,11 +123,11 @@ def test_the_form_has_the_roles_the_bins_and_folds_by_group(client):
     advice = answer(client, ask(client, survey()), goal="examine", predictors=["dose", "smoking"])
     assert not Upload.objects.get().recipe
     form = open_form(client, advice, 1)
-    assert "2 predictors of ill; bins for dose; folds by site." in text_of(form)
+    assert "2 predictors of ill; bins for dose; grouped by site." in text_of(form)
     job = run(client, form)
     assert job.request["options"]["options"] == {"models": ["IV:DoseZ:SmokingZ"]}
     assert (job.recipe.iv, job.recipe.bins["dose"]) == (["dose", "smoking"], "3")
-    assert "4 folds by site" in job.report().by_key["methods"].lines[0]
+    assert "4 grouped by site" in job.report().by_key["methods"].lines[0]
 
 
 def test_going_back_keeps_the_answers(client):
@@ -231,11 +231,11 @@ def test_counts_are_proposed_and_can_be_declined(client):
     assert "12 cases" in text_of(answer(client, questions, weight=""))
 
 
-def test_a_group_is_said_not_to_be_adjusted_for(client):
+def test_a_group_is_said_to_be_adjusted_for(client):
     advice = answer(client, ask(client, survey().rename(columns={"site": "Study site"})))
-    assert "are not adjusted for Study site" in text_of(advice)
+    assert "Every model adjusts for Study site" in text_of(advice)
     job = run(client, open_form(client, advice, 0))
-    assert "To adjust other numbers" in text_of(client.get(f"/jobs/{job.id}/"))
+    assert ", adjusted for Study site." in text_of(client.get(f"/jobs/{job.id}/"))
 
 
 def test_rules_about_the_outcome_leave_out_the_rows_that_have_none(client):

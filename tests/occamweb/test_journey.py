@@ -9,7 +9,7 @@ import occam
 from tests.occamweb.browsing import attach, send
 from tests.samples import cohort
 
-HEADLINE = "dose and smoking each predict ill, within each site."
+HEADLINE = "dose and smoking each predict ill, adjusted for site."
 
 
 def test_from_a_raw_csv_to_predictions(page, site):

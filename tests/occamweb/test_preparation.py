@@ -171,6 +171,7 @@ def test_files_are_for_the_owner_alone_and_go_with_the_data(client):
     assert zipfile.ZipFile(io.BytesIO(download(client, "export"))).namelist() == [
         "analysis.R",
         "data.csv",
+        "imputed.csv",
     ]
     assert download(client, "convert").startswith(b":nominal\ndose,4,1,dose")
 

@@ -9,6 +9,7 @@ from engine.analyses.logistic.design import Design, make_design
 from engine.analyses.logistic.design_matrix import for_regression
 from engine.analyses.logistic.kernels.algebra import cross_products, restricted
 from engine.analyses.logistic.options import LogisticOptions
+from engine.analyses.posterior.samples import complete_cases
 from engine.data.lookup import predictors_named, required_state
 from engine.data.study import Study
 from engine.errors import DataError, listing, shorten
@@ -34,11 +35,21 @@ def checked_design(study: Study, options: LogisticOptions) -> Design:
                 f"The predictors have {design.coefficients(design.allowed):,} coefficients, which "
                 f"is more than {len(design.cases.signs):,} rows can determine. Leave some out."
             )
-        raise DataError(
-            f"{name} is collinear with {listing(others)}, so their effects can't be told apart. "
-            "Leave one out."
-        )
+        raise _collinear(name, others)
+    complete = complete_cases(study, 1.0)
+    if complete and complete.training.total > 2 * len(design.terms):
+        # Imputed numbers would hide a sum or a multiple, which the complete cases show.
+        for at, others in _redundant(make_design(study.with_view(complete), options)):
+            if others and {design.predictors[at].name, *others} <= complete.numbers.keys():
+                raise _collinear(shorten(design.predictors[at].name), others)
     return design
+
+
+def _collinear(name: str, others: list[str]) -> DataError:
+    return DataError(
+        f"{name} is collinear with {listing(others)}, so their effects can't be told apart. "
+        "Leave one out."
+    )
 
 
 def suited(study: Study, options: LogisticOptions) -> Study:

@@ -58,7 +58,10 @@ def by_logistic(study: Study, options: LogisticOptions) -> Regressions:
 def _imputed(result: LogisticAverage, on_progress: OnProgress) -> Iterator[LogisticAverage]:
     """The average of each imputation."""
     so_far = replace(result, found=result.found._replace(complete=False))
-    for done, view in enumerate(samples.imputations(result.study, [], result.effect)):
+    names, outcome = result.study.variables, 1 << outcome_of(result.study.view)
+    best = result.design.names(int(result.found.subsets[result.found.scores.argmin()]))
+    components = [1 << names.index(name) | outcome for name in best]
+    for done, view in enumerate(samples.imputations(result.study, components, result.effect)):
         stage = f"Imputation {done + 1} of {samples.IMPUTATIONS}"
         on_progress(Progress(stage, done / samples.IMPUTATIONS, finished=so_far))
         yield _average_of(result.study, view, result.options)

@@ -21,7 +21,7 @@ from engine.data.cases import Cases
 from engine.data.columns import Categorical
 from engine.data.dataset import outcome_of
 from engine.data.study import Study
-from engine.errors import DataError, OccamError, OptionError, shorten
+from engine.errors import DataError, OccamError, shorten
 from engine.prediction.metrics import Performance, gains, performance, score
 from engine.prediction.pipeline import Pipeline
 from engine.runtime.forks import forked
@@ -37,7 +37,11 @@ def validate(
 ) -> Validation:
     outcome_of(study.observed)
     if options.permutations and study.recipe.is_survey:
-        raise OptionError("Shuffles can't follow a survey's design.", option="permutations")
+        why = "Shuffles can't follow a survey's design, so there is no p-value."
+        study, options = (
+            replace(study, notices=(*study.notices, why)),
+            replace(options, permutations=0),
+        )
     study = grouped_by(study, options.group)
     if study.groups_are == "adjusted" and fold_method(study, options) == "group":
         study = replace(study, groups_are="folds")  # no model can know a group that is held out

@@ -11,7 +11,7 @@ import statsmodels.formula.api as smf
 from scipy.stats import chi2
 
 import occam
-from benchmarks.simulations import SIMULATIONS
+from benchmarks.simulations import COVERED, FALSE, SIMULATIONS, TRUE
 
 HEART = Path(__file__).parents[3] / "examples" / "heart.txt"
 
@@ -145,7 +145,7 @@ def test_a_link_that_rests_on_gaps_is_reported_as_that(search, dv):
     frame = noise(5, 2000, 2).astype(object)
     frame.loc[:599, "v0"] = None
     frame.loc[:599, "y" if dv else "v1"] = 0 if dv else None
-    result = search(occam.read(frame, dv=dv))
+    result = search(occam.read(frame, dv=dv, gaps="state"))
     assert result.best().level > 0
     assert result.supported == []
     assert "Resting on missing values" in " ".join(result.summary)
@@ -156,7 +156,7 @@ def test_a_real_link_is_claimed_in_spite_of_gaps():
     frame = with_risk(frame, frame.v0, 6).astype(object)
     frame.loc[:299, ["v0", "v1"]] = None
     assert occam.search(occam.read(frame)).supported == [("v0", "y")]
-    terms = occam.fit(occam.read(frame), "VaVb:VaY:Vc").table("terms")
+    terms = occam.fit(occam.read(frame, gaps="state"), "VaVb:VaY:Vc").table("terms")
     assert list(terms.verdict) == ["rests on gaps", "supported"]
 
 
@@ -176,8 +176,8 @@ def test_a_link_of_a_tree_is_tested_as_the_joint_model_has_it():
 @pytest.mark.parametrize("simulation", SIMULATIONS, ids=lambda each: each.name)
 def test_the_calibration_in_brief(simulation):
     """A test of level 5% claims in over 6 of 40 runs with a probability of 0.003."""
-    share = simulation.share_claimed(runs=40)
-    assert share >= 0.8 if simulation.goal.startswith("at least") else share <= 6 / 40
+    least, most = {FALSE: (0, 6), TRUE: (32, 40), COVERED: (34, 40)}[simulation.goal]
+    assert least <= round(40 * simulation.share(runs=40)) <= most
 
 
 def test_few_groups_are_adjusted_for():
@@ -189,7 +189,7 @@ def test_few_groups_are_adjusted_for():
         for more in ("+ a", "")
     )
     assert result.table("terms").statistic[0] == pytest.approx(without - with_a)
-    assert "This model has no confirmed effect on y, within each site." in result.summary
+    assert "This model has no confirmed effect on y, adjusted for site." in result.summary
     assert "adjusted for the 4 groups of site" in result.methods
 
 
@@ -205,5 +205,5 @@ def test_copying_each_case_within_its_cluster_adds_no_evidence(dv, outcomes):
     (term,) = (result := occam.fit(copied, "top")).table("terms").itertuples()
     assert "Rao, J. N. K., and Scott" in result.methods
     assert (term.method, term.df) == ("Rao–Scott", once.df)
-    assert term.statistic == pytest.approx(5 * once.statistic)
+    assert term.statistic == pytest.approx(once.statistic, rel=0.005)
     assert np.log(term.p) == pytest.approx(np.log(once.p), rel=0.05)

@@ -284,14 +284,16 @@ def test_signs_as_states_stay_as_they_are():
 
 
 def test_a_bin_and_a_gap_read_as_conditions():
-    data = occam.read(cohort(), dv="ill", iv=["dose"], bins={"dose": [4, 6]})
+    data = occam.read(cohort(), dv="ill", iv=["dose"], bins={"dose": [4, 6]}, gaps="state")
     ratios = occam.fit(data, "DoseZ").table("odds_ratios")
     assert list(ratios.term[1:]) == ["dose missing", "dose = (4,6]", "dose > 6"]
     assert set(ratios.against[1:]) == {"dose <= 4"}
 
 
 def test_bins_are_listed_and_sorted_in_their_own_order():
-    result = occam.fit(occam.read(cohort(), dv="ill", iv=["dose"], bins={"dose": [4, 6]}), "DoseZ")
+    result = occam.fit(
+        occam.read(cohort(), dv="ill", iv=["dose"], bins={"dose": [4, 6]}, gaps="state"), "DoseZ"
+    )
     rising = [".", "<=4", "(4,6]", ">6"]
     assert list(result.table("risks").iloc[:, 0]) == rising
     table = from_json(result.to_json()).tables["risks"]

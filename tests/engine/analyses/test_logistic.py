@@ -114,9 +114,9 @@ def test_a_frequency_table_agrees_with_its_rows_and_with_occam_s_format():
             pandas.testing.assert_frame_equal(other.table(key), results[0].table(key))
 
 
-def test_rows_with_gaps_leave_every_model_and_are_counted():
+def test_unless_imputed_rows_with_gaps_leave_every_model_and_are_counted():
     frame = cohort()
-    result = averaged(frame)
+    result = averaged(frame, {"gaps": "state"})
     assert "left out of every model: 11 of 300. The gaps are in dose (11)." in " ".join(
         result.summary
     )
@@ -216,8 +216,9 @@ def test_refusals_name_their_cause(change, options, message):
 
 
 def test_a_barred_predictor_may_be_collinear():
-    result = averaged(cohort().assign(twice=lambda f: 2 * f.dose), priors={"twice": 0})
-    assert result.inclusion == near(averaged(cohort()).inclusion | {"twice": 0})
+    frame = cohort().dropna()
+    result = averaged(frame.assign(twice=2 * frame.dose), priors={"twice": 0})
+    assert result.inclusion == near(averaged(frame).inclusion | {"twice": 0})
 
 
 def test_separation_is_named_and_shows_no_huge_number():

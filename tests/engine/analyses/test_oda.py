@@ -254,7 +254,7 @@ def test_the_recipe_learns_from_the_training_cases(test_rows):
 def test_the_recipe_merges_the_categories_that_are_not_separated():
     frame = patients(300)
     frame.loc[:9, "site"] = None
-    found = states(occam.read(frame, dv="ill", range_groups="site"), "site")
+    found = states(occam.read(frame, dv="ill", range_groups="site", gaps="state"), "site")
     assert set(found) == {"a+b", "c+d", "."}
 
 

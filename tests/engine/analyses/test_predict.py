@@ -21,7 +21,7 @@ from tests.samples import SLEEP, cohort, read
 
 @pytest.fixture(scope="module")
 def fitted():
-    return occam.fit(occam.read(cohort(), dv="ill"), "IV:DoseZ:SmokingZ")
+    return occam.fit(occam.read(cohort(), dv="ill", gaps="state"), "IV:DoseZ:SmokingZ")
 
 
 def test_an_unseen_combination_is_predicted_as_statsmodels_does():

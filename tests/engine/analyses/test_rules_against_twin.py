@@ -42,7 +42,7 @@ def random_data(rng, rows):
     cuts = [np.sort(rng.random(rng.integers(1, 3))) for _ in range(5)]
     codes = map(np.digitize, random_columns(rng, 2 * rows, 5), cuts)
     frame = pandas.DataFrame({f"v{at}": np.array(list("abc"))[own] for at, own in enumerate(codes)})
-    frame = frame.mask(rng.random(frame.shape) < 0.04)
+    frame = frame.mask(rng.random(frame.shape) < rng.choice([0.04, 0.25]))
     frame["n"] = rng.choice([0, 1, 2, 7], 2 * rows) if rng.random() < 0.4 and rows < 200 else 1
     frame.loc[[0, rows]] = ["a"] * 5 + [1]
     frames = [frame[:rows], frame[rows:]]
@@ -54,7 +54,7 @@ def random_data(rng, rows):
         ]
         for own in frames
     ]
-    return frames, cases, {"weight": "n"}
+    return frames, cases, {"weight": "n", "gaps": "state"}
 
 
 def random_options(rng, labels, itemsets):
@@ -93,7 +93,8 @@ def floats(values):
 def test_the_search_equals_enumeration(seed, itemsets, measure, filter_, monkeypatch):
     rng = np.random.default_rng([seed, itemsets, MEASURES.index(measure), FILTERS.index(filter_)])
     samples, cases, recipe = random_data(rng, int(rng.choice([12, 70, 70, 300])))
-    sample = twin.Sample(cases[0])
+    recipe |= {"gaps": "impute"} if recipe and rng.random() < 0.6 else {}
+    sample = twin.Sample(cases[0], skips_gaps=recipe.get("gaps") == "impute")
     options = random_options(rng, set().union(*cases[0]), itemsets)
     options |= {"itemsets": itemsets, "rank_by": measure, "filter": filter_}
     monkeypatch.setenv("OCCAM_THREADS", str(rng.integers(1, 4)))

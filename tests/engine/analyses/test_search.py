@@ -220,6 +220,10 @@ def test_the_warm_up_leaves_nothing_to_compile():
     )
     for settings in ({"models": "all", "permutations": 1}, {"state_based": True, "max_order": 1}):
         occam.validate(table, folds=2, levels=2, **settings).predict(cohort(9))
+    for recipe in ({}, {"group": "site"}, {"group": "id"}, {"gaps": "state"}):
+        table = occam.read(cohort(), dv="ill", **recipe)
+        occam.fit(table, "IV:DoseZ:AgeZ").to_csv()
+        occam.logistic(table), occam.average(table, levels=1), occam.rules(cohort(), **recipe)
     assert [list(kernel.signatures) for kernel in KERNELS] == before
 
 

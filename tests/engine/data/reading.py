@@ -27,7 +27,8 @@ def read(content, name="table.csv", **keywords):
 
 
 def states(data):
-    return {variable.name: variable.states for variable in data.variables}
+    """Each variable's states as they were read, with any gaps as a dot."""
+    return {variable.name: variable.states for variable in data._study.observed.variables}
 
 
 def told(data):

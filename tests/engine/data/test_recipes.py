@@ -27,7 +27,7 @@ def test_the_defaults_say_what_they_did():
     data = occam.read(frame, dv=" ILL ")
     assert list(states(data)) == ["dose", "age", "smoking", "site", "ill"]
     assert (data.sample_size, states(data)["ill"]) == (295, ("no", "yes"))
-    assert [len(states(data)[name]) for name in ("dose", "age")] == [4, 3]
+    assert [len(states(data)[name]) for name in ("dose", "age")] == [3, 3]
     for part in (
         'identifier, since values seldom or never repeat: "id"',
         "5 with no outcome",

@@ -139,7 +139,7 @@ def test_value_labels_and_missing_codes(program, tmp_path):
         frame.astype(np.float32).to_stata(
             tmp_path / "a", write_index=False, value_labels=labels["variable_value_labels"]
         )
-    data = occam.read(tmp_path / "a")
+    data = occam.read(tmp_path / "a", gaps="state")
     assert data.variables[0].states == (".", "low", "medium", "high")
     assert data.variables[1].states == ("0.1", "0.2", "0.3", "0.4", "0.5")
     with pytest.raises(occam.DataError, match="damaged"):

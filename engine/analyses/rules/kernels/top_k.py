@@ -103,8 +103,11 @@ def _complete_counts(covers: Covers, walk: Walk, depth: int) -> tuple[int, int, 
 
 @kernel
 def _rescaled(spec: Requirements, own: Requirements, leverage: int) -> int:
-    """Leverage in cases times a pattern's `own` n, as that times the n of all the cases."""
-    return leverage if own.cases == spec.cases else round(leverage / own.cases * spec.cases)
+    """Leverage in cases times a pattern's `own` n, as that times the whole n, rounded down."""
+    if own.cases == spec.cases:
+        return leverage
+    whole, rest = divmod(leverage, own.cases)  # or the product could overflow
+    return whole * spec.cases + rest * spec.cases // own.cases
 
 
 @kernel
