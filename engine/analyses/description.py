@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 from engine.data.dataset import Dataset
+from engine.data.study import Study
 from engine.errors import counted, shorten
 from engine.lattice.states.model import StateModel, free_components
 from engine.lattice.system import System
@@ -62,10 +63,11 @@ def thin_cells(data: Dataset, name: str, model: StateModel) -> Note:
     return Note("thin_cells", [warning] if thin else [], "notice")
 
 
-def data_facts(data: Dataset, entropies: Entropies) -> Facts:
+def data_facts(study: Study, data: Dataset, entropies: Entropies) -> Facts:
     facts: dict[str, str | float | None] = {
         "State Space Size": data.state_space,
         "Sample Size": data.sample_size,
+        "Unweighted n": study.training.number if study.recipe.sampling_weight else None,
         "Sample Size (test)": data.test.total if data.test and not data.function_values else None,
         "H(data)": entropies.data,
     }

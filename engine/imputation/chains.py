@@ -5,7 +5,7 @@ its partners in any components that the imputation must preserve.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain
 
 import numpy as np
@@ -16,6 +16,7 @@ from engine.runtime.arrays import Codes, Flags, Floats, Ints
 from engine.runtime.threads import each
 
 _NEIGHBOURS = 4  # among the variables filled earlier, and as many among the others
+_FIRST_SWEEPS, _LATER_SWEEPS = 4, 2  # before a chain's first table, and between its others
 _ROWS_SCORED = 20_000
 _STEPS_OF_SCORING = 500_000_000
 _FEWEST_CANDIDATES = 20
@@ -76,23 +77,31 @@ class Chains:
             found[at] = self._affordable(at, required, [*singles(others), others])
         return found
 
-    def draw(self, terms: Terms, kept: Sequence[int], sweeps: int, seed: Sequence[int]) -> Codes:
-        """The columns `kept`, with their gaps filled."""
+    def draws(self, terms: Terms, kept: Sequence[int], seed: Sequence[int]) -> Iterator[Codes]:
+        """Run one chain for ever, and yield the columns `kept` with their gaps filled."""
         rng = np.random.default_rng(seed)
         scope = sorted({*kept, *terms, *members(union(chain.from_iterable(terms.values())))})
         place = {old: new for new, old in enumerate(scope)}
         codes, gaps, sizes = self._codes[scope], self._gaps[scope], self._sizes[scope]
-        weights, whole = self._weights, self._clusters is not None
-        if self._clusters is not None:
-            weights = weights * rng.exponential(size=self._clusters.max() + 1)[self._clusters]
         equations = {at: self._equation(at, own, place) for at, own in terms.items()}
-        unfilled = union(1 << at for at in terms)
-        for _ in range(sweeps if len(terms) > 1 else 1):
-            for at, equation in equations.items():
-                usable = np.flatnonzero([not term & unfilled for term in terms[at]])
-                redraw(codes, gaps, sizes, weights, equation, usable, not whole, rng)
-                unfilled &= ~(1 << at)
-        return codes[[place[at] for at in kept]]
+        unfilled, weights, clusters = union(1 << at for at in terms), self._weights, self._clusters
+        sweeps = _FIRST_SWEEPS
+        while True:
+            if clusters is not None:
+                weights = self._weights * rng.exponential(size=clusters.max() + 1)[clusters]
+            for _ in range(sweeps if len(terms) > 1 else 1):
+                for at, equation in equations.items():
+                    usable = np.flatnonzero([not term & unfilled for term in terms[at]])
+                    redraw(codes, gaps, sizes, weights, equation, usable, clusters is None, rng)
+                    unfilled &= ~(1 << at)
+            yield codes[[place[at] for at in kept]]
+            sweeps = _LATER_SWEEPS
+
+    def steps(self, terms: Terms) -> int:
+        """Roughly the work of one pass over these equations."""
+        return len(self._weights) * sum(
+            len(own) * int(self._sizes[at]) for at, own in terms.items()
+        )
 
     def _candidates(self, target: int) -> Ints:
         """All the variables; or of very many, the outcome and the nearest, such as linked SNPs."""

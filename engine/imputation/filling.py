@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, islice
 
 import numpy as np
 
@@ -18,9 +19,10 @@ from engine.runtime import limits
 from engine.runtime.arrays import Codes, Flags, Floats, Ints
 from engine.runtime.threads import each
 
-_SWEEPS_OF_VIEW, _SWEEPS = 3, 5
+_TABLES_PER_CHAIN = 5
 _FEWEST_TABLES, _MOST_TABLES, _TABLES_IF_LARGE = 20, 100, 10
-_MOST_VALUES = 2_000_000  # in all the tables, past which there are fewer
+_STEPS_OF_TABLES = 15_000_000  # past which there are fewer
+_LARGE = 100_000  # rows
 _MOST_PIECES = 1_000_000  # into which the rows of several cases are split
 _STREAM = 4  # of the seed's random numbers
 _MOST_NAMED = 6
@@ -94,12 +96,12 @@ class Filling:
     def view(self) -> Dataset:
         """The data filled once, with a notice. Test rows are filled without their outcome."""
         data = self._observed
-        filled = next(self._filled((), [0], _SWEEPS_OF_VIEW))
+        filled = next(self._filled((), 1, 0))
         test = data.test and Rows(self._test_codes(data.test), data.test.weights)
         return replace(filled, test=test, notices=(*data.notices, *self._notices()))
 
     def views(self, components: Sequence[int], count: int) -> Iterator[Dataset]:
-        return self._filled(components or [self._outcome], range(1, count + 1), _SWEEPS)
+        return self._filled(components or [self._outcome], count, 1)
 
     def tables(self, components: Sequence[int]) -> Iterator[Codes]:
         """Two for each percent of the cases that is incomplete, within bounds.
@@ -109,34 +111,34 @@ class Filling:
         """
         variables = union(components)
         share = self._weights[~self.complete(variables)].sum() / self._weights.sum()
-        count = int(np.clip(200 * share, _FEWEST_TABLES, _MOST_TABLES))
-        afforded = _MOST_VALUES // (len(self._weights) * variables.bit_count())
-        count = min(count, max(afforded, _TABLES_IF_LARGE))
         terms = self._terms(variables, components)
-        return self._drawn(terms, members(variables), range(1, count + 1), _SWEEPS)
+        afforded = _STEPS_OF_TABLES // self._chains.steps(terms)
+        fewest = _TABLES_IF_LARGE if len(self._weights) > _LARGE else _FEWEST_TABLES
+        count = max(fewest, min(int(200 * share), afforded, _MOST_TABLES))
+        return self._drawn(terms, members(variables), count, 1)
 
     def _terms(self, wanted: int, components: Sequence[int]) -> Terms:
         # A directed model leaves its predictors free to be linked in any way.
         joint = union(components) & ~self._outcome if self._outcome else 0
         return self._chains.terms(wanted, components, joint)
 
-    def _drawn(
-        self, terms: Terms, kept: list[int], numbers: Sequence[int], sweeps: int
-    ) -> Iterator[Codes]:
-        def draw(number: int) -> Codes:
-            drawn = self._chains.draw(terms, kept, sweeps, [self._observed.seed, _STREAM, number])
-            codes = np.empty_like(drawn)
-            codes[:, self._order] = drawn
-            return codes
+    def _drawn(self, terms: Terms, kept: list[int], count: int, stream: int) -> Iterator[Codes]:
+        """So many fillings of the columns `kept`, from chains that run side by side."""
+        places = np.argsort(self._order)
 
-        return each(draw, numbers, sweeps * sum(map(len, terms.values())) * len(self._weights))
+        def chain_from(first: int) -> list[Codes]:
+            draws = self._chains.draws(terms, kept, [self._observed.seed, _STREAM, stream, first])
+            some = islice(draws, min(_TABLES_PER_CHAIN, count - first))
+            return [codes.take(places, axis=1) for codes in some]
 
-    def _filled(
-        self, components: Sequence[int], numbers: Sequence[int], sweeps: int
-    ) -> Iterator[Dataset]:
+        firsts, steps = range(0, count, _TABLES_PER_CHAIN), 100 * self._chains.steps(terms)
+        return chain.from_iterable(each(chain_from, firsts, steps))
+
+    def _filled(self, components: Sequence[int], count: int, stream: int) -> Iterator[Dataset]:
         terms, kept = self._terms(self.lacking, components), members(self.lacking)
-        for number, drawn in zip(numbers, self._drawn(terms, kept, numbers, sweeps), strict=True):
-            codes, rng = self._codes.copy(), np.random.default_rng([self._observed.seed, number, 5])
+        rng = np.random.default_rng([self._observed.seed, _STREAM + 1, stream])
+        for drawn in self._drawn(terms, kept, count, stream):
+            codes = self._codes.copy()
             codes[kept] = drawn
             values = self._numbers_given(codes, rng) if self._numbers else {}
             codes[list(self._numbers)] = 0
@@ -198,7 +200,7 @@ class Filling:
         weights = np.append(self._observed.training.weights, np.zeros(len(test.weights)))
         chains, kept = Chains(both, absent, sizes, weights, 0, None), self._gappy
         seed = [self._observed.seed, _STREAM]
-        drawn = chains.draw(chains.terms(chains.lacking), kept, _SWEEPS_OF_VIEW, seed)
+        drawn = next(chains.draws(chains.terms(chains.lacking), kept, seed))
         codes[kept] = np.where(gaps[kept], drawn[:, training.shape[1] :], codes[kept])
         return codes
 
@@ -211,7 +213,7 @@ class Filling:
         named = ", ".join(f"{name} ({100 * shares[name]:.2g}%)" for name in worst[:_MOST_NAMED])
         more = f" and {len(worst) - _MOST_NAMED:,} more" if worst[_MOST_NAMED:] else ""
         if worst:
-            yield f"Missing values are imputed, so no case is lost: {named}{more}."
+            yield f"Missing values are imputed: {named}{more}."
 
 
 def _without_gap(variable: Variable) -> Variable:

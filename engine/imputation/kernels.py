@@ -9,7 +9,7 @@ from engine.runtime.arrays import Codes, Flags, Floats, Ints
 from engine.runtime.compiled import kernel
 
 _MOST_PASSES = 30
-_SETTLED = 0.05  # a cell's misfit, in standard errors
+_SETTLED = 0.15  # a cell's misfit, in standard errors
 _PRIOR_CASES = 1.0  # in each cell of each term, which keeps a separated fit finite
 _LARGEST_TABLE = 1_000_000
 

@@ -107,3 +107,14 @@ def test_a_report_keeps_its_next_steps(site):
     learners = ("fit", "average", "logistic", "cta")
     assert pressed >= {(x, step) for x in learners for step in ("validate/", "make/save-model/")}
     assert pressed >= {("search", "average/search/"), ("validate", "make/export/")}
+
+
+def test_missing_stays_a_state_in_what_follows_a_stored_report(site):
+    methods = []
+    for job in site.jobs:
+        if job["analysis"] == "fit" and job["upload_id"] in site.outline["converted"]:
+            address = f"/jobs/{job['id']}/validate/"
+            if address in site.browser.get(f"/jobs/{job['id']}/").text:
+                methods.append(site.browser.ended(site.browser.run(address)))
+    assert any("counted as a state of its own" in each for each in methods)
+    assert not any("imputed" in each for each in methods)

@@ -50,7 +50,7 @@ def average_report(result: Average) -> Report:
     blocks += [
         predictions,
         _coverage_facts(result),
-        data_facts(data, result.entropies),
+        data_facts(result.study, data, result.entropies),
         _settings(result),
         variables_table(data),
         methods_note(methods, result.study, used=data),

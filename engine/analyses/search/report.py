@@ -52,7 +52,7 @@ def search_report(result: SearchResult) -> Report:
         _plot(result, leader),
         _best_models(result),
         TableBlock("models", "Models", columns, rows(table), highlighted, headings="around"),
-        data_facts(result.data, result.entropies),
+        data_facts(result.study, result.data, result.entropies),
         variables_table(result.data),
         _settings(result),
         Note("levels", tuple(_level_lines(result)), title="Searching levels", split=True),

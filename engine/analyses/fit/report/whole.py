@@ -43,7 +43,7 @@ def fit_report(result: FitResult) -> Report:
             Note("overview", tuple(_overview(result)) if several else (), "answer"),
             Note("notices", tuple(result.notices), "notice"),
             _summary([each.measures for each in result.examined]),
-            data_facts(result.data, result.entropies),
+            data_facts(result.study, result.data, result.entropies),
             variables_table(result.data),
             _settings(result),
             methods_note(
