@@ -158,7 +158,7 @@ def test_a_state_with_spaces_can_be_named():
 
 def test_the_converted_file_gives_the_same_search():
     frame = cohort().rename(columns={"site": "site, #2"}).replace({"east": ':a "b" #c'})
-    data = occam.read(frame, dv="ill", test_share=0.2)
+    data = occam.read(frame, dv="ill", test_share=0.2, gaps="state")
     again = read(occam.convert(data))
     assert (again.sample_size, again.test.total) == (data.sample_size, data.test.total)
     first, second = (occam.search(each, models="all").to_frame() for each in (data, again))
