@@ -48,6 +48,6 @@ def convert(data: Dataset, path: Destination = None) -> str:
     >>> ":nominal" in occam.convert(occam.read("examples/cohort.csv", dv="diabetes"))
     True
     """
-    from engine.io.occam.writer import occam_text
+    from engine.analyses.files.run import converted
 
-    return saved_text(occam_text(study_of(data).observed), path)
+    return saved_text(converted(study_of(data)), path)

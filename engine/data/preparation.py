@@ -22,7 +22,7 @@ from engine.data.splits import draw_test_set, split_groups_notice
 from engine.data.study import FittedSteps, GroupRole, Study, no_notices
 from engine.data.table import Table
 from engine.data.weights import frequencies, weights_of
-from engine.errors import DataError, OptionError, Question, QuestionError, shorten
+from engine.errors import DataError, OptionError, Question, QuestionError, listing, shorten
 from engine.runtime.arrays import Flags, Floats
 
 
@@ -133,11 +133,33 @@ def make_study(source: Table, asked: Recipe) -> Study:
 
 
 def _role_of_groups(study: Study) -> GroupRole | None:
-    """Few groups are adjusted for. A survey's are clusters, however few."""
-    if not study.recipe.group:
+    """Few groups are adjusted for, unless they are a survey's or no predictor varies in them."""
+    recipe, rows = study.recipe, study.training.rows
+    if not recipe.group:
         return None
-    count = len(np.unique(study.groups().codes[study.training.rows]))
-    return "clusters" if study.recipe.is_survey or count > MOST_GROUPS_ADJUSTED_FOR else "adjusted"
+    count = len(np.unique(study.units()[rows]))
+    if recipe.is_survey and count <= len(np.unique(study.strata()[rows])):
+        cause = "No stratum has two groups" if recipe.strata else "There is only one group"
+        raise OptionError(f"{cause}, so the survey's variance can't be estimated.", option="group")
+    if recipe.is_survey or count > MOST_GROUPS_ADJUSTED_FOR:
+        return "clusters"
+    return (
+        "clusters" if count > 1 and _of_whole_groups(study) == list(recipe.iv or ()) else "adjusted"
+    )
+
+
+def _of_whole_groups(study: Study) -> list[str]:
+    """The predictors that never vary within a group, such as the arm of a cluster trial."""
+    rows, found = study.training.rows, []
+    groups = study.units()[rows]
+    for name in (each for each in study.recipe.iv or () if each in study.table.columns):
+        column = study.table.columns[name].take(rows)
+        values = column.codes if isinstance(column, Categorical) else column.values
+        known, usual = ~column.missing, np.zeros(groups.max() + 1, values.dtype)
+        usual[groups[known]] = values[known]
+        if (usual[groups] == values)[known].all():
+            found.append(name)
+    return found
 
 
 def adjusted(study: Study) -> Study:
@@ -147,8 +169,15 @@ def adjusted(study: Study) -> Study:
         return study
     if len(np.unique(study.groups().codes[study.training.rows])) < 2:
         return study
+    notices = study.notices
+    if hidden := _of_whole_groups(study):
+        notices += (
+            f"The same within each {shorten(group)}, so adjusting leaves nothing to test: "
+            f"{listing(hidden)}. With only such predictors, the groups are taken as clusters.",
+        )
     table = study.table.with_columns({group: study.groups()})
-    return replace(study, table=table, recipe=replace(recipe, iv=[*(recipe.iv or ()), group]))
+    recipe = replace(recipe, iv=[*(recipe.iv or ()), group])
+    return replace(study, table=table, recipe=recipe, notices=notices)
 
 
 def _ask(questions: list[Question]) -> None:

@@ -194,6 +194,22 @@ class Study:
             raise OptionError("Name the column that has the groups.", option="group")
         return self.table.columns[self.recipe.group].words
 
+    def strata(self) -> Ints:
+        """A number for each row's stratum, in the order of their labels. With none, 0 for all."""
+        return self._ranks(self.recipe.strata)
+
+    def units(self) -> Ints:
+        """A number for each row's group. Group 1 of each stratum is another one."""
+        groups = self._ranks(self.recipe.group)
+        return np.unique(self.strata() * (groups.max() + 1) + groups, return_inverse=True)[1]
+
+    def _ranks(self, name: str | None) -> Ints:
+        if not name:
+            return np.zeros(len(self.table), np.int64)
+        words = self.table.columns[name].words
+        ranks = np.argsort(sorted(range(len(words.labels)), key=words.labels.__getitem__))
+        return np.append(ranks + 1, 0).astype(np.int64)[words.codes]
+
     def _coding(self) -> Coding:
         if "view" not in self._coded:
             coding = self._observed()

@@ -31,7 +31,9 @@ Terms = dict[int, list[int]]
 class Chains:
     """Columns of `codes` with `gaps`, whose variables have these numbers of states.
 
-    An `outcome` is always a candidate predictor. Any `clusters` are resampled whole.
+    An `outcome` is always a candidate predictor. Any `clusters` are resampled whole, and the last
+    two columns are then the cluster and its mean outcome. A variable that never varies within a
+    cluster is drawn once for each, given that mean in place of any one row's outcome.
     """
 
     def __init__(
@@ -53,6 +55,7 @@ class Chains:
         some = slice(None, None, 1 + len(weights) // _ROWS_SCORED)
         self._scored = codes[:, some].copy(), gaps[:, some].copy(), sizes, weights[some].copy()
         targets = members(self.lacking)
+        self._leaders = {at: rows for at in targets if (rows := self._leaders_of(at)) is not None}
         steps = len(sizes) * len(self._scored[3])
         found = each(lambda at: self._linked(at, self._candidates(at)), targets, steps)
         self._neighbours = dict(zip(targets, found, strict=True))
@@ -74,6 +77,8 @@ class Chains:
                 partners.append(self._outcome)
             others = joint ^ own if own & joint else 0
             required = [0, *singles(union(partners)), *partners, *linked]
+            if at in self._leaders:
+                required = list(map(self._of_cluster, required))
             found[at] = self._affordable(at, required, [*singles(others), others])
         return found
 
@@ -94,6 +99,8 @@ class Chains:
                     usable = np.flatnonzero([not term & unfilled for term in terms[at]])
                     redraw(codes, gaps, sizes, weights, equation, usable, clusters is None, rng)
                     unfilled &= ~(1 << at)
+                    if at in self._leaders:
+                        codes[place[at]] = codes[place[at]][self._leaders[at]]
             yield codes[[place[at] for at in kept]]
             sweeps = _LATER_SWEEPS
 
@@ -102,6 +109,22 @@ class Chains:
         return len(self._weights) * sum(
             len(own) * int(self._sizes[at]) for at, own in terms.items()
         )
+
+    def _leaders_of(self, target: int) -> Ints | None:
+        """For each row, the one of its cluster whose value it shares. None if values vary there."""
+        if (clusters := self._clusters) is None:
+            return None
+        column, known = self._codes[target], np.flatnonzero(~self._gaps[target])
+        leaders = np.unique(clusters, return_index=True)[1]
+        leaders[clusters[known]] = known
+        rows: Ints = leaders[clusters]
+        repeats = np.count_nonzero(rows[known] != known)
+        return rows if repeats and (column[rows[known]] == column[known]).all() else None
+
+    def _of_cluster(self, term: int) -> int:
+        """A term with the cluster's mean outcome for the row's own, and without the cluster."""
+        mean = 1 << len(self._sizes) - 1
+        return term & ~(self._outcome | mean >> 1) | (mean if term & self._outcome else 0)
 
     def _candidates(self, target: int) -> Ints:
         """All the variables; or of very many, the outcome and the nearest, such as linked SNPs."""

@@ -25,6 +25,7 @@ _STEPS_OF_TABLES = 15_000_000  # past which there are fewer
 _LARGE = 100_000  # rows
 _MOST_PIECES = 1_000_000  # into which the rows of several cases are split
 _STREAM = 4  # of the seed's random numbers
+_BINS_OF_MEANS = 4
 _MOST_NAMED = 6
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -73,12 +74,11 @@ class Filling:
 
         gaps, clusters = self._gaps, None
         if study.groups_are == "clusters":
-            groups = study.groups().codes[study.training.rows[self.origins]]
-            clusters = np.unique(groups, return_inverse=True)[1]
-            if clusters.max() < limits.STATES_PER_VARIABLE:  # a subject's visits inform each other
-                codes = np.vstack([codes, clusters.astype(np.uint16)])
-                gaps = np.vstack([gaps, np.zeros(len(clusters), np.bool_)])
-                sizes.append(int(clusters.max()) + 1)
+            units = study.units()[study.training.rows[self.origins]]
+            clusters = np.unique(units, return_inverse=True)[1]
+            of_clusters, states = _about_clusters(clusters, codes, data.dv, self._weights)
+            codes, sizes = np.vstack([codes, of_clusters]), sizes + states
+            gaps = np.vstack([gaps, np.zeros(of_clusters.shape, np.bool_)])
         self._order = order = _canonical_order(codes, gaps, self._weights, self._numbers)
         self._chains = Chains(
             codes.take(order, axis=1),
@@ -235,6 +235,18 @@ def _pieces(gaps: Flags, weights: Floats, counted: bool) -> tuple[Ints, Floats]:
     ranks = np.arange(len(origins)) - np.repeat(np.cumsum(pieces) - pieces, pieces)
     each_has, left_over = np.divmod(weights, pieces)
     return origins, each_has[origins] + (ranks < left_over[origins])
+
+
+def _about_clusters(
+    clusters: Ints, codes: Codes, dv: int | None, weights: Floats
+) -> tuple[Codes, list[int]]:
+    """Two more columns, with their numbers of states: the cluster, and its mean outcome in bins."""
+    own = clusters if clusters.max() < limits.STATES_PER_VARIABLE else np.zeros_like(clusters)
+    outcomes = 0 if dv is None else codes[dv]
+    means = (np.bincount(clusters, weights * outcomes) / np.bincount(clusters, weights))[clusters]
+    cuts = cuts_of(Bins.parse(str(_BINS_OF_MEANS)), means.round(9), weights)
+    columns = np.array([own, np.searchsorted(cuts, means.round(9))], np.uint16)
+    return columns, [int(own.max()) + 1, len(cuts) + 1]
 
 
 def _quantile_bins(values: Floats, weights: Floats) -> tuple[Codes, int]:

@@ -5,6 +5,8 @@ from collections.abc import Callable, Collection, Sequence
 from itertools import combinations
 from typing import Any, NamedTuple
 
+from engine.data.recipe_syntax import Bins
+from engine.data.study import Study
 from engine.inference.term_tests import TermTester, is_implied, without_term
 from engine.lattice.families import ModelFamily
 from engine.lattice.sets import members, singles, union
@@ -23,7 +25,8 @@ LogCritical = Callable[[Component], float]
 class Claims(NamedTuple):
     """The terms that are `supported`, which may lie within the model's own.
 
-    Terms `of_gaps` pass only because missing is a state. The model's other terms are
+    Terms `of_gaps` pass only because missing is a state, and `circular` ones have a prediction that
+    was fitted to these same outcomes. The model's other terms are
     `unconfirmed`, unless they were only `adjusted` for. The tests pooled so many `imputations`.
     """
 
@@ -31,6 +34,7 @@ class Claims(NamedTuple):
     unconfirmed: Sequence[Component] = ()
     adjusted: Sequence[Component] = ()
     of_gaps: Sequence[Component] = ()
+    circular: Sequence[Component] = ()
     imputations: int = 0
 
     def names(self, system: System) -> list[tuple[str, ...]]:
@@ -87,7 +91,13 @@ def find_claims(
     as_states = tester.samples.gappy & ~tester.samples.imputed
     supported, of_gaps, tests = list[Component](), list[Component](), 0
 
+    prices = _prices_of_coding(tester.samples.study)
+
     def passes(term: Component) -> bool:
+        if price := sum(prices.get(at, 0) for at in members(term.variables)):
+            return price < math.inf and tester.compare(model, term).passes(
+                log_critical(term) - price
+            )
         if term in terms and passed is not None:
             return term in passed
         # A joint effect of many variables in thin cells could hardly pass, and is slow to fit.
@@ -106,8 +116,35 @@ def find_claims(
         tests += len(parts)
         untested = parts if tests <= _MOST_PARTS_TESTED else []
     unconfirmed = [term for term in terms if term not in (*adjusted, *supported, *of_gaps)]
-    imputations = tester.samples.imputations
-    return Claims(sorted(supported), unconfirmed, adjusted, sorted(of_gaps), imputations)
+    fitted = union(1 << at for at, price in prices.items() if price == math.inf)
+    circular = [term for term in unconfirmed if term.variables & fitted]
+    return Claims(
+        supported=sorted(supported),
+        unconfirmed=[term for term in unconfirmed if term not in circular],
+        adjusted=adjusted,
+        of_gaps=sorted(of_gaps),
+        circular=circular,
+        imputations=tester.samples.imputations,
+    )
+
+
+def _prices_of_coding(study: Study) -> dict[int, float]:
+    """For each variable that was fitted to the outcome, ln of the codings that it was chosen from.
+
+    No number bounds those of a model's prediction of a variable in these same cases.
+    """
+    recipe, prices = study.recipe, {}
+    responses = [recipe.dv] if recipe.dv else study.variables
+    for at, name in enumerate(study.variables):
+        if name in recipe.predicted and recipe.predicted[name].recipe.dv in responses:
+            prices[at] = math.inf
+        elif name in recipe.range_groups:
+            states = max(2, len(study.table.columns[name].words.labels))
+            prices[at] = states * math.log(study.view.variables[at].cardinality)
+        elif name in recipe.bins and Bins.parse(recipe.bins[name]).method == "oda":
+            cuts = study.view.variables[at].cardinality - 1
+            prices[at] = cuts * math.log(len(study.training.rows))
+    return prices
 
 
 def claims_of_search(

@@ -37,17 +37,14 @@ class Design:
         if not study.has_design:
             return None
         recipe, table, rows = study.recipe, study.table, study.rows_of_view
-        sampled, strata = weights_of(table, recipe) > 0, np.zeros(len(table), np.int64)
-        if recipe.strata:
-            strata = np.unique(table.columns[recipe.strata].words.codes, return_inverse=True)[1]
+        sampled, strata = weights_of(table, recipe) > 0, study.strata()
         if study.groups_are != "clusters":
             cases = study.view.training.weights if study.training.counted else np.ones(len(rows))
             each_row = study.frequencies if study.training.counted else 1.0
             sizes = np.bincount(strata, sampled * each_row).astype(np.float64)
             return cls(np.arange(len(rows)), strata[rows], cases, sizes)
-        groups = study.groups().codes.astype(np.int64) + 1
-        keys = strata * (groups.max() + 1) + groups  # unit 1 of each stratum is another unit
-        _, firsts, units = np.unique(keys, return_index=True, return_inverse=True)
+        units = study.units()
+        firsts = np.unique(units, return_index=True)[1]
         sizes = np.bincount(strata[firsts], np.bincount(units, sampled) > 0).astype(np.float64)
         return cls(units[rows], strata[firsts], np.ones(len(firsts)), sizes)
 

@@ -145,7 +145,8 @@ class Nested:
             effects = rao_scott.design_effects(
                 full, reduced, table.sizes, table.observed_fit(self._full)[1], totals
             )
-            if cautious or self.is_thin or self._has_few_units(totals):
+            separated = len(effects) < self.df  # the full fit then has no information on some
+            if cautious or separated or self.is_thin or self._has_few_units(totals):
                 null = rao_scott.design_effects(full, reduced, table.sizes, self._null_fit, totals)
                 effects = np.maximum(effects, null) if len(effects) == len(null) else null
         return np.maximum(effects, 1) * _MOST_INFLATION if self.is_thin else effects

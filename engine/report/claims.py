@@ -36,6 +36,11 @@ def reservations(system: System, claims: Claims, why: str) -> Iterator[str]:
             "Resting on missing values, since the cases with none don't confirm it: "
             f"{_listed(system, claims.of_gaps)}."
         )
+    if claims.circular:
+        yield (
+            "Fitted to these same outcomes, so only cross-validation can test it: "
+            f"{_listed(system, claims.circular)}."
+        )
     if claims.unconfirmed:
         yield f"Unconfirmed, {why}: {_listed(system, claims.unconfirmed)}."
 

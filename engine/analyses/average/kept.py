@@ -67,8 +67,10 @@ class WindowModels:
     def holders(self) -> dict[int, Ints]:
         """For each variable and relation, the places of the models that have it in a component."""
         free, having = self.family.system.free, dict[int, list[int]]()
+        system = self.family.system
+        given = () if system.directed else system.adjustment  # which says nothing of a variable
         for place, components in enumerate(self.components):
-            for component in components:
+            for component in (each for each in components if each.variables not in given):
                 having.setdefault(component.variables & free, []).append(place)
         large = [part for part in having if part.bit_count() > LARGEST_SPELT_OUT]
         within: dict[int, list[int]] = {}

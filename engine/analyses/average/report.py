@@ -94,7 +94,7 @@ def _answer(result: Average) -> Iterator[str]:
     best = kept.entries[0]
     if not result.complete:
         yield shared.unfinished_headline(_named(result, _terms(result)))
-    elif result.scale.criterion("bic", best.entropy, best.df) < -TIE:
+    elif not data.adjusted and result.scale.criterion("bic", best.entropy, best.df) < -TIE:
         yield "No model evaluated is worth its complexity: the bottom model has a better BIC."
         yield "So the inclusions below say little. Search up from the bottom, or for more levels."
     elif data.dv is None or not _asks_about_variables(result):

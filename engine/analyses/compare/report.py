@@ -96,7 +96,7 @@ def _answer(result: CompareResult) -> Iterator[str]:
         yield f"{_difference(pairs[0]) or 'Each file has its best model'}."
         for each in (pairs[0].a, pairs[0].b):
             file = f"{each.file} ({each.sample_size:,.10g} cases)"
-            yield f"{file}, {shorten(each.name, 80)}: {each.meaning}"
+            yield f"{file}, {shorten(each.name, 80)}: {each.claim}"
         return
     same = sum(_parts(pair.a.name) == _parts(pair.b.name) for pair in pairs)
     yield f"Both files have the same best model in {same} of {len(pairs)} pairs."

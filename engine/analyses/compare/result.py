@@ -29,7 +29,10 @@ SELECTIONS = {
 
 @dataclass(frozen=True)
 class BestModel:
-    """One file's best model. `aic` and `bic` are against the bottom."""
+    """One file's best model. `aic` and `bic` are against the bottom.
+
+    `meaning` is the model in words, and `claim` as much of that as has passed its tests.
+    """
 
     file: str
     sample_size: float
@@ -41,6 +44,7 @@ class BestModel:
     h_model: float
     aic: float
     bic: float
+    claim: str
 
 
 @dataclass(frozen=True)

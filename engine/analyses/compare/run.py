@@ -13,6 +13,7 @@ from engine.analyses.search.run import run_plan
 from engine.data.study import Study
 from engine.errors import TooLargeError, listing, naming
 from engine.lattice.states.model import StateModel
+from engine.report.claims import headline
 from engine.report.prose import best_in_words
 from engine.runtime.progress import OnProgress, Progress, unwatched
 
@@ -91,11 +92,15 @@ def _best(
         levels=options.levels,
         sort_by=options.sort_by,
     )
+    if study.groups_are:  # each sample has its own, so no model can adjust for them
+        study = replace(study, groups_are="clusters")
     data = replace(study.view, test=None)
     search = run_plan(study, data, settings, make_plan(data, settings), on_progress)
     notices += [f"{data.name}: {notice}" for notice in search.notices]
     kept = min(search.best(options.sort_by), key=lambda each: (each.df, search.table[each].name))
     row, model = search.table[kept], search.plan.family.components(kept.model)
+    nothing = "The search found nothing that holds up."
+    claim = headline(study, search.plan.system, search.claims_of(kept), nothing)
     return BestModel(
         file=data.name,
         sample_size=data.training.total,
@@ -107,6 +112,7 @@ def _best(
         h_model=row.h,
         aic=row.aic or 0.0,
         bic=row.bic or 0.0,
+        claim=claim,
     ), model
 
 

@@ -17,6 +17,8 @@ from engine.options import Options
 from engine.report.zip_format import zipped
 from engine.runtime.progress import OnProgress, Progress
 
+_NO_DESIGN = "OCCAM's format has no groups or survey design, so tests of this file ignore them."
+
 
 @dataclass(frozen=True)
 class FileResult(Result):
@@ -29,14 +31,20 @@ class FileResult(Result):
         return self.content
 
 
+def converted(study: Study) -> str:
+    """The Study in OCCAM's format, with its gaps as gaps."""
+    return occam_text(study.observed) + ("" if study.is_simple_sample else f"# {_NO_DESIGN}\n")
+
+
 def convert(study: Study, options: Options, on_progress: OnProgress) -> FileResult:
     data = study.observed
-    lines = (
+    lines: tuple[str, ...] = (
         "The prepared data is ready, in OCCAM's format.",
         f"It has {len(data.variables):,} variables and {len(data.training.weights):,} "
         "training rows.",
     )
-    content = Attachment("occam.txt", occam_text(data).encode())
+    lines += () if study.is_simple_sample else (_NO_DESIGN,)
+    content = Attachment("occam.txt", converted(study).encode())
     return FileResult("convert", f"{data.name} in OCCAM's format", lines, content)
 
 

@@ -12,6 +12,7 @@ from engine.analyses.logistic.methods_text import logistic_sentences
 from engine.analyses.logistic.result import LogisticAverage
 from engine.analyses.logistic.subsets import subset_count
 from engine.analyses.posterior import blocks as shared
+from engine.data.columns import Categorical, Numeric
 from engine.data.type_inference import distinct
 from engine.errors import listing, shorten
 from engine.lattice.sets import union
@@ -157,12 +158,12 @@ def _causes(design: Design, separated: list[Estimate]) -> str:
 
 def _empty_cells(design: Design, name: str) -> Iterator[str]:
     """The empty cells of the outcome against a predictor that is categorical or two-valued."""
-    study, data, outcome = design.study, design.data, design.outcome
-    column = study.table.columns[name].take(study.training.rows)
-    numeric = name in data.numbers
-    if numeric and distinct(column, 2) > 2:
-        return
-    words = column.words if numeric else study.coders[name].relabel(column)
+    data, outcome, place = design.data, design.outcome, design.study.variables.index(name)
+    words = Categorical(data.training.codes[place].astype(np.int32), data.variables[place].states)
+    if name in data.numbers:
+        if distinct(column := Numeric(data.numbers[name]), 2) > 2:
+            return
+        words = column.words
     for code, state in enumerate(outcome.states):
         sizes = words.take(data.training.codes[data.dv] == code).tally()[1:]
         for at in np.flatnonzero((sizes == 0) & (words.tally()[1:] > 0)):

@@ -141,14 +141,19 @@ class SearchResult(LearnedResult):
     @cached_property
     def claims(self) -> "Claims":
         """What may be claimed of the best model by dBIC, if that is better than the bottom."""
-        from engine.inference.claims import Claims, claims_of_search
+        from engine.inference.claims import Claims
+
+        if self.data.function_values or not self.beats_bottom:
+            return Claims()
+        return self.claims_of(self.simplest_best("bic"))
+
+    def claims_of(self, kept: Kept) -> "Claims":
+        from engine.inference.claims import claims_of_search
         from engine.inference.nested import ROUGH
         from engine.inference.samples import Samples
         from engine.inference.term_tests import TermTester
 
-        if self.data.function_values or not self.beats_bottom:
-            return Claims()
-        family, best = self.plan.family, self.simplest_best("bic").model
+        family, best = self.plan.family, kept.model
         tester = TermTester(Samples(self.study, self.margins, family.components(best)), ROUGH)
         return claims_of_search(tester, family, best, self._adjusted_for)
 

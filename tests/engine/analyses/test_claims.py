@@ -207,3 +207,19 @@ def test_copying_each_case_within_its_cluster_adds_no_evidence(dv, outcomes):
     assert (term.method, term.df) == ("Rao–Scott", once.df)
     assert term.statistic == pytest.approx(once.statistic, rel=0.005)
     assert np.log(term.p) == pytest.approx(np.log(once.p), rel=0.05)
+
+
+def test_what_was_fitted_to_the_outcome_makes_no_claim_of_noise():
+    frame = noise(0, 500, 3, states=3)
+    base = occam.fit(occam.read(frame, dv="y"), "top").predictor
+    result = occam.search(occam.read(frame, dv="y", predicted={"risk": (base, "1")}))
+    assert (result.best().name, result.supported) == ("IV:RiskZ", [])
+    assert "only cross-validation can test it: risk." in " ".join(result.summary)
+
+    def cut(seed, effect):
+        frame = noise(seed, 300, 1, states=1000)
+        frame = with_risk(frame, effect * (frame.v0 > 500), seed)
+        return occam.fit(occam.read(frame, dv="y", bins="oda"), "top").table("terms").verdict[0]
+
+    assert sum(cut(seed, 0) == "supported" for seed in range(40)) <= 3
+    assert cut(0, 2) == "supported"

@@ -210,3 +210,68 @@ def test_a_test_set_of_new_groups_is_averaged_over_the_others():
     result = occam.fit(data, "IV:UZ")
     assert result.table("conditional").test_freq.sum() == pytest.approx((sites().site == "w").sum())
     assert result.model.auc_test > 0.52
+
+
+@pytest.mark.parametrize("gaps", [0, 12])
+def test_an_empty_cell_under_a_design_is_strong_evidence(gaps):
+    frame = pandas.DataFrame({"x": [0.0] * 200 + [1] * 50, "y": [0, 1] * 100 + [1] * 50, "w": 1.5})
+    frame.loc[frame.index < gaps, "x"] = None
+    assert (
+        occam.fit(occam.read(frame, dv="y", sampling_weight="w"), "XZ").table("terms").p[0] < 1e-6
+    )
+
+
+def trial(groups, seed=0, effect=2.0, visits=100):
+    """Whole groups are in one arm."""
+    rng, group = np.random.default_rng(seed), np.repeat(np.arange(groups), visits)
+    log_odds = effect * (group % 2 - 0.5) + rng.normal(0, 1, groups)[group]
+    y = rng.logistic(size=len(group)) < log_odds
+    return pandas.DataFrame({"home": group, "arm": group % 2, "y": y})
+
+
+def test_the_few_groups_of_a_cluster_trial_are_clusters():
+    result = occam.fit(occam.read(trial(16), dv="y", group="home"), "ArmZ")
+    assert result.summary[0] == "arm predicts y, allowing for clustering by home."
+    both = occam.read(trial(16).assign(a=lambda f: f.index % 2), dv="y", group="home")
+    assert 'leaves nothing to test: "arm"' in " ".join(occam.search(both).summary)
+
+
+def test_a_subject_s_own_variable_is_imputed_once_for_the_subject():
+    frame = trial(60, visits=10).assign(
+        arm=lambda f: f.arm.mask((f.home < 24) | (f.index % 10 == 0))
+    )
+    filled = occam.read(frame, dv="y", group="home").training.codes[0].reshape(60, 10)
+    assert (filled == filled[:, :1]).all()
+    assert filled[24:, 0].tolist() == [0, 1] * 18
+
+
+def test_compare_claims_only_what_holds_up_among_clusters():
+    claimed = best = 0
+    for seed in range(10):
+        data = occam.read(trial(40, seed, effect=0, visits=60), dv="y", group="home")
+        result = occam.compare(data, data)
+        claimed += "arm predicts" in result.summary[1]
+        best += "ArmZ" in result.summary[1]
+    assert claimed <= 1 < 3 <= best
+
+
+def test_the_adjustment_is_no_finding_of_a_neutral_average():
+    frame = sites(cases=600).assign(site=lambda f: f.index % 15, noise=lambda f: f.index % 7 > 3)
+    result = occam.average(occam.read(frame, group="site"))
+    assert result.inclusion["noise"] < 50 < result.inclusion["y"]
+    assert result.summary[0].startswith("Relations: ")
+
+
+def test_a_survey_of_one_unit_is_refused_and_a_converted_file_says_what_it_lacks():
+    with pytest.raises(occam.OptionError, match="only one group"):
+        occam.read(survey().assign(unit=1), dv="y", group="unit", sampling_weight="w")
+    assert "no groups or survey design" in occam.convert(occam.read(survey(), strata="layer"))
+
+
+def test_imputation_under_a_design_does_not_depend_on_the_order_of_the_rows():
+    frame = survey().assign(a=lambda f: f.a.mask(f.index % 4 == 0))
+    recipe = {"dv": "y", "iv": ["a", "b"], "group": "unit", "strata": "layer"}
+    one, other = (
+        occam.fit(occam.read(x, **recipe), "IV:AZ").table("terms") for x in (frame, frame[::-1])
+    )
+    assert one.p[0] == pytest.approx(other.p[0])

@@ -167,3 +167,9 @@ def test_the_export_says_what_was_done_and_r_repeats_it(analysis, gaps, tmp_path
     assert "R agrees" in run_r(tmp_path)
     said = "Missing values were imputed" in (tmp_path / "analysis.R").read_text()
     assert said == (gaps == "impute")
+
+
+def test_a_separated_regression_of_counts_with_gaps_names_its_empty_cell():
+    frame = pandas.DataFrame({"x": [0, 0, 1, None], "y": [0, 1, 1, 1], "n": [50, 50, 20, 5]})
+    result = occam.logistic(occam.read(frame, dv="y", weight="n"))
+    assert "no case has x = 1 and y = 0" in " ".join(result.summary)

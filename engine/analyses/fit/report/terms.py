@@ -30,6 +30,8 @@ def terms_table(study: Study, plan: FitPlan, terms: TestedTerms) -> TableBlock:
     def verdict(term: Component) -> str:
         if term in terms.claims.adjusted:
             return "adjusted for"
+        if term in terms.claims.circular:
+            return "fitted to the outcome"
         if term in terms.claims.of_gaps:
             return "rests on gaps"
         return "supported" if term in terms.claims.supported else "unconfirmed"
