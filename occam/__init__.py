@@ -29,6 +29,7 @@ from occam.models import predict_cases as predict
 from occam.optimal import OdaResult, TreeResult, cta, oda
 from occam.preparing import check, convert
 from occam.reading import read
+from occam.scanning import InteractionsResult, interactions
 from occam.searching import SearchResult, sb_search, search
 from occam.validating import ValidationResult, validate
 
@@ -41,6 +42,7 @@ __all__ = [
     "Dataset",
     "Distances",
     "FitResult",
+    "InteractionsResult",
     "LogisticResult",
     "Model",
     "ModelFit",
@@ -64,6 +66,7 @@ __all__ = [
     "convert",
     "cta",
     "fit",
+    "interactions",
     "logistic",
     "oda",
     "predict",

@@ -35,8 +35,8 @@ class RAClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self,
         models: Models = "all",
         bins: Binning | Mapping[str, Binning] = DEFAULT_BINS,
-        width: int = 3,
-        levels: int = 7,
+        width: int | None = None,
+        levels: int | None = None,
         sort_by: SortBy = "bic",
     ) -> None:
         self.models = models

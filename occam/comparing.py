@@ -24,6 +24,7 @@ class CompareKeywords(RecipeKeywords, total=False):
     models: Models
     direction: Direction
     width: int | None
+    beam: bool
     levels: int | None
     sort_by: Criterion
     select: Select

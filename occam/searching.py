@@ -36,6 +36,7 @@ class BeamKeywords(TypedDict, total=False):
     reference: Reference | None
     width: int | None
     levels: int | None
+    beam: bool
     sort_by: SortBy
     prefer: Prefer | None
 

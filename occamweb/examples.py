@@ -81,6 +81,13 @@ EXAMPLES = {
             outcome="diabetes",
         ),
         Example(
+            "genes-interactions",
+            "interactions",
+            ("genes.txt",),
+            "Which genes act together?",
+            "All 190 pairs of twenty SNPs, each tested beyond its two separate effects.",
+        ),
+        Example(
             "baskets",
             "rules",
             ("baskets.itl",),

@@ -10,6 +10,7 @@ from engine.analyses.average.options import AverageOptions
 from engine.analyses.compare.options import CompareOptions
 from engine.analyses.cta.options import CtaOptions
 from engine.analyses.fit.options import FitOptions
+from engine.analyses.interactions.options import InteractionOptions
 from engine.analyses.logistic.options import LogisticOptions
 from engine.analyses.oda.options import AttributeOptions, OdaOptions
 from engine.analyses.posterior.options import WindowOptions
@@ -32,6 +33,7 @@ TABLES = {
         (AverageOptions, WindowOptions, BeamOptions, StateOptions),
         (LogisticOptions, WindowOptions),
     ],
+    "interactions": [(InteractionOptions,)],
     "rules": [(RulesOptions,)],
     "oda": [(AttributeOptions,), (OdaOptions, AttributeOptions), (CtaOptions, AttributeOptions)],
     "validation": [(ValidateChoices, SearchOptions, AverageOptions, LogisticOptions, CtaOptions)],

@@ -129,3 +129,15 @@ def cohort(rows=300, seed=0):
     )
     frame.loc[::29, "dose"] = None
     return frame
+
+
+def planted(count, order, cases=2000, effect=0.15, seed=0):
+    """SNPs, of which `order` decide y together and no fewer say anything; and their names."""
+    rng = np.random.default_rng(seed)
+    causes, shares = np.sort(rng.choice(count, order, replace=False)), rng.uniform(0.2, 0.5, count)
+    shares[causes] = 0.5
+    codes = rng.binomial(2, shares, (cases, count))
+    sign = np.where(codes[:, causes] == 1, 1, -1).prod(axis=1)
+    frame = pandas.DataFrame(codes).add_prefix("rs")
+    frame = frame.assign(y=(rng.random(cases) < 0.5 + effect * sign).astype(int))
+    return frame, tuple(frame.columns[causes])

@@ -3,6 +3,7 @@
 from engine.analyses.analysis import Analysis
 from engine.analyses.compare.options import CompareOptions
 from engine.analyses.files.options import ExportOptions
+from engine.analyses.interactions.options import InteractionOptions
 from engine.analyses.learners import LEARNERS
 from engine.analyses.oda.options import OdaOptions
 from engine.analyses.procedure import Procedure
@@ -21,6 +22,13 @@ ANALYSES: dict[str, Analysis] = {
         "oda.run:oda",
         "oda.report:oda_report",
         "Find each attribute's most accurate rule for the outcome, with a permutation p: UniODA.",
+    ),
+    "interactions": Analysis(
+        "Interactions",
+        InteractionOptions,
+        "interactions.run:interactions",
+        "interactions.report:scan_report",
+        "Scan every pair or triple of predictors for an effect that they have only together.",
     ),
     "compare": Analysis(
         "Compare",

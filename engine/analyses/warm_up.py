@@ -86,13 +86,22 @@ def _optimal() -> None:
     _run("cta", data, alpha=0.5)
 
 
+def _scans() -> None:
+    _run("interactions", _sample(), order=3)
+    rows = b"a,b,z,n\n1,1,0,2\n1,2,1,3\n2,1,1,1\n2,2,0,4\n"
+    source, recipe = FileSource("warm-up.csv", stored=rows), Recipe(dv="z", weight="n")
+    _run("interactions", ANALYSES["interactions"].input(Request([source], recipe)))
+
+
 def _regression_and_tables() -> None:
     _run("logistic", _sample())
     _run("search", _input("search", "warm-up.csv", b"a,b\n1,x\n2,y\n,x\n1,\n"))
 
 
 # The slowest to compile come first.
-_PARTS = {part.__name__: part for part in (_lattice, _rules, _optimal, _regression_and_tables)}
+_PARTS = {
+    part.__name__: part for part in (_lattice, _rules, _scans, _optimal, _regression_and_tables)
+}
 
 if __name__ == "__main__":
     _PARTS[sys.argv[1]]()

@@ -66,6 +66,17 @@ class Margins:
         found = np.concatenate(list(spread(work, missing, self.rows)))
         self.known.update(zip(missing, found.tolist(), strict=True))
 
+    def entropies_of(self, sets: Ints) -> Floats:
+        """The entropies of many small margins, each a row of places. They are not kept."""
+
+        def work(batch: Sequence[int]) -> Floats:
+            own = sets[batch[0] : batch[-1] + 1]
+            bounds = np.arange(0, own.size + 1, sets.shape[1])
+            return counting.entropies(self.sample, bitsets, own.flatten(), bounds)
+
+        bitsets = self.bitsets
+        return np.concatenate([np.empty(0), *spread(work, range(len(sets)), self.rows // 8)])
+
     def table(self, variables: int, weighted: bool = True) -> tuple[Cells, Floats]:
         """A margin's observed cells, with their weights or else their numbers of rows."""
         of_row, first_rows = self.grouping(variables)

@@ -36,12 +36,19 @@ class Entropy(NamedTuple):
 
 
 class NeutralFitter:
+    """`effort` counts the links between cells and margins, in all the loops fitted so far."""
+
     def __init__(self, margins: Margins, accuracy: Accuracy) -> None:
         self.margins = margins
         self.accuracy = accuracy
         self._loops: dict[Loop, Entropy] = {}
+        self._links: dict[Loop, int] = {}
         self._small_table = cache(margins.table)
         self._loop_tables: dict[Loop, list[Table]] = {}
+
+    @property
+    def effort(self) -> int:
+        return sum(self._links.values())
 
     def entropies(self, models: Iterable[Structure]) -> list[Entropy]:
         return self._entropies([decompose(model) for model in models])
@@ -122,6 +129,7 @@ class NeutralFitter:
     def _solve(self, loop: Loop) -> tuple[Layout, CliqueTree, Floats, Entropy]:
         layout = Layout(self.margins, cache(self._table), loop)
         tree = layout.tree()
+        self._links[loop] = len(tree.links)
         fit, components = np.ones(tree.cliques[:, CELLS].sum()), len(tree.bounds) - 1
         uniform = -tilt(tree, fit, np.ones(len(tree.observed)), fit)
         if len(layout.cells) == 1:

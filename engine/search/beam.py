@@ -1,14 +1,15 @@
 """The beam search: from level to level, keep the best neighbours and link them to their parents."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 from engine.lattice.lattices import Lattice, StateLattice, StructureLattice
 from engine.loglinear.chi_square import log_tail
-from engine.search.levels import Kept, Level
+from engine.search.levels import Kept, Level, Point
 from engine.search.measures import Scale
 from engine.search.plan import Plan
-from engine.search.ranking import TIE, tiers
+from engine.search.ranking import TIE, Score, tiers
 from engine.search.scoring import Fitted, Scorer
 from engine.search.screening import Announce, Chosen, Observer, Screening
 from engine.search.states.screening import StateScreening
@@ -48,7 +49,7 @@ class Beam:
         self.kept = [self.start]
         self.levels: list[Level] = []
         self._parents = [Chosen(start, df, [])]
-        self._earlier = [plan.start]
+        self._earlier, self._adopted = [plan.start], False
 
     def advance(self, announce: Announce) -> None:
         """Replace the models kept by the best of their neighbours."""
@@ -70,6 +71,32 @@ class Beam:
         ]
         self._earlier += [kept.model for kept in self.kept]
         self.levels.append(Level(screening.candidates, tuple(self.kept)))
+
+    def adopt(self, point: Point, tried: int, steps: int) -> None:
+        """Keep a model that so many steps of another strategy found, as a level of its own.
+
+        Its progenitor is the latest model kept that lies below it.
+        """
+        family, (fitted,) = self.plan.family, self.scorer.keep([point.model], [point.entropy])
+        earlier = self.every[::-1]
+        latest = earlier[0].level if self._adopted else self.best.level
+        below = (x for x in earlier if x.df < point.df and family.contains(point.model, x.model))
+        linked = self._linked(fitted, point.df, [next(below, self.start)])
+        self.kept, self._adopted = [replace(linked, level=latest + steps)], True
+        self.levels.append(Level(tried, tuple(self.kept)))
+
+    @property
+    def every(self) -> list[Kept]:
+        """All the models kept, level by level."""
+        return [self.start, *(kept for level in self.levels for kept in level.kept)]
+
+    @property
+    def best(self) -> Kept:
+        """The first model kept that has the best value of the plan's measure."""
+        return next(tiers(self.every, self.merit, TIE))[0]
+
+    def merit(self, scored: Kept | Point) -> Score:
+        return self.scale.exactly(self.plan.sort_by, scored.entropy, scored.df)
 
     def _linked(self, fitted: Fitted[Any], df: int, parents: list[Kept]) -> Kept:
         """Give a model its progenitor, and its asterisk if a justified step leads from one."""

@@ -24,3 +24,25 @@ class Kept:
 class Level(NamedTuple):
     new_models: int
     kept: tuple[Kept, ...]
+
+
+class Point(NamedTuple):
+    """A model that has been scored."""
+
+    model: Any
+    entropy: float
+    df: int
+
+
+class Covered(NamedTuple):
+    """What a thorough search did besides its beam.
+
+    It `enumerated` so many models, or tried so many `pairs` and `triples` as components. If it is
+    `settled`, no neighbour of its best model is better. `beam_levels` were the beam's own.
+    """
+
+    beam_levels: int
+    settled: bool
+    enumerated: int = 0
+    pairs: int = 0
+    triples: int = 0

@@ -10,7 +10,10 @@ from engine.lattice.system import System
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    """`models` names a class. `start` and `reference` are models of the family's kind."""
+    """`models` names a class. `start` and `reference` are models of the family's kind.
+
+    A `thorough` search goes on after its levels, until its criterion no longer improves.
+    """
 
     family: ModelFamily[Any]
     models: str
@@ -23,6 +26,7 @@ class Plan:
     sort_by: str
     prefer_larger: bool
     alpha_threshold: float
+    thorough: bool = False
 
     @property
     def system(self) -> System:

@@ -4,6 +4,7 @@ from occamweb.forms.averaging import AverageForm, LogisticForm
 from occamweb.forms.base import AnalysisForm
 from occamweb.forms.compare import CompareForm
 from occamweb.forms.fit import FitForm, StateFitForm
+from occamweb.forms.interactions import InteractionsForm
 from occamweb.forms.optimal import CtaForm, OdaForm
 from occamweb.forms.rules import RulesForm
 from occamweb.forms.search import SearchForm, StateSearchForm
@@ -19,6 +20,7 @@ OF_OCCAM: list[type[AnalysisForm]] = [
 FURTHER: list[type[AnalysisForm]] = [
     AverageForm,
     LogisticForm,
+    InteractionsForm,
     RulesForm,
     OdaForm,
     CtaForm,

@@ -24,7 +24,7 @@ class CompareForm(AnalysisForm):
     takes = (Kind.FILE, Kind.JOINED, Kind.PAIR)
     page: ClassVar = {
         IN_SIGHT: [Fieldset(["models", "width", "levels"])],
-        "More search settings": [Fieldset(["direction", "sort_by", "select"])],
+        "More search settings": [Fieldset(["beam", "direction", "sort_by", "select"])],
         "Report settings": [
             Fieldset([name for name in _BOXES if "(data)" in name], "Data statistics"),
             Fieldset([name for name in _BOXES if "(model)" in name], "Model statistics"),

@@ -6,7 +6,7 @@ from engine.analyses.search.options import EXTRA_COLUMNS
 from occamweb.forms.dataset import OUTPUT, DatasetForm
 from occamweb.forms.layout import IN_SIGHT, Fieldset
 
-STEERING = ("start", "direction", "reference", "sort_by", "prefer")
+STEERING = ("beam", "start", "direction", "reference", "sort_by", "prefer")
 _TABLE = [Fieldset(["report_sort", "report_order"]), Fieldset(["columns"], "Include in Report")]
 
 

@@ -17,7 +17,8 @@ _NEAREST_LAYOUT = {"bipartite": "Sugiyama", "GraphOpt": "Fruchterman-Reingold"}
 
 def translated(sent: dict[str, str]) -> dict[str, str]:
     """A script's values, with OCCAM's defaults and its leniency about numbers and layouts."""
-    values = {"searchtype": "all"} | {name: value for name, value in sent.items() if value.strip()}
+    values = {"searchtype": "all", "beam": "y"}
+    values |= {name: value for name, value in sent.items() if value.strip()}
     for name, least in _LEAST.items():
         with suppress(KeyError, ValueError, OverflowError):  # the form says what is wrong
             values[name] = str(max(least, int(float(values[name]) + 0.5)))

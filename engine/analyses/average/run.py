@@ -71,7 +71,7 @@ class _Run:
         on_progress: OnProgress,
     ) -> None:
         self.study, self.effect, self.data = study, effect, without_constants(view)
-        self._options, self._on_progress = options, on_progress
+        self._options, self._on_progress, self._has_climbed = options, on_progress, False
         self._lattice = make_lattice(self.data, options)
         self._plan, self.evaluations, self._scored = self._lattice
         scorer, family = self.evaluations.scorer, self._plan.family
@@ -90,7 +90,7 @@ class _Run:
         if models := whole_class(self._lattice, self._options):
             return self._enumerated(models)
         coverage = self._searched()
-        wanted = self._options.complete_window and not coverage.exhaustive
+        wanted = (self._options.complete_window or self._has_climbed) and not coverage.exhaustive
         return self._completed(coverage) if wanted else coverage
 
     def kept(self) -> WindowModels:
@@ -152,8 +152,9 @@ class _Run:
         shown: dict[int, Average] = {}
 
         def covered(search: SearchResult) -> Coverage:
-            evaluated = search.models_tried - evaluations.repeats
-            levels = sum(level.new_models > 0 for level in search.levels)
+            of_beam = search.levels[: search.covered.beam_levels if search.covered else None]
+            evaluated = 1 + sum(level.new_models for level in of_beam) - evaluations.repeats
+            levels = sum(level.new_models > 0 for level in of_beam)
             return Coverage(evaluated, self._scored.scored, self._class_size, levels)
 
         def relay(now: Progress) -> None:
@@ -168,8 +169,17 @@ class _Run:
         watched = unwatched if self._on_progress is unwatched else relay
         beam = Beam(plan, evaluations.lattice, evaluations.scorer, evaluations)
         search = run_plan(self.study, self.data, self._options.of_search(), plan, watched, beam)
-        evaluations.note_expanded(each.model for level in search.by_level[:-1] for each in level)
-        return covered(search)
+        levels = search.covered.beam_levels if search.covered else len(search.levels)
+        evaluations.note_expanded(
+            each.model for level in search.by_level[:levels] for each in level
+        )
+        # The climb is not observed, so its best model is scored here, and then those around it.
+        coverage, best = covered(search), beam.best.model
+        if search.covered and evaluations.is_new(best):
+            evaluations.score([best])
+            self._has_climbed = True
+            return coverage._replace(evaluated=coverage.evaluated + 1, scored=self._scored.scored)
+        return coverage
 
     def _completed(self, coverage: Coverage) -> Coverage:
         """Score the neighbours of the window's models, and measure what that changed."""

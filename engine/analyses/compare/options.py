@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from engine.analyses.presentation import PRINT_SETTINGS
-from engine.analyses.search.options import LEVELS, MODELS, WIDTH, Direction, Models
+from engine.analyses.search.options import BEAM, LEVELS, MODELS, WIDTH, Direction, Models
 from engine.options import Options, Tick, option
 
 Criterion = Literal["bic", "aic"]
@@ -39,6 +39,7 @@ class CompareOptions(Options):
     models: Models = MODELS("loopless", field="type")
     width: int | None = WIDTH(None, field="")
     levels: int | None = LEVELS(None, field="")
+    beam: bool = BEAM(False)
     direction: Direction = option(
         "up",
         "Starting Model and Search Direction",

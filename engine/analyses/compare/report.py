@@ -76,7 +76,7 @@ def compare_report(result: CompareResult) -> Report:
 
 def _methods(result: CompareResult) -> Note:
     sentence = (
-        f"In each sample, a beam search of {result.options.models} models chose the best by "
+        f"In each sample, a search of {result.options.models} models chose the best by "
         f"{CRITERIA[result.options.sort_by]}, and we measured the distance between the two fits."
     )
     return methods_note([sentence], *result.samples)

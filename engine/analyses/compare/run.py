@@ -90,6 +90,7 @@ def _best(
         reference="bottom",
         width=options.width,
         levels=options.levels,
+        beam=options.beam,
         sort_by=options.sort_by,
     )
     if study.groups_are:  # each sample has its own, so no model can adjust for them

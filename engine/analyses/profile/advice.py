@@ -5,14 +5,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from engine.analyses.follow_ups import MANY_PREDICTORS
-from engine.analyses.search.options import DEFAULT_LEVELS
 from engine.data.recipe import MOST_GROUPS_ADJUSTED_FOR
 from engine.errors import shorten
 from engine.report.blocks import Report
 from engine.report.prose import listed
 from engine.runtime import limits
 
-_MOST_LEVELS = 30
+_MOST_FOR_ALL_MODELS = 300  # predictors, among which it takes seconds
 _MOST_FOR_LONG_RULES = 50  # variables
 _CHANCE = "Among so many, some are chance. Hold cases out to test them."
 _CHOSEN = "The best of many models looks better than it is. Cross-validate it from its report."
@@ -49,11 +48,6 @@ class Situation:
     @property
     def many(self) -> bool:
         return len(self.predictors) > MANY_PREDICTORS
-
-    @property
-    def levels(self) -> int:
-        """Enough levels for a search in which every variable may need a step or two."""
-        return min(max(DEFAULT_LEVELS, 2 * len(self.predictors)), _MOST_LEVELS)
 
     @property
     def counted(self) -> str:
@@ -179,10 +173,10 @@ def _to_predict(situation: Situation) -> list[Suggestion]:
         "Search of all models",
         "search",
         {"models": "all"},
-        f"With only {situation.counted}, it can afford every kind of model, interactions included.",
+        f"With {situation.counted}, it can afford every kind of model, interactions included.",
         [_CHOSEN],
     )
-    if not situation.many:
+    if len(situation.predictors) <= _MOST_FOR_ALL_MODELS:
         return [every, _average(situation)]
     survivors = replace(
         every,
@@ -223,10 +217,10 @@ def _to_find_structure(situation: Situation) -> list[Suggestion]:
     search = Suggestion(
         "Neutral search",
         "search",
-        {"models": "loopless" if situation.many else "all", "levels": situation.levels},
+        {"models": "loopless" if situation.many else "all"},
         f"With no outcome singled out, it finds which of your {situation.counted} are linked "
         "directly, and which only through others.",
-        ["Each level adds one link. If the best model is at the last level, allow more."],
+        ["A link that the search leaves out is too weak to show, which is not independence."],
     )
     return [search, _itemsets()]
 
@@ -320,7 +314,7 @@ def _to_weigh(situation: Situation) -> list[Suggestion]:
         )
         stepwise = Suggestion("Stepwise AIC", "logistic", {"stepwise": "both"}, single, doubt)
         return [logistic, _average(situation), stepwise]
-    greedy = {"models": "all", "sort_by": "aic", "width": 1, "levels": situation.levels}
+    greedy = {"models": "all", "sort_by": "aic", "width": 1}
     doubt.append("The report opens with the best model by dBIC. Read on to that by dAIC.")
     return [_average(situation), Suggestion("Stepwise AIC", "search", greedy, single, doubt)]
 

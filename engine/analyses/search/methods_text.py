@@ -14,6 +14,13 @@ def search_sentence(plan: SearchPlan) -> str:
         f", with at most {plan.max_order} variables in a new component" if plan.max_order else ""
     )
     ranking = (CRITERIA | _RANKINGS)[plan.sort_by]
+    if plan.thorough:
+        how = "jumps to pairs and triples of predictors, " if plan.system.directed else ""
+        climbed = "" if plan.family.state_based else f" It ended with {how}drops and swaps."
+        return (
+            f"A search of {plan.models} {kind} models{order} went up from "
+            f"{plan.family.name(plan.start)} for as long as {ranking} improved.{climbed}"
+        )
     return (
         f"A beam search of {plan.models} {kind} models{order} went {'up' if plan.up else 'down'} "
         f"from {plan.family.name(plan.start)} for up to {plan.levels} levels, "

@@ -62,9 +62,15 @@ LEVELS = partial(
     label="Search Levels",
     help="Steps beyond the start.",
     field="searchlevels",
-    usual=DEFAULT_LEVELS,
+    usual=f"as many as improve the model; {DEFAULT_LEVELS} in OCCAM's beam",
     in_file=True,
     bounds=whole(0),
+)
+BEAM = partial(
+    option,
+    label="Only OCCAM's beam",
+    help="Stop after the levels, as giving a width or levels also does. Otherwise a search up by "
+    "dBIC or dAIC goes on until nothing near its best model is better.",
 )
 INVERSE_NOTATION = partial(
     option,
@@ -91,6 +97,7 @@ class BeamOptions(Options):
     models: Models = MODELS("loopless")
     width: int | None = WIDTH(None)
     levels: int | None = LEVELS(None)
+    beam: bool = BEAM(False)
     start: str | None = option(
         None,
         "Starting Model",

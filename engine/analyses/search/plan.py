@@ -14,6 +14,7 @@ from engine.search.plan import Plan
 
 Value = TypeVar("Value")
 
+_MOST_IN_BEAM = 60  # variables of a neutral system; among more, a few levels decide nothing
 _NEED_SAMPLE_SIZE = ("bic", "aic", "alpha")
 
 
@@ -65,6 +66,13 @@ def _plan(data: Dataset, options: SearchOptions, family: ModelFamily[Any]) -> Se
     reference = named[options.reference or file.reference]
     sort_by = _usable("sort_by", options.sort_by, data, notices)
     smaller = sort_by == "alpha" and reference != family.top
+    prefer_larger = options.prefer == "larger" if options.prefer else not smaller
+    sizes = (options.width, options.levels, file.width, file.levels)
+    is_open = not options.beam and all(size is None for size in sizes) and options.models != "chain"
+    thorough = is_open and up and sort_by in ("bic", "aic") and prefer_larger
+    is_wide = not system.directed and len(system.variables) > _MOST_IN_BEAM and start == end
+    if thorough and is_wide and not family.state_based and options.models != "disjoint":
+        levels = 0
     return SearchPlan(
         family=family,
         models=options.models,
@@ -74,7 +82,8 @@ def _plan(data: Dataset, options: SearchOptions, family: ModelFamily[Any]) -> Se
         width=int(_first(options.width, file.width, defaults.DEFAULT_WIDTH)),
         levels=int(levels),
         sort_by=sort_by,
-        prefer_larger=options.prefer == "larger" if options.prefer else not smaller,
+        prefer_larger=prefer_larger,
+        thorough=thorough,
         alpha_threshold=float(
             _first(options.alpha_threshold, file.alpha_threshold, defaults.DEFAULT_ALPHA_THRESHOLD)
         ),

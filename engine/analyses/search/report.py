@@ -11,7 +11,7 @@ from engine.inference.claims import ALPHA
 from engine.report import claims
 from engine.report.blocks import Block, Column, Facts, Folded, Note, Plot, Point, Report, TableBlock
 from engine.report.export.methods_text import methods_note
-from engine.report.prose import best_in_words, in_words
+from engine.report.prose import best_in_words, in_words, listed, quantity
 from engine.report.tables import Columns
 from engine.search.levels import Kept
 
@@ -98,7 +98,9 @@ def _answer(result: SearchResult, leader: Kept | None) -> Iterator[str]:
         yield f"The table shows the information in each model kept, out of {tried:,} tried."
     else:
         row = result.table[leader]
-        yield _headline(result, leader)
+        yield _headline(result, leader) + (
+            " The search was cut short." if result.was_cut_short else ""
+        )
         name = row.name if len(row.name) <= _LONGEST_NAME_IN_PROSE else f"Model {row.id}"
         ties = len(result.best("bic")) - 1
         if row.pct_dh is None:
@@ -114,14 +116,37 @@ def _answer(result: SearchResult, leader: Kept | None) -> Iterator[str]:
         )
         why = "since chance could give as much among so many candidates"
         yield from claims.reservations(result.plan.system, result.claims, why)
+        yield from _coverage(result)
         yield from _advice(result, leader)
-    if not result.complete:
+    if not result.complete and result.plan.thorough:
+        yield "Incomplete: the search was stopped, and this is its best so far."
+    elif not result.complete:
         yield f"Incomplete: only {len(result.levels)} of {result.plan.levels} levels were finished."
+
+
+def _coverage(result: SearchResult) -> Iterator[str]:
+    """What a thorough search can say of the models that it didn't keep."""
+    if not (covered := result.covered):
+        return
+    plan, measure = result.plan, _MEASURES[result.plan.sort_by]
+    kind = "" if plan.models == "all" else f"{plan.models} "
+    if covered.enumerated:
+        above = "" if plan.start == plan.family.bottom else " that hold the start"
+        yield f"By {measure} the search found the best of all {kind}models{above}."
+    elif not covered.settled:
+        yield "It still improved when its steps were spent. Go on from the best model."
+    elif plan.family.state_based:
+        yield f"The search went on until {measure} no longer improved."
+    else:
+        sets = {"pair": covered.pairs, "triple": covered.triples}
+        tried = [quantity(count, noun) for noun, count in sets.items() if count]
+        jumps = f" It tried all {listed(tried)} of predictors as components." if tried else ""
+        yield f"No {kind}model a step above or below the best has a better {measure}.{jumps}"
 
 
 def _headline(result: SearchResult, leader: Kept) -> str:
     plan, system = result.plan, result.plan.system
-    if len(result.table) == 1:
+    if result.models_tried == 1:
         return "Only the starting model was measured."
     if leader.model == plan.family.bottom:
         return best_in_words(plan.family, leader.model)
@@ -143,7 +168,12 @@ def _in_words(result: SearchResult, kept: Kept) -> str:
 def _advice(result: SearchResult, leader: Kept) -> Iterator[str]:
     plan, system = result.plan, result.plan.system
     end = plan.family.top if plan.up else plan.family.bottom
-    if 0 < leader.level == plan.levels and leader.model != end and plan.models != "chain":
+    if (
+        not plan.thorough
+        and 0 < leader.level == plan.levels
+        and leader.model != end
+        and plan.models != "chain"
+    ):
         yield "It lies at the last level searched, so more levels may find a better model."
     one_component = plan.models == "loopless" and system.directed and system.free.bit_count() > 1
     if one_component and plan.family.state_based:
@@ -209,7 +239,7 @@ def _settings(result: SearchResult) -> Facts:
         "Starting Model": plan.family.name(plan.start),
         "Reference Model": plan.family.name(plan.reference),
         "Search Width": plan.width,
-        "Search Levels": plan.levels,
+        "Search Levels": "as many as improve" if plan.thorough else plan.levels,
         "Search Sorted By": _MEASURES[plan.sort_by],
         "Search Prefers": "larger values" if plan.prefer_larger else "smaller values",
         "Alpha Threshold": plan.alpha_threshold,

@@ -16,7 +16,7 @@ from engine.errors import OptionError
 from engine.lattice.sets import members, union
 from engine.lattice.states.model import free_components
 from engine.options import one_of
-from engine.search.levels import Kept, Level
+from engine.search.levels import Covered, Kept, Level
 from engine.search.measures import Scale, share
 from engine.search.ranking import TIE, Score, tiers, tolerance
 
@@ -59,7 +59,10 @@ class ModelRow:
 
 @dataclass(frozen=True, eq=False)
 class SearchResult(LearnedResult):
-    """The models that a search kept at each level. `data` is the view that was searched."""
+    """The models that a search kept at each level. `data` is the view that was searched.
+
+    A thorough search that has ended says what it `covered`.
+    """
 
     data: Dataset
     options: SearchOptions
@@ -71,6 +74,7 @@ class SearchResult(LearnedResult):
     unconverged: frozenset[Any]
     complete: bool
     margins: "Margins"
+    covered: Covered | None
 
     @property
     def by_level(self) -> list[tuple[Kept, ...]]:
@@ -94,6 +98,19 @@ class SearchResult(LearnedResult):
     def models_tried(self) -> int:
         """The number of models considered, the start included."""
         return 1 + sum(level.new_models for level in self.levels)
+
+    @property
+    def was_cut_short(self) -> bool:
+        """Whether it ended, going up, while its best model by dBIC might still have improved."""
+        plan = self.plan
+        if not self.complete or not self.covered:
+            if not plan.up or self.data.function_values or plan.models == "chain":
+                return not self.complete
+            best = self.simplest_best("bic")
+            return not self.complete or (
+                0 < best.level == plan.levels and best.model != plan.family.top
+            )
+        return not self.covered.settled
 
     @property
     def criteria(self) -> list[str]:
@@ -214,7 +231,18 @@ class SearchResult(LearnedResult):
         best = {"models": [self.table[self.simplest_best("bic")].name]}
         steps.append(follow_ups.export_to_r({"analysis": examiner, "options": best}))
         steps += follow_ups.conversion(self.study)
+        steps = [self._going_on(), *steps] if self.was_cut_short and self.plan.up else steps
         return FollowUps(steps, examiner, searched_from=family.name(self._adjusted_for))
+
+    def _going_on(self) -> FollowUp:
+        """A thorough search from where this one ended, or else one with no limit of its own."""
+        more: dict[str, Any] = {"levels": None, "width": None, "beam": False}
+        if self.plan.thorough:
+            more = {"start": self.plan.family.name(self.chosen.model)}
+        elif self.data.settings.levels is not None or self.plan.sort_by not in ("bic", "aic"):
+            more = {"levels": 3 * self.plan.levels}
+        reason = "A better model may lie beyond where it stopped."
+        return FollowUp("change", "Go on", reason, self.learned_by()[0], more)
 
     def _average(self, widened: bool) -> FollowUp:
         """The step to model averaging. Loopless models understate inclusion, so are `widened`."""

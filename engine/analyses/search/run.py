@@ -9,9 +9,15 @@ from engine.analyses.search.result import SearchResult
 from engine.data.dataset import Dataset
 from engine.data.preparation import adjusted
 from engine.data.study import Study
+from engine.runtime import limits
 from engine.runtime.progress import OnProgress, Progress, unwatched
 from engine.search.beam import Beam
+from engine.search.levels import Covered
 from engine.search.scorers import scorer_for
+from engine.search.thorough import Climb
+
+_SHARE_OF_BEAM = 0.3  # of a thorough search's progress
+_MOST_IN_LONG_BEAM = 10  # variables of a neutral system
 
 
 def search(
@@ -36,29 +42,55 @@ def run_plan(
     on_progress: OnProgress,
     beam: Beam | None = None,
 ) -> SearchResult:
-    """Advance a beam, by default a new one, through the plan's levels, reporting its progress."""
+    """Advance a beam, by default a new one, as far as the plan says, reporting its progress."""
     beam = beam or Beam(plan, plan.lattice(), scorer_for(data, plan))
-    entropies, scale, best = Entropies.of(beam.scorer.margins), beam.scale, beam.start
+    entropies, scale = Entropies.of(beam.scorer.margins), beam.scale
     measure = "information" if data.function_values else "bic"
+    share = _SHARE_OF_BEAM if plan.thorough else 1.0
 
-    def result(complete: bool) -> SearchResult:
+    def result(complete: bool, covered: Covered | None = None) -> SearchResult:
         levels, unconverged = tuple(beam.levels), frozenset(beam.scorer.unconverged)
-        found = beam.start, levels, unconverged, complete, beam.scorer.margins
+        found = beam.start, levels, unconverged, complete, beam.scorer.margins, covered
         return SearchResult(study, data, options, plan, entropies, scale, *found)
 
-    def announce(so_far: SearchResult, tried: int, name: str, done: int, total: int) -> None:
-        finished = len(so_far.levels)
-        stage = f"Level {finished + 1} of {plan.levels}"
-        facts = (("Models tried", f"{tried + done:,}"), ("Best so far", name))
-        fraction = (finished + done / total) / plan.levels
-        on_progress(Progress(stage, fraction, facts, so_far if finished else None))
+    def facts(tried: int) -> tuple[tuple[str, str], ...]:
+        best = max(beam.every, key=lambda kept: scale.exactly(measure, kept.entropy, kept.df))
+        name = plan.family.name(best.model, options.inverse_notation)
+        return ("Models tried", f"{tried:,}"), ("Best so far", name)
 
-    while len(beam.levels) < plan.levels and beam.kept:
-        so_far, name = result(complete=False), ""
-        if on_progress is not unwatched:
-            best = max([best, *beam.kept], key=lambda k: scale.exactly(measure, k.entropy, k.df))
-            name = plan.family.name(best.model, options.inverse_notation)
-        in_level = partial(announce, so_far, so_far.models_tried, name)
+    def announce(so_far: SearchResult, best: tuple[str, str], done: int, total: int) -> None:
+        finished = len(so_far.levels)
+        stage = f"Level {finished + 1}{'' if plan.thorough else f' of {plan.levels}'}"
+        fraction = share * (finished + done / total) / max(plan.levels, finished + 1)
+        tried = "Models tried", f"{so_far.models_tried + done:,}"
+        on_progress(Progress(stage, fraction, (tried, best), so_far if finished else None))
+
+    while beam.kept and (len(beam.levels) < plan.levels or _goes_on(beam)):
+        best = ("", "") if on_progress is unwatched else facts(0)[1]
+        in_level = partial(announce, result(complete=False), best)
         in_level(0, 1)
         beam.advance(in_level)
-    return result(complete=True)
+    if not plan.thorough:
+        return result(complete=True)
+    if plan.family.state_based:
+        return result(True, Covered(len(beam.levels), not beam.kept or beam.best not in beam.kept))
+    climb, so_far, fraction = Climb(beam), result(complete=False), share
+    shown = () if on_progress is unwatched else facts(so_far.models_tried)
+    for stage, done in climb.run():
+        if on_progress is not unwatched:
+            if len(beam.levels) > len(so_far.levels):
+                so_far = result(complete=False)
+                shown = facts(so_far.models_tried)
+            fraction = max(fraction, share + 0.99 * (1 - share) * done)
+            on_progress(Progress(stage, fraction, shown, so_far if so_far.levels else None))
+    return result(True, climb.covered)
+
+
+def _goes_on(beam: Beam) -> bool:
+    """Whether a thorough search's last level was its best. Many variables are left to the climb."""
+    plan = beam.plan
+    is_wide = not plan.family.state_based and not plan.system.directed
+    is_wide = is_wide and len(plan.system.variables) > _MOST_IN_LONG_BEAM
+    if not plan.thorough or is_wide or len(beam.levels) >= limits.LEVELS_UNASKED:
+        return False
+    return beam.best in beam.kept

@@ -1,0 +1,1 @@
+"""The scan of every pair or triple of predictors for an interaction."""

@@ -1,0 +1,1 @@
+"""Scanning every pair or triple of predictors."""

@@ -1,0 +1,143 @@
+"""Running the scan's kernels over all prefixes, in rounds between which the demand can rise."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.data.dataset import Rows
+from engine.runtime.arrays import Floats, Ints
+from engine.runtime.threads import each, thread_count
+from engine.search.scan import kernels
+from engine.search.scan.kernels import BLOCK, WORDS_AT_ONCE, Cases, Demand, Planes
+
+_MOST_STATES_IN_BITS = 8
+_PREFIXES_AT_ONCE = 32
+_STEPS_PER_ROW, _STEPS_PER_CELL = 4, 2  # in words counted
+_STEPS_PER_TASK = 200_000_000
+
+
+class Candidate(NamedTuple):
+    """Predictors, by their places in the view, with bounds on their statistic and its DF."""
+
+    variables: tuple[int, ...]
+    bound: float
+    fewest_df: int
+
+
+class Round(NamedTuple):
+    """Some sets that could meet the demand, once so many of all the sets are `done`."""
+
+    candidates: list[Candidate]
+    done: int
+
+
+class Scanner:
+    """Scans the predictors at these places of the rows' codes, against the outcome at `dv`."""
+
+    def __init__(
+        self, rows: Rows, cardinalities: Sequence[int], predictors: Sequence[int], dv: int
+    ) -> None:
+        self.predictors, used = list(predictors), np.flatnonzero(rows.weights > 0)
+        codes = rows.codes[[*predictors, dv]]
+        codes = codes if len(used) == len(rows.weights) else codes.take(used, axis=1)
+        weights, sizes = rows.weights[used], np.array([cardinalities[at] for at in predictors])
+        shares = np.bincount(codes[-1], weights)
+        shares = shares[shares > 0]
+        base = float(shares @ np.log(shares / shares.sum()))
+        self.cases = Cases(codes[:-1], sizes, codes[-1].copy(), cardinalities[dv], weights, base)
+        self._by_bits = bool((weights == 1).all() and sizes.max() <= _MOST_STATES_IN_BITS)
+
+    def count(self, order: int) -> int:
+        return math.comb(len(self.predictors), order)
+
+    def steps(self, order: int) -> int:
+        """Roughly the work of a scan, in words counted, of which a core does a billion a second."""
+        return self.count(order) * self._steps_each(order)
+
+    def most_df(self, order: int) -> int:
+        widest = sorted(self.cases.sizes.tolist())[-order:]
+        return max(1, math.prod(size - 1 for size in widest) * (self.cases.outcomes - 1))
+
+    @cached_property
+    def singles(self) -> Floats:
+        """Each predictor's likelihood ratio against the outcome alone."""
+        return kernels.joint_of_singles(self.cases)
+
+    def rounds(self, order: int, least: Callable[[], Floats], by_excess: bool) -> Iterator[Round]:
+        """Scan all sets of this order. Before each round, ask for the `least` statistic by DF."""
+        pairs = self._pairs if order == 3 else np.empty((0, 0))
+        return self._rounds(order, lambda: Demand(least(), self.singles, pairs, by_excess))
+
+    @cached_property
+    def _pairs(self) -> Floats:
+        pairs = np.zeros((len(self.predictors),) * 2)
+        nothing = Demand(np.full(2, np.inf), self.singles, pairs, False)
+        for _ in self._rounds(2, lambda: nothing):
+            pass
+        return pairs
+
+    def _rounds(self, order: int, demand: Callable[[], Demand]) -> Iterator[Round]:
+        variables, planes = len(self.predictors), self._planes if self._by_bits else None
+        if order == 2:
+            prefixes = np.arange(variables - 1)[:, None]
+        else:
+            prefixes = np.column_stack(np.triu_indices(variables - 1, 1))
+        passed = np.cumsum(variables - 1 - prefixes[:, -1])
+        # The first rounds are short, since nearly everything meets the first demand.
+        start, sets, steps = 0, 100, self._steps_each(order)
+        while start < len(prefixes):
+            done = int(passed[start - 1]) if start else 0
+            stop = max(start + 1, int(np.searchsorted(passed, done + sets)))
+            now, these = demand(), prefixes[start:stop]
+
+            def scanned(some: Ints, now: Demand = now) -> list[Candidate]:
+                if planes:
+                    found = kernels.scan_by_bits(self.cases, planes, now, some)
+                else:
+                    found = kernels.scan_by_rows(self.cases, now, some)
+                places = self.predictors
+                return [
+                    Candidate(
+                        (*(places[at] for at in some[number].tolist()), places[last]), bound, df
+                    )
+                    for number, last, bound, df in found
+                ]
+
+            size = max(1, min(_PREFIXES_AT_ONCE, len(these) // thread_count()))
+            tasks = [these[at : at + size].copy() for at in range(0, len(these), size)]
+            found = each(scanned, tasks, sets * steps // len(tasks))
+            start = min(stop, len(prefixes))
+            yield Round([x for part in found for x in part], int(passed[start - 1]))
+            sets = min(8 * sets, max(1, 4 * _STEPS_PER_TASK // steps))
+
+    def _steps_each(self, order: int) -> int:
+        cases, states = self.cases, float(self.cases.sizes.mean())
+        cells = _STEPS_PER_CELL * states**order * (cases.outcomes + 1)
+        if not self._by_bits:
+            return int(_STEPS_PER_ROW * len(cases.weights) + 10 * cells)
+        words = len(cases.weights) / 64 + cases.outcomes * WORDS_AT_ONCE / 2
+        return int((states ** (order - 1) - 1) * (cases.sizes.max() - 1) * words + cells)
+
+    @cached_property
+    def _planes(self) -> Planes:
+        cases, bits = self.cases, 64 * WORDS_AT_ONCE
+        counts = np.bincount(cases.outcome, minlength=cases.outcomes)
+        starts = np.append(0, np.cumsum(-(-counts // bits) * WORDS_AT_ONCE))
+        order = np.argsort(cases.outcome, kind="stable")
+        places = np.empty(len(order), np.int64)
+        gaps = 64 * starts[:-1] - (np.cumsum(counts) - counts)
+        places[order] = np.arange(len(order)) + np.repeat(gaps, counts)
+        blocks, states = -(-len(cases.codes) // BLOCK), int(cases.sizes.max())
+        width = min(BLOCK, len(cases.codes))
+        numbers = np.arange(len(order) + 1.0)
+        planes = Planes(
+            words=np.zeros((blocks, states, starts[-1], width), np.uint64),
+            starts=starts,
+            margins=np.zeros((blocks, cases.outcomes, states, width), np.int32),
+            n_log_n=numbers * np.log(np.maximum(numbers, 1)),
+        )
+        kernels.fill_planes(cases, places, planes)
+        return planes

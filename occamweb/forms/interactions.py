@@ -1,0 +1,16 @@
+"""The form of the scan for interactions."""
+
+from typing import ClassVar
+
+from occamweb.forms.base import AnalysisForm
+from occamweb.forms.layout import IN_SIGHT, Fieldset
+
+
+class InteractionsForm(AnalysisForm):
+    analysis = "interactions"
+    menu_name = "Interactions"
+    help_page = "interactions"
+    introduction = (
+        "Scan every pair or triple of predictors for an effect that they have only together."
+    )
+    page: ClassVar = {IN_SIGHT: [Fieldset(["order", "top", "permutations"])]}

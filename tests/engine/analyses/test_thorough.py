@@ -1,0 +1,139 @@
+"""The default search, which goes on until nothing near its best model is better."""
+
+import numpy as np
+import pandas
+import pytest
+
+import occam
+from engine.runtime import limits
+from engine.search import thorough
+from tests.samples import planted
+from tests.seeds import seeds
+
+
+def problem(seed, predictors):
+    """Linked predictors, and a few terms of up to four of them, which may lack lower effects."""
+    rng = np.random.default_rng(seed)
+    cases, sizes = int(rng.choice([300, 1000, 3000])), rng.choice([2, 2, 3], predictors)
+    codes, log_odds = rng.integers(0, sizes, (cases, predictors)), np.zeros(cases)
+    for at in np.flatnonzero(rng.random(predictors) < 0.4):
+        copied = codes[:, rng.integers(predictors)] % sizes[at]
+        codes[:, at] = np.where(rng.random(cases) < 0.5, copied, codes[:, at])
+    for _ in range(rng.integers(1, 6)):
+        part = rng.choice(predictors, rng.choice([1, 1, 2, 2, 3, 4]), replace=False)
+        table = rng.normal(size=sizes[part]) * rng.choice([0.3, 0.6, 1.2])
+        for axis in range(len(part) * rng.integers(2)):
+            table -= table.mean(axis, keepdims=True)
+        log_odds += table[tuple(codes[:, part].T)]
+    frame = pandas.DataFrame(codes).set_axis([*"abcdefgh"[:predictors]], axis=1)
+    return frame.assign(y=rng.logistic(size=cases) < log_odds)
+
+
+def tree(count, seed=0, cases=3000):
+    """Each variable mostly copies one or two earlier ones."""
+    rng = np.random.default_rng(seed)
+    codes = rng.integers(2, size=(count, cases))
+    for at in range(1, count):
+        copied = (
+            codes[rng.integers(at)] & codes[rng.integers(at)]
+            if at % 3 == 0
+            else codes[rng.integers(at)]
+        )
+        codes[at] = np.where(rng.random(cases) < 0.6, copied, codes[at])
+    return pandas.DataFrame(codes.T).add_prefix("v")
+
+
+@pytest.mark.parametrize(
+    ("models", "predictors", "dv"),
+    [("loopless", 6, "y"), ("disjoint", 5, "y"), ("all", 4, "y"), ("loopless", 4, None)],
+)
+def test_the_best_is_that_of_enumeration(models, predictors, dv, monkeypatch):
+    monkeypatch.setattr(thorough, "MOST_ENUMERATED", 0)
+    for seed in range(seeds(24)):
+        data = occam.read(problem(seed, predictors), dv=dv)
+        best = occam.average(data, models=models, exhaustive=True).to_frame().bic.max()
+        assert occam.search(data, models=models).best().bic == pytest.approx(best, abs=1e-5), seed
+
+
+def test_a_small_lattice_is_enumerated():
+    result = occam.search(occam.read(problem(0, 4), dv="y"), models="all")
+    assert "By dBIC the search found the best of all models." in result.summary
+    assert "out of 167 tried" in result.summary[1]
+
+
+@pytest.mark.parametrize("models", ["loopless", "all", "disjoint"])
+@pytest.mark.parametrize(
+    ("count", "order", "covered"), [(100, 2, "4,950 pairs"), (200, 3, "1,313,400 triples")]
+)
+def test_a_planted_set_is_found_by_a_plain_search(count, order, covered, models):
+    frame, causes = planted(count, order, effect=0.2)
+    data = occam.read(frame, dv="y")
+    result = occam.search(data, models=models)
+    assert result.supported == [causes]
+    assert covered in " ".join(result.summary)
+    assert occam.search(data, models=models, beam=True).supported == []
+
+
+def test_averaging_validation_and_compare_find_it_too():
+    frame, causes = planted(60, 2)
+    data = occam.read(frame, dv="y")
+    inclusion = occam.average(data).inclusion
+    assert {name for name in inclusion if inclusion[name] > 99} == set(causes)
+    assert occam.validate(data, folds=3).held_out.gain.brier > 0.05
+    assert f"{causes[0]} and {causes[1]} together" in occam.compare(data, data).summary[1]
+
+
+@pytest.mark.parametrize("count", [28, 70])
+def test_a_neutral_search_goes_on_and_is_no_worse_than_the_greedy_beam(count):
+    data = occam.read(tree(count))
+    result, greedy = occam.search(data), occam.search(data, width=1, levels=2 * count)
+    assert result.best().bic >= greedy.best().bic - 1e-6
+    assert len(result.models) < 50
+    fitted = occam.fit(data, result.best().name, graph=False).model
+    assert (fitted.loops, fitted.h) == (False, pytest.approx(result.best().h))
+    assert fitted.bottom.ddf == result.best().ddf
+    assert occam.search(data, models="all").best().bic >= result.best().bic - 1e-6
+
+
+@pytest.mark.parametrize("given", [{"width": 3}, {"levels": 7}, {"beam": True}])
+def test_a_width_or_levels_give_the_beam_which_says_that_it_was_cut_short(given):
+    result = occam.search(occam.read(tree(28)), **given)
+    assert max(row.level for row in result.models) == 7
+    assert result.summary[0].endswith("The search was cut short.")
+    assert "independent" not in " ".join(result.summary)
+    step = result._result.follow_ups().steps[0]
+    assert (step.label, step.options["levels"]) == ("Go on", None)
+
+
+def test_a_climb_among_loops_stops_at_its_budget_and_can_go_on(monkeypatch):
+    monkeypatch.setattr(limits, "LINKS_IN_CLIMB", 0)
+    data = occam.read(tree(28))
+    result = occam.search(data, models="all")
+    assert result.summary[0].endswith("The search was cut short.")
+    start = result._result.follow_ups().steps[0].options["start"]
+    assert occam.search(data, models="all", start=start).best().bic > result.best().bic
+
+
+@pytest.mark.parametrize(("dv", "start"), [("y", "IV:ABZ"), (None, "IVI:AB")])
+@pytest.mark.parametrize("models", ["loopless", "all"])
+def test_the_start_is_never_dropped(dv, start, models, monkeypatch):
+    monkeypatch.setattr(thorough, "MOST_ENUMERATED", 0)
+    rng = np.random.default_rng(0)
+    frame = problem(1, 5).assign(a=lambda f: rng.permutation(f.a), b=lambda f: rng.permutation(f.b))
+    found = occam.search(occam.read(frame, dv=dv), models=models, start=start)._result
+    assert all(found.plan.family.contains(kept.model, found.plan.start) for kept in found.table)
+
+
+def test_a_state_based_search_goes_on_while_it_improves():
+    result = occam.sb_search(occam.read(tree(11)), models="all", max_order=2)
+    assert result.best().level == max(row.level for row in result.models) - 1 > 7
+
+
+def test_a_thorough_search_can_be_stopped_with_its_best_so_far():
+    seen = []
+    result = occam.search(occam.read(tree(70)), on_progress=seen.append)
+    fractions = [each.fraction for each in seen]
+    assert fractions == sorted(fractions)
+    early = seen[len(seen) // 2].finished
+    assert early.was_cut_short
+    assert 0 < early.table[early.chosen].bic < result.best().bic
