@@ -2,11 +2,10 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from engine.errors import OptionError, TooLargeError
-from engine.runtime import limits
+from engine.errors import OptionError
 from engine.runtime.arrays import Codes, Floats
 
 NUMBER = r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
@@ -124,13 +123,6 @@ def outcome_of(data: Dataset) -> int:
     if data.dv is None:
         raise OptionError("Say which variable is the outcome to predict.", option="dv")
     return data.dv
-
-
-def check_state_space(variables: Iterable[Variable], advice: str) -> None:
-    if sum(math.log10(variable.cardinality) for variable in variables) > limits.STATE_SPACE_DIGITS:
-        raise TooLargeError(
-            f"The state space is larger than 10^{limits.STATE_SPACE_DIGITS}. {advice}"
-        )
 
 
 def bin_ends(label: str) -> tuple[str, str] | None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.data.binning import Coder, learn_coder
 from engine.data.cases import Cases
-from engine.data.dataset import Dataset, FileSettings, Rows, Variable, check_state_space
+from engine.data.dataset import Dataset, FileSettings, Rows, Variable
 from engine.data.recipe import Recipe
 from engine.data.table import Table, column_names, is_numbered
 from engine.runtime.arrays import Codes, Flags, Ints
@@ -61,7 +61,6 @@ def code_cases(
         return coder, Variable(name, coder.abbreviation, states, test_only, description)
 
     coders, variables = zip(*each(code, range(len(names)), 20 * len(table)), strict=True)
-    check_state_space(variables, "Ignore some columns.")
     data = Dataset(
         name=table.name,
         variables=variables,

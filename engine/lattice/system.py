@@ -62,6 +62,8 @@ class System:
 
     def size(self, variables: int) -> int:
         """The number of combinations of these variables' states."""
+        if variables.bit_count() == 1:  # not kept, since powers of two share 61 hashes
+            return self.cardinalities[variables.bit_length() - 1]
         if variables not in self._sizes:
             self._sizes[variables] = math.prod(self.cardinalities[v] for v in members(variables))
         return self._sizes[variables]

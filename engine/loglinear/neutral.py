@@ -20,11 +20,13 @@ from engine.loglinear.logistic import cross_entropy
 from engine.loglinear.margins import Margins
 from engine.loglinear.presolve import fit_table
 from engine.loglinear.solver import Accuracy, solve
+from engine.runtime import limits
 from engine.runtime.arrays import Floats
 from engine.runtime.threads import each
 
 _CELLS_WORTH_KEEPING = 5000
 _LOOPS_KEPT = 100
+_LINKS_PER_LAYOUT = 100  # whose fitting takes as long as laying out one component
 
 Loop = tuple[Component, ...]
 Table = tuple[Cells, Floats]
@@ -36,8 +38,6 @@ class Entropy(NamedTuple):
 
 
 class NeutralFitter:
-    """`effort` counts the links between cells and margins, in all the loops fitted so far."""
-
     def __init__(self, margins: Margins, accuracy: Accuracy) -> None:
         self.margins = margins
         self.accuracy = accuracy
@@ -47,8 +47,9 @@ class NeutralFitter:
         self._loop_tables: dict[Loop, list[Table]] = {}
 
     @property
-    def effort(self) -> int:
-        return sum(self._links.values())
+    def is_spent(self) -> bool:
+        """Whether the loops fitted so far have used up the limit of an open-ended search."""
+        return sum(self._links.values()) > limits.LINKS_UNASKED
 
     def entropies(self, models: Iterable[Structure]) -> list[Entropy]:
         return self._entropies([decompose(model) for model in models])
@@ -129,7 +130,7 @@ class NeutralFitter:
     def _solve(self, loop: Loop) -> tuple[Layout, CliqueTree, Floats, Entropy]:
         layout = Layout(self.margins, cache(self._table), loop)
         tree = layout.tree()
-        self._links[loop] = len(tree.links)
+        self._links[loop] = len(tree.links) + _LINKS_PER_LAYOUT * len(loop)
         fit, components = np.ones(tree.cliques[:, CELLS].sum()), len(tree.bounds) - 1
         uniform = -tilt(tree, fit, np.ones(len(tree.observed)), fit)
         if len(layout.cells) == 1:

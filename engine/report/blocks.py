@@ -1,11 +1,16 @@
 """A Report: a few kinds of block, whose cells keep their types and full precision."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 from engine import __version__
+from engine.errors import counted
+from engine.runtime import limits
+
+_PRINTED_BITS = int(limits.PRINTED_DIGITS * math.log2(10))
 
 Kind = Literal["text", "state", "name", "model", "integer", "number", "flag"]
 """A "model" can be fitted to the report's data. A "name" is that of any other model."""
@@ -13,11 +18,17 @@ Kind = Literal["text", "state", "name", "model", "integer", "number", "flag"]
 Layout = Literal["Fruchterman-Reingold", "Kamada-Kawai", "Reingold-Tilford", "Sugiyama"]
 
 
+def printable(value: Any) -> Any:
+    """The value, or for an integer with too many digits to print, its size in words."""
+    is_vast = isinstance(value, int) and value.bit_length() > _PRINTED_BITS
+    return counted(value) if is_vast else value
+
+
 def shown(value: object, number_format: str = ".10g") -> str:
     """A cell as text. Integers stay exact, and nothing is shown as minus zero."""
     if isinstance(value, float):
         return format(value, "z" + number_format).removesuffix(".")
-    return "" if value is None else str(value)
+    return "" if value is None else str(printable(value))
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 from engine.errors import DataError
 from engine.report import blocks
-from engine.report.blocks import Block, Column, Fact, Facts, Folded, Report, TableBlock
+from engine.report.blocks import Block, Column, Fact, Facts, Folded, Report, TableBlock, printable
 
 VERSION = 1
 _CLASSES: dict[str, Any] = {each.kind: each for each in get_args(Block)}
@@ -62,7 +62,12 @@ def _written(block: Block) -> dict[str, Any]:
     if isinstance(block, TableBlock):
         keys = [column.key for column in block.columns]
         written["rows"] = [dict(zip(keys, row, strict=True)) for row in block.rows]
+        for key in (column.key for column in block.columns if column.kind == "integer"):
+            for row in written["rows"]:
+                row[key] = printable(row[key])
         written["totals"] = dict(zip(keys, block.totals, strict=False))
+    elif isinstance(block, Facts):
+        written["facts"] = [Fact(fact.label, printable(fact.value)) for fact in block.facts]
     return written
 
 

@@ -5,15 +5,18 @@ of pairs that it gives a new common neighbour (Petitjean and Webb 2015, SIAM Dat
 """
 
 import heapq
+import math
 from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 
+from engine.errors import TooLargeError
 from engine.lattice.graph import Graph, graph_of, island_of_each
 from engine.lattice.neighbourhoods import Bond, Chordal
 from engine.lattice.sets import singles
 from engine.lattice.system import Structure
+from engine.runtime import limits
 from engine.runtime.arrays import Floats
 from engine.search.levels import Point
 from engine.search.measures import Scale
@@ -88,6 +91,11 @@ class LinkQueue:
     def _unconditional(self) -> list[_Entry]:
         """The best entries of pairs with no common neighbour: in arrays, since they are many."""
         margins, sizes = self._scorer.margins, np.array(self._system.cardinalities, np.float64)
+        if math.comb(len(sizes), 2) > limits.MODELS_PER_LEVEL:
+            raise TooLargeError(
+                f"There are {math.comb(len(sizes), 2):,} links to try, and the limit is "
+                f"{limits.MODELS_PER_LEVEL:,}. Name an outcome, or leave some variables out."
+            )
         firsts, seconds = np.triu_indices(len(sizes), 1)
         self.tried += len(firsts)
         alone: Floats = margins.entropies_of(np.arange(len(sizes))[:, None])

@@ -45,6 +45,8 @@ class Jumps:
         if len(few) < 2:
             return
         scanner = Scanner(Rows(codes, weights), system.cardinalities, few, system.dv or 0)
+        if scanner.steps(2) > limits.STEPS_OF_PAIRS:
+            return
         self.pairs = scanner.count(2)
         self.triples = scanner.count(3) if scanner.steps(3) <= limits.STEPS_OF_TRIPLES else 0
         for order in (2, 3) if self.triples else (2,):

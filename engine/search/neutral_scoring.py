@@ -26,6 +26,10 @@ class NeutralScorer(Scorer[Structure, Neighbourhood[Any]]):
         super().__init__(fitter.margins)
         self.fitter = fitter
 
+    @property
+    def is_spent(self) -> bool:
+        return self.fitter.is_spent
+
     def fit(self, models: list[Structure]) -> list[Fitted[Structure]]:
         found = list(zip(models, self.fitter.entropies(models), strict=True))
         self.unconverged.update(model for model, entropy in found if not entropy.converged)

@@ -42,6 +42,11 @@ class Scorer(ABC, Generic[Kind, Moves]):
         self.margins = margins
         self.unconverged: set[Kind] = set()
 
+    @property
+    def is_spent(self) -> bool:
+        """Whether it has done as much work as a search may that nobody gave a length."""
+        return False
+
     def top_entropy(self) -> float:
         """The saturated model's entropy, which is the least that any model has."""
         system, entropy = self.margins.system, self.margins.entropy

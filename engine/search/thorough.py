@@ -7,7 +7,6 @@ from itertools import chain, combinations
 from engine.lattice.lattices import StructureLattice
 from engine.lattice.sets import maximal, singles, union
 from engine.lattice.system import Structure
-from engine.runtime import limits
 from engine.search.beam import Beam
 from engine.search.chordal import LinkQueue
 from engine.search.exhaustive import all_models
@@ -77,7 +76,7 @@ class Climb:
             yield from self._loopless_start(scorer)
         while better := self._neighbour(parts):
             yield better
-            if isinstance(scorer, NeutralScorer) and scorer.fitter.effort > limits.LINKS_IN_CLIMB:
+            if scorer.is_spent:
                 return
         self.covered = self.covered._replace(settled=True)
 

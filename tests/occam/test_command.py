@@ -116,7 +116,7 @@ def test_a_terminal_shows_progress_apart_from_the_report(tmp_path):
     environment = os.environ | {"TERM": "xterm", "COLUMNS": "120"}
     report = subprocess.check_output(command, stderr=terminal, env=environment)
     os.set_blocking(screen, False)
-    assert b"Level 7 of 7" in os.read(screen, 10**5)
+    assert b"Models tried: " in os.read(screen, 10**5)
     assert b"Level 7 of 7" not in report
     os.close(screen), os.close(terminal)
 

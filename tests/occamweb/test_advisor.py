@@ -127,7 +127,7 @@ def test_the_form_has_the_roles_the_bins_and_folds_by_group(client):
     job = run(client, form)
     assert job.request["options"]["options"] == {"models": ["IV:DoseZ:SmokingZ"]}
     assert (job.recipe.iv, job.recipe.bins["dose"]) == (["dose", "smoking"], "3")
-    assert "4 grouped by site" in job.report().by_key["methods"].lines[0]
+    assert "4 folds by site" in job.report().by_key["methods"].lines[0]
 
 
 def test_going_back_keeps_the_answers(client):
@@ -157,7 +157,8 @@ def test_a_neutral_occam_file_is_asked_how_it_hangs_together(client):
     )
 
 
-def test_many_predictors_are_screened_and_the_second_search_says_so(client):
+def test_many_predictors_are_screened_and_the_second_search_says_so(client, monkeypatch):
+    monkeypatch.setattr("engine.analyses.profile.advice._MOST_FOR_ALL_MODELS", 30)
     advice = answer(client, ask(client, wide_file(40, 300, dv=20), "wide.txt"))
     assert titles(advice) == ["Loopless search", "Then all models of the survivors"]
     first = run(client, open_form(client, advice, 0), searchlevels=2)

@@ -54,6 +54,6 @@ def test_from_a_raw_csv_to_predictions(page, site):
         page.get_by_role("link", name="Download predictions.csv").click()
     assert download.value.suggested_filename == "new-predictions.csv"
     found = pandas.read_csv(io.BytesIO(download.value.path().read_bytes()))
-    data = occam.read(frame, dv="ill", bins={"dose": 4}, where="age >= 25")
+    data = occam.read(frame, dv="ill", bins={"dose": 4}, group="site", where="age >= 25")
     expected = occam.fit(data, "IV:DoseZ:SmokingZ").predict(new)
     pandas.testing.assert_frame_equal(found, expected, check_dtype=False)

@@ -34,6 +34,7 @@ from engine.search.exhaustive import score_all
 from engine.search.local import has_new_neighbour, score_around
 from engine.search.measures import Scale
 
+_NEIGHBOURS_UNASKED = 200
 _SHOWN_EARLY = 500  # models in the window; a report of more would hold up the search
 
 
@@ -85,6 +86,11 @@ class _Run:
         effect = design_effect(study)
         return cls(study, deflated(study.view, effect), effect, options, on_progress)
 
+    @property
+    def _is_costly(self) -> bool:
+        """Whether its models are neutral ones far up the lattice, which may take a second each."""
+        return self._has_climbed and not self._plan.system.directed
+
     def cover(self) -> Coverage:
         """Score the class of models, by enumeration or by search, and say how much was seen."""
         if models := whole_class(self._lattice, self._options):
@@ -118,9 +124,12 @@ class _Run:
         return [at for at, model in enumerate(kept.models) if key(model) in keys]
 
     def window_of(self, view: Dataset) -> WindowModels:
-        """The window of the same averaging of other rows."""
+        """The window of the same averaging of other rows; or if that is costly, of these models."""
         other = _Run(self.study, view, self.effect, self._options, unwatched)
-        other.cover()
+        if self._is_costly:
+            other.evaluations.score(self.kept().models)
+        else:
+            other.cover()
         return other.kept()
 
     def pooled(self, so_far: Average | None = None) -> WindowModels:
@@ -184,6 +193,8 @@ class _Run:
     def _completed(self, coverage: Coverage) -> Coverage:
         """Score the neighbours of the window's models, and measure what that changed."""
         scored, budget, spent = self._scored, self._options.budget, 0
+        if self._is_costly and not self._options.complete_window:
+            budget = min(budget, _NEIGHBOURS_UNASKED)
         before, mass = self.result(coverage, complete=False), scored.mass
         best = before.kept.entries[0]
         for spent in score_around(self.evaluations, lambda: self.kept().models, budget):

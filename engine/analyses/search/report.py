@@ -134,7 +134,7 @@ def _coverage(result: SearchResult) -> Iterator[str]:
         above = "" if plan.start == plan.family.bottom else " that hold the start"
         yield f"By {measure} the search found the best of all {kind}models{above}."
     elif not covered.settled:
-        yield "It still improved when its steps were spent. Go on from the best model."
+        yield "It still improved when its allowance of work was spent."
     elif plan.family.state_based:
         yield f"The search went on until {measure} no longer improved."
     else:

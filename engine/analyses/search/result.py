@@ -235,10 +235,14 @@ class SearchResult(LearnedResult):
         return FollowUps(steps, examiner, searched_from=family.name(self._adjusted_for))
 
     def _going_on(self) -> FollowUp:
-        """A thorough search from where this one ended, or else one with no limit of its own."""
+        """The same search with no limit of its own, or a longer one, or one from where it ended."""
         more: dict[str, Any] = {"levels": None, "width": None, "beam": False}
         if self.plan.thorough:
-            more = {"start": self.plan.family.name(self.chosen.model)}
+            more = (
+                {"levels": 2 * len(self.levels)}
+                if self.plan.family.state_based
+                else {"start": self.plan.family.name(self.chosen.model)}
+            )
         elif self.data.settings.levels is not None or self.plan.sort_by not in ("bic", "aic"):
             more = {"levels": 3 * self.plan.levels}
         reason = "A better model may lie beyond where it stopped."

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.data.dataset import LARGEST_WEIGHT, Dataset, Rows, check_state_space
+from engine.data.dataset import LARGEST_WEIGHT, Dataset, Rows
 from engine.data.table import Table, declared_table
 from engine.errors import TooLargeError, listing, shorten
 from engine.io.occam import ambiguities
@@ -55,7 +55,6 @@ def read_text(
                 f"Rebinning dropped {block.dropped:,} of {len(block.kept):,} {kind} rows."
             )
     variables = training_variables(training, notices)
-    check_state_space(variables, "Skip some variables with type 0.")
 
     blocks = [training]
     if test and test.kept.any():

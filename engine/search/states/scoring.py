@@ -132,6 +132,10 @@ class NeutralStateScorer(StateScorer):
         super().__init__(fitter.margins)
         self._fitter = fitter
 
+    @property
+    def is_spent(self) -> bool:
+        return self._fitter.is_spent
+
     def fit(self, models: list[StateModel]) -> list[Fitted[StateModel]]:
         found = list(zip(models, self._fitter.state_entropies(models), strict=True))
         self.unconverged.update(model for model, entropy in found if not entropy.converged)

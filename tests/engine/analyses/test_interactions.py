@@ -1,5 +1,6 @@
 """The scan for interactions, against fitting every pair and triple."""
 
+import json
 from itertools import combinations
 
 import numpy as np
@@ -9,6 +10,7 @@ import statsmodels.api as sm
 from scipy.stats import chi2
 
 import occam
+from engine.report import blocks
 from engine.search.scan import kernels
 from tests.samples import planted
 from tests.seeds import seeds
@@ -122,3 +124,11 @@ def test_a_scan_gives_its_best_so_far():
 def test_refusals_name_their_cause(recipe, options, message):
     with pytest.raises(occam.OccamError, match=message):
         occam.interactions(occam.read(planted(4, 2)[0], **recipe), **options)
+
+
+def test_a_state_space_too_large_to_print_is_no_obstacle(monkeypatch):
+    monkeypatch.setattr(blocks, "_PRINTED_BITS", 100)
+    data = occam.read(planted(80, 2, cases=300)[0], dv="y")
+    result = occam.fit(data, occam.interactions(data).to_frame().name[0])
+    assert "State Space Size,over 10^38" in result.to_csv()
+    assert json.loads(result.to_json())["blocks"]["models"]["rows"][0]["df"] == "over 10^37"

@@ -106,7 +106,7 @@ def test_a_width_or_levels_give_the_beam_which_says_that_it_was_cut_short(given)
 
 
 def test_a_climb_among_loops_stops_at_its_budget_and_can_go_on(monkeypatch):
-    monkeypatch.setattr(limits, "LINKS_IN_CLIMB", 0)
+    monkeypatch.setattr(limits, "LINKS_UNASKED", 0)
     data = occam.read(tree(28))
     result = occam.search(data, models="all")
     assert result.summary[0].endswith("The search was cut short.")
