@@ -10,6 +10,7 @@ class InteractionsForm(AnalysisForm):
     analysis = "interactions"
     menu_name = "Interactions"
     help_page = "interactions"
+    verb = "Scan"
     introduction = (
         "Scan every pair or triple of predictors for an effect that they have only together."
     )

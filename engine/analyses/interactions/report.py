@@ -40,8 +40,8 @@ def scan_report(result: Scan) -> Report:
         Note("answer", tuple(_answer(result)), "answer", model=drawn[0].name if drawn else ""),
         Note("notices", data.notices, "notice"),
         *(bars for number, row in enumerate(drawn, 1) for bars in _risks(result, row, number)),
-        _table(result),
         *_network(result),
+        _table(result),
     ]
     facts = {"Sample Size": data.training.total, "Sets Scanned": result.done}
     details: list[Block] = [
@@ -54,7 +54,7 @@ def scan_report(result: Scan) -> Report:
         *folded([block.key for block in details]),
     ]
     sheet = ["answer", "notices", "interactions", "data"]
-    title = f"Interactions in {data.name}"
+    title = f"Interactions of {data.name}"
     return Report("interactions", title, [*leading, *details], page, sheet, result.complete)
 
 

@@ -140,7 +140,7 @@ def _coverage(result: SearchResult) -> Iterator[str]:
     else:
         sets = {"pair": covered.pairs, "triple": covered.triples}
         tried = [quantity(count, noun) for noun, count in sets.items() if count]
-        jumps = f" It tried all {listed(tried)} of predictors as components." if tried else ""
+        jumps = f" It covered all {listed(tried)} of predictors." if tried else ""
         yield f"No {kind}model a step above or below the best has a better {measure}.{jumps}"
 
 
