@@ -150,11 +150,28 @@ def _prices_of_coding(study: Study) -> dict[int, float]:
 def claims_of_search(
     tester: TermTester, family: ModelFamily[Any], model: Any, start: Any
 ) -> Claims:
-    """What may be claimed of a model that a search from `start` chose."""
+    """What may be claimed of a model that a search from `start` chose.
+
+    The search kept the unconfirmed predictors that flatter the others, so a term must pass without
+    them too. A neutral link is only tested given what is linked to both its ends, as noise isn't.
+    """
     screened_out = len(tester.samples.study.recipe.screened_out)
     critical = layered(tester.system, family.state_based, screened_out)
     adjusted = family.components(family.adjusted(start))
-    return find_claims(tester, family.components(model), critical, adjusted)
+    flattered = set[Component]()
+
+    def log_critical(term: Component) -> float:
+        return -math.inf if term in flattered else critical(term)
+
+    while True:
+        claims = find_claims(tester, family.components(model), log_critical, adjusted)
+        if not claims.unconfirmed or not tester.system.directed:
+            return claims
+        firm = adjusted.union(claims.supported, claims.of_gaps, claims.circular)
+        failed = {x for x in claims.supported if not tester.compare(firm, x).passes(critical(x))}
+        if failed <= flattered:
+            return claims
+        flattered |= failed
 
 
 def _is_vast(tester: TermTester, term: Component) -> bool:

@@ -223,3 +223,11 @@ def test_what_was_fitted_to_the_outcome_makes_no_claim_of_noise():
 
     assert sum(cut(seed, 0) == "supported" for seed in range(40)) <= 3
     assert cut(0, 2) == "supported"
+
+
+@pytest.mark.parametrize("seed", [3, 82, 172])
+def test_noise_is_not_claimed_because_other_noise_flatters_it(seed):
+    """In these samples, one of 300 predictors passes beside the others that the search chose."""
+    result = occam.search(occam.read(noise(seed, 200, 300).astype(float), dv="y"))
+    assert result.best().bic > 0
+    assert result.supported == []
