@@ -7,11 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 from typing import Any
 
+import numpy as np
+
 from engine.analyses.analysis import Request
 from engine.analyses.compare.inputs import SamplePairs
 from engine.analyses.registry import ANALYSES
 from engine.data.recipe import Recipe
 from engine.io.sources import FileSource
+from engine.loglinear.counting import tally
 from engine.runtime.compiled import cache_folder, cache_lock, erase_unused_caches, is_cache_shared
 from engine.runtime.progress import unwatched
 from engine.runtime.threads import thread_count
@@ -71,6 +74,7 @@ def _lattice() -> None:
         _run("sb-fit", data, models=["A1B1Z:AZ:Z"])
         _run("compare", SamplePairs.of(data, data))
     _run("validate", data, folds=2, options={"models": "all"})
+    tally(np.zeros(1, np.int32), 1, np.ones(1))  # predictions with gaps give it writeable weights
 
 
 def _rules() -> None:

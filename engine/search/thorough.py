@@ -123,7 +123,29 @@ class Climb:
             self._best_of(below)
             or self._best_of(self._steps_from([self.best], up=True))
             or self._best_of(self._steps_from(below, up=True))
+            or self._rearranged(below)
         )
+
+    def _rearranged(self, below: list[Point]) -> Point | None:
+        """For a small loopless model: a jump to a clique, or a chord swapped for another."""
+        if self._plan.models != "loopless" or len(self._system.variables) > _MOST_SWAPPED_IN_LOOPS:
+            return None
+        if better := self._best_of(self._scored(self._with_cliques(below))):
+            return better
+        above = self._steps_from([self.best], up=True, width=_SWAPS)
+        return self._best_of(self._scored(self._steps_down(above)))
+
+    def _steps_down(self, points: list[Point]) -> Iterator[Structure]:
+        for point in points:
+            yield from self._lattice.adjacent(point.model, up=False)
+
+    def _with_cliques(self, below: list[Point]) -> Iterator[Structure]:
+        """Models with three or four variables joined, whose pairs may show nothing."""
+        variables = singles(self._system.free)
+        for base in (self.best.model, self._plan.start, *(point.model for point in below[:1])):
+            for clique in chain(combinations(variables, 3), combinations(variables, 4)):
+                if not self._family.has_loops(model := maximal([*base, union(clique)])):
+                    yield model
 
     def _best_step_of_many(self) -> Point | None:
         """The best step down, or else up. The other steps that would improve are noted.
