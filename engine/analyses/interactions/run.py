@@ -87,6 +87,8 @@ def _checked_scanner(study: Study, options: InteractionOptions) -> Scanner:
     if options.permutations and not (study.is_simple_sample and study.training.counted):
         cause = "Shuffles need independent cases, with no group, design or fractional weights."
         raise OptionError(cause, option="permutations")
+    if options.permutations and data.training.total * len(data.variables) > limits.TABLE_CELLS:
+        raise TooLargeError("There are too many cases to shuffle.", option="permutations")
     return Scanner(data.training, system.cardinalities, predictors, dv)
 
 
@@ -126,9 +128,9 @@ def _tested(result: Scan, best: Sequence[Interaction]) -> list[Scanned]:
     for found in best:
         variables = union(1 << at for at in found.variables)
         imputed = study.imputation and study.imputation.lacking & variables
-        is_plain, row = study.is_simple_sample and not imputed, _row(result, found)
+        is_plain = study.is_simple_sample and not imputed
         if is_plain and found.log_p > critical:
-            rows.append(row)
+            rows.append(_row(result, found))
             continue
         margins = margins or Margins(study.view, family.system)
         model = family.components(family.adjusted((variables,)))
@@ -136,7 +138,8 @@ def _tested(result: Scan, best: Sequence[Interaction]) -> list[Scanned]:
         nested = tester.compare(model, Component(variables | family.system.outcome))
         if not is_plain:
             _, statistic, df, log_p, *_ = nested.test()
-            row = _row(result, Interaction(found.variables, statistic, df, log_p))
+            found = Interaction(found.variables, statistic, df, log_p)
+        row = _row(result, found)
         rows.append(row._replace(supported=row.p_family <= ALPHA and nested.passes(critical)))
     return rows if result.options.permutations else sorted(rows, key=lambda row: row.p)
 
@@ -145,8 +148,6 @@ def _shuffled(data: Dataset, predictors: list[int], options: InteractionOptions)
     """The smallest ln p of each scan of a shuffled outcome."""
     if not options.permutations:
         return
-    if data.training.total * len(data.variables) > limits.TABLE_CELLS:
-        raise TooLargeError("There are too many cases to shuffle.", option="permutations")
     dv, sizes = outcome_of(data), [each.cardinality for each in data.variables]
     codes = np.repeat(data.training.codes, data.training.weights.astype(np.int64), axis=1)
     for number in range(options.permutations):
