@@ -57,6 +57,7 @@ def _written(model: Pipeline) -> dict[str, Any]:
         "variables": [asdict(coder) for coder in model.coders.values()],
         "rebinning": model.rebinning,
         "decimal_mark": model.decimal_mark,
+        "group_sizes": list(model.group_sizes),
         "bases": {
             name: {"state": base.state, "model": _written(base.model)}
             for name, base in model.bases.items()
@@ -86,6 +87,7 @@ def _read(stored: dict[str, Any]) -> Pipeline:
         recipe_to_save=recipe,
         rebinning=_typed(dict[str, dict[str, str]], stored.get("rebinning", {})),
         decimal_mark=_typed(Literal[".", ","], stored.get("decimal_mark", ".")),
+        group_sizes=[float(size) for size in stored.get("group_sizes", [])],
     )
     if model.predictor.kind != stored["kind"]:
         raise ValueError("The model is not of its analysis's kind.")
@@ -145,5 +147,11 @@ def _check(model: Pipeline) -> None:
         raise ValueError("The outcome's states don't agree.")
     if not (min(model.sizes) >= 0 and 0 < sum(model.sizes) < np.inf and all(model.needs)):
         raise ValueError("The outcome has no cases.")
+    if (sizes := model.group_sizes) and not (
+        len(sizes) == len(model.coders[str(model.recipe.group)].states)
+        and min(sizes) >= 0
+        and 0 < sum(sizes) < np.inf
+    ):
+        raise ValueError("The groups don't agree.")
     if model.positive is not None and len(model.sizes) != 2:
         raise ValueError("Only one of two states can be the positive one.")

@@ -27,10 +27,15 @@ def pipeline_of(study: Study, predictor: Predictor, analysis: str, options: Opti
     of_bases = (name for base in bases.values() for name in base.model.needs)
     needed = [*predictor.variables, str(recipe.dv), *of_bases]
     read = set(map(study.source.lookup, sources(needed, recipe.derive)))
+
+    def sizes(place: int) -> list[float]:
+        return list(np.bincount(data.training.codes[place], data.training.weights).tolist())
+
+    groups = [list(coders).index(x) for x in study.adjusted_for if x in predictor.variables]
     return Pipeline(
         predictor=predictor,
         outcome=list(coders.values())[dv],
-        sizes=np.bincount(data.training.codes[dv], data.training.weights).tolist(),
+        sizes=sizes(dv),
         coders={name: coders[name] for name in predictor.variables},
         bases=bases,
         positive=outcome.positive,
@@ -41,6 +46,7 @@ def pipeline_of(study: Study, predictor: Predictor, analysis: str, options: Opti
         recipe_to_save=_fit_to_save(recipe, study),
         rebinning={name: bins for name, bins in rebinning.items() if name in read},
         decimal_mark=study.source.decimal_mark,
+        group_sizes=sizes(groups[0]) if groups else [],
     )
 
 

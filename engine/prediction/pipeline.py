@@ -16,10 +16,12 @@ from engine.data.recipe import STAGE, Recipe
 from engine.data.table import Table
 from engine.errors import DataError, QuestionError, shorten
 from engine.loglinear.classification import PROBABILITY_TIE, commonest_first, likeliest
+from engine.prediction.new_groups import standardised
 from engine.prediction.predictor import Inputs, Predictor
 from engine.runtime.arrays import Flags, Floats, Ints
 
 _TRUTHS = {"TRUE", "FALSE"}
+_ANY_GROUP = "(any group)"  # not a blank, which may have been a group in training
 FLAGS = {
     "missing_value": "A predictor is missing.",
     "unknown_state": "A predictor has a state that no training case had.",
@@ -81,7 +83,8 @@ class Pipeline:
     `sizes` has the training cases in each of the outcome's states. The `positive` state of two is
     predicted above the `threshold`, if there is one. `recipe_to_save` is the `recipe` less any
     literal that names a case. `rebinning` has the bin of each state that a file in OCCAM's format
-    rebinned. `decimal_mark` is the training data's.
+    rebinned. `decimal_mark` is the training data's. `group_sizes` has the training cases in each
+    group, if the predictor adjusts for them.
     """
 
     predictor: Predictor
@@ -97,6 +100,7 @@ class Pipeline:
     recipe_to_save: Recipe
     rebinning: Mapping[str, Mapping[str, str]]
     decimal_mark: str
+    group_sizes: Sequence[float]
 
     def predict(self, table: Table, rows: Ints) -> Predictions:
         """Predict these rows of a Study's table, or of one that `aligned` gave."""
@@ -110,10 +114,16 @@ class Pipeline:
             else:
                 column = table.columns[name].take(rows)
             columns[name], codes[name] = column, coder.encode(column)[0]
+            if self.group_sizes and name == self.recipe.group:
+                continue  # a new group is expected
             flags["missing_value"] |= column.missing
             flags["unknown_state"] |= coder.unknown(column)
             flags["beyond_range"] |= coder.beyond(column)
-        forecast = self.predictor.predict(Inputs(len(rows), codes, columns))
+        cases = Inputs(len(rows), codes, columns)
+        if self.group_sizes:
+            forecast = standardised(self.predictor, cases, str(self.recipe.group), self.group_sizes)
+        else:
+            forecast = self.predictor.predict(cases)
         flags["unseen_combination"] |= forecast.support == 0
         states = self.choose(forecast.probabilities) if forecast.states is None else forecast.states
         return Predictions(**forecast._replace(states=states)._asdict(), flags=flags)
@@ -151,7 +161,7 @@ class Pipeline:
         columns: dict[str, TableColumn] = {}
         for name in sources(self.needs, formulas):
             if (found := table.lookup(name)) is None and name == self.recipe.group:
-                columns[name] = Numeric(np.full(len(table), np.nan))  # averaged over the groups
+                columns[name] = Categorical(np.zeros(len(table), np.int32), (_ANY_GROUP,))
                 continue
             if found is None:
                 raise DataError(f"The model needs {shorten(name)}. {table.no_column(name)}")

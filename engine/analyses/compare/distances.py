@@ -1,6 +1,7 @@
 """Distances between the fits of two files, whose cells are matched by abbreviation and label."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -13,24 +14,28 @@ from engine.lattice.states.model import StateModel
 from engine.lattice.system import System
 from engine.loglinear.cells import Cells
 from engine.loglinear.conditional import ConditionalFitter
+from engine.loglinear.counting import tally
 from engine.loglinear.extrapolation import predictions
-from engine.loglinear.joint import Joint
 from engine.loglinear.margins import Margins
 from engine.loglinear.neutral import NeutralFitter
 from engine.loglinear.solver import Accuracy
 from engine.runtime import limits
-from engine.runtime.arrays import Floats
+from engine.runtime.arrays import Floats, Ids
 
 _DECIMALS = 12  # so that equal fits are at distance 0
 
 
 class Side:
-    """One file of a pair. The other's states are added to its labels, as test rows' would be."""
+    """One file of a pair. The other's states are added to its labels, as test rows' would be.
+
+    Each has its own groups, so the fits are compared on the `shared` variables, which leave out a
+    group that is adjusted for.
+    """
 
     def __init__(self, data: Dataset, other: Dataset, model: StateModel) -> None:
         theirs = {variable.abbreviation: variable.states for variable in other.variables}
         variables = tuple(
-            replace(v, test_only=tuple(sorted(set(theirs[v.abbreviation]) - set(v.states))))
+            replace(v, test_only=tuple(sorted(set(theirs.get(v.abbreviation, ())) - set(v.states))))
             for v in data.variables
         )
         for variable in variables:
@@ -41,6 +46,7 @@ class Side:
                 )
         data = replace(data, variables=variables, test=None)
         self.system, self.model = System.of(data), model
+        self.shared = self.system.free & ~self.system.adjusted
         self.margins = Margins(data, self.system)
         self.accuracy = Accuracy.wanted(data.settings, self.margins.total)
 
@@ -58,21 +64,23 @@ class Side:
 
 
 def neutral_distances(selected: Side, other: Side) -> Distances:
-    first, second = _joint(selected), _joint(other)
-    cells = first.support()[0]
-    u, v = np.exp(first.logs(cells)), np.exp(second.logs(other.adopt(cells, selected)))
-    cells, probabilities = second.support()
-    rest = probabilities[np.isneginf(first.logs(selected.adopt(cells, other)))]
-    return _between(u, v, rest)
+    (first, u), (second, theirs) = _support(selected), _support(other)
+    in_first = selected.adopt(second, other).places_in(first, selected.margins.widths)
+    return _between(u, theirs, in_first)
 
 
-def _joint(side: Side) -> Joint:
+def _support(side: Side) -> tuple[Cells, Floats]:
+    """The cells of the shared variables to which the fit gives some probability, and that."""
     joint = NeutralFitter(side.margins, side.accuracy).joint(side.model)[0]
     limit = min(limits.CELLS_TO_LIST, limits.LINKS_PER_FIT // len(side.system.variables))
     if not (size := joint.size()) <= limit:
         count = counted(int(size) if math.isfinite(size) else 10**308)
         raise TooLargeError(f"A fit has {count} cells to list, and the limit is {limit:,}.")
-    return joint
+    cells, probabilities = joint.support()
+    if side.shared == cells.variables:
+        return cells, probabilities
+    of_cell, firsts = cells.grouping(side.shared, side.margins.widths)
+    return cells.on(side.shared).chosen(firsts), tally(of_cell, len(firsts), probabilities)
 
 
 class _DirectedFit:
@@ -80,16 +88,30 @@ class _DirectedFit:
 
     def __init__(self, side: Side) -> None:
         self.side, self._dv = side, side.system.dv or 0
-        self.cells, self.weights = side.margins.table(side.system.free)
+        self.cells, self.weights = side.margins.table(side.shared)
         self._fitter = ConditionalFitter(side.margins, self._dv, side.accuracy)
         self._fit = self._fitter.limit(side.model)
 
     def predict(self, file: "_DirectedFit") -> Floats:
         """p(DV | IVs) in a file's cells, with a column for each DV label of both files, sorted."""
-        fitted = predictions(self._fitter, self._fit, self.side.adopt(file.cells, file.side))
+        cells = self.side.adopt(file.cells, file.side)
+        fitted = sum(
+            share * predictions(self._fitter, self._fit, within)
+            for share, within in self._in_each_group(cells)
+        )
         dv = self.side.system.variables[self._dv]
         order = sorted(range(len(dv.labels)), key=dv.labels.__getitem__)
         return np.pad(fitted, ((0, 0), (0, len(dv.test_only))))[:, order]
+
+    def _in_each_group(self, cells: Cells) -> Iterator[tuple[float, Cells]]:
+        """Each group's share of the file, and the cells as if they were of that group."""
+        if not (group := self.side.system.adjusted):
+            yield 1.0, cells
+            return
+        groups, sizes = self.side.margins.table(group)
+        for code, size in zip(groups.states[0], sizes, strict=True):
+            states = np.insert(cells.states, cells.row(group), code, axis=0)
+            yield size / sizes.sum(), Cells(cells.variables | group, states)
 
 
 class DirectedPair:
@@ -102,10 +124,8 @@ class DirectedPair:
         self._shared = self._in_first < len(first.cells)
 
     def distances(self) -> Distances:
-        u, second = (x.weights[:, None] / x.weights.sum() * x.predict(x) for x in self._files)
-        v = np.zeros_like(u)
-        v[self._in_first[self._shared]] = second[self._shared]
-        return _between(u.ravel(), v.ravel(), second[~self._shared].ravel())
+        u, theirs = (x.weights[:, None] / x.weights.sum() * x.predict(x) for x in self._files)
+        return _between(u, theirs, self._in_first)
 
     def overlap(self) -> float:
         """The share of all cases whose combination of IVs is in both files."""
@@ -123,8 +143,11 @@ class DirectedPair:
         return round(float(apart / total), _DECIMALS)
 
 
-def _between(u: Floats, v: Floats, rest: Floats) -> Distances:
-    """The distances between distributions u and v. `rest` has v in further cells, where u is 0."""
+def _between(u: Floats, theirs: Floats, places: Ids) -> Distances:
+    """The distances between u and `theirs`, each row of which has a place in u, or past it."""
+    v, is_shared = np.zeros_like(u), places < len(u)
+    v[places[is_shared]] = theirs[is_shared]
+    u, v, rest = u.ravel(), v.ravel(), theirs[~is_shared].ravel()
     gaps = np.abs(np.append(u - v, rest))
     both = (u > 0) & (v > 0)
     distances = (

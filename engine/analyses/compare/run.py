@@ -10,6 +10,7 @@ from engine.analyses.compare.result import SELECTIONS, BestModel, CompareResult,
 from engine.analyses.search.options import SearchOptions
 from engine.analyses.search.plan import make_plan
 from engine.analyses.search.run import run_plan
+from engine.data.preparation import adjusted
 from engine.data.study import Study
 from engine.errors import TooLargeError, listing, naming
 from engine.lattice.states.model import StateModel
@@ -26,7 +27,7 @@ def compare(
 ) -> CompareResult:
     result = CompareResult(pairs.name, options, len(pairs.pairs))
     if result.count == 1:
-        result = replace(result, samples=pairs.pairs[0].studies)
+        result = replace(result, samples=tuple(map(adjusted, pairs.pairs[0].studies)))
     for pair in pairs.pairs:
         notices = list(_recodings(pair))
         comparison = _compare_pair(pair, result, on_progress, notices)
@@ -57,11 +58,12 @@ def _compare_pair(
         with naming(data.name):
             return _best(study, options, unwatched if on_progress is unwatched else relay, notices)
 
-    (a, a_model), (b, b_model) = best(pair.studies[0], 0.0), best(pair.studies[1], _SEARCH_SHARE)
+    first, second = map(adjusted, pair.studies)
+    (a, a_model), (b, b_model) = best(first, 0.0), best(second, _SEARCH_SHARE)
     report(2 * _SEARCH_SHARE, ("Measuring", pair.name))
     _, measure, sign = SELECTIONS[options.select]
     selected = "B" if sign * (getattr(b, measure) - getattr(a, measure)) > _TIE else "A"
-    sides = [Side(pair.a, pair.b, a_model), Side(pair.b, pair.a, b_model)]
+    sides = [Side(first.view, pair.b, a_model), Side(second.view, pair.a, b_model)]
     if selected == "B":
         sides.reverse()
     result = Comparison(pair.name, a, b, selected, None)
@@ -93,8 +95,6 @@ def _best(
         beam=options.beam,
         sort_by=options.sort_by,
     )
-    if study.groups_are:  # each sample has its own, so no model can adjust for them
-        study = replace(study, groups_are="clusters")
     data = replace(study.view, test=None)
     search = run_plan(study, data, settings, make_plan(data, settings), on_progress)
     notices += [f"{data.name}: {notice}" for notice in search.notices]

@@ -77,5 +77,7 @@ def _fold(
     above = ""
     if model.threshold is not None and model.positive is not None:
         above = f", {string(model.outcome.states[model.positive])}, {float(model.threshold)!r}"
+    if model.group_sizes:
+        yield f"model <- standardised(model, {string(export.names[str(model.recipe.group)])})"
     every = ", ".join(map(string, states))
     yield f"losses <- losses + score(model, x, fold, states = c({every}){above})"

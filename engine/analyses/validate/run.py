@@ -43,8 +43,6 @@ def validate(
             replace(options, permutations=0),
         )
     study = grouped_by(study, options.group)
-    if study.groups_are == "adjusted" and fold_method(study, options) == "group":
-        study = replace(study, groups_are="folds")  # no model can know a group that is held out
     study = suited(study, options.analysis, options.options)
     data, coders = study.view, study.coders
     states, method = coders[str(study.recipe.dv)].states, fold_method(study, options)

@@ -128,7 +128,20 @@ fit_directed <- function(x, w, outcome, classes, formula) {
   fitted <- shares(x[!duplicated(cell), , drop = FALSE])
   lr <- 2 * (x_log_y(counts, fitted) - x_log_y(colSums(counts), overall))
   list(fit = fit, lr = lr, df = df, has_zeros = min(fitted) < 1e-4, shares = shares,
-       outcome = outcome, classes = classes, overall = overall, size = sum(w))
+       outcome = outcome, classes = classes, overall = overall, size = sum(w),
+       sizes = function(variable) tapply(w, x[[variable]], sum))
+}
+
+# A case of a new group is predicted as if it were of each training group, weighed by their sizes.
+standardised <- function(model, group) {
+  weights <- prop.table(model$sizes(group))
+  replace(model, "shares", list(function(x) {
+    as_if <- function(one) weights[[one]] * model$shares(replace(x, group, one))
+    new <- !x[[group]] %in% names(weights)
+    shares <- model$shares(x)
+    shares[new, ] <- Reduce(`+`, lapply(names(weights), as_if))[new, ]
+    shares
+  }))
 }
 
 # Each formula is for a set of variables that the model joins.

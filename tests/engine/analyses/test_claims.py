@@ -231,3 +231,57 @@ def test_noise_is_not_claimed_because_other_noise_flatters_it(seed):
     result = occam.search(occam.read(noise(seed, 200, 300).astype(float), dv="y"))
     assert result.best().bic > 0
     assert result.supported == []
+
+
+def confounding_sites(seed, names="abcd", effect=0.0):
+    """Sites that differ in treatment and in risk."""
+    rng = np.random.default_rng(seed)
+    site = np.arange(4000) % len(names)
+    treated = rng.random(4000) < 0.1 + 0.8 * site / site.max()
+    risk = 1 / (1 + np.exp(1.5 - 3 * site / site.max() - effect * treated))
+    columns = {"site": np.array(list(names))[site], "a": treated, "y": rng.random(4000) < risk}
+    return pandas.DataFrame(columns).assign(b=rng.integers(2, size=4000))
+
+
+def standardised_risks(frame):
+    fit = smf.glm("y ~ site + a", frame.astype({"y": int}), family=sm.families.Binomial()).fit()
+    return np.array([fit.predict(frame.assign(a=a)).mean() for a in (False, True)])
+
+
+def test_a_new_group_is_not_guessed_from_the_predictors(tmp_path):
+    frame = confounding_sites(1, effect=0.7)
+    occam.search(occam.read(frame, dv="y", group="site")).predictor.save(tmp_path / "model.json")
+    model = occam.Model.load(tmp_path / "model.json")
+    cases = pandas.DataFrame({"a": [False, True]})
+    for new in (cases, cases.assign(site="elsewhere")):
+        assert model.predict(new).p_TRUE.tolist() == pytest.approx(standardised_risks(frame))
+
+
+@pytest.mark.parametrize("sites", ["ab", "abcd"])
+@pytest.mark.parametrize("analysis", ["search", "average", "logistic"])
+def test_a_validation_by_group_adjusts_for_the_other_groups(analysis, sites):
+    data = occam.read(confounding_sites(2, sites), dv="y", group="site")
+    result = occam.validate(data, analysis=analysis)
+    assert "a" not in result.table("chosen").variable.tolist()
+    assert result.held_out.gain.brier == pytest.approx(0, abs=0.005)
+    assert result.held_out.total("out_of_domain") == 0
+
+
+def test_compare_adjusts_each_sample_for_its_own_groups():
+    first, second = confounding_sites(3, "abcd", 0.7), confounding_sites(4, "xyz")
+    (pair,) = occam.compare(first, second, dv="y", group="site").pairs
+    assert pair.a.claim == "a predicts y, adjusted for site."
+    assert pair.b.name == "IV:SiteZ"
+    apart = np.abs(standardised_risks(first) - second.y.mean())
+    treated = pandas.concat([first, second]).a.mean()
+    assert pair.prediction_distance == pytest.approx(apart @ [1 - treated, treated])
+
+
+def test_a_neutral_compare_sums_each_fit_over_its_own_groups():
+    frames = confounding_sites(5, "abcd"), confounding_sites(6, "xyz")
+    (pair,) = occam.compare(*frames, group="site", ignore=["b"]).pairs
+    fits = []
+    for frame in frames:
+        within = [pandas.crosstab(frame.site, frame[name]).to_numpy() for name in "ay"]
+        fits.append(np.einsum("ga,gy->ay", within[0], within[1] / within[1].sum(1)[:, None]) / 4000)
+    assert pair.distances.absolute == pytest.approx(np.abs(fits[0] - fits[1]).sum())

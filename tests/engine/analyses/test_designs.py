@@ -198,9 +198,8 @@ def test_an_adjusted_model_predicts_with_the_group_or_without(tmp_path):
     frame = sites()
     result = occam.fit(occam.read(frame, dv="y", group="site"), "IV:UZ")
     assert result.predict(frame).p_TRUE.round(6).nunique() == 8
-    assert result.predict(frame[["u"]]).p_TRUE.tolist() == pytest.approx(
-        frame.groupby("u").y.transform("mean").tolist()
-    )
+    in_each_site = [result.predict(frame.assign(u=u)).p_TRUE.mean() for u in frame.u[:5]]
+    assert result.predict(frame[["u"]]).p_TRUE[:5].tolist() == pytest.approx(in_each_site)
     result.export_r(tmp_path)
     assert "R agrees" in run_r(tmp_path)
 

@@ -82,6 +82,12 @@ def test_a_validated_search(dv, settings, tmp_path):
     agreed(occam.validate(occam.read(cohort(), dv=dv), levels=3, folds=4, **settings), tmp_path)
 
 
+def test_held_out_groups_are_standardised_in_r_too(tmp_path):
+    data = occam.read(cohort(), dv="ill", group="site", gaps="complete")
+    agreed(occam.validate(data, "IV:SmokingZ"), tmp_path)
+    assert "standardised(model, " in (tmp_path / "analysis.R").read_text()
+
+
 def test_a_large_neutral_table_is_fitted_by_loglin_or_refused(tmp_path):
     data = read(wide_file(16, 3000))
     names = [variable.abbreviation for variable in data.variables]
