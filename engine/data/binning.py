@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 
@@ -65,13 +65,7 @@ class Coder:
     def codes_of(self, words: Categorical) -> tuple[Codes, tuple[str, ...]]:
         known = set(self.states)
         further = tuple(label for label in _seen(words) if label not in known)
-        _check_states(self.name, len(known) + len(further))
-        code_of = {label: code for code, label in enumerate([*self.states, *further])}
-        table = np.array([code_of.get(x, 0) for x in (*words.labels, MISSING)], np.uint16)
-        shift = int(MISSING in known)
-        if not further and (table[:-1] == np.arange(len(words.labels)) + shift).all():
-            return (words.codes + shift).astype(np.uint16), further  # as bins are, and quicker
-        return table[words.codes], further
+        return _coded(self.name, words, [*self.states, *further]), further
 
     def unknown(self, column: TableColumn) -> Flags:
         """The rows whose value is there, but is no number, or is no state that training had."""
@@ -91,8 +85,9 @@ def learn_coder(
     name: str, column: TableColumn, weights: Floats, recipe: Recipe
 ) -> tuple[Coder, Codes]:
     """Learn a column's cuts, pools and states by a settled recipe. Returns its codes too."""
-    coder = Coder(name, recipe.abbreviations[name], merged=dict(recipe.merge.get(name, {})))
-    coder = replace(coder, is_text=isinstance(column, Categorical) and not column.ordered)
+    is_text = isinstance(column, Categorical) and not column.ordered
+    merged = dict(recipe.merge.get(name, {}))
+    coder = Coder(name, recipe.abbreviations[name], merged=merged, is_text=is_text)
     if name in recipe.bins:
         values = column.numbers.values
         span = [float(np.fmin.reduce(values)), float(np.fmax.reduce(values))]
@@ -106,7 +101,7 @@ def learn_coder(
         coder = replace(coder, merged=merged)
         words = words.renamed([rare.get(label, label) for label in words.labels])
     coder = replace(coder, states=tuple(_seen(words)))
-    return coder, coder.codes_of(words)[0]
+    return coder, _coded(name, words, coder.states)
 
 
 def check_merges(name: str, column: TableColumn, recipe: Recipe) -> None:
@@ -181,15 +176,23 @@ def _binned(column: TableColumn, cuts: Sequence[float]) -> Categorical:
 
 def _seen(words: Categorical) -> list[str]:
     """The states that occur, in order. The first rows usually have them all, so are tried first."""
-    sizes = Categorical(words.codes[:_GLANCE], words.labels).tally()[1:]
-    sizes = sizes if sizes.all() else words.tally()[1:]
-    seen = (label for label, size in zip(words.labels, sizes.tolist(), strict=True) if size)
-    return ([MISSING] if words.codes.min(initial=0) < 0 else []) + words.in_order(seen)
+    gaps, *sizes = Categorical(words.codes[:_GLANCE], words.labels).tally().tolist()
+    if len(words) > _GLANCE:
+        gaps, *sizes = (words.codes.min() < 0, *sizes) if all(sizes) else words.tally().tolist()
+    return ([MISSING] if gaps else []) + words.in_order(compress(words.labels, sizes))
 
 
-def _check_states(name: str, states: int) -> None:
-    if states > limits.STATES_PER_VARIABLE:
+def _coded(name: str, words: Categorical, states: Sequence[str]) -> Codes:
+    """Each row's place among the states, which include all that occur."""
+    if len(states) > limits.STATES_PER_VARIABLE:
         raise TooLargeError(
             f"{shorten(name)} has more than {limits.STATES_PER_VARIABLE:,} states. Ignore it, bin "
             "it, or pool its rare states."
         )
+    if tuple(states) == words.labels:  # as bins are, and quicker
+        return words.codes.astype(np.uint16)
+    if tuple(states) == (MISSING, *words.labels):
+        return (words.codes + 1).astype(np.uint16)
+    code_of = {label: code for code, label in enumerate(states)}
+    table = np.array([code_of.get(x, 0) for x in (*words.labels, MISSING)], np.uint16)
+    return table.take(words.codes)

@@ -12,6 +12,7 @@ from engine.data.scales import in_natural_order
 from engine.runtime.arrays import Flags, Floats, Ids, Ints
 
 _NUMBER = re.compile(NUMBER)
+_FEW = 32
 
 
 def number_label(value: float) -> str:
@@ -110,6 +111,36 @@ class Categorical:
     def texts(self, missing: str = "") -> list[str]:
         cells: list[str] = np.array([*self.labels, missing], object)[self.codes].tolist()
         return cells
+
+
+class FewNumbers(Numeric):
+    """A column of a few numbers, held as its `words`. As floats, 50,000 SNPs take a gigabyte."""
+
+    _distinct: Floats
+
+    def __init__(self, codes: Ids, distinct: Floats) -> None:
+        """The `distinct` numbers ascend, and each has a case."""
+        words = Categorical(codes, tuple(map(number_label, distinct.tolist())), ordered=True)
+        vars(self).update(words=words, _distinct=np.array([*distinct.tolist(), np.nan]))
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    @property
+    def values(self) -> Floats:
+        return self._distinct.take(self.words.codes)
+
+    @property
+    def missing(self) -> Flags:
+        return self.words.missing
+
+
+def numbers_of(words: Categorical, values: Floats) -> Numeric:
+    """The column in which each label stands for its value."""
+    if len(values) > _FEW or not np.isfinite(values).all() or not words.tally()[1:].all():
+        return Numeric(np.append(values, np.nan)[words.codes])
+    distinct = sorted(set(listed := (values + 0.0).tolist()))
+    return FewNumbers(_recoded(words.codes, [*map(distinct.index, listed), -1]), np.array(distinct))
 
 
 TableColumn = Numeric | Categorical

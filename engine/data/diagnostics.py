@@ -1,8 +1,7 @@
 """The checks before fitting: what in prepared data may mislead. They advise, and never block."""
 
-import zlib
 from collections.abc import Iterator
-from itertools import chain
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +11,9 @@ from engine.data.dataset import MISSING, Dataset, Variable
 from engine.data.unicode import normalized
 from engine.errors import listing, shorten
 from engine.runtime import limits
-from engine.runtime.arrays import Flags, Floats
+from engine.runtime.arrays import Codes, Flags, Floats, Ints
+from engine.runtime.compiled import kernel
 from engine.runtime.limits import FEW_CASES
-from engine.runtime.threads import each
 
 _GLANCE = 2000  # rows, which usually tell two variables apart
 
@@ -29,13 +28,10 @@ class Finding(NamedTuple):
 
 def findings(data: Dataset) -> list[Finding]:
     codes, weights = data.training.codes, data.training.weights
-    own_weights = None if (weights == 1).all() else weights
-
-    def of_variable(place: int) -> list[Finding]:
-        sizes = np.bincount(codes[place], own_weights).astype(np.float64)
-        return list(_of_variable(data.variables[place], sizes, len(weights), data.imputes))
-
-    found = list(chain.from_iterable(each(of_variable, range(len(codes)), len(weights))))
+    starts = np.cumsum([0, *(variable.cardinality for variable in data.variables)])
+    sizes, found = _sizes(codes, weights, starts).tolist(), list[Finding]()
+    for variable, (start, stop) in zip(data.variables, pairwise(starts.tolist()), strict=True):
+        found += _of_variable(variable, sizes[start:stop], len(weights), data.imputes)
     found += _duplicates(data)
     found += _determining(data)
     if rows := np.count_nonzero(mostly_missing(data)):
@@ -64,10 +60,23 @@ def mostly_missing(data: Dataset) -> Flags:
     return 2 * missing > len(data.variables)
 
 
-def _of_variable(variable: Variable, sizes: Floats, rows: int, imputes: bool) -> Iterator[Finding]:
+@kernel
+def _sizes(codes: Codes, weights: Floats, starts: Ints) -> Floats:
+    """The cases in each state of each variable, whose states begin at these places."""
+    sizes = np.zeros(starts[-1])
+    for place, column in enumerate(codes):
+        own = sizes[starts[place] :]
+        for row, code in enumerate(column):
+            own[code] += weights[row]
+    return sizes
+
+
+def _of_variable(
+    variable: Variable, sizes: list[float], rows: int, imputes: bool
+) -> Iterator[Finding]:
     name, states, many = variable.name, variable.states, limits.MOST_STATES_UNBINNED
-    if states[0] == MISSING and sizes[0] > sizes.sum() / 2:
-        yield Finding("Over half missing", name, f"{sizes[0] / sizes.sum():.0%}")
+    if states[0] == MISSING and sizes[0] > sum(sizes) / 2:
+        yield Finding("Over half missing", name, f"{sizes[0] / sum(sizes):.0%}")
     present = [state for state in states if state != MISSING]
     rare = [state for state, size in zip(states, sizes, strict=True) if size < FEW_CASES]
     rare = [state for state in rare if state != MISSING or not imputes]
@@ -92,31 +101,41 @@ def _is_genotype(states: list[str]) -> bool:
     return all(len(state) == 2 and state[0].lower() == state[1].lower() for state in states)
 
 
-def _determines(data: Dataset, first: int, second: int) -> bool:
-    for a, b in (data.training.codes[[first, second], :stop] for stop in (_GLANCE, None)):
-        implied = np.zeros(data.variables[first].cardinality, np.uint16)
-        implied[a] = b
-        if (implied[a] != b).any():
+@kernel
+def _determines(first: Codes, states: int, second: Codes) -> bool:
+    implied = np.full(states, -1)
+    for row, code in enumerate(first):
+        if implied[code] >= 0 and implied[code] != second[row]:
             return False
+        implied[code] = second[row]
     return True
+
+
+@kernel
+def _partition(column: Codes, states: int) -> int:
+    """A hash of how the first rows are split, by numbering the states as they appear."""
+    numbers, count, digest = np.zeros(states, np.int64), 0, 0
+    for code in column[:_GLANCE]:
+        if not numbers[code]:
+            numbers[code] = count = count + 1
+        digest = digest * 1_000_003 + numbers[code]
+    return digest
 
 
 def _duplicates(data: Dataset) -> Iterator[Finding]:
     """Variables that split the rows alike, whatever their states are called."""
-    earlier: dict[tuple[int, int], int] = {}
+    earlier, codes = dict[tuple[int, int], int](), data.training.codes
     for place, variable in enumerate(data.variables):
-        if place != data.dv and variable.cardinality > 1:
-            column = data.training.codes[place, :_GLANCE]
-            _, firsts, inverse = np.unique(column, return_index=True, return_inverse=True)
-            partition = variable.cardinality, zlib.crc32(firsts[inverse].data)
-            twin = earlier.setdefault(partition, place)
-            if twin != place and _determines(data, twin, place):
+        if place != data.dv and (states := variable.cardinality) > 1:
+            twin = earlier.setdefault((states, _partition(codes[place], states)), place)
+            if twin != place and _determines(codes[twin], states, codes[place]):
                 original = shorten(data.variables[twin].name)
                 yield Finding("Duplicated", variable.name, f"as {original}")
 
 
 def _determining(data: Dataset) -> Iterator[Finding]:
     if data.dv is not None and data.variables[data.dv].cardinality > 1:
+        codes = data.training.codes
         for place, variable in enumerate(data.variables):
-            if place != data.dv and _determines(data, place, data.dv):
+            if place != data.dv and _determines(codes[place], variable.cardinality, codes[data.dv]):
                 yield Finding("Determines the outcome by itself", variable.name)

@@ -22,7 +22,7 @@ from engine.data.table import Table
 from engine.data.totals import TOTAL
 from engine.errors import OptionError, Question, answer, listing, shorten
 from engine.runtime.arrays import Flags
-from engine.runtime.threads import each
+from engine.runtime.threads import each_column
 
 _ZEROS = frozenset({"none", "nil", "zero"})
 _ROUNDING = 0.01
@@ -118,7 +118,9 @@ def _about_codes(
     alike = defaultdict[tuple[float, ...], list[str]](list)
     numeric = [x for x in names if isinstance(table.columns[x], Numeric) and x != recipe.weight]
     in_use = slice(None) if usable.all() else usable
-    found = each(lambda x: spikes(table.columns[x].numbers.values[in_use]), numeric, len(table))
+    found = each_column(
+        lambda x: spikes(table.columns[x].numbers.values[in_use]), numeric, len(table)
+    )
     for name, apart in zip(numeric, found, strict=True):
         real = set(map(number_in, recipe.values("not_missing", name)))
         if apart and name not in recipe.variables:  # a formula that names a code deals with it

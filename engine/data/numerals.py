@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -43,6 +44,7 @@ _CASES_FOR_EACH_CODE = 1.5
 _STEPS_BETWEEN_CODES = 20
 
 
+@lru_cache(1000)  # a wide table has the same few labels in each column
 def is_number(label: str) -> bool:
     """Whether it is a number with either decimal mark."""
     return any(pattern.fullmatch(label) for pattern in _WRITTEN.values())

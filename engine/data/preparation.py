@@ -49,8 +49,8 @@ def verbatim_study(source: Table, asked: Recipe, steps: FittedSteps) -> Study:
     assert declared, "only such a file has codes of its own"
     recipe = replace(
         asked,
-        dv=declared.dv,
-        iv=[name for name in source.columns if name != declared.dv],
+        dv=source.outcome,
+        iv=[name for name in source.columns if name != source.outcome],
         bins={EVERY_NUMERIC: "none"},
         gaps="state",
         abbreviations=declared.abbreviations,

@@ -111,14 +111,15 @@ class Reading(Options):
     )
 
     def is_text(self, column: str) -> bool:
-        return _plain(column) in self._plain_text
+        return bool(self.text) and _plain(column) in self._plain_text
 
     def is_numbers(self, column: str) -> bool:
-        return _plain(column) in self._plain_numbers
+        return bool(self.numbers) and _plain(column) in self._plain_numbers
 
     def values(self, name: ValueOption, column: str) -> set[str]:
         """The values that this option lists for this column, or for all."""
-        listed = self._values_by_column[name]
+        if not (listed := self._values_by_column[name]):
+            return set()
         return listed.get(None, set()) | listed.get(_plain(column), set())
 
     @cached_property

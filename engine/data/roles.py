@@ -57,8 +57,8 @@ def _settled(table: Table, recipe: Recipe, notices: list[str], questions: list[Q
 
     single = {option: one(option) for option in SINGLE_ROLES.values()}
     ignored, listed = several("ignore"), several("iv")
-    if table.declared and recipe.dv is None and table.declared.dv not in (*ignored, *listed):
-        single["dv"] = table.declared.dv
+    if recipe.dv is None and table.outcome not in (*ignored, *listed):
+        single["dv"] = table.outcome
     _check_one_role_each(single, ignored, listed)
     bins = keyed("bins", {k: v for k, v in recipe.bins.items() if k != EVERY_NUMERIC})
     merge, pool = keyed("merge", recipe.merge), keyed("pool", recipe.pool)

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, lru_cache
 
 from engine.data.dataset import state_order
 
@@ -60,9 +60,17 @@ _SCALES = [
 
 def in_natural_order(labels: Iterable[str]) -> list[str]:
     """Sort labels by their scale if they are on one, or else by value and by letter."""
+    listed = tuple(labels)
+    return list((_sorted_few if len(listed) <= _MOST_STATES else _sorted)(listed))
+
+
+def _sorted(labels: tuple[str, ...]) -> list[str]:
     ordered = sorted(labels, key=state_order)
     steps = steps_on_a_scale(ordered)
     return sorted(ordered, key=lambda label: steps.get(label, math.inf))
+
+
+_sorted_few = lru_cache(_sorted)  # a wide table has the same few labels in each column
 
 
 def steps_on_a_scale(labels: Iterable[str]) -> dict[str, int]:

@@ -25,7 +25,6 @@ class Declared:
     """
 
     abbreviations: dict[str, str]
-    dv: str | None
     weights: Floats
     in_test: Flags
     settings: FileSettings
@@ -40,7 +39,8 @@ class Table:
     `descriptions` has the labels that the file gives its columns. A column in `questions` can't be
     used until that is answered. `weighted_by` is the column that SPSS was told to weight by.
     `gap_spellings` has the words that were taken for missing in each column, blanks aside.
-    `decimal_mark` is the one that its numbers are written with.
+    `decimal_mark` is the one that its numbers are written with. `outcome` is the column that the
+    file makes the outcome, as OCCAM's and PLINK's do.
     """
 
     name: str
@@ -53,6 +53,7 @@ class Table:
     weighted_by: str | None = None
     gap_spellings: Mapping[str, Sequence[str]] = field(default_factory=dict)
     decimal_mark: str = "."
+    outcome: str | None = None
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -204,7 +205,6 @@ def declared_table(coded: Dataset) -> Table:
     in_test[len(coded.training.weights) :] = True
     declared = Declared(
         abbreviations={name: variable.abbreviation for name, variable in variables.items()},
-        dv=None if coded.dv is None else names[coded.dv],
         weights=weights,
         in_test=in_test,
         settings=coded.settings,
@@ -212,4 +212,5 @@ def declared_table(coded: Dataset) -> Table:
         coded=coded,
     )
     lines = np.zeros(len(weights), np.int64)
-    return Table(coded.name, LazyColumns(names, column), lines, coded.notices, declared)
+    columns, outcome = LazyColumns(names, column), None if coded.dv is None else names[coded.dv]
+    return Table(coded.name, columns, lines, coded.notices, declared, outcome=outcome)

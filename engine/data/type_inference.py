@@ -1,11 +1,12 @@
 """What a column looks like, from its name and its values."""
 
 import re
+from functools import lru_cache
 from itertools import filterfalse, islice
 
 import numpy as np
 
-from engine.data.columns import Categorical, Numeric, TableColumn, combinations
+from engine.data.columns import Categorical, FewNumbers, Numeric, TableColumn, combinations
 from engine.data.numerals import could_be_choices, is_number, names_codes
 from engine.data.table import Table
 from engine.runtime import limits
@@ -21,7 +22,7 @@ _UNIT = {"household", "family", "student", "pupil", "child", "individual", "user
 _UNIT |= {"animal", "mouse", "rat", "chick"}
 _FEWEST_UNITS = 15
 _JOINED_ID = re.compile(
-    r"(?:e|p|s|pt|pat|patient|sub|subj|subject|usubj|case|person|resp|user|customer|student|child"
+    r"(?:e|f|i|p|s|pt|pat|patient|sub|subj|subject|usubj|case|person|resp|user|customer|student|child"
     r"|hh|fam|family|study|uu)id|id(?:no|num|code)|identifier"
 )
 _BESIDE_A_NAME = {"id", "no", "nr", "nbr", "num", "number", "code", "name", "study", "trial"}
@@ -36,15 +37,16 @@ NEARLY_UNIQUE = 0.8  # distinct values, as a share of the cells that are not mis
 _FEWEST_SERIALS = 30  # more than there are chromosomes, or items in most scales
 
 
-def words_in(name: str) -> set[str]:
+@lru_cache  # each check of a column asks in turn
+def words_in(name: str) -> frozenset[str]:
     """The words of a name such as patientID or n_cases. Digits stay with theirs, as in N0."""
-    return {word.lower() for word in _WORDS.findall(name)}
+    return frozenset(map(str.lower, _WORDS.findall(name)))
 
 
 def distinct(column: TableColumn, most: int) -> int:
     """The number of different values, or any number above `most`."""
-    if isinstance(column, Categorical):
-        return len(column.labels)
+    if isinstance(column, Categorical | FewNumbers):
+        return len(column.words.labels)
     first = column.values[: _SAMPLED + most]
     sampled = len(np.unique(first[~np.isnan(first)]))
     return sampled if sampled > most else len(column.words.labels)
@@ -72,8 +74,10 @@ def strays(column: TableColumn) -> list[str]:
 def is_identifier(name: str, column: TableColumn) -> bool:
     """Whether it names the rows: it is nearly unique, and is text or is called an identifier."""
     many, named = limits.MOST_STATES_UNBINNED, names_rows(name)
+    if not named and (isinstance(column, Numeric) or len(column.labels) < NEARLY_UNIQUE * many):
+        return False
     if isinstance(column, Numeric):
-        values = column.values[~column.missing] if named else np.empty(0)
+        values = column.values[~column.missing]
         present, different = len(values), _different_whole_numbers(values)
     else:
         present, different = int(np.count_nonzero(column.codes >= 0)), len(column.labels)

@@ -12,7 +12,7 @@ from engine.data.dataset import Dataset, FileSettings, Rows, Variable
 from engine.data.recipe import Recipe
 from engine.data.table import Table, column_names, is_numbered
 from engine.runtime.arrays import Codes, Flags, Ints
-from engine.runtime.threads import each
+from engine.runtime.threads import each_column
 
 
 class Imputation(Protocol):
@@ -56,11 +56,13 @@ def code_cases(
         name, column = names[place], table.columns[names[place]]
         learned_from = column if whole else column.take(training.rows)
         coder, codes[0][place] = learn_coder(name, learned_from, weights[0], recipe)
-        codes[1][place], test_only = coder.encode(column.take(test.rows))
+        test_only: tuple[str, ...] = ()
+        if len(test.rows):
+            codes[1][place], test_only = coder.encode(column.take(test.rows))
         states, description = tuple(coder.states), table.descriptions.get(name, "")
         return coder, Variable(name, coder.abbreviation, states, test_only, description)
 
-    coders, variables = zip(*each(code, range(len(names)), 20 * len(table)), strict=True)
+    coders, variables = zip(*each_column(code, range(len(names)), len(table), 20), strict=True)
     data = Dataset(
         name=table.name,
         variables=variables,

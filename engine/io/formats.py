@@ -12,7 +12,7 @@ from typing import IO, Literal
 from engine.data.recipe import Reading
 from engine.data.table import Table
 from engine.errors import OccamError, OptionError
-from engine.io import archive
+from engine.io import archive, plink_sets
 from engine.io.text import plain_text
 
 Format = Literal[
@@ -25,6 +25,7 @@ Format = Literal[
     "Stata",
     "SAS",
     "SAS transport",
+    "PLINK",
 ]
 
 OF_ITEM_LISTS = ("sheet", "encoding", "seed")  # all that a recipe can say of one
@@ -37,6 +38,7 @@ _SIGNATURES: dict[Format, re.Pattern[bytes]] = {
     "SPSS portable": re.compile(rb"(?s).{0,160}ASCII SPSS PORT FILE|.{440,480}SPSSPORT"),
     "SAS": re.compile(rb"\x00{12}\xc2\xea\x81\x60\xb3\x14\x11\xcf"),
     "SAS transport": re.compile(rb"HEADER RECORD\*{7}LIB|\*\*COMPRESSED\*\*"),
+    "PLINK": re.compile(plink_sets.SIGNATURE),
     "ARFF": re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|%[^\r\n]*+)*+@relation\s", re.IGNORECASE),
 }
 _DIRECTIVE = re.compile(
@@ -93,6 +95,8 @@ def _packed_head(file: IO[bytes], head: bytes) -> bytes:
     packed = zipfile.ZipFile(file)
     if archive.is_document(packed):
         return head
+    if plink_sets.has_bed(packed):
+        return plink_sets.SIGNATURE
     (entry,) = archive.users_files(packed)
     return packed.open(entry).read(_HEAD)
 
@@ -108,7 +112,7 @@ def _format_by(head: bytes) -> Format:
 def read_file(content: bytes, name: str, reading: Reading, function_values: bool = False) -> Table:
     """Read a table in any format."""
     from engine.io.occam.reader import read_occam  # these load Numba
-    from engine.io.tables import arff_file, delimited, labelled, workbook
+    from engine.io.tables import arff_file, delimited, labelled, plink, workbook
 
     file_format = format_of(io.BytesIO(content))
     if function_values and file_format != "OCCAM":
@@ -119,7 +123,10 @@ def read_file(content: bytes, name: str, reading: Reading, function_values: bool
             return read_occam(content, name, reading.encoding, function_values=function_values)
         case "delimited" | "ARFF":
             read = arff_file.read_arff if file_format == "ARFF" else delimited.read_delimited
-            return read(plain_text(content, reading.encoding, notices), name, reading, notices)
+            table = read(plain_text(content, reading.encoding, notices), name, reading, notices)
+            return plink.with_pedigree(table)
+        case "PLINK":
+            return plink.read_bed_set(content, name, reading)
         case "workbook":
             return workbook.read_workbook(archive.unpack(content), name, reading)
         case program:

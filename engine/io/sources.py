@@ -7,6 +7,7 @@ from typing import ClassVar
 from engine.data.baskets import Baskets
 from engine.data.recipe import Recipe
 from engine.data.table import Table
+from engine.io import plink_sets
 from engine.io.formats import read_file
 from engine.io.pairs import Pairs, read_pairs
 
@@ -37,7 +38,9 @@ class FileSource(Source):
     stored: Path | bytes
 
     def content(self) -> bytes:
-        return self.stored if isinstance(self.stored, bytes) else self.stored.read_bytes()
+        if isinstance(file := self.stored, bytes):
+            return file
+        return plink_sets.zipped(file) if file.suffix.lower() == ".bed" else file.read_bytes()
 
 
 @dataclass(frozen=True, kw_only=True)

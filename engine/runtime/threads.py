@@ -16,6 +16,7 @@ Outcome = TypeVar("Outcome")
 
 # Handing work to a thread costs about as much as this many steps of a kernel's inner loop.
 _STEPS_PER_BATCH = 1_000_000
+_ROWS_FOR_THREADS = 30_000
 
 _share: ContextVar[int] = ContextVar("share", default=0)  # of the threads, within spread work
 
@@ -82,3 +83,10 @@ def each(
     """Yield `work` of each item, in order, computed on all cores."""
     for outcomes in spread(lambda batch: [work(item) for item in batch], items, steps_each):
         yield from outcomes
+
+
+def each_column(
+    work: Callable[[Item], Outcome], items: Sequence[Item], rows: int, steps_per_row: int = 1
+) -> Iterator[Outcome]:
+    """As `each`, for NumPy's work on columns. On short ones, threads just fight for the lock."""
+    return map(work, items) if rows < _ROWS_FOR_THREADS else each(work, items, steps_per_row * rows)

@@ -34,7 +34,7 @@ def proposals(table: Table) -> dict[str, Proposal]:
         remark = "" if table.declared else _remark(name, table.columns[name])
         roles[name] = Proposal("predictor", remark)
     if plain.dv:
-        roles[plain.dv] = Proposal("outcome", "The file declares it as the DV.")
+        roles[plain.dv] = Proposal("outcome", "The file has it as the outcome.")
     if plain.weight:
         roles[plain.weight] = Proposal("weight", "It gives each row's number of cases.")
     if plain.group:
@@ -46,7 +46,8 @@ def proposals(table: Table) -> dict[str, Proposal]:
     if len(groups) == 1 and not plain.group and len(among) > 2:
         reason = "Its name suggests groups, which validation should keep together."
         roles[groups[0]] = Proposal("group", reason)
-    if len(outcomes := list(_named_like_outcomes(table, among))) == 1 and len(among) > 1:
+    outcomes = [] if plain.dv else list(_named_like_outcomes(table, among))
+    if len(outcomes) == 1 and len(among) > 1:
         roles[outcomes[0]] = Proposal("outcome", "Its name suggests an outcome.")
     return roles
 

@@ -162,12 +162,10 @@ def _study(samples: Sequence[Table], recipe: Recipe, share: float | None) -> Stu
         return verbatim_study(table, recipe, FittedSteps())
     if recipe.sampling_weight:
         raise OptionError("Rules count cases, so they can't use these.", option="sampling_weight")
-    if table.declared:
-        outcome = [table.declared.dv] if table.declared.dv and recipe.iv is not None else []
-        table = replace(table, declared=replace(table.declared, dv=None, coded=None))
-        recipe = replace(
-            recipe, dv=recipe.dv or next((n for n in outcome if n not in recipe.ignore), None)
-        )
+    if not recipe.dv and recipe.iv is not None and table.outcome not in recipe.ignore:
+        recipe = replace(recipe, dv=table.outcome)
+    declared = table.declared and replace(table.declared, coded=None)
+    table = replace(table, declared=declared, outcome=None)
     if recipe.dv:
         listed = None if recipe.iv is None else [*recipe.iv, recipe.dv]
         recipe = replace(recipe, dv=None, iv=listed, keep=[*recipe.keep, recipe.dv])

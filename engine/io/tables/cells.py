@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.data import numerals
-from engine.data.columns import Categorical, Numeric, TableColumn
+from engine.data.columns import Categorical, Numeric, TableColumn, numbers_of
 from engine.data.gaps import Gaps
 from engine.data.recipe import DEFAULT_BINS, Reading
 from engine.data.table import Table
@@ -162,24 +162,25 @@ def _as_numeric(
     plain = numerals.values_of(written.plain, mark)
     ends = {label: numerals.beyond(*end, mark) for label, end in written.ends.items()}
     value_of = dict(zip(written.plain, plain.tolist(), strict=True)) | ends if ends else None
-    values = np.append([value_of[x] for x in column.labels] if value_of else plain, np.nan)
-    values = values[column.codes]
+    numbers = numbers_of(
+        column, np.array([value_of[x] for x in column.labels]) if value_of else plain
+    )
     alike = numerals.spellings_of_one_number(written.plain, plain, mark)
-    if alike and not ends and not surely and numerals.could_be_codes(name, values):
+    if alike and not ends and not surely and numerals.could_be_codes(name, numbers.values):
         notices.append(
             f"In {shorten(name)}, {listing(alike)} are different states. If they are one number, "
             "have the column read as numbers."
         )
         return column
     if ends:
-        exact = values[~column.has(ends) & ~column.missing]
+        exact = numbers.values[~column.has(ends) & ~column.missing]
         for label, (_, side) in () if surely else written.ends.items():
             past = exact > ends[label] if side > 0 else exact < ends[label]
             if np.mean(past) > _SHARE_PAST_AN_OPEN_END:
                 return column
         readings = ", ".join(f'"{shorten(label)}" as {value:.10g}' for label, value in ends.items())
         notices.append(f"In {shorten(name)}, open-ended values join the outer bins: {readings}.")
-    return Numeric(values)
+    return numbers
 
 
 def _may_have_north_america(

@@ -14,6 +14,7 @@ from engine.data.gaps import MISSING_SPELLINGS
 from engine.data.recipe import Reading
 from engine.io.tables.layout import Written
 from engine.io.tables.scanning import padded_columns
+from engine.io.tables.short_cells import short_columns
 from engine.runtime import limits
 from engine.runtime.arrays import Ints
 from engine.runtime.threads import each, spread
@@ -38,17 +39,18 @@ def parse_columns(
 ) -> Written:
     """Parse each column as Categorical text or, where that hides nothing, as Numeric.
 
-    In a long file, the sample suggests types that are quicker to parse. A column for which they
-    don't hold, or would hide how a cell was written, is parsed again as text. Raises ValueError if
-    pandas sees other rows.
+    Columns of a few short states don't need pandas. For the others of a long file, the sample
+    suggests types that are quicker to parse. A column for which they don't hold, or would hide how
+    a cell was written, is parsed again as text. Raises ValueError if pandas sees other rows.
     """
-    places, columns, gaps = range(rows.width), dict[int, TableColumn](), dict[int, str]()
+    columns, gaps = dict[int, TableColumn](short_columns(*rows)), dict[int, str]()
+    places = [at for at in range(rows.width) if at not in columns]
     usual_mark, shown = "," if rows.delimiter == ";" else ".", set[str]()
-    if len(rows.bounds) - 1 > len(sample):
+    if places and len(rows.bounds) - 1 > len(sample):
         full = [row[: rows.width] for row in sample if len(row) >= rows.width]
-        written = [set(cells) for cells in zip(*full, strict=True)] or [set()] * rows.width
-        spellings = [cells & MISSING_SPELLINGS for cells in written]
-        labels = [list(set(map(str.strip, cells)) - MISSING_SPELLINGS) for cells in written]
+        written = {at: {row[at] for row in full} for at in places}
+        spellings = {at: cells & MISSING_SPELLINGS for at, cells in written.items()}
+        labels = {at: list(set(map(str.strip, written[at])) - MISSING_SPELLINGS) for at in places}
         free = [at for at in places if not reading.is_text(names[at])]
         shown = shown.union(*(numerals.marks_shown(labels[at]) for at in free))
         mark = reading.decimal or (min(shown) if len(shown) == 1 else usual_mark)
@@ -63,7 +65,7 @@ def parse_columns(
         numeric = [at for at in places if types[at] == _NUMBERS]
         usual = Counter(x for at in numeric for x in sorted(spellings[at])).most_common(1)
         gaps = {at: min(spellings[at], default=usual[0][0] if usual else "") for at in numeric}
-        columns = _parse(rows, types, gaps, mark)
+        columns |= _parse(rows, types, gaps, mark)
         parsed = {at: column for at, column in columns.items() if isinstance(column, Numeric)}
         lost = each(
             lambda at: _needs_its_text(names[at], parsed[at], mark), list(parsed), len(rows.bounds)
@@ -74,7 +76,7 @@ def parse_columns(
     if again := {at: "object" for at in places if at not in columns}:
         columns |= _parse(rows, again, {}, ".")
     spelt = {at: spelling for at, spelling in gaps.items() if at not in again}
-    return Written([columns[at] for at in places], usual_mark, shown, spelt)
+    return Written([columns[at] for at in range(rows.width)], usual_mark, shown, spelt)
 
 
 def _quick_type(labels: list[str], rows: int, mark: str) -> str:
