@@ -56,9 +56,10 @@ class Filling:
 
     def __init__(self, study: Study, data: Dataset, gappy: list[int]) -> None:
         self._observed, self._gappy = data, gappy
-        self._variables = tuple(
-            _without_gap(each) if at in gappy else each for at, each in enumerate(data.variables)
-        )
+        variables = list(data.variables)
+        for at in gappy:
+            variables[at] = _without_gap(variables[at])
+        self._variables = tuple(variables)
         codes, gaps = self._split(data.training.codes)
         self.origins, self._weights = _pieces(gaps, data.training.weights, study.training.counted)
         sizes = [variable.cardinality for variable in self._variables]
@@ -67,12 +68,13 @@ class Filling:
             for at, variable in enumerate(data.variables)
             if variable.name in data.numbers
         }
-        codes, self._gaps = codes.take(self.origins, axis=1), gaps.take(self.origins, axis=1)
+        if len(self.origins) > codes.shape[1]:
+            codes, gaps = codes.take(self.origins, axis=1), gaps.take(self.origins, axis=1)
         for at, values in self._numbers.items():
             codes[at], sizes[at] = _quantile_bins(values, self._weights)
-        self._codes, self._outcome = codes, 0 if data.dv is None else 1 << data.dv
+        self._gaps, self._outcome = gaps, 0 if data.dv is None else 1 << data.dv
 
-        gaps, clusters = self._gaps, None
+        clusters = None
         if study.groups_are == "clusters":
             units = study.units()[study.training.rows[self.origins]]
             clusters = np.unique(units, return_inverse=True)[1]
@@ -80,8 +82,9 @@ class Filling:
             codes, sizes = np.vstack([codes, of_clusters]), sizes + states
             gaps = np.vstack([gaps, np.zeros(of_clusters.shape, np.bool_)])
         self._order = order = _canonical_order(codes, gaps, self._weights, self._numbers)
+        self._places, self._ordered = np.argsort(order), codes.take(order, axis=1)
         self._chains = Chains(
-            codes.take(order, axis=1),
+            self._ordered,
             gaps.take(order, axis=1),
             np.array(sizes, np.int64),
             self._weights[order],
@@ -124,12 +127,11 @@ class Filling:
 
     def _drawn(self, terms: Terms, kept: list[int], count: int, stream: int) -> Iterator[Codes]:
         """So many fillings of the columns `kept`, from chains that run side by side."""
-        places = np.argsort(self._order)
 
         def chain_from(first: int) -> list[Codes]:
-            draws = self._chains.draws(terms, kept, [self._observed.seed, _STREAM, stream, first])
-            some = islice(draws, min(_TABLES_PER_CHAIN, count - first))
-            return [codes.take(places, axis=1) for codes in some]
+            seed = [self._observed.seed, _STREAM, stream, first]
+            draws = self._chains.draws(terms, kept, seed, self._places)
+            return list(islice(draws, min(_TABLES_PER_CHAIN, count - first)))
 
         firsts, steps = range(0, count, _TABLES_PER_CHAIN), 100 * self._chains.steps(terms)
         return chain.from_iterable(each(chain_from, firsts, steps))
@@ -138,7 +140,7 @@ class Filling:
         terms, kept = self._terms(self.lacking, components), members(self.lacking)
         rng = np.random.default_rng([self._observed.seed, _STREAM + 1, stream])
         for drawn in self._drawn(terms, kept, count, stream):
-            codes = self._codes.copy()
+            codes = self._ordered[: len(self._variables)].take(self._places, axis=1)
             codes[kept] = drawn
             values = self._numbers_given(codes, rng) if self._numbers else {}
             codes[list(self._numbers)] = 0
@@ -162,7 +164,7 @@ class Filling:
         ]
         indicators = np.array(states, np.float64).reshape(len(states), len(order))
         found = matched(guesses, self._gaps[:, order], indicators, self._weights[order], rng)
-        return {variables[at].name: values[np.argsort(order)] for at, values in found.items()}
+        return {variables[at].name: values[self._places] for at, values in found.items()}
 
     def _from_donors(self, place: int, bins: Codes, rng: np.random.Generator) -> Floats:
         """A column of numbers, with each gap given the value of a case in the bin that it drew."""
@@ -199,9 +201,9 @@ class Filling:
         both[outcome], absent[outcome], sizes[outcome] = 0, False, 1
         weights = np.append(self._observed.training.weights, np.zeros(len(test.weights)))
         chains, kept = Chains(both, absent, sizes, weights, 0, None), self._gappy
-        seed = [self._observed.seed, _STREAM]
-        drawn = next(chains.draws(chains.terms(chains.lacking), kept, seed))
-        codes[kept] = np.where(gaps[kept], drawn[:, training.shape[1] :], codes[kept])
+        seed, rows = [self._observed.seed, _STREAM], np.arange(training.shape[1], len(weights))
+        drawn = next(chains.draws(chains.terms(chains.lacking), kept, seed, rows))
+        codes[kept] = np.where(gaps[kept], drawn, codes[kept])
         return codes
 
     def _notices(self) -> Iterator[str]:

@@ -61,21 +61,18 @@ def redraw(
     weights: Floats,
     equation: Equation,
     terms: Ints,
+    used: Ints,
     bootstrap: bool,
     rng: np.random.Generator,
 ) -> None:
-    """Fit these terms to the cases that have the target, and draw its gaps anew.
+    """Fit these terms, of the variables `used`, to the cases that have the target. Draw its gaps.
 
     With `bootstrap` the fit is to a Bayesian bootstrap of the cases (Rubin 1981, Ann. Statist. 9),
     which makes the imputation proper.
     """
     target, members, bounds, offsets, factors = equation
     own, absent, states = codes[target], gaps[target], sizes[target]
-    used = np.zeros(len(sizes), np.bool_)
-    for term in terms:
-        for variable in members[bounds[term] : bounds[term + 1]]:
-            used[variable] = True
-    of_row, firsts = refine(codes, sizes, np.flatnonzero(used), one_group(len(own)))
+    of_row, firsts = refine(codes, sizes, used, one_group(len(own)))
     counts = np.zeros((len(firsts), states))
     for row in range(len(own)):
         if not absent[row]:

@@ -80,7 +80,7 @@ class AllModels(Neighbourhood[int]):
             terms, added = self._origins.pop(model)
             terms = _terms_after_adding(terms, added, model)
         else:
-            terms = singles(self.system.free)
+            terms = self.system.singles_outside(0)
             for count, part in enumerate(model, 1):
                 terms = _terms_after_adding(terms, part, model[:count])
         return terms
@@ -136,15 +136,15 @@ class OnePredictor(Neighbourhood[int]):
         return len(model) == 1
 
     def moves(self, model: Structure) -> list[int]:
-        return singles(self.system.free ^ model[0] if self.up else model[0])
+        return self.system.singles_outside(model[0]) if self.up else singles(model[0])
 
     def apply(self, model: Structure, move: int) -> Structure:
         return (model[0] ^ move,)
 
     def df_changes(self, model: Structure, moves: Sequence[int]) -> list[int]:
-        size = self.system.size
-        before = self.per_term * size(model[0])
-        return [(before * size(iv) if self.up else before // size(iv)) - before for iv in moves]
+        before = self.per_term * self.system.size(model[0])
+        sizes = (self.system.cardinalities[iv.bit_length() - 1] for iv in moves)
+        return [(before * size if self.up else before // size) - before for size in sizes]
 
     def shared_moves(self, parents: list[Structure], moves: list[list[int]]) -> list[Iterable[int]]:
         # Two parents meet only by way of an IV that one has and the other lacks.
@@ -269,7 +269,7 @@ class DirectedDisjoint(Disjoint):
         return super().count(model) + sum(part.bit_count() == 1 for part in model)
 
     def moves(self, model: Structure) -> list[Bond]:
-        entering = singles(self.system.free ^ union(model)) if self.up else []
+        entering = self.system.singles_outside(union(model)) if self.up else []
         return [(iv, 0, 0) for iv in entering] + super().moves(model)
 
     def _splits(self, part: int) -> Iterable[Bond]:

@@ -46,6 +46,17 @@ class System:
         """The variables that parts are made of: all but the DV."""
         return (1 << len(self.variables)) - 1 - self.outcome
 
+    def singles_outside(self, variables: int) -> list[int]:
+        """Each free variable that is not among these. The sets are shared, as they can be large."""
+        found = self._singles.copy()
+        for place in members(variables & self.free):
+            del found[place]
+        return list(found.values())
+
+    @cached_property
+    def _singles(self) -> dict[int, int]:
+        return {place: 1 << place for place in range(len(self.variables)) if place != self.dv}
+
     @property
     def top(self) -> Structure:
         return (self.free,)

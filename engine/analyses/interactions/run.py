@@ -22,6 +22,7 @@ from engine.lattice.families import VariableBased
 from engine.lattice.sets import union
 from engine.lattice.states.model import Component
 from engine.lattice.system import System
+from engine.loglinear.chi_square import log_tail
 from engine.loglinear.counting import conditional_entropy
 from engine.loglinear.interaction import interaction_of
 from engine.loglinear.margins import Margins
@@ -124,17 +125,17 @@ def _row(result: Scan, found: Interaction) -> Scanned:
 def _tested(result: Scan, best: Sequence[Interaction]) -> list[Scanned]:
     """The rows with their verdicts. Under a group, a design or imputation, each is tested anew."""
     study, family, critical = result.study, result.family, math.log(ALPHA / result.count)
-    margins, rows = None, list[Scanned]()
+    margins, rows, filled_once = None, list[Scanned](), study.with_view(study.view)
     for found in best:
         variables = union(1 << at for at in found.variables)
-        imputed = study.imputation and study.imputation.lacking & variables
-        is_plain = study.is_simple_sample and not imputed
+        pooled = _could_pass_if_pooled(study, found, variables, critical)
+        is_plain = study.is_simple_sample and not pooled
         if is_plain and found.log_p > critical:
             rows.append(_row(result, found))
             continue
         margins = margins or Margins(study.view, family.system)
         model = family.components(family.adjusted((variables,)))
-        tester = TermTester(Samples(study, margins, model), ROUGH)
+        tester = TermTester(Samples(study if pooled else filled_once, margins, model), ROUGH)
         nested = tester.compare(model, Component(variables | family.system.outcome))
         if not is_plain:
             _, statistic, df, log_p, *_ = nested.test()
@@ -142,6 +143,22 @@ def _tested(result: Scan, best: Sequence[Interaction]) -> list[Scanned]:
         row = _row(result, found)
         rows.append(row._replace(supported=row.p_family <= ALPHA and nested.passes(critical)))
     return rows if result.options.permutations else sorted(rows, key=lambda row: row.p)
+
+
+def _could_pass_if_pooled(
+    study: Study, found: Interaction, variables: int, critical: float
+) -> bool:
+    """Whether the set has gaps, and is worth imputing again, which takes a second or more.
+
+    The view was filled without the interaction, so its statistic's excess over chance shrank with
+    the square of the share of complete cases. That is undone here, generously.
+    """
+    if not study.imputation or not study.imputation.lacking & variables:
+        return False
+    weights = study.view.training.weights
+    complete = weights[study.imputation.complete(variables)].sum() / weights.sum()
+    excess = max(0.0, found.statistic - found.df)
+    return not complete or log_tail(found.df + excess / complete**2, found.df) <= critical
 
 
 def _shuffled(data: Dataset, predictors: list[int], options: InteractionOptions) -> Iterator[float]:

@@ -64,8 +64,8 @@ class Demand(NamedTuple):
 
 @kernel
 def fill_planes(cases: Cases, places: Ints, planes: Planes) -> None:
-    """Set each row's bit, whose place among all the bits is given."""
-    for variable in range(len(cases.codes)):
+    """Set each row's bit, whose place among all the bits is given, in predictors of few states."""
+    for variable in np.flatnonzero(cases.sizes <= planes.words.shape[1]):
         block, at, column = variable // BLOCK, variable % BLOCK, cases.codes[variable]
         own = np.zeros((cases.sizes[variable], planes.starts[-1]), np.uint64)
         for row, place in enumerate(places):
@@ -119,7 +119,8 @@ def scan_by_bits(cases: Cases, planes: Planes, demand: Demand, prefixes: Ints) -
     joints, pairs = np.empty(BLOCK), demand.pairs
     for block in range((prefixes[:, -1].min() + 1) // BLOCK, len(planes.words)):
         offset = block * BLOCK
-        stop, states = min(BLOCK, variables - offset), cases.sizes[offset : offset + BLOCK].max()
+        stop = min(BLOCK, variables - offset)
+        states = min(most, cases.sizes[offset : offset + BLOCK].max())
         for number, prefix in enumerate(prefixes):
             first, second, cells = prefix[0], prefix[-1], 1
             start = max(0, second + 1 - offset)

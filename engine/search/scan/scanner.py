@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -40,7 +40,11 @@ class Scanner:
     def __init__(
         self, rows: Rows, cardinalities: Sequence[int], predictors: Sequence[int], dv: int
     ) -> None:
-        self.predictors, used = list(predictors), np.flatnonzero(rows.weights > 0)
+        used = np.flatnonzero(rows.weights > 0)
+        most = _MOST_STATES_IN_BITS if (rows.weights[used] == 1).all() else 0
+        # Those that are counted by rows go first, so that they are in no other's sets.
+        self.predictors = predictors = sorted(predictors, key=lambda at: cardinalities[at] <= most)
+        self._by_rows = sum(cardinalities[at] > most for at in predictors)
         codes = rows.codes[[*predictors, dv]]
         codes = codes if len(used) == len(rows.weights) else codes.take(used, axis=1)
         weights, sizes = rows.weights[used], np.array([cardinalities[at] for at in predictors])
@@ -48,14 +52,15 @@ class Scanner:
         shares = shares[shares > 0]
         base = float(shares @ np.log(shares / shares.sum()))
         self.cases = Cases(codes[:-1], sizes, codes[-1].copy(), cardinalities[dv], weights, base)
-        self._by_bits = bool((weights == 1).all() and sizes.max() <= _MOST_STATES_IN_BITS)
 
     def count(self, order: int) -> int:
         return math.comb(len(self.predictors), order)
 
     def steps(self, order: int) -> int:
         """Roughly the work of a scan, in words counted, of which a core does a billion a second."""
-        return self.count(order) * self._steps_each(order)
+        by_bits = math.comb(len(self.predictors) - self._by_rows, order)
+        of_rows = (self.count(order) - by_bits) * self._steps_each(order, by_bits=False)
+        return of_rows + (by_bits and by_bits * self._steps_each(order, by_bits=True))
 
     def most_df(self, order: int) -> int:
         widest = sorted(self.cases.sizes.tolist())[-order:]
@@ -80,46 +85,49 @@ class Scanner:
         return pairs
 
     def _rounds(self, order: int, demand: Callable[[], Demand]) -> Iterator[Round]:
-        variables, planes = len(self.predictors), self._planes if self._by_bits else None
+        variables = len(self.predictors)
         if order == 2:
             prefixes = np.arange(variables - 1)[:, None]
         else:
             prefixes = np.column_stack(np.triu_indices(variables - 1, 1))
         passed = np.cumsum(variables - 1 - prefixes[:, -1])
         # The first rounds are short, since nearly everything meets the first demand.
-        start, sets, steps = 0, 100, self._steps_each(order)
+        start, sets, first_by_bits = 0, 100, int(np.searchsorted(prefixes[:, 0], self._by_rows))
         while start < len(prefixes):
             done = int(passed[start - 1]) if start else 0
             stop = max(start + 1, int(np.searchsorted(passed, done + sets)))
-            now, these = demand(), prefixes[start:stop]
-
-            def scanned(some: Ints, now: Demand = now) -> list[Candidate]:
-                if planes:
-                    found = kernels.scan_by_bits(self.cases, planes, now, some)
-                else:
-                    found = kernels.scan_by_rows(self.cases, now, some)
-                places = self.predictors
-                return [
-                    Candidate(
-                        (*(places[at] for at in some[number].tolist()), places[last]), bound, df
-                    )
-                    for number, last, bound, df in found
-                ]
-
+            planes = self._planes if start >= first_by_bits else None
+            stop = stop if planes else min(stop, first_by_bits)
+            these, steps = prefixes[start:stop], self._steps_each(order, by_bits=bool(planes))
             size = max(1, min(_PREFIXES_AT_ONCE, len(these) // thread_count()))
             tasks = [these[at : at + size].copy() for at in range(0, len(these), size)]
-            found = each(scanned, tasks, sets * steps // len(tasks))
+            found = each(
+                partial(self._scanned, planes, demand()), tasks, sets * steps // len(tasks)
+            )
             start = min(stop, len(prefixes))
             yield Round([x for part in found for x in part], int(passed[start - 1]))
             sets = min(8 * sets, max(1, 4 * _STEPS_PER_TASK // steps))
 
-    def _steps_each(self, order: int) -> int:
-        cases, states = self.cases, float(self.cases.sizes.mean())
+    def _scanned(self, planes: Planes | None, demand: Demand, prefixes: Ints) -> list[Candidate]:
+        if planes:
+            found = kernels.scan_by_bits(self.cases, planes, demand, prefixes)
+        else:
+            found = kernels.scan_by_rows(self.cases, demand, prefixes)
+        places, firsts = self.predictors, prefixes.tolist()
+        return [
+            Candidate(tuple(sorted(places[at] for at in (*firsts[number], last))), bound, df)
+            for number, last, bound, df in found
+        ]
+
+    def _steps_each(self, order: int, by_bits: bool) -> int:
+        cases = self.cases
+        states = float(cases.sizes[self._by_rows if by_bits else 0 :].mean())
         cells = _STEPS_PER_CELL * states**order * (cases.outcomes + 1)
-        if not self._by_bits:
+        if not by_bits:
             return int(_STEPS_PER_ROW * len(cases.weights) + 10 * cells)
         words = len(cases.weights) / 64 + cases.outcomes * WORDS_AT_ONCE / 2
-        return int((states ** (order - 1) - 1) * (cases.sizes.max() - 1) * words + cells)
+        widest = cases.sizes[self._by_rows :][-BLOCK:].max()  # a block is counted as its widest
+        return int((states ** (order - 1) - 1) * (widest - 1) * words + cells)
 
     @cached_property
     def _planes(self) -> Planes:
@@ -130,7 +138,7 @@ class Scanner:
         places = np.empty(len(order), np.int64)
         gaps = 64 * starts[:-1] - (np.cumsum(counts) - counts)
         places[order] = np.arange(len(order)) + np.repeat(gaps, counts)
-        blocks, states = -(-len(cases.codes) // BLOCK), int(cases.sizes.max())
+        blocks, states = -(-len(cases.codes) // BLOCK), int(cases.sizes[self._by_rows :].max())
         width = min(BLOCK, len(cases.codes))
         numbers = np.arange(len(order) + 1.0)
         planes = Planes(
