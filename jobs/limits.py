@@ -19,7 +19,7 @@ class Limits:
 
     upload_mb: float = _limit(1000, 1000, "Size of one upload, in MB")
     unpacked_mb: float = _limit(2000, 2000, "Its size when unpacked, in MB")
-    variables: float = _limit(10_000, 0, "Variables declared in one file")
+    variables: float = _limit(100_000, 0, "Columns, or variables declared, in one file")
     job_seconds: float = _limit(86_400, 0, "Time for one job, in seconds")
     job_memory_mb: float = _limit(8000, 0, "Memory for one job, in MB")
     active_jobs: float = _limit(100, 0, "Your jobs that are queued or running")

@@ -86,7 +86,8 @@ def find_claims(
     add up. What the `start` model has is not tested. `passed` spares testing the model's own terms.
     """
     system, terms = tester.system, free_components(model)
-    adjusted = [term for term in terms if is_implied(term, start)]
+    start_terms = frozenset(free_components(start))  # the others imply none of these
+    adjusted = [term for term in terms if is_implied(term, start_terms)]
     untested = [term for term in terms if term not in adjusted]
     as_states = tester.samples.gappy & ~tester.samples.imputed
     supported, of_gaps, tests = list[Component](), list[Component](), 0
@@ -111,11 +112,14 @@ def find_claims(
         failed = [term for term in untested if term not in supported]
         joint = [term for term in failed if not term.pins and term.variables.bit_count() > 2]
         before, model = model, _split(system, model, joint)
-        model |= {term for term in start if not is_implied(term, model)}
-        parts = [term for term in free_components(model - before) if not is_implied(term, start)]
+        model |= {term for term in start_terms if not is_implied(term, model)}
+        parts = [
+            term for term in free_components(model - before) if not is_implied(term, start_terms)
+        ]
         tests += len(parts)
         untested = parts if tests <= _MOST_PARTS_TESTED else []
-    unconfirmed = [term for term in terms if term not in (*adjusted, *supported, *of_gaps)]
+    settled = {*adjusted, *supported, *of_gaps}
+    unconfirmed = [term for term in terms if term not in settled]
     fitted = union(1 << at for at, price in prices.items() if price == math.inf)
     circular = [term for term in unconfirmed if term.variables & fitted]
     return Claims(

@@ -3,17 +3,20 @@
 import math
 
 import numpy as np
+from scipy.special import xlogy
 
 from engine.inference.design import Totals
 from engine.inference.samples import Sample, Samples
 from engine.lattice.sets import union
 from engine.lattice.states.model import Component, StateModel
 from engine.loglinear.conditional import cells_of
-from engine.loglinear.logistic import fit_logistic, logistic_tree
+from engine.loglinear.logistic import logistic_tree
+from engine.loglinear.presolve import fit_table
 from engine.loglinear.solver import Accuracy
 from engine.runtime.arrays import Floats, Ids
 
 _MOST_ENTRIES, _MOST_COLUMNS = 20_000_000, 1500  # of a design matrix whose rank is found
+_CELLS_AT_ONCE = 1000  # of small tables, which alone would take less to fit than to lay out
 
 
 class LogisticTable:
@@ -54,35 +57,43 @@ class LogisticTable:
         return self._cells[component]
 
     def observed_fit(self, model: StateModel) -> tuple[float, Floats]:
+        """−2 times the log-likelihood, and each row's probabilities."""
         if model not in self._fits:
-            self._fits[model] = self.fit(model, self.counts, self._accuracy)
+            fit = self._fitted(model, self.counts[None], self._accuracy)
+            self._fits[model] = float(_deviances(self.counts[None], fit)[0]), fit[0]
         return self._fits[model]
 
-    def fit(self, model: StateModel, counts: Floats, accuracy: Accuracy) -> tuple[float, Floats]:
-        """−2 times the log-likelihood, and each row's probabilities."""
-        outcomes = counts.shape[1]
-        if outcomes < 2:
-            return 0.0, np.ones(counts.shape)
-        fit, bits = np.full(counts.shape, 1 / outcomes), math.log2(outcomes)
-        if components := self._in_use(model):
-            cells = np.array([self.cells(each) for each in components])
-            tree = logistic_tree(cells, np.array(list(map(self._target, components))), counts)
-            bits, _ = fit_logistic(tree, counts, fit, len(components), accuracy)
-        return 2 * math.log(2) * float(counts.sum()) * bits, fit
+    def _fitted(self, model: StateModel, tables: Floats, accuracy: Accuracy) -> Floats:
+        """Fit several tables of counts as one, in which each has cells of its own."""
+        count, _, outcomes = tables.shape
+        fit = np.full(tables.shape, 1 / outcomes)
+        if outcomes > 1 and (components := self._in_use(model)):
+            cells = np.array([self.cells(each) for each in components])[:, None]
+            if count > 1:
+                shifts = np.arange(count, dtype=np.int32)[:, None] * (
+                    cells.max(2, keepdims=True) + 1
+                )
+                cells = np.where(cells < 0, cells, cells + shifts)
+            counts, targets = (
+                tables.reshape(-1, outcomes),
+                np.array(list(map(self._target, components))),
+            )
+            tree = logistic_tree(cells.reshape(len(components), -1), targets, counts)
+            fit_table(tree, counts.ravel(), fit.ravel(), len(components), accuracy)
+        return fit
 
     def deviances(self, model: StateModel, draws: Floats, accuracy: Accuracy) -> Floats:
         """−2 times the log-likelihood of each of many tables of counts."""
         widest = Component(union(each.variables for each in model))
         if widest not in model:
-            return np.array([self.fit(model, counts, accuracy)[0] for counts in draws])
+            step = max(1, _CELLS_AT_ONCE // self.counts.size)
+            some = (draws[start : start + step] for start in range(0, len(draws), step))
+            return np.concatenate([_deviances(x, self._fitted(model, x, accuracy)) for x in some])
         # One component holds the rest, so the fit is its margin.
         order = np.argsort(cells := self.cells(widest), kind="stable")
         firsts = np.flatnonzero(np.diff(cells[order], prepend=-1))
         margins = np.add.reduceat(draws[:, order], firsts, axis=1)
-        shares = margins / margins.sum(axis=2, keepdims=True)
-        logs = np.log(shares, out=np.zeros_like(shares), where=margins > 0)
-        found: Floats = -2 * (margins * logs).sum(axis=(1, 2))
-        return found
+        return _deviances(margins, margins / margins.sum(axis=2, keepdims=True))
 
     def rank(self, model: StateModel) -> int | None:
         """The number of parameters that can be estimated. None if the design is too large."""
@@ -139,3 +150,8 @@ class LogisticTable:
 
     def _in_use(self, model: StateModel) -> list[Component]:
         return sorted(x for x in model if x.state(self._response) in (None, *self._columns))
+
+
+def _deviances(tables: Floats, shares: Floats) -> Floats:
+    found: Floats = -2 * xlogy(tables, shares).sum(axis=(1, 2))
+    return found

@@ -21,12 +21,14 @@ def without_term(system: System, model: StateModel, term: Component) -> StateMod
     """The model less a term. One of whole variables leaves the terms just below it."""
     rest = model - {term}
     below = () if term.pins else map(term.without, members(term.variables & system.free))
-    return rest.union(each for each in below if not is_implied(each, rest))
+    near = frozenset([x for x in rest if x.variables & term.variables]) or rest
+    return rest.union(each for each in below if not is_implied(each, near))
 
 
 def is_implied(term: Component, model: StateModel) -> bool:
     """Whether the model has this term, or a table of whole variables that holds it."""
-    return term in model or any(not term.variables & ~each.whole for each in model)
+    own = term.variables
+    return term in model or any(not own & ~x.whole for x in model if x.variables & own == own)
 
 
 class TermTester:
@@ -70,6 +72,6 @@ class TermTester:
             found = decompose_states(self.system, frozenset(free_components(model)))
             loops = (union(each.variables for each in loop) for loop in found.loops)
             self._pieces[model] = [*found.margins, *loops]
-        kept = union(piece for piece in self._pieces[model] if not term.variables & ~piece)
-        near = (each for each in model if each.variables & kept)
-        return frozenset(each._replace(variables=each.variables & kept) for each in near)
+        own = term.variables
+        kept = union([piece for piece in self._pieces[model] if piece & own == own])
+        return frozenset([Component(x & kept, pins) for x, pins in model if x & kept])

@@ -31,15 +31,14 @@ def neutral_name(system: System, model: Structure, inverse: bool = False) -> str
 
 
 def _written(system: System, components: Iterable[int], inverse: bool) -> list[str]:
-    ordered = sorted(components, key=members)
     if not inverse:
-        return [abbreviations(system, each) for each in ordered]
-    dv = abbreviations(system, system.outcome)
+        return [text for _, text in sorted(map(system.spelling, components))]
+    dv, ordered = abbreviations(system, system.outcome), sorted(components, key=members)
     return [f"[{abbreviations(system, system.free & ~each)}]{dv}" for each in ordered]
 
 
 def abbreviations(system: System, variables: int) -> str:
-    return "".join([system.variables[place].abbreviation for place in members(variables)])
+    return system.spelling(variables)[1]
 
 
 def parse_model(system: System, name: str, notices: list[str]) -> Structure:

@@ -22,6 +22,7 @@ class System:
     dv: int | None
     adjusted: int = 0  # the variables that every model adjusts for
     _sizes: dict[int, int] = field(default_factory=dict, repr=False)
+    _spellings: dict[int, tuple[list[int], str]] = field(default_factory=dict, repr=False)
 
     @classmethod
     def of(cls, data: Dataset) -> "System":
@@ -70,6 +71,14 @@ class System:
         """The parts that adjust: each such variable, in a neutral system with each other one."""
         partners = [0] if self.directed else singles(self.free & ~self.adjusted)
         return maximal([own | other for own in singles(self.adjusted) for other in partners])
+
+    def spelling(self, variables: int) -> tuple[list[int], str]:
+        """Their places, by which components are sorted, and their abbreviations run together."""
+        if (found := self._spellings.get(variables)) is None:
+            places = members(variables)
+            text = "".join([self.variables[place].abbreviation for place in places])
+            found = self._spellings[variables] = places, text
+        return found
 
     def size(self, variables: int) -> int:
         """The number of combinations of these variables' states."""

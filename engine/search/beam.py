@@ -1,13 +1,18 @@
 """The beam search: from level to level, keep the best neighbours and link them to their parents."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from engine.lattice.lattices import Lattice, StateLattice, StructureLattice
 from engine.loglinear.chi_square import log_tail
+from engine.search.chordal import LinkQueue
 from engine.search.levels import Kept, Level, Point
+from engine.search.link_screening import LinkScreening
 from engine.search.measures import Scale
+from engine.search.neutral_scoring import LooplessScorer
 from engine.search.plan import Plan
 from engine.search.ranking import TIE, Score, tiers
 from engine.search.scoring import Fitted, Scorer
@@ -50,10 +55,15 @@ class Beam:
         self.levels: list[Level] = []
         self._parents = [Chosen(start, df, [])]
         self._earlier, self._adopted = [plan.start], False
+        self._screening: Callable[..., Screening[Any, Any]] = _SCREENINGS[type(lattice)]
+        if LinkScreening.suits(plan) and isinstance(scorer, LooplessScorer) and not observer:
+            queue = LinkQueue(scorer, self.scale, plan.sort_by)
+            queue.start_at(plan.start)
+            self._screening = partial(LinkScreening, queue)
 
     def advance(self, announce: Announce) -> None:
         """Replace the models kept by the best of their neighbours."""
-        screening = _SCREENINGS[type(self.lattice)](
+        screening = self._screening(
             plan=self.plan,
             lattice=self.lattice,
             scorer=self.scorer,

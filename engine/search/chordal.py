@@ -8,88 +8,110 @@ import heapq
 import math
 from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from engine.errors import TooLargeError
-from engine.lattice.graph import Graph, graph_of, island_of_each
 from engine.lattice.neighbourhoods import Bond, Chordal
-from engine.lattice.sets import singles
+from engine.lattice.open_links import OpenLinks
 from engine.lattice.system import Structure
 from engine.runtime import limits
-from engine.runtime.arrays import Floats
+from engine.runtime.arrays import Floats, Ints
 from engine.search.levels import Point
 from engine.search.measures import Scale
 from engine.search.neutral_scoring import LooplessScorer
 
 _MOST_PATIENCE = 60
+_PAIRS_AT_ONCE = 1000
 
-_Entry = tuple[float, int, int, int, float]
-"""A link's loss by the criterion, its two variables' places, S, and its information."""
+
+class Link(NamedTuple):
+    """The change in the criterion if it is added, its variables' places, S, and its information."""
+
+    loss: float
+    first: int
+    second: int
+    given: int
+    bits: float
+
+    @property
+    def bond(self) -> Bond:
+        return 1 << self.first, 1 << self.second, self.given
 
 
 class LinkQueue:
-    """`tried` counts the links that were scored."""
+    """The links that are `open` to a model, by their loss. `tried` counts those scored."""
+
+    open: OpenLinks
 
     def __init__(self, scorer: LooplessScorer, scale: Scale, criterion: str) -> None:
         self._scorer, self._system = scorer, scorer.margins.system
         self._per_bit, self._per_df = scale.statistic(1), scale.penalty(criterion)
-        self._up = Chordal(self._system, 1, up=True)
-        self._patience, self.tried = min(len(self._system.variables), _MOST_PATIENCE), 0
+        self._up, self.tried = Chordal(self._system, 1, up=True), 0
+
+    def start_at(self, model: Structure) -> None:
+        self.open, self._heap, self._pairs_queued = OpenLinks(model), list[Link](), 0
+        self._push(self.open.within_islands())
+
+    def best(self, within: float = 0.0) -> list[Link]:
+        """The best link, and any others whose loss is within so much of its own."""
+        found, most = list[Link](), math.inf
+        while (link := self._first()) and (not found or link.loss < most):
+            found.append(heapq.heappop(self._heap))
+            most = min(most, link.loss + within)
+        for link in found:
+            heapq.heappush(self._heap, link)
+        return found
+
+    def add(self, link: Link) -> None:
+        self._push(self.open.add(link.bond))
+
+    def stepped(self, point: Point, link: Link) -> Point:
+        (added,) = self._up.df_changes(point.model, [bond := link.bond])
+        return Point(self._up.apply(point.model, bond), point.entropy - link.bits, point.df + added)
 
     def steps(self, point: Point) -> Iterator[Point]:
-        """Add the best link that keeps the model loopless, until a run of them hasn't helped.
+        """Add the best link, until a run of them hasn't helped.
 
         A link that costs a little may be the chord that lets a much better one in.
         """
-        graph = graph_of(point.model)
-        islands, queue = island_of_each(graph, self._system.free), list(self._unconditional)
-        near = {
-            (a, b)
-            for a in graph
-            for x in singles(graph[a])
-            for b in singles(graph[x] & ~graph[a] & -a)
-        }
-        queue += self._entries([(a, b, graph[a] & graph[b]) for a, b in sorted(near)])
-        heapq.heapify(queue)
-        behind, patience, since = 0.0, self._patience, 0
-        while queue and since < patience:
-            loss, first, second, given, information = heapq.heappop(queue)
-            a, b = 1 << first, 1 << second
-            if graph[a] & b or graph[a] & graph[b] != given:
-                continue  # it was scored again since
-            if islands[a] & b and not (given and self._separates(graph, a, b, given, islands[a])):
-                continue  # further links can't undo that, unless they add to S
-            if not given:
-                whole = islands[a] | islands[b]
-                islands.update(dict.fromkeys(singles(whole), whole))
-            point = self._stepped(point, (a, b, given), information)
-            yield point
-            behind, since = (behind + loss, since + 1) if behind + loss > 0 else (0.0, 0)
-            changed = [(a, x) for x in singles(graph[b] & ~graph[a] & ~b)]
-            changed += [(b, x) for x in singles(graph[a] & ~graph[b] & ~a)]
-            graph[a], graph[b] = graph[a] | b, graph[b] | a
-            bonds = [(min(x, y), max(x, y), graph[x] & graph[y]) for x, y in changed]
-            for entry in self._entries(bonds):
-                heapq.heappush(queue, entry)
+        self.start_at(point.model)
+        behind, since, patience = 0.0, 0, min(len(self._system.variables), _MOST_PATIENCE)
+        while since < patience and (link := self._first()):
+            yield (point := self.stepped(point, link))
+            behind, since = (behind + link.loss, since + 1) if behind + link.loss > 0 else (0.0, 0)
+            self.add(link)
 
-    def _stepped(self, point: Point, bond: Bond, information: float) -> Point:
-        model: Structure = point.model
-        (added,) = self._up.df_changes(model, [bond])
-        return Point(self._up.apply(model, bond), point.entropy - information, point.df + added)
+    def _first(self) -> Link | None:
+        """The best link that is still open. Unconditional ones are queued as they come near."""
+        heap, (losses, *columns) = self._heap, self._unconditional
+        while True:
+            start = self._pairs_queued
+            more = self.open.between_islands and start < len(losses)
+            if more and (not heap or heap[0].loss >= losses[start]):
+                self._pairs_queued = stop = start + _PAIRS_AT_ONCE
+                for link in map(Link, *(each[start:stop].tolist() for each in (losses, *columns))):
+                    if link.bond in self.open:
+                        heapq.heappush(heap, link)
+            elif heap and heap[0].bond not in self.open:
+                heapq.heappop(heap)
+            else:
+                return heap[0] if heap else None
 
-    def _entries(self, bonds: list[Bond]) -> list[_Entry]:
+    def _push(self, bonds: list[Bond]) -> None:
         self.tried += len(bonds)
         information = self._scorer.information(bonds).tolist()
         scored = zip(bonds, information, self._up.df_changes((), bonds), strict=True)
-        return [
-            (round(df * self._per_df - bits * self._per_bit, 7), _place(a), _place(b), given, bits)
-            for (a, b, given), bits, df in scored
-        ]
+        for (a, b, given), bits, df in scored:
+            loss = round(df * self._per_df - bits * self._per_bit, 7)
+            heapq.heappush(
+                self._heap, Link(loss, a.bit_length() - 1, b.bit_length() - 1, given, bits)
+            )
 
     @cached_property
-    def _unconditional(self) -> list[_Entry]:
-        """The best entries of pairs with no common neighbour: in arrays, since they are many."""
+    def _unconditional(self) -> list[Floats | Ints]:
+        """The links with no common neighbour, best first: in an array for each field of a Link."""
         margins, sizes = self._scorer.margins, np.array(self._system.cardinalities, np.float64)
         if math.comb(len(sizes), 2) > limits.MODELS_PER_LEVEL:
             raise TooLargeError(
@@ -101,22 +123,5 @@ class LinkQueue:
         alone: Floats = margins.entropies_of(np.arange(len(sizes))[:, None])
         bits = alone[firsts] + alone[seconds] - margins.entropies_of(np.c_[firsts, seconds])
         losses = (sizes[firsts] - 1) * (sizes[seconds] - 1) * self._per_df - bits * self._per_bit
-        wanted = np.argsort(losses, kind="stable")[: np.count_nonzero(losses < 0) + self._patience]
-        columns = (losses.round(7), firsts, seconds, np.zeros_like(firsts), bits)
-        return list(zip(*(column[wanted].tolist() for column in columns), strict=True))
-
-    @staticmethod
-    def _separates(graph: Graph, a: int, b: int, given: int, island: int) -> bool:
-        """Whether every path from a to b passes through the variables `given`."""
-        within, reached, unvisited = island & ~given, a, a
-        while unvisited:
-            variable = unvisited & -unvisited
-            new = graph[variable] & within & ~reached
-            if new & b:
-                return False
-            reached, unvisited = reached | new, unvisited ^ variable | new
-        return True
-
-
-def _place(variable: int) -> int:
-    return variable.bit_length() - 1
+        order = np.argsort(losses := losses.round(7), kind="stable")
+        return [each[order] for each in (losses, firsts, seconds, np.zeros_like(firsts), bits)]

@@ -79,7 +79,7 @@ def _delimiter(text: bytes, spaces: bool) -> str:
 
     if _QUOTED_WITH_SPACES.match(text):
         return " "
-    counts = {delimiter: regular_rows(delimiter) for delimiter in _DELIMITERS}
+    counts = {x: regular_rows(x) if x.encode() in text else 0 for x in _DELIMITERS}
     best = max(counts, key=counts.__getitem__)
     return best if counts[best] else " " if spaces and regular_rows(" ") else ","
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise, zip_longest
+from itertools import chain, filterfalse, pairwise, repeat, zip_longest
 from typing import NamedTuple
 
 from engine.data.columns import number_in
@@ -177,7 +177,7 @@ def _evidence(row: Row, below: Sequence[Row]) -> _Evidence:
     return _Evidence(values, headings, decisive)
 
 
-def _cells_over_columns(row: Row, below: Sequence[Row]) -> Iterator[tuple[str, list[str]]]:
+def _cells_over_columns(row: Row, below: Sequence[Row]) -> Iterator[tuple[str, Row]]:
     """Each of the row's values, with those below it.
 
     Where files were joined the headings recur whole, but not as often as a case does.
@@ -185,10 +185,13 @@ def _cells_over_columns(row: Row, below: Sequence[Row]) -> Iterator[tuple[str, l
     others: Sequence[Row] = [each for each in below if list(each) != list(row)]
     if len(below) - len(others) > max(1, len(below) / 10):
         others = below
-    for place, cell in enumerate(row[:_COLUMNS_JUDGED]):
+    columns = zip_longest(*(each[:_COLUMNS_JUDGED] for each in others), fillvalue="")
+    for cell, column in zip(row[:_COLUMNS_JUDGED], chain(columns, repeat(())), strict=False):
         if cell.strip() not in MISSING_SPELLINGS:
-            column = (each[place].strip() for each in others if place < len(each))
-            yield cell.strip(), [value for value in column if value not in MISSING_SPELLINGS]
+            written = set(column)
+            if not all(x == x.strip() and x not in MISSING_SPELLINGS for x in written):
+                column = tuple(filterfalse(MISSING_SPELLINGS.__contains__, map(str.strip, column)))
+            yield cell.strip(), column
 
 
 def _is_series(cells: list[str], recurring: bool) -> bool:
@@ -240,7 +243,7 @@ def _has_labels(rows: Sequence[Row], lines: Sequence[int], at: int) -> bool:
     if any(is_number(cell.strip()) for cell in row) or (evidence := _evidence(row, below)).values:
         return False
     questions = sum(
-        cell.endswith("?") or all(cell.count(" ") > value.count(" ") + 1 for value in column)
+        cell.endswith("?") or all(cell.count(" ") > value.count(" ") + 1 for value in set(column))
         for cell, column in _cells_over_columns(row, below)
         if column and 2 * len(set(column)) <= len(column) and not is_number(column[0])
     )
