@@ -23,7 +23,7 @@ from engine.errors import OccamError, TooLargeError, shorten
 from engine.report.json_format import to_json
 from engine.report.redaction import Secrets, redacted
 from engine.runtime import limits
-from engine.runtime.progress import Progress
+from engine.runtime.progress import Pace, Progress
 from jobs import sources
 
 _SECONDS_BETWEEN_MESSAGES = 0.1
@@ -155,6 +155,8 @@ class _Reporter:
         self._latest = Progress("Reading the data")
         self._lines: list[str] = []
         self._sent: Progress | None = None
+        self._pace = Pace()
+        self._left: float | None = None
         self._done = threading.Event()
         self._thread = threading.Thread(target=self._keep_sending, daemon=True)
         self._thread.start()
@@ -196,11 +198,17 @@ class _Reporter:
 
     def _send_latest(self) -> None:
         now, before = self._latest, self._sent
-        if now is before:
+        left = self._pace.seconds_left(now.fraction, time.monotonic())
+        if now is before and left == self._left:
             return
-        shown = {"stage": now.stage, "fraction": now.fraction, "facts": now.facts}
+        shown = {
+            "stage": now.stage,
+            "fraction": now.fraction,
+            "facts": now.facts,
+            "seconds_left": left,
+        }
         unsent = now.finished if not before or now.finished is not before.finished else None
         lines = [self._lines.pop(0) for _ in range(len(self._lines))]
         written = self.written(unsent, now.fraction) if unsent else None
         self._pipe.send(Message(shown, lines, self.parsed[:], written))
-        self._sent = now
+        self._sent, self._left = now, left

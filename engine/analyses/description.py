@@ -1,10 +1,12 @@
 """How any report describes the data, and warns of a doubtful fit."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from engine.data.dataset import Dataset
 from engine.data.study import Study
 from engine.errors import counted, shorten
+from engine.lattice.sets import members, union
 from engine.lattice.states.model import StateModel, free_components
 from engine.lattice.system import System
 from engine.report.blocks import Column, Facts, Folded, Note, TableBlock
@@ -14,6 +16,8 @@ from engine.runtime.limits import FEW_CASES
 
 if TYPE_CHECKING:
     from engine.loglinear.margins import Margins
+
+_MOST_LISTED = 10_000  # variables
 
 
 class Entropies(NamedTuple):
@@ -72,23 +76,28 @@ def data_facts(study: Study, data: Dataset, entropies: Entropies) -> Facts:
         "H(data)": entropies.data,
     }
     others = [v.abbreviation for place, v in enumerate(data.variables) if place != data.dv]
+    shown = " ".join(others) if len(others) <= _MOST_LISTED else " ".join([*others[:20], "…"])
     if data.dv is None:
-        facts[f"Variables in use ({len(others)})"] = " ".join(others)
+        facts[f"Variables in use ({len(others)})"] = shown
     else:
         facts |= {
             "H(IV)": entropies.ivs,
             "H(DV)": entropies.dv,
             # Rounded, so that exact independence shows as 0.
             "T(IV:DV)": max(0.0, round(entropies.ivs + entropies.dv - entropies.data, 13)),
-            f"IVs in use ({len(others)})": " ".join(others),
+            f"IVs in use ({len(others)})": shown,
             "DV": data.variables[data.dv].abbreviation,
         }
     return Facts.of("data", "Data", facts)
 
 
-def variables_table(data: Dataset) -> TableBlock:
+def variables_table(data: Dataset, in_models: Iterable[int] | None = None) -> TableBlock:
+    """The variables. Of very many, only the DV and those in the sets of the report's models."""
     variables, numbers, columns = data.variables, data.numbers, Columns()
-    dv = None if data.dv is None else variables[data.dv]
+    dv, title = None if data.dv is None else variables[data.dv], "Variables"
+    if in_models is not None and len(variables) > _MOST_LISTED:
+        used = union(in_models) | System.of(data).outcome
+        variables, title = tuple(variables[at] for at in members(used)), "Variables in these models"
     role = "independent" if dv else "variable"
     sizes = [None if v.name in numbers else v.cardinality for v in variables]
     states = ["a number" if v.name in numbers else listed(list(v.states), ", ") for v in variables]
@@ -100,4 +109,4 @@ def variables_table(data: Dataset) -> TableBlock:
     columns.add(Column("labels", "The DV's states", hidden=True), dv_states)
     if any(descriptions := [v.description for v in variables]):
         columns.add(Column("label", "Label"), descriptions)
-    return columns.table("variables", "Variables")
+    return columns.table("variables", title)

@@ -130,7 +130,11 @@ class Study:
 
     def unfilled(self) -> "Study":
         """The Study whose view keeps its gaps, for an analysis that uses the values at hand."""
-        return replace(self, keeps_gaps=True) if self._imputes else self
+        if not self._imputes:
+            return self
+        other = replace(self, keeps_gaps=True)
+        other._coded.update({key: x for key, x in self._coded.items() if key == "observed"})
+        return other
 
     @property
     def _imputes(self) -> bool:

@@ -47,9 +47,9 @@ class NeutralFitter:
         self._loop_tables: dict[Loop, list[Table]] = {}
 
     @property
-    def is_spent(self) -> bool:
-        """Whether the loops fitted so far have used up the limit of an open-ended search."""
-        return sum(self._links.values()) > limits.LINKS_UNASKED
+    def work(self) -> float:
+        """The share of an open-ended search's limit that the loops fitted so far have used."""
+        return sum(self._links.values()) / limits.LINKS_UNASKED
 
     def entropies(self, models: Iterable[Structure]) -> list[Entropy]:
         return self._entropies([decompose(model) for model in models])

@@ -27,8 +27,8 @@ class NeutralScorer(Scorer[Structure, Neighbourhood[Any]]):
         self.fitter = fitter
 
     @property
-    def is_spent(self) -> bool:
-        return self.fitter.is_spent
+    def work(self) -> float:
+        return self.fitter.work
 
     def fit(self, models: list[Structure]) -> list[Fitted[Structure]]:
         found = list(zip(models, self.fitter.entropies(models), strict=True))

@@ -12,7 +12,8 @@ from engine.lattice.system import System
 class Plan:
     """`models` names a class. `start` and `reference` are models of the family's kind.
 
-    A `thorough` search goes on after its levels, until its criterion no longer improves.
+    A `thorough` search goes on after its levels, until its criterion no longer improves, or its
+    scorer's `work` exceeds the `effort`.
     """
 
     family: ModelFamily[Any]
@@ -27,6 +28,7 @@ class Plan:
     prefer_larger: bool
     alpha_threshold: float
     thorough: bool = False
+    effort: float = 1.0
 
     @property
     def system(self) -> System:

@@ -43,9 +43,9 @@ class Scorer(ABC, Generic[Kind, Moves]):
         self.unconverged: set[Kind] = set()
 
     @property
-    def is_spent(self) -> bool:
-        """Whether it has done as much work as a search may that nobody gave a length."""
-        return False
+    def work(self) -> float:
+        """What it has done, where 1 is as much as a search may that nobody gave a length."""
+        return 0.0
 
     def top_entropy(self) -> float:
         """The saturated model's entropy, which is the least that any model has."""

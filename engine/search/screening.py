@@ -1,5 +1,6 @@
 """Finding the best neighbours of some models, without fitting those that a bound rules out."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -52,7 +53,10 @@ def screen(
 
 @dataclass(eq=False)
 class Screening(ABC, Generic[AnyLattice, AnyScorer]):
-    """One step from the `parents`. `earlier` has every model kept so far, theirs included."""
+    """One step from the `parents`. `earlier` has every model kept so far, theirs included.
+
+    A candidate whose bound is under the `floor` may be left out, even if the beam has room.
+    """
 
     plan: Plan
     lattice: AnyLattice
@@ -63,6 +67,7 @@ class Screening(ABC, Generic[AnyLattice, AnyScorer]):
     level: int
     announce: Announce
     observer: Observer | None = None
+    floor: float = -math.inf
     candidates: int = 0
     tried: int = 0
 

@@ -38,6 +38,8 @@ class StructureScreening(Screening[StructureLattice, Scorer[Structure, Neighbour
             self._score(scored := np.arange(self.candidates), everything)
         else:
             scored = self._screen(bounds)
+            if not len(scored):
+                return []
         winners = self._winners(scored)
         if self.observer:
             self._serve(self.observer, scored, bounds)
@@ -70,7 +72,7 @@ class StructureScreening(Screening[StructureLattice, Scorer[Structure, Neighbour
         least = np.maximum(entropy_bounds, scale.reference_entropy if above else scale.top_entropy)
         bounds = self._merits(np.arange(self.candidates), least)
         order, largest = np.argsort(-bounds, kind="stable"), np.abs(bounds).max()
-        best, needed = np.empty(0), -np.inf
+        best, needed = np.empty(0), self.floor
 
         def could_enter(number: int) -> bool:
             return bool(bounds[number] >= needed)
@@ -80,7 +82,7 @@ class StructureScreening(Screening[StructureLattice, Scorer[Structure, Neighbour
             self._score_these(numbers)
             merits = self._merits(numbers, self._scores[numbers])
             best = np.sort(np.append(best, merits))[-plan.width :]
-            needed = cutoff(best, plan.width, tolerance(plan.sort_by), largest)
+            needed = max(needed, cutoff(best, plan.width, tolerance(plan.sort_by), largest))
         self.announce(self.candidates, self.candidates)
         return np.sort(order[: self.tried])
 

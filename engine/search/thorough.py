@@ -1,5 +1,6 @@
 """What a thorough search does after its beam: it climbs, drops, swaps and jumps."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, combinations
@@ -47,10 +48,7 @@ class Climb:
             self.covered = self.covered._replace(pairs=jumps.pairs, triples=jumps.triples)
             for point in self._path(jumps.parts):
                 self._move_to(point)
-                yield (
-                    "Improving the best model",
-                    self._steps / (self._steps + len(self._system.variables)),
-                )
+                yield "Improving the best model", min(1.0, self._scorer.work / self._plan.effort)
         self._list()
 
     def _enumerated(self) -> bool:
@@ -76,7 +74,7 @@ class Climb:
             yield from self._loopless_start(scorer)
         while better := self._neighbour(parts):
             yield better
-            if scorer.is_spent:
+            if scorer.work > self._plan.effort:
                 return
         self.covered = self.covered._replace(settled=True)
 
@@ -132,7 +130,7 @@ class Climb:
             return None
         if better := self._best_of(self._scored(self._with_cliques(below))):
             return better
-        above = self._steps_from([self.best], up=True, width=_SWAPS)
+        above = self._steps_from([self.best], up=True, width=_SWAPS, only_better=False)
         return self._best_of(self._scored(self._steps_down(above)))
 
     def _steps_down(self, points: list[Point]) -> Iterator[Structure]:
@@ -206,7 +204,9 @@ class Climb:
                     meeting = [x for x in base if x & part or self._plan.models == "loopless"]
                     yield maximal([*base, union([part, *meeting])])
 
-    def _steps_from(self, points: list[Point], up: bool, width: int = 1) -> list[Point]:
+    def _steps_from(
+        self, points: list[Point], up: bool, width: int = 1, only_better: bool = True
+    ) -> list[Point]:
         """The best of their neighbours in one direction."""
         if not points:
             return []
@@ -220,6 +220,7 @@ class Climb:
             earlier=[],
             level=len(self._beam.levels) + 1,
             announce=lambda done, total: None,
+            floor=float(self._beam.merit(self.best)) - TIE if up and only_better else -math.inf,
         )
         found = screening.best()
         self.tried += screening.candidates

@@ -1,4 +1,5 @@
 import logging
+import math
 import secrets
 import uuid
 from collections.abc import Iterator
@@ -112,6 +113,15 @@ class Job(models.Model):
             return f"{seconds:.{2 if self.ended and seconds < 10 else 0}f} s"
         hours, minutes = divmod(int(seconds // 60), 60)
         return f"{hours} h {minutes} min" if hours else f"{minutes} min {int(seconds % 60)} s"
+
+    @property
+    def time_left(self) -> str:
+        """Roughly, or nothing if that is not known."""
+        if not (seconds := self.progress.get("seconds_left")):
+            return ""
+        if seconds < 55:
+            return f"{5 * math.ceil(seconds / 5)} s"
+        return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:,.0f} h"
 
     @property
     def settings(self) -> list[tuple[str, str]]:

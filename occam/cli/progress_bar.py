@@ -18,6 +18,8 @@ def progress_bar() -> Iterator[OnProgress]:
     columns = (
         progress.BarColumn(20),
         progress.TimeElapsedColumn(),
+        progress.TextColumn("left"),
+        progress.TimeRemainingColumn(compact=True),
         progress.TextColumn("{task.description}", markup=False),
     )
     with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:

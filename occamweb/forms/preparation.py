@@ -39,13 +39,14 @@ class PreparationForm(forms.Form):
     With no report, the file could not be read, and only how to read it can be changed.
     """
 
+    find = forms.CharField(label="Find a column", required=False)
     parts: ClassVar = {"reading": Reading.fields(), "test": _TEST, "derive": ["derive"]}
 
     def __init__(
         self,
         recipe: Recipe,
         report: Report | None,
-        page: int,
+        page: int | str,
         values: Any = None,
         questions: Sequence[Question] = (),
     ) -> None:
@@ -95,6 +96,29 @@ class PreparationForm(forms.Form):
         """The columns to which an answer would give a role."""
         answers = (own["settings"] for each in self.questions for own in each["answers"])
         return {own[role] for own in answers for role in SINGLE_ROLES.values() if role in own}
+
+    @property
+    def is_untouched(self) -> bool:
+        ticked = self.data.get("exclude") or self.data.get("exclude_rows")
+        return not ticked and not set(self.changed_data) - {"find"}
+
+    def page_asked_for(self, button: str) -> int | None:
+        """The page of columns that this button turns to, or that of the column to find."""
+        if (sought := self.cleaned_data.get("find")) is not None:
+            return int(1 + sought // COLUMNS_PER_PAGE)
+        return int(button) if button.isascii() and button.isdigit() and len(button) < 9 else None
+
+    def clean_find(self) -> int | None:
+        """The place of the column of that name, or else of the first whose name has that text."""
+        if not (text := self.cleaned_data["find"].casefold()):
+            return None
+        names = [column["name"].casefold() for column in self.all_columns]
+        if text in names:
+            return names.index(text)
+        for place, name in enumerate(names):
+            if text in name:
+                return place
+        raise forms.ValidationError("No column's name has that.")
 
     def label_of(self, option: str) -> str:
         """The label of the field that gives a recipe's option, if just one does."""

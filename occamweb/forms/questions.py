@@ -40,7 +40,11 @@ class QuestionsForm(forms.Form):
         self.recipe, self.is_table = recipe, job.upload.is_table
         self.columns = {each["name"]: each for each in check.tables["columns"].records}
         names = [name for name, each in self.columns.items() if each["role"] != "sampling weight"]
-        own = {name: shorten(name, 80) for name in names if name not in recipe.predicted}
+        # In a wide table, an outcome or a group comes first or last.
+        listed = {*names[:MOST_OFFERED], *names[-MOST_OFFERED:]}
+        listed |= {self._holder(x, key) for x in _UNPROPOSED for key in ("role", "proposed")}
+        listed |= {job.typed.get("outcome")}
+        own = {x: shorten(x, 80) for x in names if x in listed and x not in recipe.predicted}
         self.offered = names[:MOST_OFFERED]
         self.unoffered = [name for name in names[MOST_OFFERED:] if self._is_used(name)]
         self._offer("outcome", {"": "None"} | own)

@@ -20,7 +20,9 @@ class SearchForm(DatasetForm):
     )
     page: ClassVar = {
         IN_SIGHT: [Fieldset(["models", "width", "levels"])],
-        "More search settings": [Fieldset([*STEERING, "alpha_threshold", "functionvalues"])],
+        "More search settings": [
+            Fieldset([*STEERING, "effort", "alpha_threshold", "functionvalues"])
+        ],
         "Report settings": [*_TABLE, Fieldset(["inverse_notation", *OUTPUT], "Output")],
     }
 
@@ -35,7 +37,7 @@ class StateSearchForm(DatasetForm):
     page: ClassVar = {
         IN_SIGHT: [Fieldset(["models", "max_order", "width", "levels"])],
         "More search settings": [
-            Fieldset([*STEERING, "alpha_threshold", "functionvalues", "reference_model"])
+            Fieldset([*STEERING, "effort", "alpha_threshold", "functionvalues", "reference_model"])
         ],
         "Report settings": [*_TABLE, Fieldset(OUTPUT, "Output")],
     }

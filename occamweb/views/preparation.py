@@ -61,7 +61,7 @@ def own_check(request: HttpRequest, job_id: UUID) -> Job:
 def current(request: HttpRequest, job: Job) -> HttpResponse:
     """Show a check's page, or check again if the recipe has changed since, as after Back."""
     if has_present_recipe(job):
-        return show(request, job)
+        return show(request, job, _form(job, page=request.GET.get("page")))
     return _started(request, job.upload, job.typed["then"], job.typed["page"])
 
 
@@ -88,10 +88,13 @@ def show(
 def save(request: HttpRequest, job_id: UUID) -> HttpResponse:
     """Store the recipe, and go where the button says."""
     job = own_check(request, job_id)
-    form, go, then = _form(job, request.POST), request.POST.get("go", ""), job.typed.get("then")
+    form = _form(job, request.POST, request.POST.get("page"))
+    go, then = request.POST.get("go", ""), job.typed.get("then")
     if not form.is_valid():
         return show(request, job, form, 400)
     upload, recipe = job.upload, form.changed_recipe
+    if (turned := form.page_asked_for(go)) and form.is_untouched and has_present_recipe(job):
+        return redirect(reverse("job", args=[job.id], query={"page": turned}, fragment="columns"))
     # A page that is out of date shows the present version, and offers to replace it.
     harmless = has_present_recipe(job) or recipe.as_dict() == stored_recipe(upload).as_dict()
     try:
@@ -108,7 +111,7 @@ def save(request: HttpRequest, job_id: UUID) -> HttpResponse:
             return redirect("job-rows", job.id)
         if go == "convert":
             return start_file(job, upload, "convert", {"recipe": upload.recipe}, {})
-        page = int(go) if go.isascii() and go.isdigit() and len(go) < 9 else form.page.number
+        page = form.page_asked_for(go) or form.page.number
         return redirect("job", start_check(upload, then, page).id)
     except OccamError as error:
         form.add_error(None, error.cause)
@@ -135,9 +138,9 @@ def restore(request: HttpRequest, job_id: UUID) -> HttpResponse:
     return redirect("job", job.id)  # a check's page starts again if it is out of date
 
 
-def _form(job: Job, values: Any = None) -> PreparationForm:
+def _form(job: Job, values: Any = None, page: str | None = None) -> PreparationForm:
     return PreparationForm(
-        job.recipe, job.report(), job.typed.get("page", 1), values, questions_of(job)
+        job.recipe, job.report(), page or job.typed.get("page", 1), values, questions_of(job)
     )
 
 

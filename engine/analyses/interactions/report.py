@@ -30,7 +30,6 @@ from engine.report.tables import Cells, p_column, table_of
 from engine.runtime.limits import FEW_CASES
 
 _RISKS_DRAWN, _MOST_BARS, _SETS_IN_NETWORK = 3, 40, 15
-_MOST_VARIABLES_LISTED = 1000
 
 
 def scan_report(result: Scan) -> Report:
@@ -48,7 +47,7 @@ def scan_report(result: Scan) -> Report:
         methods_note(_methods(result), result.study),
         Facts.of("data", "Data", facts),
     ]
-    details += [variables_table(data)] if len(data.variables) <= _MOST_VARIABLES_LISTED else []
+    details.append(variables_table(data, (1 << at for x in result.rows for at in x.variables)))
     page: list[str | Folded] = [
         *(block.key for block in leading),
         *folded([block.key for block in details]),

@@ -1,6 +1,7 @@
 """A check as a Report, from which the preparation page and the advisor are made too."""
 
 import json
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import compress
@@ -12,7 +13,7 @@ from engine.analyses.profile.proposals import Proposal
 from engine.analyses.profile.result import Check
 from engine.data import type_inference
 from engine.data.cases import rows_text
-from engine.data.columns import TableColumn
+from engine.data.columns import Categorical, TableColumn, number_in
 from engine.data.dataset import MISSING, Dataset
 from engine.data.diagnostics import findings, mostly_missing
 from engine.data.recipe import DEFAULT_BINS, SINGLE_ROLES
@@ -97,7 +98,7 @@ def _columns(check: Check) -> Iterator[tuple[Any, ...]]:
             missing,
             values,
             *states.get(name, ("", 0)),
-            column is None or not column.numbers.missing.all(),
+            column is None or _has_numbers(column),
             check.asked.bins.get(
                 name, str(DEFAULT_BINS) if measured and not table.declared else ""
             ),
@@ -105,6 +106,12 @@ def _columns(check: Check) -> Iterator[tuple[Any, ...]]:
             *check.proposed.get(name, Proposal("")),
             check.table.descriptions.get(name, ""),
         )
+
+
+def _has_numbers(column: TableColumn) -> bool:
+    if isinstance(column, Categorical):  # as numbers, a wide table would take a gigabyte
+        return not all(math.isnan(number_in(label)) for label in column.labels)
+    return not column.missing.all()
 
 
 def _states(check: Check) -> dict[str, tuple[str, int]]:

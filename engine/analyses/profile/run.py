@@ -21,7 +21,8 @@ def check(
         recipe = with_proposals(recipe, proposed)
     try:
         study = recoded(prepared(table, recipe, no_notices))
-        return Check(table, recipe, study.recipe, proposed, study.unfilled(), study.observed, None)
+        observed = study.observed
+        return Check(table, recipe, study.recipe, proposed, study.unfilled(), observed, None)
     except OccamError as problem:
         return Check(table, recipe, roughly_settled(table, recipe), proposed, None, None, problem)
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
+from annotated_types import Interval
+
 from engine.analyses.presentation import EchoOptions
 from engine.options import PROBABILITY, Options, Tick, option, whole
 
@@ -23,6 +25,7 @@ Column = Literal[
 DEFAULT_WIDTH = 3
 DEFAULT_LEVELS = 7
 DEFAULT_ALPHA_THRESHOLD = 0.05
+MOST_EFFORT = 10**6
 EXTRA_COLUMNS = ("h", "dlr")
 
 _EITHER_END = "bottom going up, and top going down"
@@ -169,6 +172,13 @@ class StateOptions(Options):
 
 @dataclass(frozen=True)
 class SearchOptions(EchoOptions, BeamOptions):
+    effort: float = option(
+        1.0,
+        "Effort",
+        "With no outcome, a thorough search among loops is cut short after some seconds' work. "
+        "This multiplies that allowance.",
+        bounds=Interval(gt=0, le=MOST_EFFORT),
+    )
     alpha_threshold: float | None = ALPHA_THRESHOLD(None)
     report_sort: ReportSort = option(
         "information",

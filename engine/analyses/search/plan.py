@@ -84,6 +84,7 @@ def _plan(data: Dataset, options: SearchOptions, family: ModelFamily[Any]) -> Se
         sort_by=sort_by,
         prefer_larger=prefer_larger,
         thorough=thorough,
+        effort=options.effort,
         alpha_threshold=float(
             _first(options.alpha_threshold, file.alpha_threshold, defaults.DEFAULT_ALPHA_THRESHOLD)
         ),

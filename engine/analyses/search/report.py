@@ -53,7 +53,9 @@ def search_report(result: SearchResult) -> Report:
         _best_models(result),
         TableBlock("models", "Models", columns, rows(table), highlighted, headings="around"),
         data_facts(result.study, result.data, result.entropies),
-        variables_table(result.data),
+        variables_table(
+            result.data, (x.variables for y in table for x in family.components(y.model))
+        ),
         _settings(result),
         Note("levels", tuple(_level_lines(result)), title="Searching levels", split=True),
         *map(best_table, result.criteria),

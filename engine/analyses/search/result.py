@@ -9,13 +9,14 @@ from engine.analyses import follow_ups
 from engine.analyses.description import Entropies, unconverged_notice
 from engine.analyses.follow_ups import FollowUp, FollowUps
 from engine.analyses.results import LearnedResult
-from engine.analyses.search.options import BeamOptions, SearchOptions, StateOptions
+from engine.analyses.search.options import MOST_EFFORT, BeamOptions, SearchOptions, StateOptions
 from engine.analyses.search.plan import SearchPlan
 from engine.data.dataset import Dataset
 from engine.errors import OptionError
 from engine.lattice.sets import members, union
 from engine.lattice.states.model import free_components
 from engine.options import one_of
+from engine.runtime import limits
 from engine.search.levels import Covered, Kept, Level
 from engine.search.measures import Scale, share
 from engine.search.ranking import TIE, Score, tiers, tolerance
@@ -235,14 +236,16 @@ class SearchResult(LearnedResult):
         return FollowUps(steps, examiner, searched_from=family.name(self._adjusted_for))
 
     def _going_on(self) -> FollowUp:
-        """The same search with no limit of its own, or a longer one, or one from where it ended."""
+        """The same search with no limit of its own, or with more effort, or with more levels."""
         more: dict[str, Any] = {"levels": None, "width": None, "beam": False}
-        if self.plan.thorough:
-            more = (
-                {"levels": 2 * len(self.levels)}
-                if self.plan.family.state_based
-                else {"start": self.plan.family.name(self.chosen.model)}
-            )
+        if (
+            self.plan.thorough
+            and len(self.levels) >= limits.LEVELS_UNASKED
+            and self.plan.family.state_based
+        ):
+            more = {"levels": 2 * len(self.levels)}
+        elif self.plan.thorough:
+            more = {"effort": min(MOST_EFFORT, 10 * self.plan.effort)} if self.complete else {}
         elif self.data.settings.levels is not None or self.plan.sort_by not in ("bic", "aic"):
             more = {"levels": 3 * self.plan.levels}
         reason = "A better model may lie beyond where it stopped."

@@ -93,4 +93,4 @@ def _goes_on(beam: Beam) -> bool:
     is_wide = is_wide and len(plan.system.variables) > _MOST_IN_LONG_BEAM
     if not plan.thorough or is_wide or len(beam.levels) >= limits.LEVELS_UNASKED:
         return False
-    return beam.best in beam.kept and not beam.scorer.is_spent
+    return beam.best in beam.kept and beam.scorer.work <= plan.effort

@@ -133,8 +133,8 @@ class NeutralStateScorer(StateScorer):
         self._fitter = fitter
 
     @property
-    def is_spent(self) -> bool:
-        return self._fitter.is_spent
+    def work(self) -> float:
+        return self._fitter.work
 
     def fit(self, models: list[StateModel]) -> list[Fitted[StateModel]]:
         found = list(zip(models, self._fitter.state_entropies(models), strict=True))

@@ -5,7 +5,6 @@ import pandas
 import pytest
 
 import occam
-from engine.runtime import limits
 from engine.search import thorough
 from tests.samples import planted
 from tests.seeds import seeds
@@ -105,13 +104,12 @@ def test_a_width_or_levels_give_the_beam_which_says_that_it_was_cut_short(given)
     assert (step.label, step.options["levels"]) == ("Go on", None)
 
 
-def test_a_climb_among_loops_stops_at_its_budget_and_can_go_on(monkeypatch):
-    monkeypatch.setattr(limits, "LINKS_UNASKED", 0)
+def test_a_climb_among_loops_stops_at_its_budget_and_can_go_on():
     data = occam.read(tree(28))
-    result = occam.search(data, models="all")
+    result = occam.search(data, models="all", effort=1e-9)
     assert result.summary[0].endswith("The search was cut short.")
-    start = result._result.follow_ups().steps[0].options["start"]
-    assert occam.search(data, models="all", start=start).best().bic > result.best().bic
+    assert result._result.follow_ups().steps[0].options == {"effort": pytest.approx(1e-8)}
+    assert occam.search(data, models="all").best().bic > result.best().bic
 
 
 @pytest.mark.parametrize(("dv", "start"), [("y", "IV:ABZ"), (None, "IVI:AB")])

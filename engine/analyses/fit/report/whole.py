@@ -44,7 +44,9 @@ def fit_report(result: FitResult) -> Report:
             Note("notices", tuple(result.notices), "notice"),
             _summary([each.measures for each in result.examined]),
             data_facts(result.study, result.data, result.entropies),
-            variables_table(result.data),
+            variables_table(
+                result.data, (x.variables for y in plan.models for x in plan.family.components(y))
+            ),
             _settings(result),
             methods_note(
                 (x for each in result.examined for x in _method(result, each)), result.study
