@@ -1,6 +1,7 @@
 """Print the tables of docs/performance.md: python -m benchmarks.run [TABLE ...] [--only WORK]."""
 
 import argparse
+import os
 import re
 import subprocess
 import sys
@@ -8,7 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from benchmarks import averaging, optimal, rules, simulations, spreadsheets
+from benchmarks import averaging, optimal, rules, scans, simulations, spreadsheets, structure
 from benchmarks.measure import Measured, floor, measure, peak_megabytes
 from benchmarks.workloads import WORKLOADS, Workload
 from engine.analyses.warm_up import warm_up
@@ -129,6 +130,33 @@ def oda(_: list[Workload], __: Path) -> Rows:
     yield ["Enumerated tree", _time(optimal.tree_seconds()), "", ""]
 
 
+def networks(_: list[Workload], folder: Path) -> Rows:
+    def cell(found: structure.Found) -> str:
+        return f"{found.bic:,.0f}, {_time(found.seconds)}{', cut short' * found.cut_short}"
+
+    yield ["Network", "Chordalysis", "Width 1", "Loopless", "All models", "bnlearn"]
+    for network in structure.NETWORKS:
+        file = structure.sample(network, Path(os.environ.get("NETWORKS", folder)))
+        greedy = structure.by_us(file, width=1, levels=network.steps)
+        yield [
+            network.name,
+            _time(network.seconds),
+            cell(greedy._replace(cut_short=False)),
+            cell(structure.by_us(file)),
+            cell(structure.by_us(file, models="all")) if network.with_loops else "",
+            cell(structure.by_bnlearn(network, file)) if network.by_bnlearn else "",
+        ]
+
+
+def genotypes(_: list[Workload], folder: Path) -> Rows:
+    yield ["Scan", "Time", "Memory", "PLINK's time", "Goal"]
+    for each in scans.SCANS:
+        seconds, megabytes = scans.by_us(each, file := each.file(folder))
+        theirs = scans.by_plink(each, file) if each.with_plink else 0
+        beside = f"{_time(theirs)}, {theirs / seconds:.1f}×" if theirs else ""
+        yield [str(each), _time(seconds), f"{megabytes:,.0f} MB", beside, each.goal]
+
+
 def _run_peer(python: Path, work: Workload, file: Path) -> Measured:
     kind = "full-up" if work.models == "all" else "loopless-up"
     command = [
@@ -159,7 +187,19 @@ def _time(seconds: float) -> str:
 
 TABLES: dict[str, Callable[[list[Workload], Path], Rows]] = {
     table.__name__: table
-    for table in (speed, growth, peer, spreadsheet, bma, selection, association, oda, calibration)
+    for table in (
+        speed,
+        growth,
+        peer,
+        networks,
+        genotypes,
+        spreadsheet,
+        bma,
+        selection,
+        association,
+        oda,
+        calibration,
+    )
 }
 
 

@@ -73,6 +73,7 @@ def _lattice() -> None:
         _run("sb-search", data, models="all", levels=2)
         _run("sb-fit", data, models=["A1B1Z:AZ:Z"])
         _run("compare", SamplePairs.of(data, data))
+    _run("search", _sample(directed=False), width=1)
     _run("validate", data, folds=2, options={"models": "all"})
     tally(np.zeros(1, np.int32), 1, np.ones(1))  # predictions with gaps give it writeable weights
 

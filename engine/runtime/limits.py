@@ -31,6 +31,7 @@ CELLS_TO_SCAN = 100_000  # in the table of one pair or triple, with the outcome
 PREDICTORS_IN_TRIPLES = 5_000
 LEVELS_UNASKED = 60  # after which a thorough search's beam stops, though it still improves
 LINKS_UNASKED = 10_000_000  # in all the neutral loops that it fits, after which it is cut short
+DIRECTED_LINKS_UNASKED = 200_000_000  # likewise with an outcome, where they are quicker
 STATES_TO_JUMP = 40  # of a predictor whose pairs and triples a thorough search scans
 STEPS_OF_PAIRS = 300_000_000_000  # past which it doesn't scan; those of 50,000 SNPs are fewer
 STEPS_OF_TRIPLES = 1_500_000_000  # past which it scans only pairs; about a second

@@ -11,6 +11,7 @@ from engine.lattice.sets import union
 from engine.lattice.system import Structure
 from engine.loglinear.classification import Classifier
 from engine.loglinear.directed import DirectedFit, DirectedFitter
+from engine.runtime import limits
 from engine.runtime.arrays import Floats
 from engine.runtime.threads import each, spread
 from engine.search.scoring import Batch, Fitted, Scorer
@@ -22,6 +23,11 @@ class DirectedScorer(Scorer[Structure, Neighbourhood[Any]]):
         self._fitter = fitter
         self._classifier = classifier
         self._by_percent_correct = by_percent_correct
+        self._links: dict[Structure, int] = {}  # threads add to it, which a sum would not bear
+
+    @property
+    def work(self) -> float:
+        return sum(self._links.values()) / limits.DIRECTED_LINKS_UNASKED
 
     def fit(self, models: list[Structure]) -> list[Fitted[Structure]]:
         def work(model: Structure) -> Fitted[Structure]:
@@ -78,6 +84,8 @@ class DirectedScorer(Scorer[Structure, Neighbourhood[Any]]):
         return self.margins.rows + passes * self._fitter.links(model)
 
     def _noted(self, fit: DirectedFit) -> DirectedFit:
+        if len(fit.model) > 1:
+            self._links[fit.model] = fit.counts.size * len(fit.model)
         if not fit.converged:
             self.unconverged.add(fit.model)
         return fit

@@ -19,6 +19,7 @@ from engine.search.screening import Chosen
 from engine.search.structure_screening import StructureScreening
 
 MOST_ENUMERATED = 200
+COSTLY = 0.02  # of a scorer's work, past which a directed search takes the cheapest way up
 _MOST_ROWS_ENUMERATED = 20_000_000  # over all those models
 _SWAPS = 6  # drops, the least harmful, after each of which the best step up is tried
 _MOST_SWAPPED, _MOST_SWAPPED_IN_LOOPS = 60, 10  # variables of a neutral system
@@ -72,6 +73,10 @@ class Climb:
             yield from self._linked(scorer)
         elif isinstance(scorer, NeutralScorer) and models == "all":
             yield from self._loopless_start(scorer)
+        elif scorer.work > COSTLY and (
+            jump := self._best_of(self._scored(self._jumped(parts, [])))
+        ):
+            yield jump  # first, or steps that are hardly better might use up the effort
         while better := self._neighbour(parts):
             yield better
             if scorer.work > self._plan.effort:
@@ -104,6 +109,8 @@ class Climb:
     def _neighbour(self, parts: list[int]) -> Point | None:
         """A better model: by the first of a step, a swap or a jump that gives one."""
         if self._system.directed:
+            if self._scorer.work > COSTLY and (step := self._best_step_up()):
+                return step
             below = self._below(_SWAPS)
             return (
                 self._best_of([*below, *self._steps_from([self.best], up=True)])
@@ -119,10 +126,13 @@ class Climb:
         below = self._below(_SWAPS)
         return (
             self._best_of(below)
-            or self._best_of(self._steps_from([self.best], up=True))
+            or self._best_step_up()
             or self._best_of(self._steps_from(below, up=True))
             or self._rearranged(below)
         )
+
+    def _best_step_up(self) -> Point | None:
+        return self._best_of(self._steps_from([self.best], up=True))
 
     def _rearranged(self, below: list[Point]) -> Point | None:
         """For a small loopless model: a jump to a clique, or a chord swapped for another."""

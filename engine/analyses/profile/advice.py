@@ -11,7 +11,7 @@ from engine.report.blocks import Report
 from engine.report.prose import listed
 from engine.runtime import limits
 
-_MOST_FOR_ALL_MODELS = 300  # predictors, among which it takes seconds
+_MOST_FOR_ALL_MODELS, _MOST_IF_NEUTRAL = 5000, 40  # variables, among which it takes seconds
 _MOST_FOR_LONG_RULES = 50  # variables
 _CHANCE = "Among so many, some are chance. Hold cases out to test them."
 _CHOSEN = "The best of many models looks better than it is. Cross-validate it from its report."
@@ -146,6 +146,16 @@ def _average(situation: Situation) -> Suggestion:
     )
 
 
+def _interactions() -> Suggestion:
+    return Suggestion(
+        "Scan for interactions",
+        "interactions",
+        {},
+        "It tests every pair of predictors for an effect that neither has alone.",
+        ["It takes each pair by itself, and says nothing of single predictors."],
+    )
+
+
 def _itemsets() -> Suggestion:
     reason = "It lists sets of values that occur together more often than chance would have it."
     return Suggestion("Itemsets", "rules", {"itemsets": True}, reason, [_CHANCE])
@@ -177,7 +187,7 @@ def _to_predict(situation: Situation) -> list[Suggestion]:
         [_CHOSEN],
     )
     if len(situation.predictors) <= _MOST_FOR_ALL_MODELS:
-        return [every, _average(situation)]
+        return [every, _average(situation), *([_interactions()] if situation.many else [])]
     survivors = replace(
         every,
         title="Then all models of the survivors",
@@ -186,7 +196,7 @@ def _to_predict(situation: Situation) -> list[Suggestion]:
         to_fill_in="The survivors. The loopless search's report ends with a button that sets "
         "them. This form starts with every predictor, which is slower.",
     )
-    return [_loopless(situation), survivors]
+    return [_loopless(situation), _interactions(), survivors]
 
 
 def _to_find_states(situation: Situation) -> list[Suggestion]:
@@ -217,7 +227,7 @@ def _to_find_structure(situation: Situation) -> list[Suggestion]:
     search = Suggestion(
         "Neutral search",
         "search",
-        {"models": "loopless" if situation.many else "all"},
+        {"models": "loopless" if len(situation.predictors) > _MOST_IF_NEUTRAL else "all"},
         f"With no outcome singled out, it finds which of your {situation.counted} are linked "
         "directly, and which only through others.",
         ["A link that the search leaves out is too weak to show, which is not independence."],

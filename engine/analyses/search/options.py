@@ -175,8 +175,8 @@ class SearchOptions(EchoOptions, BeamOptions):
     effort: float = option(
         1.0,
         "Effort",
-        "With no outcome, a thorough search among loops is cut short after some seconds' work. "
-        "This multiplies that allowance.",
+        "A thorough search among loops is cut short after ten seconds' work or so. This "
+        "multiplies that allowance.",
         bounds=Interval(gt=0, le=MOST_EFFORT),
     )
     alpha_threshold: float | None = ALPHA_THRESHOLD(None)

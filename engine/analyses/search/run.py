@@ -14,7 +14,7 @@ from engine.runtime.progress import OnProgress, Progress, unwatched
 from engine.search.beam import Beam
 from engine.search.levels import Covered
 from engine.search.scorers import scorer_for
-from engine.search.thorough import Climb
+from engine.search.thorough import COSTLY, Climb
 
 _SHARE_OF_BEAM = 0.3  # of a thorough search's progress
 _MOST_IN_LONG_BEAM = 10  # variables of a neutral system
@@ -93,4 +93,7 @@ def _goes_on(beam: Beam) -> bool:
     is_wide = is_wide and len(plan.system.variables) > _MOST_IN_LONG_BEAM
     if not plan.thorough or is_wide or len(beam.levels) >= limits.LEVELS_UNASKED:
         return False
-    return beam.best in beam.kept and beam.scorer.work <= plan.effort
+    is_left_to_climb = plan.system.directed and not plan.family.state_based
+    return beam.best in beam.kept and beam.scorer.work <= (
+        COSTLY if is_left_to_climb else plan.effort
+    )

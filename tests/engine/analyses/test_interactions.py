@@ -36,7 +36,9 @@ def by_poisson_regression(frame, names):
 def test_the_scan_equals_brute_force(seed, order):
     rng = np.random.default_rng([seed, order])
     cases, count = int(rng.choice([150, 700])), 9 - order
-    sizes = rng.choice([2, 3, 3, 4, 10 if seed % 4 == 3 and order == 2 else 2], count)
+    sizes = rng.choice(
+        [2, 3, 3, 4, 10 if seed % 4 == 3 and (order == 2 or seed % 8 == 3) else 2], count
+    )
     codes = np.array([rng.choice(k, cases, p=rng.dirichlet([3] * k)) for k in sizes]).T
     risks = rng.normal(size=(sizes[0], sizes[1], int(rng.choice([2, 2, 3]))))
     scores = risks[codes[:, 0], codes[:, 1]]

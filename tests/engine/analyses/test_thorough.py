@@ -5,7 +5,10 @@ import pandas
 import pytest
 
 import occam
+from engine.runtime import limits
+from engine.runtime.progress import Pace
 from engine.search import thorough
+from engine.search.link_screening import LinkScreening
 from tests.samples import planted
 from tests.seeds import seeds
 
@@ -135,3 +138,34 @@ def test_a_thorough_search_can_be_stopped_with_its_best_so_far():
     early = seen[len(seen) // 2].finished
     assert early.was_cut_short
     assert 0 < early.table[early.chosen].bic < result.best().bic
+
+
+@pytest.mark.parametrize("seed", range(seeds(20)))
+def test_the_queue_of_a_width_of_one_chooses_and_counts_as_the_beam_does(seed, monkeypatch):
+    frame = tree(6 + seed % 9, seed, cases=300)
+    data = occam.read(frame.assign(twin=frame.v2, other=1 - frame.v2))  # which make ties
+    options = {"width": 1, "levels": 200, "sort_by": ["bic", "aic"][seed % 2]}
+    options |= {"start": "IVI:VaVbVc:VcVd"} if seed % 3 == 0 else {}
+    queued = occam.search(data, **options)
+    monkeypatch.setattr(LinkScreening, "suits", lambda plan: False)
+    listed = occam.search(data, **options)
+    assert [row.name for row in queued.models] == [row.name for row in listed.models]
+    assert [row.bic for row in queued.models] == pytest.approx([row.bic for row in listed.models])
+    assert [x.new_models for x in queued._result.levels] == [
+        x.new_models for x in listed._result.levels
+    ]
+
+
+def test_a_costly_search_jumps_before_its_effort_is_spent(monkeypatch):
+    monkeypatch.setattr(limits, "DIRECTED_LINKS_UNASKED", 1)
+    frame, causes = planted(100, 2, effect=0.2)
+    assert occam.search(occam.read(frame, dv="y"), models="all").supported == [causes]
+
+
+def test_the_time_left_follows_the_recent_pace():
+    pace = Pace()
+    assert [pace.seconds_left(0.1 * n, 0.1 * n) for n in range(4)] == [None] * 4
+    estimates = [pace.seconds_left(0.3 + 0.01 * n, 0.3 + n) for n in range(1, 21)]
+    assert estimates[-1] == pytest.approx(50)
+    assert pace.seconds_left(0.5, 30.3) == pytest.approx(40)
+    assert pace.seconds_left(0.5, 80) is None
