@@ -71,7 +71,7 @@ def read(
     Parameters
     ----------
     source
-        A DataFrame, or a file: CSV, a workbook, SPSS, Stata, SAS, ARFF or OCCAM's.
+        A DataFrame, or a file: CSV, a workbook, SPSS, Stata, SAS, ARFF, PLINK's or OCCAM's.
     function_values
         Whether an OCCAM file's weights are the values of a function, and not counts.
     **recipe

@@ -12,7 +12,7 @@ from occam.cli.options import Flags
 from occam.models import Model
 
 DataFile = Annotated[
-    Path, typer.Argument(help="CSV, Excel, SPSS, Stata, SAS, ARFF or OCCAM's format.")
+    Path, typer.Argument(help="CSV, Excel, SPSS, Stata, SAS, ARFF, PLINK or OCCAM's format.")
 ]
 READING = Flags(Reading.shown().values())
 RECIPE = Flags(Recipe.shown().values())

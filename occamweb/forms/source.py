@@ -43,8 +43,8 @@ class SourceForm(forms.Form):
 
     data = data_file(  # type: ignore[assignment]  # Django moves fields out of the class
         "Data File",
-        "A table with a row of column names (CSV, Excel, SPSS, Stata, SAS or ARFF), or a file in "
-        "OCCAM's format.",
+        "A table with a row of column names (CSV, Excel, SPSS, Stata, SAS or ARFF), a zipped "
+        "PLINK set, or a file in OCCAM's format.",
     )
     upload = earlier_file("Or an earlier file")
 

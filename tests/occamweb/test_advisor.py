@@ -142,7 +142,7 @@ def test_going_back_keeps_the_answers(client):
 
 def test_an_occam_file_is_left_as_it_is_unless_an_answer_changes(client):
     questions = ask(client, SLEEP, "sleep.txt")
-    assert "The file declares it as the DV" in text_of(questions)
+    assert "The file has it as the outcome" in text_of(questions)
     assert run(client, open_form(client, answer(client, questions), 0)).recipe.is_blank
     advice = answer(client, questions, outcome="Shift")
     assert "Shift" in run(client, open_form(client, advice, 0)).headline.split("predict")[-1]
@@ -160,7 +160,11 @@ def test_a_neutral_occam_file_is_asked_how_it_hangs_together(client):
 def test_many_predictors_are_screened_and_the_second_search_says_so(client, monkeypatch):
     monkeypatch.setattr("engine.analyses.profile.advice._MOST_FOR_ALL_MODELS", 30)
     advice = answer(client, ask(client, wide_file(40, 300, dv=20), "wide.txt"))
-    assert titles(advice) == ["Loopless search", "Then all models of the survivors"]
+    assert titles(advice) == [
+        "Loopless search",
+        "Then all models of the survivors",
+        "Scan for interactions",
+    ]
     first = run(client, open_form(client, advice, 0), searchlevels=2)
     second = run(client, client.post(f"/jobs/{first.id}/survivors/", follow=True))
     kept = set(re.findall("[A-Z][a-z]*", "".join(name[2:] for name in first.report().models)))

@@ -7,13 +7,14 @@ import zipfile
 
 import pandas
 import pytest
+from bed_reader import to_bed
 from django.test import Client
 
 from jobs.models import Job, Upload
 from occamweb.forms.preparation import PreparationForm
 from occamweb.tags import preparation
 from tests.occamweb.pages import file_named, finished, send, stored_files, text_of, work
-from tests.samples import SLEEP, cohort
+from tests.samples import SLEEP, cohort, planted, zipped
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -139,6 +140,34 @@ def test_columns_past_the_first_page_keep_their_roles(client):
         client, press(client, "2", {"age": "left out"} | ILL)
     )
     assert "151 predictors of ill" in followed(client, press(client, "1", {"x149": "left out"}))
+
+
+def test_a_column_is_found_and_pages_are_turned_with_no_new_check(client):
+    wide = FRAME.join(FRAME[["age"] * 250].set_axis(range(250), axis=1).add_prefix("x"))
+    followed(client, send(client, wide.to_csv(index=False), "wide.csv"))
+    turned = press(client, "update", find="X21")
+    assert turned.url == f"/jobs/{newest('check').id}/?page=1#columns"
+    assert "Columns 201 to 256 of 256" in client.get(press(client, "3").url).text
+    assert "Role of x210" in client.get(press(client, "update", find="210").url).text
+    assert Job.objects.count() == 1
+    assert "name has that" in press(client, "update", find="nothing").text
+    assert "Role of x210" in followed(
+        client, press(client, "update", ILL | {"age": "left out"}, find="x210")
+    )
+
+
+def test_a_zipped_plink_set_is_proposed_with_its_phenotype(client, tmp_path):
+    frame, causes = planted(12, 2, effect=0.3)
+    names = {"sid": list(frame.columns[:12]), "pheno": frame.y.to_numpy() + 1}
+    to_bed(
+        tmp_path / "set.bed",
+        frame.iloc[:, :12].to_numpy("int8").copy(),
+        names | {"allele_1": ["A"] * 12},
+    )
+    content = zipped({path.name: path.read_bytes() for path in tmp_path.glob("set.*")})
+    page = followed(client, send(client, content, "set.zip", "interactions"))
+    assert "2,000 cases, with 12 predictors of PHENOTYPE" in page
+    assert f"{' and '.join(causes)} interact on PHENOTYPE" in followed(client, press(client, "on"))
 
 
 def test_a_report_s_next_steps_use_its_own_recipe(client):

@@ -196,7 +196,7 @@ def _to_predict(situation: Situation) -> list[Suggestion]:
         to_fill_in="The survivors. The loopless search's report ends with a button that sets "
         "them. This form starts with every predictor, which is slower.",
     )
-    return [_loopless(situation), _interactions(), survivors]
+    return [_loopless(situation), survivors, _interactions()]
 
 
 def _to_find_states(situation: Situation) -> list[Suggestion]:

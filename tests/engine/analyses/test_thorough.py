@@ -1,14 +1,19 @@
 """The default search, which goes on until nothing near its best model is better."""
 
+import math
+from functools import cache
+
 import numpy as np
 import pandas
 import pytest
 
 import occam
+from engine.lattice.sets import maximal, members
 from engine.runtime import limits
 from engine.runtime.progress import Pace
 from engine.search import thorough
 from engine.search.link_screening import LinkScreening
+from engine.search.scorers import scorer_for
 from tests.samples import planted
 from tests.seeds import seeds
 
@@ -55,6 +60,42 @@ def test_the_best_is_that_of_enumeration(models, predictors, dv, monkeypatch):
         data = occam.read(problem(seed, predictors), dv=dv)
         best = occam.average(data, models=models, exhaustive=True).to_frame().bic.max()
         assert occam.search(data, models=models).best().bic == pytest.approx(best, abs=1e-5), seed
+
+
+def best_by_branch_and_bound(data, above):
+    """The best dBIC of all models. A branch can gain no more than all its open terms together."""
+    found = occam.search(data, models="all", levels=0)._result
+    scorer, system = scorer_for(found.data, found.plan), found.plan.system
+    terms, penalty = range(1, system.free + 1), found.scale.penalty("bic")
+    prices = {
+        x: penalty * math.prod(system.cardinalities[at] - 1 for at in members(x)) for x in terms
+    }
+    gain = cache(lambda model: found.scale.gain(scorer.entropies([model])[0]))
+
+    def price(term, among):
+        return sum(prices[x] for x in among if x & term == x)
+
+    def best(taken, open_terms, so_far):
+        bound = gain(maximal([0, *taken, *open_terms])) - price(system.free, taken)
+        if bound <= so_far or not open_terms:
+            return max(so_far, bound)
+        affordable = [x for x in open_terms if price(x, open_terms) < bound - so_far]
+        if affordable != open_terms:
+            return best(taken, affordable, so_far)
+        term = max(open_terms, key=lambda x: price(x, open_terms))
+        so_far = best(taken, [x for x in open_terms if x != term], so_far)
+        within = [x for x in open_terms if x & term == x]
+        return best(taken + within, [x for x in open_terms if x not in within], so_far)
+
+    return best([], list(terms), above)
+
+
+@pytest.mark.parametrize("predictors", [5, 6])
+def test_no_model_of_a_lattice_too_large_to_list_is_better(predictors):
+    for seed in range(seeds(4)):
+        data = occam.read(problem(seed, predictors), dv="y")
+        found = occam.search(data, models="all").best().bic
+        assert best_by_branch_and_bound(data, found - 1) == pytest.approx(found, abs=1e-5), seed
 
 
 def test_a_small_lattice_is_enumerated():

@@ -27,7 +27,7 @@ PEOPLE = {"iid": [*"abcdef"], "pheno": ["1", "2", "2", "1", "-9", "0"], "sex": [
 def bed_set(folder, copies=COPIES, **properties):
     to_bed(
         folder / "set.bed",
-        copies,
+        copies.copy(),  # which the library must be able to write
         VARIANTS | PEOPLE | properties if copies is COPIES else properties,
     )
     return folder / "set.bed"
