@@ -66,6 +66,8 @@ class LogisticTable:
     def _fitted(self, model: StateModel, tables: Floats, accuracy: Accuracy) -> Floats:
         """Fit several tables of counts as one, in which each has cells of its own."""
         count, _, outcomes = tables.shape
+        if (widest := Component(union(each.variables for each in model))) in model:
+            return self._shares_within(self.cells(widest), tables)
         fit = np.full(tables.shape, 1 / outcomes)
         if outcomes > 1 and (components := self._in_use(model)):
             cells = np.array([self.cells(each) for each in components])[:, None]
@@ -82,18 +84,21 @@ class LogisticTable:
             fit_table(tree, counts.ravel(), fit.ravel(), len(components), accuracy)
         return fit
 
+    @staticmethod
+    def _shares_within(cells: Ids, tables: Floats) -> Floats:
+        """The fit if one component, with these cells, holds the rest: it is that margin's."""
+        if cells.max() + 1 < len(cells):
+            order = np.argsort(cells, kind="stable")
+            firsts = np.flatnonzero(np.diff(cells[order], prepend=-1))
+            tables = np.add.reduceat(tables[:, order], firsts, axis=1)[:, cells]
+        shares: Floats = tables / tables.sum(axis=2, keepdims=True)
+        return shares
+
     def deviances(self, model: StateModel, draws: Floats, accuracy: Accuracy) -> Floats:
         """−2 times the log-likelihood of each of many tables of counts."""
-        widest = Component(union(each.variables for each in model))
-        if widest not in model:
-            step = max(1, _CELLS_AT_ONCE // self.counts.size)
-            some = (draws[start : start + step] for start in range(0, len(draws), step))
-            return np.concatenate([_deviances(x, self._fitted(model, x, accuracy)) for x in some])
-        # One component holds the rest, so the fit is its margin.
-        order = np.argsort(cells := self.cells(widest), kind="stable")
-        firsts = np.flatnonzero(np.diff(cells[order], prepend=-1))
-        margins = np.add.reduceat(draws[:, order], firsts, axis=1)
-        return _deviances(margins, margins / margins.sum(axis=2, keepdims=True))
+        step = max(1, _CELLS_AT_ONCE // self.counts.size)
+        some = (draws[start : start + step] for start in range(0, len(draws), step))
+        return np.concatenate([_deviances(x, self._fitted(model, x, accuracy)) for x in some])
 
     def rank(self, model: StateModel) -> int | None:
         """The number of parameters that can be estimated. None if the design is too large."""

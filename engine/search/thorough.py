@@ -113,7 +113,7 @@ class Climb:
                 return step
             below = self._below(_SWAPS)
             return (
-                self._best_of([*below, *self._steps_from([self.best], up=True)])
+                self._best_of([*below, *self._above()])
                 or self._best_of(self._scored(self._jumped(parts, below)))
                 or self._best_of(self._steps_from(below, up=True))
                 or self._best_of(self._descent(below))
@@ -132,7 +132,12 @@ class Climb:
         )
 
     def _best_step_up(self) -> Point | None:
-        return self._best_of(self._steps_from([self.best], up=True))
+        return self._best_of(self._above())
+
+    def _above(self) -> list[Point]:
+        """The best step up, unless the beam has been past this model and found none better."""
+        is_passed = not self._steps and self._beam.best not in self._beam.kept
+        return [] if is_passed else self._steps_from([self.best], up=True)
 
     def _rearranged(self, below: list[Point]) -> Point | None:
         """For a small loopless model: a jump to a clique, or a chord swapped for another."""
