@@ -5,6 +5,7 @@ import subprocess
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -74,12 +75,16 @@ def by_plink(genotypes: Genotypes, file: Path) -> float:
 
 def _scan(genotypes: Genotypes, file: Path) -> tuple[float, float]:
     warm_up()
+    seconds = median(_once(genotypes, file) for _ in range(3 if genotypes.with_plink else 1))
+    return seconds, peak_megabytes(Path("/proc/self/status").read_text())
+
+
+def _once(genotypes: Genotypes, file: Path) -> float:
     began = time.perf_counter()
     result = occam.interactions(occam.read(file), order=2 if genotypes.order == 2 else 3)
     result.to_csv()
-    seconds = time.perf_counter() - began
     _check("occamweb", result.supported[0], genotypes)
-    return seconds, peak_megabytes(Path("/proc/self/status").read_text())
+    return time.perf_counter() - began
 
 
 def _check(program: str, found: tuple[str, ...], genotypes: Genotypes) -> None:

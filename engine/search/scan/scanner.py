@@ -16,7 +16,7 @@ from engine.search.scan.kernels import BLOCK, WORDS_AT_ONCE, Cases, Demand, Plan
 _MOST_STATES_IN_BITS = 8
 _PREFIXES_AT_ONCE = 32
 _STEPS_PER_ROW, _STEPS_PER_CELL = 4, 2  # in words counted
-_STEPS_PER_TASK = 200_000_000
+_STEPS_PER_ROUND = 3_000_000_000  # under a second, after which the threads wait for each other
 
 
 class Candidate(NamedTuple):
@@ -106,7 +106,7 @@ class Scanner:
             )
             start = min(stop, len(prefixes))
             yield Round([x for part in found for x in part], int(passed[start - 1]))
-            sets = min(8 * sets, max(1, 4 * _STEPS_PER_TASK // steps))
+            sets = min(8 * sets, max(1, _STEPS_PER_ROUND // steps))
 
     def _scanned(self, planes: Planes | None, demand: Demand, prefixes: Ints) -> list[Candidate]:
         if planes:
