@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+import occam
 from benchmarks import averaging, optimal, rules, scans, simulations, spreadsheets, structure
 from benchmarks.measure import Measured, floor, measure, peak_megabytes
 from benchmarks.workloads import WORKLOADS, Workload
@@ -134,12 +135,13 @@ def networks(_: list[Workload], folder: Path) -> Rows:
     def cell(found: structure.Found) -> str:
         return f"{found.bic:,.0f}, {_time(found.seconds)}{', cut short' * found.cut_short}"
 
-    yield ["Network", "Chordalysis", "Width 1", "Loopless", "All models", "bnlearn"]
+    yield ["Network", "Variables", "Chordalysis", "Width 1", "Loopless", "All models", "bnlearn"]
     for network in structure.NETWORKS:
         file = structure.sample(network, Path(os.environ.get("NETWORKS", folder)))
         greedy = structure.by_us(file, width=1, levels=network.steps)
         yield [
             network.name,
+            str(len(occam.read(file).variables)),
             _time(network.seconds),
             cell(greedy._replace(cut_short=False)),
             cell(structure.by_us(file)),
