@@ -102,6 +102,12 @@ class PreparationForm(forms.Form):
         ticked = self.data.get("exclude") or self.data.get("exclude_rows")
         return not ticked and not set(self.changed_data) - {"find"}
 
+    @property
+    def anchor(self) -> str:
+        """Where on the page asked for to look: at the column to find, or else at the first."""
+        sought = self.cleaned_data.get("find")
+        return "columns" if sought is None else f"column-{sought % COLUMNS_PER_PAGE}"
+
     def page_asked_for(self, button: str) -> int | None:
         """The page of columns that this button turns to, or that of the column to find."""
         if (sought := self.cleaned_data.get("find")) is not None:

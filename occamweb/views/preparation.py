@@ -94,7 +94,7 @@ def save(request: HttpRequest, job_id: UUID) -> HttpResponse:
         return show(request, job, form, 400)
     upload, recipe = job.upload, form.changed_recipe
     if (turned := form.page_asked_for(go)) and form.is_untouched and has_present_recipe(job):
-        return redirect(reverse("job", args=[job.id], query={"page": turned}, fragment="columns"))
+        return redirect(reverse("job", args=[job.id], query={"page": turned}, fragment=form.anchor))
     # A page that is out of date shows the present version, and offers to replace it.
     harmless = has_present_recipe(job) or recipe.as_dict() == stored_recipe(upload).as_dict()
     try:

@@ -146,7 +146,7 @@ def test_a_column_is_found_and_pages_are_turned_with_no_new_check(client):
     wide = FRAME.join(FRAME[["age"] * 250].set_axis(range(250), axis=1).add_prefix("x"))
     followed(client, send(client, wide.to_csv(index=False), "wide.csv"))
     turned = press(client, "update", find="X21")
-    assert turned.url == f"/jobs/{newest('check').id}/?page=1#columns"
+    assert turned.url == f"/jobs/{newest('check').id}/?page=1#column-27"
     assert "Columns 201 to 256 of 256" in client.get(press(client, "3").url).text
     assert "Role of x210" in client.get(press(client, "update", find="210").url).text
     assert Job.objects.count() == 1
