@@ -27,7 +27,7 @@ _PAIRS_AT_ONCE = 1000
 
 
 class Link(NamedTuple):
-    """The change in the criterion if it is added, its variables' places, S, and its information."""
+    """What the criterion loses by it, its variables' places, S, and its information."""
 
     loss: float
     first: int
@@ -54,7 +54,7 @@ class LinkQueue:
         self.open, self._heap, self._pairs_queued = OpenLinks(model), list[Link](), 0
         self._push(self.open.within_islands())
 
-    def best(self, within: float = 0.0) -> list[Link]:
+    def best(self, within: float) -> list[Link]:
         """The best link, and any others whose loss is within so much of its own."""
         found, most = list[Link](), math.inf
         while (link := self._first()) and (not found or link.loss < most):
@@ -105,9 +105,8 @@ class LinkQueue:
         scored = zip(bonds, information, self._up.df_changes((), bonds), strict=True)
         for (a, b, given), bits, df in scored:
             loss = round(df * self._per_df - bits * self._per_bit, 7)
-            heapq.heappush(
-                self._heap, Link(loss, a.bit_length() - 1, b.bit_length() - 1, given, bits)
-            )
+            link = Link(loss, a.bit_length() - 1, b.bit_length() - 1, given, bits)
+            heapq.heappush(self._heap, link)
 
     @cached_property
     def _unconditional(self) -> list[Floats | Ints]:

@@ -23,7 +23,7 @@ class DirectedScorer(Scorer[Structure, Neighbourhood[Any]]):
         self._fitter = fitter
         self._classifier = classifier
         self._by_percent_correct = by_percent_correct
-        self._links: dict[Structure, int] = {}  # threads add to it, which a sum would not bear
+        self._links: dict[Structure, int] = {}  # not one total, since threads add to it
 
     @property
     def work(self) -> float:

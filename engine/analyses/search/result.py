@@ -238,11 +238,8 @@ class SearchResult(LearnedResult):
     def _going_on(self) -> FollowUp:
         """The same search with no limit of its own, or with more effort, or with more levels."""
         more: dict[str, Any] = {"levels": None, "width": None, "beam": False}
-        if (
-            self.plan.thorough
-            and len(self.levels) >= limits.LEVELS_UNASKED
-            and self.plan.family.state_based
-        ):
+        ran_out = self.plan.family.state_based and len(self.levels) >= limits.LEVELS_UNASKED
+        if self.plan.thorough and ran_out:
             more = {"levels": 2 * len(self.levels)}
         elif self.plan.thorough:
             more = {"effort": min(MOST_EFFORT, 10 * self.plan.effort)} if self.complete else {}

@@ -93,7 +93,6 @@ def _goes_on(beam: Beam) -> bool:
     is_wide = is_wide and len(plan.system.variables) > _MOST_IN_LONG_BEAM
     if not plan.thorough or is_wide or len(beam.levels) >= limits.LEVELS_UNASKED:
         return False
-    is_left_to_climb = plan.system.directed and not plan.family.state_based
-    return beam.best in beam.kept and beam.scorer.work <= (
-        COSTLY if is_left_to_climb else plan.effort
-    )
+    climb_is_cheaper = plan.system.directed and not plan.family.state_based
+    most_work = COSTLY if climb_is_cheaper else plan.effort
+    return beam.best in beam.kept and beam.scorer.work <= most_work

@@ -128,7 +128,9 @@ def _parse(
         return stacked(suited) if len(suited) == len(parts) else None
 
     # pandas takes a while over each column of each run, so runs are long however wide the rows.
-    runs = list(spread(parse_run, range(len(rows.bounds) - 1), min(rows.width, 250)))
+    # But it also takes memory for each cell that it skips.
+    steps = max(min(rows.width, 250), (rows.width - len(types)) // 10)
+    runs = list(spread(parse_run, range(len(rows.bounds) - 1), steps))
     if not runs:
         return dict.fromkeys(types, Categorical.of([]))
     columns = each(joined, list(zip(*runs, strict=True)), len(rows.bounds))
