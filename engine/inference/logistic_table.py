@@ -72,14 +72,11 @@ class LogisticTable:
         if outcomes > 1 and (components := self._in_use(model)):
             cells = np.array([self.cells(each) for each in components])[:, None]
             if count > 1:
-                shifts = np.arange(count, dtype=np.int32)[:, None] * (
-                    cells.max(2, keepdims=True) + 1
-                )
+                each_has = cells.max(axis=2, keepdims=True) + 1
+                shifts = np.arange(count, dtype=np.int32)[:, None] * each_has
                 cells = np.where(cells < 0, cells, cells + shifts)
-            counts, targets = (
-                tables.reshape(-1, outcomes),
-                np.array(list(map(self._target, components))),
-            )
+            counts = tables.reshape(-1, outcomes)
+            targets = np.array(list(map(self._target, components)))
             tree = logistic_tree(cells.reshape(len(components), -1), targets, counts)
             fit_table(tree, counts.ravel(), fit.ravel(), len(components), accuracy)
         return fit

@@ -1,6 +1,6 @@
 """Searching both files of each pair, and measuring how far apart their best models are."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from engine.analyses.compare.distances import DirectedPair, Side, neutral_distances
@@ -26,11 +26,12 @@ def compare(
     pairs: SamplePairs, options: CompareOptions, on_progress: OnProgress = unwatched
 ) -> CompareResult:
     result = CompareResult(pairs.name, options, len(pairs.pairs))
-    if result.count == 1:
-        result = replace(result, samples=tuple(map(adjusted, pairs.pairs[0].studies)))
     for pair in pairs.pairs:
+        samples = tuple(map(adjusted, pair.studies))
+        if result.count == 1:
+            result = replace(result, samples=samples)
         notices = list(_recodings(pair))
-        comparison = _compare_pair(pair, result, on_progress, notices)
+        comparison = _compare_pair(pair, samples, result, on_progress, notices)
         result = replace(
             result, pairs=(*result.pairs, comparison), notices=(*result.notices, *notices)
         )
@@ -38,7 +39,11 @@ def compare(
 
 
 def _compare_pair(
-    pair: Pair, so_far: CompareResult, on_progress: OnProgress, notices: list[str]
+    pair: Pair,
+    samples: Sequence[Study],
+    so_far: CompareResult,
+    on_progress: OnProgress,
+    notices: list[str],
 ) -> Comparison:
     done, options = len(so_far.pairs), so_far.options
 
@@ -58,7 +63,7 @@ def _compare_pair(
         with naming(data.name):
             return _best(study, options, unwatched if on_progress is unwatched else relay, notices)
 
-    first, second = map(adjusted, pair.studies)
+    first, second = samples
     (a, a_model), (b, b_model) = best(first, 0.0), best(second, _SEARCH_SHARE)
     report(2 * _SEARCH_SHARE, ("Measuring", pair.name))
     _, measure, sign = SELECTIONS[options.select]
