@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import sys
+import tempfile
 import threading
 import time
 import traceback
@@ -85,6 +86,7 @@ def run(spec: JobSpec, pipe: Connection) -> None:
     """Run the job, and send Messages. After the last comes any model that its report offers."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl+C the worker decides what happens
     threading.Thread(target=_die_with_parent, args=[spec.scratch], daemon=True).start()
+    tempfile.tempdir = spec.scratch  # which is erased even if the job is killed
     analysis = ANALYSES[spec.analysis]
     reporter = _Reporter(pipe, analysis)
     try:
