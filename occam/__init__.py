@@ -31,6 +31,7 @@ from occam.preparing import check, convert
 from occam.reading import read
 from occam.scanning import InteractionsResult, interactions
 from occam.searching import SearchResult, sb_search, search
+from occam.smoothing import SmoothResult, smooth
 from occam.validating import ValidationResult, validate
 
 __all__ = [
@@ -56,6 +57,7 @@ __all__ = [
     "ReferenceTest",
     "RulesResult",
     "SearchResult",
+    "SmoothResult",
     "TooLargeError",
     "TreeResult",
     "ValidationResult",
@@ -75,18 +77,20 @@ __all__ = [
     "sb_fit",
     "sb_search",
     "search",
+    "smooth",
     "validate",
 ]
 
 if TYPE_CHECKING:
     from occam.classifier import RAClassifier as RAClassifier
+    from occam.classifier import SmoothClassifier as SmoothClassifier
 else:
 
     def __getattr__(name: str) -> object:
         if (analysis := ANALYSES.get(key := name.replace("_", "-"))) and analysis.summary:
             return function_of(key)
-        if name != "RAClassifier":
+        if name not in ("RAClassifier", "SmoothClassifier"):
             raise AttributeError(f"module 'occam' has no attribute {name!r}")
         if not find_spec("sklearn"):
-            raise ImportError("RAClassifier needs scikit-learn: pip install scikit-learn")
-        return import_module("occam.classifier").RAClassifier
+            raise ImportError(f"{name} needs scikit-learn: pip install scikit-learn")
+        return getattr(import_module("occam.classifier"), name)

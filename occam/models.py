@@ -44,9 +44,9 @@ class Model:
         """The predictors that it uses."""
         return list(self._model.predictor.variables)
 
-    def predict(self, cases: Source) -> "pandas.DataFrame":
-        """The cases, each with its prediction, probabilities and flags."""
-        return predict_cases(self, cases).to_frame()
+    def predict(self, cases: Source, *, shares: bool = False) -> "pandas.DataFrame":
+        """The cases, each with its prediction, probabilities and flags, as `occam.predict` has."""
+        return predict_cases(self, cases, shares=shares).to_frame()
 
     def _as_base(self, state: str | None) -> tuple[StackedModel, Recipe]:
         from engine.analyses.learning import as_base
@@ -86,7 +86,7 @@ class PredictionResult(Reported):
 
 
 def predict_cases(
-    model: Model | File, cases: Source, **reading: Unpack[ReadingKeywords]
+    model: Model | File, cases: Source, *, shares: bool = False, **reading: Unpack[ReadingKeywords]
 ) -> PredictionResult:
     """Predict new cases. Their columns match the model's by name.
 
@@ -96,6 +96,8 @@ def predict_cases(
         A result's `predictor`, or the file that it was saved to.
     cases
         A file or a DataFrame.
+    shares
+        Add what each component of a smoothed model gives to each case's log odds.
     **reading
         As for `read`. By default the cases are read as the training data was.
 
@@ -113,7 +115,7 @@ def predict_cases(
     how = for_new_cases(learned.recipe, recipe_of(reading), learned.columns)
     if isinstance(source := source_of(cases), FrameSource):
         source = replace(source, every_row=True, usual_mark=learned.decimal_mark)
-    return PredictionResult(predict_table(learned, source.table(how)), cases)
+    return PredictionResult(predict_table(learned, source.table(how), shares=shares), cases)
 
 
 def _cells(column: Any) -> Any:

@@ -22,9 +22,9 @@ class Predictive(Reported):
     def predictor(self) -> Model:
         return Model(self._result.pipeline())
 
-    def predict(self, cases: Source) -> "pandas.DataFrame":
+    def predict(self, cases: Source, *, shares: bool = False) -> "pandas.DataFrame":
         """Give each row of a DataFrame or a file its prediction, probabilities and flags."""
-        return self.predictor.predict(cases)
+        return self.predictor.predict(cases, shares=shares)
 
     def save(self, path: File) -> None:
         """Save the model and its recipe, for `occam.Model.load` and `occam predict`."""

@@ -128,6 +128,14 @@ EXAMPLES = {
             "diabetes",
         ),
         Example(
+            "cohort-smooth",
+            "smooth",
+            ("cohort.csv",),
+            "Who will get diabetes?",
+            "A curve for each measurement, and how much better that predicts than three bins.",
+            outcome="diabetes",
+        ),
+        Example(
             "heart-validate",
             "validate",
             ("heart.txt",),

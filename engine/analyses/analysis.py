@@ -67,7 +67,7 @@ class Learner(Analysis):
     predictor: str
     shortcut: str = ""
     chooses: bool = True
-    gives: Literal["model", "average", "tree"] = "model"
+    gives: Literal["model", "average", "tree", "smoothed model"] = "model"
     described_by: str = ""
     suited_by: str = ""
     examined_by: str = ""

@@ -8,6 +8,7 @@ from engine.analyses.cta.options import CtaOptions
 from engine.analyses.fit.options import FitOptions
 from engine.analyses.logistic.options import LogisticOptions
 from engine.analyses.search.options import SearchOptions, StateSearchOptions
+from engine.analyses.smooth_options import SmoothOptions
 
 _LOG_LINEAR = "prediction.log_linear:LogLinear"
 _SEARCH = Learner(
@@ -80,6 +81,19 @@ LEARNERS = {
         gives="average",
         suited_by="logistic.collinearity:suited",
         described_by="logistic.methods_text:logistic_sentences",
+    ),
+    "smooth": Learner(
+        "Smoothed model",
+        SmoothOptions,
+        "smooth.run:smooth",
+        "smooth.report:smooth_report",
+        "Predict new cases as well as possible, with a sum of small tables that can be read.",
+        exports_to_r=True,
+        predictor="analyses.smooth.predictor:Smoothed",
+        shortcut="smooth.learning:by_smooth",
+        gives="smoothed model",
+        suited_by="smooth.suiting:suited",
+        described_by="smooth.methods_text:smooth_sentences",
     ),
     "cta": Learner(
         "Classification tree",

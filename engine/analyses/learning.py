@@ -96,6 +96,7 @@ def _stacked(study: Study) -> Study:
         try:
             own = replace(
                 study,
+                asked=recipe,
                 recipe=recipe,
                 training=_cases_of_base(study, recipe),
                 test=study.test.nobody,

@@ -6,6 +6,7 @@ from engine.analyses.files.options import ExportOptions
 from engine.analyses.interactions.options import InteractionOptions
 from engine.analyses.learners import LEARNERS
 from engine.analyses.oda.options import OdaOptions
+from engine.analyses.predict.options import PredictOptions
 from engine.analyses.procedure import Procedure
 from engine.analyses.profile.options import CheckOptions
 from engine.analyses.rules.options import RulesOptions
@@ -58,7 +59,7 @@ ANALYSES: dict[str, Analysis] = {
     ),
     "predict": Analysis(
         "Prediction",
-        Procedure,
+        PredictOptions,
         "predict.run:predict",
         "predict.report:prediction_report",
         assembler="inputs:with_model",

@@ -58,6 +58,7 @@ def _written(model: Pipeline) -> dict[str, Any]:
         "rebinning": model.rebinning,
         "decimal_mark": model.decimal_mark,
         "group_sizes": list(model.group_sizes),
+        "values": list(model.values),
         "bases": {
             name: {"state": base.state, "model": _written(base.model)}
             for name, base in model.bases.items()
@@ -88,6 +89,7 @@ def _read(stored: dict[str, Any]) -> Pipeline:
         rebinning=_typed(dict[str, dict[str, str]], stored.get("rebinning", {})),
         decimal_mark=_typed(Literal[".", ","], stored.get("decimal_mark", ".")),
         group_sizes=[float(size) for size in stored.get("group_sizes", [])],
+        values=[float(value) for value in stored.get("values", [])],
     )
     if model.predictor.kind != stored["kind"]:
         raise ValueError("The model is not of its analysis's kind.")
@@ -142,7 +144,8 @@ def _coder(stored: dict[str, Any]) -> Coder:
 def _check(model: Pipeline) -> None:
     """Predict one case, so that a damaged file fails here and not later."""
     codes = dict.fromkeys(model.coders, np.zeros(1, np.uint16))
-    answer = model.predictor.predict(Inputs(1, codes, dict.fromkeys(codes, Numeric(np.zeros(1)))))
+    columns = dict.fromkeys(codes, Numeric(np.zeros(1)))
+    answer = model.predictor.predict(Inputs(1, codes, columns, intervals=True, shares=True))
     if not answer.probabilities.shape[1] == len(model.sizes) == len(model.outcome.states):
         raise ValueError("The outcome's states don't agree.")
     if not (min(model.sizes) >= 0 and 0 < sum(model.sizes) < np.inf and all(model.needs)):
@@ -153,5 +156,10 @@ def _check(model: Pipeline) -> None:
         and 0 < sum(sizes) < np.inf
     ):
         raise ValueError("The groups don't agree.")
+    if (
+        len(model.values) not in (0, len(model.sizes))
+        or not np.isfinite(np.square(model.values)).all()
+    ):
+        raise ValueError("The outcome's values don't agree.")
     if model.positive is not None and len(model.sizes) != 2:
         raise ValueError("Only one of two states can be the positive one.")

@@ -98,6 +98,10 @@ def _scans() -> None:
     _run("interactions", ANALYSES["interactions"].input(Request([source], recipe)))
 
 
+def _smoothing() -> None:
+    _run("smooth", _sample(), cross_validate=False)
+
+
 def _regression_and_tables() -> None:
     _run("logistic", _sample())
     _run("search", _input("search", "warm-up.csv", b"a,b\n1,x\n2,y\n,x\n1,\n"))
@@ -105,7 +109,8 @@ def _regression_and_tables() -> None:
 
 # The slowest to compile come first.
 _PARTS = {
-    part.__name__: part for part in (_lattice, _rules, _scans, _optimal, _regression_and_tables)
+    part.__name__: part
+    for part in (_lattice, _rules, _smoothing, _scans, _optimal, _regression_and_tables)
 }
 
 if __name__ == "__main__":

@@ -4,21 +4,17 @@ Such components overlap so much that conjugate gradients converge slowly, yet ea
 or two, so the Hessian is small enough to factor. `solve` then confirms the result, or finishes it.
 """
 
-import threading
-from functools import cache
-from typing import Any
-
 import numpy as np
 
 from engine.loglinear.clique_tree import CliqueTree, distribute
 from engine.loglinear.solver import SLOW, Accuracy, extend_step, line_search, rounding_error, solve
 from engine.runtime.arrays import Floats
+from engine.runtime.blas import one_blas_thread
 
 _LEAST_COMPONENTS = 24
 _MOST_SLOTS_EACH = 4
 _MOST_ENTRIES = 20_000_000
 _STEPS = 60
-_blas_lock = threading.Lock()  # the limit on threads is global
 
 
 def solve_with_warm_start(tree: CliqueTree, fit: Floats, unfitted: int, accuracy: Accuracy) -> bool:
@@ -26,18 +22,9 @@ def solve_with_warm_start(tree: CliqueTree, fit: Floats, unfitted: int, accuracy
     components, slots = len(tree.bounds) - 1, int(tree.bounds[-1])
     many = components >= _LEAST_COMPONENTS and slots <= _MOST_SLOTS_EACH * components
     if many and len(tree.cliques) == 1 and max(len(fit), slots) * slots <= _MOST_ENTRIES:
-        # NumPy and SciPy each have a pool of threads, which only contend on matrices this small.
-        with _blas_lock, _blas().limit(limits=1):
+        with one_blas_thread():
             unfitted = 0 if _newton(tree, fit, accuracy) else unfitted
     return solve(tree, fit, unfitted, accuracy)[1]
-
-
-@cache
-def _blas() -> Any:
-    import scipy.linalg  # noqa: F401  # slow to import, but must be loaded to be found
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
 
 
 def _newton(tree: CliqueTree, fit: Floats, accuracy: Accuracy) -> float:

@@ -12,7 +12,7 @@ from engine.data.replay import as_read
 from engine.data.roles import bases_in_order
 from engine.data.study import Study
 from engine.options import Options
-from engine.prediction.outcomes import read_outcome
+from engine.prediction.outcomes import quantities, read_outcome
 from engine.prediction.pipeline import Base, Pipeline
 from engine.prediction.predictor import Predictor
 
@@ -47,6 +47,7 @@ def pipeline_of(study: Study, predictor: Predictor, analysis: str, options: Opti
         rebinning={name: bins for name, bins in rebinning.items() if name in read},
         decimal_mark=study.source.decimal_mark,
         group_sizes=sizes(groups[0]) if groups else [],
+        values=quantities(study, stated.get("expected_dv", False)),
     )
 
 

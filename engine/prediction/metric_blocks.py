@@ -2,14 +2,17 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from engine.errors import shorten
-from engine.prediction.metrics import Performance
+from engine.prediction.metrics import Measure, Performance, relative_gains
 from engine.report.blocks import Column, Curve, Curves, TableBlock
 from engine.report.tables import MOST_STATES_CROSSED, titled_table
 
 _LOSSES = ("Error rate", "Brier score", "Log loss")
 
 _POINTS = 400
+_MOST_BINS_AS_CLASSES = 10
 _SUMMARY = (
     Column("cases_of", "Cases of"),
     Column("cases", "Number", "number", ".8g"),
@@ -61,11 +64,13 @@ def loss_table(key: str, title: str, performance: Performance) -> TableBlock:
         Column("gain", "Gain", "number", ".5f", help="1 − loss/empty loss. It can be negative."),
     )
     rows = list(zip(_LOSSES, performance.model, performance.empty, performance.gain, strict=True))
+    if errors := performance.errors:
+        rows += zip(("MAE", "RMSE"), *errors, relative_gains(np.array(errors)), strict=True)
     return titled_table(key, title, columns, rows, sortable=False)
 
 
 def confusion_table(key: str, title: str, outcome: str, performance: Performance) -> TableBlock:
-    if len(performance.states) > MOST_STATES_CROSSED:
+    if len(performance.states) > MOST_STATES_CROSSED or is_finely_binned(performance):
         return TableBlock(key, title, (), ())
     columns = [Column("true", shorten(outcome), "state")] + [
         Column(f"as_{at + 1}", state, "number", ".8g", group="" if at else "Predicted as")
@@ -118,8 +123,23 @@ def roc_figure(performances: Mapping[str, Performance]) -> list[Curves]:
     return [figure] if curves else []
 
 
-def verdict(performance: Performance) -> str:
+def how_much_better(gain: float) -> str:
+    return f"{gain:.1%} better" if gain >= 0.0005 else "no better"
+
+
+def is_finely_binned(performance: Performance) -> bool:
+    """Whether the outcome is a quantity in so many bins that hitting one is beside the point."""
+    return bool(performance.errors) and len(performance.states) > _MOST_BINS_AS_CLASSES
+
+
+def verdict(performance: Performance, measure: Measure | None = None) -> str:
     """The sentence after a headline: the accuracy, that of guessing, and any AUC."""
+    if performance.errors and (measure == "RMSE" or is_finely_binned(performance)):
+        model, mean = performance.errors
+        return (
+            f"Its expected value is off by {model.mae:.4g} on average (MAE), against "
+            f"{mean.mae:.4g} for the mean. Its RMSE is {model.rmse:.4g}, against {mean.rmse:.4g}."
+        )
     auc = "" if performance.auc is None else f", and the AUC is {performance.auc:.3f}"
     right, guessed = 1 - performance.model.error_rate, 1 - performance.empty.error_rate
     return (

@@ -1,17 +1,21 @@
 """How well predictions match outcomes, beside those of the empty model."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from engine.data.columns import Categorical
+from engine.data.columns import TableColumn
 from engine.loglinear.classification import likeliest
+from engine.prediction.outcomes import LARGEST_VALUE
 from engine.prediction.pipeline import Pipeline, Predictions
 from engine.prediction.roc import Roc, mean_curve, roc_curve
 from engine.runtime.arrays import Floats, Ints
+
+Measure = Literal["Brier score", "RMSE"]
 
 _CALIBRATION_BINS = 10
 _NO_LOSS = 1e-12
@@ -25,6 +29,13 @@ class Losses(NamedTuple):
     log_loss: float
 
 
+class Errors(NamedTuple):
+    """How far the expected values of a quantity are from the true ones."""
+
+    mae: float
+    rmse: float
+
+
 @dataclass(frozen=True, eq=False)
 class Scored:
     """Cases that one model predicted. Codes and columns are those of a list of states."""
@@ -34,6 +45,7 @@ class Scored:
     chosen: Ints
     probabilities: Floats
     losses: Floats  # summed: a row for the model, and one for the empty model
+    errors: Floats | None  # likewise, of a quantity: absolute and squared
     extrapolated: float
     undetermined: float
     partial: float
@@ -43,16 +55,16 @@ class Scored:
 def score(
     model: Pipeline,
     predicted: Predictions,
-    truth: Categorical,
+    outcomes: TableColumn,
     weights: Floats,
     states: Sequence[str],
     known: int,
 ) -> Scored:
-    """Score predictions over `states`, which has the model's and the truth's.
+    """Score predictions over `states`, which has the model's and the outcomes'.
 
     The log loss is smoothed over the first `known` of them.
     """
-    place = {state: at for at, state in enumerate(states)}
+    place, truth = {state: at for at, state in enumerate(states)}, model.outcome.relabel(outcomes)
     columns = np.array([place[state] for state in model.outcome.states])
     true = np.array([place.get(label, 0) for label in truth.labels])[truth.codes]
     probabilities, overall = np.zeros((len(true), len(states))), np.zeros(len(states))
@@ -76,6 +88,9 @@ def score(
         chosen=columns[predicted.states],
         probabilities=probabilities,
         losses=np.array([of_model, summed(commonest, overall[true], float(overall @ overall))]),
+        errors=_summed_errors(model, predicted, outcomes.numbers.values, weights)
+        if model.values
+        else None,
         extrapolated=float(
             weights[predicted.determined & ~predicted.partial & (predicted.support == 0)].sum()
         ),
@@ -85,11 +100,25 @@ def score(
     )
 
 
+def _summed_errors(
+    model: Pipeline, predicted: Predictions, true: Floats, weights: Floats
+) -> Floats | None:
+    if not (np.abs(true) < LARGEST_VALUE).all():
+        return None
+    mean = model.expected(np.divide(model.sizes, sum(model.sizes)))
+    errors = np.abs([true - model.expected(predicted.probabilities), true - mean])
+    return np.column_stack([errors @ weights, errors**2 @ weights])
+
+
 def gains(losses: Floats) -> Losses:
+    return Losses(*relative_gains(losses))
+
+
+def relative_gains(losses: Floats) -> list[float]:
     """1 − loss/empty loss, or 0 if the empty model makes no loss."""
     model, empty = losses
     ratios = np.divide(model, empty, out=np.ones(len(model)), where=empty > _NO_LOSS)
-    return Losses(*((1 - ratios).round(14) + 0.0).tolist())
+    return list(((1 - ratios).round(14) + 0.0).tolist())
 
 
 class Calibration(NamedTuple):
@@ -121,6 +150,20 @@ class Performance:
     @property
     def gain(self) -> Losses:
         return gains(self._losses)
+
+    @property
+    def errors(self) -> tuple[Errors, Errors] | None:
+        """If the outcome is a quantity: the model's errors, and those of the training mean."""
+        summed = [part.errors for part in self.parts if part.errors is not None]
+        if len(summed) < len(self.parts):
+            return None
+        of_model, of_mean = (np.sum(summed, axis=0) / self.cases).tolist()
+        return Errors(of_model[0], of_model[1] ** 0.5), Errors(of_mean[0], of_mean[1] ** 0.5)
+
+    def gain_in(self, measure: Measure) -> float:
+        if measure == "Brier score":
+            return self.gain.brier
+        return relative_gains(np.array(errors))[1] if (errors := self.errors) else math.nan
 
     @cached_property
     def confusion(self) -> Floats:
@@ -203,10 +246,10 @@ def _all(parts: Sequence[Scored], name: str) -> np.ndarray:
 
 
 def performance(
-    model: Pipeline, predicted: Predictions, truth: Categorical, weights: Floats
+    model: Pipeline, predicted: Predictions, outcomes: TableColumn, weights: Floats
 ) -> Performance:
     """Score one model on cases that all have an outcome, which may be a state new to it."""
     known = list(model.outcome.states)
-    states = known + list(model.outcome.codes_of(truth)[1])
-    scored = score(model, predicted, truth, weights, states, len(known))
+    states = known + list(model.outcome.encode(outcomes)[1])
+    scored = score(model, predicted, outcomes, weights, states, len(known))
     return Performance([scored], states, model.positive)

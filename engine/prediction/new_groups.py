@@ -23,7 +23,7 @@ def standardised(
     spread = {name: each[rows] for name, each in cases.codes.items()}
     spread[group][len(known) :] = np.tile(np.arange(len(sizes)), len(new))
     columns = {name: column.take(rows) for name, column in cases.columns.items()}
-    found = predictor.predict(Inputs(len(rows), spread, columns))
+    found = predictor.predict(cases._replace(rows=len(rows), codes=spread, columns=columns))
     shares = np.append(np.ones(len(known)), np.tile(np.divide(sizes, sum(sizes)), len(new)))
 
     def summed(values: Floats) -> Floats:
@@ -40,4 +40,6 @@ def standardised(
         summed(shares * found.determined) > 0,
         summed(shares * found.partial) > 0,
         found.extremes and (mean(found.extremes[0]), mean(found.extremes[1])),
+        shifted=found.shifted and (mean(found.shifted[0]), mean(found.shifted[1])),
+        shares=found.shares and {name: summed(shares * x) for name, x in found.shares.items()},
     )

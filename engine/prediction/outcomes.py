@@ -2,17 +2,20 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from engine.data.dataset import MISSING, NUMBER, Dataset, Variable
+from engine.data.cases import Cases
+from engine.data.dataset import MISSING, NUMBER, Dataset, outcome_of
 from engine.data.lookup import no_such_state, required_state
+from engine.data.study import Study
 from engine.data.unicode import normalized
 from engine.errors import OptionError, listing, shorten
 
 _WORDS_FOR_NO = ("no", "n", "false", "control", "negative", "absent", "none")
-_LARGEST_VALUE = 1e100  # its square is still a float
+LARGEST_VALUE = 1e100  # its square is still a float
 
 
 @dataclass(frozen=True)
@@ -80,16 +83,49 @@ def likely_negative(data: Dataset, place: int) -> int:
     return int(np.bincount(data.training.codes[place], data.training.weights).argmax())
 
 
-def state_values(dv: Variable) -> tuple[float, ...]:
-    """Each label as a number, for the expected DV."""
-    values = tuple(float(each) if re.fullmatch(NUMBER, each) else math.inf for each in dv.labels)
-    if wrong := [a for a, v in zip(dv.labels, values, strict=True) if abs(v) > _LARGEST_VALUE]:
+def has_bins(study: Study) -> bool:
+    """Whether every state of the outcome is a bin of a number."""
+    labels = study.view.variables[outcome_of(study.view)].labels
+    return study.recipe.dv in study.recipe.bins and MISSING not in labels
+
+
+def state_values(study: Study) -> tuple[float, ...]:
+    """What each label of the outcome stands for: its number, or the mean of its bin's cases."""
+    dv = study.view.variables[outcome_of(study.view)]
+    if has_bins(study):
+        means = _bin_means(study, study.test) | _bin_means(study, study.training)
+        values = tuple(means[label] for label in dv.labels)
+    else:
+        values = tuple(
+            float(each) if re.fullmatch(NUMBER, each) else math.inf for each in dv.labels
+        )
+    if wrong := [a for a, v in zip(dv.labels, values, strict=True) if abs(v) > LARGEST_VALUE]:
         raise OptionError(
-            f"An expected DV needs states that are numbers, and {shorten(dv.name)} has "
-            f"{listing(wrong)}.",
+            f"An expected DV needs states that are numbers or their bins, and {shorten(dv.name)} "
+            f"has {listing(wrong)}.",
             option="expected_dv",
         )
     return values
+
+
+def _bin_means(study: Study, cases: Cases) -> dict[str, float]:
+    dv = str(study.recipe.dv)
+    column = study.table.columns[dv].take(cases.rows)
+    bins = study.coders[dv].relabel(column)
+    values = column.numbers.values.clip(-2 * LARGEST_VALUE, 2 * LARGEST_VALUE)
+    sizes, sums = (bins.tally(cases.weights * each)[1:].tolist() for each in (1, values))
+    return {
+        label: x / size for label, size, x in zip(bins.labels, sizes, sums, strict=True) if size
+    }
+
+
+def quantities(study: Study, asked: bool) -> Sequence[float]:
+    """The values of the outcome's training states, if it is binned or they are `asked` for."""
+    try:
+        values = state_values(study) if asked or has_bins(study) else ()
+    except OptionError:  # too vast to average
+        return ()
+    return values[: len(study.coders[str(study.recipe.dv)].states)]
 
 
 def event_state(data: Dataset, dv: int, typed: str | None) -> int:

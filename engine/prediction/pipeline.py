@@ -44,6 +44,8 @@ class Predictions(NamedTuple):
     flags: dict[str, Flags]
     extremes: tuple[Floats, Floats] | None
     stages: Floats | None
+    shifted: tuple[Floats, Floats] | None
+    shares: Mapping[str, Floats] | None
 
     @property
     def out_of_domain(self) -> Flags:
@@ -84,7 +86,8 @@ class Pipeline:
     predicted above the `threshold`, if there is one. `recipe_to_save` is the `recipe` less any
     literal that names a case. `rebinning` has the bin of each state that a file in OCCAM's format
     rebinned. `decimal_mark` is the training data's. `group_sizes` has the training cases in each
-    group, if the predictor adjusts for them.
+    group, if the predictor adjusts for them. An outcome that is a quantity has the `values` that
+    its states stand for.
     """
 
     predictor: Predictor
@@ -101,8 +104,11 @@ class Pipeline:
     rebinning: Mapping[str, Mapping[str, str]]
     decimal_mark: str
     group_sizes: Sequence[float]
+    values: Sequence[float] = ()
 
-    def predict(self, table: Table, rows: Ints) -> Predictions:
+    def predict(
+        self, table: Table, rows: Ints, intervals: bool = False, shares: bool = False
+    ) -> Predictions:
         """Predict these rows of a Study's table, or of one that `aligned` gave."""
         flags = {key: np.zeros(len(rows), np.bool_) for key in FLAGS}
         columns, codes = {}, {}
@@ -119,7 +125,7 @@ class Pipeline:
             flags["missing_value"] |= column.missing
             flags["unknown_state"] |= coder.unknown(column)
             flags["beyond_range"] |= coder.beyond(column)
-        cases = Inputs(len(rows), codes, columns)
+        cases = Inputs(len(rows), codes, columns, intervals, shares)
         if self.group_sizes:
             forecast = standardised(self.predictor, cases, str(self.recipe.group), self.group_sizes)
         else:
@@ -127,6 +133,11 @@ class Pipeline:
         flags["unseen_combination"] |= forecast.support == 0
         states = self.choose(forecast.probabilities) if forecast.states is None else forecast.states
         return Predictions(**forecast._replace(states=states)._asdict(), flags=flags)
+
+    def expected(self, probabilities: Floats) -> Floats:
+        """The expected value of an outcome that is a quantity."""
+        means: Floats = probabilities @ np.array(self.values)
+        return means
 
     def choose(self, probabilities: Floats) -> Ints:
         """The state to predict for each case. Ties go to the first of the `favourites`."""

@@ -14,12 +14,15 @@ from engine.runtime.arrays import Codes, Flags, Floats, Ints
 class Inputs(NamedTuple):
     """The cases to predict, by variable: as training's states, and as they were before coding.
 
-    A code past a variable's last state stands for one that training never saw.
+    A code past a variable's last state stands for one that training never saw. `intervals` and
+    `shares` ask for what takes a smoothed model longer.
     """
 
     rows: int
     codes: Mapping[str, Codes]
     columns: Mapping[str, TableColumn]
+    intervals: bool = False
+    shares: bool = False
 
 
 class Forecast(NamedTuple):
@@ -29,6 +32,9 @@ class Forecast(NamedTuple):
     that the training data doesn't determine gets the outcome's overall distribution. An average
     has `extremes`: the lowest and the highest probabilities among its models. A tree has `stages`,
     and names the `states` to predict.
+
+    A smoothed model's `extremes` are the ends of intervals. For a quantity it has instead the whole
+    distribution, `shifted` to each end. Its `shares` are each component's part of the log odds.
     """
 
     probabilities: Floats
@@ -38,6 +44,8 @@ class Forecast(NamedTuple):
     extremes: tuple[Floats, Floats] | None = None
     states: Ints | None = None
     stages: Floats | None = None
+    shifted: tuple[Floats, Floats] | None = None
+    shares: Mapping[str, Floats] | None = None
 
 
 class Predictor(Protocol):

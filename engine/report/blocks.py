@@ -266,6 +266,54 @@ class Map(_Captioned):
     legend: Sequence[str]
 
 
+class Series(NamedTuple):
+    """Estimates, with the ends of their intervals if they have any."""
+
+    label: str
+    values: Sequence[float]
+    lows: Sequence[float] = ()
+    highs: Sequence[float] = ()
+
+
+@dataclass(frozen=True)
+class Profile(_Chart):
+    """Curves with their bands. Each has a value at each of `xs`, and then for each of `others`."""
+
+    kind: ClassVar[str] = "profile"
+    xs: Sequence[float]
+    others: Sequence[str]
+    series: Sequence[Series]
+
+
+@dataclass(frozen=True)
+class Effects(_Captioned):
+    """Bars from zero, with a row for each label. The `faint` rows are grey."""
+
+    kind: ClassVar[str] = "effects"
+    x_label: str
+    labels: Sequence[str]
+    series: Sequence[Series]
+    faint: Sequence[int] = ()
+
+
+class Panel(NamedTuple):
+    """The rows of a heat map. None is a cell with no cases."""
+
+    label: str
+    cells: Sequence[Sequence[float | None]]
+
+
+@dataclass(frozen=True)
+class HeatMap(_Chart):
+    """Grids of values about zero, on one scale of colours."""
+
+    kind: ClassVar[str] = "heat_map"
+    scale_label: str
+    columns: Sequence[str]
+    rows: Sequence[str]
+    panels: Sequence[Panel]
+
+
 class Branch(NamedTuple):
     """A node of an Outline. Only a leaf has a `share`."""
 
@@ -305,7 +353,9 @@ class Graph(_Captioned):
     file_name: str
 
 
-Figure = Plot | Scatter | Curves | Histogram | Bars | Map | Outline | Graph
+Figure = (
+    Plot | Scatter | Curves | Histogram | Bars | Map | Profile | Effects | HeatMap | Outline | Graph
+)
 Block = Note | Facts | Grid | TableBlock | Figure
 
 

@@ -15,6 +15,8 @@ _TUPLES: dict[str, Any] = {
     "points": blocks.Point,
     "curves": blocks.Curve,
     "branches": blocks.Branch,
+    "series": blocks.Series,
+    "panels": blocks.Panel,
     "nodes": blocks.Node,
 }
 

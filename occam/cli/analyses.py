@@ -135,7 +135,7 @@ def validate(
     save: Save = None,
     export_r: ExportR = None,
 ) -> None:
-    """Measure how well a search, an average or a tree predicts cases that it never saw.
+    """Measure how well a search, an average, a smoothed model or a tree predicts unseen cases.
 
     The bins, and all else that is learned, are found afresh in each fold.
     """

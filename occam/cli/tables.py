@@ -49,6 +49,9 @@ def predict(
     report: Annotated[
         Path | None, typer.Option(help="Also write a report, which scores any known outcomes.")
     ] = None,
+    shares: Annotated[
+        bool, typer.Option("--shares", help="Add each component's share, for a smoothed model.")
+    ] = False,
 ) -> None:
     """Give each row of a table its prediction, probabilities and out-of-domain flags."""
     check_destination(output, [model, file], "--output")
@@ -58,7 +61,7 @@ def predict(
     with explaining([model]):
         loaded = Model.load(model)
     with explaining([file]):
-        result = predict_cases(loaded, file, **recipe)
+        result = predict_cases(loaded, file, shares=shares, **recipe)
         text = result.cases_csv(output)
         if report:
             Writing(output=report).written(result)

@@ -8,6 +8,7 @@ from occamweb.forms.interactions import InteractionsForm
 from occamweb.forms.optimal import CtaForm, OdaForm
 from occamweb.forms.rules import RulesForm
 from occamweb.forms.search import SearchForm, StateSearchForm
+from occamweb.forms.smooth import SmoothForm
 from occamweb.forms.validate import ValidateForm
 
 OF_OCCAM: list[type[AnalysisForm]] = [
@@ -20,6 +21,7 @@ OF_OCCAM: list[type[AnalysisForm]] = [
 FURTHER: list[type[AnalysisForm]] = [
     AverageForm,
     LogisticForm,
+    SmoothForm,
     InteractionsForm,
     RulesForm,
     OdaForm,

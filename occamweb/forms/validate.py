@@ -27,8 +27,8 @@ class ValidateForm(DatasetForm):
     help_page = "validation"
     verb = "Validate"
     introduction = (
-        "Measure how well a search, an average or a tree predicts cases that it never saw. The "
-        "bins, and all else that is learned, are found afresh in each fold."
+        "Measure how well a search, an average, a smoothed model or a tree predicts cases that it "
+        "never saw. The bins, and all else that is learned, are found afresh in each fold."
     )
     page: ClassVar = {
         IN_SIGHT: [Fieldset(["analysis", "models", "permutations"])],
@@ -39,8 +39,12 @@ class ValidateForm(DatasetForm):
         ],
         "Settings of an average": [
             Fieldset(["exhaustive", "complete_window", *WINDOW]),
-            Fieldset([*COLUMNS, *PRIORS], "Logistic averaging; the first two also for a tree"),
+            Fieldset(
+                [*COLUMNS, *PRIORS],
+                "Logistic averaging; the first two also for a smoothed model or a tree",
+            ),
         ],
+        "Settings of a smoothed model": [Fieldset(["largest_table", "expected_dv"])],
         "Settings of a tree": [Fieldset([*_TREE, "attributes", "ordered", "alpha", "shuffles"])],
         "Validate one model instead": [Fieldset(["model", "negative_state", "threshold"])],
     }

@@ -58,7 +58,13 @@ def follow(request: HttpRequest, job_id: UUID, key: str) -> HttpResponse:
     job = own_job(request, job_id)
     model, steps = job.follow_ups.model, {step.key: step for step in job.follow_ups.steps}
     if model:
-        steps["make/predict"] = replace(steps["make/save-model"], analysis="predict")
+        saving, shares = (
+            steps["make/save-model"],
+            {"shares": True} if "shares" in request.POST else {},
+        )
+        steps["make/predict"] = replace(
+            saving, analysis="predict", options={**saving.options, **shares}
+        )
     # Every unknown address under a job's comes here, so 404 goes before the check of the method.
     if key not in steps and not (model and key == "variable"):
         raise Http404

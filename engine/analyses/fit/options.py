@@ -103,7 +103,7 @@ class FitOptions(EchoOptions, GraphOptions, DecisionOptions):
     expected_dv: bool = option(
         False,
         "Calculate expected DV",
-        "E(DV) and MSE, for a DV whose states are numbers.",
+        "E(DV) and MSE, for a DV of numbers. A bin counts as the mean of its cases.",
         field="calcExpectedDV",
     )
     full_table: bool = option(

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from engine.analyses.fit.options import FitOptions
-from engine.data.dataset import Dataset
+from engine.data.study import Study
 from engine.data.unicode import normalized
 from engine.errors import DataError, OptionError, shorten
 from engine.lattice.families import AnyModel, ModelFamily, StateBased, VariableBased
@@ -24,7 +24,8 @@ class FitPlan:
     searched_from: AnyModel | None
 
 
-def make_plan(data: Dataset, options: FitOptions, kind: FamilyKind) -> FitPlan:
+def make_plan(study: Study, options: FitOptions, kind: FamilyKind) -> FitPlan:
+    data = study.view
     family: ModelFamily[Any] = kind(System.of(data))
     notices: list[str] = []
 
@@ -47,7 +48,7 @@ def make_plan(data: Dataset, options: FitOptions, kind: FamilyKind) -> FitPlan:
     if data.dv is not None:
         outcome = read_outcome(data, data.dv, options.negative_state, options.threshold, notices)
         if options.expected_dv:
-            outcome = replace(outcome, values=state_values(data.variables[data.dv]))
+            outcome = replace(outcome, values=state_values(study))
         if options.default_model:
             default = parsed(options.default_model, "default_model")
     start = parsed(options.searched_from, "searched_from") if options.searched_from else None

@@ -39,16 +39,16 @@ def sb_fit(study: Study, options: FitOptions, on_progress: OnProgress = unwatche
 
 
 def by_fit(study: Study, options: FitOptions) -> LogLinear:
-    return only_predictor(study.view, make_plan(study.view, options, VariableBased))
+    return only_predictor(study.view, make_plan(study, options, VariableBased))
 
 
 def by_sb_fit(study: Study, options: FitOptions) -> LogLinear:
-    return only_predictor(study.view, make_plan(study.view, options, StateBased))
+    return only_predictor(study.view, make_plan(study, options, StateBased))
 
 
 def _fit(study: Study, options: FitOptions, kind: FamilyKind, on_progress: OnProgress) -> FitResult:
     study = adjusted(study)
-    data, plan = study.view, make_plan(study.view, options, kind)
+    data, plan = study.view, make_plan(study, options, kind)
     family = plan.family
     margins = Margins(data, family.system)
     result = FitResult(study, options, plan, Entropies.of(margins))

@@ -99,6 +99,8 @@ def _first_rows(result: Prediction) -> TableBlock:
     first = np.arange(min(len(result.rows), _ROWS_SHOWN))
     columns, cells = [Column("row", "Row", "integer")], [(result.rows[first] + 1).tolist()]
     for at, (name, column) in enumerate(list(result.added.items())[: -len(FLAGS)]):
+        if result.found.shifted and name.startswith("p_"):
+            continue  # one for each fine bin
         if isinstance(shown := column.take(first), Numeric):
             columns.append(Column(f"column_{at + 1}", name, "number", ".4g"))
             cells.append([None if np.isnan(each) else each for each in shown.values.tolist()])

@@ -40,6 +40,10 @@ class Prediction(Result):
         """The new columns, under names that the table doesn't have."""
         found, states = self.found, tuple(self.model.outcome.states)
         columns: dict[str, TableColumn] = {}
+        if found.shifted:
+            distributions = (found.probabilities, *found.shifted)
+            for end, each in zip(("", "lowest_", "highest_"), distributions, strict=True):
+                columns[f"{end}expected"] = Numeric(self.model.expected(each))
         columns["prediction"] = Categorical(found.states.astype(np.int32), states)
         for at, state in enumerate(states):
             columns[f"p_{state}"] = Numeric(found.probabilities[:, at])
@@ -48,6 +52,8 @@ class Prediction(Result):
                 columns[f"{end}_p_{state}"] = Numeric(extreme[:, at])
         if found.stages is not None:
             columns["stage"] = Numeric(found.stages)
+        for label, shares in (found.shares or {}).items():
+            columns[f"share_{label}"] = Numeric(shares)
         columns["training_cases"] = Numeric(found.support)
         for key, flags in {"out_of_domain": found.out_of_domain, **found.flags}.items():
             columns[key] = Categorical(flags.astype(np.int32), ("FALSE", "TRUE"))

@@ -7,13 +7,13 @@ import numpy as np
 
 from engine.analyses.inputs import ModelInput
 from engine.analyses.learning import grouped_by, suited
+from engine.analyses.predict.options import PredictOptions
 from engine.analyses.predict.result import ANY_ROWS, Prediction
-from engine.analyses.procedure import Procedure
 from engine.data.cases import Cases
 from engine.data.recipe import Recipe
 from engine.data.table import Table
 from engine.data.weights import effective, weights_of
-from engine.errors import DataError, listing, shorten
+from engine.errors import DataError, OptionError, listing, shorten
 from engine.prediction.metrics import performance
 from engine.prediction.pipeline import Pipeline
 from engine.runtime.arrays import Floats, Ints
@@ -21,12 +21,12 @@ from engine.runtime.progress import OnProgress, unwatched
 
 
 def predict(
-    given: ModelInput, options: Procedure, on_progress: OnProgress = unwatched
+    given: ModelInput, options: PredictOptions, on_progress: OnProgress = unwatched
 ) -> Prediction:
     """Predict the new cases, or else the table's own rows that training left out."""
     model = given.model(options)
     if given.new_cases is not None:
-        return predict_table(model, given.new_cases)
+        return predict_table(model, given.new_cases, shares=options.shares)
     study = suited(grouped_by(given.study, options.group), options.analysis, options.options)
     used = np.union1d(study.training.rows, study.test.rows)
     excluded = np.setdiff1d(np.arange(len(study.source)), used, assume_unique=True)
@@ -35,7 +35,7 @@ def predict(
     # The test set's own weights, since a row of counts may have cases on both sides.
     weights = _weights(model.recipe, study.source)[excluded]
     kinds = {"The test set": study.test, "Rows left out": Cases(excluded, weights, False)}
-    return predict_table(model, study.source, rows, kinds)
+    return predict_table(model, study.source, rows, kinds, options.shares)
 
 
 def predict_table(
@@ -43,15 +43,18 @@ def predict_table(
     table: Table,
     rows: Ints | None = None,
     kinds: Mapping[str, Cases] | None = None,
+    shares: bool = False,
 ) -> Prediction:
     """Predict these rows, or all. Each of the `kinds` of cases among them is scored apart."""
     rows = np.arange(len(table)) if rows is None else rows
     aligned = model.aligned(table)
-    found, notices = model.predict(aligned, rows), list(_unknown_values(model, aligned, rows))
-    scores = {}
+    found = model.predict(aligned, rows, intervals=True, shares=shares)
+    if shares and not found.shares:
+        raise OptionError("Only a smoothed model has shares to list.", option="shares")
+    notices, scores = list(_unknown_values(model, aligned, rows)), {}
     if model.outcome.name in aligned.columns:
-        truth = model.outcome.relabel(aligned.columns[model.outcome.name])
-        states = model.outcome.states
+        outcomes, states = aligned.columns[model.outcome.name], model.outcome.states
+        truth = model.outcome.relabel(outcomes)
         if new := model.outcome.codes_of(truth.take(rows[~truth.missing[rows]]))[1]:
             notices.append(
                 f"{shorten(model.outcome.name)} has {listing(new)}, which the model can't "
@@ -64,7 +67,7 @@ def predict_table(
                 part = found if len(known.rows) == len(rows) else model.predict(aligned, known.rows)
                 sampled = model.recipe.sampling_weight
                 weights = effective(known.weights) if sampled else known.weights
-                scores[label] = performance(model, part, truth.take(known.rows), weights)
+                scores[label] = performance(model, part, outcomes.take(known.rows), weights)
     table = replace(table, notices=(*table.notices, *notices))
     return Prediction(model, table, rows, found, scores)
 

@@ -96,12 +96,12 @@ def _feasible(suggestion: Suggestion, situation: Situation) -> Suggestion:
 
 def _caveats(suggestion: Suggestion, situation: Situation) -> list[str]:
     warnings = []
-    if situation.binned and suggestion.analysis not in ("logistic", "oda", "cta"):
+    if situation.binned and suggestion.analysis not in ("logistic", "smooth", "oda", "cta"):
         names = _named(situation.binned)
         warnings.append(
             f"Numbers are cut into bins, and other cuts may give another result: {names}."
         )
-    if situation.gaps and suggestion.analysis not in ("oda", "cta", "rules"):
+    if situation.gaps and suggestion.analysis not in ("smooth", "oda", "cta", "rules"):
         warnings.append(
             f"Some values are missing: {_named(situation.gaps)}. By default a table's are imputed, "
             "which assumes that why they are missing shows in the other columns."
@@ -197,6 +197,23 @@ def _to_predict(situation: Situation) -> list[Suggestion]:
         "them. This form starts with every predictor, which is slower.",
     )
     return [_loopless(situation), survivors, _interactions()]
+
+
+def _to_predict_well(situation: Situation) -> list[Suggestion]:
+    smoothed = Suggestion(
+        "Smoothed model",
+        "smooth",
+        {},
+        "It uses every predictor for what it is worth, with curves for numbers and any "
+        "interactions, and says how well it predicts cases that it never saw.",
+        ["It keeps weak effects that help to predict, so it is not the simplest account."],
+    )
+    simplest = _to_predict(situation)[0]
+    return (
+        [smoothed, simplest]
+        if len(situation.predictors) <= limits.SMOOTHED_PREDICTORS
+        else [simplest]
+    )
 
 
 def _to_find_states(situation: Situation) -> list[Suggestion]:
@@ -331,6 +348,7 @@ def _to_weigh(situation: Situation) -> list[Suggestion]:
 
 GOALS = {
     "predict": Goal("What predicts an outcome?", True, _to_predict),
+    "forecast": Goal("Predict new cases as well as possible", True, _to_predict_well),
     "states": Goal("Which particular states matter?", None, _to_find_states),
     "structure": Goal("How do the variables hang together?", False, _to_find_structure),
     "examine": Goal("How good is a model that I have in mind?", None, _to_examine),

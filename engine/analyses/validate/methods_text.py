@@ -10,6 +10,7 @@ from engine.report.export.methods_text import CASE_LEFT_OUT, methods_note
 _REDONE = {
     "model": "the search and its choice",
     "average": "the averaging",
+    "smoothed model": "the choice and smoothing of the tables",
     "tree": "the tree's growth",
 }
 _FOLDED = {
@@ -41,6 +42,9 @@ def validation_methods(result: Validation) -> Note:
         f"against {held_out.empty.brier:.4f} with no predictor, a gain of "
         f"{held_out.gain.brier:z.3f}{auc}.",
     ]
+    if errors := held_out.errors:
+        mae, rmse = errors[0]
+        sentences.append(f"The expected value had an MAE of {mae:.4g} and an RMSE of {rmse:.4g}.")
     if (p_value := result.p_value) is not None:
         sentences.append(
             f"Repeating this for {len(result.shuffled_gains):,} permutations of the outcome gave "
@@ -48,4 +52,5 @@ def validation_methods(result: Validation) -> Note:
         )
     if result.test:
         sentences.append(f"On the test set the gain was {result.test.gain.brier:z.3f}.")
-    return methods_note(sentences, study, of_ra=of_ra, missing="" if of_ra else CASE_LEFT_OUT)
+    missing = "" if of_ra or analysis.gives == "smoothed model" else CASE_LEFT_OUT
+    return methods_note(sentences, study, of_ra=of_ra, missing=missing)

@@ -11,12 +11,13 @@ from engine.analyses.learners import LEARNERS
 from engine.analyses.logistic.options import LogisticOptions
 from engine.analyses.procedure import Procedure
 from engine.analyses.search.options import ALPHA_THRESHOLD, MODELS, Models
+from engine.analyses.smooth_options import SmoothOptions
 from engine.data.recipe import OWN_SEED, Recipe
 from engine.errors import OptionError
 from engine.options import OptionField, Options, option, whole
 from engine.runtime import limits
 
-Validated = Literal["search", "average", "logistic", "cta"]
+Validated = Literal["search", "average", "logistic", "smooth", "cta"]
 FoldMethod = Literal["stratified", "random", "group", "in-turn"]
 
 DEFAULT_FOLDS = 7
@@ -69,7 +70,9 @@ class ValidateOptions(FoldOptions, Procedure):
 
 
 @dataclass(frozen=True)
-class ValidateChoices(CtaOptions, LogisticOptions, AverageOptions, DecisionOptions, FoldOptions):
+class ValidateChoices(
+    CtaOptions, SmoothOptions, LogisticOptions, AverageOptions, DecisionOptions, FoldOptions
+):
     """Validate's options as its form, command and function have them: beside every learner's."""
 
     analysis: Validated = option(
@@ -81,6 +84,7 @@ class ValidateChoices(CtaOptions, LogisticOptions, AverageOptions, DecisionOptio
             "search": "A search",
             "average": "Model averaging",
             "logistic": "Logistic averaging",
+            "smooth": "A smoothed model",
             "cta": "A classification tree",
         },
     )

@@ -14,7 +14,7 @@ from engine.data.binning import Coder
 from engine.data.type_inference import looks_like_group
 from engine.errors import shorten
 from engine.prediction import metric_blocks
-from engine.prediction.metrics import gains
+from engine.prediction.metrics import Measure, gains
 from engine.report.blocks import Block, Column, Folded, Histogram, Kind, Note, Report, TableBlock
 from engine.report.tables import Cells, table_of, titled_table
 
@@ -89,23 +89,24 @@ def _gives(result: Validation) -> str:
 
 
 def _answer(result: Validation) -> Iterator[str]:
-    model, held_out, gain = result.model, result.held_out, result.held_out.gain.brier
+    model, held_out = result.model, result.held_out
+    measure: Measure = "RMSE" if metric_blocks.is_finely_binned(held_out) else "Brier score"
+    gain = held_out.gain_in(measure)
     outcome, chooses = shorten(model.outcome.name), LEARNERS[result.options.analysis].chooses
     by = f" by {shorten(str(result.study.recipe.group))}" if result.method == "group" else ""
     subject = "the search" if chooses and _gives(result) == "model" else f"the {_gives(result)}"
-    better = f"{gain:.1%} better" if gain >= 0.0005 else "no better"
+    better = metric_blocks.how_much_better(gain)
     yield f"On cases that it never saw, {subject} predicts {outcome} {better} than the empty model."
     yield (
-        f"That is by the Brier score, in {len(result.folds):,} folds{by}: the gain is {gain:z.4f}, "
-        f"against {result.apparent.gain.brier:z.4f} on the training cases themselves. "
+        f"That is by the {measure}, in {len(result.folds):,} folds{by}: the gain is {gain:z.4f}, "
+        f"against {result.apparent.gain_in(measure):z.4f} on the training cases themselves. "
         f"{metric_blocks.verdict(held_out)}"
     )
     if (p_value := result.p_value) is not None:
         yield f"Against {len(result.shuffled_gains):,} shuffles of the outcome, p = {p_value:.3g}."
     if result.test:
-        yield (
-            f"On the {result.test.cases:,.8g} test cases the gain is {result.test.gain.brier:z.4f}."
-        )
+        tested = result.test.gain_in(measure)
+        yield f"On the {result.test.cases:,.8g} test cases the gain is {tested:z.4f}."
     if _gives(result) == "tree" and held_out.ess is not None:
         yield (
             f"The ESS, which a tree maximises, is {held_out.ess:z.1f} on those cases and "
@@ -113,7 +114,7 @@ def _answer(result: Validation) -> Iterator[str]:
             "the larger class."
         )
     if _gives(result) != "model":
-        yield f"On all the training cases it is {model.predictor.name}."
+        yield f"On all the training cases it is {shorten(model.predictor.name, 200)}."
     elif chooses:
         same = sum(each.model.predictor.name == model.predictor.name for each in result.folds)
         name = shorten(model.predictor.name, 200)
@@ -126,7 +127,8 @@ def _chosen(result: Validation) -> TableBlock:
     uses = Counter(name for each in result.folds for name in each.model.predictor.favoured)
     final = result.model.predictor.favoured
     of_average = "An average chooses the variables with a probability of 50% or more."
-    caption = of_average if _gives(result) == "average" else ""
+    of_smoothed = "A smoothed model chooses the variables whose effect is clear."
+    caption = {"average": of_average, "smoothed model": of_smoothed}.get(_gives(result), "")
     columns = (
         Column("variable", "Variable"),
         Column("folds", "Folds", "integer", help="The folds whose model uses it."),

@@ -18,7 +18,7 @@ from engine.analyses.validate.screening import screen_for
 from engine.analyses.validate.shuffling import shuffled
 from engine.data.binning import Coder, bin_labels
 from engine.data.cases import Cases
-from engine.data.columns import Categorical
+from engine.data.columns import TableColumn
 from engine.data.dataset import outcome_of
 from engine.data.study import Study
 from engine.errors import DataError, OccamError, shorten
@@ -44,8 +44,8 @@ def validate(
         )
     study = grouped_by(study, options.group)
     study = suited(study, options.analysis, options.options)
-    data, coders = study.view, study.coders
-    states, method = coders[str(study.recipe.dv)].states, fold_method(study, options)
+    data = study.view
+    states, method = study.coders[str(study.recipe.dv)].states, fold_method(study, options)
     if len(states) < 2:
         raise DataError(f"The outcome, {shorten(str(study.recipe.dv))}, has only one state.")
     if method == "in-turn":
@@ -55,10 +55,7 @@ def validate(
     # On little data the work is mostly Python's, in which threads only get in each other's way.
     cells = data.training.codes.size
     large, steps = cells >= _CELLS_FOR_THREADS, _STEPS_PER_CELL * cells
-    whole, screened = len(folds) * (1 + options.permutations), screen_for(study, options)
-
-    def try_fold(sample: Study, fold: Fold) -> Tried:
-        return _tried(sample, fold, options, screened, coders, states)
+    whole, try_fold = len(folds) * (1 + options.permutations), trial_of(study, options)
 
     def final() -> tuple[Pipeline, Performance]:
         learned = learn(study, options.analysis, options.options)
@@ -97,6 +94,12 @@ def validate(
     return replace(result, shuffled_gains=tuple(shuffled_gains))
 
 
+def trial_of(study: Study, options: ValidateOptions) -> Callable[[Study, Fold], Tried]:
+    """What learns without a fold of this suited Study, or of a shuffle of it, and predicts it."""
+    screened, states = screen_for(study, options), study.coders[str(study.recipe.dv)].states
+    return lambda sample, fold: _tried(sample, fold, options, screened, study.coders, states)
+
+
 def _tried(
     study: Study,
     fold: Fold,
@@ -124,8 +127,8 @@ def _performance(study: Study, model: Pipeline, cases: Cases) -> Performance:
     return performance(model, predictions, _truth(study, model, cases), study.weights(cases))
 
 
-def _truth(study: Study, model: Pipeline, cases: Cases) -> Categorical:
-    return model.outcome.relabel(study.table.columns[model.outcome.name].take(cases.rows))
+def _truth(study: Study, model: Pipeline, cases: Cases) -> TableColumn:
+    return study.table.columns[model.outcome.name].take(cases.rows)
 
 
 def _with_own_bins(

@@ -35,10 +35,12 @@ def screen_for(study: Study, options: ValidateOptions) -> Callable[[Study], Stud
     models = " ".join(options.options.get(key) or "" for key in ("start", "reference_model"))
     named = set(re.findall(r"[A-Z][a-z]*", models.replace("IV", "")))
 
+    of_outcome = {name: text for name, text in picked.bins.items() if name == picked.dv}
+
     def screened(fold: Study) -> Study:
         whole = replace(fold, recipe=recipe, numbers=None)
         survivors = search(whole, screening).survivors
         kept = [x for x in recipe.iv or () if x in survivors or recipe.abbreviations[x] in named]
-        return replace(whole, recipe=replace(recipe, iv=kept))
+        return replace(whole, recipe=replace(recipe, iv=kept, bins={**recipe.bins, **of_outcome}))
 
     return screened

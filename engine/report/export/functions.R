@@ -217,3 +217,27 @@ score <- function(model, x, fold, states, positive = NULL, threshold = NULL) {
   }
   rbind(losses(predicted, threshold), losses(empty, NULL))
 }
+
+# A smoothed model's probabilities. A value that training never had adds nothing to the log odds.
+predict_smoothed <- function(x, tables, thresholds, cases) {
+  sums <- 0
+  for (table in tables) {
+    cell <- rep(0, nrow(x))
+    for (margin in table$margins) {
+      values <- x[[margin$variable]]
+      state <- if (is.null(margin$cuts)) match(values, margin$states) else {
+        bin <- 1 + findInterval(as_number(values), margin$cuts, left.open = TRUE)
+        replace(bin, is.na(bin), length(margin$cuts) + 2)
+      }
+      level <- margin$levels[state]
+      cell <- cell * max(margin$levels) + ifelse(level > 0, level - 1, NA)
+    }
+    sums <- sums + known(table$log_odds[cell + 1, , drop = FALSE])
+  }
+  p <- if (is.null(thresholds)) softmax(sums) else {
+    above <- plogis(outer(sums[, 1], thresholds, "-"))
+    cbind(1, above) - cbind(above, 0)
+  }
+  share <- max(0.1 / (cases + 1), 1e-9)
+  (1 - share) * p + share / ncol(p)
+}

@@ -29,9 +29,13 @@ _REFERENCES = {
     "Kennard and Stone 1969": "Kennard, R. W., and Stone, L. A. (1969). Computer aided design of "
     "experiments. Technometrics, 11, 137–148.",
     "Kish 1965": "Kish, L. (1965). Survey Sampling. Wiley.",
+    "MacKay 1992": "MacKay, D. J. C. (1992). Bayesian interpolation. Neural Computation, 4, "
+    "415–447.",
     "Madigan and Raftery 1994": "Madigan, D., and Raftery, A. E. (1994). Model selection and "
     "accounting for model uncertainty in graphical models using Occam's window. Journal of the "
     "American Statistical Association, 89, 1535–1546.",
+    "McCullagh 1980": "McCullagh, P. (1980). Regression models for ordinal data. Journal of the "
+    "Royal Statistical Society, Series B, 42, 109–142.",
     "Raftery 1995": "Raftery, A. E. (1995). Bayesian model selection in social research. "
     "Sociological Methodology, 25, 111–163.",
     "Rao and Scott 1984": "Rao, J. N. K., and Scott, A. J. (1984). On chi-squared tests for "

@@ -6,9 +6,10 @@ import warnings
 from pkgutil import resolve_name
 from typing import Literal
 
-from engine.report.blocks import Bars, Figure, Graph, Map, Outline
+from engine.report.blocks import Bars, Effects, Figure, Graph, HeatMap, Map, Outline, Profile
 
-_WITH_NAMES = Graph | Bars | Map | Outline  # their text stays text, so that any alphabet shows
+# Their text stays text, so that any alphabet shows.
+_WITH_NAMES = Graph | Bars | Map | Outline | Profile | Effects | HeatMap
 _matplotlib = threading.Lock()  # its settings are global
 
 

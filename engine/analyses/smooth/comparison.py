@@ -1,0 +1,84 @@
+"""Cross-validating the smoothed model and a search on the same folds."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.analyses.learning import learn, suited
+from engine.analyses.smooth_options import SmoothOptions
+from engine.analyses.validate.folds import fold_method, make_folds
+from engine.analyses.validate.options import DEFAULT_FOLDS, ValidateOptions
+from engine.analyses.validate.run import trial_of
+from engine.data.study import Study
+from engine.errors import OccamError
+from engine.prediction.metrics import Performance
+from engine.runtime import limits
+from engine.runtime.progress import OnProgress, Progress
+
+SEARCH = ValidateOptions("search", {"models": "all"})
+_MOST_VALUES, _ROWS_ALWAYS_USED = 600_000, 2_000
+
+
+class Comparison(NamedTuple):
+    """Each one's performance on held-out cases, and the model that is `searched` on all of them.
+
+    Of a large table only a sample is used, which has `cases`. A search may have been refused.
+    """
+
+    cases: int
+    folds: int
+    by_group: bool
+    smoothed: Performance
+    search: Performance | None = None
+    searched: str = ""
+
+
+def compared(
+    given: Study, study: Study, options: SmoothOptions, on_progress: OnProgress
+) -> Comparison:
+    """`study` is the `given` one, suited. The folds are those that Validate would make."""
+    sample = _sample(study)
+    ours = ValidateOptions("smooth", options.as_dict(), folds=_folds_for(sample))
+    folds = make_folds(sample, ours, np.random.default_rng([study.recipe.seed, 1]))
+
+    def held_out(own: Study, procedure: ValidateOptions, stage: str, begun: float) -> Performance:
+        trial, scored = trial_of(own, procedure), []
+        for done, fold in enumerate(folds):
+            on_progress(
+                Progress(f"{stage}: fold {done + 1} of {len(folds)}", begun + done / len(folds) / 2)
+            )
+            tried = trial(own, fold)
+            scored.append(tried.scored)
+        states = own.coders[str(own.recipe.dv)].states
+        return Performance(scored, states, tried.model.positive if len(states) == 2 else None)
+
+    by_group = fold_method(sample, ours) == "group"
+    smoothed = held_out(sample, ours, "Cross-validating", 0)
+    found = Comparison(sample.training.number, len(folds), by_group, smoothed)
+    with suppress(OccamError):  # its limits are not this analysis's
+        plain = suited(given, SEARCH.analysis, SEARCH.options).fold(sample.training)
+        search = held_out(plain, SEARCH, "Cross-validating a search", 0.5)
+        searched = learn(plain, SEARCH.analysis, SEARCH.options).predictor.name
+        found = found._replace(search=search, searched=searched)
+    return found
+
+
+def _folds_for(study: Study) -> int | None:
+    """Validate's own number, except that clusters don't get a fold each."""
+    return DEFAULT_FOLDS if study.groups_are == "clusters" else None
+
+
+def _sample(study: Study) -> Study:
+    """The Study, or one of a random part of its cases that keeps any clusters whole."""
+    most = max(_MOST_VALUES // len(study.variables), _ROWS_ALWAYS_USED)
+    parts = min(round(len(study.training.rows) / most), limits.FOLDS)
+    if clustered := study.groups_are == "clusters":
+        parts = min(
+            parts, len(np.unique(study.groups().codes[study.training.rows])) // DEFAULT_FOLDS
+        )
+    if parts < 2:
+        return study
+    dealing = ValidateOptions(folds=parts, fold_method="group" if clustered else "stratified")
+    first, *_ = make_folds(study, dealing, np.random.default_rng([study.recipe.seed, 3]))
+    return study.fold(first.cases)
