@@ -24,6 +24,7 @@ from engine.data.replay import for_new_cases
 from engine.data.spikes import CODES
 from engine.data.study import Study, no_notices
 from engine.data.table import Table, distinct_names
+from engine.errors import QuestionError
 from engine.io.tables.frames import read_frame
 from engine.prediction.pipeline import Predictions
 from occam.keywords import Names, plain_options
@@ -45,15 +46,23 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         table = self._table(given, array, Reading())
         features = list(table.columns)
         outcome, weight = distinct_names([*features, "class", "weight"])[-2:]
-        recipe = recipe_of({"dv": outcome, "iv": features, "bins": {**bins, outcome: "none"}})
-        # An estimator's features are as its caller made them, and nobody is there to be asked.
-        recipe = replace(recipe, not_missing=list(map(number_label, sorted(CODES))))
         added = {outcome: Numeric(codes.astype(np.float64))}
+        recipe = recipe_of({"dv": outcome, "iv": features, "bins": {**bins, outcome: "none"}})
+        # An estimator's features are as its caller made them, and nobody is there to be asked
+        # whether a number is a code, a last row a total, or a word among numbers a gap.
+        recipe = replace(
+            recipe, not_missing=list(map(number_label, sorted(CODES))), last_row=len(y)
+        )
         if sample_weight is not None:
             added[weight] = Numeric(column_or_1d(sample_weight, dtype=np.float64))
             check_consistent_length(y, added[weight].values)
             recipe = replace(recipe, weight=weight)
-        return prepared(table.with_columns(added), recipe, no_notices)
+        try:
+            return prepared(table.with_columns(added), recipe, no_notices)
+        except QuestionError:
+            recipe = replace(recipe, text=[name for name in features if table.is_text(name)])
+            table = self._table(given, array, Reading(text=recipe.text))
+            return prepared(table.with_columns(added), recipe, no_notices)
 
     def predict(self, X: Any) -> Any:  # noqa: N803
         states = self._predicted(X).states

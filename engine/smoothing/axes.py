@@ -10,7 +10,7 @@ from engine.runtime.arrays import Bytes, Floats, Ints
 
 MOST_STATES = 250  # a cell of any table is named by one byte
 FINE_BINS = 128
-_SHARE_OF_SCALE = 0.35  # in a value's position; the rest is its rank
+_SHARE_OF_SCALE = 0.4  # in a value's position; the rest is its rank
 _TAIL = 0.002  # the share of the cases at each end that can't stretch the scale
 _FARTHEST = 4.0  # standard deviations, likewise
 

@@ -14,8 +14,8 @@ from engine.smoothing.terms import Term
 
 _LOG_RATIOS = np.linspace(-4.5, 7.5, 25)  # of a candidate's variance to the usual one
 _LOG_PRIOR = -((_LOG_RATIOS / 1.5) ** 2) / 2 - np.log(np.exp(-((_LOG_RATIOS / 1.5) ** 2) / 2).sum())
-LEAST_LOG_ODDS = -3.0
-_LEAST_LOG_FACTOR = 1.0
+LEAST_LOG_ODDS = -3.5
+_LEAST_LOG_FACTOR = 0.5
 _SURE_LOG_ODDS = 5.0
 
 
@@ -102,24 +102,3 @@ def _condition(slopes: Floats, information: Floats, span: slice, variance: float
         known = solve_triangular(root, between, lower=True, check_finite=False)
         own_slopes -= known[:, -1] @ known[:, :-1]
         own -= known[:, :-1].T @ known[:, :-1]
-
-
-def log_factors(fit: Fit, hessian: Hessian) -> Floats:
-    """Each term's log Bayes factor against the model without it.
-
-    That is its prior's density at zero over its posterior's (Dickey 1971, Ann. Math. Stat. 42).
-    """
-    found, variances = np.zeros(len(fit.terms)), fit.priors.variances
-    owners = np.arange(len(found)).repeat(np.diff(fit.design.starts))
-    for contrast, columns, inverse in hessian.inverse_roots():
-        scales = np.sqrt(variances[columns])
-        inverse, coefficients = inverse / scales, fit.coefficients[contrast, columns] / scales
-        terms, starts = np.unique(owners[columns], return_index=True)
-        for term, start, end in zip(terms, starts, [*starts[1:], len(columns)], strict=True):
-            own, covariance = (
-                coefficients[start:end],
-                inverse[:, start:end].T @ inverse[:, start:end],
-            )
-            distance = own @ np.linalg.solve(covariance, own)
-            found[term] += (distance + np.linalg.slogdet(covariance)[1]) / 2
-    return found

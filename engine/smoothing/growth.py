@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.smoothing.axes import Axis
-from engine.smoothing.evidence import Admitted, Candidate, admitted, log_factors
+from engine.smoothing.evidence import Admitted, Candidate, admitted
+from engine.smoothing.inclusion import inclusion_of
 from engine.smoothing.interactions import LEAST_ROUGH_LOG_ODDS, Interactions
 from engine.smoothing.likelihoods import Likelihood
 from engine.smoothing.newton import Fit
@@ -20,8 +21,7 @@ _SHORTLIST = 12
 _LEAST_ROUGH_SCORE = 0.2
 _NEARLY_SETTLED = 5.0
 _CLEAR_LOG_ODDS = 2.0
-_FAINT = 0.02  # the SD of a term's log odds
-_FAINT_FACTOR = 0.0
+_FAINT = 0.01  # the SD of a term's log odds
 
 
 class Grown(NamedTuple):
@@ -88,20 +88,29 @@ def _best_refinements(fit: Fit, mains: int, rough: bool) -> list[Candidate]:
 
 
 def _pruned(fit: Fit, mains: Sequence[Term], added: Sequence[Admitted]) -> Grown:
-    """Drop the main effects that have faded, or everything if all of it may be chance."""
-    factors = dict(zip(fit.terms, log_factors(fit, fit.settle()), strict=True))
-    log_odds = {term: factors[term] - math.log(len(mains)) for term in mains}
+    """Shrink the main effects that are in doubt, and drop those that fade.
+
+    If nothing is clear, and the data favours no effect at all, every term goes.
+    """
+    found = inclusion_of(fit, fit.settle(), len(mains))
+    log_odds = dict(zip(mains, found.log_factors - math.log(len(mains) or 1), strict=True))
     log_odds |= {each.term: each.log_odds for each in added}
-    clear = {term.predictors for term, odds in log_odds.items() if odds > _CLEAR_LOG_ODDS}
-    faded = {x for x in mains if factors[x] < _FAINT_FACTOR and _spread(fit, x) < _FAINT}
+    sure = {term for term, odds in log_odds.items() if odds > _CLEAR_LOG_ODDS}
+    faded = set(log_odds)
+    if sure or found.overall > 0:
+        factors = np.ones(len(fit.terms))
+        factors[1 : 1 + len(mains)] = found.probabilities
+        fit.priors.shrink(factors.repeat(np.diff(fit.design.starts)))
+        fit.settle()
+        faded = {x for at, x in enumerate(mains, 1) if x not in sure and _spread(fit, at) < _FAINT}
     if faded:
         fit.keep(np.array([term not in faded for term in fit.terms]))
         fit.settle()
-    return Grown(fit, clear)
+    return Grown(fit, {term.predictors for term in sure})
 
 
-def _spread(fit: Fit, main: Term) -> float:
-    """The SD of a main effect over the cases."""
-    at, side = fit.terms.index(main), main.sides[0]
+def _spread(fit: Fit, at: int) -> float:
+    """The SD of the main effect at this place, over the cases."""
+    side = fit.terms[at].sides[0]
     table = side.basis @ fit.coefficients[:, slice(*fit.design.starts[at : at + 2])].T
     return math.sqrt(np.average((table**2).mean(axis=1)[side.levels], weights=side.axis.sizes))

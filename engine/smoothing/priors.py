@@ -7,7 +7,7 @@ from engine.smoothing.terms import Shape, Term
 
 USUAL_VARIANCE = 0.05
 _FREE_VARIANCE = 100.0
-_SPREAD = 2.0  # the SD of the log variances of one shape
+_SPREAD = 1.75  # the SD of the log variances of one shape
 _WEIGHT_OF_USUAL = 1.0  # as so many parts, in the mean of those
 _LEAST, _MOST = 1e-8, 400.0
 
@@ -40,6 +40,10 @@ class Priors:
             self._ceilings, np.full(len(shapes), _MOST if is_sure else variance)
         )
 
+    def shrink(self, factors: Floats) -> None:
+        """Multiply the columns' variances by these factors, which are equal within a part."""
+        self._variances[self.parts] = (self.variances * factors).clip(_LEAST)
+
     def keep(self, columns: Flags) -> None:
         """Forget the parts of the other columns."""
         kept, self.parts = np.unique(self.parts[columns], return_inverse=True)
@@ -54,12 +58,16 @@ class Priors:
         """
         squares = np.bincount(self.parts, (coefficients**2).sum(axis=0))
         shares = np.bincount(self.parts, determined.sum(axis=0))
-        logs = np.log(self._variances)
-        totals = np.bincount(self._shapes, logs) + _WEIGHT_OF_USUAL * np.log(USUAL_VARIANCE)
-        means = (totals / (np.bincount(self._shapes) + _WEIGHT_OF_USUAL))[self._shapes]
-        for _ in range(6):  # Newton's method, for each part by itself
+        logs, shapes, usual = np.log(self._variances), self._shapes, np.log(USUAL_VARIANCE)
+        for _ in range(8):
+            # Newton's method. The Hessian is diagonal but for each shape's mean, so it has an
+            # inverse in closed form (Sherman and Morrison 1950).
+            counts = np.bincount(shapes) + _WEIGHT_OF_USUAL
+            means = (np.bincount(shapes, logs) + _WEIGHT_OF_USUAL * usual) / counts
             ratios = squares / np.exp(logs) / 2
-            slopes = ratios - shares / 2 - (logs - means) / _SPREAD**2
-            logs = logs + (slopes / (ratios + _SPREAD**-2)).clip(-2, 2)
+            slopes = ratios - shares / 2 - (logs - means[shapes]) / _SPREAD**2
+            alone, pull = slopes / (ratios + _SPREAD**-2), 1 / (1 + ratios * _SPREAD**2)
+            together = np.bincount(shapes, alone) / (counts - np.bincount(shapes, pull))
+            logs = logs + (alone + pull * together[shapes]).clip(-2, 2)
         learned = np.exp(logs).clip(_LEAST, self._ceilings)
         self._variances = np.where(self._shapes == Shape.FREE, _FREE_VARIANCE, learned)

@@ -1,6 +1,7 @@
 """A smoothed model as a Report."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from engine.analyses.description import folded, variables_table
 from engine.analyses.smooth.comparison import Comparison
@@ -79,11 +80,16 @@ def _answer(result: Smoothing) -> Iterator[str]:
     outcome = shorten(str(study.recipe.dv))
     clear = [_names(effect) for effect in result.learned.effects if effect.clear]
     if not clear:
-        yield f"No predictor clearly matters for {outcome}."
+        yield f"No {'single ' * bool(result.learned.effects)}predictor clearly matters for {outcome}."
     elif len(clear) > _NAMED:
         yield f"{listed(clear[:_NAMED])} matter most for {outcome}."
     else:
         yield f"{listed(clear)} clearly {'matter' if clear[1:] else 'matters'} for {outcome}."
+    if clear and (unclear := list(takewhile(lambda x: not x.clear, result.learned.effects))):
+        yield (
+            f"The model leans even more on {listed(list(map(_names, unclear)), most=_NAMED)}, for "
+            "which other predictors could stand in."
+        )
     if comparison:
         yield from _held_out(result, comparison)
     if result.test:
@@ -121,7 +127,7 @@ def _notices(result: Smoothing) -> Iterator[str]:
 
 def _ranking(effects: list[Effect]) -> list[Effects]:
     shown = effects[:_RANKED]
-    caption = "What matters, and how much. Grey components help a little, but may be chance."
+    caption = "What matters, and how much. Grey ones may be chance, or stand in for each other."
     caption += (
         f" These are the first {len(shown)} of {len(effects):,}." if effects[_RANKED:] else ""
     )
