@@ -28,9 +28,9 @@ class Candidate(NamedTuple):
 
 
 class Admitted(NamedTuple):
-    """A term with its posterior log odds, and the variance that it starts from."""
+    """A candidate with its posterior log odds, and the variance that it starts from."""
 
-    term: Term
+    candidate: Candidate
     log_odds: float
     variance: float
 
@@ -72,7 +72,7 @@ def admitted(fit: Fit, hessian: Hessian, candidates: Sequence[Candidate]) -> lis
         log_odds, variance = weighed(at) if found else alone[at]
         if log_odds >= LEAST_LOG_ODDS:
             variance /= 1 + np.exp(-log_odds)
-            found.append(Admitted(candidates[at].term, log_odds, variance))
+            found.append(Admitted(candidates[at], log_odds, variance))
             _condition(slopes, information, spans[at], variance)
     return found
 

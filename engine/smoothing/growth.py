@@ -1,19 +1,20 @@
 """Growing a smoothed model: every main effect, and then the terms that the residuals call for."""
 
 import math
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.smoothing.axes import Axis
-from engine.smoothing.evidence import Admitted, Candidate, admitted
-from engine.smoothing.inclusion import inclusion_of
+from engine.smoothing.design import tally
+from engine.smoothing.evidence import Candidate, admitted
+from engine.smoothing.inclusion import inclusion, log_factors
 from engine.smoothing.interactions import LEAST_ROUGH_LOG_ODDS, Interactions
 from engine.smoothing.likelihoods import Likelihood
 from engine.smoothing.newton import Fit
 from engine.smoothing.refinements import refinements
-from engine.smoothing.terms import Shape, Term, main_effect, own_effects
+from engine.smoothing.terms import Shape, main_effect, own_effects
 
 ROUNDS = 5
 _FIRST_STEPS, _LATER_STEPS = 6, 2
@@ -21,6 +22,8 @@ _SHORTLIST = 12
 _LEAST_ROUGH_SCORE = 0.2
 _NEARLY_SETTLED = 5.0
 _CLEAR_LOG_ODDS = 2.0
+_MAIN_VARIANCE = 0.02  # the usual one, of a predictor that matters
+_EVIDENT = 5.0  # a log Bayes factor that tuning the variances doesn't give to noise
 _FAINT = 0.01  # the SD of a term's log odds
 
 
@@ -53,25 +56,25 @@ def grown(
     interactions = None
     if order > 1 and len(varied) > 1:
         interactions = Interactions(_strongest_first(fit, varied), rows, len(fit.sums))
-    triples_due, added = order > 2, list[Admitted]()
+    added = list[Candidate]()
     for done in range(ROUNDS):
         on_round(done)
         hessian = fit.settle(_NEARLY_SETTLED)
         candidates = _best_refinements(fit, len(mains), rough)
         if interactions:
             candidates += interactions.pairs(fit)
-            candidates += interactions.triples(fit) if triples_due else ()
+            candidates += interactions.triples(fit) if order > 2 else ()
         if not (found := admitted(fit, hessian, candidates) if candidates else []):
             break
         for each in found:
-            fit.priors.add(each.term, each.variance, is_sure=each.is_sure)
-        fit.add([each.term for each in found])
+            fit.priors.add(each.candidate.term, each.variance, is_sure=each.is_sure)
+        fit.add([each.candidate.term for each in found])
         fit.learn(_LATER_STEPS)
-        added += found
-        triples_due = any(each.term.shape == Shape.TRIPLE and each.is_sure for each in found)
+        added += [each.candidate for each in found]
         if all(each.log_odds < 0 for each in found):
             break
-    return _pruned(fit, mains, added)
+    penalty = math.log(len(mains) or 1)
+    return _pruned(fit, [Candidate(term, _MAIN_VARIANCE, penalty) for term in mains], added)
 
 
 def _strongest_first(fit: Fit, axes: Mapping[int, Axis]) -> dict[int, Axis]:
@@ -87,30 +90,33 @@ def _best_refinements(fit: Fit, mains: int, rough: bool) -> list[Candidate]:
     return [each for log_odds, each in best if log_odds > LEAST_ROUGH_LOG_ODDS]
 
 
-def _pruned(fit: Fit, mains: Sequence[Term], added: Sequence[Admitted]) -> Grown:
-    """Shrink the main effects that are in doubt, and drop those that fade.
+def _pruned(fit: Fit, mains: Sequence[Candidate], added: Sequence[Candidate]) -> Grown:
+    """Shrink the main effects that are in doubt, and drop the terms that fade.
 
-    If nothing is clear, and the data favours no effect at all, every term goes.
+    Every term goes if none is clear, and the data favours neither some effect nor all together.
+    The last is for predictors so alike that each could be left to the others.
     """
-    found = inclusion_of(fit, fit.settle(), len(mains))
-    log_odds = dict(zip(mains, found.log_factors - math.log(len(mains) or 1), strict=True))
-    log_odds |= {each.term: each.log_odds for each in added}
-    sure = {term for term, odds in log_odds.items() if odds > _CLEAR_LOG_ODDS}
-    faded = set(log_odds)
-    if sure or found.overall > 0:
-        factors = np.ones(len(fit.terms))
-        factors[1 : 1 + len(mains)] = found.probabilities
-        fit.priors.shrink(factors.repeat(np.diff(fit.design.starts)))
+    factors = log_factors(fit, fit.settle(), {x.term: x.variance for x in (*mains, *added)})
+    sure = {x.term for x in (*mains, *added) if factors[x.term] - x.penalty > _CLEAR_LOG_ODDS}
+    probabilities, overall = inclusion(np.array([factors[x.term] for x in mains]))
+    faded = set(factors)
+    if sure or overall > 0 or fit.log_evidence() > _EVIDENT:
+        shrinkage = np.ones(len(fit.terms))
+        shrinkage[1 : 1 + len(mains)] = probabilities
+        fit.priors.shrink(shrinkage.repeat(np.diff(fit.design.starts)))
         fit.settle()
-        faded = {x for at, x in enumerate(mains, 1) if x not in sure and _spread(fit, at) < _FAINT}
+        spreads = dict(zip(fit.terms, _spreads(fit), strict=True))
+        faded = {term for term in factors if spreads[term] < _FAINT and term not in sure}
     if faded:
         fit.keep(np.array([term not in faded for term in fit.terms]))
         fit.settle()
     return Grown(fit, {term.predictors for term in sure})
 
 
-def _spread(fit: Fit, at: int) -> float:
-    """The SD of the main effect at this place, over the cases."""
-    side = fit.terms[at].sides[0]
-    table = side.basis @ fit.coefficients[:, slice(*fit.design.starts[at : at + 2])].T
-    return math.sqrt(np.average((table**2).mean(axis=1)[side.levels], weights=side.axis.sizes))
+def _spreads(fit: Fit) -> Iterator[float]:
+    """The SD of each term over the cases, which are weighted by their information."""
+    for term, span, cells in zip(fit.terms, fit.spans, fit.design.cells, strict=True):
+        table = term.basis @ fit.coefficients[:, span].T
+        shares = tally(cells, fit.slopes.information[0], len(table))
+        shares /= shares.sum() or 1
+        yield math.sqrt((shares @ (table - shares @ table) ** 2).mean())

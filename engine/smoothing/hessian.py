@@ -47,6 +47,17 @@ class Hessian:
             columns = np.flatnonzero(panel_of.repeat(widths) == panel)
             self.panels.append(Panel(part, columns, [crossed(part, part, w) for w in information]))
 
+    def extend(self, design: Design, added: Design) -> bool:
+        """Count only the blocks of the terms that the design gained, if one panel has room."""
+        if design.starts[-1] > MOST_COLUMNS:
+            return False
+        blocks, known = [], design.starts[-1] - added.starts[-1]
+        for block, weights in zip(self.panels[0].blocks, self.information, strict=True):
+            rows = crossed(added, design, weights)
+            blocks.append(np.block([[block, rows[:, :known].T], [rows]]))
+        self.panels = [Panel(design, np.arange(design.starts[-1]), blocks)]
+        return True
+
     def drift(self, information: Floats) -> float:
         """By what share the rows' information has changed."""
         return float(np.abs(information - self.information).sum() / self.information.sum())

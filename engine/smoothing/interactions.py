@@ -1,8 +1,8 @@
 """Candidates among pairs and triples of predictors, from scans of the residuals."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import combinations, islice
 
 import numpy as np
@@ -20,9 +20,10 @@ _SMOOTH_VARIANCE = 0.02
 _QUADRANT_PENALTY = 4.0  # for the choice of the two splits
 _TRIPLE_PENALTY = 1.0
 _STEPS_PER_TABLE = 3_000  # as many rows take as long
-_STEPS_OF_PAIRS, _STEPS_OF_TRIPLES = 3_000_000_000, 600_000_000
+_STEPS_OF_PAIRS, _STEPS_OF_TRIPLES = 3_000_000_000, 400_000_000
 _MOST_TRIPLES = 2_600
 _PAIRS_RESCANNED = 300
+_PAIRS_AT_ONCE = 16  # whose cells are held, in a scan of triples
 _SHORTLIST = 10
 LEAST_ROUGH_LOG_ODDS = -7.0
 
@@ -31,12 +32,13 @@ class Interactions:
     """Scans all pairs once, and then the best again. Past a budget, only the first `axes` count."""
 
     def __init__(self, axes: Mapping[int, Axis], rows: int, contrasts: int) -> None:
-        self._axes, self._steps = axes, (rows + _STEPS_PER_TABLE) * contrasts
+        self._steps = (rows + _STEPS_PER_TABLE) * contrasts
         paired = _most_chosen(2, len(axes), _STEPS_OF_PAIRS // self._steps)
         self._sides = [smooth_side(*each, 2) for each in list(axes.items())[:paired]]
         self._splits = [_splits(side.axis, side.levels) for side in self._sides]
         self._packed = _packed(self._sides, self._splits)
         self._pairs = np.column_stack(np.triu_indices(paired, 1))
+        self._triples_scanned, self._extended = 0, set[tuple[int, ...]]()
 
     def pairs(self, fit: Fit) -> Iterator[Candidate]:
         scores = self._scores(fit, self._packed, self._packed, self._pairs)
@@ -60,27 +62,44 @@ class Interactions:
             yield Candidate(term, QUADRANT_VARIANCE, penalty)
 
     def triples(self, fit: Fit) -> Iterator[Candidate]:
-        affordable = min(_MOST_TRIPLES, _STEPS_OF_TRIPLES // self._steps)
-        if (count := _most_chosen(3, len(self._axes), affordable)) < 3:
+        """At first all triples of the strongest, and later each pair found with any third."""
+        if len(self._sides) < 3 or not (thirds := self._thirds(fit)):
             return
-        interacting = Counter(
-            x for term in fit.terms if len(term.sides) > 1 for x in term.predictors
+        sides, singles = self._coarse
+        pairs, scores = list(thirds), []
+        for start in range(0, len(pairs), _PAIRS_AT_ONCE):
+            some = pairs[start : start + _PAIRS_AT_ONCE]
+            terms = [Term.of(Shape.PAIR, sides[a], sides[b]) for a, b in some]
+            packed = sides_of([x.cells(fit.rows) for x in terms], [x.basis for x in terms])
+            wanted = np.array([(at, c) for at, pair in enumerate(some) for c in thirds[pair]])
+            scores.append(self._scores(fit, packed, singles, wanted)[:, 0])
+        triples = [(*pair, c) for pair in pairs for c in thirds[pair]]
+        self._triples_scanned += len(triples)
+        penalty = _penalty(fit, Shape.TRIPLE, self._triples_scanned) + _TRIPLE_PENALTY
+        best = dict.fromkeys(
+            frozenset(triples[at]) for at in _best(np.concatenate(scores) - penalty)
         )
-        chosen = sorted(self._axes, key=lambda each: not interacting[each])[:count]
-        sides = [smooth_side(each, self._axes[each], 3) for each in sorted(chosen)]
-        singles, triples, scores = _packed(sides), [], []
-        for a in range(count - 2):  # one at a time, so that few pairs' cells are held
-            pairs = [Term.of(Shape.PAIR, sides[a], side) for side in sides[a + 1 : -1]]
-            cells, bases = [x.cells(fit.rows) for x in pairs], [x.basis for x in pairs]
-            others = np.array(list(combinations(range(a + 1, count), 2)))
-            packed = sides_of(cells, bases, [np.zeros((0, len(basis))) for basis in bases])
-            scores.append(self._scores(fit, packed, singles, others - [a + 1, 0])[:, 0])
-            triples += [(a, b, c) for b, c in others.tolist()]
-        penalty = _penalty(fit, Shape.TRIPLE, len(triples)) + _TRIPLE_PENALTY
-        best = _best(np.concatenate(scores) - penalty)
         yield from _new(
-            fit, (Term.of(Shape.TRIPLE, *(sides[x] for x in triples[at])) for at in best), penalty
+            fit, (Term.of(Shape.TRIPLE, *(sides[x] for x in own)) for own in best), penalty
         )
+
+    def _thirds(self, fit: Fit) -> dict[tuple[int, int], list[int]]:
+        """The triples to scan, as the third sides for each pair of sides."""
+        count, affordable = len(self._sides), _STEPS_OF_TRIPLES // self._steps
+        if not self._triples_scanned:
+            top = _most_chosen(3, count, min(_MOST_TRIPLES, affordable))
+            return {(a, b): list(range(b + 1, top)) for a, b in combinations(range(top - 1), 2)}
+        place = {side.predictor: at for at, side in enumerate(self._sides)}
+        found = (x.predictors for x in fit.terms if len(x.sides) == 2)
+        new = [pair for pair in dict.fromkeys(found) if pair not in self._extended]
+        self._extended.update(chosen := new[: affordable // count])
+        pairs = [(place[a], place[b]) for a, b in chosen]
+        return {pair: [c for c in range(count) if c not in pair] for pair in pairs}
+
+    @cached_property
+    def _coarse(self) -> tuple[list[Side], Sides]:
+        sides = [smooth_side(side.predictor, side.axis, 3) for side in self._sides]
+        return sides, _packed(sides)
 
     def _scores(self, fit: Fit, left: Sides, right: Sides, pairs: Ints) -> Floats:
         def score(span: Sequence[int]) -> Floats:
@@ -97,7 +116,6 @@ def _most_chosen(order: int, available: int, affordable: int) -> int:
 
 
 def _packed(sides: Sequence[Side], splits: Sequence[Floats] = ()) -> Sides:
-    splits = splits or [np.zeros((0, len(side.basis))) for side in sides]
     return sides_of([side.cells for side in sides], [side.basis for side in sides], splits)
 
 

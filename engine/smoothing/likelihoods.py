@@ -40,7 +40,8 @@ class Likelihood(Protocol):
 
 def softmax(log_odds: Floats) -> Floats:
     """Probabilities, from an array whose first index is the outcome's state."""
-    odds: Floats = np.exp(log_odds - log_odds.max(axis=0))
+    odds: Floats = log_odds - log_odds.max(axis=0)
+    np.exp(odds, out=odds)
     odds /= odds.sum(axis=0)
     return odds
 

@@ -33,13 +33,20 @@ class Fit:
         self.slopes = likelihood.at(self.sums, self.own)
         self.design = design_of(self.terms, rows)
         self._hessian: Hessian | None = None
+        self._empty = self.slopes.log_likelihood
+
+    @property
+    def spans(self) -> list[slice]:
+        """Each term's columns."""
+        return list(map(slice, self.design.starts[:-1], self.design.starts[1:]))
 
     def add(self, terms: Sequence[Term]) -> None:
         """Take in terms whose priors were added."""
         self.terms += terms
-        self.design, self._hessian = design_of(self.terms, self.rows), None
-        added = self.design.starts[-1] - self.coefficients.shape[1]
-        self.coefficients = np.pad(self.coefficients, ((0, 0), (0, added)))
+        self.design, added = design_of(self.terms, self.rows), design_of(terms, self.rows)
+        self.coefficients = np.pad(self.coefficients, ((0, 0), (0, added.starts[-1])))
+        if self._hessian and not self._hessian.extend(self.design, added):
+            self._hessian = None
 
     def keep(self, terms: Flags) -> None:
         """Drop the other terms."""
@@ -66,6 +73,14 @@ class Fit:
         """That of the log posterior, by the coefficients."""
         of_data = transposed_times(self.design, self.slopes.by_sums)
         return of_data - self.coefficients / self.priors.variances
+
+    def log_evidence(self) -> float:
+        """The log Bayes factor against the empty model at these variances, by Laplace's method."""
+        roots = [root for panel in self.hessian().panels for root in panel.roots]
+        narrowing = sum(np.log(root.diagonal()).sum() for root in roots)
+        narrowing += len(self.sums) * np.log(self.priors.variances).sum() / 2
+        gain = self.slopes.log_likelihood - self._penalty(self.coefficients) - self._empty
+        return float(gain - narrowing)
 
     def learn(self, steps: int) -> None:
         """Take so many steps of both the coefficients and their variances."""

@@ -23,13 +23,13 @@ def refinements(fit: Fit, mains: range, rough: bool) -> Iterator[tuple[float, Ca
     curves = [at for at in mains if fit.terms[at].sides[0].axis.ordered >= _FEWEST_FOR_ROUGH]
     found = Counter(term.shape for term in fit.terms)
     present = {(term.shape, *term.predictors) for term in fit.terms}
-    variances = fit.priors.variances
+    variances, spans = fit.priors.variances, fit.spans
 
     def penalty(shape: Shape) -> float:
         return math.log(len(curves) / (1 + found[shape]) + 1)
 
     for at in curves:
-        main, own = fit.terms[at].sides[0], variances[slice(*fit.design.starts[at : at + 2])]
+        main, own = fit.terms[at].sides[0], variances[spans[at]]
         slopes, information = tallies(fit, main.axis.codes, len(main.levels))
         if rough and (Shape.ROUGH, main.predictor) not in present:
             ratios = 1 + _ROUGH_VARIANCES * information.ravel()

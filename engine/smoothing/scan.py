@@ -27,7 +27,10 @@ class Sides(NamedTuple):
     counts: Ints
 
 
-def sides_of(cells: Sequence[Bytes], bases: Sequence[Floats], splits: Sequence[Floats]) -> Sides:
+def sides_of(
+    cells: Sequence[Bytes], bases: Sequence[Floats], splits: Sequence[Floats] = ()
+) -> Sides:
+    splits = splits or [np.zeros((0, len(basis))) for basis in bases]
     counts = np.array(
         [(*basis.shape, len(each)) for basis, each in zip(bases, splits, strict=True)]
     )

@@ -18,7 +18,7 @@ from engine.smoothing.axes import MOST_STATES, Axis, means_by
 
 BINS, COSINES = 32, 8
 _DECAY = 1.25
-_CASES_PER_SQUARED_BIN = 8  # more cases afford more bins, at no cost in time
+_CASES_PER_SQUARED_BIN, _MOST_BINS = 8, 64  # more cases afford more bins
 MOST_LEVELS = {2: 15, 3: 6}  # on a side of a pair and of a triple
 _ORDERED_LEVELS = {2: 12, 3: 4}
 _COSINES_ON_A_SIDE = {2: 4, 3: 2}
@@ -104,7 +104,7 @@ def product(bases: Sequence[Floats]) -> Floats:
 
 def main_effect(predictor: int, axis: Axis) -> Term:
     """A trend and a curve across any ordered states, and an effect for each of the others."""
-    bins = min(max(BINS, math.isqrt(int(axis.sizes.sum() / _CASES_PER_SQUARED_BIN))), 128)
+    bins = min(max(BINS, math.isqrt(int(axis.sizes.sum() / _CASES_PER_SQUARED_BIN))), _MOST_BINS)
     levels = axis.levels(bins, MOST_STATES - axis.ordered)
     ordered, others = _counts(axis, levels)
     if not ordered:

@@ -27,6 +27,7 @@ from engine.smoothing.tables import FittedTable, fitted_tables
 
 _VARIANCE_LOST = 1e-3  # at most, in any cell, by keeping only the main directions of its errors
 _DIGITS = 6
+_PLAIN = 5  # standard errors, which a table's cells are from zero on average
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,7 +132,13 @@ def _effect(table: FittedTable, scales: list[Scale], columns: Floats, clear: boo
         loadings=loadings.round(_DIGITS),
         factors=(columns @ factors).round(_DIGITS - 2),
     )
-    return Effect(component, own, table.levels, table.sizes, clear)
+    # Its terms may stand in for each other, or be a pair's, so the table itself is weighed too.
+    signal, noise = (
+        table.sizes @ (x**2).sum(axis=1) for x in (table.design @ table.coefficients, loadings)
+    )
+    return Effect(
+        component, own, table.levels, table.sizes, clear or bool(signal > _PLAIN**2 * noise)
+    )
 
 
 def _margin(scale: Scale, levels: Ints) -> Margin:

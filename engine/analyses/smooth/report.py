@@ -80,7 +80,8 @@ def _answer(result: Smoothing) -> Iterator[str]:
     outcome = shorten(str(study.recipe.dv))
     clear = [_names(effect) for effect in result.learned.effects if effect.clear]
     if not clear:
-        yield f"No {'single ' * bool(result.learned.effects)}predictor clearly matters for {outcome}."
+        single = "single " if result.learned.effects else ""
+        yield f"No {single}predictor clearly matters for {outcome}."
     elif len(clear) > _NAMED:
         yield f"{listed(clear[:_NAMED])} matter most for {outcome}."
     else:
