@@ -10,7 +10,16 @@ from dataclasses import replace
 from pathlib import Path
 
 import occam
-from benchmarks import averaging, optimal, rules, scans, simulations, spreadsheets, structure
+from benchmarks import (
+    averaging,
+    optimal,
+    predicting,
+    rules,
+    scans,
+    simulations,
+    spreadsheets,
+    structure,
+)
 from benchmarks.measure import Measured, floor, measure, peak_megabytes
 from benchmarks.workloads import WORKLOADS, Workload
 from engine.analyses.warm_up import warm_up
@@ -131,6 +140,12 @@ def oda(_: list[Workload], __: Path) -> Rows:
     yield ["Enumerated tree", _time(optimal.tree_seconds()), "", ""]
 
 
+def prediction(_: list[Workload], __: Path) -> Rows:
+    python = _install_peers(*predicting.PEERS)
+    sys.path += map(str, python.parents[1].glob("lib/*/site-packages"))
+    return predicting.accuracy()
+
+
 def networks(_: list[Workload], folder: Path) -> Rows:
     def cell(found: structure.Found) -> str:
         return f"{found.bic:,.0f}, {_time(found.seconds)}{', cut short' * found.cut_short}"
@@ -193,6 +208,7 @@ TABLES: dict[str, Callable[[list[Workload], Path], Rows]] = {
         speed,
         growth,
         peer,
+        prediction,
         networks,
         genotypes,
         spreadsheet,

@@ -56,6 +56,8 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if sample_weight is not None:
             added[weight] = Numeric(column_or_1d(sample_weight, dtype=np.float64))
             check_consistent_length(y, added[weight].values)
+            if not added[weight].values.any():
+                raise ValueError("Every weight is zero.")
             recipe = replace(recipe, weight=weight)
         try:
             return prepared(table.with_columns(added), recipe, no_notices)

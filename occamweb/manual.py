@@ -16,7 +16,7 @@ CONTENTS = {
     "Data": ("tables", "gaps-and-designs", "reading", "input-format"),
     "Analyses": (
         *("search", "fit", "state-based", "compare"),
-        *("averaging", "interactions", "rules", "oda", "validation", "prediction"),
+        *("averaging", "smoothing", "interactions", "rules", "oda", "validation", "prediction"),
     ),
     "Scripts": ("scripting", "api"),
     "Running it": ("deployment", "performance", "architecture"),

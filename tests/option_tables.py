@@ -16,6 +16,7 @@ from engine.analyses.oda.options import AttributeOptions, OdaOptions
 from engine.analyses.posterior.options import WindowOptions
 from engine.analyses.rules.options import RulesOptions
 from engine.analyses.search.options import BeamOptions, SearchOptions, StateOptions
+from engine.analyses.smooth_options import SmoothOptions
 from engine.analyses.validate.options import ValidateChoices
 from engine.data.recipe import Reading, Recipe
 
@@ -33,10 +34,13 @@ TABLES = {
         (AverageOptions, WindowOptions, BeamOptions, StateOptions),
         (LogisticOptions, WindowOptions),
     ],
+    "smoothing": [(SmoothOptions,)],
     "interactions": [(InteractionOptions,)],
     "rules": [(RulesOptions,)],
     "oda": [(AttributeOptions,), (OdaOptions, AttributeOptions), (CtaOptions, AttributeOptions)],
-    "validation": [(ValidateChoices, SearchOptions, AverageOptions, LogisticOptions, CtaOptions)],
+    "validation": [
+        (ValidateChoices, SearchOptions, AverageOptions, LogisticOptions, SmoothOptions, CtaOptions)
+    ],
     "tables": [(Recipe, Reading)],
     "reading": [(Reading,)],
 }

@@ -58,6 +58,7 @@ COMMANDS = [
     f"logistic {FEW} {EXPORTED}",
     f"logistic {FEW} --categorical age --force sex --prior 0.3 --strict {SAVED}",
     f"logistic heart.txt {SAVED}",
+    f"smooth {COHORT} {EXPORTED}",
     "rules baskets.itl --top 10",
     "rules baskets.itl --itemsets --top 10",
     "rules heart.txt --contrast 'Heart disease' --top 20",

@@ -1,18 +1,16 @@
 """Growing a smoothed model: every main effect, and then the terms that the residuals call for."""
 
 import math
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 import numpy as np
 
 from engine.smoothing.axes import Axis
-from engine.smoothing.design import tally
 from engine.smoothing.evidence import Candidate, admitted
-from engine.smoothing.inclusion import inclusion, log_factors
 from engine.smoothing.interactions import LEAST_ROUGH_LOG_ODDS, Interactions
 from engine.smoothing.likelihoods import Likelihood
 from engine.smoothing.newton import Fit
+from engine.smoothing.pruning import Grown, pruned
 from engine.smoothing.refinements import refinements
 from engine.smoothing.terms import Shape, main_effect, own_effects
 
@@ -21,17 +19,7 @@ _FIRST_STEPS, _LATER_STEPS = 6, 2
 _SHORTLIST = 12
 _LEAST_ROUGH_SCORE = 0.2
 _NEARLY_SETTLED = 5.0
-_CLEAR_LOG_ODDS = 2.0
 _MAIN_VARIANCE = 0.02  # the usual one, of a predictor that matters
-_EVIDENT = 5.0  # a log Bayes factor that tuning the variances doesn't give to noise
-_FAINT = 0.01  # the SD of a term's log odds
-
-
-class Grown(NamedTuple):
-    """A fit, and the sets of predictors for which the evidence is `clear`."""
-
-    fit: Fit
-    clear: set[tuple[int, ...]]
 
 
 def grown(
@@ -74,7 +62,7 @@ def grown(
         if all(each.log_odds < 0 for each in found):
             break
     penalty = math.log(len(mains) or 1)
-    return _pruned(fit, [Candidate(term, _MAIN_VARIANCE, penalty) for term in mains], added)
+    return pruned(fit, [Candidate(term, _MAIN_VARIANCE, penalty) for term in mains], added)
 
 
 def _strongest_first(fit: Fit, axes: Mapping[int, Axis]) -> dict[int, Axis]:
@@ -88,35 +76,3 @@ def _best_refinements(fit: Fit, mains: int, rough: bool) -> list[Candidate]:
     hopeful = [(score - x.penalty, x) for score, x in scored if score > _LEAST_ROUGH_SCORE]
     best = sorted(hopeful, key=lambda each: -each[0])[:_SHORTLIST]
     return [each for log_odds, each in best if log_odds > LEAST_ROUGH_LOG_ODDS]
-
-
-def _pruned(fit: Fit, mains: Sequence[Candidate], added: Sequence[Candidate]) -> Grown:
-    """Shrink the main effects that are in doubt, and drop the terms that fade.
-
-    Every term goes if none is clear, and the data favours neither some effect nor all together.
-    The last is for predictors so alike that each could be left to the others.
-    """
-    factors = log_factors(fit, fit.settle(), {x.term: x.variance for x in (*mains, *added)})
-    sure = {x.term for x in (*mains, *added) if factors[x.term] - x.penalty > _CLEAR_LOG_ODDS}
-    probabilities, overall = inclusion(np.array([factors[x.term] for x in mains]))
-    faded = set(factors)
-    if sure or overall > 0 or fit.log_evidence() > _EVIDENT:
-        shrinkage = np.ones(len(fit.terms))
-        shrinkage[1 : 1 + len(mains)] = probabilities
-        fit.priors.shrink(shrinkage.repeat(np.diff(fit.design.starts)))
-        fit.settle()
-        spreads = dict(zip(fit.terms, _spreads(fit), strict=True))
-        faded = {term for term in factors if spreads[term] < _FAINT and term not in sure}
-    if faded:
-        fit.keep(np.array([term not in faded for term in fit.terms]))
-        fit.settle()
-    return Grown(fit, {term.predictors for term in sure})
-
-
-def _spreads(fit: Fit) -> Iterator[float]:
-    """The SD of each term over the cases, which are weighted by their information."""
-    for term, span, cells in zip(fit.terms, fit.spans, fit.design.cells, strict=True):
-        table = term.basis @ fit.coefficients[:, span].T
-        shares = tally(cells, fit.slopes.information[0], len(table))
-        shares /= shares.sum() or 1
-        yield math.sqrt((shares @ (table - shares @ table) ** 2).mean())

@@ -41,7 +41,7 @@ class Hessian:
         order = np.argsort(-weight, kind="stable")
         panel_of = np.empty(len(terms), np.int64)
         panel_of[order] = (np.cumsum(widths[order]) - 1) * count // design.starts[-1]
-        for panel in range(count):
+        for panel in np.unique(panel_of):
             own = [term for term, at in zip(terms, panel_of, strict=True) if at == panel]
             part = design if count == 1 else design_of(own, information.shape[1])
             columns = np.flatnonzero(panel_of.repeat(widths) == panel)

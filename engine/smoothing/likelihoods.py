@@ -32,6 +32,9 @@ class Slopes(NamedTuple):
 
 
 class Likelihood(Protocol):
+    @property
+    def weights(self) -> Floats: ...
+
     def start(self) -> tuple[Floats, Floats]:
         """The intercepts and own parameters of the empty model."""
 
@@ -59,7 +62,7 @@ class Multinomial:
     """
 
     def __init__(self, outcomes: Ints, weights: Floats) -> None:
-        self._weights, self._sizes = weights, np.bincount(outcomes, weights)
+        self.weights, self._sizes = weights, np.bincount(outcomes, weights)
         self._observed = outcomes * len(outcomes) + np.arange(len(outcomes))
         shares = self._sizes / self._sizes.sum()
         directions = np.linalg.eigh(np.diag(shares) - np.outer(shares, shares))[1][:, :0:-1]
@@ -71,7 +74,7 @@ class Multinomial:
         return 2 * np.log(self._sizes) @ self.contrasts, np.zeros(0)
 
     def at(self, sums: Floats, own: Floats) -> Slopes:
-        contrasts, weights = self.contrasts, self._weights
+        contrasts, weights = self.contrasts, self.weights
         risks = softmax(np.dot(contrasts, sums))
         means = contrasts.T @ risks
         information = weights * np.maximum((contrasts**2).T @ risks - means**2, 0)

@@ -1,11 +1,11 @@
 """Fitting given terms: penalised Newton steps, with the priors' variances learned between them."""
 
-from collections.abc import Sequence
-from itertools import compress
+from collections.abc import Mapping, Sequence
+from copy import copy
 
 import numpy as np
 
-from engine.runtime.arrays import Flags, Floats
+from engine.runtime.arrays import Floats
 from engine.smoothing.design import design_of, times, transposed_times
 from engine.smoothing.hessian import Hessian
 from engine.smoothing.likelihoods import Likelihood
@@ -33,7 +33,7 @@ class Fit:
         self.slopes = likelihood.at(self.sums, self.own)
         self.design = design_of(self.terms, rows)
         self._hessian: Hessian | None = None
-        self._empty = self.slopes.log_likelihood
+        self._empty = self.slopes
 
     @property
     def spans(self) -> list[slice]:
@@ -48,11 +48,12 @@ class Fit:
         if self._hessian and not self._hessian.extend(self.design, added):
             self._hessian = None
 
-    def keep(self, terms: Flags) -> None:
-        """Drop the other terms."""
-        columns = terms.repeat(np.diff(self.design.starts))
+    def revise(self, changes: Mapping[Term, Term | None]) -> None:
+        """Replace some terms by others with the same columns, or drop them."""
+        revised = [changes.get(term, term) for term in self.terms]
+        columns = np.repeat([term is not None for term in revised], np.diff(self.design.starts))
         self.terms, self.coefficients = (
-            list(compress(self.terms, terms)),
+            list(filter(None, revised)),
             self.coefficients[:, columns],
         )
         self.priors.keep(columns)
@@ -74,12 +75,25 @@ class Fit:
         of_data = transposed_times(self.design, self.slopes.by_sums)
         return of_data - self.coefficients / self.priors.variances
 
+    @property
+    def information_left(self) -> float:
+        """As a share of the empty model's. It is small if the outcome is nearly determined."""
+        return float(self.slopes.information.sum() / self._empty.information.sum())
+
+    def without(self, term: Term) -> "Fit":
+        other = copy(self)
+        other.priors = copy(self.priors)
+        other.revise({term: None})
+        other.settle()
+        return other
+
     def log_evidence(self) -> float:
         """The log Bayes factor against the empty model at these variances, by Laplace's method."""
         roots = [root for panel in self.hessian().panels for root in panel.roots]
         narrowing = sum(np.log(root.diagonal()).sum() for root in roots)
         narrowing += len(self.sums) * np.log(self.priors.variances).sum() / 2
-        gain = self.slopes.log_likelihood - self._penalty(self.coefficients) - self._empty
+        gain = self.slopes.log_likelihood - self._penalty(self.coefficients)
+        gain -= self._empty.log_likelihood
         return float(gain - narrowing)
 
     def learn(self, steps: int) -> None:

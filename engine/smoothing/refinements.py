@@ -13,7 +13,7 @@ from engine.smoothing.newton import Fit
 from engine.smoothing.terms import COSINES, Shape, Side, detail, own_effects, step
 
 _STEP_VARIANCE, _ROUGH_VARIANCE, _DETAIL_VARIANCE = 0.25, 0.02, 0.25
-_STEP_PENALTY = 2.0  # for the choice of its place
+_STEP_PENALTY = 3.5  # for the choice of its place
 _FEWEST_FOR_ROUGH = 4
 _ROUGH_VARIANCES = np.array([0.003, 0.02, 0.1, 0.5])[:, None]
 

@@ -102,13 +102,17 @@ def product(bases: Sequence[Floats]) -> Floats:
     return reduce(times, bases, np.ones((1, 1)))
 
 
-def main_effect(predictor: int, axis: Axis) -> Term:
-    """A trend and a curve across any ordered states, and an effect for each of the others."""
+def main_effect(predictor: int, axis: Axis, finely: bool = False) -> Term:
+    """A trend and a curve across any ordered states, and an effect for each of the others.
+
+    Neighbouring states share a bin, which is quicker, unless the same columns are given `finely`.
+    """
     bins = min(max(BINS, math.isqrt(int(axis.sizes.sum() / _CASES_PER_SQUARED_BIN))), _MOST_BINS)
     levels = axis.levels(bins, MOST_STATES - axis.ordered)
     ordered, others = _counts(axis, levels)
     if not ordered:
         return Term.of(Shape.STATES, _centred(predictor, axis, levels, _indicators(others)))
+    levels = np.arange(len(levels)) if finely else levels
     trend = _level_means(axis, levels, axis.scores)[:, None]
     curve = _cosines(axis, levels, min(COSINES, ordered - 2))
     basis = _beside(np.hstack([trend, curve]), others)

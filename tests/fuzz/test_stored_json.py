@@ -33,6 +33,7 @@ def results():
         "layered": occam.sb_fit(layered, "IV:RiskZ:Old{TRUE}SiteZ"),
         "average": occam.average(data),
         "logistic": occam.logistic(data),
+        "smooth": occam.smooth(data, cross_validate=False),
         "tree": occam.cta(data, shuffles=100),
     }
 
@@ -41,7 +42,7 @@ def whole_file(error, case):
     return "occamweb" in error.cause
 
 
-@pytest.mark.parametrize("kind", ["fit", "layered", "average", "logistic", "tree"])
+@pytest.mark.parametrize("kind", ["fit", "layered", "average", "logistic", "smooth", "tree"])
 def test_a_damaged_model_is_refused_or_predicts(results, kind, tmp_path):
     results[kind].save(tmp_path / "model.json")
     saved = (tmp_path / "model.json").read_text("utf-8")

@@ -1,3 +1,6 @@
+import numpy as np
+import pandas
+import pytest
 from sklearn.model_selection import cross_val_score
 from sklearn.utils.estimator_checks import check_estimator
 
@@ -5,8 +8,9 @@ import occam
 from tests.samples import cohort
 
 
-def test_scikit_learn_s_checks():
-    outcomes = check_estimator(occam.RAClassifier(), on_skip=None, on_fail=None)
+@pytest.mark.parametrize("name", ["RAClassifier", "SmoothClassifier"])
+def test_scikit_learn_s_checks(name):
+    outcomes = check_estimator(getattr(occam, name)(), on_skip=None, on_fail=None)
     assert len(outcomes) > 40
     assert {
         each["check_name"]: each["exception"] for each in outcomes if each["status"] == "failed"
@@ -33,3 +37,11 @@ def test_a_category_beside_a_nullable_integer():
     assert (
         occam.RAClassifier().fit(features, frame.ill).predict_proba(features[:1]) == found[0]
     ).all()
+
+
+@pytest.mark.parametrize("name", ["RAClassifier", "SmoothClassifier"])
+def test_words_among_numbers_are_categories_and_nobody_is_asked(name):
+    years = np.array(["none", "some", *map(str, range(12))])[np.arange(700) % 14]
+    features = pandas.DataFrame({"years": years, "listed": pandas.Categorical(years)})
+    labels = np.isin(years, ["none", "7"])
+    assert (getattr(occam, name)().fit(features, labels).predict(features) == labels).all()

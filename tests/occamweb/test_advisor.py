@@ -95,6 +95,7 @@ EXPECTED = {
     "compare": ["compare", "rules"],
     "together": ["rules", "rules"],
     "differ": ["oda", "fit"],
+    "forecast": ["smooth", "search"],
     "tree": ["cta", "search"],
     "sure": ["logistic", "average", "logistic"],
 }

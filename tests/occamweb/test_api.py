@@ -27,7 +27,7 @@ MODEL_FILES = ("predict", "save-model", "export")
 def test_upload_submit_poll_and_download(client, api, analysis):
     described = {each["name"]: each for each in Client().get("/api/v1/analyses").json()}[analysis]
     options = {
-        **{name: {} for name in ("check", "convert", "logistic", "rules", "oda", "cta")},
+        **{name: {} for name in ("check", "convert", "logistic", "smooth", "rules", "oda", "cta")},
         "interactions": {"top": 1},
         "validate": {"folds": 3, "options": {"models": "all"}},
         **{name: {"analysis": "fit", "options": {"models": ["IV:DZ"]}} for name in MODEL_FILES},

@@ -18,7 +18,7 @@ SMALL = {
     "fit": {"model": "IV:DZ"},
     "sb-search": {},
     "sb-fit": {"model": "IV:D{yes}Z:Z"},
-    **{name: {} for name in ("average", "logistic", "rules", "oda", "cta", "validate")},
+    **{name: {} for name in ("average", "logistic", "smooth", "rules", "oda", "cta", "validate")},
 }
 
 

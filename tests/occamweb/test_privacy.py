@@ -73,6 +73,7 @@ NAMED = {"dv": "ill", "iv": ["who", "sex"]}
     [
         ("oda", NAMED, {"range_test": True}),
         ("cta", NAMED, {}),
+        ("smooth", NAMED, {}),
         ("search", NAMED, {}),
         ("fit", NAMED, {"models": ["IV:WhoZ:SexZ"]}),
         ("fit", {"iv": ["who", "ill"]}, {"models": ["WhoIll"]}),

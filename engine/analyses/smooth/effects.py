@@ -45,7 +45,7 @@ class Reading(NamedTuple):
 
     @property
     def unit(self) -> str:
-        name = shorten(self.outcome.name)
+        name = shorten(self.outcome.name, 26)
         if len(self.model.thresholds) == 1:
             return f"Log odds of {self.named(self.model.event)}"
         return (
@@ -53,7 +53,7 @@ class Reading(NamedTuple):
         )
 
     def named(self, state: int) -> str:
-        return in_state(shorten(self.outcome.name), shorten(self.outcome.states[state]))
+        return in_state(shorten(self.outcome.name, 18), shorten(self.outcome.states[state], 18))
 
     def estimates(self, effect: Effect) -> dict[int, Floats]:
         """For each state, three rows: the cells' log odds, and the ends of their intervals."""

@@ -83,12 +83,12 @@ def learned(study: Study, options: SmoothOptions, on_progress: OnProgress = unwa
             rough=study.groups_are != "clusters",  # or a fine bin would stand for a cluster
             on_round=lambda done: on_progress(Progress("Adding terms", (done + 1) / (ROUNDS + 2))),
         )
+        tables = fitted_tables(fit, data.training.weights)
         columns, thresholds = np.ones((1, 1)), fit.own
         if isinstance(likelihood, Multinomial) and len(likelihood.contrasts) == 2:
             thresholds = np.zeros(1)
         elif isinstance(likelihood, Multinomial):
             columns = likelihood.contrasts
-        tables = fitted_tables(fit, data.training.weights)
         baseline, *effects = (_effect(x, scales, columns, x.predictors in clear) for x in tables)
     effects.sort(key=lambda each: -each.importance)
     favoured = (x.variable.name for each in effects if each.clear for x in each.scales)

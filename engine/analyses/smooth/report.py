@@ -109,7 +109,9 @@ def _held_out(result: Smoothing, comparison: Comparison) -> Iterator[str]:
     )
     if search:
         name, better = shorten(comparison.searched, 120), how_much_better(search.gain_in(measure))
-        yield f"A search of all models, which chooses {name}, predicts {better}."
+        binned = ours.states != search.states
+        bins = f" with the outcome in {len(search.states)} bins" if binned else ""
+        yield f"A search of all models{bins}, which chooses {name}, predicts {better}."
 
 
 def _notices(result: Smoothing) -> Iterator[str]:
@@ -214,7 +216,9 @@ def _model(result: Smoothing, reading: Reading) -> Facts:
     model = result.learned.model
     facts: dict[str, str | float] = {"Model": model.name, "Sample Size": model.cases}
     for state in reading.states:
-        which = f" of {reading.named(state)}" if len(reading.states) > 1 else ""
+        which = (
+            f" of {shorten(reading.outcome.states[state], 120)}" if len(reading.states) > 1 else ""
+        )
         facts[f"Baseline log odds{which}"] = float(
             model.toward(state, model.components[0].log_odds)[0]
         )

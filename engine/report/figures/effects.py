@@ -10,7 +10,7 @@ from engine.report.figures.style import COLOURS, GREY, INK, name_rows, name_seri
 def effects_figure(block: Effects) -> Figure:
     labels, count = [wrapped(label, 38) for label in block.labels], len(block.series)
     row = max(0.36 if any("\n" in label for label in labels) else 0.24, 0.11 * count + 0.08)
-    height = 0.75 + row * len(labels) + (0.3 * -(-count // 3) if count > 1 else 0)
+    height = 1.15 + row * len(labels) + (0.3 * -(-count // 3) if count > 1 else 0)
     figure = Figure(figsize=(6.4, height), layout="constrained")
     axes, thickness = figure.add_subplot(), 0.72 / count
     for at, (series, colour) in enumerate(zip(block.series, COLOURS, strict=False)):
@@ -22,7 +22,8 @@ def effects_figure(block: Effects) -> Figure:
     axes.axvline(0, color=INK, linewidth=0.6)
     axes.grid(axis="x", color="#edf0f3")
     axes.set_axisbelow(True)
-    name_rows(axes, labels, wrapped(block.x_label, 46))
+    name_rows(axes, labels, wrapped(block.x_label, 48))
+    axes.set_title(wrapped(block.title, 44), loc="left", fontsize=10)
     axes.tick_params("y", labelsize=9)
     name_series(figure, [series.label for series in block.series])
     return figure

@@ -19,7 +19,7 @@ def heat_map_figure(block: HeatMap) -> Figure:
     upright = sum(len(label) + 2 for label in columns) * across > 48
     row = 0.3 if any("\n" in label for label in rows) else 0.2
     below = 0.065 * max(map(len, columns)) * upright
-    height = 0.8 + below + down * (max(row * len(rows), 1.3) + 0.3)
+    height = 1.0 + below + down * (max(row * len(rows), 1.3) + 0.3)
     figure = Figure(figsize=(6.4, height), layout="constrained")
     grids = np.array([panel.cells for panel in block.panels], np.float64)
     farthest = np.abs(np.nan_to_num(grids)).max() or 1
@@ -38,8 +38,9 @@ def heat_map_figure(block: HeatMap) -> Figure:
     for axes in places[len(grids) :]:
         axes.remove()
     bar = figure.colorbar(mesh, ax=places[: len(grids)], aspect=25)
-    bar.set_label(wrapped(block.scale_label, max(30, int(11 * height))), color=INK, fontsize=9)
-    bar.solids.set_rasterized(False)  # type: ignore[union-attr]
+    figure.suptitle(block.scale_label, x=0.99, ha="right", fontsize=9)
+    for colours in bar.ax.collections:
+        colours.set(rasterized=False, edgecolor="face")
     figure.supxlabel(wrapped(block.x_label, 64), fontsize=10)
     figure.supylabel(wrapped(block.y_label, int(12 * height)), fontsize=10)
     return figure

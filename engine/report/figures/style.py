@@ -39,6 +39,9 @@ def wrapped(label: str, width: int) -> str:
 def name_series(figure: Figure, labels: Sequence[str]) -> None:
     """Give a key to the colours, if there are several."""
     if len(labels) > 1:
+        across = len(labels) if sum(map(len, labels)) <= 30 else 3
         pairs = zip(labels, COLOURS, strict=False)
         keys = [Patch(color=colour, label=wrapped(label, 26)) for label, colour in pairs]
-        figure.legend(handles=keys, loc="outside upper right", ncols=3, frameon=False, fontsize=9)
+        figure.legend(
+            handles=keys, loc="outside upper right", ncols=across, frameon=False, fontsize=9
+        )

@@ -248,7 +248,7 @@ def test_test_rows_and_excluded_rows_are_scored_apart():
     )
 
 
-@pytest.mark.parametrize("analysis", ["search", "average", "logistic", "cta"])
+@pytest.mark.parametrize("analysis", ["search", "average", "logistic", "smooth", "cta"])
 def test_the_predictor_of_an_unfinished_result_is_the_one_reported(analysis, monkeypatch):
     snapshots = []
     options = {"average": {"exhaustive": False}}.get(analysis, {})
