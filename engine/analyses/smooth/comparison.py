@@ -16,7 +16,8 @@ from engine.prediction.metrics import Performance
 from engine.runtime import limits
 from engine.runtime.progress import OnProgress, Progress
 
-SEARCH = ValidateOptions("search", {"models": "all"})
+_EFFORT = 0.1  # a search among loops can take far longer than the model that it is shown beside
+_MOST_STATES_IN_LOOPS = 10
 _MOST_VALUES, _ROWS_ALWAYS_USED = 600_000, 2_000
 
 
@@ -57,9 +58,11 @@ def compared(
     smoothed = held_out(sample, ours, "Cross-validating", 0)
     found = Comparison(sample.training.number, len(folds), by_group, smoothed)
     with suppress(OccamError):  # its limits are not this analysis's
-        plain = suited(given, SEARCH.analysis, SEARCH.options).fold(sample.training)
-        search = held_out(plain, SEARCH, "Cross-validating a search", 0.5)
-        searched = learn(plain, SEARCH.analysis, SEARCH.options).predictor.name
+        plain = suited(given, "search", {}).fold(sample.training)
+        few = len(plain.coders[str(plain.recipe.dv)].states) <= _MOST_STATES_IN_LOOPS
+        theirs = ValidateOptions("search", {"models": "all", "effort": _EFFORT} if few else {})
+        search = held_out(plain, theirs, "Cross-validating a search", 0.5)
+        searched = learn(plain, "search", theirs.options).predictor.name
         found = found._replace(search=search, searched=searched)
     return found
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.analyses.posterior.samples import design_effect
+from engine.analyses.smooth.clusters import design_effect
 from engine.analyses.smooth.predictor import Component, Margin, Smoothed
 from engine.analyses.smooth.scales import Scale, scale_of
 from engine.analyses.smooth.suiting import is_quantity
@@ -12,6 +12,7 @@ from engine.analyses.smooth_options import SmoothOptions
 from engine.data.dataset import Dataset, outcome_of
 from engine.data.study import Study
 from engine.errors import DataError, TooLargeError, shorten
+from engine.inference.design import Design
 from engine.lattice.names import directed_name
 from engine.lattice.sets import maximal
 from engine.lattice.system import System
@@ -66,18 +67,21 @@ def by_smooth(study: Study, options: SmoothOptions) -> Smoothed:
 
 def learned(study: Study, options: SmoothOptions, on_progress: OnProgress = unwatched) -> Learned:
     """Fit the model to a Study that is suited to it."""
-    data, dv, deflation = study.view, outcome_of(study.view), design_effect(study)
+    data, dv = study.view, outcome_of(study.view)
     _check_outcome(study, options)
-    event, weights = event_state(data, dv, options.event), data.training.weights / deflation
-    outcomes, rows = data.training.codes[dv].astype(np.int64), len(weights)
+    event, rows = event_state(data, dv, options.event), len(data.training.weights)
     places = [place for place in range(len(data.variables)) if place != dv]
-    likelihood = (Cumulative if is_quantity(study, options) else Multinomial)(outcomes, weights)
+    scales = list(each_column(lambda at: scale_of(study, at), places, rows, 50))
+    axes, deflation = [scale.axis for scale in scales], 1.0
+    if study.groups_are == "clusters" and (design := Design.of(study)):
+        deflation = design_effect(design, axes, scale_of(study, dv).axis, data.training.weights)
+    kind = Cumulative if is_quantity(study, options) else Multinomial
+    likelihood = kind(data.training.codes[dv].astype(np.int64), data.training.weights / deflation)
     with one_blas_thread():
-        scales = list(each_column(lambda at: scale_of(study, at, weights), places, rows, 50))
         fit, clear = grown(
             likelihood,
             rows,
-            [scale.axis for scale in scales],
+            axes,
             options.largest_table,
             [at for at, scale in enumerate(scales) if scale.variable.name in data.adjusted],
             rough=study.groups_are != "clusters",  # or a fine bin would stand for a cluster

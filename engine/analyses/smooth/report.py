@@ -111,7 +111,7 @@ def _held_out(result: Smoothing, comparison: Comparison) -> Iterator[str]:
         name, better = shorten(comparison.searched, 120), how_much_better(search.gain_in(measure))
         binned = ours.states != search.states
         bins = f" with the outcome in {len(search.states)} bins" if binned else ""
-        yield f"A search of all models{bins}, which chooses {name}, predicts {better}."
+        yield f"A search{bins}, which chooses {name}, predicts {better}."
 
 
 def _notices(result: Smoothing) -> Iterator[str]:
@@ -228,7 +228,7 @@ def _model(result: Smoothing, reading: Reading) -> Facts:
 def _methods(result: Smoothing) -> Iterator[str]:
     yield from smooth_sentences(result.study, result.options)
     if (effect := result.learned.design_effect) > 1:
-        yield f"The weights were divided by the outcome's design effect, {effect:.3g}."
+        yield f"The weights were divided by the predictors' largest design effect, {effect:.3g}."
     if comparison := result.comparison:
         how = "made of whole groups" if comparison.by_group else "stratified by the outcome"
         yield (

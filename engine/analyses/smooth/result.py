@@ -6,7 +6,7 @@ from functools import cached_property
 from engine.analyses import follow_ups
 from engine.analyses.follow_ups import FollowUp, FollowUps, ModelOffer
 from engine.analyses.results import LearnedResult
-from engine.analyses.smooth.comparison import SEARCH, Comparison
+from engine.analyses.smooth.comparison import Comparison
 from engine.analyses.smooth.learning import Learned
 from engine.analyses.smooth.predictor import Smoothed
 from engine.analyses.smooth.r_script import of_smoothed
@@ -47,7 +47,7 @@ class Smoothing(LearnedResult):
         unvalidated = procedure | {"options": procedure["options"] | {"cross_validate": False}}
         steps = [
             follow_ups.cross_validate(procedure),
-            FollowUp("fill in", "Search for a model", reason, "search", SEARCH.options),
+            FollowUp("fill in", "Search for a model", reason, "search", {"models": "all"}),
             follow_ups.save_model(procedure),
             follow_ups.export_to_r(unvalidated),
         ]

@@ -48,11 +48,12 @@ class FineBins(NamedTuple):
     exact: bool
 
 
-def scale_of(study: Study, place: int, weights: Floats) -> Scale:
+def scale_of(study: Study, place: int) -> Scale:
     data, variable = study.view, study.view.variables[place]
+    weights = data.training.weights
     if variable.name not in data.numbers:
         return _of_states(study, variable, data.training.codes[place], weights)
-    codes, cuts, means, exact = fine_bins(data.numbers[variable.name], data.training.weights)
+    codes, cuts, means, exact = fine_bins(data.numbers[variable.name], weights)
     sizes = np.asarray(np.bincount(codes, weights), np.float64)
     axis = Axis(codes.astype(np.uint8), sizes, means if len(means) > 2 else means[:0])
     states = np.arange(len(sizes)) if len(means) else np.array([-1, 0])

@@ -197,6 +197,14 @@ def test_clusters_count_as_fewer_cases():
     assert result.held_out.gain.brier < 0.03
 
 
+def test_a_predictor_that_varies_within_clusters_keeps_its_cases():
+    rng = np.random.default_rng(0)
+    person, x = np.arange(40).repeat(50), rng.normal(size=2000)
+    y = drawn(rng, rng.normal(0, 2, 40)[person] + 0.5 * x)
+    result = smoothed(pandas.DataFrame({"person": person, "x": x, "y": y}), group="person")
+    assert result.summary[0] == "x clearly matters for y."
+
+
 def test_a_test_set_is_scored():
     result = smoothed(cohort(900), "ill", test_share=0.3)
     assert result.test.cases == 270
