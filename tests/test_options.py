@@ -26,7 +26,7 @@ FUNCTIONS = {
 }
 INPUTS = {
     *("data", "source", "a", "b", "cases", "on_progress", "function_values"),
-    *("item_list", "names", "holdout_file", "model", "analysis", "state_based"),
+    *("item_list", "names", "holdout_file", "model", "analysis", "state_based", "shares"),
 }
 
 

@@ -126,7 +126,7 @@ def test_the_form_has_the_roles_the_bins_and_folds_by_group(client):
     form = open_form(client, advice, 1)
     assert "2 predictors of ill; bins for dose; grouped by site." in text_of(form)
     job = run(client, form)
-    assert job.request["options"]["options"] == {"models": ["IV:DoseZ:SmokingZ"]}
+    assert job.request["options"]["options"]["models"] == ["IV:DoseZ:SmokingZ"]
     assert (job.recipe.iv, job.recipe.bins["dose"]) == (["dose", "smoking"], "3")
     assert "4 folds by site" in job.report().by_key["methods"].lines[0]
 

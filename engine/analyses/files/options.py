@@ -14,7 +14,8 @@ class ExportOptions(Procedure):
     analysis: str = "fit"
 
     def __post_init__(self) -> None:
-        one_of("analysis", self.analysis, ["fit", "sb-fit", "average", "logistic", "validate"])
+        exported = ["fit", "sb-fit", "average", "logistic", "smooth", "validate"]
+        one_of("analysis", self.analysis, exported)
         if self.analysis == "validate":
             ValidateOptions.of(self.options)
         else:

@@ -14,8 +14,8 @@ import occam
 from engine.analyses.analysis import Learner
 from engine.analyses.inputs import ModelInput
 from engine.analyses.learning import prepared
+from engine.analyses.predict.options import PredictOptions
 from engine.analyses.predict.run import predict
-from engine.analyses.procedure import Procedure
 from tests.samples import SLEEP, cohort, read
 
 
@@ -237,7 +237,7 @@ def test_test_rows_and_excluded_rows_are_scored_apart():
     frame = cohort().groupby(["smoking", "site", "ill"]).size().reset_index(name="count")
     data = occam.read(frame, dv="ill", weight="count", where='site != "east"', test_share=0.3)
     found = predict(
-        ModelInput(data._study, None, b""), Procedure("fit", {"models": ["IV:SmokingZ"]})
+        ModelInput(data._study, None, b""), PredictOptions("fit", {"models": ["IV:SmokingZ"]})
     )
     assert {label: own.cases for label, own in found.scores.items()} == {
         "The test set": data.test.total,
