@@ -97,6 +97,19 @@ def cohort(rng: np.random.Generator, cases: int, first_id: int = 1) -> pandas.Da
     return table
 
 
+def visits(rng: np.random.Generator, days: int) -> pandas.DataFrame:
+    """A clinic's days, with a few missing. A day is much like the same one a week before."""
+    rain, level = rng.binomial(1, 0.3, days), rng.normal(0, 10, days)
+    for day in range(7, days):
+        level[day] = 0.75 * level[day - 7] + rng.normal(0, 6)
+    table = pandas.DataFrame({
+        "date": pandas.date_range("2021-01-04", periods=days).strftime("%Y-%m-%d"),
+        "rain": np.array(YES_NO)[rain],
+        "visits": (60 + level - 6 * rain).round().astype(int),
+    })  # fmt: skip
+    return table[rng.random(days) > 0.02]
+
+
 def baskets(rng: np.random.Generator, cases: int) -> str:
     """Four habits, among goods that are otherwise bought independently."""
     shares = {
@@ -137,3 +150,4 @@ if __name__ == "__main__":
     newcomers = cohort(np.random.default_rng(7), 40, 2001).drop(columns="diabetes")
     newcomers.to_csv(here / "newcomers.csv", index=False)
     (here / "baskets.itl").write_text(baskets(np.random.default_rng(8), 2000))
+    visits(np.random.default_rng(9), 730).to_csv(here / "visits.csv", index=False)

@@ -1,5 +1,6 @@
 """Fit and SB-Fit: their functions, and their result."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from engine.analyses.fit.measures import ModelFit
@@ -24,6 +25,8 @@ class FitKeywords(TypedDict, total=False):
     searched_from: str | None
     negative_state: State | None
     threshold: float | None
+    baselines: Mapping[str, State] | None
+    impossible: str
     expected_dv: bool
     full_table: bool
     ivi_tables: bool
@@ -34,8 +37,8 @@ class FitKeywords(TypedDict, total=False):
     hide_isolated: bool
     hide_dv: bool
     full_names: bool
-    graph_width: int
-    graph_height: int
+    graph_width: int | None
+    graph_height: int | None
     font_size: int
     node_size: int
     print_settings: bool

@@ -36,14 +36,17 @@ class ReadingKeywords(TypedDict, total=False):
 
 
 class RecipeKeywords(ReadingKeywords, total=False):
-    dv: str | None
+    dv: Names | None
     iv: Names | None
+    adjust: Names
     ignore: Names
     keep: Names
     weight: str | None
     sampling_weight: str | None
     group: str | None
     strata: str | None
+    time: str | None
+    lags: int | None
     bins: Binning | Mapping[str, Binning]
     merge: Mapping[str, str | Mapping[str, str]]
     pool: Mapping[str, float]
@@ -110,9 +113,14 @@ def recipe_of(keywords: Mapping[str, Any], source: object = None) -> Recipe:
         }
     if isinstance(merge := given.get("merge"), Mapping):
         given["merge"] = {k: parse_merges(x) if isinstance(x, str) else x for k, x in merge.items()}
-    models = given.pop("predicted", {})
+    models, several = given.pop("predicted", {}), None
+    if "dv" in given and not is_one(given["dv"]):
+        several = list(dict.fromkeys(listed(given.pop("dv"))))
+        given |= {"dv": several.pop()} if len(several) == 1 else {}
     recipe = study_of(source).asked if isinstance(source, Dataset) else Recipe()
     changes = {name: Recipe.checked(name, x) for name, x in plain_options(Recipe, given).items()}
+    if several or "dv" in changes:
+        changes = {"dv": None, "outcomes": several or ()} | changes
     recipe = replace(recipe, **changes, open_roles=recipe.open_roles or "iv" in changes)
     for name, asked in models.items():
         model, state = asked if isinstance(asked, tuple) else (asked, None)

@@ -13,6 +13,7 @@ from engine.errors import OptionError
 from engine.options import one_of
 from engine.report.blocks import Note, Report, TableBlock
 from engine.report.csv_format import FILE_ENCODING, table_csv, to_csv
+from engine.report.docx_format import to_docx
 from engine.report.figures.drawing import draw
 from engine.report.json_format import to_json
 from engine.report.text_format import to_text
@@ -58,6 +59,10 @@ class Reported:
     def to_zip(self, path: Destination = None) -> bytes:
         """An archive of the CSV, each figure as PDF, and each table as a plain CSV."""
         return saved_bytes(to_zip(self._report, self._stem), path)
+
+    def to_docx(self, path: Destination = None) -> bytes:
+        """A Word document with the answer, the methods, and the main tables and figures."""
+        return saved_bytes(to_docx(self._report), path)
 
     @property
     def complete(self) -> bool:

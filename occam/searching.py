@@ -48,6 +48,7 @@ class StateKeywords(TypedDict, total=False):
 
 class _ReportKeywords(BeamKeywords, total=False):
     effort: float
+    bootstrap: int
     alpha_threshold: float | None
     report_sort: ReportSort
     report_order: ReportOrder

@@ -149,7 +149,7 @@ EXAMPLES = {
             ("heart.txt",),
             "The risk of heart disease",
             "Risks, odds ratios and the ROC curve of the model that Search finds.",
-            {"model": "IV:AZ:SHZ:EZ", "negativeDVforConfusion": "no", "fullVarNames": "on"},
+            {"model": "IV:AZ:SHZ:EZ", "negativeDVforConfusion": "no"},
         ),
         Example(
             "commute-fit",
@@ -157,7 +157,7 @@ EXAMPLES = {
             ("commute.txt",),
             "A model with no outcome",
             "Which answers about travel to work occur together more than chance would have it.",
-            {"model": "HD:HV:HC:DV:DS:VC:P", "fullVarNames": "on"},
+            {"model": "HD:HV:HC:DV:DS:VC:P"},
         ),
         Example(
             "genes-states",
@@ -173,7 +173,7 @@ EXAMPLES = {
             ("heart.txt",),
             "One combination that matters",
             "Smoking with hypertension as a single term, beside age and exercise.",
-            {"model": "IV:AZ:S{yes}H{yes}Z:EZ:Z", "fullVarNames": "on"},
+            {"model": "IV:AZ:S{yes}H{yes}Z:EZ:Z"},
         ),
         Example(
             "clinics",
@@ -185,7 +185,11 @@ EXAMPLES = {
         ),
     )
 }
-FILES = {"newcomers.csv", *(name for each in EXAMPLES.values() for name in each.files)}
+FILES = {
+    "newcomers.csv",
+    "visits.csv",
+    *(name for each in EXAMPLES.values() for name in each.files),
+}
 
 
 def examples_of(analysis: str) -> list[Example]:

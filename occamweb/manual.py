@@ -13,7 +13,7 @@ from engine.runtime.assets import ASSETS
 
 CONTENTS = {
     "Starting": ("ra", "tutorial", "recipes", "site", "from-occam"),
-    "Data": ("tables", "gaps-and-designs", "reading", "input-format"),
+    "Data": ("tables", "gaps-and-designs", "time", "reading", "input-format"),
     "Analyses": (
         *("search", "fit", "state-based", "compare"),
         *("averaging", "smoothing", "interactions", "rules", "oda", "validation", "prediction"),

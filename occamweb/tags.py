@@ -40,13 +40,16 @@ def preparation(holder: Upload | EarlierRecipe) -> str:
     count = len(recipe.iv or ())
     if recipe.iv is None:
         roles = "the file's own roles"
-    elif recipe.dv:
-        roles = f"{count:,} predictor{pluralize(count)} of {recipe.dv}"
+    elif recipe.every_outcome:
+        roles = f"{count:,} predictor{pluralize(count)} of {listed(recipe.every_outcome)}"
     else:
         roles = f"{count:,} variable{pluralize(count)}, with no outcome"
     binned = [shorten(x) for x in recipe.variables if recipe.bins.get(x, "none") != "none"]
     details = {
         "bins for": binned and listed(binned, most=4),
+        "adjusted for": listed(list(map(shorten, recipe.adjust)), most=4) if recipe.adjust else "",
+        "in the order of": recipe.time,
+        "lags up to": recipe.lags,
         "grouped by": recipe.group,
         "strata of": recipe.strata,
         "rows where": recipe.where,

@@ -19,3 +19,18 @@ for (const buttons of document.querySelectorAll("[data-ticks]")) {
     for (const box of document.getElementsByName(buttons.dataset.ticks)) box.checked = target.value === "all";
   });
 }
+
+// Fit's model can be built of ticked variables, which are added to the formula on its last line.
+const builder = document.getElementById("builder");
+if (builder) {
+  builder.hidden = false;
+  builder.addEventListener("click", ({ target }) => {
+    const ticked = [...builder.querySelectorAll("input:checked")];
+    if (!target.matches("button") || !ticked.length) return;
+    const field = builder.closest("form").elements.model;
+    const lines = field.value.split("\n").filter((line) => line.trim());
+    const start = lines.at(-1)?.includes("~") ? `${lines.pop().trim()} +` : builder.dataset.start;
+    field.value = [...lines, `${start} ${ticked.map((box) => box.value).join(target.value)}`].join("\n");
+    for (const box of ticked) box.checked = false;
+  });
+}

@@ -98,11 +98,14 @@ def variables_table(data: Dataset, in_models: Iterable[int] | None = None) -> Ta
     if in_models is not None and len(variables) > _MOST_LISTED:
         used = union(in_models) | System.of(data).outcome
         variables, title = tuple(variables[at] for at in members(used)), "Variables in these models"
-    role = "independent" if dv else "variable"
+    role = "independent" if dv or data.outcomes else "variable"
     sizes = [None if v.name in numbers else v.cardinality for v in variables]
     states = ["a number" if v.name in numbers else listed(list(v.states), ", ") for v in variables]
     dv_states = [v.states if v is dv else () for v in variables]
-    columns.add(Column("role", "Role"), ["dependent" if v is dv else role for v in variables])
+    columns.add(
+        Column("role", "Role"),
+        ["dependent" if v is dv or v.name in data.outcomes else role for v in variables],
+    )
     columns.add_fields([Column("abbreviation", "Abbreviation"), Column("name", "Name")], variables)
     columns.add(Column("cardinality", "Cardinality", "integer"), sizes)
     columns.add(Column("states", "States"), states)

@@ -115,7 +115,7 @@ def conversion(study: Study) -> list[FollowUp]:
     label, reason = "Data in OCCAM's format", "As it was prepared here."
     return (
         []
-        if study.source.declared and study.asked.is_blank
+        if study.recipe.outcomes or (study.source.declared and study.asked.is_blank)
         else [FollowUp("file", label, reason, "convert", {}, "make/convert")]
     )
 

@@ -9,7 +9,7 @@ import numpy as np
 from engine.analyses.learners import LEARNERS
 from engine.analyses.oda.supervised import learned_recipe
 from engine.data.cases import Cases
-from engine.data.dataset import Dataset, outcome_of
+from engine.data.dataset import Dataset, outcome_of, refuse_several_outcomes
 from engine.data.diagnostics import as_notices, findings
 from engine.data.expressions.evaluate import rows_meeting
 from engine.data.preparation import prepare, recoded
@@ -23,6 +23,7 @@ from engine.imputation.filling import imputed
 from engine.options import one_of
 from engine.prediction.assembly import bases_needed, pipeline_of, with_needs
 from engine.prediction.pipeline import Base, Pipeline
+from engine.runtime.progress import unwatched
 
 
 def diagnosed(data: Dataset) -> Iterable[str]:
@@ -42,6 +43,9 @@ def suited(study: Study, analysis: str, options: Mapping[str, Any]) -> Study:
 
 def learn(study: Study, analysis: str, options: Mapping[str, Any]) -> Pipeline:
     one_of("analysis", analysis, LEARNERS)
+    if study.recipe.outcomes:
+        joint: Pipeline = LEARNERS[analysis].run(study, options, unwatched).pipeline()
+        return joint
     outcome_of(study.observed)
     study, checked = suited(study, analysis, options), LEARNERS[analysis].options.of(options)
     return pipeline_of(study, LEARNERS[analysis].learn(study, checked), analysis, checked)
@@ -60,7 +64,7 @@ def grouped_by(study: Study, column: str | None) -> Study:
         cause = f"{shorten(group)} is the outcome, the weight, the strata or the only predictor."
         raise OptionError(cause, option="group")
     method = drawing_method(study) if recipe.draws_test_set else None
-    split = [split_groups_notice(group)] if method else []
+    split = [split_groups_notice(group)] if method not in (None, "last") else []
     recipe = replace(recipe, group=group, iv=predictors, test_method=method)
     return _stacked(
         replace(study, recipe=recipe, notices=(*study.notices, *split), groups_are="folds")
@@ -70,6 +74,7 @@ def grouped_by(study: Study, column: str | None) -> Study:
 def as_base(model: Pipeline, state: str | None) -> tuple[StackedModel, Recipe]:
     """How to fit the model again as a variable, and the formulas and predictions that it uses."""
     recipe, chooses = model.recipe, LEARNERS[model.analysis].chooses
+    refuse_several_outcomes(recipe.outcomes)
     conditions = [recipe.where, *(base.recipe.where for base in recipe.predicted.values())]
     if any(WITHHELD in text for text in (*conditions, *recipe.derive.values())):
         raise OptionError(

@@ -15,6 +15,7 @@ from engine.data.binning import Coder
 from engine.data.columns import Numeric
 from engine.data.recipe import Recipe
 from engine.errors import DataError
+from engine.prediction.joint import JointOutcomes
 from engine.prediction.pipeline import Base, Pipeline
 from engine.prediction.predictor import Inputs
 
@@ -71,8 +72,11 @@ def _written(model: Pipeline) -> dict[str, Any]:
 def _read(stored: dict[str, Any]) -> Pipeline:
     recipe = _with_checked_options(_typed(Recipe, stored["recipe"]))
     recipe = replace(recipe, gaps=recipe.gaps or "state")  # as it was in release 0.1.0
+    predictor_of = LEARNERS[stored["analysis"]].stored_predictor
+    if stored["kind"] == JointOutcomes.kind and recipe.outcomes:
+        predictor_of = JointOutcomes.of
     model = Pipeline(
-        predictor=LEARNERS[stored["analysis"]].stored_predictor(stored["rule"]),
+        predictor=predictor_of(stored["rule"]),
         outcome=_coder(stored["outcome"]),
         sizes=[float(size) for size in stored["sizes"]],
         coders={each["name"]: _coder(each) for each in stored["variables"]},

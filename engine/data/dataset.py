@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from engine.errors import OptionError
@@ -87,7 +87,7 @@ class Dataset:
     Data that is `as_declared` has the states of a file in OCCAM's format, in that format's order.
     A mixed view has the training values of its `numbers`, whose codes say only which are missing.
     Every model is `adjusted` for the variables of those names. If it `imputes`, missing is no
-    state of a predictor, or will not stay one.
+    state of a predictor, or will not stay one. Data with several `outcomes` has no `dv`.
     """
 
     name: str
@@ -103,6 +103,7 @@ class Dataset:
     numbers: Mapping[str, Floats] = field(default_factory=dict)
     adjusted: tuple[str, ...] = ()
     imputes: bool = False
+    outcomes: tuple[str, ...] = ()
 
     @property
     def sample_size(self) -> float | None:
@@ -115,11 +116,19 @@ class Dataset:
     def __repr__(self) -> str:
         size = "function values" if self.function_values else f"{self.training.total:,.10g} cases"
         system = "neutral" if self.dv is None else f"DV {self.variables[self.dv].name}"
+        system = f"DVs {', '.join(self.outcomes)}" if self.outcomes else system
         return f"<Dataset {self.name}: {len(self.variables)} variables, {size}, {system}>"
+
+
+def refuse_several_outcomes(outcomes: Sequence[str]) -> None:
+    if outcomes:
+        cause = "Only Search and Fit take several outcomes. Choose one, or join them by a formula."
+        raise OptionError(cause, option="dv")
 
 
 def outcome_of(data: Dataset) -> int:
     """The place of the DV, which anything that predicts must have."""
+    refuse_several_outcomes(data.outcomes)
     if data.dv is None:
         raise OptionError("Say which variable is the outcome to predict.", option="dv")
     return data.dv

@@ -7,10 +7,11 @@ import numpy as np
 
 from engine.data import count_columns, type_inference
 from engine.data.columns import Categorical
+from engine.data.expressions.evaluate import is_shifted
 from engine.data.formulas import sources
 from engine.data.numerals import is_number
 from engine.data.table import Table
-from engine.errors import Question, answer, listing, shorten
+from engine.errors import OptionError, Question, answer, listing, shorten
 
 _LARGEST_MEAN_COUNT = 50  # fractional weights beyond this expand a sample to its population
 _MOST_OFFERED = 6
@@ -140,6 +141,8 @@ def made_into(outcome: str | None, names: list[str], formulas: Mapping[str, str]
     """Those of these variables that a computed outcome is made from, or that share a source."""
     if not outcome or outcome not in formulas:
         return []
+    # Another period's value is another value, so lags and leads count as columns of their own.
+    formulas = {name: text for name, text in formulas.items() if not _is_shifted(text)}
     outcome_sources = {name.casefold() for name in sources([outcome], formulas)}
     return [
         name
@@ -149,6 +152,13 @@ def made_into(outcome: str | None, names: list[str], formulas: Mapping[str, str]
             map(str.casefold, sources([name], formulas) if name in formulas else [name])
         )
     ]
+
+
+def _is_shifted(text: str) -> bool:
+    try:
+        return is_shifted(text)
+    except OptionError:  # it is explained when it is computed
+        return False
 
 
 def _is_unique_identifier(table: Table, name: str) -> bool:

@@ -5,18 +5,24 @@ from contextlib import suppress
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
-from engine.data.expressions.evaluate import columns_in, derived, names_in
+from engine.data.columns import TableColumn
+from engine.data.expressions.evaluate import columns_in, derived, is_shifted, names_in
 from engine.data.recipe import Recipe
 from engine.data.recipe_syntax import EVERY_NUMERIC
 from engine.data.table import Table
-from engine.errors import OptionError, shorten
+from engine.errors import OptionError, TooLargeError, shorten
 from engine.runtime import limits
 
 
 def with_formulas(table: Table, formulas: Mapping[str, str], notices: list[str]) -> Table:
     """The table with a column for each formula. Adds `notices` of rows that get no value."""
-    if len(formulas) > limits.ADDED_VARIABLES:
-        raise OptionError(f"The limit is {limits.ADDED_VARIABLES} formulas.", option="derive")
+    if len(formulas) > limits.FORMULAS:
+        raise OptionError(f"The limit is {limits.FORMULAS:,} formulas and lags.", option="derive")
+    if len(formulas) * len(table) > limits.TABLE_CELLS:
+        raise TooLargeError(
+            f"The formulas would make over {limits.TABLE_CELLS:,} cells.", option="derive"
+        )
+    given, made = table, dict[str, TableColumn]()
     for name, text in _in_order(formulas).items():
         check_new_name(table, name, "derive")
         try:
@@ -26,11 +32,11 @@ def with_formulas(table: Table, formulas: Mapping[str, str], notices: list[str])
         lost = column.missing.copy()
         for source in columns_in(text, table):
             lost &= ~table.columns[source].missing
-        if lost.any():
+        if lost.any() and not is_shifted(text):
             notices.append(
                 f"Rows in which the formula of {shorten(name)} gives no value: {lost.sum():,}."
             )
-        table = table.with_columns({name: column})
+        table = given.with_columns(made := made | {name: column})
     return table
 
 

@@ -13,6 +13,7 @@ from engine.data.dataset import MISSING, Dataset
 from engine.data.doubts import about_expressions, doubts
 from engine.data.expressions.evaluate import rows_meeting
 from engine.data.formulas import with_formulas
+from engine.data.lags import with_time
 from engine.data.notices import LeftOutNotice
 from engine.data.numerals import with_closed_ends
 from engine.data.recipe import MOST_GROUPS_ADJUSTED_FOR, Recipe
@@ -82,8 +83,9 @@ def make_study(source: Table, asked: Recipe) -> Study:
         raise DataError("Function values are not cases, so they can't be prepared or validated.")
     notices = list(source.notices)
     _ask(questions := about_expressions(source, asked))
-    table = with_formulas(source, asked.derive, notices)
-    recipe = settle(table, asked, notices, questions)
+    timed = with_time(source, asked)
+    table = with_formulas(source, timed.derive, notices)
+    recipe = settle(table, timed, notices, questions)
     weights = weights_of(table, recipe)
     in_test, reasons = _rows(table, recipe, weights, notices)
     usable, left_out = weights > 0, {}
@@ -122,7 +124,7 @@ def make_study(source: Table, asked: Recipe) -> Study:
         if len(test.rows):
             raise OptionError("There is a test set already.", option="test_share")
         test = draw_test_set(study)
-        if recipe.group and recipe.test_method not in (None, "group"):
+        if recipe.group and recipe.test_method not in (None, "group", "last"):
             study = replace(study, notices=(*study.notices, split_groups_notice(recipe.group)))
         study = replace(study, training=training.less(test), test=test)
     if study.weights(study.training).sum() < 2 and recipe.weight:
@@ -165,7 +167,7 @@ def _of_whole_groups(study: Study) -> list[str]:
 def adjusted(study: Study) -> Study:
     """The Study whose view has any few groups as a variable, for every model to adjust for."""
     recipe, group = study.recipe, study.recipe.group
-    if not group or study.groups_are != "adjusted" or study.adjusted_for:
+    if not group or study.groups_are != "adjusted" or study.adjusted_group:
         return study
     if len(np.unique(study.groups().codes[study.training.rows])) < 2:
         return study
@@ -178,6 +180,14 @@ def adjusted(study: Study) -> Study:
     table = study.table.with_columns({group: study.groups()})
     recipe = replace(recipe, iv=[*(recipe.iv or ()), group])
     return replace(study, table=table, recipe=recipe, notices=notices)
+
+
+def unadjusted(study: Study) -> Study:
+    """The Study for an analysis that can't adjust, with a notice if it was asked to."""
+    if not (names := list(study.recipe.adjust)):
+        return study
+    notice = f"This analysis can't adjust, so these are like any other variable: {listing(names)}."
+    return replace(study, recipe=replace(study.recipe, adjust=()), notices=(*study.notices, notice))
 
 
 def _ask(questions: list[Question]) -> None:
@@ -209,9 +219,9 @@ def _rows(
         "chosen by hand": rows_listed(recipe.leave_out, len(table), "leave_out"),
         "that don't meet the condition": ~wanted & ~in_test,
     }
-    if recipe.dv and recipe.missing_outcome == "drop":
-        reasons[f"with no outcome ({shorten(recipe.dv)})"] = table.columns[recipe.dv].missing
-    for name in recipe.drop_missing:
+    for name in recipe.every_outcome if recipe.missing_outcome == "drop" else ():
+        reasons[f"with no outcome ({shorten(name)})"] = table.columns[name].missing
+    for name in (*recipe.drop_missing, *filter(None, [recipe.time])):
         reasons[f"with {shorten(name)} missing"] = table.columns[name].missing
     if recipe.gaps == "complete":
         read = (table.columns[name] for name in recipe.iv or () if name in table.columns)

@@ -20,6 +20,7 @@ from engine.data.recipe_syntax import (
 from engine.data.unicode import codec_named, normalized
 from engine.errors import OptionError
 from engine.options import PROBABILITY, Options, option, whole
+from engine.runtime import limits
 
 DEFAULT_BINS = 3
 DEFAULT_TEST_SHARE = 0.25
@@ -32,9 +33,12 @@ SINGLE_ROLES = {
     "sampling weight": "sampling_weight",
     "group": "group",
     "strata": "strata",
+    "time": "time",
 }
 
-TestMethod = Literal["stratified", "random", "group", "kennard-stone", "kennard-stone-stratified"]
+TestMethod = Literal[
+    "stratified", "random", "group", "kennard-stone", "kennard-stone-stratified", "last"
+]
 Gaps = Literal["impute", "complete", "state"]
 MissingOutcome = Literal["drop", "state"]
 ValueOption = Literal["missing", "not_missing", "zero"]
@@ -170,10 +174,16 @@ class Recipe(Reading):
     """All that a user can say about how a table becomes data."""
 
     dv: str | None = _of_column(
-        None, "Outcome", "What to predict. With none, the system is neutral."
+        None,
+        "Outcome",
+        "What to predict. Search and Fit take several. With none, the system is neutral.",
     )
+    outcomes: Sequence[str] = ()  # in place of `dv`, if there are several
     iv: Sequence[str] | None = _of_column(
         None, "Predictor", "A predictor.", usual="all other columns"
+    )
+    adjust: Sequence[str] = _of_column(
+        (), "Adjust for", "A predictor that every model has, such as a confounder."
     )
     open_roles: bool = False  # whether columns that `iv` omits may be the weight or the group
     ignore: Sequence[str] = _of_column((), "Left out", "A column not to use.")
@@ -194,6 +204,19 @@ class Recipe(Reading):
     )
     strata: str | None = _of_column(
         None, "Strata", "A survey's strata, within which any groups were sampled."
+    )
+    time: str | None = _of_column(
+        None,
+        "Time",
+        "Numbers or dates that order the rows, within any group. Formulas can then use lag(x, k) "
+        "and lead(x, k), and folds and test sets run forward.",
+    )
+    lags: int | None = option(
+        None,
+        "Lags",
+        "Add each variable's values in this many earlier periods, as predictors.",
+        bounds=whole(1, limits.FORMULAS),
+        metavar="K",
     )
     bins: Mapping[str, str] = option(
         {},
@@ -276,7 +299,7 @@ class Recipe(Reading):
         None,
         "Draw it",
         "How to draw the test set.",
-        usual="by group if there is one, else within each outcome",
+        usual="the last of any times, else by any group, else within each outcome",
         labels={
             None: "Automatic",
             "stratified": "At random, within each outcome",
@@ -284,6 +307,7 @@ class Recipe(Reading):
             "group": "By whole groups",
             "kennard-stone": "Kennard–Stone",
             "kennard-stone-stratified": "Kennard–Stone, within each outcome",
+            "last": "The last periods",
         },
     )
     test_where: str = option(
@@ -305,6 +329,11 @@ class Recipe(Reading):
             Bins.parse(text)
         if self.encoding is not None:
             codec_named(self.encoding)
+        if self.outcomes and (self.dv or not 1 < len(self.outcomes) <= limits.OUTCOMES):
+            raise OptionError(f"Several outcomes are from 2 to {limits.OUTCOMES}.", option="dv")
+        if not self.time and (self.lags or self.test_method == "last"):
+            option = "lags" if self.lags else "test_method"
+            raise OptionError("This needs a column with the role of time.", option=option)
         if self.weight and self.sampling_weight:
             raise OptionError("Must be the only kind of weight.", option="weight")
 
@@ -316,8 +345,12 @@ class Recipe(Reading):
 
     @property
     def variables(self) -> list[str]:
-        """The predictors that it lists, then any outcome."""
-        return [*(self.iv or ()), *filter(None, [self.dv])]
+        """The predictors that it lists, then any outcomes."""
+        return [*(self.iv or ()), *self.every_outcome]
+
+    @property
+    def every_outcome(self) -> list[str]:
+        return [self.dv] if self.dv else list(self.outcomes)
 
     @property
     def is_survey(self) -> bool:
@@ -369,6 +402,7 @@ class Recipe(Reading):
         return Recipe(
             dv=self.dv,
             iv=iv,
+            adjust=[name for name in self.adjust if iv is None or name in iv],
             bins=bins,
             merge=merge,
             pool=pool,

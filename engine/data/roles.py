@@ -56,10 +56,14 @@ def _settled(table: Table, recipe: Recipe, notices: list[str], questions: list[Q
         return {names.find(typed, option): value for typed, value in given.items()}
 
     single = {option: one(option) for option in SINGLE_ROLES.values()}
-    ignored, listed = several("ignore"), several("iv")
-    if recipe.dv is None and table.outcome not in (*ignored, *listed):
+    ignored, adjust = several("ignore"), list(dict.fromkeys(several("adjust")))
+    listed = [*several("iv"), *adjust]
+    outcomes = list(dict.fromkeys(names.find(typed, "dv") for typed in recipe.outcomes))
+    if not recipe.every_outcome and table.outcome not in (*ignored, *listed):
         single["dv"] = table.outcome
-    _check_one_role_each(single, ignored, listed)
+    _check_one_role_each(single, outcomes, ignored, adjust, listed)
+    if adjust and not (single["dv"] or outcomes):
+        raise OptionError("Adjusting needs an outcome.", option="adjust")
     bins = keyed("bins", {k: v for k, v in recipe.bins.items() if k != EVERY_NUMERIC})
     merge, pool = keyed("merge", recipe.merge), keyed("pool", recipe.pool)
     grouped = dict.fromkeys(several("range_groups"), "none")
@@ -68,7 +72,7 @@ def _settled(table: Table, recipe: Recipe, notices: list[str], questions: list[Q
     screened_out = set(filter(None, map(names.lookup, recipe.screened_out)))
     spoken_for = {*kept, *bins, *merge, *pool, *recipe.derive}
     chosen = {*spoken_for, *listed, *screened_out, *recipe.predicted}
-    taken = {*single.values(), *ignored}
+    taken = {*single.values(), *outcomes, *ignored}
     ivs = [name for name in names.columns if name not in taken]
     guessing = not table.declared and (recipe.iv is None or recipe.open_roles)
     free = [name for name in ivs if name not in chosen] if guessing else []
@@ -80,7 +84,7 @@ def _settled(table: Table, recipe: Recipe, notices: list[str], questions: list[Q
     roles.leave_out_sources(recipe.derive, {*kept, *listed})
     roles.leave_out_identifiers(free)
     ivs = roles.predictors
-    used = [*ivs, *filter(None, [single["dv"]])]
+    used = [*ivs, *filter(None, [single["dv"]]), *outcomes]
     named = [*used, *filter(None, [single["group"]])]  # a model may adjust for the group
     if not ivs and questions:
         raise QuestionError.of(*questions)
@@ -90,10 +94,13 @@ def _settled(table: Table, recipe: Recipe, notices: list[str], questions: list[Q
         recipe,
         range_groups=[name for name in used if name in grouped],
         dv=single["dv"],
+        outcomes=outcomes,
         weight=single["weight"],
         sampling_weight=single["sampling_weight"],
         group=single["group"],
         strata=single["strata"],
+        time=single["time"],
+        adjust=adjust,
         gaps=recipe.gaps or ("state" if table.declared else "impute"),
         iv=ivs,
         ignore=(),
@@ -104,13 +111,24 @@ def _settled(table: Table, recipe: Recipe, notices: list[str], questions: list[Q
         merge={name: merge[name] for name in used if name in merge},
         pool={name: pool[name] for name in used if name in pool},
         drop_missing=[name for name in several("drop_missing") if name in table.columns],
-        abbreviations=_abbreviations(table, recipe, single["dv"], named),
+        abbreviations=_abbreviations(
+            table, recipe, [single["dv"]] if single["dv"] else outcomes, named
+        ),
     )
     unasked = [name for name in used if name not in spoken_for and not recipe.is_text(name)]
     if Bins.parse(_usual_bins(table, recipe)).method == "none":
         unasked = []
     questions += about_words(table, [name for name in used if name in settled.bins], unasked)
     _check_supervised(settled, notices)
+    if (
+        followed := [x for x in ivs if type_inference.is_follow_up_time(x, names.columns[x])]
+        if settled.dv
+        else []
+    ):
+        notices.append(
+            f"{listing(followed)} may be a follow-up time. If the outcome ends it, it gives the "
+            "outcome away, and should be left out."
+        )
     if settled.screened_out:
         notices.append(
             "The predictors were picked by a search of these data, so the p-values in tables "
@@ -164,9 +182,18 @@ def in_base(name: str, error: OccamError) -> OccamError:
 
 
 def _check_one_role_each(
-    single: dict[str, str | None], ignored: list[str], listed: list[str]
+    single: dict[str, str | None],
+    outcomes: list[str],
+    ignored: list[str],
+    adjust: list[str],
+    listed: list[str],
 ) -> None:
-    roles = [*single.items(), *(("ignore", n) for n in ignored), *(("iv", n) for n in listed)]
+    roles = [
+        *single.items(),
+        *(("dv", n) for n in outcomes),
+        *(("ignore", n) for n in ignored),
+        *(("adjust" if n in adjust else "iv", n) for n in listed),
+    ]
     first_role: dict[str, str] = {}
     for option, name in roles:
         if name and first_role.setdefault(name, option) != option:
@@ -204,7 +231,9 @@ def _bins(
     return bins
 
 
-def _abbreviations(table: Table, recipe: Recipe, dv: str | None, used: list[str]) -> dict[str, str]:
+def _abbreviations(
+    table: Table, recipe: Recipe, outcomes: list[str], used: list[str]
+) -> dict[str, str]:
     added = [*recipe.derive, *recipe.predicted]
     read = [name for name in table.columns if name not in recipe.derive]
     known = dict(table.declared.abbreviations) if table.declared else {}
@@ -213,8 +242,12 @@ def _abbreviations(table: Table, recipe: Recipe, dv: str | None, used: list[str]
     if not all(re.fullmatch(r"[^\W\d_][^\W_]*'*", x) and x == x.capitalize() for x in given):
         raise OptionError("Each must be a capital, and then small letters.", option="abbreviations")
     short_names = abbreviate(read, added, known)
-    if dv and dv not in known and "Z" not in known.values():
-        short_names[dv] = "Z"
+    for dv, letter in zip(reversed(outcomes), "ZYXWVU", strict=False):
+        if dv not in known and letter not in {
+            *known.values(),
+            *(short_names[x] for x in used if x != dv),
+        }:
+            short_names[dv] = letter
     if len({short_names[name] for name in used}) < len(used):
         raise OptionError("Two variables have the same one.", option="abbreviations")
     return {name: short_names[name] for name in used}

@@ -16,9 +16,9 @@ _TIE = 1e-9
 
 def drawing_method(study: Study) -> TestMethod:
     recipe = study.recipe
-    return recipe.test_method or (
-        "group" if recipe.group else "stratified" if recipe.dv else "random"
-    )
+    if recipe.test_method or recipe.time:
+        return recipe.test_method or "last"
+    return "group" if recipe.group else "stratified" if recipe.dv else "random"
 
 
 def split_groups_notice(group: str) -> str:
@@ -37,6 +37,11 @@ def draw_test_set(study: Study) -> Cases:
         groups = study.groups().codes[cases.rows]
         present = np.unique(groups)
         test = cases.where(np.isin(groups, rng.permutation(present)[: share_of(len(present))]))
+    elif method == "last":
+        times = study.times()[cases.rows]
+        order = np.argsort(-times, kind="stable")
+        first = order[np.searchsorted(cases.counts[order].cumsum(), share_of(cases.number))]
+        test = cases.where(times >= times[first])
     elif method.startswith("kennard-stone"):
         test = together([_least_spread(study, each, share_of(each.number)) for each in strata])
     else:

@@ -12,6 +12,7 @@ from engine.data.columns import Categorical, TableColumn
 from engine.data.dataset import Dataset
 from engine.data.recipe import Recipe
 from engine.data.table import Table
+from engine.data.timeline import instants
 from engine.data.uniqueness import is_nearly_unique
 from engine.data.views import (
     Coding,
@@ -108,6 +109,12 @@ class Study:
 
     @property
     def adjusted_for(self) -> tuple[str, ...]:
+        """The predictors that every model has."""
+        asked = (name for name in self.recipe.adjust if name in (self.recipe.iv or ()))
+        return (*asked, *self.adjusted_group)
+
+    @property
+    def adjusted_group(self) -> tuple[str, ...]:
         """The group, once it is a variable of the view."""
         group = self.recipe.group
         return (group,) if group and group in (self.recipe.iv or ()) else ()
@@ -198,6 +205,10 @@ class Study:
             raise OptionError("Name the column that has the groups.", option="group")
         return self.table.columns[self.recipe.group].words
 
+    def times(self) -> Floats:
+        """Each row's time, as a number."""
+        return instants(self.table.columns[str(self.recipe.time)])
+
     def strata(self) -> Ints:
         """A number for each row's stratum, in the order of their labels. With none, 0 for all."""
         return self._ranks(self.recipe.strata)
@@ -218,7 +229,7 @@ class Study:
         if "view" not in self._coded:
             coding = self._observed()
             coding = self.steps.impute(self, coding) if self._imputes else coding
-            for place in map(self.variables.index, self.adjusted_for):
+            for place in map(self.variables.index, self.adjusted_group):
                 coding = coding._replace(data=with_new_groups_spread(coding.data, place))
             self._coded["view"] = coding
         return self._coded["view"]
@@ -234,7 +245,9 @@ class Study:
             rows, columns = self.training.rows, self.table.columns
             numbers = {name: columns[name].numbers.values[rows] for name in self.numbers or ()}
             data = replace(data, seed=self.recipe.seed, numbers=numbers, adjusted=self.adjusted_for)
-            data = replace(data, imputes=self.recipe.gaps == "impute")
+            data = replace(
+                data, imputes=self.recipe.gaps == "impute", outcomes=tuple(self.recipe.outcomes)
+            )
             notices = (*self.notices, *self.steps.diagnose(data))
             self._coded["observed"] = Coding(replace(data, notices=notices), coders)
         return self._coded["observed"]

@@ -43,6 +43,14 @@ def words_in(name: str) -> frozenset[str]:
     return frozenset(map(str.lower, _WORDS.findall(name)))
 
 
+_FOLLOW_UP = re.compile(
+    r"(?i)(?:(?:f|fu|s|surv|survival|os|pfs|dfs|rfs|[dre]|event|death)[ _.]?)?times?"
+    r"|(?:fu|surv|survival|os|pfs|dfs)[ _.]?(?:days|months|years)"
+    r"|.*follow[ _.-]?up(?:[ _.]?(?:time|days|months|years))?"
+    r"|(?:time|days|months|years)[ _.]?(?:to|until)[ _.].+|person[ _.-]?(?:years|time)"
+)
+
+
 def distinct(column: TableColumn, most: int) -> int:
     """The number of different values, or any number above `most`."""
     if isinstance(column, Categorical | FewNumbers):
@@ -165,3 +173,8 @@ def looks_like_group(name: str, column: TableColumn) -> bool:
     """Whether it is called site, school or the like. With two values it may be a kind of one."""
     named = _is_called(name, _GROUP)
     return named and 2 < len(column.words.labels) <= int(np.count_nonzero(~column.missing)) / 2
+
+
+def is_follow_up_time(name: str, column: TableColumn) -> bool:
+    """Whether it is numbers, and is named like the time until an event."""
+    return isinstance(column, Numeric) and bool(_FOLLOW_UP.fullmatch(name))

@@ -40,7 +40,7 @@ def imputed(study: Study, coding: Coding) -> Coding:
         place
         for place, variable in enumerate(data.variables)
         if MISSING in variable.labels and variable.states != (MISSING,)
-        if place != data.dv and variable.name not in data.adjusted
+        if place != data.dv and variable.name not in (*study.adjusted_group, *data.outcomes)
     ]
     if not gappy:
         return coding

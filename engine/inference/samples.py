@@ -41,7 +41,9 @@ class Samples:
     def __init__(self, study: Study, margins: Margins, model: StateModel) -> None:
         self.study, self.margins, self.design = study, margins, Design.of(study)
         system, imputation = margins.system, study.imputation
-        self._components = [x.variables for x in free_components(model)] or [system.outcome]
+        self._components = [
+            x.variables for x in free_components(model) if x.variables != system.inputs
+        ] or [system.outcome]
         self._variables = union(self._components)
         self.imputed = self._variables & imputation.lacking if imputation else 0
         free = members(self._variables & system.free & ~system.adjusted)

@@ -44,7 +44,7 @@ class TermTester:
         system = self.system
         response = system.dv
         if response is None:
-            free = members(term.variables & ~system.adjusted)
+            free = members(term.variables & ~system.adjusted & ~system.inputs)
             response = min(free, key=system.cardinalities.__getitem__)
             model = self._collapsed(model, term)
         full, reduced = (
@@ -65,6 +65,11 @@ class TermTester:
             each = [samples.stacked(each), *each] if each[1:] else each
             self._tables[key] = [LogisticTable(samples, x, response, self._accuracy) for x in each]
         return self._tables[key]
+
+    def each_table(self, variables: int, response: int, known: int = 0) -> list[LogisticTable]:
+        """One table, or that of each imputation."""
+        tables = self.tables(variables, response, known)
+        return tables[1:] or tables
 
     def _collapsed(self, model: StateModel, term: Component) -> StateModel:
         """The part of a neutral model that bears on the term (Asmussen and Edwards 1983)."""

@@ -13,6 +13,7 @@ from engine.errors import OptionError, shorten
 from engine.lattice import counts, names
 from engine.lattice import neighbourhoods as moves
 from engine.lattice.degrees_of_freedom import sum_over_terms
+from engine.lattice.formulas import formula_of, is_formula, parse_formula
 from engine.lattice.graph import is_loopless
 from engine.lattice.lattices import Kind, Lattice, StateLattice, StructureLattice
 from engine.lattice.sets import maximal, within_any
@@ -38,8 +39,24 @@ class ModelFamily(ABC, Generic[Kind]):
     def __reduce__(self) -> tuple[type, tuple[System]]:
         return type(self), (self.system,)
 
+    def parse(self, text: str, notices: list[str]) -> Kind:
+        """The model of a name, or of a formula."""
+        if is_formula(text):
+            return self.of_structure(parse_formula(self.system, text))
+        return self.of_name(text, notices)
+
     @abstractmethod
-    def parse(self, name: str, notices: list[str]) -> Kind: ...
+    def of_name(self, name: str, notices: list[str]) -> Kind: ...
+
+    @abstractmethod
+    def of_structure(self, model: Structure) -> Kind: ...
+
+    def formula(self, model: Kind) -> str:
+        """The model in the columns' names, or nothing if it names states."""
+        components = self.components(model)
+        if any(each.pins for each in components) or not components:
+            return ""
+        return formula_of(self.system, maximal(x.variables & self.system.free for x in components))
 
     @abstractmethod
     def name(self, model: Kind, inverse: bool = False) -> str: ...
@@ -97,8 +114,11 @@ class VariableBased(ModelFamily[Structure]):
         super().__init__(system)
         self.top, self.bottom = system.top, system.bottom
 
-    def parse(self, name: str, notices: list[str]) -> Structure:
+    def of_name(self, name: str, notices: list[str]) -> Structure:
         return names.parse_model(self.system, name, notices)
+
+    def of_structure(self, model: Structure) -> Structure:
+        return model
 
     def name(self, model: Structure, inverse: bool = False) -> str:
         return names.neutral_name(self.system, model, inverse)
@@ -116,7 +136,7 @@ class VariableBased(ModelFamily[Structure]):
         return all(within_any(part, model) for part in other)
 
     def adjusted(self, model: Structure) -> Structure:
-        return maximal([*model, *self.system.adjustment]) if self.system.adjusted else model
+        return maximal([*model, *self.system.adjustment]) if self.system.adjustment else model
 
     def with_only(self, component: Component) -> Structure:
         return (component.variables & self.system.free,)
@@ -128,7 +148,7 @@ class VariableBased(ModelFamily[Structure]):
         return StructureLattice(neighbourhood, self.df)
 
     def class_size(self, models: str) -> int | None:
-        if self.system.adjusted:
+        if self.system.adjustment:
             return None
         return counts.neutral_class_size(self.system.free.bit_count(), models)
 
@@ -158,7 +178,7 @@ class DirectedVariableBased(VariableBased):
         return len(model) > 1
 
     def class_size(self, models: str) -> int | None:
-        if self.system.adjusted:
+        if self.system.adjustment:
             return None
         return counts.directed_class_size(self.system.free.bit_count(), models)
 
@@ -172,9 +192,14 @@ class StateBased(ModelFamily[StateModel]):
     def __init__(self, system: System) -> None:
         super().__init__(system)
         state_names.check_abbreviations(system)
+        if system.inputs:
+            raise OptionError("State-based models have one outcome at most.", option="dv")
         self.top, self.bottom = states.top(system), states.bottom(system)
 
-    def parse(self, name: str, notices: list[str]) -> StateModel:
+    def of_structure(self, model: Structure) -> StateModel:
+        return self.bottom | states.state_model(self.system, model)
+
+    def of_name(self, name: str, notices: list[str]) -> StateModel:
         return frozenset(state_names.parse_state_model(self.system, name, "IVI", self.bottom))
 
     def name(self, model: StateModel, inverse: bool = False) -> str:
@@ -206,7 +231,7 @@ class StateBased(ModelFamily[StateModel]):
 
 
 class DirectedStateBased(StateBased):
-    def parse(self, name: str, notices: list[str]) -> StateModel:
+    def of_name(self, name: str, notices: list[str]) -> StateModel:
         system = self.system
         model = state_names.parse_state_model(system, name, "IV")
         model.discard(Component(system.free))

@@ -24,6 +24,9 @@ def directed_name(system: System, model: Structure, inverse: bool = False) -> st
 
 
 def neutral_name(system: System, model: Structure, inverse: bool = False) -> str:
+    if system.inputs and model != system.top:
+        parts = [part for part in model if part != system.inputs]
+        return ":".join(["IV", *_written(system, parts, inverse)])
     joined = [part for part in model if part.bit_count() > 1]
     if len(model) - len(joined) > 1:
         return ":".join(["IVI", *_written(system, joined, inverse)])
@@ -51,6 +54,8 @@ def parse_model(system: System, name: str, notices: list[str]) -> Structure:
 
 
 def _parse_neutral(system: System, name: str) -> Structure:
+    if system.inputs:
+        return maximal([*_components(system, name, "IV")[1], *system.bottom])
     keyword, found = _components(system, name, "IVI")
     missing = system.free & ~union(found)
     if (unnamed := missing & ~system.adjusted) and not keyword:

@@ -21,13 +21,21 @@ class System:
     variables: tuple[Variable, ...]
     dv: int | None
     adjusted: int = 0  # the variables that every model adjusts for
+    inputs: int = 0  # with several outcomes, the predictors, which every model has as one component
     _sizes: dict[int, int] = field(default_factory=dict, repr=False)
     _spellings: dict[int, tuple[list[int], str]] = field(default_factory=dict, repr=False)
 
     @classmethod
     def of(cls, data: Dataset) -> "System":
         places = (at for at, each in enumerate(data.variables) if each.name in data.adjusted)
-        return cls(data.variables, data.dv, union(1 << at for at in places))
+        inputs = (at for at, each in enumerate(data.variables) if each.name not in data.outcomes)
+        adjusted = union(1 << at for at in places)
+        return cls(
+            data.variables,
+            data.dv,
+            adjusted,
+            union(1 << at for at in inputs) if data.outcomes else 0,
+        )
 
     @property
     def directed(self) -> bool:
@@ -64,13 +72,16 @@ class System:
 
     @cached_property
     def bottom(self) -> Structure:
+        if self.inputs:
+            return maximal([self.inputs, *singles(self.free & ~self.inputs)])
         return (0,) if self.directed else tuple(reversed(singles(self.free)))
 
     @cached_property
     def adjustment(self) -> Structure:
         """The parts that adjust: each such variable, in a neutral system with each other one."""
-        partners = [0] if self.directed else singles(self.free & ~self.adjusted)
-        return maximal([own | other for own in singles(self.adjusted) for other in partners])
+        partners = [0] if self.directed else singles(self.free & ~self.adjusted & ~self.inputs)
+        joined = [own | other for own in singles(self.adjusted) for other in partners]
+        return maximal([*joined, *filter(None, [self.inputs])])
 
     def spelling(self, variables: int) -> tuple[list[int], str]:
         """Their places, by which components are sorted, and their abbreviations run together."""

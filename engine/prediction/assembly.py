@@ -1,9 +1,11 @@
 """Making a Pipeline of a Predictor, and of what its Study learned."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
+from engine.data.binning import Coder
 from engine.data.dataset import outcome_of
 from engine.data.expressions.literals import private_literals, without_literals
 from engine.data.formulas import formulas_for, named_by_rows, sources
@@ -12,7 +14,8 @@ from engine.data.replay import as_read
 from engine.data.roles import bases_in_order
 from engine.data.study import Study
 from engine.options import Options
-from engine.prediction.outcomes import quantities, read_outcome
+from engine.prediction.joint import JointOutcomes
+from engine.prediction.outcomes import Outcome, quantities, read_outcome
 from engine.prediction.pipeline import Base, Pipeline
 from engine.prediction.predictor import Predictor
 
@@ -20,22 +23,33 @@ from engine.prediction.predictor import Predictor
 def pipeline_of(study: Study, predictor: Predictor, analysis: str, options: Options) -> Pipeline:
     """The Pipeline of a predictor that this analysis found in this very Study."""
     data, coders, stated = study.view, study.coders, dict(vars(options))
-    dv, recipe = outcome_of(data), _for_model(study)
-    outcome = read_outcome(data, dv, stated.get("negative_state"), stated.get("threshold"), [])
+    recipe = _for_model(study)
     rebinning = declared.rebinning if (declared := study.source.declared) else {}
     bases = {x: base for x in predictor.variables if isinstance(base := study.bases.get(x), Base)}
     of_bases = (name for base in bases.values() for name in base.model.needs)
-    needed = [*predictor.variables, str(recipe.dv), *of_bases]
+    needed = [*predictor.variables, *recipe.every_outcome, *of_bases]
     read = set(map(study.source.lookup, sources(needed, recipe.derive)))
 
     def sizes(place: int) -> list[float]:
         return list(np.bincount(data.training.codes[place], data.training.weights).tolist())
 
-    groups = [list(coders).index(x) for x in study.adjusted_for if x in predictor.variables]
+    groups = [list(coders).index(x) for x in study.adjusted_group if x in predictor.variables]
+    if isinstance(predictor, JointOutcomes):
+        shape = [len(states) for states in predictor.outcomes.values()]
+        codes = data.training.codes[list(map(list(coders).index, predictor.outcomes))]
+        combinations = np.ravel_multi_index(tuple(codes), shape)
+        counts = np.bincount(combinations, data.training.weights, math.prod(shape)).tolist()
+        coder, outcome = (
+            Coder(" × ".join(predictor.outcomes), "", predictor.combinations),
+            Outcome(),
+        )
+    else:
+        coder, counts = list(coders.values())[dv := outcome_of(data)], sizes(dv)
+        outcome = read_outcome(data, dv, stated.get("negative_state"), stated.get("threshold"), [])
     return Pipeline(
         predictor=predictor,
-        outcome=list(coders.values())[dv],
-        sizes=sizes(dv),
+        outcome=coder,
+        sizes=counts,
         coders={name: coders[name] for name in predictor.variables},
         bases=bases,
         positive=outcome.positive,
@@ -47,7 +61,7 @@ def pipeline_of(study: Study, predictor: Predictor, analysis: str, options: Opti
         rebinning={name: bins for name, bins in rebinning.items() if name in read},
         decimal_mark=study.source.decimal_mark,
         group_sizes=sizes(groups[0]) if groups else [],
-        values=quantities(study, stated.get("expected_dv", False)),
+        values=quantities(study, stated.get("expected_dv", False)) if recipe.dv else (),
     )
 
 

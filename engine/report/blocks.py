@@ -296,6 +296,27 @@ class Effects(_Captioned):
     faint: Sequence[int] = ()
 
 
+@dataclass(frozen=True)
+class Forest(_Captioned):
+    """Ratios with their intervals on a log scale, with a row for each label. 0 stands for none."""
+
+    kind: ClassVar[str] = "forest"
+    x_label: str
+    labels: Sequence[str]
+    series: Sequence[Series]
+
+
+@dataclass(frozen=True)
+class Mosaic(_Captioned):
+    """A tile for each combination of the variables' `states`, in which the last varies fastest."""
+
+    kind: ClassVar[str] = "mosaic"
+    variables: Sequence[str]
+    states: Sequence[Sequence[str]]
+    counts: Sequence[float]
+    residuals: Sequence[float]
+
+
 class Panel(NamedTuple):
     """The rows of a heat map. None is a cell with no cases."""
 
@@ -305,13 +326,14 @@ class Panel(NamedTuple):
 
 @dataclass(frozen=True)
 class HeatMap(_Chart):
-    """Grids of values about zero, on one scale of colours."""
+    """Grids of values on one scale of colours: about zero, or else in `percent` and written in."""
 
     kind: ClassVar[str] = "heat_map"
     scale_label: str
     columns: Sequence[str]
     rows: Sequence[str]
     panels: Sequence[Panel]
+    percent: bool = False
 
 
 class Branch(NamedTuple):
@@ -340,7 +362,10 @@ class Node(NamedTuple):
 
 @dataclass(frozen=True)
 class Graph(_Captioned):
-    """A diagram of nodes and edges. An edge has the places of two nodes. Sizes are in pixels."""
+    """A diagram of nodes and edges. An edge has the places of two nodes.
+
+    Sizes are in pixels, and a width or height of 0 is as much as it needs.
+    """
 
     kind: ClassVar[str] = "graph"
     nodes: Sequence[Node]
@@ -351,10 +376,23 @@ class Graph(_Captioned):
     font_size: int
     node_size: int
     file_name: str
+    weights: Sequence[float] = ()  # of the edges
 
 
 Figure = (
-    Plot | Scatter | Curves | Histogram | Bars | Map | Profile | Effects | HeatMap | Outline | Graph
+    Plot
+    | Scatter
+    | Curves
+    | Histogram
+    | Bars
+    | Map
+    | Profile
+    | Effects
+    | Forest
+    | Mosaic
+    | HeatMap
+    | Outline
+    | Graph
 )
 Block = Note | Facts | Grid | TableBlock | Figure
 

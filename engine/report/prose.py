@@ -1,6 +1,7 @@
 """Models, components and lists of names, in words."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from engine.data.dataset import MISSING
@@ -12,6 +13,7 @@ from engine.lattice.system import System
 
 _MOST_NAMES = 10
 _MOST_RELATIONS = 7
+_LONGEST_FORMULA = 300
 
 
 def in_words(system: System, model: StateModel) -> str:
@@ -19,6 +21,8 @@ def in_words(system: System, model: StateModel) -> str:
     free = in_order(system, free_components(model))
     if system.dv is not None:
         return _predictions_in_words(system, system.dv, free)
+    if system.inputs:
+        return outcomes_in_words(system, free)
     related = [each for each in free if each.variables.bit_count() > 1]
     if not related:
         return "All the variables are independent of each other."
@@ -27,8 +31,33 @@ def in_words(system: System, model: StateModel) -> str:
     return links_in_words(system, frozenset(related)) + rest
 
 
+def outcomes_in_words(system: System, terms: Sequence[Component]) -> str:
+    """What predicts each of several outcomes, and whether they stay associated."""
+    outcomes, sentences = system.free & ~system.inputs, []
+    for place in members(outcomes):
+        if own := [
+            x for x in terms if x.variables & outcomes == 1 << place and x.variables & system.inputs
+        ]:
+            sentences.append(_predictions_in_words(system, place, own))
+    links = [x.variables for x in terms if (x.variables & outcomes).bit_count() > 1]
+    for link in dict.fromkeys(each & outcomes for each in links):
+        varying = union(each & system.inputs for each in links if each & outcomes == link)
+        how = (
+            f", to a degree that depends on {in_prose(system, Component(varying))}"
+            if varying
+            else ""
+        )
+        sentences.append(f"{in_prose(system, Component(link))} stay associated{how}.")
+    if unpredicted := outcomes & ~union(x.variables for x in terms if x.variables & system.inputs):
+        names = listed(phrases(system, Component(unpredicted)), " or ")
+        sentences.append(f"Nothing is found to predict {names}.")
+    return " ".join([*sentences, *["No association is found between the outcomes."] * (not links)])
+
+
 def links_in_words(system: System, model: StateModel) -> str:
     """The relations of a neutral model as a sentence, with no word of what it leaves out."""
+    if system.inputs:
+        return outcomes_in_words(system, in_order(system, free_components(model)))
     links = [in_prose(system, each) for each in in_order(system, free_components(model))]
     return f"Associations link {_joined(links, '; ', '; and ', 'sets')}."
 
@@ -36,12 +65,18 @@ def links_in_words(system: System, model: StateModel) -> str:
 def best_in_words(family: ModelFamily[Any], model: Any) -> str:
     """A search's best model as a sentence. The bottom means only that nothing was found."""
     system = family.system
-    if model != family.bottom:
+    if model != family.bottom or system.inputs:
         return in_words(system, family.components(model))
     if system.dv is None:
         return "The search found no association that is worth its complexity."
     dv = system.variables[system.dv].name
     return f"The search found no predictor of {dv} that is worth its complexity."
+
+
+def as_formula(family: ModelFamily[Any], model: Any) -> str:
+    """What follows a model's name in a sentence: its formula in brackets, if it has a short one."""
+    formula = family.formula(model)
+    return f" ({formula})" if 0 < len(formula) <= _LONGEST_FORMULA else ""
 
 
 def in_prose(system: System, component: Component) -> str:

@@ -94,7 +94,7 @@ def _flag(field: OptionField) -> Any:
     elif field.shape == "list" and field.choices:
         kind, metavar = str, "LIST"
         explanation += f" Any of {', '.join(field.choices)}."
-    elif field.shape != "one" or metavar == "COLUMN":  # so that a second outcome is refused
+    elif field.shape != "one" or metavar == "COLUMN":  # so that a second is never dropped
         kind = list[str]
     elif field.choices:
         kind = Literal[field.choices]

@@ -11,7 +11,7 @@ import typer
 from occam.cli.errors import fail
 from occam.reported import Reported
 
-Format = Literal["text", "csv", "json", "html", "zip", "methods"]
+Format = Literal["text", "csv", "json", "html", "zip", "docx", "methods"]
 Save = Annotated[
     Path | None, typer.Option(metavar="MODEL.json", help="Save the model, for occam predict.")
 ]
@@ -30,7 +30,7 @@ class Writing:
         typer.Option(
             "--format",
             help="By default text, or as --output ends. A zip has the CSV, the figures and each "
-            "table. methods is a paragraph for a paper.",
+            "table. docx is a document to edit, and methods a paragraph for a paper.",
         ),
     ] = None
     table: Annotated[
@@ -45,12 +45,12 @@ class Writing:
         output = self.output
         if self.table and self._format not in ("text", "csv"):
             fail(f"--table: A table alone is always CSV, not {self._format}.")
-        if self._format == "zip" and not output:
-            fail("--format: A zip archive needs --output.")
+        if self._format in ("zip", "docx") and not output:
+            fail(f"--format: A {self._format} file needs --output.")
         check_destination(output, files, "--output")
-        if output and output.suffix.lower() in (".xlsx", ".xls", ".pdf", ".svg", ".png", ".docx"):
+        if output and output.suffix.lower() in (".xlsx", ".xls", ".pdf", ".svg", ".png"):
             fail(
-                "--output: A report can be .txt, .csv, .json, .html or .zip, but not "
+                "--output: A report can be .txt, .csv, .json, .html, .docx or .zip, but not "
                 f"{output.suffix}. The zip has the figures."
             )
 

@@ -162,7 +162,7 @@ def get_job(request: HttpRequest, job_id: UUID) -> Job:
 
 @api.get("/jobs/{uuid:job_id}/report.{suffix}")
 def download_report(
-    request: HttpRequest, job_id: UUID, suffix: Literal["csv", "json", "zip"]
+    request: HttpRequest, job_id: UUID, suffix: Literal["csv", "json", "zip", "docx"]
 ) -> HttpResponse:
     if not (job := own_job(request, job_id)).has_report:
         raise errors.HttpError(409, f"The job is {job.state}, and has no report")

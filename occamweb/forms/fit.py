@@ -4,9 +4,22 @@ import re
 from typing import Any, ClassVar
 
 from engine.analyses.fit.options import DecisionOptions
+from engine.data.lags import lags_of
+from engine.data.recipe import Recipe
+from engine.lattice.formulas import is_formula, quoted
 from occamweb.forms.dataset import OUTPUT, DatasetForm
 from occamweb.forms.fields import checkbox
 from occamweb.forms.layout import IN_SIGHT, Fieldset
+
+_MOST_TO_TICK = 200
+
+
+def _names_in(line: str) -> list[str]:
+    """A formula takes a whole line. Names may share one."""
+    if is_formula(line):
+        return [line.strip()]
+    joined = ":".join(part.strip(" ") for part in line.split(":"))
+    return re.findall(r"(?:\{[^{}\n]*+\}|\S)+", joined)
 
 
 class FitForm(DatasetForm):
@@ -20,7 +33,7 @@ class FitForm(DatasetForm):
     page: ClassVar = {
         IN_SIGHT: [Fieldset(["models"]), Fieldset(DecisionOptions.shown())],
         "More fit settings": [
-            Fieldset(["default_model", "searched_from"]),
+            Fieldset(["baselines", "impossible", "default_model", "searched_from"]),
             Fieldset(["expected_dv", "full_table", "ivi_tables", "functionvalues"]),
         ],
         "Graph settings": [
@@ -41,11 +54,23 @@ class FitForm(DatasetForm):
         return "zip" if graphs and super().download else super().download
 
     def chosen(self) -> dict[str, Any]:
-        """The options, with the text of the models split into their names."""
+        """The options, with the text of the models split into their names and formulas."""
         chosen = super().chosen()
-        parts = chosen.get("models", "").split(":")
-        joined = ":".join(part.strip(" ") for part in parts)
-        return chosen | {"models": re.findall(r"(?:\{[^{}\n]*+\}|\S)+", joined)}
+        lines = chosen.get("models", "").splitlines()
+        return chosen | {"models": [name for line in lines for name in _names_in(line)]}
+
+    @property
+    def variables(self) -> list[tuple[str, str]]:
+        """The prepared data's variables, each with its name in a formula, to build a model of."""
+        recipe = Recipe.of(self.prepared.recipe or {}) if self.prepared else Recipe()
+        lags = lags_of(recipe.variables, recipe.lags or 0) if recipe.time else {}
+        names = [*(recipe.iv or ()), *(name for name in lags if name not in recipe.ignore)]
+        return [(name, quoted(name)) for name in names] if len(names) <= _MOST_TO_TICK else []
+
+    @property
+    def formula_start(self) -> str:
+        dv = (self.prepared.recipe or {}).get("dv") if self.prepared else None
+        return f"{quoted(dv)} ~" if dv else "~"
 
 
 class StateFitForm(FitForm):

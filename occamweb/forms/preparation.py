@@ -8,7 +8,8 @@ from django import forms
 from django.core.paginator import Paginator
 
 from engine.data.default_roles import made_into
-from engine.data.recipe import NO_RECIPE, SINGLE_ROLES, Reading, Recipe
+from engine.data.lags import is_lag
+from engine.data.recipe import DEFAULT_BINS, NO_RECIPE, SINGLE_ROLES, Reading, Recipe
 from engine.data.recipe_syntax import Bins, merges_text, parse_merges
 from engine.errors import OptionError, Question
 from engine.report.blocks import Note, Report
@@ -20,16 +21,19 @@ COLUMNS_PER_PAGE = 100
 _MORE = ("gaps", "pool", "merge", "range")
 _ROLES = {
     "predictor": "Predictor",
+    "adjusted for": "Adjust for",
     "outcome": "Outcome",
+    "one of several outcomes": "One of several outcomes",
     "left out": "Left out",
     "weight": "Count of cases",
     "sampling weight": "Sampling weight",
     "group": "Group",
     "strata": "Strata",
+    "time": "Time",
 }
 _ADDED_ROLES = {"predictor": "Predictor", "left out": "Left out", "removed": "Remove it"}
 _TEST = ("test_share", "test_method", "seed", "test_where", "test_rows")
-_PLAIN = ("where", "leave_out", "gaps", "missing_outcome", *_TEST, "derive")
+_PLAIN = ("where", "leave_out", "gaps", "missing_outcome", *_TEST, "derive", "lags")
 _OPTIONS = Recipe.fields()
 
 
@@ -40,7 +44,7 @@ class PreparationForm(forms.Form):
     """
 
     find = forms.CharField(label="Find a column", required=False)
-    parts: ClassVar = {"reading": Reading.fields(), "test": _TEST, "derive": ["derive"]}
+    parts: ClassVar = {"reading": Reading.fields(), "test": _TEST, "derive": ["derive", "lags"]}
 
     def __init__(
         self,
@@ -225,6 +229,10 @@ class PreparationForm(forms.Form):
                 raise OptionError(f"Only one column can have the role {_ROLES[role]}.")
             found[option] = next(iter(newcomers or holders), None)
             roles |= {name: "predictor" for name in holders if name != found[option]}
+        several = [name for name in roles if roles[name] in ("outcome", "one of several outcomes")]
+        found |= (
+            {"dv": None, "outcomes": several} if several[1:] else {"dv": next(iter(several), None)}
+        )
         if (found["dv"], derive) != (old.dv, old.derive):
             fresh = [x for x in roles if roles[x] == "predictor" and earlier.get(x) != "left out"]
             roles |= dict.fromkeys(made_into(found["dv"], fresh, derive), "left out")
@@ -234,11 +242,24 @@ class PreparationForm(forms.Form):
         kept = {
             key: {n: v for n, v in own.items() if v and n in roles} for key, own in settings.items()
         }
+        used = [
+            x for x in roles if roles[x] in ("predictor", "adjusted for") and x not in undecided
+        ]
+        lags = (
+            {name for name in roles if is_lag(name) and name not in derive} if old.lags else set()
+        )
+        # A lag follows its variable's bins, unless it was given others.
+        kept["bins"] = {
+            x: own
+            for x, own in kept["bins"].items()
+            if x not in lags or x in old.bins or own != str(DEFAULT_BINS)
+        }
         return found | {
-            "iv": [x for x in roles if roles[x] == "predictor" and x not in undecided],
+            "iv": [name for name in used if name not in lags],
+            "adjust": [name for name in used if roles[name] == "adjusted for"],
             "open_roles": bool(undecided),
             # Or one would get a role by default, as a file in OCCAM's format would its own DV.
-            "ignore": unused if undecided or not found["dv"] else [],
+            "ignore": [x for x in unused if undecided or not found["dv"] or x in lags],
             "drop_missing": [name for name in kept.pop("gaps") if roles[name] != "left out"],
             "range_groups": [name for name in kept.pop("range") if roles[name] != "left out"],
             "keep": [name for name in old.keep if roles.get(name, "left out") != "left out"],

@@ -21,7 +21,7 @@ class SearchForm(DatasetForm):
     page: ClassVar = {
         IN_SIGHT: [Fieldset(["models", "width", "levels"])],
         "More search settings": [
-            Fieldset([*STEERING, "effort", "alpha_threshold", "functionvalues"])
+            Fieldset([*STEERING, "effort", "bootstrap", "alpha_threshold", "functionvalues"])
         ],
         "Report settings": [*_TABLE, Fieldset(["inverse_notation", *OUTPUT], "Output")],
     }
@@ -37,7 +37,16 @@ class StateSearchForm(DatasetForm):
     page: ClassVar = {
         IN_SIGHT: [Fieldset(["models", "max_order", "width", "levels"])],
         "More search settings": [
-            Fieldset([*STEERING, "effort", "alpha_threshold", "functionvalues", "reference_model"])
+            Fieldset(
+                [
+                    *STEERING,
+                    "effort",
+                    "bootstrap",
+                    "alpha_threshold",
+                    "functionvalues",
+                    "reference_model",
+                ]
+            )
         ],
         "Report settings": [*_TABLE, Fieldset(OUTPUT, "Output")],
     }

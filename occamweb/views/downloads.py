@@ -12,6 +12,7 @@ from django.views.decorators.http import require_safe
 
 from engine.report.blocks import Report
 from engine.report.csv_format import FILE_ENCODING, to_csv
+from engine.report.docx_format import to_docx
 from engine.report.figures.drawing import draw
 from engine.report.json_format import to_json
 from engine.report.zip_format import download_name, file_stem, table_bytes, to_zip
@@ -26,6 +27,7 @@ _TYPES = {
     "csv": "text/csv; charset=utf-8",
     "json": "application/json",
     "zip": "application/zip",
+    "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
     "svg": "image/svg+xml",
     "pdf": "application/pdf",
 }
@@ -37,8 +39,10 @@ def report(request: HttpRequest, suffix: str, **job: Any) -> HttpResponse:
 
 
 def report_file(job: Job, found: Report, suffix: str) -> HttpResponse:
-    if suffix not in ("csv", "json", "zip"):
+    if suffix not in ("csv", "json", "zip", "docx"):
         raise Http404
+    if suffix == "docx":
+        return attachment(to_docx(found), job.upload.stem, suffix)
     if suffix == "zip":
         return attachment(to_zip(found, job.upload.stem), job.upload.stem, suffix)
     content = to_csv(found).encode(FILE_ENCODING) if suffix == "csv" else to_json(found).encode()

@@ -32,6 +32,8 @@ def fit(request: HttpRequest, job_id: UUID, number: int) -> HttpResponse:
     if not analysis or not report or not 1 <= number <= len(report.models):
         raise Http404
     options = {"models": report.models[number - 1], "searched_from": job.follow_ups.searched_from}
+    if job.analysis == analysis:  # a model one term away keeps the settings
+        options = job.request["options"] | {"models": options["models"]}
     form = _form(request, job, analysis, options)
     if form.is_valid():
         asked = (form.reading(), form.options())

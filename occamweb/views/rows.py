@@ -18,6 +18,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 from engine.data.cases import rows_listed, rows_text
 from engine.data.expressions.evaluate import names_in, rows_meeting
 from engine.data.formulas import formulas_for, with_formulas
+from engine.data.lags import with_time
 from engine.data.table import Table
 from engine.data.weights import frequencies, weights_of
 from engine.errors import DataError, OccamError, shorten
@@ -42,7 +43,9 @@ def count(request: HttpRequest, job_id: UUID) -> HttpResponse:
         with _table(job) as table:
             rows, odd = len(table), list[str]()
             if text.strip():
-                own = with_formulas(table, formulas_for(names_in(text), recipe.derive), [])
+                timed = with_time(table, replace(recipe, where=text, lags=None))
+                text = timed.where
+                own = with_formulas(table, formulas_for(names_in(text), timed.derive), [])
                 weights = frequencies(table, recipe, weights_of(table, recipe))
                 meeting, odd = rows_meeting(text, own, weights, "where")
                 rows = int(meeting.sum())

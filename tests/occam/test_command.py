@@ -135,9 +135,10 @@ def test_a_question_gives_flags_that_answer_it(occam, tmp_path):
     assert "43 cases, with 2 predictors of ill" in done.stdout
 
 
-def test_a_second_outcome_is_refused(occam):
-    done = occam("search sleep.txt --dv Shift --dv Z")
-    assert (done.exit_code, "--dv: Only one column can be the outcome" in done.stderr) == (1, True)
+def test_a_second_outcome_is_taken_and_a_second_group_refused(occam):
+    assert "IV:S:Z" in occam("search sleep.txt --dv Shift --dv Z").stdout
+    done = occam("search sleep.txt --group Shift --group Z")
+    assert (done.exit_code, "--group: Only one column can be the group" in done.stderr) == (1, True)
 
 
 def test_how_a_file_is_read_has_flags(occam, tmp_path):

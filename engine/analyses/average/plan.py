@@ -7,7 +7,7 @@ from engine.analyses.average.options import BEAM_OPTIONS, AverageOptions
 from engine.analyses.average.scored_models import ScoredModels
 from engine.analyses.search.options import StateSearchOptions
 from engine.analyses.search.plan import SearchPlan, make_plan, make_state_plan
-from engine.data.dataset import Dataset, Rows
+from engine.data.dataset import Dataset, Rows, refuse_several_outcomes
 from engine.errors import DataError, OptionError, TooLargeError, counted, listing, shorten
 from engine.runtime import limits
 from engine.search.evaluations import Evaluations
@@ -28,6 +28,7 @@ class ScoredLattice(NamedTuple):
 
 
 def make_lattice(data: Dataset, options: AverageOptions) -> ScoredLattice:
+    refuse_several_outcomes(data.outcomes)
     search = options.of_search()
     if isinstance(search, StateSearchOptions):
         plan = make_state_plan(data, search)

@@ -14,6 +14,7 @@ from engine.errors import counted, shorten
 from engine.loglinear.chi_square import log_tail
 from engine.report.blocks import Block, Facts, Folded, Map, Note, Report
 from engine.report.export.methods_text import methods_note
+from engine.report.prose import listed
 from engine.search.measures import Scale
 from engine.search.ranking import TIE
 
@@ -107,7 +108,7 @@ def _answer(result: Average) -> Iterator[str]:
         if interactions := shared.headline("Interactions", relations, ""):
             yield interactions
     if data.adjusted:
-        yield f"Every model adjusts for {shorten(data.adjusted[0])}."
+        yield f"Every model adjusts for {listed(list(map(shorten, data.adjusted)))}."
     yield shared.weights_in_words(kept.probabilities, shorten(tables.model_name(result, 0), 80))
     if coverage.exhaustive:
         yield f"This is exhaustive over the {coverage.evaluated:,} {class_name(result.plan)}."

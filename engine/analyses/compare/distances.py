@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.analyses.compare.result import Distances
-from engine.data.dataset import Dataset
+from engine.data.dataset import Dataset, refuse_several_outcomes
 from engine.errors import TooLargeError, counted, shorten
 from engine.lattice.sets import members
 from engine.lattice.states.model import StateModel
@@ -45,6 +45,7 @@ class Side:
                     "the two files together."
                 )
         data = replace(data, variables=variables, test=None)
+        refuse_several_outcomes(data.outcomes)
         self.system, self.model = System.of(data), model
         self.shared = self.system.free & ~self.system.adjusted
         self.margins = Margins(data, self.system)

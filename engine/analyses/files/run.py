@@ -11,6 +11,7 @@ from engine.analyses.results import Attachment, Result
 from engine.analyses.saved_models import model_json
 from engine.analyses.validate.options import ValidateOptions
 from engine.analyses.validate.run import validate
+from engine.data.dataset import refuse_several_outcomes
 from engine.data.study import Study
 from engine.io.occam.writer import occam_text
 from engine.options import Options
@@ -33,6 +34,7 @@ class FileResult(Result):
 
 def converted(study: Study) -> str:
     """The Study in OCCAM's format, with its gaps as gaps."""
+    refuse_several_outcomes(study.recipe.outcomes)
     return occam_text(study.observed) + ("" if study.is_simple_sample else f"# {_NO_DESIGN}\n")
 
 
@@ -67,8 +69,7 @@ def export(study: Study, options: ExportOptions, on_progress: OnProgress) -> Fil
         result: Result = validate(study, ValidateOptions.of(options.options), relay)
     else:
         learner = LEARNERS[options.analysis]
-        unfitted = {} if learner.chooses else {"graph_only": True}  # R does the fitting
-        result = learner.run(study, options.options | unfitted, relay)
+        result = learner.run(study, options.options, relay)
     lines = (
         "The data and a script for R are ready.",
         "Unpack the archive, and run this in its folder: Rscript analysis.R. The script ends by "

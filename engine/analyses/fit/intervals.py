@@ -1,194 +1,147 @@
-"""A model as a logistic regression: its odds ratios and risks, with 95% intervals.
+"""A model as a logistic regression: its odds ratios, risks and effects, with 95% intervals.
 
 Under a design the variances are sandwich estimates, as in R's svyglm. Imputations are pooled.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
+from engine.analyses.fit import effects
 from engine.analyses.fit.conditional import Conditional
-from engine.analyses.fit.contrasts import Contrast, contrast_of
+from engine.analyses.fit.indicators import Term, described, design_of, indicators, references_of
+from engine.analyses.fit.logits import Logits
 from engine.analyses.fit.observed_risks import Risks, observed_risks
-from engine.data.dataset import MISSING
-from engine.inference.design import Totals
-from engine.inference.logistic_table import LogisticTable
-from engine.inference.rubin import NO_LIMIT, Pooled, pooled
+from engine.analyses.fit.plan import FitPlan
+from engine.data.ordering import scores_of
+from engine.inference.rubin import Pooled, pooled
 from engine.inference.term_tests import TermTester
 from engine.lattice.sets import members
-from engine.lattice.states.basis import Basis
-from engine.lattice.states.model import Component, StateModel
-from engine.lattice.states.span import Spans
-from engine.loglinear.cells import Cells
-from engine.loglinear.margins import Margins
-from engine.loglinear.parameters import Parameters, can_solve
-from engine.runtime import limits
+from engine.lattice.states.model import Component, StateModel, free_components
+from engine.loglinear.parameters import can_solve
 from engine.runtime.arrays import Floats
 
-_NO_CASES = 1e-5  # expected in an empty cell, whose fit then only approaches 0
-
-
-class Term(NamedTuple):
-    """A regression term. The intercept has no `states`.
-
-    `contrast` says what it compares, if any comparison of cells has it alone.
-    """
-
-    states: tuple[tuple[int, int], ...]
-    contrast: Contrast | None
+_MOST_CELLS_DRAWN, _MOST_DRAWN = 100, 6
+_WORK_OF_RISKS = 2_000_000_000  # states, times the entries of all the designs
 
 
 @dataclass(frozen=True, eq=False)
 class Logistic:
-    """The terms' log odds ratios, and the log odds of each row of the model's table.
+    """The terms' log odds ratios, for each of the `outcomes` in turn against the `baseline`.
 
-    A value is NaN if it is not estimable. If gaps were imputed, the log odds ratios are also
-    given for the `complete` cases.
+    A value is NaN if it is not estimable. `crude` has those of each predictor alone, and `complete`
+    those of the cases with no gaps, if any were imputed. With two outcomes, `rows` has the log odds
+    of each row of the model's table.
     """
 
-    terms: tuple[Term, ...]
+    terms: Sequence[Term]
+    outcomes: Sequence[int]
+    baseline: int
     coefficients: Pooled
-    rows: Pooled
+    crude: Pooled | None
     complete: Pooled | None
+    rows: Pooled | None
+    standardised: Sequence[effects.Standardised]
+    joint_risks: Sequence[effects.JointRisks]
+    trends: Sequence[effects.Trend]
 
 
 class Estimates(NamedTuple):
-    """An outcome of two states also has a `logistic` regression, unless that is too large."""
+    """There is no `logistic` regression if that is too large, or the model names outcomes."""
 
     risks: Risks
     logistic: Logistic | None
 
 
-class _Fit(NamedTuple):
-    """One table's rows and cases, the fit of two outcomes, and any design's totals."""
-
-    rows: Cells
-    sizes: Floats
-    fitted: Floats
-    totals: Totals | None = None
-
-
 def estimated(
-    tester: TermTester, table: Conditional, positive: int | None, has_intercept: bool
+    tester: TermTester, plan: FitPlan, table: Conditional, has_intercept: bool
 ) -> Estimates:
-    samples, dv = tester.samples, tester.system.dv or 0
-    variables = table.rows.variables | 1 << dv
-    tables = tester.tables(variables, dv) if samples.design or samples.imputed else []
-    tables = tables[1:] or tables  # the imputations, less their mean
-    risks = observed_risks(samples, table, tables, positive)
-    if positive is None or not has_intercept:
+    samples, system, model = tester.samples, tester.system, table.fit.model
+    dv, is_plain = system.dv or 0, not samples.design and not samples.imputed
+    tables = [] if is_plain else tester.each_table(table.rows.variables | 1 << dv, dv)
+    risks = observed_risks(samples, table, tables, plan.outcome.positive)
+    outcomes = system.cardinalities[dv]
+    names_outcomes = outcomes > 2 and any(each.state(dv) is not None for each in model)
+    if outcomes < 2 or names_outcomes or not has_intercept:
         return Estimates(risks, None)
-    has_complete = samples.imputed and samples.complete_cases
-    complete = tester.tables(variables, dv, samples.imputed) if has_complete else []
-    return Estimates(risks, _logistic(samples.margins, table, tables, complete, positive))
+    return Estimates(risks, _logistic(tester, plan, table))
 
 
-def _logistic(
-    margins: Margins,
-    table: Conditional,
-    tables: Sequence[LogisticTable],
-    complete: Sequence[LogisticTable],
-    positive: int,
-) -> Logistic | None:
-    """The regression in the `tables`, or with none in the view. None if it has too many terms."""
-    model, references = table.fit.model, _references(margins)
-    terms = _terms(margins, model, references)
-    if not terms or not can_solve(len(table.rows), len(terms)):
+def _logistic(tester: TermTester, plan: FitPlan, table: Conditional) -> Logistic | None:
+    samples, system, model = tester.samples, tester.system, table.fit.model
+    dv, references = system.dv or 0, references_of(samples.margins, plan.baselines)
+    outcomes, positive = system.cardinalities[dv], plan.outcome.positive
+    baseline = plan.baselines.get(
+        dv, references[dv] if plan.outcome.negative is None else plan.outcome.negative
+    )
+    baseline = baseline if positive is None else 1 - positive
+    terms = indicators(system, model, references)
+    size = len(terms) * (outcomes - 1)
+    if not terms or not can_solve(len(table.rows) * (outcomes - 1), size):
         return None
-    identity, of_rows = np.eye(len(terms)), _design(table.rows, list(terms))
 
-    def pooled_over(fits: Sequence[_Fit], combinations: Floats) -> Pooled:
-        solved = [_solved(each, list(terms), positive, combinations) for each in fits]
-        values, variances, dfs = zip(*solved, strict=True)
-        return pooled(np.array(values), np.array(variances), min(dfs))
+    def fits_of(
+        own: StateModel, own_terms: Sequence[Component], variables: int, known: int = 0
+    ) -> list[Logits]:
+        tables = tester.each_table(variables | 1 << dv, dv, known)
+        return [Logits(each, own, own_terms, outcomes, baseline) for each in tables]
 
-    fits = [_refitted(each, model) for each in tables]
-    both = pooled_over(
-        fits or [_Fit(table.rows, table.sizes, table.fitted)], np.vstack([identity, of_rows])
-    )
-    all_pins, described = [term.pins for term in terms], []
-    for term, compared in terms.items():
-        preferred = {place: references[place] for place in members(compared)}
-        contrast = contrast_of(term.pins, preferred, all_pins, margins.system.cardinalities)
-        described.append(Term(term.pins, contrast))
-    in_complete = [_refitted(each, model) for each in complete]
+    predictors, free = table.rows.variables, free_components(model)
+    fits = fits_of(model, list(terms), predictors)
+    crude = np.full((3, outcomes - 1, len(terms)), np.nan)
+    for place in members(predictors) if predictors.bit_count() > 1 else ():
+        alone = frozenset([Component(1 << place | 1 << dv)])
+        own = list(indicators(system, alone, references))
+        if shared := [x for x in own if x.pins and terms.get(x) and _is_alone(place, free, dv)]:
+            found = np.reshape(_pooled(fits_of(alone, own, 1 << place)), (3, outcomes - 1, -1))
+            crude[:, :, list(map(list(terms).index, shared))] = found[
+                :, :, list(map(own.index, shared))
+            ]
+    has_complete = samples.imputed and samples.complete_cases
+    states = sum(system.cardinalities[place] for place in members(predictors))
+    work = len(fits) * len(table.rows) * size * outcomes
+    drawn = [
+        x.variables & system.free for x in free if (x.variables & system.free).bit_count() in (2, 3)
+    ]
+    drawn = [
+        x
+        for x in dict.fromkeys(drawn)
+        if system.size(x) <= min(_MOST_CELLS_DRAWN, _WORK_OF_RISKS / work)
+    ]
+    whole = [
+        at
+        for at in members(predictors)
+        if Component(1 << at | 1 << dv) in model and _is_alone(at, free, dv)
+    ]
+    ordered = {at: scores_of(samples.study, system.variables[at]) for at in whole}
     return Logistic(
-        tuple(described),
-        Pooled(*(each[: len(terms)] for each in both)),
-        Pooled(*(each[len(terms) :] for each in both)),
-        pooled_over(in_complete, identity) if complete else None,
+        terms=described(system, terms, references),
+        outcomes=[state for state in range(outcomes) if state != baseline],
+        baseline=baseline,
+        coefficients=_pooled(fits),
+        crude=None if np.isnan(crude[2]).all() else Pooled(*crude.reshape(3, -1)),
+        complete=_pooled(fits_of(model, list(terms), predictors, samples.imputed))
+        if has_complete
+        else None,
+        rows=_pooled(fits, design_of(table.rows, terms)) if outcomes == 2 else None,
+        standardised=[
+            effects.standardised(fits, place, system.cardinalities[place], references[place])
+            for place in (members(predictors) if states * work <= _WORK_OF_RISKS else ())
+        ],
+        joint_risks=[effects.joint_risks(fits, system, each) for each in drawn[:_MOST_DRAWN]],
+        trends=[effects.trend(fits, at, scores) for at, scores in ordered.items() if scores],
     )
 
 
-def _refitted(table: LogisticTable, model: StateModel) -> _Fit:
-    fit = table.observed_fit(model)[1]
-    fitted = np.zeros((len(fit), 2))
-    is_zero = (table.counts == 0) & (fit * table.sizes[:, None] < _NO_CASES)
-    fitted[:, table.states] = np.where(is_zero, 0, fit)
-    return _Fit(table.rows, table.sizes, fitted, table.totals if len(table.states) == 2 else None)
+def _is_alone(place: int, components: Sequence[Component], dv: int) -> bool:
+    """Whether a predictor interacts with no other, so that its odds ratios hold throughout."""
+    return all(x.variables == 1 << place | 1 << dv for x in components if x.variables >> place & 1)
 
 
-def _solved(
-    fit: _Fit, terms: list[Component], positive: int, combinations: Floats
-) -> tuple[Floats, Floats, float]:
-    """These combinations of the coefficients, their variances, and the degrees of freedom.
-
-    Under separation some rows are fitted as exactly 0 or 1, and say nothing about the size of any
-    term. What the other rows determine is still estimable (Geyer 2009, Electron. J. Statist. 3).
-    """
-    design, inside = _design(fit.rows, terms), fit.fitted.all(axis=1)
-    risks, rest = fit.fitted[inside, positive], fit.fitted[inside, 1 - positive]
-    solved = Parameters(design[inside], np.log(risks / rest), fit.sizes[inside] * risks * rest)
-    values = np.where(solved.determines(combinations), combinations @ solved.values, np.nan)
-    if not fit.totals:
-        return values, solved.errors(combinations) ** 2, NO_LIMIT
-    residuals = (np.arange(2) == positive) - fit.fitted[:, [positive]]
-    influence = residuals[:, :, None] * (design @ solved.covariance)[:, None, :]
-    covariance = fit.totals.covariance(influence.reshape(-1, len(terms)))
-    variances = np.maximum(0, (combinations @ covariance * combinations).sum(axis=1))
-    return values, variances, fit.totals.residual_df(len(terms) - solved.undetermined.shape[1])
-
-
-def _design(rows: Cells, terms: list[Component]) -> Floats:
-    return np.array([rows.matching(term) for term in terms], np.float64).T
-
-
-def _references(margins: Margins) -> list[int]:
-    """Each variable's first state that is not missing, and has both outcomes if any does."""
-    codes, cardinalities, _ = margins.sample
-    outcomes, references = codes[margins.system.dv or 0], []
-    for variable, column, k in zip(margins.system.variables, codes, cardinalities, strict=True):
-        seen = sum(np.bincount(column[outcomes == each], minlength=k) > 0 for each in (0, 1))
-        missing = np.array(variable.states) == MISSING
-        references.append(int(np.argmax(np.where(missing, np.minimum(seen, 0.5), seen))))
-    return references
-
-
-def _terms(margins: Margins, model: StateModel, references: list[int]) -> dict[Component, int]:
-    """Indicators that span the model, simplest first, each with its variables that were whole."""
-    system = margins.system
-    parts = [each.without(system.dv or 0) for each in sorted(model)]
-    if max((system.size(each.whole) for each in parts), default=0) > limits.ODDS_RATIOS:
-        return {}
-    candidates: dict[Component, int] = {}
-    for part in parts:
-        whole = members(part.whole)
-        for states in product(*(range(system.cardinalities[place]) for place in whole)):
-            pins = [pin for pin in zip(whole, states, strict=True) if pin[1] != references[pin[0]]]
-            compared = sum(1 << place for place, _ in pins)
-            term = Component(
-                part.variables ^ part.whole | compared, tuple(sorted([*part.pins, *pins]))
-            )
-            candidates.setdefault(term, compared)
-    if len(candidates) > limits.ODDS_RATIOS:
-        return {}
-    ordered = sorted(candidates, key=lambda each: (len(each.pins), members(each.variables), each))
-    spans, basis = Spans.suiting(system, frozenset(ordered)), Basis()
-    return {
-        term: candidates[term]
-        for term in ordered
-        if basis.add(spans.vectors(term.widened(system.dv or 0))[0])
-    }
+def _pooled(fits: Sequence[Logits], combinations: Floats | None = None) -> Pooled:
+    """These combinations of the coefficients, or else each by itself."""
+    asked = np.eye(fits[0].regression.design.shape[2]) if combinations is None else combinations
+    values, variances = zip(*(fit.regression.estimates(asked) for fit in fits), strict=True)
+    return pooled(np.array(values), np.array(variances), min(x.regression.df for x in fits))

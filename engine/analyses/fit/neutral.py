@@ -89,10 +89,15 @@ class NeutralExaminer:
         system, options = self._margins.system, self._options
         components = self._family.components(model)
         joint, entropy = self._fitter.joint(components)
-        relations = in_order(system, (c for c in components if c.variables.bit_count() > 1))
+        relations = in_order(
+            system,
+            (c for c in components if c.variables.bit_count() > 1 and c.variables != system.inputs),
+        )
         related = union(each.variables for each in relations)
         alone = singles(system.free ^ related)
-        combined = len(relations) > 1 or any(each.pins for each in relations)
+        combined = not system.inputs and (
+            len(relations) > 1 or any(each.pins for each in relations)
+        )
         tables = tuple(self._tables(each) for each in relations)
         detail = NeutralDetail(
             dyads=tuple(
@@ -107,7 +112,7 @@ class NeutralExaminer:
             if options.full_table or (combined and not alone)
             else None,
         )
-        from_bottom = joint.mean_lift(self._shares) - 1
+        from_bottom = math.inf if system.inputs else joint.mean_lift(self._shares) - 1
         measured = Divergences(entropy.bits, self._from_top(joint), from_bottom, entropy.converged)
         return measured, detail
 

@@ -1,6 +1,6 @@
 """The options of Fit and SB-Fit."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import get_args
 
@@ -45,9 +45,9 @@ class GraphOptions(Options):
     )
     hide_dv: bool = option(False, "Hide the DV", "Leave it out, with its edges.", field="hideDV")
     full_names: bool = option(
-        False,
+        True,
         "Use full variable names in graph labels",
-        "Full names, as a table's graph always has.",
+        "Otherwise an OCCAM file's graph has its abbreviations.",
         field="fullVarNames",
     )
     layout: Layout = option(
@@ -56,15 +56,21 @@ class GraphOptions(Options):
         "Reingold-Tilford draws a tree, and Sugiyama layers.",
         labels={name: name for name in get_args(Layout)},
     )
-    graph_width: int = option(
-        640,
+    graph_width: int | None = option(
+        None,
         "Graph Width",
         "In pixels; more if crowded.",
         bounds=whole(100, 10_000),
         field="graphWidth",
+        usual="as needed",
     )
-    graph_height: int = option(
-        480, "Graph Height", "In pixels, likewise.", bounds=whole(100, 10_000), field="graphHeight"
+    graph_height: int | None = option(
+        None,
+        "Graph Height",
+        "In pixels, likewise.",
+        bounds=whole(100, 10_000),
+        field="graphHeight",
+        usual="as needed",
     )
     font_size: int = option(
         12, "Font Size", "Of the graph's labels.", bounds=whole(4, 100), field="graphFontSize"
@@ -79,8 +85,9 @@ class FitOptions(EchoOptions, GraphOptions, DecisionOptions):
     models: Sequence[str] = option(
         (),
         "Model to Fit",
-        "A name such as IV:AZ:BZ or AB:BC; if state-based, such as IV:A1B2Z:Z, with a state "
-        "that is a word in braces: Co{red}Z.",
+        "A formula such as death ~ smoker + age*sex, or ~ a*b + b*c with no outcome. Or a name "
+        "such as IV:AZ:BZ or AB:BC; if state-based, such as IV:A1B2Z:Z, with a state that is a "
+        "word in braces: Co{red}Z.",
         field="model",
         usual="the file's",
         rows=2,
@@ -99,6 +106,21 @@ class FitOptions(EchoOptions, GraphOptions, DecisionOptions):
         "for the search.",
         metavar="MODEL",
         usual="it was chosen beforehand",
+    )
+    baselines: Mapping[str, str] = option(
+        {},
+        "Baselines",
+        "The state to compare with, such as race = white. The outcome can have one too.",
+        flag="baseline",
+        metavar="COLUMN=STATE",
+        usual="each first state",
+    )
+    impossible: str = option(
+        "",
+        "Impossible Cells",
+        "Structural zeros in a model with no outcome, such as origin == destination. They cost no "
+        "degrees of freedom, and any cases in them are left out.",
+        metavar="CONDITION",
     )
     expected_dv: bool = option(
         False,

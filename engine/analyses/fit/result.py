@@ -1,33 +1,45 @@
 """What a Fit found."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import cast
 
 from engine.analyses import follow_ups
 from engine.analyses.description import Entropies
 from engine.analyses.fit.directed import DirectedDetail
 from engine.analyses.fit.intervals import Estimates
+from engine.analyses.fit.log_linear import LogLinearTable
 from engine.analyses.fit.measures import ModelFit
+from engine.analyses.fit.neighbours import Neighbour
 from engine.analyses.fit.neutral import NeutralDetail
 from engine.analyses.fit.options import FitOptions
 from engine.analyses.fit.plan import FitPlan
+from engine.analyses.fit.r_script import effect_checks, of_incomplete
 from engine.analyses.fit.terms import TestedTerms
 from engine.analyses.follow_ups import FollowUps, ModelOffer
 from engine.analyses.results import LearnedResult
 from engine.data.dataset import Dataset
 from engine.errors import OptionError
+from engine.lattice.system import Structure
+from engine.prediction.joint import JointOutcomes
 from engine.prediction.log_linear import LogLinear
 from engine.report.export.r_script import of_models
 
 
 @dataclass(frozen=True, eq=False)
 class Examined:
-    """Function values have no tests of their `terms`. Only a directed model has `estimates`."""
+    """Function values have no tests of their `terms`.
+
+    Only a directed model has `estimates`, and only a small neutral one a `log_linear` table.
+    """
 
     measures: ModelFit
     detail: DirectedDetail | NeutralDetail
     notices: tuple[str, ...]
     terms: TestedTerms | None = None
     estimates: Estimates | None = None
+    log_linear: LogLinearTable | None = None
+    neighbours: Sequence[Neighbour] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,13 +68,40 @@ class FitResult(LearnedResult):
         names = list(map(self.plan.family.name, self.plan.models))
         negative, threshold = self.options.negative_state, self.options.threshold
         options = FitOptions(models=names, negative_state=negative, threshold=threshold)
+        options = replace(
+            options, impossible=self.options.impossible, baselines=self.options.baselines
+        )
         return "sb-fit" if self.plan.family.state_based else "fit", options
 
-    def predictor(self) -> LogLinear:
+    def predictor(self) -> LogLinear | JointOutcomes:
+        if self.data.outcomes and len(self.plan.models) == 1:
+            return JointOutcomes.fitted(
+                self.data, self.plan.family, cast(Structure, self.plan.models[0])
+            )
         return only_predictor(self.data, self.plan)
 
     def r_files(self) -> dict[str, bytes]:
-        return of_models(self.study, self.learned_by()[1].models, self.plan.family.state_based)
+        return (
+            of_models(
+                self.study,
+                self.learned_by()[1].models,
+                self.plan.family.state_based,
+                self._checks_in_r,
+            )
+            if not self.options.impossible
+            else of_incomplete(
+                self.study,
+                self.plan,
+                self.options.impossible,
+                [each.measures for each in self.examined],
+            )
+        )
+
+    def _checks_in_r(self, number: int, names: Mapping[str, str]) -> Iterator[str]:
+        """Pooled estimates can't be checked, since R gets just one filling of the gaps."""
+        estimates = self.examined[number].estimates if self.examined else None
+        if estimates and estimates.logistic and not self.study.imputation:
+            yield from effect_checks(self.plan.family.system, estimates.logistic, names)
 
     def follow_ups(self) -> FollowUps:
         if self.data.function_values:
@@ -75,9 +114,15 @@ class FitResult(LearnedResult):
             model = ModelOffer.of(self.study, self.procedure(), self.predictor().variables)
             steps = [follow_ups.cross_validate(model.procedure), *steps]
             steps.append(follow_ups.save_model(model.procedure))
+        elif self.data.outcomes and len(self.examined) == len(self.plan.models) == 1:
+            model = ModelOffer(self.procedure(), " × ".join(self.data.outcomes), (), {})
+            steps = [follow_ups.save_model(model.procedure)]
         if self.examined:
             steps.append(follow_ups.export_to_r(self.procedure()))
-        return FollowUps([*steps, *follow_ups.conversion(self.study)], model=model)
+        examiner = "" if family.state_based else "fit"
+        return FollowUps(
+            [*steps, *follow_ups.conversion(self.study)], examiner, model, searched_from=None
+        )
 
 
 def only_predictor(data: Dataset, plan: FitPlan) -> LogLinear:

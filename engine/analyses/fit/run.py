@@ -6,12 +6,16 @@ from typing import Any
 
 from engine.analyses.description import Entropies, unconverged_notice
 from engine.analyses.fit.directed import DirectedDetail, DirectedExaminer
+from engine.analyses.fit.impossible import IncompleteExaminer
+from engine.analyses.fit.indicators import references_of
 from engine.analyses.fit.intervals import estimated
+from engine.analyses.fit.log_linear import log_linear
 from engine.analyses.fit.measures import ModelFit, reference_test, without_noise
+from engine.analyses.fit.neighbours import neighbours
 from engine.analyses.fit.neutral import NeutralExaminer
 from engine.analyses.fit.observed import Observed
 from engine.analyses.fit.options import FitOptions
-from engine.analyses.fit.plan import FamilyKind, make_plan
+from engine.analyses.fit.plan import FamilyKind, FitPlan, as_its_formulas_say, make_plan
 from engine.analyses.fit.result import Examined, FitResult, only_predictor
 from engine.analyses.fit.terms import tested_terms
 from engine.data.preparation import adjusted
@@ -20,7 +24,6 @@ from engine.errors import shorten
 from engine.inference.samples import Samples
 from engine.inference.term_tests import TermTester
 from engine.lattice.families import StateBased, VariableBased
-from engine.lattice.sets import singles
 from engine.loglinear.conditional import ConditionalFitter
 from engine.loglinear.margins import Margins
 from engine.loglinear.neutral import NeutralFitter
@@ -47,7 +50,7 @@ def by_sb_fit(study: Study, options: FitOptions) -> LogLinear:
 
 
 def _fit(study: Study, options: FitOptions, kind: FamilyKind, on_progress: OnProgress) -> FitResult:
-    study = adjusted(study)
+    study = adjusted(as_its_formulas_say(study, options))
     data, plan = study.view, make_plan(study, options, kind)
     family = plan.family
     margins = Margins(data, family.system)
@@ -60,25 +63,42 @@ def _fit(study: Study, options: FitOptions, kind: FamilyKind, on_progress: OnPro
     examiner: DirectedExaminer | NeutralExaminer
     if data.dv is None:
         examiner = NeutralExaminer(neutral, observed, family, options)
-        bottom = sum(map(margins.entropy, singles(family.system.free)))
+        bottom = sum(map(margins.entropy, family.system.bottom[::-1]))
     else:
         fitter = ConditionalFitter(margins, data.dv, accuracy)
         examiner = DirectedExaminer(fitter, observed, plan)
         bottom = result.entropies.ivs + result.entropies.dv
+    condition = options.impossible.strip()
+    incomplete = IncompleteExaminer(study, plan, margins, condition) if condition else None
     for done, model in enumerate(plan.models):
         stage = f"Model {done + 1} of {len(plan.models)}"
         facts = (("Fitting", family.name(model)),)
         on_progress(Progress(stage, done / len(plan.models), facts, result if done else None))
-        examined = _examine(result, examiner, model, bottom)
-        if not data.function_values:
+        if incomplete:
+            examined = incomplete.examine(model)
+        else:
+            examined = _examine(result, examiner, model, bottom)
+        if not incomplete and not data.function_values:
             tester = TermTester(Samples(study, margins, family.components(model)), accuracy)
-            examined = replace(examined, terms=tested_terms(tester, plan, neutral, model))
-            if isinstance(detail := examined.detail, DirectedDetail):
-                has_odds = family.contains(model, family.bottom)
-                estimates = estimated(tester, detail.table, plan.outcome.positive, has_odds)
-                examined = replace(examined, estimates=estimates)
+            examined = _with_inference(examined, tester, plan, neutral, model)
         result = replace(result, examined=(*result.examined, examined))
     return result
+
+
+def _with_inference(
+    examined: Examined, tester: TermTester, plan: FitPlan, neutral: NeutralFitter, model: Any
+) -> Examined:
+    """Add the tests of the terms, the estimates with their intervals, and the models nearby."""
+    family, samples = plan.family, tester.samples
+    examined = replace(examined, terms=tested_terms(tester, plan, neutral, model))
+    if len(plan.models) == 1 and not family.state_based:
+        examined = replace(examined, neighbours=neighbours(samples.study.view, family, model))
+    has_bottom = family.contains(model, family.bottom)
+    if isinstance(detail := examined.detail, DirectedDetail):
+        return replace(examined, estimates=estimated(tester, plan, detail.table, has_bottom))
+    references = references_of(samples.margins, plan.baselines)
+    table = log_linear(samples, family.components(model), references) if has_bottom else None
+    return replace(examined, log_linear=table)
 
 
 def _examine(

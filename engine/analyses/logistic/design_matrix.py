@@ -48,7 +48,7 @@ def for_regression(study: Study, options: LogisticOptions) -> Study:
 def _numeric_predictors(study: Study, options: LogisticOptions) -> list[str]:
     """The predictors in which the log odds are a line."""
     categorical = {
-        *study.adjusted_for,
+        *study.adjusted_group,
         *predictors_named(study, options.categorical, "categorical"),
         *predictors_named(study, options.baselines, "baselines"),
     }

@@ -15,7 +15,7 @@ from engine.analyses.oda.unioda import Testing, UniOda
 from engine.data.columns import number_label
 from engine.data.dataset import MISSING, Dataset, bin_ends, outcome_of
 from engine.data.lookup import predictors_named
-from engine.data.preparation import recoded
+from engine.data.preparation import recoded, unadjusted
 from engine.data.study import Study
 from engine.data.type_inference import distinct
 from engine.errors import DataError, OptionError, listing, shorten
@@ -122,7 +122,7 @@ def suited(study: Study, options: AttributeOptions) -> Study:
     outcome_of(study.observed)
     if study.numbers is not None:
         return study
-    study = recoded(study).unfilled()
+    study = unadjusted(recoded(study)).unfilled()
     if study.recipe.sampling_weight:
         raise OptionError(
             "Optimal data analysis counts cases, so it can't use these.", option="sampling_weight"

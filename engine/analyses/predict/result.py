@@ -11,6 +11,7 @@ import numpy as np
 from engine.analyses.results import Attachment, Result
 from engine.data.columns import Categorical, Numeric, TableColumn
 from engine.data.table import Table, distinct_names
+from engine.prediction.joint import JointOutcomes
 from engine.prediction.metrics import Performance
 from engine.prediction.pipeline import Pipeline, Predictions
 from engine.report.csv_format import FILE_ENCODING, inert
@@ -44,6 +45,12 @@ class Prediction(Result):
             distributions = (found.probabilities, *found.shifted)
             for end, each in zip(("", "lowest_", "highest_"), distributions, strict=True):
                 columns[f"{end}expected"] = Numeric(self.model.expected(each))
+        if isinstance(joint := self.model.predictor, JointOutcomes):
+            for name, own, risks in joint.margins(found.probabilities):
+                columns[f"prediction_{name}"] = Categorical(
+                    risks.argmax(axis=1).astype(np.int32), tuple(own)
+                )
+                columns |= {f"p_{name}_{x}": Numeric(risks[:, at]) for at, x in enumerate(own)}
         columns["prediction"] = Categorical(found.states.astype(np.int32), states)
         for at, state in enumerate(states):
             columns[f"p_{state}"] = Numeric(found.probabilities[:, at])

@@ -34,7 +34,7 @@ class Situation:
         columns = check.tables["columns"].records
         holder = {each["role"]: each for each in columns}
         outcome = holder.get("outcome", {})
-        predictors = [each for each in columns if each["role"] == "predictor"]
+        predictors = [each for each in columns if each["role"] in ("predictor", "adjusted for")]
         return cls(
             outcome.get("name", ""),
             outcome.get("abbreviation", ""),

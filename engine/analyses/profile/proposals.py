@@ -18,7 +18,17 @@ from engine.runtime import limits
 _OUTCOME = {"outcome", "target", "dv"}
 _LAST_OUTCOME = {"class", "label", "response"}  # elsewhere, a class may be a passenger's
 _EVENT = {"case", "dead", "death", "died", "event", "phenotype", "survived"}
-_NAMING_COLUMNS = ("iv", "ignore", "keep", "bins", "merge", "pool", "drop_missing")
+_NAMING_COLUMNS = (
+    "iv",
+    "adjust",
+    "outcomes",
+    "ignore",
+    "keep",
+    "bins",
+    "merge",
+    "pool",
+    "drop_missing",
+)
 
 
 class Proposal(NamedTuple):

@@ -78,6 +78,9 @@ def _answer(check: Check) -> list[str]:
     task = f"{quantity(count, 'variable')} and no outcome"
     if data.dv is not None and (outcome := shorten(data.variables[data.dv].name)):
         task = f"{quantity(count, 'predictor')} of {outcome}"
+    if data.outcomes:
+        outcomes = listed(list(map(shorten, data.outcomes)))
+        task = f"{quantity(count - len(data.outcomes), 'predictor')} of {outcomes}"
     tested = f" {data.test.total:,.8g} more are kept for testing." if data.test else ""
     return [f"{data.training.total:,.10g} cases, with {task}.", size + tested]
 
@@ -85,6 +88,8 @@ def _answer(check: Check) -> list[str]:
 def _columns(check: Check) -> Iterator[tuple[Any, ...]]:
     recipe, table = check.recipe, check.study.table if check.study else check.table
     roles = dict.fromkeys(recipe.iv or (), "predictor")
+    roles |= dict.fromkeys(recipe.outcomes, "one of several outcomes")
+    roles |= dict.fromkeys(recipe.adjust, "adjusted for")
     roles |= {getattr(recipe, option): role for role, option in SINGLE_ROLES.items()}
     states = _states(check)
     for name in dict.fromkeys([*table.columns, *recipe.derive, *recipe.predicted]):

@@ -4,6 +4,7 @@ from engine.analyses.learning import prepared
 from engine.analyses.profile.options import CheckOptions
 from engine.analyses.profile.proposals import proposals, roughly_settled, with_proposals
 from engine.analyses.profile.result import Check
+from engine.data.lags import is_lag
 from engine.data.preparation import recoded
 from engine.data.recipe import SINGLE_ROLES, Recipe
 from engine.data.study import no_notices
@@ -31,4 +32,4 @@ def _has_roles(table: Table, recipe: Recipe) -> bool:
     """Whether the recipe's roles are for these columns, and not for another sheet's."""
     named = {*(recipe.iv or ()), *(getattr(recipe, option) for option in SINGLE_ROLES.values())}
     known = {None, *table.columns, *recipe.derive, *recipe.predicted}
-    return recipe.iv is not None and named <= known
+    return recipe.iv is not None and all(x in known or is_lag(str(x)) for x in named)

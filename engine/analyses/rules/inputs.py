@@ -18,7 +18,7 @@ from engine.data.cases import Cases
 from engine.data.count_columns import looks_like_counts
 from engine.data.formulas import sources
 from engine.data.notices import DefaultBinsNotice
-from engine.data.preparation import make_study, verbatim_study
+from engine.data.preparation import make_study, unadjusted, verbatim_study
 from engine.data.recipe import NO_RECIPE, Recipe
 from engine.data.recipe_syntax import EVERY_NUMERIC
 from engine.data.study import FittedSteps, Study
@@ -177,7 +177,7 @@ def _study(samples: Sequence[Table], recipe: Recipe, share: float | None) -> Stu
         table, recipe = _with_holdout(table, samples[1], recipe)
     elif share and not tested:
         recipe = replace(recipe, test_share=share)
-    return prepared(table, recipe).unfilled()
+    return unadjusted(prepared(table, recipe)).unfilled()
 
 
 def _with_holdout(first: Table, second: Table, recipe: Recipe) -> tuple[Table, Recipe]:

@@ -9,6 +9,7 @@ from annotated_types import Interval
 
 from engine.analyses.presentation import EchoOptions
 from engine.options import PROBABILITY, Options, Tick, option, whole
+from engine.runtime import limits
 
 Models = Literal["loopless", "all", "disjoint", "chain"]
 StateModels = Literal["loopless", "all", "disjoint"]
@@ -19,14 +20,25 @@ Prefer = Literal["larger", "smaller"]
 ReportSort = Literal["information", "alpha", "ddf", "level", "pct-correct", "bic", "aic"]
 ReportOrder = Literal["descending", "ascending"]
 Column = Literal[
-    "h", "dlr", "alpha", "pct-dh", "aic", "bic", "inc-alpha", "pct-correct", "pct-cover", "pct-miss"
-]
+    "h", "dlr", "alpha", "pct-dh", "aic", "bic", "inc-alpha", "pct-correct", "pct-cover",
+    "pct-miss", "transmission", "aic-whole", "bic-whole", "aicc", "length", "auc", "power", "beta",
+]  # fmt: skip
 
 DEFAULT_WIDTH = 3
 DEFAULT_LEVELS = 7
 DEFAULT_ALPHA_THRESHOLD = 0.05
 MOST_EFFORT = 10**6
 EXTRA_COLUMNS = ("h", "dlr")
+FURTHER_COLUMNS = (
+    "transmission",
+    "aic-whole",
+    "bic-whole",
+    "aicc",
+    "length",
+    "auc",
+    "power",
+    "beta",
+)
 
 _EITHER_END = "bottom going up, and top going down"
 _MEASURES = {"bic": "dBIC", "aic": "dAIC", "information": "Information", "alpha": "Alpha"}
@@ -42,6 +54,16 @@ _COLUMNS: dict[Column, Tick] = {
     "pct-correct": Tick("show_pct", "% Correct", "Cases predicted correctly."),
     "pct-cover": Tick("show_pct_cover", "% Coverage of Data", "Combinations that occur."),
     "pct-miss": Tick("show_pct_miss", "% Missing in Test", "Test cases never seen in training."),
+    "transmission": Tick(
+        "show_transmission", "Transmission", "What the model leaves out, in bits."
+    ),
+    "aic-whole": Tick("show_aic_whole", "AIC", "Itself, and not against the reference."),
+    "bic-whole": Tick("show_bic_whole", "BIC", "Likewise."),
+    "aicc": Tick("show_aicc", "AICc", "AIC, corrected for a small sample."),
+    "length": Tick("show_length", "Description length", "Of the model and the data, in bits."),
+    "auc": Tick("show_auc", "AUC", "The area under the ROC curve."),
+    "power": Tick("show_power", "Power", "Of the test against the reference."),
+    "beta": Tick("show_beta", "Beta", "1 less the power."),
 }
 
 MODELS = partial(
@@ -104,7 +126,7 @@ class BeamOptions(Options):
     start: str | None = option(
         None,
         "Starting Model",
-        "A model's name, such as IV:AZ, or top or bottom.",
+        "A model's name, such as IV:AZ, or its formula, or top or bottom.",
         field="model",
         metavar="MODEL",
         usual=_EITHER_END,
@@ -180,6 +202,15 @@ class SearchOptions(EchoOptions, BeamOptions):
         bounds=Interval(gt=0, le=MOST_EFFORT),
     )
     alpha_threshold: float | None = ALPHA_THRESHOLD(None)
+    bootstrap: int = option(
+        0,
+        "Bootstrap",
+        "Repeat the search on this many resamples of the cases, or of any clusters, and say how "
+        "often each term is chosen. 200 is usual.",
+        bounds=whole(0, limits.PERMUTATIONS),
+        metavar="B",
+        presentation=True,
+    )
     report_sort: ReportSort = option(
         "information",
         "In Report, Sort By",
@@ -192,7 +223,7 @@ class SearchOptions(EchoOptions, BeamOptions):
         "descending", "In Report, Sort", "Descending puts the largest first.", field="sortdir"
     )
     columns: Sequence[Column] = option(
-        tuple(column for column in _COLUMNS if column not in EXTRA_COLUMNS),
+        tuple(column for column in _COLUMNS if column not in (*EXTRA_COLUMNS, *FURTHER_COLUMNS)),
         "Include in Report",
         "The optional columns.",
         ticks=_COLUMNS,

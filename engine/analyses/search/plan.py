@@ -53,6 +53,7 @@ def _plan(data: Dataset, options: SearchOptions, family: ModelFamily[Any]) -> Se
     up = (options.direction or file.direction or "up") == "up"
     levels = _first(options.levels, file.levels, defaults.DEFAULT_LEVELS)
     end = family.bottom if up else family.top
+    options = replace(options, models="all") if system.inputs else options  # IV makes loops
     if system.adjusted and options.models != "all":
         options = replace(options, models="all")
         names = listed(list(map(shorten, data.adjusted)))
@@ -70,7 +71,12 @@ def _plan(data: Dataset, options: SearchOptions, family: ModelFamily[Any]) -> Se
     sizes = (options.width, options.levels, file.width, file.levels)
     is_open = not options.beam and all(size is None for size in sizes) and options.models != "chain"
     thorough = is_open and up and sort_by in ("bic", "aic") and prefer_larger
-    is_wide = not system.directed and len(system.variables) > _MOST_IN_BEAM and start == end
+    is_wide = (
+        not system.directed
+        and not system.inputs
+        and len(system.variables) > _MOST_IN_BEAM
+        and start == end
+    )
     if thorough and is_wide and not family.state_based and options.models != "disjoint":
         levels = 0
     return SearchPlan(

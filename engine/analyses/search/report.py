@@ -3,16 +3,19 @@
 from collections.abc import Iterable, Iterator
 
 from engine.analyses.description import data_facts, echoed, folded, thin_cells, variables_table
+from engine.analyses.search.bootstrap import Chosen, chosen_terms
 from engine.analyses.search.columns import columns_of
+from engine.analyses.search.further import further_measures
 from engine.analyses.search.methods_text import CRITERIA, search_sentence
 from engine.analyses.search.result import SearchResult
 from engine.errors import shorten
 from engine.inference.claims import ALPHA
+from engine.inference.term_tests import is_implied
 from engine.report import claims
 from engine.report.blocks import Block, Column, Facts, Folded, Note, Plot, Point, Report, TableBlock
 from engine.report.export.methods_text import methods_note
-from engine.report.prose import best_in_words, in_words, listed, quantity
-from engine.report.tables import Columns
+from engine.report.prose import as_formula, best_in_words, in_words, listed, quantity
+from engine.report.tables import Cells, Columns, table_of
 from engine.search.levels import Kept
 
 _MEASURES = {
@@ -37,8 +40,15 @@ def search_report(result: SearchResult) -> Report:
     leader = result.simplest_best("bic") if "bic" in result.criteria else None
     name, highlighted = (table[leader].name, [list(table).index(leader)]) if leader else ("", [])
 
+    further = further_measures(result)
+    cells = {
+        kept: [*(getattr(row, x.key) for x in columns), *(measure(kept) for _, measure in further)]
+        for kept, row in table.items()
+    }
+    columns = (*columns, *(column for column, _ in further))
+
     def rows(models: Iterable[Kept]) -> list[list[object]]:
-        return [[getattr(table[kept], column.key) for column in columns] for kept in models]
+        return [cells[kept] for kept in models]
 
     def best_table(by: str) -> TableBlock:
         title = f"Best Model(s) by {_MEASURES[by]}"
@@ -51,6 +61,7 @@ def search_report(result: SearchResult) -> Report:
         Note("notices", tuple(result.notices), "notice"),
         _plot(result, leader),
         _best_models(result),
+        _bootstrap(result),
         TableBlock("models", "Models", columns, rows(table), highlighted, headings="around"),
         data_facts(result.study, result.data, result.entropies),
         variables_table(
@@ -72,8 +83,18 @@ def search_report(result: SearchResult) -> Report:
         analysis=result.learned_by()[0],
         title=f"{'SB-Search' if family.state_based else 'Search'} of {result.data.name}",
         blocks=blocks,
-        page=["answer", *notices, "plot", "best", "test_warning", "models", *details],
-        sheet=["answer", *echo, *notices, "data", "levels", "models", *best, "test_warning"],
+        page=["answer", *notices, "plot", "best", "test_warning", "bootstrap", "models", *details],
+        sheet=[
+            "answer",
+            *echo,
+            *notices,
+            "data",
+            "levels",
+            "models",
+            *best,
+            "test_warning",
+            "bootstrap",
+        ],
         complete=result.complete,
         function_values=result.data.function_values,
     )
@@ -90,6 +111,10 @@ def _methods(result: SearchResult, leader: Kept | None) -> Note:
             f"at a familywise level of {ALPHA:g} over all the candidates (Webb 2008)."
         )
         sentences += [*claims.methods(result.study, result.claims), _headline(result, leader)]
+    if result.resampled:
+        units = "clusters" if result.study.groups_are == "clusters" else "cases"
+        count = len(result.resampled)
+        sentences.append(f"The search was repeated on {count:,} bootstrap samples of the {units}.")
     return methods_note(sentences, result.study)
 
 
@@ -104,6 +129,7 @@ def _answer(result: SearchResult, leader: Kept | None) -> Iterator[str]:
             " The search was cut short." if result.was_cut_short else ""
         )
         name = row.name if len(row.name) <= _LONGEST_NAME_IN_PROSE else f"Model {row.id}"
+        name += as_formula(result.plan.family, leader.model)
         ties = len(result.best("bic")) - 1
         if row.pct_dh is None:
             fit = f"captures {row.information:.1%} of the structure in the data"
@@ -119,6 +145,9 @@ def _answer(result: SearchResult, leader: Kept | None) -> Iterator[str]:
         why = "since chance could give as much among so many candidates"
         yield from claims.reservations(result.plan.system, result.claims, why)
         yield from _coverage(result)
+        if count := len(result.resampled):
+            same = result.resampled.count(result.chosen.model) / count
+            yield f"The search chose the same model in {same:.0%} of {quantity(count, 'resample')}."
         yield from _advice(result, leader)
     if not result.complete and result.plan.thorough:
         yield "Incomplete: the search was stopped, and this is its best so far."
@@ -197,7 +226,36 @@ def _best_models(result: SearchResult) -> TableBlock:
     columns.add(Column("criterion", "By"), [label(by) for by, _ in best])
     columns.add_fields([Column("id", "ID", "integer"), Column("name", "Model", "model")], rows)
     columns.add(Column("meaning", "In words"), [_in_words(result, kept) for _, kept in best])
+    if any(formulas := [result.plan.family.formula(kept.model) for _, kept in best]):
+        columns.add(Column("formula", "Formula"), formulas)
     return columns.table("best", "Best models", sortable=False)
+
+
+def _bootstrap(result: SearchResult) -> TableBlock:
+    family, count = result.plan.family, len(result.resampled)
+    found = chosen_terms(family, result.resampled, result.chosen.model) if count else []
+    best = family.components(result.chosen.model) if count else frozenset()
+    own, within = (
+        "The resamples whose best model has it as a component.",
+        "The same, or within a larger one.",
+    )
+    cells: Cells[Chosen] = [
+        (Column("term", "Term"), lambda x: claims.term_name(family.system, x.term)),
+        (
+            Column("pct_component", "% as it is", "number", ".1f", own),
+            lambda x: 100 * x.component / count,
+        ),
+        (
+            Column("pct_at_all", "% at all", "number", ".1f", within),
+            lambda x: 100 * x.at_all / count,
+        ),
+        (
+            Column("in_best", "In the best model", "state"),
+            lambda x: "yes" if is_implied(x.term, best) else "no",
+        ),
+    ]
+    caption = "A resample repeats cases, so it favours more terms than new data would."
+    return table_of("bootstrap", "How often each term is chosen", cells, found, caption)
 
 
 def _plot(result: SearchResult, leader: Kept | None) -> Plot:

@@ -1,7 +1,7 @@
 """What a search found: the models kept, with their measures, in the report's order."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -24,7 +24,7 @@ from engine.search.ranking import TIE, Score, tiers, tolerance
 if TYPE_CHECKING:
     from engine.inference.claims import Claims
     from engine.loglinear.margins import Margins
-    from engine.prediction.log_linear import LogLinear
+    from engine.prediction.predictor import Predictor
 
 CRITERIA = ("bic", "aic", "information", "test")
 
@@ -62,7 +62,8 @@ class ModelRow:
 class SearchResult(LearnedResult):
     """The models that a search kept at each level. `data` is the view that was searched.
 
-    A thorough search that has ended says what it `covered`.
+    A thorough search that has ended says what it `covered`. `resampled` has the model that each
+    resample of a bootstrap chose.
     """
 
     data: Dataset
@@ -76,6 +77,7 @@ class SearchResult(LearnedResult):
     complete: bool
     margins: "Margins"
     covered: Covered | None
+    resampled: tuple[Any, ...] = ()
 
     @property
     def by_level(self) -> list[tuple[Kept, ...]]:
@@ -203,12 +205,16 @@ class SearchResult(LearnedResult):
         return self.plan.start if self.plan.up else self.plan.family.least
 
     def learned_by(self) -> tuple[str, SearchOptions]:
-        return "sb-search" if self.plan.family.state_based else "search", self.options
+        return "sb-search" if self.plan.family.state_based else "search", replace(
+            self.options, bootstrap=0
+        )
 
-    def predictor(self) -> "LogLinear":
+    def predictor(self) -> "Predictor":
+        from engine.prediction.joint import JointOutcomes
         from engine.prediction.log_linear import LogLinear
 
-        return LogLinear.fitted(self.data, self.plan.family, self.chosen.model)
+        kind = JointOutcomes if self.data.outcomes else LogLinear
+        return kind.fitted(self.data, self.plan.family, self.chosen.model)
 
     def r_files(self) -> dict[str, bytes]:
         from engine.report.export.r_script import of_models
@@ -224,11 +230,17 @@ class SearchResult(LearnedResult):
         steps = [follow_ups.allow_loops("search")] if loopless and few else []
         if self.data.function_values:
             return FollowUps(steps, examiner)
-        steps = [self._average(widened=loopless and self.plan.up), *steps]
+        steps = (
+            [] if self.data.outcomes else [self._average(widened=loopless and self.plan.up), *steps]
+        )
         if directed:
             survivors = self._survivors() if loopless and self.plan.up and not few else []
             steps = [follow_ups.cross_validate(self.procedure()), *survivors, *steps]
-        steps += [] if family.state_based else [follow_ups.particular_states(directed)]
+        steps += (
+            []
+            if family.state_based or self.data.outcomes
+            else [follow_ups.particular_states(directed)]
+        )
         best = {"models": [self.table[self.simplest_best("bic")].name]}
         steps.append(follow_ups.export_to_r({"analysis": examiner, "options": best}))
         steps += follow_ups.conversion(self.study)
@@ -260,12 +272,14 @@ class SearchResult(LearnedResult):
     def _survivors(self) -> list[FollowUp]:
         """A search of all models of the predictors in any model kept, if those are not all."""
         recipe, names, kept = self.study.recipe, self.study.variables, self.survivors
-        dropped = [name for name in names if name not in (*kept, recipe.dv, recipe.group)]
+        dropped = [
+            name for name in names if name not in (*kept, recipe.dv, *self.study.adjusted_for)
+        ]
         if not kept or not dropped:
             return []
         changes = {
             "dv": recipe.dv,
-            "iv": kept,
+            "iv": [*recipe.adjust, *kept],
             "screened_out": [*recipe.screened_out, *dropped],
             "screened_by": {x: getattr(self.options, x) for x in BeamOptions.fields()},
         }

@@ -1,8 +1,11 @@
 """Search and SB-Search: a beam search of the lattice, with reports of its progress."""
 
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from engine.analyses.description import Entropies
+from engine.analyses.search.bootstrap import resampled
 from engine.analyses.search.options import SearchOptions, StateSearchOptions
 from engine.analyses.search.plan import SearchPlan, make_plan, make_state_plan
 from engine.analyses.search.result import SearchResult
@@ -10,6 +13,7 @@ from engine.data.dataset import Dataset
 from engine.data.preparation import adjusted
 from engine.data.study import Study
 from engine.runtime import limits
+from engine.runtime.forks import forked
 from engine.runtime.progress import OnProgress, Progress, unwatched
 from engine.search.beam import Beam
 from engine.search.levels import Covered
@@ -24,14 +28,36 @@ def search(
     study: Study, options: SearchOptions, on_progress: OnProgress = unwatched
 ) -> SearchResult:
     study = adjusted(study)
-    return run_plan(study, study.view, options, make_plan(study.view, options), on_progress)
+    return _with_bootstrap(study, options, make_plan(study.view, options), on_progress)
 
 
 def sb_search(
     study: Study, options: StateSearchOptions, on_progress: OnProgress = unwatched
 ) -> SearchResult:
     study = adjusted(study)
-    return run_plan(study, study.view, options, make_state_plan(study.view, options), on_progress)
+    return _with_bootstrap(study, options, make_state_plan(study.view, options), on_progress)
+
+
+def _with_bootstrap(
+    study: Study, options: SearchOptions, plan: SearchPlan, on_progress: OnProgress
+) -> SearchResult:
+    count = options.bootstrap
+
+    def searching(now: Progress) -> None:
+        on_progress(replace(now, fraction=now.fraction / (1 + count)))
+
+    def best_of(number: int) -> Any:
+        return run_plan(study, resampled(study, number), options, plan, unwatched).chosen.model
+
+    result, models = (
+        run_plan(study, study.view, options, plan, searching if count else on_progress),
+        [],
+    )
+    for model in forked(best_of, range(count)) if count else ():
+        models.append(model)
+        facts = (("Resamples", f"{len(models):,} of {count:,}"),)
+        on_progress(Progress("Resampling", (1 + len(models)) / (1 + count), facts, result))
+    return replace(result, resampled=tuple(models)) if count else result
 
 
 def run_plan(

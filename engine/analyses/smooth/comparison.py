@@ -8,7 +8,7 @@ import numpy as np
 from engine.analyses.learning import learn, suited
 from engine.analyses.smooth_options import SmoothOptions
 from engine.analyses.validate.folds import fold_method, make_folds
-from engine.analyses.validate.options import DEFAULT_FOLDS, ValidateOptions
+from engine.analyses.validate.options import DEFAULT_FOLDS, FoldMethod, ValidateOptions
 from engine.analyses.validate.run import trial_of
 from engine.data.study import Study
 from engine.errors import OccamError
@@ -29,7 +29,7 @@ class Comparison(NamedTuple):
 
     cases: int
     folds: int
-    by_group: bool
+    method: FoldMethod
     smoothed: Performance
     search: Performance | None = None
     searched: str = ""
@@ -54,9 +54,8 @@ def compared(
         states = own.coders[str(own.recipe.dv)].states
         return Performance(scored, states, tried.model.positive if len(states) == 2 else None)
 
-    by_group = fold_method(sample, ours) == "group"
     smoothed = held_out(sample, ours, "Cross-validating", 0)
-    found = Comparison(sample.training.number, len(folds), by_group, smoothed)
+    found = Comparison(sample.training.number, len(folds), fold_method(sample, ours), smoothed)
     with suppress(OccamError):  # its limits are not this analysis's
         plain = suited(given, "search", {}).fold(sample.training)
         few = len(plain.coders[str(plain.recipe.dv)].states) <= _MOST_STATES_IN_LOOPS

@@ -83,7 +83,7 @@ def learned(study: Study, options: SmoothOptions, on_progress: OnProgress = unwa
             rows,
             axes,
             options.largest_table,
-            [at for at, scale in enumerate(scales) if scale.variable.name in data.adjusted],
+            [at for at, scale in enumerate(scales) if scale.variable.name in study.adjusted_group],
             rough=study.groups_are != "clusters",  # or a fine bin would stand for a cluster
             on_round=lambda done: on_progress(Progress("Adding terms", (done + 1) / (ROUNDS + 2))),
         )

@@ -28,6 +28,11 @@ from engine.report.export.methods_text import methods_note
 from engine.report.prose import listed
 from engine.report.tables import Cells, table_of
 
+_FOLDS = {
+    "group": "of whole groups",
+    "forward": "that ran forward in time",
+    "stratified": "stratified by the outcome",
+}
 _NAMED, _IN_SIGHT, _DRAWN, _RANKED = 4, 8, 24, 20
 
 
@@ -230,7 +235,7 @@ def _methods(result: Smoothing) -> Iterator[str]:
     if (effect := result.learned.design_effect) > 1:
         yield f"The weights were divided by the predictors' largest design effect, {effect:.3g}."
     if comparison := result.comparison:
-        how = "made of whole groups" if comparison.by_group else "stratified by the outcome"
+        how = _FOLDS[comparison.method]
         yield (
             f"The whole procedure was cross-validated on {comparison.cases:,} cases, in "
             f"{comparison.folds} folds {how} (seed {result.study.recipe.seed})."

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.data.columns import Categorical, number_in
-from engine.data.dataset import MISSING, Variable
-from engine.data.scales import steps_on_a_scale
+from engine.data.columns import number_in
+from engine.data.dataset import Variable
+from engine.data.ordering import scores_of
 from engine.data.study import Study
 from engine.runtime import limits
 from engine.runtime.arrays import Codes, Floats, Ints
@@ -96,10 +96,10 @@ def _round_between(low: float, high: float) -> float:
 
 
 def _of_states(study: Study, variable: Variable, codes: Codes, weights: Floats) -> Scale:
-    steps = _steps(study, variable)
-    order = sorted(
-        range(variable.cardinality), key=lambda at: steps.get(variable.states[at], np.inf)
-    )
+    # Numbers are here only if they were asked for as categories.
+    is_listed = not np.isnan(number_in(variable.states[-1])) or variable.cardinality > FINE_BINS
+    steps = [] if is_listed else list(scores_of(study, variable))
+    order = [*steps, *(at for at in range(variable.cardinality) if at not in steps)]
     sizes, states = (
         np.bincount(codes, weights)[order].astype(np.float64),
         np.empty(len(order), np.int64),
@@ -109,19 +109,3 @@ def _of_states(study: Study, variable: Variable, codes: Codes, weights: Floats) 
     sizes = np.asarray(np.bincount(states[order], sizes), np.float64)
     axis = Axis(states.astype(np.uint8)[codes], sizes, np.arange(len(steps), dtype=np.float64))
     return Scale(variable, axis, states)
-
-
-def _steps(study: Study, variable: Variable) -> dict[str, int]:
-    """The rank of each state that is on a scale, if three or more are."""
-    states = [state for state in variable.states if state != MISSING]
-    if not 2 < len(states) <= FINE_BINS or variable.name in study.adjusted_for:
-        return {}
-    column = study.table.columns[variable.name]
-    # pandas and statistical packages list any categories, so only an order that was chosen counts.
-    listed = isinstance(column, Categorical) and column.ordered
-    chosen = listed and states not in (sorted(states), sorted(states, key=str.casefold))
-    chosen = chosen and bool(np.isnan(list(map(number_in, states))).any())
-    steps = steps_on_a_scale(states)
-    if not steps and (chosen or study.coders[variable.name].cuts is not None):
-        steps = {state: at for at, state in enumerate(states)}
-    return steps if len(steps) > 2 else {}

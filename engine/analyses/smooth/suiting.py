@@ -8,7 +8,7 @@ from engine.analyses.numbers import is_numeric, with_numbers
 from engine.analyses.smooth.scales import fine_bins
 from engine.analyses.smooth_options import SmoothOptions
 from engine.data.binning import cuts_text
-from engine.data.dataset import MISSING, outcome_of
+from engine.data.dataset import MISSING, outcome_of, refuse_several_outcomes
 from engine.data.lookup import predictors_named
 from engine.data.preparation import adjusted, recoded
 from engine.data.recipe import DEFAULT_BINS
@@ -24,6 +24,7 @@ def suited(study: Study, options: SmoothOptions) -> Study:
     """The Study with a mixed view, in which a measured outcome has fine bins."""
     if study.numbers is not None:
         return study
+    refuse_several_outcomes(study.recipe.outcomes)
     if not study.recipe.dv:
         raise OptionError("Say which variable is the outcome to predict.", option="dv")
     study = adjusted(recoded(study))
@@ -34,7 +35,7 @@ def suited(study: Study, options: SmoothOptions) -> Study:
             f"{limits.SMOOTHED_PREDICTORS:,}. Leave some out; a loopless Search can say which."
         )
     typed = [each for each in options.categorical if study.table.lookup(each) != recipe.dv]
-    categorical = {*study.adjusted_for, *predictors_named(study, typed, "categorical")}
+    categorical = {*study.adjusted_group, *predictors_named(study, typed, "categorical")}
     numbers = [name for name in names if name not in categorical and is_numeric(study, name)]
     if recipe.gaps == "impute":
         recipe = replace(recipe, gaps="state")

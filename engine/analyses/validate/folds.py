@@ -20,20 +20,30 @@ _COPIES = "Every fold would be a copy of the training data, and pure noise would
 
 
 class Fold(NamedTuple):
+    """A fold is predicted from the `earlier` cases, or if it names none from all the others."""
+
     name: str
     cases: Cases
+    earlier: Cases | None = None
+
+    def learned_from(self, training: Cases) -> Cases:
+        return training.less(self.cases) if self.earlier is None else self.earlier
 
 
 def fold_method(study: Study, options: ValidateOptions) -> FoldMethod:
-    return options.fold_method or ("group" if study.recipe.group else "stratified")
+    if options.fold_method or study.recipe.time:
+        return options.fold_method or "forward"
+    return "group" if study.recipe.group else "stratified"
 
 
 def make_folds(study: Study, options: ValidateOptions, rng: np.random.Generator) -> list[Fold]:
-    """Deal the training cases into folds: by group, in turn, at random or stratified."""
+    """Deal the training cases into folds: by group, forward, in turn, at random or stratified."""
     cases, method = study.training, fold_method(study, options)
     if method == "group":
         return _by_group(study, options.folds, rng)
     count = options.folds or DEFAULT_FOLDS
+    if method == "forward":
+        return _forward(study, count)
     if count > cases.number:
         raise OptionError(f"There are only {cases.number:,} cases.", option="folds")
     if method == "in-turn":
@@ -72,6 +82,19 @@ def _is_sorted(data: Dataset) -> bool:
             runs = 1 + np.count_nonzero((codes[:, 1:] != codes[:, :-1]).any(axis=0))
             return bool(runs <= codes.shape[1] / 2 and runs == len(np.unique(codes.T, axis=0)))
     return True
+
+
+def _forward(study: Study, count: int) -> list[Fold]:
+    """Cut the periods into one block more than there are folds. Each is predicted from its past."""
+    if not study.recipe.time:
+        raise OptionError("This needs a column with the role of time.", option="fold_method")
+    cases = study.training
+    periods, places = np.unique(study.times()[cases.rows], return_inverse=True)
+    blocks = places * min(count + 1, len(periods)) // len(periods)
+    if not blocks.any():
+        raise OptionError("The training cases have only one time.", option="fold_method")
+    numbers = range(1, blocks.max() + 1)
+    return [Fold(str(x), cases.where(blocks == x), cases.where(blocks < x)) for x in numbers]
 
 
 def _by_group(study: Study, count: int | None, rng: np.random.Generator) -> list[Fold]:

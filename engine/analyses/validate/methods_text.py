@@ -17,6 +17,7 @@ _FOLDED = {
     "stratified": "at random, stratified by the outcome",
     "random": "at random",
     "in-turn": "in turn",
+    "forward": "of successive periods, each predicted from the earlier ones alone",
 }
 
 

@@ -18,7 +18,7 @@ from engine.options import OptionField, Options, option, whole
 from engine.runtime import limits
 
 Validated = Literal["search", "average", "logistic", "smooth", "cta"]
-FoldMethod = Literal["stratified", "random", "group", "in-turn"]
+FoldMethod = Literal["stratified", "random", "group", "in-turn", "forward"]
 
 DEFAULT_FOLDS = 7
 USUAL_PERMUTATIONS = 199
@@ -38,13 +38,14 @@ class FoldOptions(Options):
         "Make Folds",
         "How cases are dealt to the folds.",
         field="foldmethod",
-        usual="by group if there is one, else stratified by the outcome",
+        usual="forward in any time, else by any group, else stratified by the outcome",
         labels={
             None: "Automatic",
             "stratified": "Stratified",
             "random": "At random",
             "group": "By group",
             "in-turn": "In turn",
+            "forward": "Forward in time",
         },
     )
     permutations: int = option(

@@ -30,7 +30,8 @@ def of_validation(study: Study, tried: Sequence[Tried], pooled: Performance) -> 
     lines = [*export.opening(), 'folds <- read.csv("folds.csv")', "losses <- 0"]
     for number, model in enumerate(models, 1):
         lines += ["", f"# Fold {number}: the cuts and the model that the other folds gave"]
-        lines += _fold(export, model, number, pooled.states, imputed=bool(study.imputation))
+        is_forward = tried[0].fold.earlier is not None
+        lines += _fold(export, model, number, pooled.states, bool(study.imputation), is_forward)
     lines += ["", "losses <- losses / sum(folds$weight)"]
     for row, (kind, losses) in enumerate((("Model", pooled.model), ("Empty", pooled.empty)), 1):
         for column, (loss, value) in enumerate(losses._asdict().items(), 1):
@@ -60,14 +61,15 @@ def _filled_counts(export: RData, model: Pipeline) -> bytes:
 
 
 def _fold(
-    export: RData, model: Pipeline, number: int, states: Sequence[str], imputed: bool
+    export: RData, model: Pipeline, number: int, states: Sequence[str], imputed: bool, forward: bool
 ) -> Iterator[str]:
     assert isinstance(model.predictor, LogLinear), "only these are exported"
     coders = [*model.coders.values(), model.outcome]
     parts = free_components(frozenset(model.predictor.components))
     yield f"x <- {export.coded(coders, model.bases)}"
     yield f"fold <- folds[folds$fold == {number}, ]"
-    training = ("I(filled$.weight)", "filled") if imputed else ("without(fold)", "x")
+    others = f"without(folds[folds$fold >= {number}, ])" if forward else "without(fold)"
+    training = ("I(filled$.weight)", "filled") if imputed else (others, "x")
     if imputed:
         yield f'filled <- read.csv("imputed{number}.csv")'
         for coder in coders:

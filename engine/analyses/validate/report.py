@@ -66,12 +66,15 @@ def _notices(result: Validation) -> Iterator[str]:
         )
     if not study.training.counted and not study.recipe.sampling_weight:
         yield "The weights are not whole numbers, so each row goes to one fold as a whole."
-    if result.method != "group" and study.recipe.group:
+    mixed = result.method not in ("forward", "group")
+    if mixed and study.recipe.time:
+        yield "These folds mix the past with the future, which flatters the model."
+    elif mixed and study.recipe.group:
         yield (
             f"These folds split the groups of {shorten(study.recipe.group)}, which "
             "flatters the model."
         )
-    elif result.method != "group":
+    elif mixed:
         for name in (n for n, c in study.source.columns.items() if looks_like_group(n, c)):
             yield (
                 f"{shorten(name)} may mark groups. If cases in one group are alike, these folds "
@@ -94,6 +97,7 @@ def _answer(result: Validation) -> Iterator[str]:
     gain = held_out.gain_in(measure)
     outcome, chooses = shorten(model.outcome.name), LEARNERS[result.options.analysis].chooses
     by = f" by {shorten(str(result.study.recipe.group))}" if result.method == "group" else ""
+    by = " that run forward in time" if result.method == "forward" else by
     subject = "the search" if chooses and _gives(result) == "model" else f"the {_gives(result)}"
     better = metric_blocks.how_much_better(gain)
     yield f"On cases that it never saw, {subject} predicts {outcome} {better} than the empty model."

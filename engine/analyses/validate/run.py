@@ -109,7 +109,7 @@ def _tried(
     states: Sequence[str],
 ) -> Tried:
     try:
-        others = screened(study.fold(study.training.less(fold.cases)))
+        others = screened(study.fold(fold.learned_from(study.training)))
         fold_options = _with_own_bins(options.options, coders, others.coders)
         model = learn(others, options.analysis, fold_options)
         predictions = model.predict(study.table, fold.cases.rows)

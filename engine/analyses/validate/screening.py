@@ -22,7 +22,7 @@ def screen_for(study: Study, options: ValidateOptions) -> Callable[[Study], Stud
     if not is_rescreened(study, options):
         return lambda fold: fold
     picked = study.recipe
-    candidates = {*(picked.iv or ()), *picked.screened_out} - {*study.adjusted_for}
+    candidates = {*(picked.iv or ()), *picked.screened_out} - {*study.adjusted_group}
     asked = replace(
         study.asked,
         iv=[name for name in study.table.columns if name in candidates],
@@ -40,7 +40,11 @@ def screen_for(study: Study, options: ValidateOptions) -> Callable[[Study], Stud
     def screened(fold: Study) -> Study:
         whole = replace(fold, recipe=recipe, numbers=None)
         survivors = search(whole, screening).survivors
-        kept = [x for x in recipe.iv or () if x in survivors or recipe.abbreviations[x] in named]
+        kept = [
+            x
+            for x in recipe.iv or ()
+            if x in (*survivors, *recipe.adjust) or recipe.abbreviations[x] in named
+        ]
         return replace(whole, recipe=replace(recipe, iv=kept, bins={**recipe.bins, **of_outcome}))
 
     return screened

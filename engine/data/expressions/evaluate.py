@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.data.columns import Categorical, Numeric, TableColumn
-from engine.data.expressions.functions import FUNCTIONS, SUMMARIES
+from engine.data.expressions.functions import FUNCTIONS, SHIFTS, SUMMARIES
 from engine.data.expressions.operators import operate
 from engine.data.expressions.syntax import ExpressionError, Step, fault, parse
 from engine.data.expressions.values import MISPLACED_LIST, Context, Misuse, Value
@@ -45,7 +45,8 @@ def derived(text: str, table: Table, notices: list[str]) -> TableColumn:
     if value.logical:
         return context.text(replace(value, column=column))
     if isinstance(column, Categorical):
-        return Categorical(column.codes, column.labels).renamed(
+        keeps_order = column.ordered and steps[-1].text in SHIFTS
+        return Categorical(column.codes, column.labels, keeps_order).renamed(
             [label if label.strip() not in ("", ".") else None for label in column.labels]
         )
     return Numeric(np.where(np.isinf(column.values), np.nan, column.values))
@@ -58,6 +59,11 @@ def columns_in(text: str, table: Table) -> list[str]:
 def names_in(text: str) -> list[str]:
     """The names of columns that an expression uses, as they are typed."""
     return [step.text for step in parse(text) if is_column(step.kind, step.text)]
+
+
+def is_shifted(text: str) -> bool:
+    """Whether an expression looks at other periods."""
+    return any(step.kind == "call" and step.text in SHIFTS for step in parse(text))
 
 
 def is_column(kind: str, text: str) -> bool:

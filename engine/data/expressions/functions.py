@@ -1,12 +1,14 @@
 """The functions of expressions. Each takes the context, then arguments named as in R."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial, reduce
 
 import numpy as np
 
 from engine.data.columns import Categorical, Numeric, stacked
 from engine.data.expressions.values import Context, Misuse, Value, known, result
+from engine.data.timeline import period_of, shifted
 from engine.runtime.arrays import Floats
 
 Function = Callable[..., Value]
@@ -195,6 +197,37 @@ def _group_mean(context: Context, x: Value, g: Value) -> Value:
     return result(means, x)
 
 
+_ONE = result(np.ones(1))
+
+
+def _shift(sign: int) -> Function:
+    def apply(
+        context: Context,
+        x: Value,
+        k: Value = _ONE,
+        *,
+        time: Value | None = None,
+        by: Value | None = None,
+        step: Value | None = None,
+    ) -> Value:
+        if time is None:
+            raise Misuse("This needs a column with the role of time.")
+        if any(each.shape != "rows" for each in (x, time, by or x)):
+            raise Misuse("This needs a column, as in lag(sales, 7).")
+        if k.shape != "one" or not 0 <= k.numbers[0] < 2**31 or k.numbers[0] % 1:
+            raise Misuse("The number of periods must be whole, as in lag(sales, 7).")
+        period = context.text(step).texts()[0] if step else period_of(time.column)
+        periods = sign * int(k.numbers[0])
+        return replace(
+            x,
+            column=shifted(x.column, periods, time.column, by.column if by else None, period),
+            source="",
+        )
+
+    return apply
+
+
+SHIFTS = {"lag": _shift(-1), "lead": _shift(1)}
 SUMMARIES: dict[str, Function] = {
     "group_mean": _group_mean,
     "max": _summary(lambda values, _: values.max(initial=-np.inf)),
@@ -235,5 +268,6 @@ FUNCTIONS: dict[str, Function] = {
     "trimws": _textual(str.strip),
     "trunc": _numeric(np.trunc),
     "xor": _xor,
+    **SHIFTS,
     **SUMMARIES,
 }

@@ -178,3 +178,9 @@ def _check_range(at: int, *ends: list[Step]) -> None:
         values.append(-value if rest else value)
     if abs(values[0] - values[1]) >= WIDEST_RANGE or max(map(abs, values)) > 2**52:
         raise fault(at, f"A range can have at most {WIDEST_RANGE:,} values.")
+
+
+def quoted(name: str) -> str:
+    """A column's name as an expression has it: in backticks, unless it is plain."""
+    is_plain = re.fullmatch(r"[^\W\d_][\w.]*", name) and name not in ("TRUE", "FALSE", "NA", "Inf")
+    return name if is_plain else "`" + re.sub(r"([`\\])", r"\\\1", name) + "`"

@@ -44,6 +44,17 @@ weighted_group_mean <- function(x, g) {
 as_number <- function(x) suppressWarnings(as.numeric(x))
 by_row <- function(f) function(x, ...) f(rep_len(x, max(lengths(list(x, ...)))), ...)
 cross <- function(..., sep = ".") ifelse(Reduce(`|`, lapply(list(...), is.na)), NA, paste(..., sep = sep))
+shifted <- function(sign) function(x, k = 1, time, by = 0, step) {
+  if (is.character(time) && anyNA(as_number(time[!is.na(time)]))) {
+    whole <- paste0(sub("T", " ", time), substring("0000-01-01 00:00:00", nchar(time) + 1))
+    time <- as.POSIXlt(whole, "UTC", "%Y-%m-%d %H:%M:%OS")
+    time <- if (grepl("month", step)) 12 * time$year + time$mon else as.numeric(time)
+  }
+  times <- sort(unique(as_number(time)))
+  periods <- cumsum(round(c(0, diff(times)) / as.numeric(sub(" months?", "", step))))
+  key <- function(shift) ifelse(is.na(time), NA, paste(by, as.integer(periods[match(as_number(time), times)] + shift)))
+  x[match(key(sign * k), key(0), incomparables = NA)]
+}
 derived <- function(x) {
   x <- rep_len(suppressWarnings(x), nrow(raw))
   replace(x, if (is.character(x)) trimws(x) %in% c("", ".") else !is.finite(x), NA)
@@ -130,6 +141,17 @@ fit_directed <- function(x, w, outcome, classes, formula) {
   list(fit = fit, lr = lr, df = df, has_zeros = min(fitted) < 1e-4, shares = shares,
        outcome = outcome, classes = classes, overall = overall, size = sum(w),
        sizes = function(variable) tapply(w, x[[variable]], sum))
+}
+
+# Each outcome's mean risk, were every case in this state.
+mean_risks <- function(model, x, w, variable, state) {
+  colSums(model$shares(replace(x[w > 0, , drop = FALSE], variable, state)) * w[w > 0]) / sum(w)
+}
+# Of the first outcome against the second, in the first state against the second.
+log_odds_ratio <- function(model, x, w, variable, states, outcomes) {
+  case <- x[which(w > 0)[c(1, 1)], , drop = FALSE]
+  logs <- log(model$shares(replace(case, variable, list(states)))[, outcomes])
+  logs[1, 1] - logs[1, 2] - logs[2, 1] + logs[2, 2]
 }
 
 # A case of a new group is predicted as if it were of each training group, weighed by their sizes.

@@ -24,11 +24,16 @@ _REFERENCES = {
     "probability. Monthly Weather Review, 78, 1–3.",
     "Chan and Meng 2022": "Chan, K. W., and Meng, X.-L. (2022). Multiple improvements of multiple "
     "imputation likelihood ratio tests. Statistica Sinica, 32, 1489–1514.",
+    "Greenland and Longnecker 1992": "Greenland, S., and Longnecker, M. P. (1992). Methods for "
+    "trend estimation from summarized dose-response data, with applications to meta-analysis. "
+    "American Journal of Epidemiology, 135, 1301–1309.",
     "Holm 1979": "Holm, S. (1979). A simple sequentially rejective multiple test procedure. "
     "Scandinavian Journal of Statistics, 6, 65–70.",
     "Kennard and Stone 1969": "Kennard, R. W., and Stone, L. A. (1969). Computer aided design of "
     "experiments. Technometrics, 11, 137–148.",
     "Kish 1965": "Kish, L. (1965). Survey Sampling. Wiley.",
+    "Lane and Nelder 1982": "Lane, P. W., and Nelder, J. A. (1982). Analysis of covariance and "
+    "standardization as instances of prediction. Biometrics, 38, 613–621.",
     "MacKay 1992": "MacKay, D. J. C. (1992). Bayesian interpolation. Neural Computation, 4, "
     "415–447.",
     "Madigan and Raftery 1994": "Madigan, D., and Raftery, A. E. (1994). Model selection and "
@@ -60,6 +65,7 @@ _REFERENCES = {
 _DRAWN = {
     "stratified": "at random within each state of the outcome",
     "random": "at random",
+    "last": "as the last periods",
     "group": "as whole groups, at random",
     "kennard-stone": "by the method of Kennard and Stone (Kennard and Stone 1969)",
     "kennard-stone-stratified": "within each state of the outcome, by the method of Kennard and "
@@ -93,9 +99,11 @@ def methods_note(
 
 def _data(study: Study, data: Dataset, missing: str) -> Iterator[str]:
     others = [variable.name for place, variable in enumerate(data.variables) if place != data.dv]
-    others = [name for name in others if name not in data.adjusted]
+    others = [name for name in others if name not in (*data.adjusted, *data.outcomes)]
     outcome = "" if data.dv is None else shorten(data.variables[data.dv].name, _LONGEST_NAME)
     roles = f"the outcome {outcome} and the candidate predictors" if outcome else "the variables"
+    if data.outcomes:
+        roles = f"the outcomes {_named(data.outcomes)}, and the candidate predictors"
     cases = study.training.number if study.recipe.sampling_weight else data.training.total
     size = "the function values" if data.function_values else f"{cases:,.10g} cases"
     yield f"We analysed {size} of {data.name}, with {roles} {_named(others)}."
@@ -122,8 +130,12 @@ def _design(study: Study) -> Iterator[str]:
         values = len(np.unique(study.table.columns[name].words.codes[rows]))
         return f"the {values:,} {kind} of {shorten(name, _LONGEST_NAME)}"
 
+    if recipe.time:
+        within = f", within each {shorten(recipe.group)}" if recipe.group else ""
+        yield f"The rows were ordered by {shorten(recipe.time, _LONGEST_NAME)}{within}."
     if study.adjusted_for:
-        yield f"Every model was adjusted for {counted(study.adjusted_for[0], 'groups')}."
+        groups = [counted(name, "groups") for name in study.adjusted_group]
+        yield f"Every model was adjusted for {_named([*recipe.adjust, *groups])}."
     if recipe.strata:
         units = f", with {shorten(recipe.group)} as the sampling unit" if recipe.group else ""
         yield f"The survey was stratified, in {counted(recipe.strata, 'strata')}{units}."
@@ -156,7 +168,8 @@ def _variables(study: Study) -> Iterator[str]:
     if recipe.screened_out:
         yield f"An earlier search of the same data had ruled out {_named(recipe.screened_out)}."
     for name, formula in recipe.derive.items():
-        yield f"{shorten(name, _LONGEST_NAME)} was computed as {formula}."
+        if not (name.endswith(")") and formula.startswith(name[:-1])):  # as a lag is named
+            yield f"{shorten(name, _LONGEST_NAME)} was computed as {formula}."
     for name, base in study.bases.items():
         model, outcome = base.names
         what = "state" if base.state is None else f"probability of {shorten(base.state)}"

@@ -29,12 +29,12 @@ class RData:
         self._table = with_formulas(study.source, recipe.derive, [])
         self.names = identifiers([*self._table.columns, *recipe.predicted])
         where = columns_in(recipe.where, self._table) if recipe.where.strip() else []
-        self._needed = list(recipe.drop_missing)
+        self._needed = [*recipe.drop_missing, *filter(None, [recipe.time])]
         if recipe.gaps == "complete":
             self._needed += [
                 x for x in recipe.iv or () if x not in (*recipe.predicted, recipe.group)
             ]
-        wanted = [*used, *where, *self._needed, *filter(None, [recipe.dv])]
+        wanted = [*used, *where, *self._needed, *recipe.every_outcome]
         self._formulas = formulas_for(wanted, recipe.derive)
         wanted += [n for text in self._formulas.values() for n in columns_in(text, self._table)]
         self._read = [name for name in study.source.columns if name in wanted]
@@ -62,8 +62,8 @@ class RData:
         if recipe.leave_out.strip():
             left_out = np.flatnonzero(rows_listed(recipe.leave_out, rows, "leave_out")) + 1
             yield f"used[{vector(left_out.tolist())}] <- FALSE"
-        outcome = recipe.dv if recipe.missing_outcome == "drop" else None
-        for name in filter(None, [outcome, *self._needed]):
+        outcomes = recipe.every_outcome if recipe.missing_outcome == "drop" else []
+        for name in (*outcomes, *self._needed):
             yield f"used <- used & !is.na(d${self.names[name]})"
         yield "training <- ifelse(used, raw$.weight - raw$.test, 0)"
         total = float(study.training.weights.sum())

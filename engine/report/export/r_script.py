@@ -1,7 +1,7 @@
 """An analysis as data and a script for base R, which ends by checking its numbers against ours."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib.resources import files
 from typing import Any
 
@@ -12,7 +12,7 @@ from engine.data.study import Study
 from engine.errors import OptionError, TooLargeError, shorten
 from engine.lattice.families import ModelFamily, StateBased, VariableBased
 from engine.lattice.graph import connected_components, graph_of
-from engine.lattice.sets import members, union
+from engine.lattice.sets import members, singles, union
 from engine.lattice.states.model import Component, StateModel, bottom, free_components
 from engine.lattice.system import System
 from engine.loglinear.conditional import ConditionalFitter
@@ -24,11 +24,15 @@ from engine.report.export.r_syntax import string
 from engine.runtime import limits
 
 Files = dict[str, bytes]
+Checks = Callable[[int, Mapping[str, str]], Iterable[str]]
+"""The lines for the model of a number, given the variables' names in R."""
 BEST_CHECKED = 20  # of the models of an average
 
 
-def of_models(study: Study, names: Sequence[str], state_based: bool) -> Files:
-    """Fit these models in R, and check each one's likelihood ratio and degrees of freedom."""
+def of_models(
+    study: Study, names: Sequence[str], state_based: bool, more: Checks = lambda number, names: ()
+) -> Files:
+    """Fit these models in R, and check each one's likelihood ratio, its DF, and any `more`."""
     study = recoded(study)
     data, coders = study.view, list(study.coders.values())
     system = System.of(data)
@@ -62,11 +66,13 @@ def of_models(study: Study, names: Sequence[str], state_based: bool) -> Files:
             fit = _neutral(system, components, coders, export.names, name)
         else:
             fit = directed_fit(components, coders, data.dv, export.names, "training")
+        # R's neutral fits are against independence, even if the predictors are one component.
+        plainest = tuple(singles(system.free)) if system.inputs else family.bottom
         bits = entropy(bottom(system)) - entropy(family.components(model))
-        df = family.df(model) - family.df(family.bottom)
+        df = family.df(model) - family.df(plainest)
         lr = 2 * margins.total * math.log(2) * bits
         check = f"check_fit({string(name)}, model, lr = {lr!r}, df = {df})"
-        lines += ["", f"model <- {fit}", check]
+        lines += ["", f"model <- {fit}", check, *more(models.index(model), export.names)]
     return {"analysis.R": script(lines), **export.files()}
 
 
@@ -81,7 +87,7 @@ def directed_fit(
     """The R call that fits a directed model. With two states, pins on the outcome are dropped."""
     outcome, states = names[coders[dv].name], coders[dv].states
     targeted = len(states) > 2 and any(each.state(dv) is not None for each in components)
-    terms = [_term(each if targeted else each.without(dv), coders, names) for each in components]
+    terms = [term_of(each if targeted else each.without(dv), coders, names) for each in components]
     formula = " + ".join(filter(None, [outcome if targeted else "1", *terms])).removeprefix("1 + ")
     order = ", ".join(map(string, states))
     return f"fit_directed({cases}, {weights}, {string(outcome)}, c({order}),\n  ~ {formula})"
@@ -106,12 +112,12 @@ def _neutral(
         alone = [
             Component(1 << place) for place in members(connected) if any(c.pins for c in inside)
         ]
-        if terms := list(filter(None, (_term(each, coders, names) for each in alone + inside))):
+        if terms := list(filter(None, (term_of(each, coders, names) for each in alone + inside))):
             formulas.append(f",\n  ~ {' + '.join(terms)}")
     return f"fit_neutral(x, training{''.join(formulas)})"
 
 
-def _term(component: Component, coders: Sequence[Coder], names: dict[str, str]) -> str:
+def term_of(component: Component, coders: Sequence[Coder], names: dict[str, str]) -> str:
     """A component as a term of a formula, less variables of one state, which R can't contrast."""
     varying = [coders[place] for place in members(component.whole) if len(coders[place].states) > 1]
     whole = " * ".join(names[coder.name] for coder in varying)

@@ -15,6 +15,8 @@ _RESERVED = re.compile(
 )
 _OURS = {
     "interaction": "cross",
+    "lag": "shifted(-1)",
+    "lead": "shifted(1)",
     "as.numeric": "as_number",
     "ifelse": "by_row(ifelse)",
     "substr": "by_row(substr)",

@@ -6,14 +6,26 @@ import warnings
 from pkgutil import resolve_name
 from typing import Literal
 
-from engine.report.blocks import Bars, Effects, Figure, Graph, HeatMap, Map, Outline, Profile
+from engine.report.blocks import (
+    Bars,
+    Effects,
+    Figure,
+    Forest,
+    Graph,
+    HeatMap,
+    Map,
+    Mosaic,
+    Outline,
+    Profile,
+)
 
 # Their text stays text, so that any alphabet shows.
-_WITH_NAMES = Graph | Bars | Map | Outline | Profile | Effects | HeatMap
+_WITH_NAMES = Graph | Bars | Map | Outline | Profile | Effects | Forest | Mosaic | HeatMap
+_DOTS_PER_INCH, _MOST_DOTS = 300, 6000
 _matplotlib = threading.Lock()  # its settings are global
 
 
-def draw(block: Figure, file_format: Literal["svg", "pdf"]) -> bytes:
+def draw(block: Figure, file_format: Literal["svg", "pdf", "png"]) -> bytes:
     import matplotlib.style  # slow to import, and only figures need it
 
     from engine.report.figures import style
@@ -30,5 +42,10 @@ def draw(block: Figure, file_format: Literal["svg", "pdf"]) -> bytes:
         figure = resolve_name(f"engine.report.figures.{block.kind}:{block.kind}_figure")(block)
         drawn = io.BytesIO()
         undated = {"Date" if file_format == "svg" else "CreationDate": None}
-        figure.savefig(drawn, format=file_format, metadata=undated)
+        dots = (
+            min(_DOTS_PER_INCH, _MOST_DOTS / max(figure.get_size_inches()))
+            if file_format == "png"
+            else "figure"
+        )
+        figure.savefig(drawn, format=file_format, metadata=undated, dpi=dots)
     return drawn.getvalue()

@@ -76,7 +76,7 @@ def test_a_fit_does_not_claim_a_term_that_fails_its_test():
     data = lettered(with_risk(frame, frame.a, 3), dv="y")
     result = occam.fit(data, "IV:AZ:BZ")
     assert list(result.table("terms").verdict) == ["supported", "unconfirmed"]
-    assert result.summary[:2] == ["a predicts y.", "Unconfirmed, with p above 0.05: b."]
+    assert result.summary[:3:2] == ["a predicts y.", "Unconfirmed, with p above 0.05: b."]
     assert occam.fit(data, "IV:BZ").summary[0] == "This model has no confirmed effect on y."
 
 

@@ -39,7 +39,7 @@ def lines(result):
 def test_the_conditional_table_by_hand():
     found = lines(occam.fit(read(TIES), "ABZ", default_model="IV:AZ", expected_dv=True))
     start = found.index("Conditional DV (%) for ABZ") + 1
-    assert found[start : start + 18] == [
+    assert found[start : found.index("Odds ratios for outcome = 10")] == [
         "A,B,|,freq,Z=3,Z=10,|,Z=3,Z=10,rule,#correct,%correct,E(DV),MSE,p(rule),p(margin),"
         "|,freq,Z=3,Z=10,by rule,best,MSE",
         "0,0,|,4.000,50.000,50.000,|,50.000,50.000,*10,2.000,50.000,6.500,12.250,1.000,0.649,"
@@ -174,7 +174,7 @@ def test_a_wrong_option_is_named(text, options, option):
 )
 def test_which_tables_a_neutral_model_has(function, name, options, tables):
     report = function(read(wide_file(4, 200)), name, **options)._report
-    own = set(report.tables) - {"variables", "terms"}
+    own = set(report.tables) - {"variables", "terms", "odds_ratios", "residuals"}
     assert [key for key in report.sheet if key in own] == tables
 
 

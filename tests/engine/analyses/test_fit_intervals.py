@@ -79,7 +79,7 @@ def test_observed_risks_have_wilsons_interval():
 def test_a_dv_of_three_states_has_a_risk_for_each():
     result = occam.fit(read(wide_file(2, 300, dv=1)), "AB")
     assert np.allclose(result.table("risks").groupby("A").risk.sum(), [100, 100, 100])
-    assert "odds_ratios" not in result.tables
+    assert result.table("odds_ratios").outcome.nunique() == 2
     assert result.model.auc is None
 
 
@@ -126,7 +126,7 @@ def test_auc_is_mann_and_whitneys_statistic(name):
     """Training lacks a combination. Only the last model can't predict it, and gives the mean."""
     frame, test = cohort(3).query("not (A == 2 and B == 1)"), cohort(4, cases=400)
     result = occam.sb_fit(data_of(frame, test), name)
-    terms = result.table("odds_ratios").dropna().term
+    terms = result.table("odds_ratios").dropna(subset="odds_ratio").term
     theirs = regression(frame, terms)
     for cases, auc in ((frame, result.model.auc), (test, result.model.auc_test)):
         risks = theirs.predict(indicators(cases, terms)).round(9)

@@ -7,7 +7,6 @@ from itertools import combinations
 from xml.etree import ElementTree
 
 import igraph
-import numpy as np
 import pytest
 
 import occam
@@ -40,8 +39,8 @@ def test_gephis_tables():
 @pytest.mark.parametrize(
     ("options", "labels", "edges"),
     [
-        ({}, ["A", "B", "C", "E", ""], 4),
-        ({"hide_isolated": False}, ["A", "B", "C", "D", "E", ""], 4),
+        ({"full_names": False}, ["A", "B", "C", "E", ""], 4),
+        ({"hide_isolated": False}, ["v0", "v1", "v2", "v3", "v4", ""], 4),
         ({"hide_dv": True, "full_names": True}, ["v0", "v1", "v2", ""], 2),
     ],
 )
@@ -63,11 +62,10 @@ def test_an_empty_graph_is_a_note():
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("name", ["IVI:AB", "IVI:AB:AC:BC:AD:CD:EFG", "ABCDEFGHJKLMNOP", "IVI"])
-def test_each_layout_repeats_and_keeps_its_circles_apart(layout, name):
+def test_each_layout_repeats_and_keeps_its_nodes_apart(layout, name):
     graph = graph_of(wide_file(15, 50), name, layout=layout, hide_isolated=False, full_names=True)
-    circles = graph_figure(graph).axes[0].patches
-    for a, b in combinations(circles, 2):
-        assert np.hypot(*np.subtract(a.center, b.center)) > a.radius + b.radius
+    for a, b in combinations(graph_figure(graph).axes[0].patches, 2):
+        assert not a.get_bbox().overlaps(b.get_bbox())
     assert draw(graph, "svg") == draw(graph, "svg")
 
 

@@ -11,7 +11,9 @@ from engine.analyses.fit.measures import ModelFit
 from engine.analyses.fit.report import risks
 from engine.analyses.fit.report.chapter import Chapter
 from engine.analyses.fit.report.conditional import conditional_table, default_table
+from engine.analyses.fit.report.effects import risk_maps, standardised_table, trend_table
 from engine.analyses.fit.report.measures import significance
+from engine.analyses.fit.report.odds_ratios import forest, odds_table
 from engine.analyses.fit.report.performance import add_confusion, add_test_summary
 from engine.analyses.fit.result import Examined, FitResult
 from engine.report.blocks import Folded, Note
@@ -20,30 +22,35 @@ from engine.runtime import limits
 from engine.runtime.arrays import Floats
 from engine.search.measures import share
 
-_ROWS_AT_A_GLANCE = 30  # a longer table of risks would bury the odds ratios
+_ROWS_AT_A_GLANCE = 30  # a longer table of risks is folded away
 
 
 def findings(result: FitResult, examined: Examined, detail: DirectedDetail) -> Chapter:
-    """The risks, odds ratios and ROC curve, which only the page shows."""
+    """The odds ratios, effects, risks and ROC curve."""
     system, positive = result.plan.family.system, result.plan.outcome.positive
     chapter, estimates = Chapter(), examined.estimates
+    if estimates and (regression := estimates.logistic):
+        chapter.add(*forest(system, regression), sheet=False)
+        chapter.add(odds_table(system, regression), standardised_table(system, regression))
+        chapter.add(trend_table(system, regression))
+        chapter.add(*risk_maps(system, regression), sheet=False)
+    elif estimates and positive is not None and examined.measures.bottom:
+        why = f"This model is too large for odds ratios. The limit is {limits.ODDS_RATIOS} terms."
+        chapter.add(Note("no_odds_ratios", (why,)), sheet=False)
     if positive is None and detail.table.training.size > limits.RISKS:
         why = f"This model is too large for a table of risks. The limit is {limits.RISKS:,} lines."
         chapter.add(Note("no_risks", (why,)), sheet=False)
     elif estimates:
-        chapter.add(risks.risk_table(system, detail.table, estimates, positive), sheet=False)
-    if estimates and estimates.logistic and positive is not None:
-        chapter.add(risks.odds_table(system, estimates.logistic, positive), sheet=False)
-    elif estimates and positive is not None and examined.measures.bottom:
-        why = f"This model is too large for odds ratios. The limit is {limits.ODDS_RATIOS} terms."
-        chapter.add(Note("no_odds_ratios", (why,)), sheet=False)
+        table = risks.risk_table(system, detail.table, estimates, positive)
+        chapter.add(table, page=False, sheet=False)
+        chapter.page.append(
+            table.key if len(table.rows) <= _ROWS_AT_A_GLANCE else Folded(table.title, [table.key])
+        )
     if detail.curves:
         chapter.add(risks.roc_figure(detail), sheet=False)
         points = risks.roc_table(detail)
         chapter.add(points, page=False, sheet=False)
         chapter.page.append(Folded(points.title, [points.key]))
-    if "risks" in chapter.page and np.count_nonzero(detail.table.sizes) > _ROWS_AT_A_GLANCE:
-        chapter.page.append(chapter.page.pop(0))
     return chapter
 
 

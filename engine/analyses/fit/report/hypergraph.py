@@ -1,9 +1,11 @@
 """A model's hypergraph, as a figure and as Gephi's two tables."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from engine.analyses.fit.options import FitOptions
 from engine.analyses.fit.report.chapter import Chapter
+from engine.inference.nested import TermTest
 from engine.lattice.names import abbreviations
 from engine.lattice.sets import members, singles, union
 from engine.lattice.states.model import StateModel
@@ -14,11 +16,19 @@ from engine.report.zip_format import file_stem
 _MOST_IN_KEY = 30
 
 
-def hypergraph(system: System, model: StateModel, name: str, options: FitOptions) -> Chapter:
+def hypergraph(
+    system: System,
+    model: StateModel,
+    name: str,
+    options: FitOptions,
+    tests: Sequence[TermTest] = (),
+) -> Chapter:
     """The graph's blocks. A node is a set: one variable, or the component of a hyperedge."""
     chapter = Chapter()
     drawn = options.graph or (options.graph_only and not options.gephi)
-    links = sorted({c.variables for c in model if c.variables.bit_count() > 1}, key=members)
+    links = sorted(
+        {c.variables for c in model if c.variables.bit_count() > 1} - {system.inputs}, key=members
+    )
     shown = union(links) if options.hide_isolated else system.free | system.outcome
     variables = singles(shown & ~system.outcome if options.hide_dv else shown)
     if not variables:
@@ -27,14 +37,22 @@ def hypergraph(system: System, model: StateModel, name: str, options: FitOptions
         return chapter
     nodes = variables + [link for link in links if link.bit_count() > 2]
     places = {node: place for place, node in enumerate(nodes)}
-    edges = [
-        [places[end] for end in ends]
+    statistics = {test.term.variables: 0.0 for test in tests}
+    for test in tests:
+        statistics[test.term.variables] += test.statistic
+    linked = [
+        ([places[end] for end in ends], statistics.get(link, 0.0))
         for link in links
         for ends in ([[v, link] for v in singles(link)] if link in places else [singles(link)])
         if all(end in places for end in ends)
     ]
+    edges = [edge for edge, _ in linked]
     if drawn:
-        chapter.add(_figure(system, nodes, edges, name, options), sheet=False)
+        figure = _figure(system, nodes, edges, name, options)
+        if any(weights := [weight for _, weight in linked]):
+            caption = f"{figure.caption} The thicker a line, the greater its term's LR χ²."
+            figure = replace(figure, weights=weights, caption=caption)
+        chapter.add(figure, sheet=False)
     if options.gephi:
         chapter.add(*_gephi(system, nodes, edges, name))
     return chapter
@@ -48,7 +66,12 @@ def _figure(
             return Node("", "hyperedge")
         variable = system.variables[members(variables)[0]]
         label = variable.name if options.full_names else variable.abbreviation
-        return Node(label, "dv" if variables == system.outcome else "variable")
+        return Node(
+            label,
+            "dv"
+            if variables == system.outcome or (system.inputs and not variables & system.inputs)
+            else "variable",
+        )
 
     shown = [system.variables[members(each)[0]] for each in nodes if each.bit_count() == 1]
     caption = "A line joins two related variables"
@@ -62,8 +85,8 @@ def _figure(
         nodes=list(map(node, nodes)),
         edges=edges,
         layout=options.layout,
-        width=int(options.graph_width),
-        height=int(options.graph_height),
+        width=int(options.graph_width or 0),
+        height=int(options.graph_height or 0),
         font_size=int(options.font_size),
         node_size=int(options.node_size),
         file_name=file_stem(name),

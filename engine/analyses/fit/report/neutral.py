@@ -6,11 +6,14 @@ from functools import partial
 
 import numpy as np
 
+from engine.analyses.fit.log_linear import LogLinearTable
 from engine.analyses.fit.measures import ModelFit
 from engine.analyses.fit.neutral import CellTable, Dyad, MarginTables, NeutralDetail
 from engine.analyses.fit.report.chapter import Chapter
 from engine.analyses.fit.report.columns import add_unweighted, state_columns
 from engine.analyses.fit.report.measures import p_in_words, significance
+from engine.analyses.fit.report.odds_ratios import conditional_forest, conditional_odds_table
+from engine.analyses.fit.report.residuals import mosaic, residual_table
 from engine.analyses.fit.result import FitResult
 from engine.lattice.sets import members
 from engine.lattice.states.names import component_name
@@ -48,6 +51,17 @@ def findings(result: FitResult, detail: NeutralDetail) -> Chapter:
     rows = [_dyad_row(result.plan.family.system, dyad) for dyad in detail.dyads]
     table = TableBlock("dyads", "Relations of two variables", _DYAD_COLUMNS, rows, headings="both")
     return Chapter([table], page=["dyads"], sheet=["dyads"])
+
+
+def estimates(result: FitResult, table: LogLinearTable | None) -> Chapter:
+    """The odds ratios and the residuals, if the table is small enough to have them."""
+    system, chapter = result.plan.family.system, Chapter()
+    if table:
+        chapter.add(*conditional_forest(system, table), sheet=False)
+        chapter.add(conditional_odds_table(system, table))
+        chapter.add(*mosaic(system, table), sheet=False)
+        chapter.add(residual_table(system, table))
+    return chapter
 
 
 def tables(result: FitResult, detail: NeutralDetail) -> Chapter:

@@ -1,4 +1,4 @@
-"""What OCCAM leaves its users to work out: risks, odds ratios and the ROC curve."""
+"""What OCCAM leaves its users to work out: risks and the ROC curve."""
 
 import math
 from functools import partial
@@ -7,26 +7,21 @@ import numpy as np
 from scipy.special import expit
 
 from engine.analyses.fit.conditional import Conditional
-from engine.analyses.fit.contrasts import States
 from engine.analyses.fit.directed import DirectedDetail
-from engine.analyses.fit.intervals import Estimates, Logistic
+from engine.analyses.fit.intervals import Estimates
 from engine.analyses.fit.report.columns import add_unweighted, state_columns
-from engine.inference.rubin import Pooled
-from engine.lattice.states.model import Component, free_components
+from engine.lattice.states.model import free_components
 from engine.lattice.system import System
 from engine.report.blocks import Column, Curve, Curves, TableBlock
-from engine.report.prose import in_state, listed, phrases
-from engine.report.tables import Columns
-
-_NOT_ESTIMABLE = "not estimable"
-_NEVER_ALONE = "never alone, but only with other terms"
+from engine.report.prose import in_state
 
 
 def risk_table(
     system: System, table: Conditional, estimates: Estimates, positive: int | None
 ) -> TableBlock:
     """The risk of the positive state in each seen row, or of every state if none is positive."""
-    dv, (risks, regression) = system.variables[system.dv or 0], estimates
+    dv, risks = system.variables[system.dv or 0], estimates.risks
+    log_odds = estimates.logistic.rows if estimates.logistic else None
     seen, shown = risks.rows, risks.states
     rows, states = np.repeat(seen, len(shown)), np.tile(shown, len(seen))
     cases, events = np.repeat(risks.cases, len(shown)), risks.events.ravel()
@@ -54,82 +49,19 @@ def risk_table(
     free = free_components(table.fit.model)
     if len(free) > 1 or any(each.pins for each in free) or not table.fit.model:
         fitted = percent("fitted", "Risk %", "Under Model, the risk that the model fits.", "Model")
-        own = expit(regression.rows.values[rows]) if regression else np.nan * cases
+        own = expit(log_odds.values[rows]) if log_odds else np.nan * cases
         columns.add(fitted, 100 * np.where(np.isnan(own), table.fitted[rows, states], own))
-        if regression:
+        if log_odds:
             wald_help = (
                 "Under Model, Wald's interval on the log-odds, which draws on all the rows. "
                 "There is none where the fit is 0 or 100%."
             )
-            lower, upper = expit(regression.rows.ends[:, rows])
+            lower, upper = expit(log_odds.ends[:, rows])
             columns.add(percent("fitted_lower", "95% from", wald_help), 100 * lower)
             columns.add(percent("fitted_upper", "95% to"), 100 * upper)
     rules = [dv.states[each] for each in table.rules[rows]]
     columns.add(Column("rule", "Predicted", "state", group="Rule"), rules)
     return columns.table("risks", f"Risk of {outcome}")
-
-
-def odds_table(system: System, regression: Logistic, positive: int) -> TableBlock:
-    dv, terms = system.variables[system.dv or 0], regression.terms
-    logs = regression.coefficients.values
-    errors = np.where(np.isnan(logs), np.nan, regression.coefficients.errors)
-    names = [" × ".join(_words(system, t.states)) or "(baseline odds)" for t in terms]
-    against = [_in_states(system, t.contrast.against) if t.contrast else "" for t in terms]
-    conditions = [
-        _in_states(system, t.contrast.when) if t.contrast else _NEVER_ALONE for t in terms
-    ]
-    columns = Columns()
-    columns.add(Column("term", "Term"), names)
-    if any(against):
-        columns.add(Column("against", "Against"), against)
-    if any(text for text, term in zip(conditions, terms, strict=True) if term.states):
-        columns.add(Column("when", "Only when"), conditions)
-    _add_ratios(columns, regression.coefficients)
-    if regression.complete:
-        _add_ratios(columns, regression.complete, "complete_", "Complete cases only")
-    columns.add(Column("log_odds_ratio", "Log odds ratio", "number", hidden=True), logs)
-    columns.add(Column("standard_error", "Standard error", "number", hidden=True), errors)
-
-    caption = "A term multiplies the odds of the cases that have all its states, other terms equal."
-    if any(len(term.states) > 1 for term in terms):
-        caption += " One with × comes on top of any of its parts that are listed."
-    if np.isnan(logs).any():
-        caption += (
-            " A term is not estimable if its cases, or those it is compared with, are absent or "
-            "all have one outcome (separation)."
-        )
-    caption += " Intervals and p-values are Wald's, and don't allow for a search for the model."
-    if regression.complete:
-        caption += " They are pooled over the imputations by Rubin's rules."
-    title = f"Odds ratios for {in_state(dv.name, dv.states[positive])}"
-    return columns.table("odds_ratios", title, caption=caption, sortable=False)
-
-
-def _add_ratios(columns: Columns, logs: Pooled, prefix: str = "", group: str = "") -> None:
-    number = partial(Column, kind="number", number_format="#.4g")
-    with np.errstate(over="ignore"):
-        ratios, (lower, upper) = np.exp(logs.values), np.exp(logs.ends)
-    ratio = number(f"{prefix}odds_ratio", "Odds ratio", absent=_NOT_ESTIMABLE, group=group)
-    columns.add(ratio, ratios)
-    columns.add(number(f"{prefix}lower", "95% from"), lower)
-    columns.add(number(f"{prefix}upper", "95% to"), upper)
-    columns.add(number(f"{prefix}p", "p", number_format=".3g"), logs.p)
-
-
-def _words(system: System, pins: tuple[tuple[int, int], ...]) -> list[str]:
-    return phrases(system, Component(sum(1 << place for place, _ in pins), pins))
-
-
-def _in_states(system: System, allowed: States) -> str:
-    clauses = []
-    for place, states in allowed.items():
-        variable = system.variables[place]
-        if len(states) == 1:
-            clauses.append(in_state(variable.name, variable.states[states[0]]))
-        else:
-            others = [label for at, label in enumerate(variable.states) if at not in states]
-            clauses.append(f"{variable.name} is not {listed(others, ' or ', most=None)}")
-    return "; ".join(clauses)
 
 
 def roc_figure(detail: DirectedDetail) -> Curves:

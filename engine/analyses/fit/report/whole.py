@@ -9,15 +9,23 @@ from engine.analyses.fit.directed import DirectedDetail
 from engine.analyses.fit.measures import ModelFit
 from engine.analyses.fit.report import directed, neutral
 from engine.analyses.fit.report.chapter import Chapter
+from engine.analyses.fit.report.effects import strongest
 from engine.analyses.fit.report.hypergraph import hypergraph
 from engine.analyses.fit.report.measures import measure_facts, measure_grids, reference_table
+from engine.analyses.fit.report.neighbours import neighbour_table
+from engine.analyses.fit.report.residuals import strongest_links
+from engine.analyses.fit.report.sample import sample_table
 from engine.analyses.fit.report.terms import claimed, terms_table
 from engine.analyses.fit.result import Examined, FitResult
+from engine.analyses.fit.terms import TestedTerms
 from engine.errors import counted, shorten
+from engine.lattice.sets import union
+from engine.lattice.states.model import free_components
+from engine.lattice.system import System
 from engine.report import claims
 from engine.report.blocks import Column, Facts, Note, Report, TableBlock
 from engine.report.export.methods_text import methods_note
-from engine.report.prose import in_words
+from engine.report.prose import as_formula, in_words
 from engine.report.tables import Columns
 
 _SUMMARY_COLUMNS = (
@@ -72,12 +80,13 @@ def _chapter(result: FitResult, model: Any, examined: Examined | None) -> Chapte
     system, components, name = family.system, family.components(model), family.name(model)
     lines = [
         f"The model says: {in_words(system, components)}",
-        f"The model's name is {shorten(name, 200)}.",
+        f"The model's name is {shorten(name, 200)}{as_formula(family, model)}.",
     ]
     # A table's abbreviations are ours, and mean nothing to its owner.
     named = result.options.full_names or not result.study.table.declared
     options = replace(result.options, full_names=named)
-    graph, chapter = hypergraph(system, components, name, options), Chapter()
+    tests = examined.terms.tests if examined and examined.terms else ()
+    graph, chapter = hypergraph(system, components, name, options, tests), Chapter()
     if examined is None:
         chapter.add(Note("answer", lines, "answer"))
         chapter.extend(graph)
@@ -93,45 +102,71 @@ def _chapter(result: FitResult, model: Any, examined: Examined | None) -> Chapte
     claimable = replace(fit, bottom=None) if misleads else fit
     if isinstance(detail, DirectedDetail):
         first, *more = directed.answer(result, claimable, detail)
-        findings, tables = (
+        estimates, tables = (
             directed.findings(result, examined, detail),
             directed.tables(result, detail),
         )
+        findings = Chapter()
     else:
         first, *more = neutral.answer(result, claimable)
         findings, tables = neutral.findings(result, detail), neutral.tables(result, detail)
+        estimates = neutral.estimates(result, examined.log_linear)
     lines[1] += f" {first}"
     terms = examined.terms if examined.terms and examined.terms.tests else None
     if terms:
         headline, *reservations = claimed(study, result.plan, terms)
-        lines = [headline, *reservations, lines[1]]
+        lines = [headline, *_strongest(system, examined, terms), *reservations, lines[1]]
     chapter.add(Note("answer", [*lines, " ".join(more)] if more else lines, "answer"))
     chapter.add(thin_cells(result.data, name, components))
     chapter.add(*measure_grids(system, components, fit), page=False)
     chapter.extend(Chapter(graph.blocks, graph.page))
     if terms:
         chapter.add(terms_table(study, result.plan, terms))
+    chapter.extend(Chapter(estimates.blocks, estimates.page))
     chapter.extend(findings)
+    chapter.add(neighbour_table(family, examined.neighbours), sheet=False)
+    if not result.data.function_values and not result.options.impossible:
+        related = union(
+            x.variables for x in free_components(components) if x.variables != system.inputs
+        )
+        chapter.add(sample_table(study, related & system.free), sheet=False)
     chapter.add(measure_facts(fit), reference_table(fit), sheet=False)
     chapter.extend(tables)
-    chapter.sheet += graph.sheet
+    chapter.sheet += [*graph.sheet, *estimates.sheet]  # after all that OCCAM's layout has
     return chapter
+
+
+def _strongest(system: System, examined: Examined, terms: TestedTerms) -> Iterator[str]:
+    supported = terms.claims.supported
+    if examined.estimates and examined.estimates.logistic:
+        variables = union(term.variables for term in supported)
+        yield from strongest(system, examined.estimates.logistic, variables)
+    elif examined.log_linear:
+        yield from strongest_links(system, examined.log_linear, supported)
 
 
 def _method(result: FitResult, examined: Examined) -> Iterator[str]:
     fit, test, study = examined.measures, examined.measures.bottom, result.study
-    fitted = f"The model {shorten(fit.name, 200)} was fitted by maximum likelihood"
+    formula = as_formula(result.plan.family, result.plan.models[result.examined.index(examined)])
+    fitted = f"The model {shorten(fit.name, 200)}{formula} was fitted by maximum likelihood"
     if test and test.lr is not None and not study.has_design and not study.imputation:
         fitted += (
             f"; against independence its likelihood-ratio chi-square was {test.lr:.2f}, on "
             f"{counted(test.ddf)} degrees of freedom"
         )
     yield f"{fitted}."
+    if condition := result.options.impossible.strip():
+        yield f"The cells in which {condition} were structural zeros."
     if terms := examined.terms:
         drawn = any(each.draws for each in terms.tests)
         how = ", by a parametric bootstrap where cells were thin" if drawn else ""
         yield f"Each term was tested against the model without it{how}."
         yield from claims.methods(study, terms.claims)
+        if examined.estimates and (regression := examined.estimates.logistic):
+            if regression.standardised:
+                yield "Risks were standardised to the sample (Lane and Nelder 1982)."
+            if regression.trends:
+                yield "Trends were fitted to the log odds ratios (Greenland and Longnecker 1992)."
         if examined.estimates and study.has_design:
             yield "Intervals came from the design's sandwich variance (Binder 1983)."
         if examined.estimates and terms.claims.imputations:

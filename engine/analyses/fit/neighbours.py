@@ -1,0 +1,96 @@
+"""The best models that lie one term above a fitted one, or one below."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from engine.data.dataset import Dataset
+from engine.lattice.families import ModelFamily
+from engine.lattice.sets import union
+from engine.lattice.system import Structure
+from engine.search.beam import Beam
+from engine.search.plan import Plan
+from engine.search.scorers import scorer_for
+
+_EACH_WAY = 3
+_MOST_WORK = 20_000_000  # candidates, times cells, times components
+
+
+class Neighbour(NamedTuple):
+    """A model with a `term` that is `added` or else removed, and its change in `df`.
+
+    `statistic` is the likelihood ratio, and `bic` is positive if the neighbour is better.
+    """
+
+    model: Structure
+    term: int
+    added: bool
+    df: int
+    statistic: float
+    bic: float
+
+
+def neighbours(data: Dataset, family: ModelFamily[Any], model: Structure) -> list[Neighbour]:
+    """By one level of a search each way. There are none if that would take longer than the fit."""
+    system, used = (
+        family.system,
+        union(x for x in model if family.system.directed or x.bit_count() > 1),
+    )
+    count, used = (
+        len(system.variables),
+        union(x for x in model if x != system.inputs) if system.inputs else used,
+    )
+    candidates = count + used.bit_count() ** 2 // 2 if system.directed else count**2 // 2
+    cells = (
+        min(system.size(used | system.outcome), data.training.total)
+        if system.directed
+        else system.size(used)
+    )
+    if candidates * (cells + 100) * len(model) > _MOST_WORK:
+        return []
+    found = []
+    for up in (True, False):
+        plan = Plan(
+            family=family,
+            models="all",
+            up=up,
+            start=model,
+            reference=model,
+            width=_EACH_WAY,
+            levels=1,
+            sort_by="bic",
+            prefer_larger=True,
+            alpha_threshold=0.05,
+        )
+        beam = Beam(plan, plan.lattice(), scorer_for(data, plan))
+        beam.advance(lambda done, total: None)
+        for kept in beam.kept:
+            bits, df = beam.start.entropy - kept.entropy, kept.df - beam.start.df
+            found.append(_neighbour(model, kept.model, bits, df, data.training.total))
+    return sorted(found, key=lambda each: -each.bic)
+
+
+def neighbours_by(
+    measure: Callable[[Structure], tuple[float, int]],
+    family: ModelFamily[Any],
+    model: Structure,
+    size: float,
+) -> list[Neighbour]:
+    """The same for a few variables, by a function that gives a model's entropy and DF."""
+    (entropy, df), lattice = measure(model), family.lattice("all")
+
+    def each_way(up: bool) -> Iterator[Neighbour]:
+        for other in lattice.adjacent(model, up=up):
+            own_entropy, own_df = measure(other)
+            yield _neighbour(model, other, entropy - own_entropy, own_df - df, size)
+
+    best = (
+        x for up in (True, False) for x in sorted(each_way(up), key=lambda x: -x.bic)[:_EACH_WAY]
+    )
+    return sorted(best, key=lambda each: -each.bic)
+
+
+def _neighbour(model: Structure, other: Structure, bits: float, df: int, size: float) -> Neighbour:
+    term = max({*model} ^ {*other}, key=int.bit_count)
+    gain = 2 * size * math.log(2) * bits
+    return Neighbour(other, term, term in other, df, abs(gain), gain - df * math.log(size))
