@@ -27,6 +27,7 @@ _JOINED_ID = re.compile(
 )
 _BESIDE_A_NAME = {"id", "no", "nr", "nbr", "num", "number", "code", "name", "study", "trial"}
 _GROUP = {"site", "school", "batch", "centre", "center", "cluster"}
+_LONGEST_SCHOOLING = 25
 _ROW_NAMES = re.compile(
     r"column [0-9]+|unnamed: [0-9]+|(?:row|record|obs)[ ._]?(?:names?|no|nr|num|number)?", re.I
 )
@@ -171,8 +172,18 @@ def marks_groups(name: str, column: TableColumn) -> bool:
 
 def looks_like_group(name: str, column: TableColumn) -> bool:
     """Whether it is called site, school or the like. With two values it may be a kind of one."""
-    named = _is_called(name, _GROUP)
-    return named and 2 < len(column.words.labels) <= int(np.count_nonzero(~column.missing)) / 2
+    if not _is_called(name, _GROUP) or _is_schooling(name, column):
+        return False
+    return 2 < len(column.words.labels) <= int(np.count_nonzero(~column.missing)) / 2
+
+
+def _is_schooling(name: str, column: TableColumn) -> bool:
+    """Whether a column called school has years of it, which heap where a stage of it ends."""
+    if words_in(name) != {"school"} or not isinstance(column, Numeric) or column.missing.all():
+        return False
+    years, counts = np.unique(column.values[~column.missing], return_counts=True)
+    heaped = counts.max() > 2 * counts.mean() and years[counts.argmax()] >= 8
+    return bool(years[-1] <= _LONGEST_SCHOOLING and (heaped or (years % 1).any()))
 
 
 def is_follow_up_time(name: str, column: TableColumn) -> bool:

@@ -1,6 +1,7 @@
 """A Report: a few kinds of block, whose cells keep their types and full precision."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -115,8 +116,10 @@ class TableBlock:
     """A table of typed cells. A cell in a column of numbers may be a few words.
 
     `headings` is what CSV and text put with the rows: the columns' labels above them, or above and
-    below, or only the title, or both title and labels. `totals` is a closing row, and `footers` are
-    more, as the visible cells' text. `file_name` names its download, if its key shouldn't.
+    below, or only the title, or both title and labels. "distinct" is both, with no bars between
+    groups of columns: programs take a barred row of a Fit for one of OCCAM's. `totals` is a closing
+    row, and `footers` are more, as the visible cells' text. `file_name` names its download, if its
+    key shouldn't.
     """
 
     kind: ClassVar[str] = "table"
@@ -125,7 +128,7 @@ class TableBlock:
     columns: Sequence[Column]
     rows: Sequence[Sequence[Any]]
     highlighted: Sequence[int] = ()
-    headings: Literal["above", "around", "title", "both"] = "above"
+    headings: Literal["above", "around", "title", "both", "distinct"] = "above"
     sortable: bool = True
     totals: Sequence[Any] = ()
     caption: str = ""
@@ -138,6 +141,13 @@ class TableBlock:
     @cached_property
     def visible(self) -> list[Column]:
         return [column for column in self.columns if not column.hidden]
+
+    @property
+    def labels(self) -> list[str]:
+        """The visible columns' labels, for CSV and text."""
+        if self.headings == "distinct":
+            return distinct_labels(self.visible)
+        return [column.label for column in self.visible]
 
     @cached_property
     def places(self) -> dict[str, int]:
@@ -171,10 +181,22 @@ class TableBlock:
 
     def barred(self, texts: Sequence[str]) -> list[str]:
         """A row's texts with a bar before each group of columns, as OCCAM's CSV has."""
+        if self.headings == "distinct":
+            return list(texts)
         cells = zip(self.visible, texts, strict=True)
         return [
             cell for column, text in cells for cell in (["|", text] if column.group else [text])
         ]
+
+
+def distinct_labels(columns: Sequence[Column]) -> list[str]:
+    """The columns' labels, with its group before any that repeats."""
+    repeats, labels, group = Counter(column.label for column in columns), [], ""
+    for column in columns:
+        group = column.group or group
+        repeated = repeats[column.label] > 1
+        labels.append(f"{group} {column.label}".strip() if repeated else column.label)
+    return labels
 
 
 @dataclass(frozen=True)

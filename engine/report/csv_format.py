@@ -3,10 +3,18 @@
 import csv
 import io
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from engine.report.blocks import Block, Facts, Grid, Note, Report, TableBlock, shown
+from engine.report.blocks import (
+    Block,
+    Facts,
+    Grid,
+    Note,
+    Report,
+    TableBlock,
+    distinct_labels,
+    shown,
+)
 
 FILE_ENCODING = "utf-8-sig"  # without the mark, Excel garbles names such as "région"
 
@@ -31,17 +39,10 @@ def table_csv(table: TableBlock) -> str:
     """A table alone, for R, pandas or Gephi: distinct headings, then rows at full precision."""
     stars = {column.starred_by for column in table.visible}
     columns = [column for column in table.columns if not column.hidden or column.key in stars]
-    repeats = Counter(column.label for column in columns)
-    labels, group = [], ""
-    for column in columns:
-        group = column.group or group
-        labels.append(
-            f"{group} {column.label}".strip() if repeats[column.label] > 1 else column.label
-        )
     places = [table.places[column.key] for column in columns]
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(inert, labels))
+    writer.writerow(map(inert, distinct_labels(columns)))
     writer.writerows([inert(shown(row[place], "")) for place in places] for row in table.rows)
     return text.getvalue()
 
@@ -62,8 +63,8 @@ def _rows(block: Block) -> Iterator[list[str]]:
                 yield [block.title]
             yield from map(list, block.rows)
         case TableBlock():
-            labels = block.barred([column.label for column in block.visible])
-            if block.headings == "both":
+            labels = block.barred(block.labels)
+            if block.headings in ("both", "distinct"):
                 yield [block.title]
             yield f"{block.title}:".split(",") if block.headings == "title" else labels
             for row in [*block.rows, block.totals] if block.totals else block.rows:
@@ -71,7 +72,7 @@ def _rows(block: Block) -> Iterator[list[str]]:
             yield from map(block.barred, block.footers)
             if block.headings == "around":
                 yield labels
-            if block.headings == "both" and block.caption:
+            if block.headings in ("both", "distinct") and block.caption:
                 yield [block.caption]
 
 

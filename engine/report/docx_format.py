@@ -5,18 +5,21 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from engine.report.blocks import Block, Facts, Figure, Note, Report, TableBlock
 from engine.report.figures.drawing import draw
 from engine.report.view import TableView
 
 _MOST_ROWS, _MOST_COLUMNS = 80, 16
-_WIDEST, _TALLEST = 6.5, 8.3  # inches
+_WIDEST, _TALLEST = 7.0, 7.8  # inches
+_PADDING, _LETTER = 11, 0.58  # a cell's margins in points, and a letter's width in ems
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def to_docx(report: Report) -> bytes:
     import docx  # slow to import
-    from docx.shared import Inches
+    from docx.shared import Inches, RGBColor
 
     document = docx.Document()
     properties, (section,) = document.core_properties, document.sections
@@ -25,7 +28,11 @@ def to_docx(report: Report) -> bytes:
         "",
         _plain(report.title)[:255],
     )
-    section.left_margin = section.right_margin = Inches(1)
+    section.left_margin = section.right_margin = Inches(0.75)
+    document.styles["Normal"].font.name = "Arial"
+    caption = document.styles["Caption"]
+    caption.font.bold, caption.font.color.rgb = False, RGBColor(0x40, 0x40, 0x40)
+    caption.paragraph_format.space_before = Inches(0.06)
     document.add_heading(_plain(report.title), 0)
     shown = report.select([each for each in report.page if isinstance(each, str)])
     opening = next((at for at, x in enumerate(shown) if not isinstance(x, Note)), len(shown))
@@ -92,33 +99,45 @@ def _add_table(
     rows: list[list[str]],
     numeric: list[bool],
 ) -> None:
-    """Each heading spans so many columns. Columns share the width by their longest texts."""
+    """Each heading spans so many columns, and is repeated on every page."""
     from docx.enum.text import WD_ALIGN_PARAGRAPH
-    from docx.shared import Inches, Pt
+    from docx.oxml import OxmlElement
+    from docx.shared import Pt
 
     table = document.add_table(0, len(numeric), "Light Shading")
     table.autofit = False
-    labels = (
-        [max(label.split(), key=len, default="") for label, _ in headings[-1]] if headings else []
-    )
-    lengths = [
-        min(24, max(map(len, x))) + 3 for x in zip(*filter(None, [labels]), *rows, strict=True)
-    ]
-    points = min(9.0, max(6.0, _WIDEST * 130 / sum(lengths)))
-    widths = [Inches(min(_WIDEST / sum(lengths), 0.09) * length) for length in lengths]
+    table._tbl.tblPr.xpath("w:tblLook")[0].set(f"{{{table._tbl.nsmap['w']}}}noHBand", "1")
+    labels = [label for label, _ in headings[-1]] if headings else [""] * len(numeric)
+    points, widths = _fitted(labels, rows)
     for column, width in zip(table.columns, widths, strict=True):
-        column.width = width
+        column.width = Pt(width)
     for number, line in enumerate([*headings, *([(text, 1) for text in row] for row in rows)]):
-        cells, at = table.add_row().cells, 0
+        row, heads = table.add_row(), number < len(headings)
+        for flag in ("w:cantSplit", "w:tblHeader")[: 1 + heads]:
+            row._tr.get_or_add_trPr().append(OxmlElement(flag))
+        cells, at = row.cells, 0
         for text, span in line:
             cell = cells[at].merge(cells[at + span - 1]) if span > 1 else cells[at]
             run = (paragraph := cell.paragraphs[0]).add_run(_plain(text))
-            run.font.size, run.bold = Pt(round(2 * points) / 2), number < len(headings)
+            run.font.size, run.bold = Pt(points), heads
+            paragraph.paragraph_format.keep_with_next = number <= len(headings) < len(rows)
             if span > 1 or numeric[at]:
                 paragraph.alignment = (
                     WD_ALIGN_PARAGRAPH.CENTER if span > 1 else WD_ALIGN_PARAGRAPH.RIGHT
                 )
             at += span
+
+
+def _fitted(labels: list[str], rows: list[list[str]]) -> tuple[float, list[float]]:
+    """The type size, and each column's width, in points. Lines break between words if they must."""
+    columns = list(zip(labels, *rows, strict=True))
+    words = np.array([max(map(len, " ".join(x).split()), default=1) for x in columns]).clip(1, 20)
+    lines = np.maximum(words, [min(32, max(map(len, x[1:]), default=1)) for x in columns])
+    room = 72 * _WIDEST - _PADDING * len(columns)
+    points = float(np.clip(np.floor(2 * room / (_LETTER * words.sum())) / 2, 5, 9))
+    spare = (room / (_LETTER * points) - words.sum()) / max(1, (lines - words).sum())
+    letters = words + np.clip(spare, 0, 1) * (lines - words)
+    return points, (_PADDING + letters * min(_LETTER * points, room / letters.sum())).tolist()
 
 
 def _plain(text: str) -> str:

@@ -39,7 +39,7 @@ def _lines(block: Block, widths: dict[tuple[str, ...], list[int]]) -> Iterator[s
             yield from ("  ".join(map(str.ljust, row, sizes)).rstrip() for row in block.rows)
         case TableBlock():
             rows = _rows(block)
-            if block.headings in ("title", "both"):
+            if block.headings in ("title", "both", "distinct"):
                 yield f"{block.title}:"
             if block.headings != "title":
                 rows.insert(0, list(_labels(block)))
@@ -48,7 +48,7 @@ def _lines(block: Block, widths: dict[tuple[str, ...], list[int]]) -> Iterator[s
                 cells = zip(block.visible, row, sizes, strict=True)
                 padded = [t.rjust(w) if c.numeric else t.ljust(w) for c, t, w in cells]
                 yield "  ".join(block.barred(padded)).rstrip()
-            if block.headings == "both" and block.caption:
+            if block.headings in ("both", "distinct") and block.caption:
                 yield block.caption
 
 
@@ -58,7 +58,8 @@ def _rows(table: TableBlock) -> list[Sequence[str]]:
 
 
 def _labels(table: TableBlock) -> tuple[str, ...]:
-    return tuple(f"{each.label} " if each.starred_by else each.label for each in table.visible)
+    labelled = zip(table.visible, table.labels, strict=True)
+    return tuple(f"{label} " if column.starred_by else label for column, label in labelled)
 
 
 def _texts(table: TableBlock, row: Sequence[Any]) -> list[str]:

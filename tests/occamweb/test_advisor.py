@@ -76,6 +76,13 @@ def test_with_no_evident_outcome_no_goal_is_chosen(client):
         ({"x": "ppqq", "response time": [1, 1, 2, 3], "target age": [5, 6, 5, 6]}, "", "", []),
         ({"year": [2001, 2001, 2002, 2002], "x": "ppqq", "y": "uvvu"}, "", "", []),
         ({"school": "aaabbb", "x": "ppqqpq", "y": "uvvuuu"}, "", "", []),
+        ({"school": [12, 8, 12, 16, 12, 12, 12, 12], "x": "ppqq" * 2, "y": "uv" * 4}, "", "", []),
+        (
+            {"school": [11, 12, 13, 14] * 2, "x": "ppqq" * 2, "y": "uv" * 4},
+            "",
+            "school",
+            ["school"],
+        ),
         ({"subject": [1, 1, 2, 2, 3, 3], "x": "ppqqpq", "y": "uvvuuu"}, "", "subject", ["subject"]),
         ({"x": "ppqq", "y": "uvuv", "Freq": [5, 6, 7, 8]}, "", "", ["Freq"]),
     ],

@@ -61,7 +61,7 @@ def test_a_series_gets_its_lags_and_keeps_them_when_they_change(page, site):
         "Search",
         {"visits": "Outcome", "date": "Time"},
     )
-    page.get_by_text("New variables").click()
+    page.get_by_text("New variables", exact=True).click()
     for lags in ("9", "7"):
         page.get_by_label("Lags", exact=True).fill(lags)
         send(page, "Update")

@@ -4,12 +4,13 @@ The table is listed cell by cell, so this is for a few variables. That also lets
 as impossible (Bishop, Fienberg and Holland 1975, Discrete Multivariate Analysis, chapter 5).
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from engine.analyses.fit.indicators import Term, described, design_of, indicators
+from engine.analyses.fit.contrasts import Contrast
+from engine.analyses.fit.indicators import Term, design_of, indicators
 from engine.data.columns import Categorical
 from engine.data.dataset import MISSING
 from engine.data.expressions.evaluate import rows_meeting
@@ -102,7 +103,7 @@ def log_linear(
     joint = [at for at, term in enumerate(terms) if len(term.pins) > 1]
     values, variances = zip(*(x.estimates(np.eye(len(terms))[joint]) for x in fits), strict=True)
     differences, errors, _ = pooled(*residuals[: len(fits)].transpose(1, 0, 2))
-    observed, words = np.mean(counts, axis=0).ravel(), described(system, terms, references)
+    observed, words = np.mean(counts, axis=0).ravel(), _compared(terms, references)
     is_free = errors**2 > _NO_VARIANCE * observed.sum()
     return LogLinearTable(
         cells,
@@ -112,6 +113,19 @@ def log_linear(
         [words[at] for at in joint],
         pooled(np.array(values), np.array(variances), min(fit.df for fit in fits)),
     )
+
+
+def _compared(terms: Collection[Component], references: Sequence[int]) -> list[Term]:
+    """Each term is against the references, and holds only at those of a wider term's others."""
+    found = []
+    for term in terms:
+        wider = union(x.variables for x in terms if set(term.pins) < set(x.pins))
+        against, when = (
+            {place: [references[place]] for place in members(variables)}
+            for variables in (term.variables, wider & ~term.variables)
+        )
+        found.append(Term(term.pins, Contrast(against, when)))
+    return found
 
 
 def _variances(fit: Regression, totals: Totals | None) -> Floats:

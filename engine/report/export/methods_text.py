@@ -1,6 +1,6 @@
 """The methods paragraph, from an analysis's settings."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -83,43 +83,54 @@ def methods_note(
     used: Dataset | None = None,
     of_ra: bool = True,
     missing: str = "",
+    modelled: Collection[str] | None = None,
 ) -> Note:
     """The methods paragraph: the data, the analysis's `sentences`, software and references.
 
     `used` is the view, if the analysis left some of it out. `missing` says what a missing value
-    did, unless it was a state.
+    did, unless it was a state. If only some variables were `modelled`, the rest go unmentioned.
     """
     gaps = missing or "counted as a state of its own"
-    opening = [sentence for study in studies for sentence in _data(study, used or study.view, gaps)]
+    opening = [x for study in studies for x in _data(study, used or study.view, gaps, modelled)]
     closing = f"{_RA if of_ra else 'The analysis'} was done with occamweb {__version__}."
     paragraph = " ".join([*opening, *sentences, closing])
     cited = [reference for key, reference in _REFERENCES.items() if f"({key})" in paragraph]
     return Note("methods", (paragraph, *cited))
 
 
-def _data(study: Study, data: Dataset, missing: str) -> Iterator[str]:
+def _data(
+    study: Study, data: Dataset, missing: str, modelled: Collection[str] | None
+) -> Iterator[str]:
+    unused = set() if modelled is None else {x.name for x in data.variables} - set(modelled)
     others = [variable.name for place, variable in enumerate(data.variables) if place != data.dv]
-    others = [name for name in others if name not in (*data.adjusted, *data.outcomes)]
+    others = [name for name in others if name not in {*data.adjusted, *data.outcomes}]
+    others = [name for name in others if name not in unused]
+    kind = "candidate predictors" if modelled is None else "predictors"
     outcome = "" if data.dv is None else shorten(data.variables[data.dv].name, _LONGEST_NAME)
-    roles = f"the outcome {outcome} and the candidate predictors" if outcome else "the variables"
+    roles = f"the outcome {outcome} and the {kind}" if outcome else "the variables"
     if data.outcomes:
-        roles = f"the outcomes {_named(data.outcomes)}, and the candidate predictors"
+        roles = f"the outcomes {_named(data.outcomes)}, and the {kind}"
     cases = study.training.number if study.recipe.sampling_weight else data.training.total
     size = "the function values" if data.function_values else f"{cases:,.10g} cases"
-    yield f"We analysed {size} of {data.name}, with {roles} {_named(others)}."
+    roles = f"{roles} {_named(others)}" if others or not outcome else f"the outcome {outcome}"
+    yield f"We analysed {size} of {data.name}, with {roles}."
     if not study.verbatim:
         yield from _rows(study)
-        yield from _variables(study)
+        yield from _variables(study, unused)
     elif data.test:
         yield f"A further {data.test.total:,.10g} cases were set aside as a test set."
     yield from _design(study)
-    if imputation := study.imputation:
-        filled = [study.view.variables[place].name for place in members(imputation.lacking)]
+    lacking = members(study.imputation.lacking) if study.imputation else ()
+    if filled := [x for at in lacking if (x := study.view.variables[at].name) not in unused]:
         yield (
             f"Missing values of {_named(filled)} were taken as missing at random, and imputed by "
             f"chained logistic equations (van Buuren 2007), with the seed {study.recipe.seed}."
         )
-    if gaps := [variable.name for variable in data.variables if MISSING in variable.states]:
+    if gaps := [
+        variable.name
+        for variable in data.variables
+        if MISSING in variable.states and variable.name not in unused
+    ]:
         yield f"A missing value {missing} in {_named(gaps)}."
 
 
@@ -163,7 +174,7 @@ def _rows(study: Study) -> Iterator[str]:
         yield f"A further {study.test.number:,} cases were set aside as a test set{how}."
 
 
-def _variables(study: Study) -> Iterator[str]:
+def _variables(study: Study, unused: Collection[str]) -> Iterator[str]:
     recipe, binned = study.recipe, dict[str, list[str]]()
     if recipe.screened_out:
         yield f"An earlier search of the same data had ruled out {_named(recipe.screened_out)}."
@@ -179,6 +190,8 @@ def _variables(study: Study) -> Iterator[str]:
         if where := recipe.predicted[name].recipe.where.strip():
             yield f"That model was fitted to the rows that met the condition {where}."
     for name, coder in study.coders.items():
+        if name in unused:
+            continue
         shown = shorten(name, _LONGEST_NAME)
         if coder.cuts is not None and name not in (study.numbers or ()):
             method = Bins.parse(study.asked.bins.get(name, recipe.bins[name])).method

@@ -282,3 +282,21 @@ def test_the_figures_and_the_document(formula, figures):
         for table in document.tables
         for cell in table.columns[0].cells
     )
+
+
+def test_a_conditional_odds_ratio_is_qualified_only_by_a_wider_term():
+    data = occam.read(mobility(), weight="count")
+    assert "when" not in occam.fit(data, "~ father*era + son*era").table("odds_ratios")
+    table = occam.fit(data, "~ father*son*era").table("odds_ratios").set_index("term")
+    row = table.loc["father = 2 × era = b"]
+    assert (row["against"], row["when"]) == ("father = 1; era = a", "son = 1")
+
+
+def test_the_methods_name_only_the_model_s_variables_and_effects_are_not_barred_in_csv():
+    result = occam.fit(occam.read(mobility(), weight="count", dv="era"), "era ~ father")
+    text = result.to_csv()
+    assert "|" not in text[text.index("Odds ratios for") :]
+    methods = docx.Document(io.BytesIO(result.to_docx())).paragraphs
+    (said,) = (each.text for each in methods if each.text.startswith("We analysed"))
+    assert "the predictors father." in said
+    assert "son" not in said.split()

@@ -74,7 +74,9 @@ def standardised_table(system: System, regression: Logistic) -> TableBlock:
         "study these describe only the sample."
     )
     title = f"Standardised risks of {outcome}"
-    return columns.table("standardised", title, caption=caption, sortable=False, headings="both")
+    return columns.table(
+        "standardised", title, caption=caption, sortable=False, headings="distinct"
+    )
 
 
 def trend_table(system: System, regression: Logistic) -> TableBlock:
@@ -91,7 +93,7 @@ def trend_table(system: System, regression: Logistic) -> TableBlock:
     )
     caption = "The odds ratio for each step up: a bin, a step of a scale, or one unit of a number."
     return columns.table(
-        "trends", "Tests for trend", caption=caption, sortable=False, headings="both"
+        "trends", "Tests for trend", caption=caption, sortable=False, headings="distinct"
     )
 
 

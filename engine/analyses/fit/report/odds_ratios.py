@@ -49,7 +49,7 @@ def odds_table(system: System, regression: Logistic) -> TableBlock:
     caption += _WALD + (
         " They are pooled over the imputations by Rubin's rules." if regression.complete else ""
     )
-    return columns.table("odds_ratios", title, caption=caption, sortable=False, headings="both")
+    return columns.table("odds_ratios", title, caption=caption, sortable=False, headings="distinct")
 
 
 def conditional_odds_table(system: System, table: LogLinearTable) -> TableBlock:
@@ -62,7 +62,11 @@ def conditional_odds_table(system: System, table: LogLinearTable) -> TableBlock:
         f"variables held. A term of three is the ratio of two such ratios.{_WALD}"
     )
     return columns.table(
-        "odds_ratios", "Conditional odds ratios", caption=caption, sortable=False, headings="both"
+        "odds_ratios",
+        "Conditional odds ratios",
+        caption=caption,
+        sortable=False,
+        headings="distinct",
     )
 
 

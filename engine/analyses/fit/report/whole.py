@@ -19,7 +19,7 @@ from engine.analyses.fit.report.terms import claimed, terms_table
 from engine.analyses.fit.result import Examined, FitResult
 from engine.analyses.fit.terms import TestedTerms
 from engine.errors import counted, shorten
-from engine.lattice.sets import union
+from engine.lattice.sets import members, union
 from engine.lattice.states.model import free_components
 from engine.lattice.system import System
 from engine.report import claims
@@ -57,7 +57,9 @@ def fit_report(result: FitResult) -> Report:
             ),
             _settings(result),
             methods_note(
-                (x for each in result.examined for x in _method(result, each)), result.study
+                (x for each in result.examined for x in _method(result, each)),
+                result.study,
+                modelled=_modelled(result),
             ),
         ],
         page=["overview", "notices", "models"] if several else [],
@@ -73,6 +75,16 @@ def fit_report(result: FitResult) -> Report:
     title = f"{title} of {result.data.name}"
     complete, function_values = result.complete, result.data.function_values
     return Report(analysis, title, whole.blocks, whole.page, whole.sheet, complete, function_values)
+
+
+def _modelled(result: FitResult) -> list[str] | None:
+    """The variables of directed models that no search chose. Otherwise all of them had a part."""
+    plan, system = result.plan, result.plan.family.system
+    if system.dv is None or plan.searched_from is not None or not plan.models:
+        return None
+    parts = (part for model in plan.models for part in plan.family.components(model))
+    used = union(part.variables for part in parts if part.variables >> system.dv & 1)
+    return [system.variables[place].name for place in members(used)]
 
 
 def _chapter(result: FitResult, model: Any, examined: Examined | None) -> Chapter:
