@@ -13,7 +13,7 @@ from engine.report.view import TableView
 
 _MOST_ROWS, _MOST_COLUMNS = 80, 16
 _WIDEST, _TALLEST = 7.0, 7.8  # inches
-_PADDING, _LETTER = 11, 0.58  # a cell's margins in points, and a letter's width in ems
+_PADDING, _LETTER = 16, 0.64  # a cell's margins in points, and a letter's width in ems
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -102,11 +102,14 @@ def _add_table(
     """Each heading spans so many columns, and is repeated on every page."""
     from docx.enum.text import WD_ALIGN_PARAGRAPH
     from docx.oxml import OxmlElement
+    from docx.oxml.ns import qn
     from docx.shared import Pt
 
     table = document.add_table(0, len(numeric), "Light Shading")
     table.autofit = False
-    table._tbl.tblPr.xpath("w:tblLook")[0].set(f"{{{table._tbl.nsmap['w']}}}noHBand", "1")
+    table._tbl.tblPr.xpath("w:tblLook")[0].attrib.update(
+        {qn("w:noHBand"): "1", qn("w:val"): "0620"}
+    )  # no stripes
     labels = [label for label, _ in headings[-1]] if headings else [""] * len(numeric)
     points, widths = _fitted(labels, rows)
     for column, width in zip(table.columns, widths, strict=True):
@@ -118,7 +121,7 @@ def _add_table(
         cells, at = row.cells, 0
         for text, span in line:
             cell = cells[at].merge(cells[at + span - 1]) if span > 1 else cells[at]
-            run = (paragraph := cell.paragraphs[0]).add_run(_plain(text))
+            run = (paragraph := cell.paragraphs[0]).add_run(_plain(text) or " ")  # or it is taller
             run.font.size, run.bold = Pt(points), heads
             paragraph.paragraph_format.keep_with_next = number <= len(headings) < len(rows)
             if span > 1 or numeric[at]:

@@ -75,8 +75,14 @@ def best_in_words(family: ModelFamily[Any], model: Any) -> str:
 
 def as_formula(family: ModelFamily[Any], model: Any) -> str:
     """What follows a model's name in a sentence: its formula in brackets, if it has a short one."""
+    formula = short_formula(family, model)
+    return formula and f" ({formula})"
+
+
+def short_formula(family: ModelFamily[Any], model: Any) -> str:
+    """The model's formula, unless it is too long to read."""
     formula = family.formula(model)
-    return f" ({formula})" if 0 < len(formula) <= _LONGEST_FORMULA else ""
+    return formula if len(formula) <= _LONGEST_FORMULA else ""
 
 
 def in_prose(system: System, component: Component) -> str:

@@ -14,7 +14,7 @@ from engine.inference.term_tests import is_implied
 from engine.report import claims
 from engine.report.blocks import Block, Column, Facts, Folded, Note, Plot, Point, Report, TableBlock
 from engine.report.export.methods_text import methods_note
-from engine.report.prose import as_formula, best_in_words, in_words, listed, quantity
+from engine.report.prose import as_formula, best_in_words, in_words, listed, quantity, short_formula
 from engine.report.tables import Cells, Columns, table_of
 from engine.search.levels import Kept
 
@@ -226,7 +226,7 @@ def _best_models(result: SearchResult) -> TableBlock:
     columns.add(Column("criterion", "By"), [label(by) for by, _ in best])
     columns.add_fields([Column("id", "ID", "integer"), Column("name", "Model", "model")], rows)
     columns.add(Column("meaning", "In words"), [_in_words(result, kept) for _, kept in best])
-    if any(formulas := [result.plan.family.formula(kept.model) for _, kept in best]):
+    if any(formulas := [short_formula(result.plan.family, kept.model) for _, kept in best]):
         columns.add(Column("formula", "Formula"), formulas)
     return columns.table("best", "Best models", sortable=False)
 

@@ -105,7 +105,7 @@ def _data(
     others = [variable.name for place, variable in enumerate(data.variables) if place != data.dv]
     others = [name for name in others if name not in {*data.adjusted, *data.outcomes}]
     others = [name for name in others if name not in unused]
-    kind = "candidate predictors" if modelled is None else "predictors"
+    kind = "candidate predictors" if modelled is None else "predictor" + "s" * (len(others) > 1)
     outcome = "" if data.dv is None else shorten(data.variables[data.dv].name, _LONGEST_NAME)
     roles = f"the outcome {outcome} and the {kind}" if outcome else "the variables"
     if data.outcomes:

@@ -298,5 +298,5 @@ def test_the_methods_name_only_the_model_s_variables_and_effects_are_not_barred_
     assert "|" not in text[text.index("Odds ratios for") :]
     methods = docx.Document(io.BytesIO(result.to_docx())).paragraphs
     (said,) = (each.text for each in methods if each.text.startswith("We analysed"))
-    assert "the predictors father." in said
+    assert "the predictor father." in said
     assert "son" not in said.split()
