@@ -20,6 +20,7 @@ _DOT = 5.0  # a hyperedge's radius
 _GAP = 10.0  # between nodes, and around the picture
 _LETTERS_PER_LINE = 14
 _AREA_EACH, _LONGEST_EDGE, _PUSHES = 4, 170, 400
+_MOST_ENLARGED = 2
 _IN_ROWS = ("Reingold-Tilford", "Sugiyama")
 _COLOURS = {"variable": ("#e6f1f8", BLUE), "dv": ("#fdf0e5", ORANGE), "hyperedge": (INK, INK)}
 
@@ -117,6 +118,8 @@ def _placed(positions: Floats, boxes: Floats, graph: Graph) -> tuple[Floats, Flo
         scales[:] = min(
             *scales, np.inf if is_asked else _LONGEST_EDGE / _usual_edge(positions, graph)
         )
+        if not is_asked and spans.all():
+            scales *= _roomier(positions * scales, padded)
     centres = _parted(
         positions * np.where(np.isinf(scales), 0, scales), padded, graph.layout in _IN_ROWS
     )
@@ -129,6 +132,14 @@ def _placed(positions: Floats, boxes: Floats, graph: Graph) -> tuple[Floats, Flo
 def _usual_edge(positions: Floats, graph: Graph) -> float:
     lengths = [math.dist(positions[a], positions[b]) for a, b in graph.edges]
     return float(np.median(lengths or [0])) or 1e-9
+
+
+def _roomier(centres: Floats, boxes: Floats) -> float:
+    """The enlargement that frees most boxes. Pushed into stacks, they would hide their links."""
+    first, second = np.triu_indices(len(centres), 1)
+    apart = np.abs(centres[second] - centres[first]) / ((boxes[first] + boxes[second]) / 2)
+    closest = np.sort(apart.max(axis=1))[len(centres) // 10 :]
+    return float(1 / np.clip(closest[:1].min(initial=1), 1 / _MOST_ENLARGED, 1))
 
 
 def _parted(centres: Floats, boxes: Floats, sideways: bool) -> Floats:

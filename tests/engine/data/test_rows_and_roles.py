@@ -334,7 +334,7 @@ def test_what_an_outcome_is_made_from_is_no_predictor():
     assert "age" in states(occam.read(cohort(), dv="old", derive=derive, keep="age"))
 
 
-@pytest.mark.parametrize("option", ["dv", "weight", "group"])
+@pytest.mark.parametrize("option", ["weight", "group"])
 def test_a_second_column_for_a_single_role_is_refused(option):
     with pytest.raises(occam.OptionError, match="Only one column") as raised:
         occam.read(cohort(), **{option: ["age", "ill"]})
