@@ -101,7 +101,9 @@ class FitResult(LearnedResult):
         """Pooled estimates can't be checked, since R gets just one filling of the gaps."""
         estimates = self.examined[number].estimates if self.examined else None
         if estimates and estimates.logistic and not self.study.imputation:
-            yield from effect_checks(self.plan.family.system, estimates.logistic, names)
+            family = self.plan.family
+            with_errors = not (self.study.has_design or family.state_based)
+            yield from effect_checks(family.system, estimates.logistic, names, with_errors)
 
     def follow_ups(self) -> FollowUps:
         if self.data.function_values:

@@ -231,6 +231,7 @@ def test_the_export_to_r_checks_the_effects(formula, tmp_path):
     printed = run_r(tmp_path)
     assert "with smoker = yes: R" in printed
     assert "Log odds ratio of" in printed
+    assert "with smoker = yes, log ratio, standard error: R" in printed
 
 
 def test_the_answer_says_what_is_strong_and_what_one_change_would_do():
