@@ -12,7 +12,8 @@ from engine.report.figures.drawing import draw
 from engine.report.view import TableView
 
 _MOST_ROWS, _MOST_COLUMNS = 80, 16
-_WIDEST, _TALLEST = 7.0, 7.8  # inches
+_WIDEST, _TALLEST, _MARGIN = 7.0, 7.8, 0.75  # inches
+_SMALLEST_UPRIGHT = 6  # points
 _PADDING, _LETTER = 16, 0.64  # a cell's margins in points, and a letter's width in ems
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -28,7 +29,7 @@ def to_docx(report: Report) -> bytes:
         "",
         _plain(report.title)[:255],
     )
-    section.left_margin = section.right_margin = Inches(0.75)
+    section.left_margin = section.right_margin = Inches(_MARGIN)
     document.styles["Normal"].font.name = "Arial"
     caption = document.styles["Caption"]
     caption.font.bold, caption.font.color.rgb = False, RGBColor(0x40, 0x40, 0x40)
@@ -45,6 +46,7 @@ def to_docx(report: Report) -> bytes:
     for block in shown[opening:]:
         _add(document, block)
     if isinstance(methods, Note) and methods.lines[1:]:
+        _turn(document, sideways=False)
         document.add_heading("References", 1)
         for line in methods.lines[1:]:
             document.add_paragraph(_plain(line))
@@ -59,17 +61,30 @@ def _add(document: Any, block: Block) -> None:
         for at, line in enumerate(block.lines):
             document.add_paragraph().add_run(_plain(line)).bold = block.tone == "answer" and not at
     elif isinstance(block, Facts):
+        _turn(document, sideways=False)
         document.add_heading(_plain(block.title), 2)
         _add_table(document, [], [[fact.label, fact.text] for fact in block.facts], [False, False])
     elif isinstance(block, TableBlock):
         _add_block(document, block)
     elif isinstance(block, Figure):
+        _turn(document, sideways=False)
         document.add_heading(_plain(block.title), 2)
         picture = document.add_picture(io.BytesIO(draw(block, "png")))
         scale = min(1, Inches(_WIDEST) / picture.width, Inches(_TALLEST) / picture.height)
         picture.width, picture.height = int(scale * picture.width), int(scale * picture.height)
         document.paragraphs[-1].paragraph_format.keep_with_next = True
         document.add_paragraph(_plain(block.caption), "Caption")
+
+
+def _turn(document: Any, sideways: bool) -> None:
+    """Start a page that lies sideways or upright, unless this one does."""
+    from docx.enum.section import WD_ORIENT
+
+    orientation = WD_ORIENT.LANDSCAPE if sideways else WD_ORIENT.PORTRAIT
+    if document.sections[-1].orientation != orientation:
+        page = document.add_section()
+        page.orientation = orientation
+        page.page_width, page.page_height = page.page_height, page.page_width
 
 
 def _add_block(document: Any, table: TableBlock) -> None:
@@ -79,6 +94,10 @@ def _add_block(document: Any, table: TableBlock) -> None:
     view = TableView(table, page_size=_MOST_ROWS)
     rows = [[cell.text for cell in row.cells] for row in (*view.rows(), *view.closing)]
     headings = [[(column.label, 1) for column in table.visible]]
+    _turn(
+        document,
+        sideways=_fitted([x.label for x in table.visible], rows, _WIDEST)[0] < _SMALLEST_UPRIGHT,
+    )
     document.add_heading(_plain(table.title), 2)
     _add_table(
         document,
@@ -111,7 +130,8 @@ def _add_table(
         {qn("w:noHBand"): "1", qn("w:val"): "0620"}
     )  # no stripes
     labels = [label for label, _ in headings[-1]] if headings else [""] * len(numeric)
-    points, widths = _fitted(labels, rows)
+    page = document.sections[-1]
+    points, widths = _fitted(labels, rows, page.page_width.inches - 2 * _MARGIN)
     for column, width in zip(table.columns, widths, strict=True):
         column.width = Pt(width)
     for number, line in enumerate([*headings, *([(text, 1) for text in row] for row in rows)]):
@@ -121,7 +141,9 @@ def _add_table(
         cells, at = row.cells, 0
         for text, span in line:
             cell = cells[at].merge(cells[at + span - 1]) if span > 1 else cells[at]
-            run = (paragraph := cell.paragraphs[0]).add_run(_plain(text) or " ")  # or it is taller
+            run = (paragraph := cell.paragraphs[0]).add_run(
+                _plain(text) or "\xa0"
+            )  # or it is taller
             run.font.size, run.bold = Pt(points), heads
             paragraph.paragraph_format.keep_with_next = number <= len(headings) < len(rows)
             if span > 1 or numeric[at]:
@@ -131,12 +153,12 @@ def _add_table(
             at += span
 
 
-def _fitted(labels: list[str], rows: list[list[str]]) -> tuple[float, list[float]]:
+def _fitted(labels: list[str], rows: list[list[str]], inches: float) -> tuple[float, list[float]]:
     """The type size, and each column's width, in points. Lines break between words if they must."""
     columns = list(zip(labels, *rows, strict=True))
     words = np.array([max(map(len, " ".join(x).split()), default=1) for x in columns]).clip(1, 20)
     lines = np.maximum(words, [min(32, max(map(len, x[1:]), default=1)) for x in columns])
-    room = 72 * _WIDEST - _PADDING * len(columns)
+    room = 72 * inches - _PADDING * len(columns)
     points = float(np.clip(np.floor(2 * room / (_LETTER * words.sum())) / 2, 5, 9))
     spare = (room / (_LETTER * points) - words.sum()) / max(1, (lines - words).sum())
     letters = words + np.clip(spare, 0, 1) * (lines - words)

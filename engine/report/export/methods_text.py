@@ -7,7 +7,8 @@ import numpy as np
 from engine import __version__
 from engine.data.binning import RARE
 from engine.data.dataset import MISSING, Dataset
-from engine.data.recipe_syntax import Bins, merges_text
+from engine.data.recipe import DEFAULT_BINS
+from engine.data.recipe_syntax import EVERY_NUMERIC, Bins, merges_text
 from engine.data.splits import drawing_method
 from engine.data.study import Study
 from engine.errors import shorten
@@ -176,6 +177,7 @@ def _rows(study: Study) -> Iterator[str]:
 
 def _variables(study: Study, unused: Collection[str]) -> Iterator[str]:
     recipe, binned = study.recipe, dict[str, list[str]]()
+    usual = study.asked.bins.get(EVERY_NUMERIC, str(DEFAULT_BINS))
     if recipe.screened_out:
         yield f"An earlier search of the same data had ruled out {_named(recipe.screened_out)}."
     for name, formula in recipe.derive.items():
@@ -194,7 +196,8 @@ def _variables(study: Study, unused: Collection[str]) -> Iterator[str]:
             continue
         shown = shorten(name, _LONGEST_NAME)
         if coder.cuts is not None and name not in (study.numbers or ()):
-            method = Bins.parse(study.asked.bins.get(name, recipe.bins[name])).method
+            settled = usual if name == recipe.dv else recipe.bins[name]  # whose cuts are spelt out
+            method = Bins.parse(study.asked.bins.get(name, settled)).method
             how = _CUT.get(method, f"into bins of equal {method}")
             cuts = ", ".join(f"{cut:.10g}" for cut in coder.cuts) or "no cut"
             binned.setdefault(how, []).append(f"{shown} ({cuts})")

@@ -301,3 +301,18 @@ def test_the_methods_name_only_the_model_s_variables_and_effects_are_not_barred_
     (said,) = (each.text for each in methods if each.text.startswith("We analysed"))
     assert "the predictor father." in said
     assert "son" not in said.split()
+
+
+def test_a_document_says_how_its_outcome_was_cut_and_turns_the_page_for_a_wide_table():
+    rng = np.random.default_rng(0)
+    dose = rng.normal(size=400)
+    frame = pandas.DataFrame({"dose": dose, "age": rng.normal(size=400)})
+    frame = frame.assign(level=dose + rng.normal(size=400), age=frame.age.mask(dose > 1.8))
+    result = occam.fit(occam.read(frame, dv="level"), "level ~ dose + age")
+    document = docx.Document(io.BytesIO(result.to_docx()))
+    (said,) = (each.text for each in document.paragraphs if each.text.startswith("We analysed"))
+    assert "equal frequency" in said
+    assert "at given values" not in said
+    sideways = [page.page_width > page.page_height for page in document.sections]
+    assert any(sideways)
+    assert not sideways[0]

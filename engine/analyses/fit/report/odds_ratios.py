@@ -140,7 +140,7 @@ def add_ratios(
     columns.add(ratio, ratios)
     columns.add(number(f"{prefix}lower", "95% from"), lower)
     columns.add(number(f"{prefix}upper", "95% to"), upper)
-    columns.add(number(f"{prefix}p", "p", number_format=".3g"), logs.p)
+    columns.add(number(f"{prefix}p", "p", number_format=".3g", zero="<1e-300"), logs.p)
 
 
 def term_in_words(system: System, term: Term) -> str:
