@@ -22,3 +22,8 @@ def log_tail(statistic: float, df: float) -> float:
     for n in range(60, 0, -1):
         fraction = n * (a - n) / (x - a + 2 * n + 1 + fraction)
     return a * math.log(x) - x - math.lgamma(a) - math.log(x - a + 1 + fraction)
+
+
+def likelihood_ratio(bits: float, size: float) -> float:
+    """G² for a difference of entropies, in a sample of this size."""
+    return 2 * size * math.log(2) * bits

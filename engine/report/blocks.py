@@ -143,6 +143,11 @@ class TableBlock:
         return [column for column in self.columns if not column.hidden]
 
     @property
+    def stands_alone(self) -> bool:
+        """Whether CSV and text give it its title, its labels and its caption."""
+        return self.headings in ("both", "distinct")
+
+    @property
     def labels(self) -> list[str]:
         """The visible columns' labels, for CSV and text."""
         if self.headings == "distinct":

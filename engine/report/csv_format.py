@@ -64,7 +64,7 @@ def _rows(block: Block) -> Iterator[list[str]]:
             yield from map(list, block.rows)
         case TableBlock():
             labels = block.barred(block.labels)
-            if block.headings in ("both", "distinct"):
+            if block.stands_alone:
                 yield [block.title]
             yield f"{block.title}:".split(",") if block.headings == "title" else labels
             for row in [*block.rows, block.totals] if block.totals else block.rows:
@@ -72,7 +72,7 @@ def _rows(block: Block) -> Iterator[list[str]]:
             yield from map(block.barred, block.footers)
             if block.headings == "around":
                 yield labels
-            if block.headings in ("both", "distinct") and block.caption:
+            if block.stands_alone and block.caption:
                 yield [block.caption]
 
 

@@ -126,9 +126,8 @@ def _add_table(
 
     table = document.add_table(0, len(numeric), "Light Shading")
     table.autofit = False
-    table._tbl.tblPr.xpath("w:tblLook")[0].attrib.update(
-        {qn("w:noHBand"): "1", qn("w:val"): "0620"}
-    )  # no stripes
+    without_stripes = {qn("w:noHBand"): "1", qn("w:val"): "0620"}
+    table._tbl.tblPr.xpath("w:tblLook")[0].attrib.update(without_stripes)
     labels = [label for label, _ in headings[-1]] if headings else [""] * len(numeric)
     page = document.sections[-1]
     points, widths = _fitted(labels, rows, page.page_width.inches - 2 * _MARGIN)
@@ -141,9 +140,8 @@ def _add_table(
         cells, at = row.cells, 0
         for text, span in line:
             cell = cells[at].merge(cells[at + span - 1]) if span > 1 else cells[at]
-            run = (paragraph := cell.paragraphs[0]).add_run(
-                _plain(text) or "\xa0"
-            )  # or it is taller
+            paragraph = cell.paragraphs[0]
+            run = paragraph.add_run(_plain(text) or "\xa0")  # an empty cell keeps the larger type
             run.font.size, run.bold = Pt(points), heads
             paragraph.paragraph_format.keep_with_next = number <= len(headings) < len(rows)
             if span > 1 or numeric[at]:

@@ -39,7 +39,7 @@ def _lines(block: Block, widths: dict[tuple[str, ...], list[int]]) -> Iterator[s
             yield from ("  ".join(map(str.ljust, row, sizes)).rstrip() for row in block.rows)
         case TableBlock():
             rows = _rows(block)
-            if block.headings in ("title", "both", "distinct"):
+            if block.stands_alone or block.headings == "title":
                 yield f"{block.title}:"
             if block.headings != "title":
                 rows.insert(0, list(_labels(block)))
@@ -48,7 +48,7 @@ def _lines(block: Block, widths: dict[tuple[str, ...], list[int]]) -> Iterator[s
                 cells = zip(block.visible, row, sizes, strict=True)
                 padded = [t.rjust(w) if c.numeric else t.ljust(w) for c, t, w in cells]
                 yield "  ".join(block.barred(padded)).rstrip()
-            if block.headings in ("both", "distinct") and block.caption:
+            if block.stands_alone and block.caption:
                 yield block.caption
 
 

@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from engine.errors import TooLargeError
-from engine.loglinear.chi_square import log_tail
+from engine.loglinear.chi_square import likelihood_ratio, log_tail
 from engine.runtime import limits
 from engine.runtime.arrays import Floats
 
@@ -38,7 +38,7 @@ class Scale:
         return self.statistic(self.reference_entropy - entropy)
 
     def statistic(self, bits: float) -> float:
-        return 2 * self.sample_size * math.log(2) * bits
+        return likelihood_ratio(bits, self.sample_size)
 
     def penalty(self, criterion: str) -> float:
         return 2.0 if criterion == "aic" else math.log(self.sample_size)

@@ -29,7 +29,7 @@ from engine.inference.samples import Samples
 from engine.inference.term_tests import without_term
 from engine.lattice.states.model import StateModel, free_components
 from engine.lattice.states.names import in_order
-from engine.loglinear.chi_square import log_tail
+from engine.loglinear.chi_square import likelihood_ratio, log_tail
 from engine.loglinear.margins import Margins
 from engine.runtime.arrays import Floats
 from engine.search.measures import share
@@ -82,7 +82,7 @@ class IncompleteExaminer:
         tests = []
         for term in in_order(self._system, free_components(components)):
             _, without, fewer = self.fit(without_term(self._system, components, term))
-            statistic = 2 * size * math.log(2) * without_noise(without - entropy)
+            statistic = likelihood_ratio(without_noise(without - entropy), size)
             tests.append(TermTest(term, statistic, df - fewer, log_tail(statistic, df - fewer)))
         passed = [test.term for test in tests if test.log_p <= math.log(ALPHA)]
         claims = Claims(passed, [test.term for test in tests if test.term not in passed])

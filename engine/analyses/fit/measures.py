@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from engine.loglinear.chi_square import log_tail
+from engine.loglinear.chi_square import likelihood_ratio, log_tail
 
 _LARGEST_DF = 10**307
 
@@ -61,7 +61,7 @@ def reference_test(
     """The chi-square tests, from the difference in entropy (`bits`) and X²/N (`pearson`)."""
     if size is None:
         return ReferenceTest(ddf)
-    lr = 2 * size * math.log(2) * without_noise(bits) if ddf else 0.0
+    lr = likelihood_ratio(without_noise(bits), size) if ddf else 0.0
     x2 = size * without_noise(pearson) if ddf else 0.0
     if not with_p:
         return ReferenceTest(ddf, lr, x2=x2 if math.isfinite(x2) else None)

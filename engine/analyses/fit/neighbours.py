@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from engine.data.dataset import Dataset
 from engine.lattice.families import ModelFamily
 from engine.lattice.sets import union
-from engine.lattice.system import Structure
+from engine.lattice.system import Structure, System
+from engine.loglinear.chi_square import likelihood_ratio
 from engine.search.beam import Beam
 from engine.search.plan import Plan
 from engine.search.scorers import scorer_for
@@ -32,21 +33,7 @@ class Neighbour(NamedTuple):
 
 def neighbours(data: Dataset, family: ModelFamily[Any], model: Structure) -> list[Neighbour]:
     """By one level of a search each way. There are none if that would take longer than the fit."""
-    system, used = (
-        family.system,
-        union(x for x in model if family.system.directed or x.bit_count() > 1),
-    )
-    count, used = (
-        len(system.variables),
-        union(x for x in model if x != system.inputs) if system.inputs else used,
-    )
-    candidates = count + used.bit_count() ** 2 // 2 if system.directed else count**2 // 2
-    cells = (
-        min(system.size(used | system.outcome), data.training.total)
-        if system.directed
-        else system.size(used)
-    )
-    if candidates * (cells + 100) * len(model) > _MOST_WORK:
+    if _work(data, family.system, model) > _MOST_WORK:
         return []
     found = []
     for up in (True, False):
@@ -68,6 +55,20 @@ def neighbours(data: Dataset, family: ModelFamily[Any], model: Structure) -> lis
             bits, df = beam.start.entropy - kept.entropy, kept.df - beam.start.df
             found.append(_neighbour(model, kept.model, bits, df, data.training.total))
     return sorted(found, key=lambda each: -each.bic)
+
+
+def _work(data: Dataset, system: System, model: Structure) -> float:
+    count = len(system.variables)
+    if system.inputs:
+        used = union(part for part in model if part != system.inputs)
+    else:
+        used = union(part for part in model if system.directed or part.bit_count() > 1)
+    if system.directed:
+        candidates = count + used.bit_count() ** 2 // 2
+        cells = min(system.size(used | system.outcome), data.training.total)
+    else:
+        candidates, cells = count**2 // 2, system.size(used)
+    return candidates * (cells + 100) * len(model)
 
 
 def neighbours_by(
@@ -92,5 +93,5 @@ def neighbours_by(
 
 def _neighbour(model: Structure, other: Structure, bits: float, df: int, size: float) -> Neighbour:
     term = max({*model} ^ {*other}, key=int.bit_count)
-    gain = 2 * size * math.log(2) * bits
+    gain = likelihood_ratio(bits, size)
     return Neighbour(other, term, term in other, df, abs(gain), gain - df * math.log(size))

@@ -81,21 +81,11 @@ class FitResult(LearnedResult):
         return only_predictor(self.data, self.plan)
 
     def r_files(self) -> dict[str, bytes]:
-        return (
-            of_models(
-                self.study,
-                self.learned_by()[1].models,
-                self.plan.family.state_based,
-                self._checks_in_r,
-            )
-            if not self.options.impossible
-            else of_incomplete(
-                self.study,
-                self.plan,
-                self.options.impossible,
-                [each.measures for each in self.examined],
-            )
-        )
+        if condition := self.options.impossible:
+            fits = [each.measures for each in self.examined]
+            return of_incomplete(self.study, self.plan, condition, fits)
+        models, state_based = self.learned_by()[1].models, self.plan.family.state_based
+        return of_models(self.study, models, state_based, self._checks_in_r)
 
     def _checks_in_r(self, number: int, names: Mapping[str, str]) -> Iterator[str]:
         """Pooled estimates can't be checked, since R gets just one filling of the gaps."""

@@ -103,17 +103,9 @@ def _data(
     study: Study, data: Dataset, missing: str, modelled: Collection[str] | None
 ) -> Iterator[str]:
     unused = set() if modelled is None else {x.name for x in data.variables} - set(modelled)
-    others = [variable.name for place, variable in enumerate(data.variables) if place != data.dv]
-    others = [name for name in others if name not in {*data.adjusted, *data.outcomes}]
-    others = [name for name in others if name not in unused]
-    kind = "candidate predictors" if modelled is None else "predictor" + "s" * (len(others) > 1)
-    outcome = "" if data.dv is None else shorten(data.variables[data.dv].name, _LONGEST_NAME)
-    roles = f"the outcome {outcome} and the {kind}" if outcome else "the variables"
-    if data.outcomes:
-        roles = f"the outcomes {_named(data.outcomes)}, and the {kind}"
+    roles = _roles(data, unused, "candidate predictors" if modelled is None else "")
     cases = study.training.number if study.recipe.sampling_weight else data.training.total
     size = "the function values" if data.function_values else f"{cases:,.10g} cases"
-    roles = f"{roles} {_named(others)}" if others or not outcome else f"the outcome {outcome}"
     yield f"We analysed {size} of {data.name}, with {roles}."
     if not study.verbatim:
         yield from _rows(study)
@@ -133,6 +125,21 @@ def _data(
         if MISSING in variable.states and variable.name not in unused
     ]:
         yield f"A missing value {missing} in {_named(gaps)}."
+
+
+def _roles(data: Dataset, unused: Collection[str], kind: str) -> str:
+    """The outcomes, and the other variables as this `kind`, or else as plain predictors."""
+    apart = {*data.adjusted, *data.outcomes, *unused}
+    others = [
+        x.name for at, x in enumerate(data.variables) if at != data.dv and x.name not in apart
+    ]
+    kind = kind or "predictor" + "s" * (len(others) > 1)
+    if data.outcomes:
+        return f"the outcomes {_named(data.outcomes)}, and the {kind} {_named(others)}"
+    if data.dv is None:
+        return f"the variables {_named(others)}"
+    outcome = f"the outcome {shorten(data.variables[data.dv].name, _LONGEST_NAME)}"
+    return f"{outcome} and the {kind} {_named(others)}" if others else outcome
 
 
 def _design(study: Study) -> Iterator[str]:

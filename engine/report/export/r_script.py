@@ -1,6 +1,5 @@
 """An analysis as data and a script for base R, which ends by checking its numbers against ours."""
 
-import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib.resources import files
 from typing import Any
@@ -15,6 +14,7 @@ from engine.lattice.graph import connected_components, graph_of
 from engine.lattice.sets import members, singles, union
 from engine.lattice.states.model import Component, StateModel, bottom, free_components
 from engine.lattice.system import System
+from engine.loglinear.chi_square import likelihood_ratio
 from engine.loglinear.conditional import ConditionalFitter
 from engine.loglinear.margins import Margins
 from engine.loglinear.neutral import NeutralFitter
@@ -70,7 +70,7 @@ def of_models(
         plainest = tuple(singles(system.free)) if system.inputs else family.bottom
         bits = entropy(bottom(system)) - entropy(family.components(model))
         df = family.df(model) - family.df(plainest)
-        lr = 2 * margins.total * math.log(2) * bits
+        lr = likelihood_ratio(bits, margins.total)
         check = f"check_fit({string(name)}, model, lr = {lr!r}, df = {df})"
         lines += ["", f"model <- {fit}", check, *more(models.index(model), export.names)]
     return {"analysis.R": script(lines), **export.files()}
