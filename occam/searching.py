@@ -61,6 +61,7 @@ class _ReportKeywords(BeamKeywords, total=False):
 class SearchKeywords(_ReportKeywords, total=False):
     models: Models
     inverse_notation: bool
+    impossible: str
 
 
 class StateSearchKeywords(_ReportKeywords, StateKeywords, total=False):

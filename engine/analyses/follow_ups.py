@@ -63,7 +63,8 @@ class ModelOffer:
 @dataclass(frozen=True)
 class FollowUps:
     """`examiner` is the analysis to which the names of models in the report lead. They were
-    `searched_from` that model, unless they were chosen beforehand.
+    `searched_from` that model, unless they were chosen beforehand. Some options are `carried`
+    to it.
 
     `problem` has the fields of an error that the result describes, for its owner to put right.
     """
@@ -73,6 +74,7 @@ class FollowUps:
     model: ModelOffer | None = None
     problem: Mapping[str, Any] | None = None
     searched_from: str | None = "bottom"
+    carried: Mapping[str, Any] = field(default_factory=dict)
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -87,6 +89,7 @@ class FollowUps:
             model,
             stored.get("problem"),
             stored.get("searched_from"),
+            stored.get("carried", {}),
         )
 
 

@@ -43,51 +43,57 @@ def with_time(source: Table, asked: Recipe) -> Recipe:
     time, group = plain.find(asked.time, "time"), asked.group and plain.find(asked.group, "group")
     by = f", by = {quoted(group)}" if group else ""
     order = f', time = {quoted(time)}{by}, step = "{period_of(plain.columns[time])}"'
-    derive = {name: _spelled(text, order) for name, text in asked.derive.items()}
-    conditions = {x: _spelled(getattr(asked, x), order) for x in ("where", "test_where")}
     recipe = replace(
         asked,
-        derive=derive,
-        lags=None,
-        where=conditions["where"],
-        test_where=conditions["test_where"],
+        derive={name: _spelled(text, order) for name, text in asked.derive.items()},
+        where=_spelled(asked.where, order),
+        test_where=_spelled(asked.test_where, order),
     )
-    table = with_formulas(source, derive, [])
+    table = with_formulas(source, recipe.derive, [])
+    lags = _offered(table, recipe, time, asked.lags) if asked.lags else {}
+    derive = {**recipe.derive, **{name: _spelled(name, order) for name in lags}}
+    return _with_lags(table, replace(recipe, derive=derive, lags=None), lags)
 
-    def real(names: Iterable[str]) -> list[str]:
-        return [name for name in names if table.lookup(name) or not is_lag(name)]
 
-    lags: dict[str, str] = {}
-    if asked.lags:
-        roles = {option: getattr(asked, option) for option in SINGLE_ROLES.values()}
-        roles |= {x: real(getattr(asked, x)) for x in ("ignore", "keep", "adjust", "outcomes")}
-        listed = (
-            None if asked.iv is None else [x for x in real(asked.iv) if x not in asked.predicted]
-        )
-        # The time stands in for a predictor, since a series may have none but its own lags.
-        roles |= {"time": None, "iv": listed and [*listed, time], "keep": [*roles["keep"], time]}
-        roles["iv"] = [time] if listed == [] else roles["iv"]
-        first = Recipe(**roles, derive=derive, bins={EVERY_NUMERIC: "none"})
-        names = [name for name in settle(table, first, [], []).variables if name != time]
-        if len(names) * asked.lags > limits.FORMULAS:
-            raise TooLargeError(f"The limit is {limits.FORMULAS:,} lags in all.", option="lags")
-        lags = {x: own for x, own in lags_of(names, asked.lags).items() if not table.lookup(x)}
+def _real(table: Table, names: Iterable[str]) -> list[str]:
+    """The names less those of lags that are not columns yet."""
+    return [name for name in names if table.lookup(name) or not is_lag(name)]
+
+
+def _offered(table: Table, recipe: Recipe, time: str, count: int) -> dict[str, str]:
+    """The new lags of the variables that would be in use without them."""
+    roles = {option: getattr(recipe, option) for option in SINGLE_ROLES.values()}
+    roles |= {x: _real(table, getattr(recipe, x)) for x in ("ignore", "keep", "adjust", "outcomes")}
+    # The time stands in for a predictor, since a series may have none but its own lags.
+    roles |= {"time": None, "keep": [*roles["keep"], time]}
+    if recipe.iv is not None:
+        roles["iv"] = [*(x for x in _real(table, recipe.iv) if x not in recipe.predicted), time]
+    unlagged = Recipe(**roles, derive=recipe.derive, bins={EVERY_NUMERIC: "none"})
+    names = [name for name in settle(table, unlagged, [], []).variables if name != time]
+    if len(names) * count > limits.FORMULAS:
+        raise TooLargeError(f"The limit is {limits.FORMULAS:,} lags in all.", option="lags")
+    return {lag: name for lag, name in lags_of(names, count).items() if not table.lookup(lag)}
+
+
+def _with_lags(table: Table, recipe: Recipe, lags: Mapping[str, str]) -> Recipe:
+    """A lag is binned and merged as its variable is. Settings of lags that are gone go too."""
+
+    def exists(name: str) -> bool:
+        return name in lags or bool(_real(table, [name]))
 
     def inherited(settings: Mapping[str, Setting]) -> dict[str, Setting]:
-        """A lag is binned and merged as its variable is. Settings of lags that are gone go too."""
         own = {table.lookup(x) or x: value for x, value in settings.items()}
         of_lags = {lag: own[name] for lag, name in lags.items() if name in own}
-        return of_lags | {x: own[x] for x in own if x in lags or real([x])}
+        return of_lags | {name: value for name, value in own.items() if exists(name)}
 
-    added = [name for name in lags if name not in asked.ignore]
+    added = [name for name in lags if name not in recipe.ignore]
     return replace(
         recipe,
-        derive=derive | {name: _spelled(name, order) for name in lags},
-        iv=None if asked.iv is None else [*real(asked.iv), *added],
-        ignore=[name for name in asked.ignore if name in lags or real([name])],
-        bins=inherited(asked.bins),
-        merge=inherited(asked.merge),
-        pool=inherited(asked.pool),
+        iv=None if recipe.iv is None else [*_real(table, recipe.iv), *added],
+        ignore=list(filter(exists, recipe.ignore)),
+        bins=inherited(recipe.bins),
+        merge=inherited(recipe.merge),
+        pool=inherited(recipe.pool),
     )
 
 

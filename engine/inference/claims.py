@@ -3,11 +3,12 @@
 import math
 from collections.abc import Callable, Collection, Sequence
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from engine.data.recipe_syntax import Bins
 from engine.data.study import Study
-from engine.inference.term_tests import TermTester, is_implied, without_term
+from engine.inference.samples import Samples
+from engine.inference.term_tests import is_implied, without_term
 from engine.lattice.families import ModelFamily
 from engine.lattice.sets import members, singles, union
 from engine.lattice.states.model import Component, StateModel, free_components
@@ -20,6 +21,17 @@ _MOST_PARTS_TESTED = 500
 
 LogCritical = Callable[[Component], float]
 """The log of the p that a term must reach."""
+
+
+class Comparison(Protocol):
+    def passes(self, log_critical: float) -> bool: ...
+
+
+class Tester(Protocol):
+    samples: Samples
+    system: System
+
+    def compare(self, model: StateModel, term: Component, known: int = 0) -> Comparison: ...
 
 
 class Claims(NamedTuple):
@@ -74,7 +86,7 @@ def layered(system: System, state_based: bool, screened_out: int = 0) -> LogCrit
 
 
 def find_claims(
-    tester: TermTester,
+    tester: Tester,
     model: StateModel,
     log_critical: LogCritical,
     start: StateModel = frozenset(),
@@ -151,9 +163,7 @@ def _prices_of_coding(study: Study) -> dict[int, float]:
     return prices
 
 
-def claims_of_search(
-    tester: TermTester, family: ModelFamily[Any], model: Any, start: Any
-) -> Claims:
+def claims_of_search(tester: Tester, family: ModelFamily[Any], model: Any, start: Any) -> Claims:
     """What may be claimed of a model that a search from `start` chose.
 
     The search kept the unconfirmed predictors that flatter the others, so a term must pass without
@@ -178,7 +188,7 @@ def claims_of_search(
         flattered |= failed
 
 
-def _is_vast(tester: TermTester, term: Component) -> bool:
+def _is_vast(tester: Tester, term: Component) -> bool:
     cells = tester.system.size(term.variables)
     many = (term.variables & tester.system.free).bit_count() > _MOST_VARIABLES
     return many and not term.pins and cells * 4 * FEW_CASES > tester.samples.margins.total

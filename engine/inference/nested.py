@@ -23,7 +23,7 @@ _FEW_UNITS = 10  # in a cell of a term, whose own residuals then understate its 
 _TABLES_FOR_DESIGN = 5  # of the imputations, whose design effects are averaged
 _THIN_SHARE = 0.2  # of cells with few expected cases (Cochran 1954)
 _MOST_BIAS = 0.25  # of the statistic's mean, in standard deviations
-_MOST_INFLATION = 1.5  # of the statistic's mean by thin cells, which is 2 ln 2 for single cases
+MOST_INFLATION = 1.5  # of the statistic's mean by thin cells, which is 2 ln 2 for single cases
 _FEW_PARAMETERS = 12
 _EXCEEDANCES, _FEWEST_DRAWS, _DRAWS_IF_CLEAR, _MOST_DRAWS = 50, 39, 99, 1999
 _CLEAR = math.log(1e-6)
@@ -45,6 +45,16 @@ class TermTest(NamedTuple):
     log_p: float
     thin: bool = False
     draws: int = 0
+
+
+def are_thin(expected: Floats, df: int) -> bool:
+    """Whether χ² can't be trusted, by the cases that the null expects in a term's cells.
+
+    Each cell adds about 1/(6m) to the statistic's mean (Williams 1976, Biometrika 63).
+    """
+    bias = (1 / (6 * np.maximum(expected, 1))).sum()
+    few = (expected < limits.FEW_CASES).mean()
+    return bool(few > _THIN_SHARE or bias > _MOST_BIAS * math.sqrt(2 * df))
 
 
 class Nested:
@@ -85,7 +95,7 @@ class Nested:
         """
         if self.table.totals:
             return bool(self.df) and self._rao_scott(self.table.totals, True).log_p <= log_critical
-        if log_tail(self.statistic / _MOST_INFLATION, self._nominal_df) <= log_critical:
+        if log_tail(self.statistic / MOST_INFLATION, self._nominal_df) <= log_critical:
             return self._nominal_df > 0
         df = self.df if self._nominal_df <= _FEW_PARAMETERS and self.statistic > 3 else 0
         if log_tail(self.statistic, df or self._nominal_df) > log_critical:
@@ -109,20 +119,13 @@ class Nested:
 
     @cached_property
     def is_thin(self) -> bool:
-        """Whether χ² can't be trusted, by the cases that the null expects in the term's cells.
-
-        Each cell adds about 1/(6m) to the statistic's mean (Williams 1976, Biometrika 63).
-        """
         table = self.table
         if not table.has_counts and not table.totals:
             return False
         cells = table.cells(self.term) + 1  # a pinned term has the other rows as one more cell
         fitted = self._null_fit * table.sizes[:, None]
-        expected = np.array([np.bincount(cells, column) for column in fitted.T])
-        expected = expected[:, np.bincount(cells) > 0]
-        bias = (1 / (6 * np.maximum(expected, 1))).sum()
-        few = (expected < limits.FEW_CASES).mean()
-        return bool(few > _THIN_SHARE or bias > _MOST_BIAS * math.sqrt(2 * self.df))
+        expected = np.array([np.bincount(cells, column) for column in fitted.T], float)
+        return are_thin(expected[:, np.bincount(cells) > 0], self.df)
 
     def _rao_scott(self, totals: Totals, cautious: bool) -> TermTest:
         effects = self.design_effects(cautious)
@@ -149,7 +152,7 @@ class Nested:
             if cautious or separated or self.is_thin or self._has_few_units(totals):
                 null = rao_scott.design_effects(full, reduced, table.sizes, self._null_fit, totals)
                 effects = np.maximum(effects, null) if len(effects) == len(null) else null
-        return np.maximum(effects, 1) * _MOST_INFLATION if self.is_thin else effects
+        return np.maximum(effects, 1) * MOST_INFLATION if self.is_thin else effects
 
     def residual_df(self, totals: Totals) -> float:
         return totals.residual_df(self.table.rank(self._full) or 1)
@@ -172,7 +175,7 @@ class Nested:
         is, the tail is that of a χ² scaled to the draws. A model too large to fit so often gets the
         tail of a χ² scaled by the most that thin cells can add, and no draws.
         """
-        cautious = log_tail(observed / _MOST_INFLATION, self.df)
+        cautious = log_tail(observed / MOST_INFLATION, self.df)
         most = min(_MOST_DRAWS, _WORK_OF_DRAWS // (self.table.counts.size * len(self._full) ** 2))
         if most < _FEWEST_DRAWS:
             return cautious, 0

@@ -7,6 +7,7 @@ outcome has just one, whose states are all the cells.
 from functools import cached_property
 
 import numpy as np
+from scipy.special import softmax
 
 from engine.inference.design import Totals
 from engine.inference.rubin import NO_LIMIT
@@ -42,7 +43,7 @@ class Regression:
     def solved(cls, design: Floats, counts: Floats, totals: Totals | None = None) -> "Regression":
         """The regression whose fit is not known yet."""
         values = likeliest_values(design, counts, np.zeros(design.shape[2]))
-        return cls(design, counts, shares_of(design @ values), totals)
+        return cls(design, counts, softmax(design @ values, axis=1), totals)
 
     @cached_property
     def covariance(self) -> Floats:
@@ -72,27 +73,6 @@ class Regression:
         found: Floats = np.maximum(0, (gradients @ self.covariance * gradients).sum(axis=1))
         return found
 
-    @cached_property
-    def predicting(self) -> tuple[Floats, Floats]:
-        """Coefficients that give the fit, and the directions in which they are arbitrary.
-
-        Under separation some are very large, as they are in R.
-        """
-        solved = self.parameters
-        if self.fitted.all():
-            return solved.values, solved.undetermined
-        every = _centred(self.design, np.full(self.fitted.shape, 1 / self.fitted.shape[1]))
-        flat = every.reshape(-1, every.shape[2])
-        arbitrary = Parameters(flat, np.zeros(len(flat)), np.ones(len(flat))).undetermined
-        return likeliest_values(self.design, self.counts, solved.values), arbitrary
-
-
-def shares_of(logs: Floats) -> Floats:
-    """Each row's shares, from their logs plus any constant."""
-    odds = np.exp(logs - logs.max(axis=1, keepdims=True))
-    shares: Floats = odds / odds.sum(axis=1, keepdims=True)
-    return shares
-
 
 def _centred(design: Floats, shares: Floats) -> Floats:
     centred: Floats = design - shares[:, None, :] @ design
@@ -103,11 +83,9 @@ def likeliest_values(design: Floats, counts: Floats, start: Floats) -> Floats:
     """Newton's method, with steps that are short enough not to overshoot."""
     values, sizes = start.copy(), counts.sum(axis=1, keepdims=True)
     for _ in range(_MOST_STEPS):
-        shares = shares_of(design @ values)
-        scores, expected = (
-            _centred(design, shares).reshape(-1, len(values)),
-            (sizes * shares).ravel(),
-        )
+        shares = softmax(design @ values, axis=1)
+        scores = _centred(design, shares).reshape(-1, len(values))
+        expected = (sizes * shares).ravel()
         gradient = (counts.ravel() - expected) @ scores
         information = scores.T * expected @ scores
         information += np.eye(len(values)) * 1e-13 * (1 + information.trace())

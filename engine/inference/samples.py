@@ -55,14 +55,15 @@ class Samples:
 
         A case that had none of the variables is left out, since it would add only noise.
         """
-        if variables & self.imputed and (imputation := self.study.imputation):
+        if variables & self.imputed and self.study.imputation:
             weights = self.study.view.training.weights
             every = [
-                Sample(x.on(variables), weights, np.arange(len(weights))) for x in self._tables
+                Sample(x.on(variables), weights, np.arange(len(weights)))
+                for x in self.imputed_tables
             ]
             if variables & ~self.imputed:
                 return every
-            has_some = np.logical_or.reduce(list(map(imputation.complete, singles(variables))))
+            has_some = self.having_some(variables)
             return [sample.where(has_some) for sample in every]
         return [self._rows(variables) if self.design else Sample(*self.margins.table(variables))]
 
@@ -77,9 +78,15 @@ class Samples:
             used &= self.study.view.training.codes[place] != gap
         return sample.where(used)
 
+    def having_some(self, variables: int) -> Flags:
+        """The cases that had at least one of these variables, before any was imputed."""
+        assert self.study.imputation, "otherwise all had"
+        complete = list(map(self.study.imputation.complete, singles(variables)))
+        return np.asarray(np.any(complete, axis=0))
+
     @property
     def imputations(self) -> int:
-        return len(self._tables) if self.imputed else 0
+        return len(self.imputed_tables) if self.imputed else 0
 
     @property
     def complete_cases(self) -> int:
@@ -100,7 +107,7 @@ class Samples:
         return Sample(cells, rows.weights, np.arange(len(rows.weights)))
 
     @cached_property
-    def _tables(self) -> list[Cells]:
+    def imputed_tables(self) -> list[Cells]:
         assert self.study.imputation, "only then is anything imputed"
         tables = self.study.imputation.tables(self._components)
         return [Cells(self._variables, codes) for codes in tables]

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any, Generic, TypeVar
 
@@ -67,6 +67,9 @@ class StructureLattice(Lattice[Structure]):
 
     def df(self, model: Structure) -> int:
         return self._df(model)
+
+    def df_changes(self, model: Structure, moves: Sequence[Any], up: bool) -> list[int]:
+        return self.going[up].df_changes(model, moves)
 
     def adjacent(self, model: Structure, up: bool) -> Iterator[Structure]:
         neighbourhood = self._unvisited[up]

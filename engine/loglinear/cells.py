@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.lattice.sets import members, singles
 from engine.lattice.states.model import Component
+from engine.lattice.system import System
 from engine.loglinear.groups import Grouping, number_together, one_group, refine
 from engine.runtime.arrays import Codes, Flags, Ids, Ints
 
@@ -48,3 +49,9 @@ class Cells:
         states = self.on(table.variables).states
         found = number_together(table.states, states, widths[members(table.variables)])[1]
         return np.minimum(found, len(table))
+
+
+def every_cell(system: System, variables: int) -> Cells:
+    """All the combinations of these variables' states. The last varies fastest."""
+    shape = [system.cardinalities[place] for place in members(variables)]
+    return Cells(variables, np.indices(shape, np.uint16).reshape(len(shape), -1))

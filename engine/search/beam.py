@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from engine.lattice.lattices import Lattice, StateLattice, StructureLattice
+from engine.lattice.lattices import Lattice
 from engine.loglinear.chi_square import log_tail
 from engine.search.chordal import LinkQueue
 from engine.search.levels import Kept, Level, Point
@@ -19,11 +19,6 @@ from engine.search.scoring import Fitted, Scorer
 from engine.search.screening import Announce, Chosen, Observer, Screening
 from engine.search.states.screening import StateScreening
 from engine.search.structure_screening import StructureScreening
-
-_SCREENINGS: dict[type, type[Screening[Any, Any]]] = {
-    StructureLattice: StructureScreening,
-    StateLattice: StateScreening,
-}
 
 
 class Beam:
@@ -55,7 +50,9 @@ class Beam:
         self.levels: list[Level] = []
         self._parents = [Chosen(start, df, [])]
         self._earlier, self._adopted = [plan.start], False
-        self._screening: Callable[..., Screening[Any, Any]] = _SCREENINGS[type(lattice)]
+        self._screening: Callable[..., Screening[Any, Any]] = (
+            StateScreening if family.state_based else StructureScreening
+        )
         if LinkScreening.suits(plan) and isinstance(scorer, LooplessScorer) and not observer:
             queue = LinkQueue(scorer, self.scale, plan.sort_by)
             queue.start_at(plan.start)

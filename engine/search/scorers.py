@@ -6,10 +6,12 @@ from engine.data.dataset import Dataset
 from engine.loglinear.classification import Classifier
 from engine.loglinear.conditional import ConditionalFitter
 from engine.loglinear.directed import DirectedFitter
+from engine.loglinear.incomplete import IncompleteFitter
 from engine.loglinear.margins import Margins
 from engine.loglinear.neutral import NeutralFitter
 from engine.loglinear.solver import Accuracy
 from engine.search.directed_scoring import DirectedScorer
+from engine.search.incomplete import Incomplete, IncompleteScorer
 from engine.search.neutral_scoring import ChainScorer, LooplessScorer, TermScorer
 from engine.search.plan import Plan
 from engine.search.scoring import Scorer
@@ -19,6 +21,8 @@ from engine.search.states.scoring import DirectedStateScorer, NeutralStateScorer
 def scorer_for(data: Dataset, plan: Plan) -> Scorer[Any, Any]:
     margins = Margins(data, plan.system)
     accuracy = Accuracy.wanted(data.settings, margins.total)
+    if isinstance(plan.family, Incomplete):
+        return IncompleteScorer(IncompleteFitter(plan.family.possible, margins, accuracy))
     if data.dv is None:
         neutral = NeutralFitter(margins, accuracy)
         if plan.family.state_based:

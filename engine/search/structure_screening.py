@@ -27,7 +27,8 @@ class StructureScreening(Screening[StructureLattice, Scorer[Structure, Neighbour
         added: list[int] = []  # each one's DF, less the reference's
         for parent, moves in zip(self.parents, candidates.moves, strict=True):
             before = parent.df - self.scale.reference_df
-            added += [before + df for df in neighbourhood.df_changes(parent.fitted.model, moves)]
+            changes = self.lattice.df_changes(parent.fitted.model, moves, self.plan.up)
+            added += [before + df for df in changes]
         self.scale.check_df(self.scale.reference_df + max(added))
         self._added, self._roughly_added = added, np.array(added, np.float64)
         self._scores = np.full(self.candidates, np.nan)

@@ -42,7 +42,10 @@ class Likelihood(Protocol):
 
 
 def softmax(log_odds: Floats) -> Floats:
-    """Probabilities, from an array whose first index is the outcome's state."""
+    """Probabilities, from an array whose first index is the outcome's state.
+
+    Unlike SciPy's it makes just one array, and this is in the inner loop.
+    """
     odds: Floats = log_odds - log_odds.max(axis=0)
     np.exp(odds, out=odds)
     odds /= odds.sum(axis=0)

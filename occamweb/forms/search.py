@@ -21,7 +21,8 @@ class SearchForm(DatasetForm):
     page: ClassVar = {
         IN_SIGHT: [Fieldset(["models", "width", "levels"])],
         "More search settings": [
-            Fieldset([*STEERING, "effort", "bootstrap", "alpha_threshold", "functionvalues"])
+            Fieldset([*STEERING, "effort", "bootstrap", "alpha_threshold"]),
+            Fieldset(["impossible", "functionvalues"]),
         ],
         "Report settings": [*_TABLE, Fieldset(["inverse_notation", *OUTPUT], "Output")],
     }

@@ -32,6 +32,7 @@ def fit(request: HttpRequest, job_id: UUID, number: int) -> HttpResponse:
     if not analysis or not report or not 1 <= number <= len(report.models):
         raise Http404
     options = {"models": report.models[number - 1], "searched_from": job.follow_ups.searched_from}
+    options |= job.follow_ups.carried
     if job.analysis == analysis:  # a model one term away keeps the settings
         options = job.request["options"] | {"models": options["models"]}
     form = _form(request, job, analysis, options)

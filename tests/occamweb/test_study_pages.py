@@ -1,12 +1,14 @@
 """In Chromium: whole studies, from the file to the document."""
 
 import io
+import re
 from pathlib import Path
 
 import docx
 import pytest
 from playwright.sync_api import expect
 
+from tests.effect_cases import mobility
 from tests.occamweb.browsing import attach, send
 
 pytestmark = pytest.mark.slow
@@ -84,3 +86,16 @@ def test_two_outcomes_are_searched_fitted_and_predicted(page, site):
     attach(page, "New cases", (EXAMPLES / "newcomers.csv").read_text(), "new.csv")
     send(page, "Predict")
     expect(page.locator("#answer h2")).to_contain_text("was predicted for 40 rows")
+
+
+def test_impossible_cells_go_from_a_search_to_its_fit(page, site):
+    page.goto(f"{site}/search/")
+    attach(page, "Data File", mobility().to_csv(index=False), "mobility.csv")
+    page.get_by_text("More search settings").click()
+    page.get_by_label("Impossible Cells").fill("father == son")
+    send(page, "Search")
+    page.get_by_role("button", name="Continue to").click()
+    expect(page.locator("#answer h2")).to_have_text("Associations link father and son.")
+    page.get_by_role("link", name="FatherSon:Era").first.click()
+    expect(page).to_have_title(re.compile("Fit of"))
+    expect(page.get_by_text("Cells that are left out as impossible: 10")).to_be_visible()

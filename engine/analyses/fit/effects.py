@@ -6,7 +6,7 @@ predictors taken as fixed.
 """
 
 from collections.abc import Sequence
-from itertools import product
+from itertools import compress, product
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ from engine.lattice.system import System
 from engine.runtime.arrays import Floats
 
 _CERTAIN = 1e-7  # a risk so near 0 or 1 comes of separation, and has no interval
+_NO_VARIANCE = 1e-18  # so does one of cases whose risks are each 0 or 1
 
 
 class Standardised(NamedTuple):
@@ -33,10 +34,14 @@ class Standardised(NamedTuple):
 
 
 class Trend(NamedTuple):
-    """The log odds ratio for each step of an ordered predictor, by outcome but the baseline."""
+    """The log odds ratio for each step of an ordered predictor, by outcome but the baseline.
+
+    For each of those, `scores` has the states that it rests on.
+    """
 
     place: int
     slopes: Pooled
+    scores: Sequence[dict[int, float]]
 
 
 class JointRisks(NamedTuple):
@@ -48,35 +53,34 @@ class JointRisks(NamedTuple):
 
 def standardised(fits: Sequence[Logits], place: int, states: int, reference: int) -> Standardised:
     """`fits` has one regression, or one for each imputation."""
-    every, values, variances = [], [], []
-    for fit in fits:
-        risks, gradients = map(
-            np.array, zip(*(fit.standardised(((place, x),)) for x in range(states)), strict=True)
-        )
-        every.append(risks)
-        inner = np.where((risks < _CERTAIN) | (risks > 1 - _CERTAIN), np.nan, risks)
-        of_logs, certain = (
-            gradients / inner[..., None],
-            np.isnan(inner) | np.isnan(inner[reference]),
-        )
-        values.append(
-            [
-                np.log(inner / (1 - inner)),
-                np.log(inner / inner[reference]),
-                risks - risks[reference],
-            ]
-        )
-        differences = np.where(certain[..., None], np.nan, gradients - gradients[reference])
-        slopes = np.array(
-            [of_logs / (1 - inner[..., None]), of_logs - of_logs[reference], differences]
-        )
-        variances.append(
-            fit.regression.variances(slopes.reshape(-1, slopes.shape[-1])).reshape(
-                slopes.shape[:-1]
-            )
-        )
+    risks, values, variances = zip(
+        *(_on_three_scales(x, place, states, reference) for x in fits), strict=True
+    )
     whole = pooled(np.array(values), np.array(variances), min(x.regression.df for x in fits))
-    return Standardised(place, reference, np.mean(every, axis=0), *map(Pooled, *whole))
+    return Standardised(place, reference, np.mean(risks, axis=0), *map(Pooled, *whole))
+
+
+def _on_three_scales(
+    fit: Logits, place: int, states: int, reference: int
+) -> tuple[Floats, Floats, Floats]:
+    """The risks; their log odds, log ratios and differences; and the variances of those."""
+    each = [fit.standardised(((place, state),)) for state in range(states)]
+    risks, gradients = map(np.array, zip(*each, strict=True))
+    inner = np.where((risks < _CERTAIN) | (risks > 1 - _CERTAIN), np.nan, risks)
+    values = [
+        np.log(inner / (1 - inner)),
+        np.log(inner / inner[reference]),
+        risks - risks[reference],
+    ]
+    of_logs = gradients / inner[..., None]
+    is_certain = np.isnan(inner) | np.isnan(inner[reference])
+    of_differences = np.where(is_certain[..., None], np.nan, gradients - gradients[reference])
+    slopes = np.array(
+        [of_logs / (1 - inner[..., None]), of_logs - of_logs[reference], of_differences]
+    )
+    variances = fit.regression.variances(slopes.reshape(-1, slopes.shape[-1]))
+    variances = np.where(variances > _NO_VARIANCE, variances, np.nan)
+    return risks, np.array(values), variances.reshape(slopes.shape[:-1])
 
 
 def joint_risks(fits: Sequence[Logits], system: System, variables: int) -> JointRisks:
@@ -103,18 +107,17 @@ def trend(fits: Sequence[Logits], place: int, scores: dict[int, float]) -> Trend
 
     others = [state for state in scores if state != first]
     contrasts = np.array([effect(state) - effect(first) for state in others])
-    steps, found = np.array([scores[x] - scores[first] for x in others]), []
-    for fit in fits:
-        for outcome in np.eye(outcomes):
-            combinations = np.kron(outcome, contrasts).astype(np.float64)
-            values = fit.regression.estimates(combinations)[0]
-            used = combinations[known := ~np.isnan(values)]
-            weights = np.linalg.pinv(used @ fit.regression.covariance @ used.T) @ steps[known]
-            precision = weights @ steps[known]
-            found.append(
-                (weights @ values[known] / precision, 1 / precision)
-                if precision > 0
-                else (np.nan, np.nan)
-            )
-    values, variances = np.array(found).reshape(len(fits), outcomes, 2).transpose(2, 0, 1)
-    return Trend(place, pooled(values, variances, min(x.regression.df for x in fits)))
+    steps = np.array([scores[x] - scores[first] for x in others])
+    values, variances = np.full((2, len(fits), outcomes), np.nan)
+    used = [{first: scores[first]} for _ in range(outcomes)]
+    for (number, fit), outcome in product(enumerate(fits), range(outcomes)):
+        combinations = np.kron(np.eye(outcomes)[outcome], contrasts).astype(np.float64)
+        logs = fit.regression.estimates(combinations)[0]
+        known = ~np.isnan(logs)
+        used[outcome] |= {x: scores[x] for x in compress(others, known)}
+        covariance = combinations[known] @ fit.regression.covariance @ combinations[known].T
+        weights = np.linalg.pinv(covariance) @ steps[known]
+        if (precision := weights @ steps[known]) > 0:
+            values[number, outcome] = weights @ logs[known] / precision
+            variances[number, outcome] = 1 / precision
+    return Trend(place, pooled(values, variances, min(x.regression.df for x in fits)), used)

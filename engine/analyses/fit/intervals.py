@@ -3,7 +3,7 @@
 Under a design the variances are sandwich estimates, as in R's svyglm. Imputations are pooled.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -31,14 +31,16 @@ _WORK_OF_RISKS = 2_000_000_000  # states, times the entries of all the designs
 class Logistic:
     """The terms' log odds ratios, for each of the `outcomes` in turn against the `baseline`.
 
-    A value is NaN if it is not estimable. `crude` has those of each predictor alone, and `complete`
-    those of the cases with no gaps, if any were imputed. With two outcomes, `rows` has the log odds
-    of each row of the model's table.
+    `references` has the state of each variable that the others are compared with. A value is NaN
+    if it is not estimable. `crude` has those of each predictor alone, and `complete` those of the
+    cases with no gaps, if any were imputed. With two outcomes, `rows` has the log odds of each row
+    of the model's table.
     """
 
     terms: Sequence[Term]
     outcomes: Sequence[int]
     baseline: int
+    references: Sequence[int]
     coefficients: Pooled
     crude: Pooled | None
     complete: Pooled | None
@@ -66,78 +68,98 @@ def estimated(
     names_outcomes = outcomes > 2 and any(each.state(dv) is not None for each in model)
     if outcomes < 2 or names_outcomes or not has_intercept:
         return Estimates(risks, None)
-    return Estimates(risks, _logistic(tester, plan, table))
+    return Estimates(risks, _Regressions(tester, plan, table).logistic())
 
 
-def _logistic(tester: TermTester, plan: FitPlan, table: Conditional) -> Logistic | None:
-    samples, system, model = tester.samples, tester.system, table.fit.model
-    dv, references = system.dv or 0, references_of(samples.margins, plan.baselines)
-    outcomes, positive = system.cardinalities[dv], plan.outcome.positive
-    baseline = plan.baselines.get(
-        dv, references[dv] if plan.outcome.negative is None else plan.outcome.negative
-    )
-    baseline = baseline if positive is None else 1 - positive
-    terms = indicators(system, model, references)
-    size = len(terms) * (outcomes - 1)
-    if not terms or not can_solve(len(table.rows) * (outcomes - 1), size):
-        return None
+class _Regressions:
+    """The regression of a model, and those of its predictors alone."""
 
-    def fits_of(
-        own: StateModel, own_terms: Sequence[Component], variables: int, known: int = 0
+    def __init__(self, tester: TermTester, plan: FitPlan, table: Conditional) -> None:
+        self._tester, self._system, self._rows = tester, tester.system, table.rows
+        self._model, self._dv = table.fit.model, tester.system.dv or 0
+        self._outcomes = self._system.cardinalities[self._dv]
+        self._references = references_of(tester.samples.margins, plan.baselines)
+        self._terms = indicators(self._system, self._model, self._references)
+        positive, negative = plan.outcome.positive, plan.outcome.negative
+        if positive is not None:
+            self._baseline = 1 - positive
+        elif negative is None or self._dv in plan.baselines:
+            self._baseline = self._references[self._dv]
+        else:
+            self._baseline = negative
+
+    def logistic(self) -> Logistic | None:
+        samples, system, rows, terms = self._tester.samples, self._system, self._rows, self._terms
+        logits = self._outcomes - 1
+        if not terms or not can_solve(len(rows) * logits, len(terms) * logits):
+            return None
+        fits, complete = self._fits(self._model, list(terms), rows.variables), None
+        if samples.imputed and samples.complete_cases:
+            complete = _pooled(
+                self._fits(self._model, list(terms), rows.variables, samples.imputed)
+            )
+        affordable = _WORK_OF_RISKS / (len(fits) * len(rows) * len(terms) * logits * self._outcomes)
+        return Logistic(
+            terms=described(system, terms, self._references),
+            outcomes=[state for state in range(self._outcomes) if state != self._baseline],
+            baseline=self._baseline,
+            references=self._references,
+            coefficients=_pooled(fits),
+            crude=self._crude(),
+            complete=complete,
+            rows=_pooled(fits, design_of(rows, terms)) if logits == 1 else None,
+            standardised=self._standardised(fits, affordable),
+            joint_risks=self._joint_risks(fits, affordable),
+            trends=list(self._trends(fits)),
+        )
+
+    def _fits(
+        self, model: StateModel, terms: Sequence[Component], variables: int, known: int = 0
     ) -> list[Logits]:
-        tables = tester.each_table(variables | 1 << dv, dv, known)
-        return [Logits(each, own, own_terms, outcomes, baseline) for each in tables]
+        tables = self._tester.each_table(variables | 1 << self._dv, self._dv, known)
+        return [Logits(each, model, terms, self._outcomes, self._baseline) for each in tables]
 
-    predictors, free = table.rows.variables, free_components(model)
-    fits = fits_of(model, list(terms), predictors)
-    crude = np.full((3, outcomes - 1, len(terms)), np.nan)
-    for place in members(predictors) if predictors.bit_count() > 1 else ():
-        alone = frozenset([Component(1 << place | 1 << dv)])
-        own = list(indicators(system, alone, references))
-        if shared := [x for x in own if x.pins and terms.get(x) and _is_alone(place, free, dv)]:
-            found = np.reshape(_pooled(fits_of(alone, own, 1 << place)), (3, outcomes - 1, -1))
-            crude[:, :, list(map(list(terms).index, shared))] = found[
-                :, :, list(map(own.index, shared))
-            ]
-    has_complete = samples.imputed and samples.complete_cases
-    states = sum(system.cardinalities[place] for place in members(predictors))
-    work = len(fits) * len(table.rows) * size * outcomes
-    drawn = [
-        x.variables & system.free for x in free if (x.variables & system.free).bit_count() in (2, 3)
-    ]
-    drawn = [
-        x
-        for x in dict.fromkeys(drawn)
-        if system.size(x) <= min(_MOST_CELLS_DRAWN, _WORK_OF_RISKS / work)
-    ]
-    whole = [
-        at
-        for at in members(predictors)
-        if Component(1 << at | 1 << dv) in model and _is_alone(at, free, dv)
-    ]
-    ordered = {at: scores_of(samples.study, system.variables[at]) for at in whole}
-    return Logistic(
-        terms=described(system, terms, references),
-        outcomes=[state for state in range(outcomes) if state != baseline],
-        baseline=baseline,
-        coefficients=_pooled(fits),
-        crude=None if np.isnan(crude[2]).all() else Pooled(*crude.reshape(3, -1)),
-        complete=_pooled(fits_of(model, list(terms), predictors, samples.imputed))
-        if has_complete
-        else None,
-        rows=_pooled(fits, design_of(table.rows, terms)) if outcomes == 2 else None,
-        standardised=[
-            effects.standardised(fits, place, system.cardinalities[place], references[place])
-            for place in (members(predictors) if states * work <= _WORK_OF_RISKS else ())
-        ],
-        joint_risks=[effects.joint_risks(fits, system, each) for each in drawn[:_MOST_DRAWN]],
-        trends=[effects.trend(fits, at, scores) for at, scores in ordered.items() if scores],
-    )
+    def _crude(self) -> Pooled | None:
+        terms, predictors = list(self._terms), self._rows.variables
+        crude = np.full((3, self._outcomes - 1, len(terms)), np.nan)
+        for place in filter(
+            self._is_alone, members(predictors) if predictors.bit_count() > 1 else ()
+        ):
+            alone = frozenset([Component(1 << place | 1 << self._dv)])
+            own = list(indicators(self._system, alone, self._references))
+            if shared := [term for term in own if term.pins and self._terms.get(term)]:
+                found = np.reshape(_pooled(self._fits(alone, own, 1 << place)), (3, -1, len(own)))
+                crude[..., list(map(terms.index, shared))] = found[
+                    ..., list(map(own.index, shared))
+                ]
+        return None if np.isnan(crude[2]).all() else Pooled(*crude.reshape(3, -1))
 
+    def _standardised(
+        self, fits: Sequence[Logits], affordable: float
+    ) -> list[effects.Standardised]:
+        """Each predictor's risks, if their states are no more than are `affordable`."""
+        states = {x: self._system.cardinalities[x] for x in members(self._rows.variables)}
+        if sum(states.values()) > affordable:
+            return []
+        return [effects.standardised(fits, x, states[x], self._references[x]) for x in states]
 
-def _is_alone(place: int, components: Sequence[Component], dv: int) -> bool:
-    """Whether a predictor interacts with no other, so that its odds ratios hold throughout."""
-    return all(x.variables == 1 << place | 1 << dv for x in components if x.variables >> place & 1)
+    def _joint_risks(self, fits: Sequence[Logits], affordable: float) -> list[effects.JointRisks]:
+        system, most = self._system, min(_MOST_CELLS_DRAWN, affordable)
+        joined = dict.fromkeys(x.variables & system.free for x in free_components(self._model))
+        drawn = [x for x in joined if x.bit_count() in (2, 3) and system.size(x) <= most]
+        return [effects.joint_risks(fits, system, each) for each in drawn[:_MOST_DRAWN]]
+
+    def _trends(self, fits: Sequence[Logits]) -> Iterator[effects.Trend]:
+        for place in filter(self._is_alone, members(self._rows.variables)):
+            is_whole = Component(1 << place | 1 << self._dv) in self._model
+            variable = self._system.variables[place]
+            if is_whole and (scores := scores_of(self._tester.samples.study, variable)):
+                yield effects.trend(fits, place, scores)
+
+    def _is_alone(self, place: int) -> bool:
+        """Whether a predictor interacts with no other, so that its odds ratios hold throughout."""
+        having = (x for x in free_components(self._model) if x.variables >> place & 1)
+        return all(x.variables == 1 << place | 1 << self._dv for x in having)
 
 
 def _pooled(fits: Sequence[Logits], combinations: Floats | None = None) -> Pooled:

@@ -9,14 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.analyses.fit.contrasts import Contrast
+from engine.analyses.fit.contrasts import Contrast, Pins
 from engine.analyses.fit.indicators import Term, design_of, indicators
-from engine.data.columns import Categorical
-from engine.data.dataset import MISSING
-from engine.data.expressions.evaluate import rows_meeting
-from engine.data.study import Study
-from engine.data.table import Table
-from engine.errors import OptionError, TooLargeError
 from engine.inference.design import Totals
 from engine.inference.regression import Regression
 from engine.inference.rubin import Pooled, pooled
@@ -24,10 +18,10 @@ from engine.inference.samples import Sample, Samples
 from engine.lattice.sets import members, singles, union
 from engine.lattice.states.model import Component, StateModel, free_components
 from engine.lattice.system import System
-from engine.loglinear.cells import Cells
+from engine.loglinear.cells import Cells, every_cell
+from engine.runtime import limits
 from engine.runtime.arrays import Flags, Floats
 
-MOST_CELLS = 5_000
 _MOST_WORK = 300_000_000  # cells times the square of the number of terms, in all the imputations
 _NO_VARIANCE = 1e-9
 
@@ -42,11 +36,7 @@ class LogLinearTable:
     residuals: Floats
     terms: Sequence[Term]
     coefficients: Pooled
-
-
-def every_cell(system: System, variables: int) -> Cells:
-    shape = [system.cardinalities[place] for place in members(variables)]
-    return Cells(variables, np.indices(shape, np.uint16).reshape(len(shape), -1))
+    main_effects: Sequence[Pins]
 
 
 def counted(samples: Samples, sample: Sample, cells: Cells) -> tuple[Floats, Totals | None]:
@@ -80,9 +70,15 @@ def log_linear(
         each.variables for each in (linking if system.inputs else free_components(model))
     )
     # Only the model's own variables have been imputed several times.
-    if system.size(system.free) <= MOST_CELLS and not samples.imputed and not system.inputs:
+    if (
+        system.size(system.free) <= limits.CELLS_OF_WHOLE_TABLE
+        and not samples.imputed
+        and not system.inputs
+    ):
         variables = system.free
-    if not variables or system.size(variables) > MOST_CELLS * (10 if system.inputs else 1):
+    if not variables or system.size(variables) > limits.CELLS_OF_WHOLE_TABLE * (
+        10 if system.inputs else 1
+    ):
         return None
     cells, given = every_cell(system, variables), variables & system.inputs
     cells = cells if possible is None else cells.chosen(possible)
@@ -112,6 +108,7 @@ def log_linear(
         np.divide(differences, errors, out=np.full(len(cells), np.nan), where=is_free),
         [words[at] for at in joint],
         pooled(np.array(values), np.array(variances), min(fit.df for fit in fits)),
+        [term.pins for term in terms if len(term.pins) == 1],
     )
 
 
@@ -134,58 +131,23 @@ def _variances(fit: Regression, totals: Totals | None) -> Floats:
     Under a design it is that of the same linear function of the counts (Rao and Scott 1984).
     """
     (rows, states), shares = fit.fitted.shape, fit.fitted.ravel()
-    scores, expected = (
-        fit.scores.reshape(len(shares), -1),
-        shares * fit.counts.sum(axis=1).repeat(states),
-    )
+    scores = fit.scores.reshape(len(shares), -1)
+    expected = shares * fit.counts.sum(axis=1).repeat(states)
     followed = expected[:, None] * scores @ fit.parameters.covariance
     if not totals:
         plain: Floats = expected * (1 - shares - (followed * scores).sum(axis=1))
         return plain.clip(0)
-    if rows > 1:  # each row's total would be another of the few below
-        return np.zeros(len(shares))
-    from scipy.sparse import eye_array  # slow to import
+    from scipy.sparse import csr_array, eye_array, kron  # slow to import
 
-    # A residual is a count less a few totals, times these, so no matrix of all pairs is needed.
-    few, times = (
-        np.column_stack([np.ones(len(shares)), scores]),
-        np.column_stack([shares, followed]),
-    )
+    # A residual is its `own` counts less a `few` totals, `times` these. So no matrix of all pairs
+    # is needed. A row's total is among the former if rows are short, or else the latter.
+    own, few, times = eye_array(len(shares), format="csr"), scores, followed
+    if rows > 1:
+        own = csr_array(own - kron(eye_array(rows), np.ones((states, states))) * shares)
+    else:
+        few, times = np.column_stack([np.ones(states), few]), np.column_stack([shares, times])
     units, strata = totals.by_unit, totals.by_stratum
-    between = units.T @ (units @ few) - strata.T @ (strata @ few)
-    found: Floats = totals.variances(eye_array(len(shares), format="csr"))
+    between = own.T @ (units.T @ (units @ few) - strata.T @ (strata @ few))
+    found: Floats = totals.variances(own)
     found += ((times @ totals.covariance(few) - 2 * between) * times).sum(axis=1)
     return found.clip(0)
-
-
-def possible_cells(study: Study, system: System, condition: str) -> Flags:
-    """Flag the combinations of all the variables' states that don't meet the condition."""
-    if (
-        system.directed
-        or system.inputs
-        or study.view.function_values
-        or study.has_design
-        or study.imputation
-    ):
-        raise OptionError(
-            "This is for plain counts with no outcome. Leave out the outcome, any design, and the "
-            "rows that have gaps.",
-            option="impossible",
-        )
-    if system.size(system.free) > MOST_CELLS:
-        cause = f"The variables have over {MOST_CELLS:,} combinations. Leave some out."
-        raise TooLargeError(cause, option="impossible")
-    cells, columns = every_cell(system, system.free), {}
-    for variable, codes in zip(system.variables, cells.states, strict=True):
-        labels = [None if state == MISSING else state for state in variable.states]
-        words = Categorical.of(labels).take(codes.astype(np.int64))
-        columns[variable.name] = (
-            words.numbers if (words.numbers.missing == words.missing).all() else words
-        )
-    table = Table("cells", columns, np.zeros(len(cells), np.int64))
-    impossible = rows_meeting(condition, table, np.ones(len(cells)), "impossible")[0]
-    if impossible.all() or not impossible.any():
-        raise OptionError(
-            f"{'Every' if impossible.any() else 'No'} cell meets this.", option="impossible"
-        )
-    return ~impossible

@@ -1,17 +1,18 @@
 """A directed model in one table as a logistic regression, of two outcomes or more."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
+from scipy.special import softmax
 
 from engine.analyses.fit.indicators import design_of
 from engine.inference.logistic_table import LogisticTable
-from engine.inference.regression import Regression, shares_of
+from engine.inference.regression import Regression
+from engine.inference.separation import Limit
 from engine.lattice.states.model import Component, StateModel
 from engine.loglinear.cells import Cells
 from engine.runtime.arrays import Floats
-
-_ARBITRARY = 1e-6
 
 
 class Logits:
@@ -38,23 +39,37 @@ class Logits:
     def standardised(self, pins: tuple[tuple[int, int], ...]) -> tuple[Floats, Floats]:
         """Each outcome's mean risk if every case had these states, and its gradient.
 
-        The risks are NaN if some case would then be of a combination that the data says nothing of.
+        A risk is NaN if, for some case, the data would then not determine it.
         """
-        table, (values, arbitrary) = self.table, self.regression.predicting
-        states, rows, varied = table.rows.states.copy(), self._rows.copy(), dict(pins)
+        table, solved = self.table, self.regression.parameters
+        rows, by_logit = self._with_states(pins), (self._against.shape[1], len(self.terms))
+        logs = rows @ solved.values.reshape(by_logit).T @ self._against.T
+        if solved.undetermined.size:
+            drift = self._against @ (rows @ solved.undetermined.reshape(*by_logit, -1)).swapaxes(
+                0, 1
+            )
+            risks = self._limit.shares(logs, drift)
+        else:
+            risks = softmax(logs, axis=1)
+        weights, known = table.sizes / table.sizes.sum(), np.nan_to_num(risks)
+        slopes = known[:, :, None] * (self._against - (known @ self._against)[:, None, :])
+        gradients = slopes.reshape(len(rows), -1).T * weights @ rows
+        means, every = np.zeros(self._outcomes), np.zeros((self._outcomes, len(solved.values)))
+        means[table.states] = weights @ risks
+        every[table.states] = gradients.reshape(len(table.states), -1)
+        return means, every
+
+    def _with_states(self, pins: tuple[tuple[int, int], ...]) -> Floats:
+        """The design's rows, were each to have these states."""
+        cells, rows, varied = self.table.rows, self._rows.copy(), dict(pins)
+        states = cells.states.copy()
         for place, state in pins:
-            states[table.rows.row(1 << place)] = state
-        changed = [at for at, term in enumerate(self.terms) if varied.keys() & dict(term.pins)]
-        if changed:
-            cells = Cells(table.rows.variables, states)
-            rows[:, changed] = design_of(cells, (self.terms[at] for at in changed))
-        risks = shares_of(rows @ values.reshape(-1, len(self.terms)).T @ self._against.T)
-        weights = table.sizes / table.sizes.sum()
-        slopes = risks[:, :, None] * (self._against - (risks @ self._against)[:, None, :])
-        gradients = (slopes.reshape(len(rows), -1).T * weights @ rows).reshape(
-            len(table.states), -1
-        )
-        drift = rows @ arbitrary.reshape(self._against.shape[1], len(self.terms), -1)
-        means, every = np.zeros(self._outcomes), np.zeros((self._outcomes, len(values)))
-        means[table.states], every[table.states] = weights @ risks, gradients
-        return means * (np.nan if np.abs(drift).max(initial=0) > _ARBITRARY else 1), every
+            states[cells.row(1 << place)] = state
+        if changed := [at for at, x in enumerate(self.terms) if varied.keys() & dict(x.pins)]:
+            terms = (self.terms[at] for at in changed)
+            rows[:, changed] = design_of(Cells(cells.variables, states), terms)
+        return rows
+
+    @cached_property
+    def _limit(self) -> Limit:
+        return Limit(self.regression)

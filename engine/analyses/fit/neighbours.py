@@ -1,15 +1,15 @@
 """The best models that lie one term above a fitted one, or one below."""
 
 import math
-from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from engine.data.dataset import Dataset
 from engine.lattice.families import ModelFamily
 from engine.lattice.sets import union
-from engine.lattice.system import Structure, System
+from engine.lattice.system import Structure
 from engine.loglinear.chi_square import likelihood_ratio
 from engine.search.beam import Beam
+from engine.search.incomplete import Incomplete
 from engine.search.plan import Plan
 from engine.search.scorers import scorer_for
 
@@ -33,7 +33,7 @@ class Neighbour(NamedTuple):
 
 def neighbours(data: Dataset, family: ModelFamily[Any], model: Structure) -> list[Neighbour]:
     """By one level of a search each way. There are none if that would take longer than the fit."""
-    if _work(data, family.system, model) > _MOST_WORK:
+    if _work(data, family, model) > _MOST_WORK:
         return []
     found = []
     for up in (True, False):
@@ -57,9 +57,12 @@ def neighbours(data: Dataset, family: ModelFamily[Any], model: Structure) -> lis
     return sorted(found, key=lambda each: -each.bic)
 
 
-def _work(data: Dataset, system: System, model: Structure) -> float:
+def _work(data: Dataset, family: ModelFamily[Any], model: Structure) -> float:
+    system = family.system
     count = len(system.variables)
-    if system.inputs:
+    if isinstance(family, Incomplete):
+        used = system.free
+    elif system.inputs:
         used = union(part for part in model if part != system.inputs)
     else:
         used = union(part for part in model if system.directed or part.bit_count() > 1)
@@ -69,26 +72,6 @@ def _work(data: Dataset, system: System, model: Structure) -> float:
     else:
         candidates, cells = count**2 // 2, system.size(used)
     return candidates * (cells + 100) * len(model)
-
-
-def neighbours_by(
-    measure: Callable[[Structure], tuple[float, int]],
-    family: ModelFamily[Any],
-    model: Structure,
-    size: float,
-) -> list[Neighbour]:
-    """The same for a few variables, by a function that gives a model's entropy and DF."""
-    (entropy, df), lattice = measure(model), family.lattice("all")
-
-    def each_way(up: bool) -> Iterator[Neighbour]:
-        for other in lattice.adjacent(model, up=up):
-            own_entropy, own_df = measure(other)
-            yield _neighbour(model, other, entropy - own_entropy, own_df - df, size)
-
-    best = (
-        x for up in (True, False) for x in sorted(each_way(up), key=lambda x: -x.bic)[:_EACH_WAY]
-    )
-    return sorted(best, key=lambda each: -each.bic)
 
 
 def _neighbour(model: Structure, other: Structure, bits: float, df: int, size: float) -> Neighbour:

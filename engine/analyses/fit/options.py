@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import get_args
 
 from engine.analyses.presentation import EchoOptions
+from engine.analyses.structural_zeros import IMPOSSIBLE
 from engine.options import PROBABILITY, Options, option, whole
 from engine.report.blocks import Layout
 
@@ -115,13 +116,7 @@ class FitOptions(EchoOptions, GraphOptions, DecisionOptions):
         metavar="COLUMN=STATE",
         usual="each first state",
     )
-    impossible: str = option(
-        "",
-        "Impossible Cells",
-        "Structural zeros in a model with no outcome, such as origin == destination. They cost no "
-        "degrees of freedom, and any cases in them are left out.",
-        metavar="CONDITION",
-    )
+    impossible: str = IMPOSSIBLE("")
     expected_dv: bool = option(
         False,
         "Calculate expected DV",

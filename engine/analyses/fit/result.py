@@ -1,6 +1,6 @@
 """What a Fit found."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
@@ -14,16 +14,21 @@ from engine.analyses.fit.neighbours import Neighbour
 from engine.analyses.fit.neutral import NeutralDetail
 from engine.analyses.fit.options import FitOptions
 from engine.analyses.fit.plan import FitPlan
-from engine.analyses.fit.r_script import effect_checks, of_incomplete
+from engine.analyses.fit.r_script import EffectChecks
 from engine.analyses.fit.terms import TestedTerms
 from engine.analyses.follow_ups import FollowUps, ModelOffer
 from engine.analyses.results import LearnedResult
 from engine.data.dataset import Dataset
 from engine.errors import OptionError
+from engine.inference.samples import Samples
+from engine.lattice.sets import members, union
 from engine.lattice.system import Structure
+from engine.loglinear.incomplete import PossibleCells
+from engine.loglinear.margins import Margins
 from engine.prediction.joint import JointOutcomes
 from engine.prediction.log_linear import LogLinear
-from engine.report.export.r_script import of_models
+from engine.report.export.r_data import RData
+from engine.report.export.r_script import IncompleteFit, of_incomplete, of_models
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +49,15 @@ class Examined:
 
 @dataclass(frozen=True, eq=False)
 class FitResult(LearnedResult):
-    """The plan's models, `examined` as far as the work went. A graph alone examines none."""
+    """The plan's models, `examined` as far as the work went. A graph alone examines none.
+
+    With structural zeros, only some cells are `possible`.
+    """
 
     options: FitOptions
     plan: FitPlan
     entropies: Entropies
+    possible: PossibleCells | None
     examined: tuple[Examined, ...] = ()
 
     @property
@@ -81,19 +90,32 @@ class FitResult(LearnedResult):
         return only_predictor(self.data, self.plan)
 
     def r_files(self) -> dict[str, bytes]:
-        if condition := self.options.impossible:
-            fits = [each.measures for each in self.examined]
-            return of_incomplete(self.study, self.plan, condition, fits)
-        models, state_based = self.learned_by()[1].models, self.plan.family.state_based
-        return of_models(self.study, models, state_based, self._checks_in_r)
+        family = self.plan.family
+        if self.possible:
+            fits = [
+                IncompleteFit(x.name, family.components(model), float(x.top.lr or 0), x.top.ddf)
+                for model, x in zip(
+                    self.plan.models, (x.measures for x in self.examined), strict=False
+                )
+            ]
+            return of_incomplete(self.study, self.possible, fits, self._checks_in_r)
+        tabled = union(x.log_linear.cells.variables for x in self.examined if x.log_linear)
+        others = [self.data.variables[place].name for place in members(tabled)]
+        models = self.learned_by()[1].models
+        return of_models(self.study, models, family.state_based, self._checks_in_r, others)
 
-    def _checks_in_r(self, number: int, names: Mapping[str, str]) -> Iterator[str]:
-        """Pooled estimates can't be checked, since R gets just one filling of the gaps."""
-        estimates = self.examined[number].estimates if self.examined else None
-        if estimates and estimates.logistic and not self.study.imputation:
-            family = self.plan.family
-            with_errors = not (self.study.has_design or family.state_based)
-            yield from effect_checks(family.system, estimates.logistic, names, with_errors)
+    def _checks_in_r(self, number: int, export: RData) -> Iterator[str]:
+        if number >= len(self.examined):
+            return
+        family, examined = self.plan.family, self.examined[number]
+        margins, model = Margins(self.data, family.system), self.plan.models[number]
+        checks = EffectChecks(
+            Samples(self.study, margins, family.components(model)), export, number
+        )
+        if examined.estimates and examined.estimates.logistic:
+            yield from checks.of_logistic(examined.estimates.logistic)
+        if examined.log_linear:
+            yield from checks.of_log_linear(examined.log_linear)
 
     def follow_ups(self) -> FollowUps:
         if self.data.function_values:
@@ -102,6 +124,8 @@ class FitResult(LearnedResult):
         steps = [
             follow_ups.SEARCH if family.state_based else follow_ups.particular_states(directed)
         ]
+        if self.possible:
+            steps = [replace(follow_ups.SEARCH, options={"impossible": self.options.impossible})]
         if directed and len(self.examined) == len(self.plan.models) == 1:
             model = ModelOffer.of(self.study, self.procedure(), self.predictor().variables)
             steps = [follow_ups.cross_validate(model.procedure), *steps]

@@ -4,9 +4,10 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from engine.analyses import structural_zeros
 from engine.analyses.description import Entropies, unconverged_notice
 from engine.analyses.fit.directed import DirectedDetail, DirectedExaminer
-from engine.analyses.fit.impossible import IncompleteExaminer
+from engine.analyses.fit.impossible import examined_incomplete
 from engine.analyses.fit.indicators import references_of
 from engine.analyses.fit.intervals import estimated
 from engine.analyses.fit.log_linear import log_linear
@@ -25,6 +26,7 @@ from engine.inference.samples import Samples
 from engine.inference.term_tests import TermTester
 from engine.lattice.families import StateBased, VariableBased
 from engine.loglinear.conditional import ConditionalFitter
+from engine.loglinear.incomplete import IncompleteFitter
 from engine.loglinear.margins import Margins
 from engine.loglinear.neutral import NeutralFitter
 from engine.loglinear.solver import Accuracy
@@ -51,10 +53,11 @@ def by_sb_fit(study: Study, options: FitOptions) -> LogLinear:
 
 def _fit(study: Study, options: FitOptions, kind: FamilyKind, on_progress: OnProgress) -> FitResult:
     study = adjusted(as_its_formulas_say(study, options))
+    study, possible = structural_zeros.declared(study, options.impossible)
     data, plan = study.view, make_plan(study, options, kind)
     family = plan.family
     margins = Margins(data, family.system)
-    result = FitResult(study, options, plan, Entropies.of(margins))
+    result = FitResult(study, options, plan, Entropies.of(margins), possible)
     if result.complete:
         return result
     observed = Observed(data, margins.widths, bool(study.recipe.sampling_weight))
@@ -68,14 +71,13 @@ def _fit(study: Study, options: FitOptions, kind: FamilyKind, on_progress: OnPro
         fitter = ConditionalFitter(margins, data.dv, accuracy)
         examiner = DirectedExaminer(fitter, observed, plan)
         bottom = result.entropies.ivs + result.entropies.dv
-    condition = options.impossible.strip()
-    incomplete = IncompleteExaminer(study, plan, margins, condition) if condition else None
+    incomplete = IncompleteFitter(possible, margins, accuracy) if possible else None
     for done, model in enumerate(plan.models):
         stage = f"Model {done + 1} of {len(plan.models)}"
         facts = (("Fitting", family.name(model)),)
         on_progress(Progress(stage, done / len(plan.models), facts, result if done else None))
         if incomplete:
-            examined = incomplete.examine(model)
+            examined = examined_incomplete(study, plan, incomplete, model)
         else:
             examined = _examine(result, examiner, model, bottom)
         if not incomplete and not data.function_values:

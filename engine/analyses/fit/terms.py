@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from engine.analyses.fit.plan import FitPlan
-from engine.inference.claims import Claims, claims_of_search, find_claims, uncorrected
+from engine.inference.claims import Claims, Tester, claims_of_search, find_claims, uncorrected
 from engine.inference.nested import Nested, TermTest
 from engine.inference.term_tests import TermTester, without_term
 from engine.lattice.states.model import free_components
@@ -41,10 +41,13 @@ def tested_terms(
     complete = []
     if samples.imputed and samples.complete_cases:
         complete = [tester.compare(components, term, samples.imputed).test() for term in terms]
+    return TestedTerms(tests, claims_of_fit(tester, plan, model, tests), complete)
 
+
+def claims_of_fit(tester: Tester, plan: FitPlan, model: Any, tests: Sequence[TermTest]) -> Claims:
+    family = plan.family
     if plan.searched_from is not None:
-        claims = claims_of_search(tester, family, model, plan.searched_from)
-    else:
-        passed = [test.term for test in tests if test.log_p <= uncorrected(test.term)]
-        claims = find_claims(tester, components, uncorrected, least, passed)
-    return TestedTerms(tests, claims, complete)
+        return claims_of_search(tester, family, model, plan.searched_from)
+    passed = [test.term for test in tests if test.log_p <= uncorrected(test.term)]
+    components, least = family.components(model), family.components(family.least)
+    return find_claims(tester, components, uncorrected, least, passed)

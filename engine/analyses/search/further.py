@@ -1,23 +1,28 @@
 """The measures of a search's models that are computed only if their columns are asked for."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
-from engine.analyses.search.result import SearchResult
+from engine.analyses.search.plan import SearchPlan
+from engine.data.study import Study
 from engine.loglinear.conditional import ConditionalFitter
+from engine.loglinear.margins import Margins
 from engine.loglinear.solver import Accuracy
 from engine.prediction.roc import roc_curve
 from engine.report.blocks import Column
 from engine.search.levels import Kept
+from engine.search.measures import Scale
 
 _LARGEST_DF = 10**15
 
 Measure = tuple[Column, Callable[[Kept], float | None]]
 
 
-def further_measures(result: SearchResult) -> list[Measure]:
+def further_measures(
+    study: Study, plan: SearchPlan, scale: Scale, margins: Margins, asked: Collection[str]
+) -> list[Measure]:
     """Those that were asked for, and that apply to the data."""
-    scale, system, size = result.scale, result.plan.system, result.scale.sample_size
+    data, system, size = study.view, plan.system, scale.sample_size
 
     def parameters(kept: Kept) -> float:
         """With a DV only its own count, as in a regression."""
@@ -37,16 +42,13 @@ def further_measures(result: SearchResult) -> list[Measure]:
 
         if not 0 < (df := abs(kept.df - scale.reference_df)) < _LARGEST_DF:
             return None
-        critical = chdtri(df, result.plan.alpha_threshold)
+        critical = chdtri(df, plan.alpha_threshold)
         found = float(chndtr(critical, df, abs(scale.gain(kept.entropy))))
         return None if math.isnan(found) else found
 
     def auc(kept: Kept) -> float | None:
-        margins = result.margins
-        fitter = ConditionalFitter(
-            margins, system.dv or 0, Accuracy.wanted(result.data.settings, size)
-        )
-        fit = fitter.limit(result.plan.family.components(kept.model))
+        fitter = ConditionalFitter(margins, system.dv or 0, Accuracy.wanted(data.settings, size))
+        fit = fitter.limit(plan.family.components(kept.model))
         return curve.area if (curve := roc_curve(fit.probabilities, fit.counts, 1)) else None
 
     def column(key: str, label: str, explanation: str) -> Column:
@@ -54,7 +56,7 @@ def further_measures(result: SearchResult) -> list[Measure]:
 
     missed = column("transmission", "T", "What the model leaves out of the data, in bits.")
     found: list[Measure] = [(missed, lambda x: max(0.0, x.entropy - scale.top_entropy))]
-    if not result.data.function_values:
+    if not data.function_values:
         smaller = "−2 times the log-likelihood, and a charge for each parameter. Smaller is better."
         length = "BIC in bits, halved: the length of a two-part code (Rissanen 1978)."
         found += [
@@ -68,7 +70,7 @@ def further_measures(result: SearchResult) -> list[Measure]:
         ]
     if system.directed and system.size(system.outcome) == 2:
         found.append((column("auc", "AUC", "The area under the ROC curve, in training."), auc))
-    if not result.data.function_values and not result.study.has_design:
+    if not data.function_values and not study.has_design:
         power = "The chance that the test against the reference rejects, were this fit true."
         found += [
             (
@@ -77,4 +79,4 @@ def further_measures(result: SearchResult) -> list[Measure]:
             ),
             (column("beta", "Beta", "1 less the power."), beta),
         ]
-    return [each for each in found if each[0].key.replace("_", "-") in result.options.columns]
+    return [each for each in found if each[0].key.replace("_", "-") in asked]

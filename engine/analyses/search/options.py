@@ -8,6 +8,7 @@ from typing import Literal
 from annotated_types import Interval
 
 from engine.analyses.presentation import EchoOptions
+from engine.analyses.structural_zeros import IMPOSSIBLE
 from engine.options import PROBABILITY, Options, Tick, option, whole
 from engine.runtime import limits
 
@@ -202,6 +203,7 @@ class SearchOptions(EchoOptions, BeamOptions):
         bounds=Interval(gt=0, le=MOST_EFFORT),
     )
     alpha_threshold: float | None = ALPHA_THRESHOLD(None)
+    impossible: str = IMPOSSIBLE("")
     bootstrap: int = option(
         0,
         "Bootstrap",
@@ -240,3 +242,4 @@ class StateSearchOptions(StateOptions, SearchOptions):
         "widen components to whole variables.",
     )
     inverse_notation: bool = False  # which state-based names don't have
+    impossible: str = ""  # with which the moves would not be of one degree of freedom

@@ -24,8 +24,10 @@ class SearchPlan(Plan):
     notices: tuple[str, ...]
 
 
-def make_plan(data: Dataset, options: SearchOptions) -> SearchPlan:
-    return _plan(data, options, VariableBased(System.of(data)))
+def make_plan(
+    data: Dataset, options: SearchOptions, family: VariableBased | None = None
+) -> SearchPlan:
+    return _plan(data, options, family or VariableBased(System.of(data)))
 
 
 def make_state_plan(data: Dataset, options: StateSearchOptions) -> SearchPlan:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
+from engine.analyses import structural_zeros
 from engine.analyses.description import data_facts, echoed, folded, thin_cells, variables_table
 from engine.analyses.search.bootstrap import Chosen, chosen_terms
 from engine.analyses.search.columns import columns_of
-from engine.analyses.search.further import further_measures
 from engine.analyses.search.methods_text import CRITERIA, search_sentence
 from engine.analyses.search.result import SearchResult
 from engine.errors import shorten
@@ -40,7 +40,7 @@ def search_report(result: SearchResult) -> Report:
     leader = result.simplest_best("bic") if "bic" in result.criteria else None
     name, highlighted = (table[leader].name, [list(table).index(leader)]) if leader else ("", [])
 
-    further = further_measures(result)
+    further = result.further_measures()
     cells = {
         kept: [*(getattr(row, x.key) for x in columns), *(measure(kept) for _, measure in further)]
         for kept, row in table.items()
@@ -101,7 +101,10 @@ def search_report(result: SearchResult) -> Report:
 
 
 def _methods(result: SearchResult, leader: Kept | None) -> Note:
-    sentences = [search_sentence(result.plan)]
+    sentences = [
+        search_sentence(result.plan),
+        *structural_zeros.methods_sentences(result.options.impossible),
+    ]
     if leader:
         row = result.table[leader]
         criterion = "BIC" if result.plan.sort_by == "bic" else CRITERIA["bic"]

@@ -1,6 +1,7 @@
 """What a search found: the models kept, with their measures, in the report's order."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -9,7 +10,13 @@ from engine.analyses import follow_ups
 from engine.analyses.description import Entropies, unconverged_notice
 from engine.analyses.follow_ups import FollowUp, FollowUps
 from engine.analyses.results import LearnedResult
-from engine.analyses.search.options import MOST_EFFORT, BeamOptions, SearchOptions, StateOptions
+from engine.analyses.search.options import (
+    FURTHER_COLUMNS,
+    MOST_EFFORT,
+    BeamOptions,
+    SearchOptions,
+    StateOptions,
+)
 from engine.analyses.search.plan import SearchPlan
 from engine.data.dataset import Dataset
 from engine.errors import OptionError
@@ -22,6 +29,7 @@ from engine.search.measures import Scale, share
 from engine.search.ranking import TIE, Score, tiers, tolerance
 
 if TYPE_CHECKING:
+    from engine.analyses.search.further import Measure
     from engine.inference.claims import Claims
     from engine.loglinear.margins import Margins
     from engine.prediction.predictor import Predictor
@@ -168,13 +176,21 @@ class SearchResult(LearnedResult):
         return self.claims_of(self.simplest_best("bic"))
 
     def claims_of(self, kept: Kept) -> "Claims":
-        from engine.inference.claims import claims_of_search
+        from engine.inference.claims import Tester, claims_of_search
+        from engine.inference.incomplete import IncompleteTester
         from engine.inference.nested import ROUGH
         from engine.inference.samples import Samples
         from engine.inference.term_tests import TermTester
+        from engine.loglinear.incomplete import IncompleteFitter
+        from engine.search.incomplete import Incomplete
 
         family, best = self.plan.family, kept.model
-        tester = TermTester(Samples(self.study, self.margins, family.components(best)), ROUGH)
+        samples = Samples(self.study, self.margins, family.components(best))
+        tester: Tester = TermTester(samples, ROUGH)
+        if isinstance(family, Incomplete):
+            tester = IncompleteTester(
+                samples, IncompleteFitter(family.possible, self.margins, ROUGH)
+            )
         return claims_of_search(tester, family, best, self._adjusted_for)
 
     @property
@@ -204,6 +220,13 @@ class SearchResult(LearnedResult):
         """The model that the search took for granted. Going down it takes none."""
         return self.plan.start if self.plan.up else self.plan.family.least
 
+    def further_measures(self) -> list["Measure"]:
+        from engine.analyses.search.further import further_measures
+
+        return further_measures(
+            self.study, self.plan, self.scale, self.margins, self.options.columns
+        )
+
     def learned_by(self) -> tuple[str, SearchOptions]:
         return "sb-search" if self.plan.family.state_based else "search", replace(
             self.options, bootstrap=0
@@ -217,35 +240,55 @@ class SearchResult(LearnedResult):
         return kind.fitted(self.data, self.plan.family, self.chosen.model)
 
     def r_files(self) -> dict[str, bytes]:
-        from engine.report.export.r_script import of_models
+        from engine.analyses.search.r_script import of_search
 
-        family = self.plan.family
-        return of_models(self.study, [family.name(self.chosen.model)], family.state_based)
+        further = {column.key: measure(self.chosen) for column, measure in self.further_measures()}
+        known = {key: value for key, value in further.items() if value is not None}
+        return of_search(self.study, self.plan, self.scale, self.chosen, known)
 
     def follow_ups(self) -> FollowUps:
-        family, directed = self.plan.family, self.data.dv is not None
+        family = self.plan.family
         examiner = "sb-fit" if family.state_based else "fit"
-        few = len(self.data.variables) - directed <= follow_ups.MANY_PREDICTORS
-        loopless = self.plan.models == "loopless" and not family.state_based
-        steps = [follow_ups.allow_loops("search")] if loopless and few else []
         if self.data.function_values:
-            return FollowUps(steps, examiner)
-        steps = (
-            [] if self.data.outcomes else [self._average(widened=loopless and self.plan.up), *steps]
-        )
-        if directed:
-            survivors = self._survivors() if loopless and self.plan.up and not few else []
-            steps = [follow_ups.cross_validate(self.procedure()), *survivors, *steps]
-        steps += (
-            []
-            if family.state_based or self.data.outcomes
-            else [follow_ups.particular_states(directed)]
-        )
-        best = {"models": [self.table[self.simplest_best("bic")].name]}
-        steps.append(follow_ups.export_to_r({"analysis": examiner, "options": best}))
+            return FollowUps(self._with_loops() if self._has_few_predictors else [], examiner)
+        carried = {"impossible": self.options.impossible} if self.options.impossible else {}
+        exported: dict[str, Any] = {
+            "models": [self.table[self.simplest_best("bic")].name],
+            **carried,
+        }
+        exported = {"analysis": examiner, "options": exported}
+        if set(self.options.columns) & set(FURTHER_COLUMNS):  # which only a search has
+            exported = self.procedure()
+        steps = [self._going_on()] if self.was_cut_short and self.plan.up else []
+        steps += [*self._further_analyses(), follow_ups.export_to_r(exported)]
         steps += follow_ups.conversion(self.study)
-        steps = [self._going_on(), *steps] if self.was_cut_short and self.plan.up else steps
-        return FollowUps(steps, examiner, searched_from=family.name(self._adjusted_for))
+        return FollowUps(
+            steps, examiner, searched_from=family.name(self._adjusted_for), carried=carried
+        )
+
+    def _further_analyses(self) -> Iterator[FollowUp]:
+        directed, is_plain = (
+            self.data.dv is not None,
+            not (self.data.outcomes or self.options.impossible),
+        )
+        widened = bool(self._with_loops()) and self.plan.up
+        if directed:
+            yield follow_ups.cross_validate(self.procedure())
+            yield from self._survivors() if widened and not self._has_few_predictors else ()
+        if is_plain:
+            yield self._average(widened)
+        if self._has_few_predictors and not self.data.outcomes:
+            yield from self._with_loops()
+        if is_plain and not self.plan.family.state_based:
+            yield follow_ups.particular_states(directed)
+
+    @property
+    def _has_few_predictors(self) -> bool:
+        return self.plan.system.free.bit_count() <= follow_ups.MANY_PREDICTORS
+
+    def _with_loops(self) -> list[FollowUp]:
+        is_loopless = self.plan.models == "loopless" and not self.plan.family.state_based
+        return [follow_ups.allow_loops("search")] if is_loopless else []
 
     def _going_on(self) -> FollowUp:
         """The same search with no limit of its own, or with more effort, or with more levels."""

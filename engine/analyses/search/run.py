@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from engine.analyses import structural_zeros
 from engine.analyses.description import Entropies
 from engine.analyses.search.bootstrap import resampled
 from engine.analyses.search.options import SearchOptions, StateSearchOptions
@@ -16,6 +17,7 @@ from engine.runtime import limits
 from engine.runtime.forks import forked
 from engine.runtime.progress import OnProgress, Progress, unwatched
 from engine.search.beam import Beam
+from engine.search.incomplete import Incomplete
 from engine.search.levels import Covered
 from engine.search.scorers import scorer_for
 from engine.search.thorough import COSTLY, Climb
@@ -27,8 +29,9 @@ _MOST_IN_LONG_BEAM = 10  # variables of a neutral system
 def search(
     study: Study, options: SearchOptions, on_progress: OnProgress = unwatched
 ) -> SearchResult:
-    study = adjusted(study)
-    return _with_bootstrap(study, options, make_plan(study.view, options), on_progress)
+    study, possible = structural_zeros.declared(adjusted(study), options.impossible)
+    plan = make_plan(study.view, options, Incomplete(possible) if possible else None)
+    return _with_bootstrap(study, options, plan, on_progress)
 
 
 def sb_search(
@@ -49,10 +52,8 @@ def _with_bootstrap(
     def best_of(number: int) -> Any:
         return run_plan(study, resampled(study, number), options, plan, unwatched).chosen.model
 
-    result, models = (
-        run_plan(study, study.view, options, plan, searching if count else on_progress),
-        [],
-    )
+    result = run_plan(study, study.view, options, plan, searching if count else on_progress)
+    models = []
     for model in forked(best_of, range(count)) if count else ():
         models.append(model)
         facts = (("Resamples", f"{len(models):,} of {count:,}"),)

@@ -140,44 +140,7 @@ fit_directed <- function(x, w, outcome, classes, formula) {
   lr <- 2 * (x_log_y(counts, fitted) - x_log_y(colSums(counts), overall))
   list(fit = fit, lr = lr, df = df, has_zeros = min(fitted) < 1e-4, shares = shares,
        outcome = outcome, classes = classes, overall = overall, size = sum(w),
-       sizes = function(variable) tapply(w, x[[variable]], sum),
-       rows = function(x) design(formula, as_factors(x, levels)),
-       cells = x[!duplicated(cell), , drop = FALSE], totals = rowSums(counts))
-}
-
-# Each outcome's mean risk, were every case in this state.
-mean_risks <- function(model, x, w, variable, state) {
-  colSums(model$shares(replace(x[w > 0, , drop = FALSE], variable, state)) * w[w > 0]) / sum(w)
-}
-# Of the first outcome against the second, in the first state against the second.
-log_odds_ratio <- function(model, x, w, variable, states, outcomes) {
-  case <- x[which(w > 0)[c(1, 1)], , drop = FALSE]
-  logs <- log(model$shares(replace(case, variable, list(states)))[, outcomes])
-  logs[1, 1] - logs[1, 2] - logs[2, 1] + logs[2, 2]
-}
-
-# Standard errors of independent cases, by the delta method. A gradient has a row for each
-# coefficient, and a column for each outcome.
-with_covariance <- function(model) {
-  rows <- model$rows(model$cells)
-  p <- model$shares(model$cells)
-  block <- function(j, k) crossprod(rows, model$totals * p[, j] * ((j == k) - p[, k]) * rows)
-  others <- seq_len(ncol(p))[-1]
-  information <- do.call(rbind, lapply(others, function(j) do.call(cbind, lapply(others, block, j = j))))
-  c(model, list(information = qr(information, tol = 1e-12)))
-}
-standard_error <- function(model, gradient) {
-  sqrt(sum(c(gradient[, -1]) * known(qr.coef(model$information, c(gradient[, -1])))))
-}
-risk_gradient <- function(model, x, w, variable, state, outcome) {
-  x <- replace(x[w > 0, , drop = FALSE], variable, state)
-  p <- model$shares(x)
-  crossprod(model$rows(x), w[w > 0] / sum(w) * p[, outcome] * ((col(p) == outcome) - p))
-}
-odds_gradient <- function(model, x, w, variable, states, outcomes) {
-  rows <- model$rows(replace(x[which(w > 0)[c(1, 1)], , drop = FALSE], variable, list(states)))
-  classes <- seq_along(model$classes)
-  outer(rows[1, ] - rows[2, ], (classes == outcomes[1]) - (classes == outcomes[2]))
+       sizes = function(variable) tapply(w, x[[variable]], sum))
 }
 
 # A case of a new group is predicted as if it were of each training group, weighed by their sizes.

@@ -13,6 +13,8 @@ from engine.data.numerals import with_closed_ends
 from engine.data.study import StackedColumn, Study
 from engine.data.weights import weights_of
 from engine.lattice.sets import members
+from engine.lattice.system import System
+from engine.loglinear.cells import Cells
 from engine.report.export.r_syntax import expression, identifiers, string, vector
 from engine.runtime.arrays import Floats
 
@@ -40,13 +42,13 @@ class RData:
         self._read = [name for name in study.source.columns if name in wanted]
         self._columns: dict[str, Floats] = {}
         self._filled: dict[str, Floats] = {}
+        self._tables = {"data.csv": self._columns, "imputed.csv": self._filled}
 
     def opening(self) -> Iterator[str]:
         """Yield the R code that reads the data, computes the formulas and chooses the rows."""
         study, recipe, rows = self._study, self._study.recipe, len(self._table)
         test = np.bincount(study.test.rows, study.test.weights, rows).astype(np.float64)
         self._columns |= {".weight": weights_of(self._table, recipe), ".test": test}
-        yield from _comments(study)
         yield 'raw <- read.csv("data.csv", colClasses = "numeric")'
         yield f"frequency <- {'rep(1, nrow(raw))' if recipe.sampling_weight else 'raw$.weight'}"
         yield f"sampling_weights <- {str(bool(recipe.sampling_weight)).upper()}"
@@ -92,7 +94,8 @@ class RData:
         if not (imputation := study.imputation):
             return
         data, rows = study.view, (study.rows_of_view + 1).astype(np.float64)
-        self._filled = {".row": rows, ".weight": data.training.weights}
+        self._filled |= {".row": rows, ".weight": data.training.weights}
+        yield "# Missing values were imputed. This is the one filled table that was searched."
         yield 'filled <- read.csv("imputed.csv") # a row of several cases may be split'
         yield "x <- x[filled$.row, , drop = FALSE]"
         yield "training <- filled$.weight"
@@ -103,9 +106,22 @@ class RData:
                 labelled = f"{vector(variable.states)}[filled${name}]"
                 yield f"x${name} <- {labelled if values is None else f'filled${name}'}"
 
+    def listed(self, system: System, cells: Cells) -> str:
+        """A data frame of these cells' states."""
+        variables = (system.variables[place] for place in members(cells.variables))
+        columns = (
+            f"  {self.names[x.name]} = {vector(x.states)}[{vector((codes + 1).tolist())}]"
+            for x, codes in zip(variables, cells.states, strict=True)
+        )
+        return "data.frame(\n" + ",\n".join(columns) + "\n)"
+
+    def attached(self, name: str, columns: Mapping[str, Floats]) -> str:
+        """Add a table to the export, and return the R call that reads it."""
+        self._tables[name] = dict(columns)
+        return f"read.csv({string(name)})"
+
     def files(self) -> dict[str, bytes]:
-        tables = {"data.csv": self._columns, "imputed.csv": self._filled}
-        return {name: numbers_csv(columns) for name, columns in tables.items() if columns}
+        return {name: numbers_csv(columns) for name, columns in self._tables.items() if columns}
 
     def _stored(self, heading: str, column: TableColumn) -> str:
         """Add a column to the CSV, and return the R expression that reads it back."""
@@ -116,16 +132,6 @@ class RData:
         labels = vector(column.labels) if column.labels else "as.character(c())"
         words = f"{labels}[raw${heading}]"
         return f"as.logical({words})" if is_logical(column) else words
-
-
-def _comments(study: Study) -> Iterator[str]:
-    """Say what was done about gaps and the design, and how much of that the script repeats."""
-    if study.imputation:
-        yield "# Missing values were imputed. R gets the one filled table that was searched and"
-        yield "# tabulated. The report's tests and intervals pool several, by Rubin's rules."
-    if study.has_design:
-        yield "# These fits are point estimates. The report's tests and intervals follow the"
-        yield '# design, as survey::svyglm and survey::regTermTest(method = "LRT") do.'
 
 
 def numbers_csv(columns: Mapping[str, Floats]) -> bytes:

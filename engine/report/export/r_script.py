@@ -1,8 +1,10 @@
 """An analysis as data and a script for base R, which ends by checking its numbers against ours."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from importlib.resources import files
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from engine import __version__
 from engine.data.binning import Coder
@@ -16,6 +18,7 @@ from engine.lattice.states.model import Component, StateModel, bottom, free_comp
 from engine.lattice.system import System
 from engine.loglinear.chi_square import likelihood_ratio
 from engine.loglinear.conditional import ConditionalFitter
+from engine.loglinear.incomplete import PossibleCells
 from engine.loglinear.margins import Margins
 from engine.loglinear.neutral import NeutralFitter
 from engine.loglinear.solver import Accuracy
@@ -24,15 +27,22 @@ from engine.report.export.r_syntax import string
 from engine.runtime import limits
 
 Files = dict[str, bytes]
-Checks = Callable[[int, Mapping[str, str]], Iterable[str]]
-"""The lines for the model of a number, given the variables' names in R."""
+Checks = Callable[[int, RData], Iterable[str]]
+"""The lines that follow the fit of the model of a number."""
 BEST_CHECKED = 20  # of the models of an average
 
 
 def of_models(
-    study: Study, names: Sequence[str], state_based: bool, more: Checks = lambda number, names: ()
+    study: Study,
+    names: Sequence[str],
+    state_based: bool,
+    more: Checks | None = None,
+    others: Collection[str] = (),
 ) -> Files:
-    """Fit these models in R, and check each one's likelihood ratio, its DF, and any `more`."""
+    """Fit these models in R, and check each one's likelihood ratio, its DF, and any `more`.
+
+    Those may use the `others` of the variables, which no model joins.
+    """
     study = recoded(study)
     data, coders = study.view, list(study.coders.values())
     system = System.of(data)
@@ -45,6 +55,7 @@ def of_models(
         union(each.variables for components in parts.values() for each in components)
         | system.outcome
     )
+    joined |= union(1 << place for place, coder in enumerate(coders) if coder.name in others)
     used = [coders[place] for place in members(joined or 1)]
     export = RData(study, [coder.name for coder in used])
     lines = [*export.opening(), "", f"x <- {export.coded(used, study.bases)}"]
@@ -72,8 +83,48 @@ def of_models(
         df = family.df(model) - family.df(plainest)
         lr = likelihood_ratio(bits, margins.total)
         check = f"check_fit({string(name)}, model, lr = {lr!r}, df = {df})"
-        lines += ["", f"model <- {fit}", check, *more(models.index(model), export.names)]
-    return {"analysis.R": script(lines), **export.files()}
+        lines += ["", f"model <- {fit}", check]
+        lines += more(models.index(model), export) if more else ()
+    return {"analysis.R": script(lines, with_effects=bool(more)), **export.files()}
+
+
+class IncompleteFit(NamedTuple):
+    """A model's likelihood ratio against the top, and the degrees of freedom that are left."""
+
+    name: str
+    components: StateModel
+    lr: float
+    df: int
+
+
+def of_incomplete(
+    study: Study, possible: PossibleCells, fits: Sequence[IncompleteFit], more: Checks
+) -> Files:
+    """Fit models to the possible cells in R, and check each against the top."""
+    coders, plain, cells = list(study.coders.values()), recoded(study), possible.cells
+    export = RData(plain, [coder.name for coder in coders])
+    lines = [
+        *export.opening(),
+        "",
+        f"x <- {export.coded([plain.coders[coder.name] for coder in coders], plain.bases)}",
+        f"possible <- {export.listed(possible.system, cells)}",
+        "training <- training * keys(x) %in% keys(possible)",
+        "possible$count <- c(tapply(training, factor(keys(x), keys(possible)), sum, default = 0))",
+    ]
+    varying = [
+        export.names[x.name] for x, own in zip(coders, cells.states, strict=True) if np.ptp(own)
+    ]
+    for number, (name, components, lr, df) in enumerate(fits):
+        joined = (term_of(x, coders, export.names) for x in free_components(components))
+        formula = " + ".join(["1", *varying, *filter(None, joined)])
+        lines += [
+            "",
+            f"model <- glm(count ~ {formula}, quasipoisson, possible, maxit = 200)",
+            f"check({string(name + ' LR')}, deviance(model), {lr!r}, 1e-3)",
+            f"check({string(name + ' DF')}, nrow(possible) - rank_of(model), {df}, 0)",
+            *more(number, export),
+        ]
+    return {"analysis.R": script(lines, with_effects=True), **export.files()}
 
 
 def directed_fit(
@@ -130,16 +181,17 @@ def term_of(component: Component, coders: Sequence[Coder], names: dict[str, str]
     return f"{indicator} / ({whole})" if whole else indicator
 
 
-def script(lines: list[str]) -> bytes:
+def script(lines: list[str], with_effects: bool = False) -> bytes:
     heading = (
         f"# Written by occamweb {__version__}. Run it in this folder: Rscript analysis.R\n"
         "# The analysis itself follows these functions, under the line of dashes.\n"
     )
-    functions = files("engine.report.export").joinpath("functions.R").read_text()
+    sources = ["functions.R", "effects.R"] if with_effects else ["functions.R"]
+    functions = [files("engine.report.export").joinpath(name).read_text() for name in sources]
     closing = [
         "",
         'if (disagreements > 0) stop("R and occamweb disagree.")',
         'cat("R agrees with occamweb.\\n")',
     ]
-    parts = [heading, functions, "# " + "-" * 90, "", *lines, *closing, ""]
+    parts = [heading, *functions, "# " + "-" * 90, "", *lines, *closing, ""]
     return "\n".join(parts).encode("ascii")

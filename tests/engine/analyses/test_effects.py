@@ -6,7 +6,6 @@ import docx
 import numpy as np
 import pandas
 import pytest
-import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from scipy.optimize import approx_fprime
 from scipy.special import logit
@@ -14,29 +13,10 @@ from scipy.special import logit
 import occam
 from engine.report.figures.drawing import draw
 from engine.report.json_format import from_json
-from tests.r import frames_from_r, run_r
+from tests.effect_cases import cases, fitted, mobility
+from tests.r import frames_from_r
 
 Z = 1.959963984540054
-
-
-def cases(rows=1500, seed=0):
-    rng = np.random.default_rng(seed)
-    dose, sex = rng.choice([1, 2, 5], rows), rng.choice(["f", "m"], rows)
-    smoker = np.where(rng.random(rows) < 0.2 + 0.08 * dose, "yes", "no")
-    unit = rng.integers(60, size=rows)
-    latent = 0.3 * dose + 0.9 * (smoker == "yes") * (1 + (sex == "m")) + rng.logistic(size=rows)
-    latent += rng.normal(0, 0.6, 60)[unit]
-    columns = {"dose": dose, "sex": sex, "smoker": smoker, "ill": np.where(latent > 2, "yes", "no")}
-    grade = np.array(["a", "b", "c"])[np.digitize(latent, [0.5, 2])]
-    return pandas.DataFrame(columns).assign(
-        grade=grade, unit=unit, stratum=unit % 4, w=rng.uniform(1, 3, rows)
-    )
-
-
-def fitted(formula, frame=None, options=(), **recipe):
-    frame, dv = cases() if frame is None else frame, formula.split("~")[0].strip() or None
-    data = occam.read(frame, dv=dv, iv=["dose", "sex", "smoker"], **recipe)
-    return occam.fit(data, formula, **dict(options))
 
 
 MARGINS = """
@@ -190,50 +170,6 @@ def test_residuals_follow_a_design():
         assert ours == pytest.approx(theirs, rel=0.02)
 
 
-def mobility():
-    rng = np.random.default_rng(0)
-    cells = pandas.MultiIndex.from_product(
-        [range(1, 6), range(1, 6), ["a", "b"]], names=["father", "son", "era"]
-    ).to_frame(index=False)
-    return cells.assign(count=rng.poisson(80 / (1 + abs(cells.father - cells.son))))
-
-
-@pytest.mark.parametrize("formula", ["~ 1", "~ father*era + son*era", "~ father*son"])
-def test_impossible_cells_cost_no_degrees_of_freedom(formula, tmp_path):
-    frame = mobility()
-    result = occam.fit(occam.read(frame, weight="count"), formula, impossible="father == son")
-    kept = frame[frame.father != frame.son].astype({"father": str, "son": str})
-    theirs = smf.glm(
-        f"count {formula} + father + son + era", kept, family=sm.families.Poisson()
-    ).fit()
-    top = result.model.top
-    assert (top.lr, top.x2, top.ddf) == pytest.approx(
-        (theirs.deviance, theirs.pearson_chi2, theirs.df_resid)
-    )
-    assert any(
-        f"impossible: 10, with their {frame['count'].sum() - kept['count'].sum():,} cases" in x
-        for x in result.summary
-    )
-    result.export_r(tmp_path)
-    assert run_r(tmp_path).endswith("R agrees with occamweb.\n")
-
-
-def test_impossible_cells_are_refused_where_they_would_be_ignored():
-    with pytest.raises(occam.OptionError, match="no outcome"):
-        fitted("ill ~ dose", options={"impossible": "dose == 1"})
-    with pytest.raises(occam.OptionError, match="No cell"):
-        fitted("~ 1", options={"impossible": "dose == 7"})
-
-
-@pytest.mark.parametrize("formula", ["ill ~ dose + sex*smoker", "grade ~ dose + smoker"])
-def test_the_export_to_r_checks_the_effects(formula, tmp_path):
-    fitted(formula).export_r(tmp_path)
-    printed = run_r(tmp_path)
-    assert "with smoker = yes: R" in printed
-    assert "Log odds ratio of" in printed
-    assert "with smoker = yes, log ratio, standard error: R" in printed
-
-
 def test_the_answer_says_what_is_strong_and_what_one_change_would_do():
     result = fitted("ill ~ dose + smoker")
     risks = result.table("standardised").risk.round().astype(int).tolist()
@@ -316,3 +252,14 @@ def test_a_document_says_how_its_outcome_was_cut_and_turns_the_page_for_a_wide_t
     sideways = [page.page_width > page.page_height for page in document.sections]
     assert any(sideways)
     assert not sideways[0]
+
+
+def test_a_risk_that_separation_leaves_open_is_not_estimable():
+    # All who took the drug recovered, and none of the old did. Nobody old took it.
+    rows = [("no", "young", "yes", 20), ("no", "young", "no", 30), ("yes", "young", "yes", 15)]
+    frame = pandas.DataFrame([*rows, ("no", "old", "no", 35)], columns=["drug", "age", "well", "n"])
+    result = occam.fit(occam.read(frame, dv="well", weight="n"), "well ~ drug + age")
+    risks = result.table("standardised").set_index(["predictor", "state"]).risk
+    assert risks["drug", "no"] == pytest.approx(65 * 0.4)
+    assert risks["age", "young"] == pytest.approx(85 * 0.4 + 15)
+    assert np.isnan([risks["drug", "yes"], risks["age", "old"]]).all()

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from engine.analyses import structural_zeros
 from engine.analyses.description import data_facts, echoed, folded, thin_cells, variables_table
 from engine.analyses.fit.directed import DirectedDetail
 from engine.analyses.fit.measures import ModelFit
@@ -167,8 +168,7 @@ def _method(result: FitResult, examined: Examined) -> Iterator[str]:
             f"{counted(test.ddf)} degrees of freedom"
         )
     yield f"{fitted}."
-    if condition := result.options.impossible.strip():
-        yield f"The cells in which {condition} were structural zeros."
+    yield from structural_zeros.methods_sentences(result.options.impossible)
     if terms := examined.terms:
         drawn = any(each.draws for each in terms.tests)
         how = ", by a parametric bootstrap where cells were thin" if drawn else ""
