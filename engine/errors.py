@@ -39,7 +39,8 @@ class OccamError(ValueError):
 
     `line` counts from 1, as a text editor does, and `quote` is that line's text. `option` names
     the setting to change, if it is not the file that is at fault, and `suggestion` is a value of
-    it that would work. If there are `questions`, the cause is the first of them.
+    it that would work. If there are `questions`, the cause is the first of them. Of several
+    files, `file` is the place of the one at fault, as an index.
 
     A cause puts any value from the data in double quotes, so that mail can leave it out.
     """
@@ -50,6 +51,7 @@ class OccamError(ValueError):
     option: str | None = None
     suggestion: int | None = None
     questions: Sequence[Question] = ()
+    file: int | None = None
 
     def __post_init__(self) -> None:
         self.args = (self.cause,)
@@ -124,7 +126,7 @@ def listing(labels: list[str] | tuple[str, ...], most: int = 8) -> str:
 
 
 @contextmanager
-def naming(file: str) -> Iterator[None]:
+def naming(file: str, place: int | None = None) -> Iterator[None]:
     """Say which file of several an error is about.
 
     A line's number can't be the answer to a question then, since options hold for all the files.
@@ -136,5 +138,5 @@ def naming(file: str) -> Iterator[None]:
         settings = (own["answers"][0]["settings"] for own in error.questions)
         if any(own.keys() & {"header_row", "last_row", "leave_out"} for own in settings):
             advice = "Edit that file, so that it has one row of headings and then only cases."
-            raise DataError(f"{cause} {advice}", line=error.line) from None
-        raise replace(error, cause=cause) from None
+            raise DataError(f"{cause} {advice}", line=error.line, file=place) from None
+        raise replace(error, cause=cause, file=place) from None

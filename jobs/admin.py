@@ -4,11 +4,11 @@ from typing import Any
 
 from django.contrib import admin
 from django.contrib.auth.models import Group
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from jobs.deletion import erase_jobs, erase_owner, erase_upload
+from jobs.deletion import erase_jobs, erase_owner, erase_upload, jobs_using
 from jobs.models import Job, Mail, Owner, Upload
 from jobs.models.mail import Fate
 
@@ -49,7 +49,7 @@ class JobAdmin(_ReadOnly):
     @admin.action(description="Kill")
     def kill(self, request: HttpRequest, jobs: QuerySet[Job]) -> None:
         for job in jobs:
-            job.stop()
+            job.stop(by_staff=job.owner_id != request.user.pk)
 
     @admin.action(description="Delete for good, with their reports")
     def erase(self, request: HttpRequest, jobs: QuerySet[Job]) -> HttpResponse | None:
@@ -68,11 +68,8 @@ class UploadAdmin(_ReadOnly):
     @admin.action(description="Delete for good, with their jobs")
     def erase(self, request: HttpRequest, uploads: QuerySet[Upload]) -> HttpResponse | None:
         if "confirmed" not in request.POST:
-            using = Q(upload__in=uploads) | Q(upload__first__in=uploads)
-            using |= Q(upload__second__in=uploads)
-            return self.confirmation(request, uploads, Job.objects.filter(using))
-        for upload in uploads:
-            erase_upload(upload)
+            return self.confirmation(request, uploads, jobs_using(uploads))
+        erase_upload(*uploads)
         return None
 
 

@@ -22,6 +22,16 @@ from jobs.models.job import ACTIVE, FILE_FIELDS
 logger = logging.getLogger(__name__)
 
 
+def jobs_using(uploads: Iterable[Upload]) -> QuerySet[Job]:
+    """The jobs that would go with these uploads: their own, and those of any that they are in."""
+    ids = {upload.id for upload in uploads}
+    for _ in range(2):  # rows are in declarations, which may be in a pair
+        ids |= set(
+            Upload.objects.filter(Q(first__in=ids) | Q(second__in=ids)).values_list("id", flat=True)
+        )
+    return Job.objects.filter(upload__in=ids)
+
+
 def erase_jobs(jobs: QuerySet[Job]) -> None:
     for job in jobs.select_related("upload__first"):
         _forget_form(job)
@@ -29,8 +39,9 @@ def erase_jobs(jobs: QuerySet[Job]) -> None:
     _erase_traces()
 
 
-def erase_upload(upload: Upload) -> None:
-    discard_upload(upload)
+def erase_upload(*uploads: Upload) -> None:
+    for upload in uploads:
+        discard_upload(upload)
     _erase_traces()
 
 

@@ -28,7 +28,7 @@ def check_upload(owner: Owner, size: int) -> None:
     limits = settings.LIMITS
     if 0 < limits.upload_mb * MEGABYTE < size:
         raise TooLargeError(f"The limit for an upload is {limits.upload_mb:,g} MB. Zip the file.")
-    _check_storage(owner, size)
+    check_storage(owner, size)
     _check_rate(owner, "uploads")
 
 
@@ -40,7 +40,7 @@ def check_job(owner: Owner, mailed: bool) -> None:
             f"The limit is {limits.active_jobs:,g} jobs queued or running{_who_shares(owner)}. "
             "Wait for one, or kill one."
         )
-    _check_storage(owner, 0)
+    check_storage(owner, 0)
     _check_rate(owner, "jobs")
     if mailed:
         check_mail(owner.party)
@@ -65,7 +65,7 @@ def _check_rate(owner: Owner, what: str) -> None:
         raise QuotaError(f"The limit is {most:,g} {what} a minute. Try again soon.")
 
 
-def _check_storage(owner: Owner, more: int) -> None:
+def check_storage(owner: Owner, more: int) -> None:
     most = settings.LIMITS.storage_mb
     if most and stored_bytes(owner) + more > most * MEGABYTE:
         raise QuotaError(

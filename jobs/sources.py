@@ -15,6 +15,7 @@ from engine.data.table import Table
 from engine.errors import DataError
 from engine.io import parsed
 from engine.io.formats import is_for_rules_only
+from engine.io.occam.parts import cached_parts, read_parts
 from engine.io.pairs import Pairs
 from engine.io.sources import Source
 
@@ -84,12 +85,8 @@ class _UploadSource(Source):
         return data
 
     def _joined(self, reading: Recipe) -> Table:
-        # This loads Numba, which the web process never needs.
-        from engine.io.occam.parts import FilePart, read_parts
-
         upload = self.upload
-        files = zip([upload, *upload.parts], (b"", b":data", b":test"), strict=False)
-        parts = [FilePart(each.name, each.content(), opening) for each, opening in files]
+        parts = cached_parts((each.name, each.content()) for each in (upload, *upload.parts))
         name = upload.parts[0].name
         return read_parts(parts, name, reading.encoding, function_values=self.function_values)
 

@@ -1,8 +1,9 @@
 """Accepting uploads and jobs."""
 
+import json
 from datetime import timedelta
 from typing import Any
-from uuid import UUID
+from uuid import UUID, uuid4, uuid5
 
 from django.core.files import File
 from django.db import transaction
@@ -42,23 +43,25 @@ def submit(
     *,
     purpose: Purpose = Purpose.SCRIPT,
     follows: UUID | None = None,
+    once: str = "",
 ) -> Job:
-    """Queue a job. Its result is mailed to any address that is the owner's, or gets confirmed."""
+    """Queue a job. Its result is mailed to any address that is the owner's, or gets confirmed.
+
+    The same request from the page that `once` stands for, as by a double click, gets the same job.
+    """
     owner, address = upload.owner, address.lower()
-    quotas.check_job(owner, mailed=bool(address))
     request = {"version": REQUEST_VERSION, "reading": reading, "options": options}
+    asked = [once, _contents(upload), analysis, request, address, subject]
+    submission = uuid5(owner.id, json.dumps(asked, sort_keys=True)) if once else uuid4()
+    if once and (earlier := Job.objects.filter(submission=submission).first()):
+        return earlier
+    quotas.check_job(owner, mailed=bool(address))
+    fields = {"owner": owner, "upload": upload, "analysis": analysis, "request": request}
+    fields |= {"typed": typed, "purpose": purpose, "follows": follows}
     with transaction.atomic():
         upload.touch()
-        job = Job.objects.create(
-            owner=owner,
-            upload=upload,
-            analysis=analysis,
-            request=request,
-            typed=typed,
-            purpose=purpose,
-            follows=follows,
-        )
-        if address:
+        job, is_new = Job.objects.get_or_create(submission=submission, defaults=fields)
+        if address and is_new:
             proved = address == owner.email
             subject = shorten(" ".join(subject.split()), 199)
             fate = Fate.WAITING if proved else Fate.HELD
@@ -67,6 +70,11 @@ def submit(
                 ask_to_confirm(job, address)
         call(run_job)
     return job
+
+
+def _contents(upload: Upload) -> list[Any]:
+    """What it is made of. A file that is sent twice at once is stored twice."""
+    return [upload.name, upload.digest, *map(_contents, upload.parts)]
 
 
 def ask_to_confirm(job: Job, address: str) -> bool:

@@ -52,7 +52,7 @@ def supervise(job: Job, on_room: Callable[[], None]) -> None:
 
 def _spec(job: Job, scratch: str) -> child.JobSpec:
     limits = settings.LIMITS
-    earlier = Job.objects.filter(id=job.follows).first() if job.follows else None
+    earlier = job.earlier
     return child.JobSpec(
         job.analysis,
         source_of(job.upload),

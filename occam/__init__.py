@@ -31,6 +31,7 @@ from occam.preparing import check, convert
 from occam.reading import read
 from occam.scanning import InteractionsResult, interactions
 from occam.searching import SearchResult, sb_search, search
+from occam.side_by_side import Differences, differences
 from occam.smoothing import SmoothResult, smooth
 from occam.validating import ValidationResult, validate
 
@@ -41,6 +42,7 @@ __all__ = [
     "Comparison",
     "DataError",
     "Dataset",
+    "Differences",
     "Distances",
     "FitResult",
     "InteractionsResult",
@@ -67,6 +69,7 @@ __all__ = [
     "compare",
     "convert",
     "cta",
+    "differences",
     "fit",
     "interactions",
     "logistic",

@@ -1,12 +1,17 @@
 """Reading files and DataFrames, with a recipe given as keywords."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from os import PathLike
+from pathlib import Path
 from typing import Any, Literal, Protocol, TypedDict, Unpack, get_args
 
 from engine.analyses.analysis import Request
 from engine.data.recipe import Gaps, MissingOutcome, Recipe, StackedModel, TestMethod, ValueOption
 from engine.data.recipe_syntax import EVERY_NUMERIC, parse_merges
+from engine.errors import OptionError
 from occam.dataset import Dataset, study_of
 from occam.keywords import Names, documenting, is_one, listed, plain_options
 from occam.sources import Source, source_of
@@ -36,6 +41,7 @@ class ReadingKeywords(TypedDict, total=False):
 
 
 class RecipeKeywords(ReadingKeywords, total=False):
+    recipe: str | PathLike[str] | None
     dv: Names | None
     iv: Names | None
     adjust: Names
@@ -79,6 +85,7 @@ def read(
         Whether an OCCAM file's weights are the values of a function, and not counts.
     **recipe
         What a flag gives as COLUMN=… is a dict, as in `bins={"age": 4, "bmi": [25, 30]}`.
+        `recipe` is the path of a whole one as JSON, which the other keywords may change.
 
     Raises
     ------
@@ -118,6 +125,8 @@ def recipe_of(keywords: Mapping[str, Any], source: object = None) -> Recipe:
         several = list(dict.fromkeys(listed(given.pop("dv"))))
         given |= {"dv": several.pop()} if len(several) == 1 else {}
     recipe = study_of(source).asked if isinstance(source, Dataset) else Recipe()
+    if file := given.pop("recipe", None):
+        recipe = _stored(Path(file).expanduser())
     changes = {name: Recipe.checked(name, x) for name, x in plain_options(Recipe, given).items()}
     if several or "dv" in changes:
         changes = {"dv": None, "outcomes": several or ()} | changes
@@ -126,6 +135,13 @@ def recipe_of(keywords: Mapping[str, Any], source: object = None) -> Recipe:
         model, state = asked if isinstance(asked, tuple) else (asked, None)
         recipe = _with_prediction(recipe, name, model, None if state is None else str(state))
     return recipe
+
+
+def _stored(file: Path) -> Recipe:
+    with suppress(json.JSONDecodeError, UnicodeDecodeError):
+        if isinstance(stored := json.loads(file.read_bytes()), dict):
+            return Recipe.of(stored)
+    raise OptionError("The file is not a recipe in JSON.", option="recipe")
 
 
 def _with_prediction(recipe: Recipe, name: str, model: Stackable, state: str | None) -> Recipe:

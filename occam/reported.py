@@ -1,6 +1,7 @@
 """What every result can do: give its report in each format, and its tables and figures."""
 
 import os
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cached_property
@@ -26,20 +27,14 @@ if TYPE_CHECKING:
 Destination = str | os.PathLike[str] | None
 
 
-class Reported:
-    """An analysis's result, with its report.
+class Written(ABC):
+    """A report. Each `to_…` method returns all of it, and also writes it to any `path`."""
 
-    Each `to_…` method returns the whole report, and also writes it to `path` if one is given.
-    A subclass narrows the type of `_result`, which is the engine's.
-    """
+    _stem: str
 
-    def __init__(self, analysis: str, result: Result, file_name: str) -> None:
-        self._stem = Path(file_name.removesuffix(".gz")).stem
-        self._analysis, self._result = ANALYSES[analysis], result
-
-    @cached_property
-    def _report(self) -> Report:
-        return self._analysis.report(self._result)
+    @property
+    @abstractmethod
+    def _report(self) -> Report: ...
 
     def to_csv(self, path: Destination = None) -> str:
         """The report as CSV, in OCCAM's layout."""
@@ -122,6 +117,18 @@ class Reported:
 
     def _repr_html_(self) -> str:
         return to_notebook_html(self._report)
+
+
+class Reported(Written):
+    """An analysis's result. A subclass narrows the type of `_result`, which is the engine's."""
+
+    def __init__(self, analysis: str, result: Result, file_name: str) -> None:
+        self._stem = Path(file_name.removesuffix(".gz")).stem
+        self._analysis, self._result = ANALYSES[analysis], result
+
+    @cached_property
+    def _report(self) -> Report:
+        return self._analysis.report(self._result)
 
 
 def frame_of(rows: Sequence[Any]) -> "pandas.DataFrame":

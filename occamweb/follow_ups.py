@@ -9,7 +9,6 @@ from engine.analyses.follow_ups import FollowUp
 from engine.io.formats import is_for_rules_only
 from engine.report.blocks import Report
 from jobs.models import Job
-from jobs.models.job import Purpose
 from jobs.models.upload import Kind
 from occamweb.forms.catalogue import FORMS
 
@@ -51,7 +50,7 @@ def _address(job: Job, step: FollowUp) -> str:
         return reverse("job-next", args=[job.id, step.key])
     form, upload = FORMS[step.analysis], job.upload
     if step.how == "change" or step.analysis == job.analysis:
-        if job.purpose != Purpose.FORM:
+        if job.analysis not in FORMS:
             return ""
         if step.how == "change":
             return reverse("job-again", args=[job.id], query=form.values_for(step.options))

@@ -1,5 +1,6 @@
 """Middleware that answers before the site does."""
 
+import json
 import threading
 import time
 from collections import Counter
@@ -13,12 +14,42 @@ from occamweb.owners import client_party
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
+_ERROR = "ERROR: "
+_CAUSES = {
+    400: "The request could not be read, is too large, or was sent under another host's name.",
+    404: "The API has no such address. /api/v1/docs lists them.",
+    405: "This address doesn't take that method.",
+    500: "The fault is in occamweb, and the server's log has the details.",
+}
+
 
 def error_line(cause: str, status: int) -> HttpResponse:
-    response = HttpResponse(f"ERROR: {cause}\n", "text/plain; charset=utf-8", status=status)
+    response = HttpResponse(f"{_ERROR}{cause}\n", "text/plain; charset=utf-8", status=status)
     if status in (429, 503):
         response["Retry-After"] = "10"
     return response
+
+
+def api_errors(respond: Handler) -> Handler:
+    """Give a `cause` to those errors of the API that arise outside its own operations."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = respond(request)
+        kind, status = response.get("Content-Type", ""), response.status_code
+        if status < 400 or not request.path.startswith("/api/") or "json" in kind:
+            return response
+        text = response.content.decode()
+        cause = _CAUSES.get(status, f"{response.reason_phrase}.")
+        response.content = json.dumps(
+            {"cause": text.removeprefix(_ERROR).strip() if text.startswith(_ERROR) else cause}
+        )
+        response["Content-Type"], response["Content-Length"] = (
+            "application/json",
+            len(response.content),
+        )
+        return response
+
+    return middleware
 
 
 def health(respond: Handler) -> Handler:

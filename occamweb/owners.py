@@ -3,6 +3,7 @@
 import ipaddress
 from collections.abc import Collection
 from contextlib import suppress
+from datetime import timedelta
 from typing import Any
 from uuid import UUID, uuid5
 
@@ -12,6 +13,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
+from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from django.utils.functional import SimpleLazyObject
 
@@ -20,7 +22,12 @@ from jobs.submitting import release
 
 _KEY = "owner"
 _SET_ASIDE = "anonymous owner"
+_DOUBLE_CLICK = timedelta(minutes=1)  # with the time to send a file
 _SCRIPTS = UUID("6f0c2a0e-6d0b-4a55-9d53-7b1f6a8c1e42")
+_NOT_JOINED = (
+    " You see that account's jobs now. This browser's own did not join it, since another browser "
+    "asked for the link. They come back when you sign out."
+)
 
 
 class OwnerMiddleware(AuthenticationMiddleware):
@@ -53,11 +60,27 @@ def current_owner(request: HttpRequest) -> Owner | None:
 
 def ensure_owner(request: HttpRequest) -> Owner:
     """The requester's owner, which is made if the browser has none yet."""
-    owner = current_owner(request) or Owner.objects.create(party=client_party(request))
+    owner = current_owner(request) or _new_owner(request)
     if not getattr(request, "is_script", False):
         request.session[_KEY] = str(owner.id)  # which also renews the cookie
     request.user = owner
     return owner
+
+
+def once_of(request: HttpRequest) -> str:
+    """What stands for the page that sent this request, if it has the tag of that name."""
+    return request.POST.get("once", "")[:100]
+
+
+def _new_owner(request: HttpRequest) -> Owner:
+    """Both requests of a browser's first double click come with no session, but get one owner."""
+    fields = {"party": client_party(request)}
+    if once := once_of(request):
+        key = salted_hmac("owner", f"{once} {request.META.get('CSRF_COOKIE')}").digest()
+        owner = Owner.objects.get_or_create(id=UUID(bytes=key[:16]), defaults=fields)[0]
+        if timezone.now() - owner.created < _DOUBLE_CLICK:
+            return owner
+    return Owner.objects.create(**fields)
 
 
 def act_as_script(request: Any, owner: Owner | None) -> None:
@@ -88,7 +111,7 @@ def own_job(request: HttpRequest, job_id: UUID) -> Job:
 def visible_jobs(request: HttpRequest) -> QuerySet[Job]:
     """The jobs that the requester may see and kill. Staff get all, but not to run or share."""
     if request.user.is_staff:
-        return Job.objects.select_related("upload", "owner")
+        return Job.objects.select_related("upload", "owner", "mail")
     return own_jobs(request)
 
 
@@ -98,11 +121,16 @@ def joining(request: HttpRequest, proof: Proof) -> Owner | None:
     return owner if owner and not owner.email and owner.id == proof.asker_id else None
 
 
-def sign_in(request: HttpRequest, proof: Proof, kept_tokens: Collection[str] = ()) -> None:
-    """Sign in to the proof's account. A browser that asked for the link brings its data along."""
+def sign_in(request: HttpRequest, proof: Proof, kept_tokens: Collection[str] = ()) -> str:
+    """Sign in to the proof's account, and say whose jobs are shown now.
+
+    A browser that asked for the link brings its data along.
+    """
     # Only the API tokens listed join it, since someone else may have made some in this browser.
     account, earlier = Owner.account(proof.email), current_owner(request)
+    told, had_data = f"You are signed in as {account.email}.", earlier and earlier.uploads.exists()
     if earlier and joining(request, proof):
+        told += " This browser's data and jobs have joined that account." if had_data else ""
         with transaction.atomic():
             release(Mail.objects.filter(job__owner=earlier, address=proof.email))
             for rows in (earlier.jobs, earlier.uploads):
@@ -113,8 +141,12 @@ def sign_in(request: HttpRequest, proof: Proof, kept_tokens: Collection[str] = (
             earlier.tokens.all().delete()
     elif earlier and not earlier.email:
         request.session[_SET_ASIDE] = str(earlier.id)
+        told += _NOT_JOINED if had_data else ""
+    elif earlier and earlier != account:
+        told += f" You see that account's jobs now, and no longer those of {earlier.email}."
     request.session.cycle_key()
     request.session[_KEY] = str(account.id)
+    return told
 
 
 def sign_out(request: HttpRequest) -> None:

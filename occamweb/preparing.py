@@ -31,6 +31,13 @@ def store_recipe(upload: Upload, recipe: Recipe, seen: str | None = None) -> Non
         raise RecipeChangedError
 
 
+def carry_recipe(old: Upload, new: Upload) -> None:
+    """Give a corrected file its predecessor's recipe, less what goes by the numbers of rows."""
+    if old.recipe and not new.recipe and old.is_table == new.is_table:
+        by_number = ("leave_out", "test_rows", "header_row", "last_row")
+        new.replace_recipe({name: x for name, x in old.recipe.items() if name not in by_number})
+
+
 def has_present_recipe(job: Job) -> bool:
     return job.recipe.as_dict() == stored_recipe(job.upload.prepared).as_dict()
 
@@ -76,7 +83,7 @@ def changes(job: Job) -> str:
     """How the data's recipe has changed since the job, if that could change its result."""
     if job.purpose == Purpose.FILE or job.request["reading"].get("item_list"):
         return ""
-    if job.purpose == Purpose.SCRIPT:
+    if job.has_own_recipe:
         has_own = job.recipe.as_dict() and not has_present_recipe(job)
         return "This job brought a preparation of its own." if has_own else ""
     then, now = job.recipe, stored_recipe(job.upload.prepared)

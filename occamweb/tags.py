@@ -1,16 +1,30 @@
 """What many pages need. These are tags, since the page of a server error gets no context."""
 
+from collections.abc import Mapping
+from datetime import datetime
+from uuid import uuid4
+
 from django import template
 from django.conf import settings
-from django.template.defaultfilters import pluralize
+from django.forms import BoundField
+from django.template.defaultfilters import date, pluralize
+from django.utils.html import format_html
 
 from engine.data.recipe import Recipe
 from engine.errors import shorten
 from engine.report.prose import listed
 from jobs.models import EarlierRecipe, Upload
 from occamweb.forms.catalogue import FURTHER, OF_OCCAM
+from occamweb.forms.fields import NamesField
+from occamweb.job_settings import brief_settings, settings_of
 
 register = template.Library()
+_MOMENTS = {
+    "day": "j M Y",
+    "short": "j M, H:i e",
+    "minute": "j M Y, H:i e",
+    "second": "j M Y, H:i:s e",
+}
 
 
 @register.simple_tag
@@ -24,13 +38,46 @@ def retention_days() -> float:
 
 
 @register.simple_tag
-def menus() -> dict[str, list[tuple[str, str]]]:
-    """Under each menu's title, its pages' URL names and labels."""
-    occam, further = ([(f.analysis, f.menu_name) for f in forms] for forms in (OF_OCCAM, FURTHER))
+def menus() -> dict[str, list[tuple[str, str, str]]]:
+    """Under each heading, the analyses' URL names, labels and purposes."""
     return {
-        "OCCAM": [*occam, ("jobs", "Show Log"), ("manage", "Manage Jobs")],
-        "Further": further,
+        title: [(form.analysis, form.menu_name, form.menu_hint) for form in forms]
+        for title, forms in (("As in OCCAM", OF_OCCAM), ("Further", FURTHER))
     }
+
+
+@register.simple_tag
+def once() -> str:
+    """A field that stands for this page, so that sending it twice does its work once."""
+    return format_html('<input type="hidden" name="once" value="{}">', uuid4())
+
+
+@register.filter
+def moment(when: datetime | None, style: str = "minute") -> str:
+    """A time in UTC, which site.js puts into the reader's zone."""
+    if not when:
+        return ""
+    text = date(when, _MOMENTS[style])
+    return format_html(
+        '<time datetime="{}" data-style="{}">{}</time>', when.isoformat(), style, text
+    )
+
+
+@register.filter
+def lookup(mapping: Mapping[str, str], key: str) -> str:
+    return mapping.get(key, "") if mapping else ""
+
+
+@register.filter
+def ticks(field: BoundField) -> list[tuple[str, bool]]:
+    """The names that a list offers or has, each with whether it has it."""
+    assert isinstance(field.field, NamesField), "only it offers names"
+    chosen = field.field.names(field.value())
+    return [(name, name in chosen) for name in dict.fromkeys([*field.field.offered, *chosen])]
+
+
+register.filter(brief_settings)
+register.filter(settings_of)
 
 
 @register.filter

@@ -11,26 +11,43 @@ for (const input of document.querySelectorAll("input[data-max-bytes]")) {
 // A browser can't point at a wrong field that is folded away.
 document.addEventListener("invalid", (event) => event.target.closest("details")?.setAttribute("open", ""), true);
 
-// Buttons that tick or untick a long list. They need this script, so it is what shows them.
-for (const buttons of document.querySelectorAll("[data-ticks]")) {
-  buttons.hidden = false;
-  buttons.addEventListener("click", ({ target }) => {
-    if (!target.matches("button")) return;
-    for (const box of document.getElementsByName(buttons.dataset.ticks)) box.checked = target.value === "all";
-  });
+// A double click sends a form once. The server would give the same job, but a file goes twice.
+let sentAt = -Infinity;
+document.addEventListener("submit", (event) => {
+  if (event.defaultPrevented || event.target.method !== "post") return;
+  if (event.timeStamp - sentAt < 1000) event.preventDefault();
+  else sentAt = event.timeStamp;
+});
+
+document.addEventListener("click", ({ target }) => {
+  if (target.matches("[data-ticks] button")) tick(target.parentNode.dataset.ticks, target.value === "all");
+  if (target.matches("[data-ticks-all]")) tick(target.dataset.ticksAll, target.checked);
+  if (target.matches("#builder button")) build(target.closest("#builder"), target.value);
+  if (target.matches("[data-keeps-settings]")) keepSettings(target);
+});
+
+function tick(name, checked) {
+  for (const box of document.getElementsByName(name)) box.checked = checked;
 }
 
 // Fit's model can be built of ticked variables, which are added to the formula on its last line.
-const builder = document.getElementById("builder");
-if (builder) {
-  builder.hidden = false;
-  builder.addEventListener("click", ({ target }) => {
-    const ticked = [...builder.querySelectorAll("input:checked")];
-    if (!target.matches("button") || !ticked.length) return;
-    const field = builder.closest("form").elements.model;
-    const lines = field.value.split("\n").filter((line) => line.trim());
-    const start = lines.at(-1)?.includes("~") ? `${lines.pop().trim()} +` : builder.dataset.start;
-    field.value = [...lines, `${start} ${ticked.map((box) => box.value).join(target.value)}`].join("\n");
-    for (const box of ticked) box.checked = false;
-  });
+function build(builder, sign) {
+  const ticked = [...builder.querySelectorAll("input:checked")];
+  if (!ticked.length) return;
+  const field = builder.closest("form").elements.model;
+  const lines = field.value.split("\n").filter((line) => line.trim());
+  const start = lines.at(-1)?.includes("~") ? `${lines.pop().trim()} +` : builder.dataset.start;
+  field.value = [...lines, `${start} ${ticked.map((box) => box.value).join(sign)}`].join("\n");
+  for (const box of ticked) box.checked = false;
+}
+
+// The link into or out of Cached Data Mode takes the settings along.
+function keepSettings(link) {
+  const address = new URL(link.href);
+  for (const field of link.closest("form").querySelectorAll(".fields [name]:not([type=file], #id_batchOutput, #id_emailSubject)")) {
+    const isList = field.name.endsWith("-ticked") || field.closest("fieldset[aria-describedby]");
+    const value = field.type === "checkbox" && !field.checked ? "" : field.value;
+    if (value || (field.type === "checkbox" && !isList)) address.searchParams.append(field.name.replace(/-ticked$/, ""), value);
+  }
+  link.href = address;
 }

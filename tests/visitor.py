@@ -41,7 +41,10 @@ class Visitor(requests.Session):
     def prepare(self, page, go, **changes):
         """Send the preparation page as it is filled in, but for these changes."""
         form = BeautifulSoup(self.ended(page), "html.parser").select_one(".preparation")
-        values = {each["name"]: each.get("value", "") for each in form.select("input[name]")}
+        values = {
+            each["name"]: each.get("value", "")
+            for each in form.select("input[name]:not([name$=-ticked])")
+        }
         values = {k: v for k, v in values.items() if not k.startswith(("exclude", "range"))}
         values |= {each["name"]: each.text.strip() for each in form.select("textarea")}
         for each in form.select("select"):

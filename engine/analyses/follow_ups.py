@@ -1,9 +1,11 @@
 """What can be done next with a result, as records that are stored beside its report."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, Self
 
+from engine.data.dataset import Dataset
 from engine.data.study import Study
 
 MANY_PREDICTORS = 10
@@ -61,6 +63,24 @@ class ModelOffer:
 
 
 @dataclass(frozen=True)
+class Standing:
+    """A model with its dBIC against the bottom. Only those of one `basis` can be compared."""
+
+    name: str
+    formula: str
+    bic: float
+    basis: str
+
+    @classmethod
+    def of(cls, data: Dataset, name: str, formula: str, lr: float, df: int, bottom: float) -> Self:
+        """The same number of cases, with the same entropy at the `bottom`, is the same basis."""
+        size = data.training.total
+        return cls(
+            name, formula, lr - min(df, 10**300) * math.log(size), f"{size:.9g} {bottom:.7f}"
+        )
+
+
+@dataclass(frozen=True)
 class FollowUps:
     """`examiner` is the analysis to which the names of models in the report lead. They were
     `searched_from` that model, unless they were chosen beforehand. Some options are `carried`
@@ -75,6 +95,7 @@ class FollowUps:
     problem: Mapping[str, Any] | None = None
     searched_from: str | None = "bottom"
     carried: Mapping[str, Any] = field(default_factory=dict)
+    best: Standing | None = None
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -90,6 +111,7 @@ class FollowUps:
             stored.get("problem"),
             stored.get("searched_from"),
             stored.get("carried", {}),
+            Standing(**stored["best"]) if stored.get("best") else None,
         )
 
 

@@ -50,9 +50,9 @@ def with_model(request: Request) -> ModelInput:
 def tables(request: Request) -> list[Table]:
     """Read each source. Any second is read as the first was, whatever its own habits."""
     found, reading = list[Table](), request.recipe
-    for source in request.sources:
+    for place, source in enumerate(request.sources):
         reading = like(found[0], reading) if found else reading
-        with naming(source.name) if request.sources[1:] else nullcontext():
+        with naming(source.name, place) if request.sources[1:] else nullcontext():
             found.append(source.table(reading))
     return found
 

@@ -13,6 +13,8 @@ from engine.data.dataset import DEFAULT_SEED
 from engine.data.recipe_syntax import (
     EVERY_NUMERIC,
     Bins,
+    bins_text,
+    merged_column_text,
     parse_bins,
     parse_formula,
     parse_merged_column,
@@ -49,6 +51,7 @@ OWN_SEED = partial(
     help="For what this analysis does at random. A test set stays as it was prepared.",
     usual=f"the preparation's, else {DEFAULT_SEED}",
     bounds=whole(0),
+    flag="own-seed",
 )
 """An analysis's option, in place of the recipe's seed."""
 
@@ -226,6 +229,7 @@ class Recipe(Reading):
         metavar="[COLUMN=]BINS",
         usual=f"{DEFAULT_BINS} of equal frequency",
         parse=parse_bins,
+        spell=bins_text,
     )
     merge: Mapping[str, Mapping[str, str]] = option(
         {},
@@ -233,6 +237,7 @@ class Recipe(Reading):
         "Merges, such as: ever = former | current; …",
         metavar="'COLUMN: NEW = OLD | OLD'",
         parse=parse_merged_column,
+        spell=merged_column_text,
     )
     pool: Mapping[str, Annotated[float, Interval(gt=0, lt=1e18)]] = option(
         {},

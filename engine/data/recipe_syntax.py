@@ -48,6 +48,14 @@ def parse_bins(text: str) -> tuple[str, str]:
     return column or EVERY_NUMERIC, bins
 
 
+def bins_text(column: str, bins: str) -> str:
+    return bins if column == EVERY_NUMERIC else f"{column}={bins}"
+
+
+def merged_column_text(column: str, merges: Mapping[str, str]) -> str:
+    return f"{column}: {merges_text(merges)}"
+
+
 def parse_merged_column(text: str) -> tuple[str, dict[str, str]]:
     """From "race: nonwhite = black | other"."""
     column, _, merges = (part.strip() for part in text.partition(":"))

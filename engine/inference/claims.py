@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 from engine.data.recipe_syntax import Bins
 from engine.data.study import Study
+from engine.inference.nested import TermTest
 from engine.inference.samples import Samples
 from engine.inference.term_tests import is_implied, without_term
 from engine.lattice.families import ModelFamily
@@ -24,6 +25,8 @@ LogCritical = Callable[[Component], float]
 
 
 class Comparison(Protocol):
+    def test(self) -> TermTest: ...
+
     def passes(self, log_critical: float) -> bool: ...
 
 

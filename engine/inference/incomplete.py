@@ -15,10 +15,13 @@ from engine.loglinear.incomplete import IncompleteFitter
 
 
 class Compared(NamedTuple):
-    test: TermTest
+    found: TermTest
+
+    def test(self) -> TermTest:
+        return self.found
 
     def passes(self, log_critical: float) -> bool:
-        return self.test.log_p <= log_critical
+        return self.found.log_p <= log_critical
 
 
 class IncompleteTester:

@@ -20,7 +20,9 @@ Pairs = dict[str, tuple[Table, Table]]
 def read_pairs(content: bytes, reading: Reading) -> Pairs:
     """Read a zip archive whose files pair off by name."""
     if not archive.is_zip(content):
-        raise DataError("The file is not a zip archive. Give a zip of pairs, or two data files.")
+        raise DataError(
+            "The file is not a zip archive. Give a zip of pairs, or two data files.", file=1
+        )
     with archive.opened(content) as (packed, entries):
         if not entries:
             raise DataError("The archive has no data files.")

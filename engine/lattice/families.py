@@ -239,7 +239,8 @@ class DirectedStateBased(StateBased):
             if not component.variables & system.outcome:
                 raise OptionError(
                     f"The component {shorten(state_names.component_name(system, component))} must "
-                    f"hold the DV, {names.abbreviations(system, system.outcome)}."
+                    f"hold the DV, {names.abbreviations(system, system.outcome)}. "
+                    "For the component of all the IVs, write IV."
                 )
         return frozenset(model)
 

@@ -73,6 +73,7 @@ def _parse_directed(system: System, name: str, notices: list[str]) -> Structure:
             raise OptionError(
                 f"The component {shorten(abbreviations(system, component))} must hold the DV, "
                 f"{abbreviations(system, system.outcome)}, or else all the IVs."
+                + hint_of_ivs(system, [each for each in found if each & system.outcome])
             )
     parts = [component ^ system.outcome for component in found if component & system.outcome]
     model = maximal(parts or [0])
@@ -81,6 +82,12 @@ def _parse_directed(system: System, name: str, notices: list[str]) -> Structure:
         lacking = "the DV" if has_ivs else "the IV component"
         notices.append(f"{name} lacks {lacking}, and was read as {directed_name(system, model)}.")
     return model
+
+
+def hint_of_ivs(system: System, predicting: list[int]) -> str:
+    """For a model that lists only some of the IVs in their component."""
+    meant = directed_name(system, maximal([0, *(each & system.free for each in predicting)]))
+    return f" IV stands for them: did you mean {shorten(meant, 200)}?"
 
 
 def places_of(system: System) -> dict[str, int]:
@@ -117,6 +124,9 @@ def _variables(system: System, places: dict[str, int], text: str) -> int:
     for start, stop in pairwise([*starts, len(text)]):
         abbreviation = text[start:stop]
         if abbreviation not in places:
+            if text.upper() in ("IV", "IVI"):
+                keyword = "IV" if system.directed or system.inputs else "IVI"
+                raise unknown_abbreviation(system, text, f" Did you mean {keyword}, at the start?")
             pinned = re.split(r"[{.0-9]", abbreviation)[0] in places
             raise unknown_abbreviation(system, abbreviation, _STATES_ELSEWHERE if pinned else "")
         if found >> places[abbreviation] & 1:

@@ -110,6 +110,13 @@ class Column:
     def numeric(self) -> bool:
         return self.kind in ("integer", "number")
 
+    def text(self, cell: Any, page: bool = True) -> str:
+        if cell is None:
+            return self.absent
+        if self.zero and cell == 0:
+            return self.zero
+        return shown(cell, (page and self.page_format) or self.number_format)
+
 
 @dataclass(frozen=True)
 class TableBlock:
@@ -175,10 +182,7 @@ class TableBlock:
         """A row's visible cells, as text. An asterisk follows a number, and precedes a state."""
         texts = []
         for column in self.visible:
-            cell = row[self.places[column.key]]
-            number_format = (page and column.page_format) or column.number_format
-            text = column.absent if cell is None else shown(cell, number_format)
-            text = column.zero if column.zero and cell == 0 else text
+            text = column.text(row[self.places[column.key]], page)
             if column.starred_by in self.places and row[self.places[column.starred_by]]:
                 text = text + "*" if column.numeric else "*" + text
             texts.append(text)

@@ -14,19 +14,24 @@ from engine.report.prose import in_words, links_in_words, listed, phrases
 
 def headline(study: Study, system: System, claims: Claims, otherwise: str) -> str:
     """The supported terms as a sentence, or else that no such thing was confirmed."""
-    terms = [term for term in claims.adjusted if not _is_adjustment(system, term)]
-    adjusted = [*_names(system, terms), *map(shorten, study.adjusted_for)]
-    beyond = f", adjusted for {listed(adjusted)}" if adjusted else ""
-    if study.recipe.is_survey:
-        beyond += ", allowing for the survey's design"
-    elif study.has_design:
-        beyond += f", allowing for clustering by {shorten(str(study.recipe.group))}"
-    beyond += "."
+    beyond = allowances(study, system, claims.adjusted) + "."
     if not claims.supported:
         return otherwise.removesuffix(".") + beyond
     model = frozenset(claims.supported)
     told = in_words(system, model) if system.directed else links_in_words(system, model)
     return told.removesuffix(".") + beyond
+
+
+def allowances(study: Study, system: System, granted: Sequence[Component] = ()) -> str:
+    """The end of a headline: the terms that were taken for `granted`, and any design."""
+    terms = [term for term in granted if not _is_adjustment(system, term)]
+    adjusted = [*_names(system, terms), *map(shorten, study.adjusted_for)]
+    beyond = f", adjusted for {listed(adjusted)}" if adjusted else ""
+    if study.recipe.is_survey:
+        return f"{beyond}, allowing for the survey's design"
+    if study.has_design:
+        return f"{beyond}, allowing for clustering by {shorten(str(study.recipe.group))}"
+    return beyond
 
 
 def reservations(system: System, claims: Claims, why: str) -> Iterator[str]:

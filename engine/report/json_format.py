@@ -24,7 +24,11 @@ _TUPLES: dict[str, Any] = {
 def to_json(report: Report) -> str:
     written = {block.key: _written(block) for block in report.blocks}
     whole = {"version": VERSION, **_fields(report), "blocks": written}
-    return json.dumps(whole, default=_fields, ensure_ascii=False, allow_nan=False) + "\n"
+    return as_json(whole) + "\n"
+
+
+def as_json(value: object) -> str:
+    return json.dumps(value, default=_fields, ensure_ascii=False, allow_nan=False)
 
 
 def from_json(text: str | bytes) -> Report:

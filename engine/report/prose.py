@@ -146,3 +146,7 @@ def _joined(clauses: list[str], between: str, last: str, noun: str) -> str:
 def quantity(count: int, noun: str) -> str:
     """Such as "1 case" or "1,200 cases"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def p_in_words(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.2g}"

@@ -5,7 +5,7 @@ from typing import Any
 
 from engine.report.blocks import Figure, Report
 from engine.report.figures.drawing import draw
-from engine.report.view import TableView, parts
+from engine.report.view import TableView, contents, parts
 from engine.runtime.assets import ASSETS
 
 PAGE_STYLES = ("vendor/pico/pico.blue.min.css", "site.css", "report.css")
@@ -15,7 +15,12 @@ def context(
     report: Report, styles: tuple[str, ...] = PAGE_STYLES, rows: int | None = None
 ) -> dict[str, Any]:
     shown = parts(report, lambda table: TableView(table, page_size=rows), _inline, links={})
-    return {"report": report, "parts": shown, "styles": "".join(map(static, styles))}
+    return {
+        "report": report,
+        "parts": shown,
+        "contents": contents(shown),
+        "styles": "".join(map(static, styles)),
+    }
 
 
 def static(name: str) -> str:

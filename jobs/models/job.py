@@ -2,7 +2,6 @@ import logging
 import math
 import secrets
 import uuid
-from collections.abc import Iterator
 from typing import Any
 
 from django.core.files.base import ContentFile
@@ -16,7 +15,7 @@ from engine.analyses.follow_ups import FollowUps
 from engine.analyses.registry import ANALYSES
 from engine.analyses.results import Attachment
 from engine.data.recipe import Recipe
-from engine.errors import DataError, OccamError, shorten
+from engine.errors import DataError, OccamError
 from engine.report.blocks import Report
 from engine.report.json_format import from_json
 from jobs.child import WrittenReport
@@ -27,6 +26,7 @@ from jobs.sharing import screened_without_data
 logger = logging.getLogger(__name__)
 
 REQUEST_VERSION = 1
+LONGEST_NAME = 120
 FILE_FIELDS = ("report_file", "public_file", "model_file", "attachment")
 
 
@@ -46,6 +46,7 @@ class Purpose(models.TextChoices):
     FILE = "file"  # a next step of the job that it `follows`
     PREPARATION = "preparation"
     ADVICE = "advice"
+    IMPORTED = "imported"  # with a report that was made elsewhere
 
 
 ACTIVE = (State.QUEUED, State.RUNNING)
@@ -66,11 +67,15 @@ class Job(models.Model):
     typed = models.JSONField(default=dict, help_text="the form's values, to fill it in again")
     purpose = models.CharField(max_length=20, choices=Purpose, default=Purpose.SCRIPT)
     follows = models.UUIDField(null=True, help_text="the job whose next step it is")
+    submission = models.UUIDField(null=True, unique=True, help_text="so that it is made just once")
+    name = models.CharField(max_length=LONGEST_NAME, blank=True, help_text="from its owner")
+    starred = models.BooleanField(default=False)
 
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
     token = models.UUIDField(null=True)
     attempts = models.PositiveSmallIntegerField(default=0)
     stop_requested = models.BooleanField(default=False)
+    killed_by_staff = models.BooleanField(default=False)
     long = models.BooleanField(default=False, help_text="known to outlast a quick job")
     progress = models.JSONField(default=dict, help_text="stage, fraction, facts, cpu and memory")
     lines = models.JSONField(default=list, help_text="the stages that it went through")
@@ -95,7 +100,20 @@ class Job(models.Model):
         ordering = ("-created",)
 
     def __str__(self) -> str:
+        return self.name or self.title
+
+    @property
+    def title(self) -> str:
         return f"{ANALYSES[self.analysis].title} of {self.upload.title}"
+
+    @property
+    def is_imported(self) -> bool:
+        return self.purpose == Purpose.IMPORTED
+
+    @property
+    def has_own_recipe(self) -> bool:
+        """Whether it came with a recipe, and didn't take its data's."""
+        return self.purpose in (Purpose.SCRIPT, Purpose.FILE, Purpose.IMPORTED)
 
     @property
     def active(self) -> bool:
@@ -122,11 +140,6 @@ class Job(models.Model):
         if seconds < 55:
             return f"{5 * math.ceil(seconds / 5)} s"
         return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:,.0f} h"
-
-    @property
-    def settings(self) -> list[tuple[str, str]]:
-        """Its recipe and options, named as on the command line, less those that are off."""
-        return list(_flattened(self.request["reading"] | self.request["options"]))
 
     @property
     def recipe(self) -> Recipe:
@@ -166,10 +179,15 @@ class Job(models.Model):
         waiting = Job.objects.filter(state=State.QUEUED, long=self.long).exclude(id=self.id)
         return waiting.filter(created__lt=self.created).count() + 1
 
-    def stop(self) -> None:
-        row = Job.objects.filter(id=self.id)
-        if not row.filter(state=State.QUEUED).update(state=State.STOPPED, ended=Now()):
-            row.filter(state=State.RUNNING).update(stop_requested=True)
+    def stop(self, by_staff: bool = False) -> None:
+        row, who = Job.objects.filter(id=self.id), {"killed_by_staff": by_staff}
+        if not row.filter(state=State.QUEUED).update(state=State.STOPPED, ended=Now(), **who):
+            row.filter(state=State.RUNNING, stop_requested=False).update(stop_requested=True, **who)
+
+    @property
+    def earlier(self) -> "Job | None":
+        """The job that it follows, unless that is gone."""
+        return Job.objects.filter(id=self.follows).first() if self.follows else None
 
     def shared(self) -> str:
         """The token of its share link, which is made if there is none."""
@@ -268,14 +286,3 @@ def _read(stored: FieldFile) -> Report | None:
     except (FileNotFoundError, DataError):  # as after a restore from a backup of a live site
         logger.error("The file %s is missing or damaged.", stored.name)
         return None
-
-
-def _flattened(given: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    for name, value in given.items():
-        if name in ("recipe", "options"):
-            yield from _flattened(value)
-        elif name != "open_roles" and value is not False and value not in (None, [], {}):
-            pairs = isinstance(value, dict) and name != "predicted"
-            parts = [f"{key}={own}" for key, own in value.items()] if pairs else value
-            text = ", ".join(parts) if isinstance(parts, list | dict) else str(parts)
-            yield name.replace("_", "-"), shorten(text, 300)

@@ -24,10 +24,12 @@ class Token(models.Model):
         return self.name
 
     @classmethod
-    def issue(cls, owner: Owner, name: str) -> str:
+    def issue(cls, owner: Owner, name: str, once: str = "") -> str:
+        """Make a token and return its secret, unless the page that `once` stands for did."""
         secret = "occam_" + secrets.token_urlsafe(32)
-        cls.objects.create(owner=owner, name=name, digest=digest(secret))
-        return secret
+        own_id = uuid.uuid5(owner.id, f"{once} {name}") if once else uuid.uuid4()
+        fields = {"owner": owner, "name": name, "digest": digest(secret)}
+        return secret if cls.objects.get_or_create(id=own_id, defaults=fields)[1] else ""
 
     @staticmethod
     def owner_of(secret: str) -> Owner | None:

@@ -21,6 +21,7 @@ class Kind(models.TextChoices):
     FILE = "file", "Data file"
     ROWS = "rows", "Cached rows"
     JOINED = "joined", "Declarations with cached rows"
+    DECLARATIONS = "decls", "Declarations with no rows yet"
     PAIR = "pair", "Two data files"
 
 
@@ -61,8 +62,7 @@ class Upload(models.Model):
         ordering = ("-created",)
 
     def __str__(self) -> str:
-        joined = f" with {self.name}" if self.kind == Kind.JOINED else ""
-        return f"{self.title}{joined} ({self.created:%d %b %Y, %H:%M})"
+        return f"{self.title} with {self.name}" if self.kind == Kind.JOINED else self.title
 
     @classmethod
     def store(cls, owner: Owner, name: str, content: "File[bytes]", **fields: object) -> "Upload":
@@ -102,6 +102,17 @@ class Upload(models.Model):
     @property
     def parts(self) -> list["Upload"]:
         return [part for part in (self.first, self.second) if part]
+
+    @property
+    def has_cached_rows(self) -> bool:
+        return self.first is not None and self.first.kind == Kind.ROWS
+
+    @property
+    def columns(self) -> list[str] | None:
+        """All its columns' names, if it has been read and they are few enough to be noted."""
+        summary = self.summary or {}
+        names = [each["name"] for each in summary.get("variables", ())]
+        return names if names and len(names) == summary["count"] else None
 
     @property
     def expires(self) -> datetime | None:

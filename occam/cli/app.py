@@ -8,7 +8,7 @@ from engine import __version__
 from engine.analyses.registry import ANALYSES
 from occam.cli.analyses import command_of, compare, rules, validate
 from occam.cli.serve import manage, serve, web, worker
-from occam.cli.tables import check, convert, predict
+from occam.cli.tables import check, convert, differences, predict
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -19,7 +19,7 @@ app = typer.Typer(
 for name, analysis in ANALYSES.items():
     if analysis.summary:
         app.command(name)(command_of(name))
-for command in (compare, rules, validate, predict, check, convert, serve, web, worker):
+for command in (compare, rules, validate, predict, check, convert, differences, serve, web, worker):
     app.command()(command)
 app.command("manage", context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(
     manage

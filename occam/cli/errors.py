@@ -11,10 +11,14 @@ from typing import Any, NoReturn
 import typer
 
 from engine.analyses.registry import ANALYSES
+from engine.data.recipe import Recipe
 from engine.errors import OccamError
 
 _FLAGS = {
-    field.name: field.flag for each in ANALYSES.values() for field in each.options.shown().values()
+    field.name: field.flag
+    for each in ANALYSES.values()
+    for field in each.options.shown().values()
+    if field.name not in Recipe.fields()
 }
 
 

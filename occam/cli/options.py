@@ -1,7 +1,7 @@
 """Making a command's flags from declared options, and reading their values back."""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import wraps
@@ -17,19 +17,22 @@ Command = Callable[..., None]
 
 
 class Flags:
-    """Some options as a command's parameters. Each is None unless it is given."""
+    """Some options as a command's parameters. Each is None unless it is given.
 
-    def __init__(self, fields: Iterable[OptionField]) -> None:
-        self.fields = {field.name: field for field in fields}
+    A parameter has its option's name, unless that is `taken` by other flags of the command.
+    """
+
+    def __init__(self, fields: Iterable[OptionField], taken: Container[str] = ()) -> None:
+        self.fields = {f"own_{x.name}" if x.name in taken else x.name: x for x in fields}
 
     def parameters(self) -> list[inspect.Parameter]:
         """A parameter for each flag. Where two options share a flag, it is the later one's."""
-        by_flag = {field.flag: field for field in self.fields.values()}
+        by_flag = {field.flag: (name, field) for name, field in self.fields.items()}
         return [
             inspect.Parameter(
-                field.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=_flag(field)
+                name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=_flag(field)
             )
-            for field in by_flag.values()
+            for name, field in by_flag.values()
         ]
 
     def __call__(self, **typed: Any) -> dict[str, Any]:
@@ -45,7 +48,7 @@ class Flags:
                     given.update((shared, _number(text)) for text in value if "=" not in text)
                     value = [text for text in value if "=" in text]
                 value = _entries(field, value)
-            given[name] = value
+            given[field.name] = value
         return {name: value for name, value in given.items() if value != {}}
 
 

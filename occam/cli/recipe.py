@@ -1,5 +1,6 @@
 """The flags that say how a table becomes data, which every analysis's command has."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,7 +8,7 @@ import typer
 
 from engine.data.recipe import Reading, Recipe
 from engine.errors import naming
-from engine.options import Options
+from engine.options import Options, option
 from occam.cli.options import Flags
 from occam.models import Model
 
@@ -15,13 +16,21 @@ DataFile = Annotated[
     Path, typer.Argument(help="CSV, Excel, SPSS, Stata, SAS, ARFF, PLINK or OCCAM's format.")
 ]
 READING = Flags(Reading.shown().values())
-RECIPE = Flags(Recipe.shown().values())
+
+
+@dataclass(frozen=True)
+class _RecipeFile(Options):
+    recipe: str | None = option(
+        None, "", "A whole recipe as JSON, which other flags may change.", metavar="FILE"
+    )
+
+
+RECIPE = Flags([*Recipe.shown().values(), *_RecipeFile.shown().values()])
 
 
 def flags_beside_recipe(options: type[Options], *arguments: str) -> Flags:
-    """An analysis's flags, less its `arguments`. A seed or a group is the recipe's."""
-    taken = (*RECIPE.fields, *arguments)
-    return Flags(field for name, field in options.shown().items() if name not in taken)
+    """An analysis's flags, less its `arguments`."""
+    return Flags((x for name, x in options.shown().items() if name not in arguments), RECIPE.fields)
 
 
 def with_models(recipe: dict[str, Any]) -> dict[str, Any]:

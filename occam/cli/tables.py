@@ -1,4 +1,4 @@
-"""`occam check`, `occam convert` and `occam predict`."""
+"""`occam check`, `occam convert`, `occam predict` and `occam differences`."""
 
 import sys
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from occam import preparing
+from occam import preparing, side_by_side
 from occam.cli.errors import explaining, fail
 from occam.cli.options import taking
 from occam.cli.recipe import READING, RECIPE, DataFile, with_models
@@ -67,6 +67,20 @@ def predict(
             Writing(output=report).written(result)
     _tell(*result.summary)
     if not output:
+        emit(text)
+
+
+@taking(writing=Writing)
+def differences(
+    first: Annotated[Path, typer.Argument(help="A report in JSON.")],
+    second: Annotated[Path, typer.Argument(help="Another.")],
+    writing: Writing,
+) -> None:
+    """Set two reports side by side, with what differs in their settings and their results."""
+    writing.check([first, second])
+    with explaining([first, second]):
+        text = writing.written(side_by_side.differences(first, second))
+    if not writing.output:
         emit(text)
 
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, get_args
 import typer
 
 from occam.cli.errors import fail
-from occam.reported import Reported
+from occam.reported import Written
 
 Format = Literal["text", "csv", "json", "html", "zip", "docx", "methods"]
 Save = Annotated[
@@ -54,7 +54,7 @@ class Writing:
                 f"{output.suffix}. The zip has the figures."
             )
 
-    def written(self, result: Reported) -> Any:
+    def written(self, result: Written) -> Any:
         """The report or its one table, which also goes to any output file."""
         if self.table:
             return result.table_csv(self.table, self.output)

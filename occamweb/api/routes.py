@@ -10,7 +10,7 @@ from django.core.validators import validate_email
 from django.db import IntegrityError
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
-from ninja import Field, File, NinjaAPI, Schema, Status, UploadedFile, errors
+from ninja import Field, File, NinjaAPI, Query, Schema, Status, UploadedFile, errors
 from ninja.pagination import LimitOffsetPagination, paginate
 from ninja.security import HttpBearer
 
@@ -19,16 +19,32 @@ from engine.analyses.registry import ANALYSES
 from engine.data.recipe import Recipe
 from engine.errors import OccamError, OptionError
 from engine.options import Options, one_of
+from engine.report.blocks import Report
 from jobs import submitting
 from jobs.deletion import erase_jobs, erase_upload
 from jobs.models import Job, Owner, Token, Upload
 from jobs.models.upload import Kind
 from jobs.tasks import call_for_work
-from occamweb.api.schemas import AnalysisOut, JobIn, JobOut, UploadOut
+from occamweb.api.schemas import (
+    AnalysisOut,
+    JobFilters,
+    JobIn,
+    JobLabels,
+    JobOut,
+    Repetition,
+    UploadOut,
+)
+from occamweb.archives.reading import imported
+from occamweb.forms.log import LogForm
+from occamweb.job_settings import run_of
 from occamweb.owners import act_as_script, ensure_owner, own_job, own_jobs, own_uploads
 from occamweb.views.analyses import status_of
+from occamweb.views.data_sets import archive_response
 from occamweb.views.downloads import attached_file, report_file
-from occamweb.views.reports import LostFileError
+from occamweb.views.jobs import relabel
+from occamweb.views.reports import LostFileError, side_by_side
+
+Suffix = Literal["csv", "json", "zip", "docx"]
 
 
 class BearerToken(HttpBearer):
@@ -109,13 +125,25 @@ def upload_file(request: HttpRequest, file: File[UploadedFile]) -> Any:
 @api.get("/uploads", response=list[UploadOut])
 @paginate(Pages)
 def list_uploads(request: HttpRequest) -> Any:
-    return own_uploads(request).exclude(kind=Kind.ROWS).select_related("owner")
+    return own_uploads(request).filter(kind__in=(Kind.FILE, Kind.JOINED)).select_related("owner")
 
 
 @api.delete("/uploads/{uuid:upload_id}", response={204: None})
 def delete_upload(request: HttpRequest, upload_id: UUID) -> None:
     """Delete the upload, with every job that was made from it."""
     erase_upload(_upload(request, upload_id))
+
+
+@api.get("/uploads/{uuid:upload_id}/archive.zip")
+def download_archive(request: HttpRequest, upload_id: UUID) -> HttpResponseBase:
+    """Download the upload's data set: all files of its name, with their recipes and reports."""
+    return archive_response(_upload(request, upload_id))
+
+
+@api.post("/archives", response={201: UploadOut})
+def import_archive(request: HttpRequest, file: File[UploadedFile]) -> Any:
+    """Import a data set, and give its newest version."""
+    return Status(201, imported(ensure_owner(request), file).upload)
 
 
 @api.post("/jobs", response={201: JobOut})
@@ -144,15 +172,17 @@ def submit_job(request: HttpRequest, job: JobIn) -> Any:
     if recipe.get("iv") is not None:
         recipe = {"open_roles": True} | recipe
     reading |= {"recipe": recipe} if recipe else {}
-    return Status(
-        201, submitting.submit(upload, job.analysis, reading, options, {}, job.email, job.subject)
-    )
+    made = submitting.submit(upload, job.analysis, reading, options, {}, job.email, job.subject)
+    if job.name:
+        relabel(made, job.name, None)
+    return Status(201, made)
 
 
 @api.get("/jobs", response=list[JobOut])
 @paginate(Pages)
-def list_jobs(request: HttpRequest) -> Any:
-    return own_jobs(request)
+def list_jobs(request: HttpRequest, filters: Query[JobFilters]) -> Any:
+    """List your jobs. `q` has words to find in their names, answers and settings."""
+    return LogForm(filters.dict()).chosen(own_jobs(request))
 
 
 @api.get("/jobs/{uuid:job_id}", response=JobOut)
@@ -160,16 +190,40 @@ def get_job(request: HttpRequest, job_id: UUID) -> Job:
     return own_job(request, job_id)
 
 
+@api.patch("/jobs/{uuid:job_id}", response=JobOut)
+def label_job(request: HttpRequest, job_id: UUID, labels: JobLabels) -> Job:
+    relabel(job := own_job(request, job_id), labels.name, labels.starred)
+    return job
+
+
+@api.get("/jobs/{uuid:job_id}/repeat", response=Repetition)
+def repeat_job(request: HttpRequest, job_id: UUID) -> dict[str, Any]:
+    """The command and the Python that repeat the job. They may need its recipe as recipe.json."""
+    run = run_of(own_job(request, job_id))
+    return {"command": run.command, "python": run.python, "recipe": run.recipe.as_dict()}
+
+
 @api.get("/jobs/{uuid:job_id}/report.{suffix}")
-def download_report(
-    request: HttpRequest, job_id: UUID, suffix: Literal["csv", "json", "zip", "docx"]
+def download_report(request: HttpRequest, job_id: UUID, suffix: Suffix) -> HttpResponse:
+    return report_file(*_reported(request, job_id), suffix)
+
+
+@api.get("/jobs/{uuid:job_id}/beside/{uuid:other_id}/report.{suffix}")
+def download_differences(
+    request: HttpRequest, job_id: UUID, other_id: UUID, suffix: Suffix
 ) -> HttpResponse:
+    """A report of what differs between two, in their settings and their results."""
+    first, second = _reported(request, job_id), _reported(request, other_id)
+    return report_file(first[0], side_by_side(first, second), suffix)
+
+
+def _reported(request: HttpRequest, job_id: UUID) -> tuple[Job, Report]:
     if not (job := own_job(request, job_id)).has_report:
         raise errors.HttpError(409, f"The job is {job.state}, and has no report")
     if not (report := job.report()):
         raise LostFileError
     job.upload.touch()
-    return report_file(job, report, suffix)
+    return job, report
 
 
 @api.get("/jobs/{uuid:job_id}/file")
@@ -192,7 +246,9 @@ def delete_job(request: HttpRequest, job_id: UUID) -> None:
 
 
 def _upload(request: HttpRequest, upload_id: UUID) -> Upload:
-    return get_object_or_404(own_uploads(request).exclude(kind=Kind.ROWS), id=upload_id)
+    return get_object_or_404(
+        own_uploads(request).exclude(kind__in=(Kind.ROWS, Kind.DECLARATIONS)), id=upload_id
+    )
 
 
 def _checked(kind: type[Options], given: dict[str, Any], field: str) -> dict[str, Any]:

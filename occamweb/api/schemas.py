@@ -7,8 +7,9 @@ from uuid import UUID
 from ninja import Field, Schema
 from pydantic import ConfigDict
 
+from engine.analyses.registry import ANALYSES
 from jobs.models import Job
-from jobs.models.job import State
+from jobs.models.job import LONGEST_NAME, State
 
 
 class Answer(Schema):
@@ -28,6 +29,7 @@ class Problem(Schema):
     quote: str | None = None
     option: str | None = None
     suggestion: int | None = None
+    file: int | None = Field(None, description="Of several, the index of the one at fault")
     questions: list[Question] = Field([], description="If the file can be read in several ways")
 
 
@@ -64,6 +66,28 @@ class JobIn(Schema):
     item_list: bool = Field(False, description="For rules, if its name doesn't end in .itl")
     email: str = Field("", max_length=254, examples=[""])
     subject: str = Field("", max_length=200, examples=[""])
+    name: str = Field("", max_length=LONGEST_NAME, examples=[""])
+
+
+class JobLabels(Schema):
+    model_config = ConfigDict(extra="forbid")
+
+    name: str | None = Field(None, max_length=LONGEST_NAME)
+    starred: bool | None = None
+
+
+class JobFilters(Schema):
+    q: str = ""
+    analysis: Literal["", *ANALYSES] = ""  # type: ignore[valid-type]  # the registry's names
+    state: Literal["", "active", "finished", "stopped", "failed"] = ""
+    starred: bool = False
+    sort: Literal["", "oldest", "name", "data", "longest"] = ""
+
+
+class Repetition(Schema):
+    command: str
+    python: str
+    recipe: dict[str, Any]
 
 
 class MailOut(Schema):
@@ -77,7 +101,10 @@ class JobOut(Schema):
     id: UUID
     analysis: str
     upload_id: UUID
+    name: str
+    starred: bool
     state: State
+    killed_by_staff: bool
     place_in_queue: int | None
     progress: dict[str, Any]
     headline: str

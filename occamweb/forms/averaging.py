@@ -16,6 +16,7 @@ PRIORS = ("force", "prior", "priors")
 class AverageForm(DatasetForm):
     analysis = "average"
     menu_name = "Average"
+    menu_hint = "Weigh all the good models."
     help_page = "averaging"
     verb = "Average"
     introduction = (
@@ -32,6 +33,7 @@ class AverageForm(DatasetForm):
 class LogisticForm(AnalysisForm):
     analysis = "logistic"
     menu_name = "Logistic"
+    menu_hint = "Average logistic regressions."
     help_page = "averaging"
     verb = "Average"
     introduction = (

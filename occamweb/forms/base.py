@@ -1,6 +1,7 @@
 """What the forms of all analyses share: the mail, and the way to a job and back."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, ClassVar
 
 from django import forms
@@ -17,11 +18,12 @@ from jobs.models import Job, Upload
 from jobs.models.job import Purpose
 from jobs.submitting import submit
 from occamweb.checking import cause_of
-from occamweb.forms.fields import NamesField, checkbox
+from occamweb.forms.fields import MOST_TO_TICK, NamesField, checkbox
 from occamweb.forms.layout import Disclosure, Fieldset, Group, Layout
 from occamweb.forms.option_fields import form_fields, form_values, option_value
 from occamweb.forms.source import SOURCES, SourceForm
-from occamweb.owners import ensure_owner
+from occamweb.owners import ensure_owner, once_of, own_jobs
+from occamweb.preparing import changes, has_present_recipe, stored_recipe
 
 _MAIL = ("batchOutput", "emailSubject")
 
@@ -45,11 +47,12 @@ class _WithOptionFields(DeclarativeFieldsMetaclass):
 class AnalysisForm(SourceForm, metaclass=_WithOptionFields):
     """A form is its `page`: a layout of options, and of any fields of its own, by name.
 
-    `failed` is the job whose error it shows.
+    `repeated` is the job that it was filled in from, and `failed` one whose error it shows.
     """
 
     analysis: ClassVar[str]
     menu_name: ClassVar[str]
+    menu_hint: ClassVar[str]
     help_page: ClassVar[str]  # in docs/
     introduction: ClassVar[str]
     verb: ClassVar[str] = ""  # on its button, if not the analysis's title
@@ -71,31 +74,56 @@ class AnalysisForm(SourceForm, metaclass=_WithOptionFields):
         required=False,
         max_length=200,
     )
+    recipe_of = forms.UUIDField(required=False)  # a job whose recipe is used, and not the data's
 
     def __init__(self, request: HttpRequest, values: Any = None, files: Any = None) -> None:
         super().__init__(request, values, files)
         self.cached_names: list[list[str]] = []
         self.failed: Job | None = None
+        self.repeated: Job | None = None
         self.recipe: dict[str, Any] | None = None  # in place of the upload's own
-        self.quote = ""  # the line of the file that an error is about
+        self.quotes: dict[
+            str, str
+        ] = {}  # for a field, the line of the file that its error is about
+        self._refresh_on_choice()
 
     @classmethod
     def refilled(cls, request: HttpRequest, job: Job) -> "AnalysisForm":
         """The job's form as it was sent, with any values in the address, and with its error."""
-        values = (job.typed or cls.defaults()) | cls._in_address(request)
-        form = cls(request, values | {"upload": job.upload_id})
+        values = cls.values_of(job) | cls._in_address(request) | {"upload": job.upload_id}
+        form = cls(request, values | {"recipe_of": job.id if job.has_own_recipe else None})
+        form.repeated = job
         form.full_clean()
         if (error := job.problem) and not job.report_file and not error.questions:  # shown apart
-            form.add_error(form.field_of(error.option or ""), cause_of(error))
-            form.failed, form.quote = job, error.quote or ""
+            form.add_error(field := form.field_at_fault(error), cause_of(error))
+            form.failed, form.quotes = job, {field: error.quote or ""}
         return form
+
+    @classmethod
+    def values_of(cls, job: Job) -> dict[str, Any]:
+        """What was typed for a job; or for a script's, what would have been."""
+        if job.typed:
+            return dict(job.typed)
+        reading, values = (
+            job.request["reading"],
+            cls.defaults() | cls.values_for(job.request["options"]),
+        )
+        values |= {
+            "functionvalues": reading.get("function_values"),
+            "item_list": reading.get("item_list"),
+        }
+        if hasattr(job, "mail"):
+            values |= dict(zip(_MAIL, (job.mail.address, job.mail.subject), strict=True))
+        return values
 
     @classmethod
     def repeating(
         cls, request: HttpRequest, job: Job, options: Mapping[str, Any], recipe: Recipe
     ) -> "AnalysisForm":
         """The job's form, ready to send again with these options changed and this recipe."""
-        form = cls(request, job.typed | cls.values_for(options) | {"upload": job.upload_id})
+        form = cls(
+            request, cls.values_of(job) | cls.values_for(options) | {"upload": job.upload_id}
+        )
         form.recipe = recipe.as_dict()
         return form
 
@@ -129,6 +157,9 @@ class AnalysisForm(SourceForm, metaclass=_WithOptionFields):
     def at_address(cls, request: HttpRequest) -> "AnalysisForm":
         form = cls(request)
         form.initial = cls._in_address(request)
+        with suppress(forms.ValidationError):
+            if upload := form.fields["upload"].clean(form.initial.get("upload")):
+                form.initial |= form.shown_for(upload)
         return form
 
     @classmethod
@@ -145,7 +176,16 @@ class AnalysisForm(SourceForm, metaclass=_WithOptionFields):
     def folds_shown(self) -> list[Disclosure]:
         """The layout, with the fields that its names stand for."""
 
+        columns = self.columns
+        for own in self.fields.values():
+            if isinstance(own, NamesField):
+                own.offered = columns if len(columns) <= MOST_TO_TICK else ()
+
         def fields_of(name: str) -> list[forms.BoundField]:
+            if isinstance(self.fields.get(name), forms.ModelChoiceField) and not self.if_offered(
+                name
+            ):
+                return []
             field = self.option_fields.get(name)
             return [self[each] for each in (form_fields(field) if field else [name])]
 
@@ -154,6 +194,38 @@ class AnalysisForm(SourceForm, metaclass=_WithOptionFields):
 
         layout = {**self.page, "Email the results": [Fieldset(_MAIL)]}
         return [Disclosure(title, list(map(group, parts))) for title, parts in layout.items()]
+
+    @property
+    def prepared_recipe(self) -> Recipe:
+        return stored_recipe(upload) if (upload := self.chosen_data) else Recipe()
+
+    @property
+    def columns(self) -> list[str]:
+        """The chosen data's predictors, as far as they are known."""
+        recipe, upload = self.prepared_recipe, self.chosen_data
+        if recipe.iv is not None or not upload or not upload.columns:
+            return list(recipe.iv or ())
+        declared = (x["name"] for x in (upload.summary or {})["variables"] if x.get("dv"))
+        unused = {*declared, *recipe.every_outcome, *recipe.ignore}
+        return [name for name in upload.columns if name not in unused]
+
+    def _refresh_on_choice(self) -> None:
+        """Have htmx fetch the parts of the page that depend on the data, when other is chosen."""
+        lists = (
+            self[x].auto_id + "-list"
+            for x, own in self.fields.items()
+            if isinstance(own, NamesField)
+        )
+        parts = ",".join(f"#{each}" for each in ("of-data", *lists))
+        asking = {"hx-get": reverse(self.analysis), "hx-swap": "none", "hx-select-oob": parts}
+        self.fields["upload"].widget.attrs |= asking
+
+    @property
+    def other_recipe(self) -> str:
+        """How the data's recipe differs from that of the job which is repeated."""
+        if (job := self.repeated) and job.has_own_recipe and not has_present_recipe(job):
+            return "This job brought a preparation of its own."
+        return changes(job) if job else ""
 
     @property
     def suggestion(self) -> str:
@@ -187,7 +259,7 @@ class AnalysisForm(SourceForm, metaclass=_WithOptionFields):
         return {
             name: self.cleaned_data[name]
             for name, field in self.fields.items()
-            if name not in SOURCES and not isinstance(field, forms.FileField)
+            if name not in (*SOURCES, "recipe_of") and not isinstance(field, forms.FileField)
         }
 
     def field_of(self, option: str) -> str:
@@ -195,9 +267,18 @@ class AnalysisForm(SourceForm, metaclass=_WithOptionFields):
         field = self.option_fields.get(option)
         return field.form_field if field and field.form_field in self.fields else "data"
 
+    def field_at_fault(self, error: OccamError) -> str:
+        files = self.file_fields()
+        if error.option in self.option_fields or error.file is None or error.file >= len(files):
+            return self.field_of(error.option or "")
+        return files[error.file]
+
     def clean(self) -> None:
         """Check each option alone, so that every wrong field is shown, and then all together."""
         super().clean()
+        if self.kept and (job_id := self.cleaned_data.get("recipe_of")):
+            self.repeated = own_jobs(self.request).filter(id=job_id, upload=self.kept).first()
+            self.recipe = self.repeated.recipe.as_dict() if self.repeated else self.recipe
         for option, value in self.chosen().items():
             try:
                 self.declared_options().checked(option, value)
@@ -233,7 +314,9 @@ class AnalysisForm(SourceForm, metaclass=_WithOptionFields):
         mail = typed["batchOutput"], typed["emailSubject"]
         request = self.analysis, self.reading(), self.options()
         try:
-            return submit(self.kept, *request, typed, *mail, purpose=Purpose.FORM)
+            return submit(
+                self.kept, *request, typed, *mail, purpose=Purpose.FORM, once=once_of(self.request)
+            )
         except OccamError as error:
             self.refuse(error, None)
         except IntegrityError:

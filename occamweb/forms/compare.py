@@ -19,6 +19,7 @@ _BOXES = list(form_fields(CompareOptions.fields()["columns"]))
 class CompareForm(AnalysisForm):
     analysis = "compare"
     menu_name = "Compare"
+    menu_hint = "Compare two samples."
     help_page = "compare"
     introduction = "Find the best model of each of two samples, and measure how far apart they are."
     takes = (Kind.FILE, Kind.JOINED, Kind.PAIR)
@@ -45,8 +46,7 @@ class CompareForm(AnalysisForm):
     )
 
     def source_fields(self) -> tuple[str, ...]:
-        first = super().source_fields()
-        return (*first, "second", "second_upload") if "upload" in first else (*first, "second")
+        return (*super().source_fields(), "second", *self.if_offered("second_upload"))
 
     def source(self) -> Upload | None:
         first, second = super().source(), self.new_or_earlier("second", "second_upload")

@@ -1,5 +1,6 @@
 """The kinds of field that the forms are made of."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django import forms
@@ -8,6 +9,7 @@ from django.core.validators import ProhibitNullCharactersValidator
 
 from jobs.limits import MEGABYTE
 
+MOST_TO_TICK = 500
 _UNCORRECTED = {"spellcheck": "false", "autocapitalize": "off"}
 
 
@@ -35,19 +37,42 @@ def data_file(label: str, explanation: str) -> forms.FileField:
     return forms.FileField(label=label, help_text=explanation, required=False, widget=widget)
 
 
-class NamesField(forms.CharField):
-    """Names with semicolons between them, as a list. A job's form is filled in with that again."""
+class _TickedOrTyped(forms.TextInput):
+    """Gives the text that was typed, or a list if any names were ticked."""
 
-    def __init__(self, label: str, explanation: str) -> None:
-        widget = forms.TextInput(_UNCORRECTED)
+    def value_from_datadict(self, data: Any, files: Any, name: str) -> Any:
+        ticked = data.getlist(f"{name}-ticked") if hasattr(data, "getlist") else []
+        return [*ticked, *_split(data.get(name))] if ticked else data.get(name)
+
+
+class NamesField(forms.CharField):
+    """A list of names, which are ticked among those `offered`, or else typed with semicolons.
+
+    If they can be `other` things than columns, they can always be typed too.
+    """
+
+    def __init__(self, label: str, explanation: str, other: bool) -> None:
+        widget = _TickedOrTyped(_UNCORRECTED)
         super().__init__(label=label, help_text=explanation, required=False, widget=widget)
+        self.other = other
+        self.offered: Sequence[str] = ()
 
     def prepare_value(self, value: Any) -> Any:
+        if self.offered:
+            return self.names(value)
         return "; ".join(value) if isinstance(value, list | tuple) else value
 
+    def names(self, value: Any) -> list[str]:
+        return list(value) if isinstance(value, list | tuple) else _split(value)
+
     def to_python(self, value: Any) -> Any:
-        if isinstance(value, list | tuple):
-            return list(value) or None
         # Django's own check would see only the list's repr, which hides a NUL.
-        ProhibitNullCharactersValidator()(value)
-        return [each.strip() for each in (value or "").split(";") if each.strip()] or None
+        ProhibitNullCharactersValidator()("".join(names := self.names(value)))
+        return names or None
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return set(self.names(initial)) != set(self.names(data))
+
+
+def _split(text: str | None) -> list[str]:
+    return [each.strip() for each in (text or "").split(";") if each.strip()]

@@ -5,13 +5,10 @@ from typing import Any, ClassVar
 
 from engine.analyses.fit.options import DecisionOptions
 from engine.data.lags import lags_of
-from engine.data.recipe import Recipe
 from engine.lattice.formulas import is_formula, quoted
 from occamweb.forms.dataset import OUTPUT, DatasetForm
-from occamweb.forms.fields import checkbox
+from occamweb.forms.fields import MOST_TO_TICK, checkbox
 from occamweb.forms.layout import IN_SIGHT, Fieldset
-
-_MOST_TO_TICK = 200
 
 
 def _names_in(line: str) -> list[str]:
@@ -25,6 +22,7 @@ def _names_in(line: str) -> list[str]:
 class FitForm(DatasetForm):
     analysis = "fit"
     menu_name = "Fit"
+    menu_hint = "Examine one model."
     help_page = "fit"
     introduction = (
         "Examine a model: what it predicts, how well it fits, and its graph. A Search report "
@@ -62,20 +60,21 @@ class FitForm(DatasetForm):
     @property
     def variables(self) -> list[tuple[str, str]]:
         """The prepared data's variables, each with its name in a formula, to build a model of."""
-        recipe = Recipe.of(self.prepared.recipe or {}) if self.prepared else Recipe()
+        recipe = self.prepared_recipe
         lags = lags_of(recipe.variables, recipe.lags or 0) if recipe.time else {}
         names = [*(recipe.iv or ()), *(name for name in lags if name not in recipe.ignore)]
-        return [(name, quoted(name)) for name in names] if len(names) <= _MOST_TO_TICK else []
+        return [(name, quoted(name)) for name in names] if len(names) <= MOST_TO_TICK else []
 
     @property
     def formula_start(self) -> str:
-        dv = (self.prepared.recipe or {}).get("dv") if self.prepared else None
+        dv = self.prepared_recipe.dv
         return f"{quoted(dv)} ~" if dv else "~"
 
 
 class StateFitForm(FitForm):
     analysis = "sb-fit"
     menu_name = "SB-Fit"
+    menu_hint = "Examine a state-based model."
     help_page = "state-based"
     introduction = (
         "Examine a state-based model, whose components may name single states. An SB-Search "

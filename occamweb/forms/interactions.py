@@ -9,6 +9,7 @@ from occamweb.forms.layout import IN_SIGHT, Fieldset
 class InteractionsForm(AnalysisForm):
     analysis = "interactions"
     menu_name = "Interactions"
+    menu_hint = "Scan all pairs or triples."
     help_page = "interactions"
     verb = "Scan"
     introduction = (

@@ -9,6 +9,7 @@ from occamweb.forms.layout import IN_SIGHT, Fieldset
 class OdaForm(AnalysisForm):
     analysis = "oda"
     menu_name = "UniODA"
+    menu_hint = "Find the best threshold."
     help_page = "oda"
     verb = "Analyse"
     introduction = (
@@ -27,6 +28,7 @@ class OdaForm(AnalysisForm):
 class CtaForm(AnalysisForm):
     analysis = "cta"
     menu_name = "Tree"
+    menu_hint = "Grow a readable tree."
     help_page = "oda"
     verb = "Grow"
     introduction = (

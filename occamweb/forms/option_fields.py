@@ -40,6 +40,8 @@ def form_values(field: OptionField, value: Any) -> dict[str, Any]:
         return {tick.field: item in value for item, tick in ticks.items()}
     if field.shape == "one" and _labels(field):
         return {field.form_field: _word(field, value)}
+    if field.option.rows > 1 and isinstance(value, list | tuple):
+        return {field.form_field: "\n".join(value)}
     return {field.form_field: not value if field.option.negated else value}
 
 
@@ -60,7 +62,8 @@ def _form_field(field: OptionField) -> forms.Field:
         return choice(label, explanation + told, menu, _word(field, field.default))
     if field.kind is bool:
         return checkbox(label, explanation, field.default != option.negated)
-    if field.shape != "one":
+    is_names = field.shape == "list" and option.rows == 1
+    if field.shape != "one" and not is_names:
         how = "several on a line each" if option.rows > 1 else "a semicolon between several"
         explanation += f" Put {how}."
     if option.in_file or isinstance(option.usual, str):
@@ -70,9 +73,11 @@ def _form_field(field: OptionField) -> forms.Field:
         return kind(label=label, help_text=explanation, required=False, widget=_number(field))
     if field.shape == "mapping":
         return _EntriesField(field, explanation)
-    if field.shape == "list" and option.rows == 1:
-        return NamesField(label, explanation)
-    return exact_text(label, explanation, option.rows)
+    if is_names:
+        return NamesField(label, explanation, other=option.metavar != "COLUMN")
+    text = exact_text(label, explanation, option.rows)
+    text.widget.attrs |= {"list": "column-names"} if option.metavar == "COLUMN" else {}
+    return text
 
 
 def _number(field: OptionField) -> forms.NumberInput:

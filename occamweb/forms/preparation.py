@@ -13,7 +13,7 @@ from engine.data.recipe import DEFAULT_BINS, NO_RECIPE, SINGLE_ROLES, Reading, R
 from engine.data.recipe_syntax import Bins, merges_text, parse_merges
 from engine.errors import OptionError, Question
 from engine.report.blocks import Note, Report
-from occamweb.forms.fields import checkbox, choice, exact_text
+from occamweb.forms.fields import MOST_TO_TICK, NamesField, checkbox, choice, exact_text
 from occamweb.forms.layout import Group
 from occamweb.forms.option_fields import form_fields, option_value
 
@@ -58,9 +58,13 @@ class PreparationForm(forms.Form):
         self.all_columns = report.tables["columns"].records if report else []
         self.page = Paginator(self.all_columns, COLUMNS_PER_PAGE).get_page(page)
         super().__init__(values, label_suffix="")
+        names = [each["name"] for each in self.all_columns if each["name"] not in recipe.derive]
+        offered = names if len(names) <= MOST_TO_TICK else []
         for name in (*_PLAIN, *Reading.fields()):
             self.fields |= form_fields(_OPTIONS[name])
-            self.fields[name].initial = self.fields[name].prepare_value(getattr(recipe, name))
+            if isinstance(own := self.fields[name], NamesField) and not own.other:
+                own.offered = offered
+            own.initial = own.prepare_value(getattr(recipe, name))
         for at, column in enumerate(self.page):
             self.fields |= {
                 f"{name}_{at}": own for name, own in self._column_fields(column).items()
@@ -130,9 +134,10 @@ class PreparationForm(forms.Form):
                 return place
         raise forms.ValidationError("No column's name has that.")
 
-    def label_of(self, option: str) -> str:
-        """The label of the field that gives a recipe's option, if just one does."""
-        return str(self[option].label) if option in self.fields else ""
+    def show_error(self, option: str, cause: str) -> None:
+        """Put what a check found beside the field that gives that option."""
+        self.cleaned_data = {}
+        self.add_error(option, cause)
 
     def clean(self) -> None:
         if not self.errors:

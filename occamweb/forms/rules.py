@@ -1,5 +1,6 @@
 """The form of Rules."""
 
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from django import forms
@@ -25,6 +26,7 @@ _LIMITS = ("lhs", "rhs", "items", *(f"min_{name}" for name in MINIMUMS), "m", "a
 class RulesForm(AnalysisForm):
     analysis = "rules"
     menu_name = "Rules"
+    menu_hint = "Find what occurs together."
     help_page = "rules"
     verb = "Find"
     introduction = (
@@ -33,7 +35,7 @@ class RulesForm(AnalysisForm):
     )
     takes = (Kind.FILE, Kind.JOINED, Kind.PAIR)
     page: ClassVar = {
-        IN_SIGHT: [Fieldset(["item_list", "basket", "names"]), Fieldset(_MAIN)],
+        IN_SIGHT: [Fieldset(["item_list", "basket", "names", "names_upload"]), Fieldset(_MAIN)],
         "Items, minimums and estimates": [Fieldset([*_LIMITS, "no_is_item"])],
         "Holdout evaluation": [
             Fieldset(["holdout", "holdout_share", "seed", "second", "second_upload"]),
@@ -47,6 +49,7 @@ class RulesForm(AnalysisForm):
     )
     item_list = checkbox("It is an item list", "A file that ends in .itl always is.")
     names = data_file("Names File", "Only for data with no headings, whose columns it declares.")
+    names_upload = earlier_file("Or an earlier names file")
     seed = form_fields(OdaOptions.fields()["seed"])["seed"]
     second = data_file("Or a Holdout File", "Other cases, in the same form.")
     second_upload = earlier_file("Or an earlier one")
@@ -65,15 +68,33 @@ class RulesForm(AnalysisForm):
 
     def source(self) -> Upload | None:
         first, second = super().source(), self.new_or_earlier("second", "second_upload")
-        names = self.cleaned_data.get("names")
+        if names := self.cleaned_data.get("names"):
+            names.name = as_names_file(names.name)
+        names = names or self.cleaned_data.get("names_upload")
         if first and (
             (names and first.parts) or (second and Kind.PAIR in (first.kind, second.kind))
         ):
             raise DataError("That has several files already. Choose a plain one.")
         if first and names:
-            names.name = as_names_file(names.name)
-            first = self.store(names, kind=Kind.JOINED, first=first)
+            first = self.joined(names, first)
         return pair(first.owner, first, second) if first and second else first
+
+    def offer_earlier_files(self) -> None:
+        super().offer_earlier_files()
+        self.offer_declarations("names_upload", filter(_has_names, self.uploads))
+
+    def shown_for(self, upload: Upload) -> dict[str, Any]:
+        if _has_names(upload):
+            return {"upload": upload.first_id, "names_upload": upload.id}
+        return super().shown_for(upload)
+
+    def file_fields(self) -> Sequence[str]:
+        names = ["names"] if self.kept and _has_names(self.kept.prepared) else []
+        return [*names, *super().file_fields()]
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self.prepared_recipe.every_outcome, *super().columns]
 
     def reading(self) -> dict[str, Any]:
         recipe = super().reading().get("recipe", {})
@@ -87,3 +108,7 @@ class RulesForm(AnalysisForm):
     def _has_no_recipe(self) -> bool:
         name = self.kept.prepared.name if self.kept else ""
         return bool(self.cleaned_data["item_list"]) or is_for_rules_only(name)
+
+
+def _has_names(upload: Upload) -> bool:
+    return upload.kind == Kind.JOINED and not upload.has_cached_rows

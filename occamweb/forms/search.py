@@ -13,6 +13,7 @@ _TABLE = [Fieldset(["report_sort", "report_order"]), Fieldset(["columns"], "Incl
 class SearchForm(DatasetForm):
     analysis = "search"
     menu_name = "Search"
+    menu_hint = "Find the best models."
     help_page = "search"
     introduction = (
         "Find the simplest model that explains your categorical data, by Reconstructability "
@@ -31,6 +32,7 @@ class SearchForm(DatasetForm):
 class StateSearchForm(DatasetForm):
     analysis = "sb-search"
     menu_name = "SB-Search"
+    menu_hint = "Find the states that matter."
     help_page = "state-based"
     introduction = (
         "A state-based search: find the particular states, and combinations of states, that matter."

@@ -9,6 +9,7 @@ from occamweb.forms.layout import IN_SIGHT, Fieldset
 class SmoothForm(AnalysisForm):
     analysis = "smooth"
     menu_name = "Smooth"
+    menu_hint = "Predict as well as possible."
     help_page = "smoothing"
     verb = "Fit"
     introduction = (

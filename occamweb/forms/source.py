@@ -1,20 +1,29 @@
 """The part of a form that chooses the data: a new file, or an earlier one."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, ClassVar
+from uuid import UUID
 
 from django import forms
+from django.core.files import File
+from django.core.files.base import ContentFile
+from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from engine.errors import OccamError
+from jobs.deletion import discard_upload, jobs_using
 from jobs.models import Upload
 from jobs.models.upload import Kind
+from jobs.parsed_copies import source_of
 from jobs.submitting import store
+from occamweb.data_sets import version_labels
 from occamweb.forms.fields import data_file
 from occamweb.forms.layout import Group
 from occamweb.owners import ensure_owner, own_uploads
+from occamweb.preparing import carry_recipe
 
-SOURCES = ("upload", "second_upload", "cached", "refr", "testrefr")
+SOURCES = ("upload", "second_upload", "decls_upload", "names_upload", "cached", "refr", "testrefr")
 
 
 def earlier_file(label: str) -> forms.ModelChoiceField:  # type: ignore[type-arg]
@@ -62,11 +71,16 @@ class SourceForm(forms.Form):
 
     @property
     def prepared(self) -> Upload | None:
-        """The earlier file that is chosen, if it has a recipe."""
-        chosen: Upload | None = None
+        """The data that is chosen, if it has a recipe."""
+        return chosen if (chosen := self.chosen_data) and chosen.recipe else None
+
+    @property
+    def chosen_data(self) -> Upload | None:
+        """The data that the form shows as chosen; or of two, the first."""
+        chosen = self.kept
         with suppress(forms.ValidationError):
-            chosen = self.fields["upload"].clean(self["upload"].value())
-        return chosen.prepared if chosen and chosen.prepared.recipe else None
+            chosen = chosen or self.fields["upload"].clean(self["upload"].value())
+        return chosen.prepared if chosen else None
 
     @property
     def is_resent(self) -> bool:
@@ -75,13 +89,41 @@ class SourceForm(forms.Form):
         return bool(upload and upload in self.stored and upload.recipe and upload.jobs.exists())
 
     def offer_earlier_files(self) -> None:
-        self.earlier = own_uploads(self.request).filter(kind__in=self.takes)
-        for field in self.fields.values():
-            if isinstance(field, forms.ModelChoiceField):
-                field.queryset = self.earlier
+        """A pair is taken, as links name one, but only its two files are ever offered."""
+        own = own_uploads(self.request)
+        self.uploads = list(own.defer("recipe", "summary", "first__recipe", "first__summary"))
+        for name in {"upload", "second_upload"} & self.fields.keys():
+            self.offer(name, own.filter(kind__in=self.takes), version_labels(self.uploads))
+
+    def offer(self, name: str, taken: QuerySet[Upload], labels: Mapping[UUID, str]) -> None:
+        field: Any = self.fields[name]
+        field.queryset, field.choices = taken, [("", "None"), *labels.items()]
+
+    def offer_declarations(self, name: str, offered: Iterable[Upload]) -> None:
+        labels = {x.id: f"{x.name}, for {x.title}" if x.first else x.name for x in offered}
+        self.offer(
+            name,
+            own_uploads(self.request).filter(kind__in=(Kind.JOINED, Kind.DECLARATIONS)),
+            labels,
+        )
+
+    def if_offered(self, name: str) -> tuple[str, ...]:
+        """The name of a field of earlier files, if it has any."""
+        field: Any = self.fields[name]
+        return (name,) if field.choices[1:] else ()
 
     def source_fields(self) -> tuple[str, ...]:
-        return ("data", "upload") if self.earlier.exists() else ("data",)
+        return ("data", *self.if_offered("upload"))
+
+    def shown_for(self, upload: Upload) -> dict[str, Any]:
+        """The values that choose this data, with each of its files apart."""
+        if upload.kind == Kind.PAIR and "second_upload" in self.fields:
+            return self.shown_for(upload.parts[0]) | {"second_upload": upload.parts[1].id}
+        return {"upload": upload.id}
+
+    def file_fields(self) -> Sequence[str]:
+        """The field of each of the kept data's files, in the order in which they are read."""
+        return ("data", "second") if "second" in self.fields else ("data",)
 
     def clean(self) -> None:
         """Keep a new file even if another field is wrong, so that it needn't be sent again."""
@@ -92,7 +134,7 @@ class SourceForm(forms.Form):
             self.refuse(error, "data")
         self.offer_earlier_files()  # a first file has made the browser an owner
         if self.kept:
-            self.show_instead(**dict.fromkeys(SOURCES) | {"upload": self.kept.id})
+            self.show_instead(**dict.fromkeys(SOURCES) | self.shown_for(self.kept))
         elif not self.errors.keys() & {"data", "decls", *SOURCES}:
             self.add_error("data", stale or "Choose a data file, or try an example.")
 
@@ -108,9 +150,30 @@ class SourceForm(forms.Form):
         return self.new_or_earlier("data", "upload")
 
     def new_or_earlier(self, new: str, earlier: str) -> Upload | None:
-        if file := self.cleaned_data.get(new):
-            return self.store(file)
-        upload: Upload | None = self.cleaned_data.get(earlier)
+        """The new file, if there is one. It gets the recipe of an earlier one that it corrects."""
+        chosen: Upload | None = self.cleaned_data.get(earlier)
+        if not (file := self.cleaned_data.get(new)):
+            return chosen
+        upload = self.store(file)
+        self.show_instead(**{earlier: upload.id})
+        if chosen and (chosen.name == upload.name or _has_just_failed(chosen)):
+            carry_recipe(chosen, upload)
+        return upload
+
+    def joined(
+        self, declarations: "File[bytes] | Upload", first: Upload, second: Upload | None = None
+    ) -> Upload:
+        """These declarations, new or earlier, with this data."""
+        parts = {"kind": Kind.JOINED, "first": first, "second": second}
+        if not isinstance(declarations, Upload):
+            return self.store(declarations, **parts)
+        if declarations.parts == [first, *filter(None, [second])]:
+            return declarations
+        upload = self.store(
+            ContentFile(source_of(declarations).content(), declarations.name), **parts
+        )
+        if declarations.kind == Kind.DECLARATIONS:
+            discard_upload(declarations)
         return upload
 
     def store(self, file: Any, **fields: object) -> Upload:
@@ -120,3 +183,8 @@ class SourceForm(forms.Form):
     def refuse(self, error: OccamError, field: str | None) -> None:
         self.refusal = error
         self.add_error(field, error.cause)
+
+
+def _has_just_failed(upload: Upload) -> bool:
+    last = jobs_using([upload]).first()
+    return bool(last and last.error)

@@ -24,6 +24,7 @@ _TREE = ("growth", "min_leaf", "max_depth", "prune", "stable")
 class ValidateForm(DatasetForm):
     analysis = "validate"
     menu_name = "Validate"
+    menu_hint = "Test on unseen cases."
     help_page = "validation"
     verb = "Validate"
     introduction = (
@@ -34,7 +35,7 @@ class ValidateForm(DatasetForm):
         IN_SIGHT: [Fieldset(["analysis", "models", "permutations"])],
         "Folds": [Fieldset(["folds", "fold_method", "group", "seed"])],
         "Settings of a search": [
-            Fieldset(["width", "levels", *STEERING, "alpha_threshold"]),
+            Fieldset(["width", "levels", *STEERING, "effort", "alpha_threshold"]),
             STATES,
         ],
         "Settings of an average": [
@@ -56,7 +57,9 @@ class ValidateForm(DatasetForm):
     @classmethod
     def values_for(cls, options: Mapping[str, Any]) -> dict[str, Any]:
         """What to fill in for a whole `ValidateOptions`, or for single choices."""
-        return super().values_for(flattened(options) if "analysis" in options else options)
+        return super().values_for(
+            flattened(options) if options.keys() & {"analysis", "options"} else options
+        )
 
     def field_of(self, option: str) -> str:
         return super().field_of("model" if option == "models" and self["fixed"].value() else option)

@@ -58,7 +58,11 @@ def current(request: HttpRequest, job: Job) -> HttpResponse:
         return _begin_again(request, job, job.typed["goal"])
     asked, check = questions_of(job), job.report()
     if asked or not check:
-        return render(request, "advisor/unread.html", {"job": job, "questions": asked})
+        return render(
+            request,
+            "advisor/unread.html",
+            {"job": job, "questions": asked, "cause": cause_of(job.problem)},
+        )
     if not job.typed["goal"]:
         return _show_questions(request, job, _questions(job))
     recommended, *alternatives = _advice(job, check)

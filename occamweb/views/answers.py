@@ -14,7 +14,7 @@ from jobs.models.job import Purpose
 from jobs.submitting import submit
 from occamweb.checking import is_up_to_date, questions_of, start_advice, start_check
 from occamweb.forms.catalogue import FORMS
-from occamweb.owners import own_job
+from occamweb.owners import once_of, own_job
 from occamweb.preparing import store_answer
 from occamweb.views.analyses import submit_or_show
 
@@ -33,7 +33,7 @@ def answer(request: HttpRequest, job_id: UUID, question: int, number: int) -> Ht
     options = {option: value for option, value in settings.items() if option not in _OF_RECIPE}
     try:
         outdated = job.purpose == Purpose.ADVICE and not is_up_to_date(job)
-        if of_data and job.purpose not in (Purpose.SCRIPT, Purpose.FILE):  # with their own recipes
+        if of_data and not job.has_own_recipe:
             store_answer(job, of_data)
         if outdated:
             return redirect("job", start_advice(job.upload).id)
@@ -57,6 +57,13 @@ def _again(
         reading = job.request["reading"] | {"recipe": recipe.as_dict()}
         options, purpose = job.request["options"] | options, Purpose(job.purpose)
         again = submit(
-            job.upload, job.analysis, reading, options, {}, purpose=purpose, follows=job.follows
+            job.upload,
+            job.analysis,
+            reading,
+            options,
+            {},
+            purpose=purpose,
+            follows=job.follows,
+            once=once_of(request),
         )
     return redirect("job", again.id)

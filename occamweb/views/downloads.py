@@ -1,5 +1,8 @@
 """A job's report, figures and tables as files. `job` has its id, or the token of its share link."""
 
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 from uuid import UUID
 
@@ -20,7 +23,7 @@ from jobs.models import Job, Upload
 from jobs.models.job import Purpose
 from jobs.storage import stored_size
 from jobs.submitting import submit
-from occamweb.owners import own_job
+from occamweb.owners import once_of, own_job
 from occamweb.views.reports import LostFileError, readable_report
 
 _TYPES = {
@@ -41,10 +44,11 @@ def report(request: HttpRequest, suffix: str, **job: Any) -> HttpResponse:
 def report_file(job: Job, found: Report, suffix: str) -> HttpResponse:
     if suffix not in ("csv", "json", "zip", "docx"):
         raise Http404
-    if suffix == "docx":
-        return attachment(to_docx(found), job.upload.stem, suffix)
-    if suffix == "zip":
-        return attachment(to_zip(found, job.upload.stem), job.upload.stem, suffix)
+    with _drawing(job):
+        if suffix == "docx":
+            return attachment(to_docx(found), job.upload.stem, suffix)
+        if suffix == "zip":
+            return attachment(to_zip(found, job.upload.stem), job.upload.stem, suffix)
     content = to_csv(found).encode(FILE_ENCODING) if suffix == "csv" else to_json(found).encode()
     return attachment(content, job.upload.stem, suffix)
 
@@ -54,11 +58,30 @@ def figure(request: HttpRequest, key: str, suffix: str, **job: Any) -> HttpRespo
     source, found = readable_report(request, **job)
     if key not in found.figures or suffix not in ("svg", "pdf"):
         raise Http404
-    content = draw(found.figures[key], "svg" if suffix == "svg" else "pdf")
+    with _drawing(source):
+        narrow = "narrow" in request.GET
+        content = draw(found.figures[key], "svg" if suffix == "svg" else "pdf", narrow)
     response = attachment(content, download_name(found.figures[key], source.upload.stem), suffix)
     # Some browsers hold an image to its own policy, and an SVG's colours are inline styles.
     response["Content-Security-Policy"] = "default-src 'none'; style-src 'unsafe-inline'"
     return response
+
+
+@contextmanager
+def _drawing(job: Job) -> Iterator[None]:
+    """An imported figure's parts may not fit each other, which is no fault of ours."""
+    try:
+        yield
+    except Exception as error:
+        if job.is_imported:
+            raise LostFileError from error
+        raise
+
+
+@require_safe
+def recipe(request: HttpRequest, job_id: UUID) -> HttpResponse:
+    text = json.dumps(own_job(request, job_id).recipe.as_dict(), ensure_ascii=False, indent=1)
+    return attachment(text.encode(), "recipe", "json")
 
 
 @require_safe
@@ -80,10 +103,24 @@ def file(request: HttpRequest, job_id: UUID) -> HttpResponseBase:
 
 
 def start_file(
-    job: Job, upload: Upload, analysis: str, reading: dict[str, Any], options: dict[str, Any]
+    request: HttpRequest,
+    job: Job,
+    upload: Upload,
+    analysis: str,
+    reading: dict[str, Any],
+    options: dict[str, Any],
 ) -> HttpResponse:
     """Follow a job with one that makes a file. Its page downloads any but predictions at once."""
-    made = submit(upload, analysis, reading, options, {}, purpose=Purpose.FILE, follows=job.id)
+    made = submit(
+        upload,
+        analysis,
+        reading,
+        options,
+        {},
+        purpose=Purpose.FILE,
+        follows=job.id,
+        once=once_of(request),
+    )
     query = None if analysis == "predict" else {"download": "file"}
     return redirect(reverse("job", args=[made.id], query=query))
 

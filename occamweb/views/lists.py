@@ -1,60 +1,42 @@
-"""Show Log, Manage Jobs, and the page of an owner's data."""
+"""Show Log and Manage Jobs."""
 
-from uuid import UUID
+from typing import Any
 
-from django.conf import settings
-from django.contrib import messages
 from django.core.paginator import Paginator
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_http_methods, require_safe
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
 
-from jobs.deletion import erase_upload
-from jobs.models.job import ACTIVE, Purpose
-from jobs.quotas import stored_bytes
+from jobs.models import Job
+from jobs.models.job import ACTIVE
+from occamweb.data_sets import listed_jobs, version_labels
 from occamweb.forms.account import SignInForm
-from occamweb.forms.catalogue import FORMS
-from occamweb.owners import current_owner, own_jobs, own_uploads, visible_jobs
+from occamweb.forms.log import LogForm
+from occamweb.owners import own_jobs, own_uploads, visible_jobs
 
-_PER_PAGE = 50
+PER_PAGE = 50
 
 
 @require_safe
 def log(request: HttpRequest) -> HttpResponse:
-    jobs = own_jobs(request).exclude(purpose__in=(Purpose.PREPARATION, Purpose.ADVICE))
-    page = Paginator(jobs.select_related("upload__owner"), _PER_PAGE).get_page(
-        request.GET.get("page")
-    )
     form = SignInForm(label_suffix="")
     form.fields["email"].label = "Show Log for"
-    return render(request, "jobs/log.html", {"page": page, "sign_in": form})
+    context = list_context(request, listed_jobs(own_jobs(request)))
+    return render(request, "jobs/log.html", context | {"sign_in": form})
+
+
+def list_context(request: HttpRequest, jobs: QuerySet[Job]) -> dict[str, Any]:
+    """What jobs/list.html needs, for those of these jobs that the address asks for."""
+    form = LogForm(request.GET, label_suffix="")
+    page = Paginator(form.chosen(jobs), PER_PAGE).get_page(request.GET.get("page"))
+    labels = version_labels(own_uploads(request).defer("recipe", "summary"))
+    lines = [(job, labels.get(job.upload_id, job.upload.title)) for job in page]
+    return {"filters": form, "page": page, "lines": lines, "total": jobs.count()}
 
 
 @require_safe
 def manage(request: HttpRequest) -> HttpResponse:
     jobs = visible_jobs(request).filter(state__in=ACTIVE).order_by("-state", "created")
-    page = Paginator(jobs, _PER_PAGE).get_page(request.GET.get("page"))
+    page = Paginator(jobs, PER_PAGE).get_page(request.GET.get("page"))
     return render(request, "jobs/manage.html", {"page": page})
-
-
-@require_safe
-def datasets(request: HttpRequest) -> HttpResponse:
-    uploads, owner = own_uploads(request).select_related("owner"), current_owner(request)
-    context = {
-        "page": Paginator(uploads, _PER_PAGE).get_page(request.GET.get("page")),
-        "stored": stored_bytes(owner) if owner and owner.email else None,
-        "limits": settings.LIMITS,
-        "forms": [(name, form.menu_name) for name, form in FORMS.items()],
-    }
-    return render(request, "datasets.html", context)
-
-
-@require_http_methods(["GET", "HEAD", "POST"])
-def delete_dataset(request: HttpRequest, upload_id: UUID) -> HttpResponse:
-    upload = get_object_or_404(own_uploads(request), id=upload_id)
-    if request.method != "POST":
-        effect = "Every job and report made from it goes too."
-        return render(request, "delete.html", {"name": upload, "effect": effect})
-    erase_upload(upload)
-    messages.success(request, "The data was deleted.")
-    return redirect("datasets")

@@ -101,7 +101,7 @@ def _make_file(request: HttpRequest, job: Job, step: FollowUp) -> HttpResponse:
         reading = reading | {"recipe": replace(job.recipe, **step.recipe).as_dict()}
     if ANALYSES[step.analysis].takes_second_file and (cases := request.FILES.get("cases")):
         upload = pair(job.owner, upload, store(job.owner, cases))
-    return start_file(job, upload, step.analysis, reading, dict(step.options))
+    return start_file(request, job, upload, step.analysis, reading, dict(step.options))
 
 
 def _add_variable(request: HttpRequest, job: Job, model: ModelOffer) -> HttpResponse:

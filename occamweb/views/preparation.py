@@ -7,20 +7,28 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_GET, require_POST
+from django.views.decorators.http import require_GET, require_POST, require_safe
 
 from engine.analyses.registry import ANALYSES
 from engine.data.recipe import Recipe
-from engine.errors import OccamError
+from engine.errors import DataError, OccamError
 from jobs.models import Job, Upload
 from jobs.models.job import Purpose
 from jobs.models.upload import Kind
+from jobs.submitting import pair, store
 from occamweb.checking import cause_of, questions_of, start_check
+from occamweb.forms.base import AnalysisForm
 from occamweb.forms.catalogue import FORMS
 from occamweb.forms.preparation import PreparationForm
 from occamweb.owners import own_job, own_uploads
-from occamweb.preparing import RecipeChangedError, has_present_recipe, store_recipe, stored_recipe
-from occamweb.views.analyses import status_of, submit_or_show
+from occamweb.preparing import (
+    RecipeChangedError,
+    carry_recipe,
+    has_present_recipe,
+    store_recipe,
+    stored_recipe,
+)
+from occamweb.views.analyses import show_form, status_of, submit_or_show
 from occamweb.views.downloads import start_file
 
 
@@ -34,10 +42,43 @@ def start(request: HttpRequest, upload_id: UUID) -> HttpResponse:
 def before_rerun(request: HttpRequest, job_id: UUID) -> HttpResponse:
     """Open the preparation page, whose Continue then runs this job's form again."""
     job = own_job(request, job_id)
-    typed = job.typed | {"batchOutput": "", "emailSubject": ""}  # no form would show these
+    if job.analysis not in FORMS:
+        return _started(request, job.upload.prepared, None)
+    unmailed = {"batchOutput": "", "emailSubject": ""}  # no form would show these
+    typed = FORMS[job.analysis].values_of(job) | unmailed
     then = {"analysis": job.analysis, "typed": typed, "upload": str(job.upload_id)}
-    rerun = job.purpose == Purpose.FORM
-    return _started(request, job.upload.prepared, then if rerun else None)
+    return _started(request, job.upload.prepared, then)
+
+
+@require_safe
+def waiting_form(request: HttpRequest, job_id: UUID) -> HttpResponse:
+    """The form that led to a preparation page, whose columns can now be picked."""
+    job = own_check(request, job_id)
+    if not (then := job.typed.get("then")):
+        return redirect(FORMS["search"].address(job.upload))
+    return show_form(request, _form_of(request, then))
+
+
+@require_POST
+def correct(request: HttpRequest, job_id: UUID) -> HttpResponse:
+    """Take a corrected file in place of one that a check could not read, and keep all else."""
+    job = own_job(request, job_id)
+    if job.purpose not in (Purpose.PREPARATION, Purpose.ADVICE):
+        raise Http404
+    try:
+        if not (file := request.FILES.get("data")):
+            raise DataError("Choose the corrected file.")
+        carry_recipe(job.upload, upload := store(job.owner, file))
+        if job.purpose == Purpose.ADVICE:
+            return redirect("dataset-advice", upload.id)
+        if then := job.typed.get("then"):
+            was = own_uploads(request).filter(id=then["upload"], kind=Kind.PAIR).first()
+            whole = pair(job.owner, upload, was.parts[1]) if was else upload
+            then = then | {"upload": str(whole.id)}
+    except OccamError as error:
+        messages.error(request, error.cause)
+        return redirect("job", job.id)
+    return _started(request, upload, then)
 
 
 def _started(
@@ -70,14 +111,16 @@ def show(
 ) -> HttpResponse:
     form, then = form or _form(job), job.typed.get("then") or {}
     problem = job.problem
+    if problem and not problem.questions and not form.is_bound and problem.option in form.fields:
+        form.show_error(str(problem.option), cause_of(problem))
     context = {
         "job": job,
         "preparation": form,
         "blocks": form.report.by_key if form.report else {},
         "error": job.error,
         "questions": questions_of(job),
-        "wrong": form.label_of(problem.option or "") if problem else "",
         "cause": cause_of(problem),
+        "unread": bool(problem and not form.report and not problem.option and not form.errors),
         "outdated": status == 409,
         "next": ANALYSES[then.get("analysis", "search")].title,
     }
@@ -107,10 +150,12 @@ def save(request: HttpRequest, job_id: UUID) -> HttpResponse:
     try:
         if go == "on":
             return _go_on(request, job, then)
+        if go == "settings" and then:
+            return redirect("job-form", job.id)
         if go == "rows":
             return redirect("job-rows", job.id)
         if go == "convert":
-            return start_file(job, upload, "convert", {"recipe": upload.recipe}, {})
+            return start_file(request, job, upload, "convert", {"recipe": upload.recipe}, {})
         page = form.page_asked_for(go) or form.page.number
         return redirect("job", start_check(upload, then, page).id)
     except OccamError as error:
@@ -148,5 +193,10 @@ def _go_on(request: HttpRequest, job: Job, then: dict[str, Any] | None) -> HttpR
     """Send the form that led to the preparation page, or else open Search."""
     if not then:
         return redirect(reverse("search", query={"upload": job.upload_id}))
+    return submit_or_show(request, _form_of(request, then))
+
+
+def _form_of(request: HttpRequest, then: dict[str, Any]) -> AnalysisForm:
     form = FORMS[then["analysis"]](request, then["typed"] | {"upload": then["upload"]})
-    return submit_or_show(request, form)
+    form.full_clean()
+    return form

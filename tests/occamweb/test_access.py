@@ -38,6 +38,7 @@ def test_a_stranger_gets_nothing_from_any_address_that_names_something(client, s
     Job.objects.update(error={"cause": "Too wide.", "option": "width", "suggestion": 2})
     job = Job.objects.get()
     names = {"job_id": job.id, "upload_id": job.upload_id, "token_id": Token.objects.get().id}
+    names["other_id"] = job.id
     named = [route for route in routes() if "_id>" in route and not route.startswith("admin/")]
     assert len(named) > 15
 
@@ -49,7 +50,8 @@ def test_a_stranger_gets_nothing_from_any_address_that_names_something(client, s
         for stranger, headers in strangers:
             for method in (stranger.get, stranger.post, stranger.delete):
                 assert method(address, headers=headers).status_code in (401, 404, 405), address
-        of_other_jobs = "prepare|count|rows|file|questions|follow|answer"
+        of_other_jobs = "prepare|form|correct|count|rows|file|questions|follow|answer"
+        of_other_jobs += "|beside/.*/(tables|figures)"
         if not re.search(rf"delete|revoke|uploads|jobs/.*/({of_other_jobs})\b", address):
             answers = {m(address, headers=mine).status_code for m in (client.get, client.post)}
             assert answers & {200, 302}, address

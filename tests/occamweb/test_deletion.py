@@ -48,7 +48,7 @@ def test_a_job_goes_with_its_mail(service):
 
 def test_data_goes_with_all_that_was_made_from_it(service):
     user = User(service, "marrowby")
-    user.submit(re.search(r"/data/[^/]+/delete/", user.get("/data/").text)[0])
+    user.submit(re.search(r"/data/[^/]+/delete-all/", user.get("/data/").text)[0])
     assert user.traces(user.subject, user.heading, user.name) == []
 
 

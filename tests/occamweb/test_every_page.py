@@ -1,9 +1,10 @@
-"""Every page in every state, on a desktop and a phone: it fits, and axe-core finds nothing serious.
+"""Every page in every state, theme and width: it fits, and axe-core finds nothing serious.
 
 OCCAM_TEST_SCREENSHOTS names a folder in which to keep a picture of each.
 """
 
 import os
+from itertools import product
 from pathlib import Path
 
 import pandas
@@ -12,7 +13,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from occamweb import manual
-from occamweb.examples import EXAMPLES
+from occamweb.examples import EXAMPLES, example_path
 from occamweb.forms.catalogue import FORMS
 from tests.occamweb.browsing import attach, send
 from tests.samples import SLEEP, endless_file, wide_file
@@ -20,22 +21,36 @@ from tests.samples import SLEEP, endless_file, wide_file
 pytestmark = pytest.mark.slow
 
 WIDTHS = {"desktop": 1280, "phone": 360}
+END_TRANSITIONS = "document.getAnimations().forEach(each => each.cancel())"
+THEMES = ("dark", "light")
 UNFOLD = "document.querySelectorAll('details').forEach(each => each.open = true)"
 
 
 def look(page, name):
     page.wait_for_load_state()
-    for device, width in WIDTHS.items():
+    for (device, width), theme in product(WIDTHS.items(), THEMES):
         page.set_viewport_size({"width": width, "height": 800})
+        page.emulate_media(color_scheme=theme)
         if folder := os.environ.get("OCCAM_TEST_SCREENSHOTS"):
-            page.screenshot(path=Path(folder) / f"{name}-{device}.png", full_page=True)
+            page.wait_for_function("[...document.images].every(each => each.complete)")
+            path = Path(folder) / f"{name}-{device}-{theme}.png"
+            page.screenshot(path=path, full_page=True, animations="disabled")
         assert page.evaluate("document.documentElement.scrollWidth") <= width, name
     # On the phone, since it has all that the desktop has, and more that scrolls.
     page.evaluate(UNFOLD)
     assert page.evaluate("document.documentElement.scrollWidth") <= width, name
-    found = Axe().run(page).response["violations"]
-    serious = [each for each in found if each["impact"] in ("serious", "critical")]
-    assert not [(name, each["id"], each["nodes"][0]["html"]) for each in serious]
+    # The theme changes only colours, so the second is checked for nothing else.
+    for theme, only in zip(
+        THEMES, ({}, {"runOnly": ["color-contrast", "link-in-text-block"]}), strict=True
+    ):
+        page.emulate_media(color_scheme=theme)
+        page.evaluate(END_TRANSITIONS)
+        found = (
+            Axe().run(page, options={"resultTypes": ["violations"], **only}).response["violations"]
+        )
+        serious = [each for each in found if each["impact"] in ("serious", "critical")]
+        assert not [(name, theme, each["id"], each["nodes"][0]["html"]) for each in serious]
+    page.set_viewport_size({"width": WIDTHS["desktop"], "height": 800})
 
 
 def look_at_report(page, name):
@@ -123,6 +138,71 @@ def test_a_job_that_failed(page, site, form, button):
     send(page, button)
     expect(page.get_by_role("alert")).to_contain_text("Line")
     look(page, f"failed-{form}")
+
+
+def test_a_workspace_of_200_jobs(page, site):
+    page.goto(f"{site}/account/")
+    page.get_by_label("Name of a new token").fill("many")
+    send(page, "Make a token")
+    look(page, "token")
+    headers = {"Authorization": f"Bearer {page.locator('#secret').inner_text()}"}
+
+    def post(address, **sent):
+        return page.request.post(f"{site}/api/v1/{address}", headers=headers, **sent).json()["id"]
+
+    files = [("sleep.txt", SLEEP), ("sleep.txt", SLEEP.replace("60", "61"))]
+    files += [
+        (name, example_path(name).read_text()) for name in ("heart.txt", "commute.txt", "genes.txt")
+    ]
+    uploads = [
+        post(
+            "uploads",
+            multipart={"file": {"name": name, "mimeType": "text/plain", "buffer": text.encode()}},
+        )
+        for name, text in files
+    ]
+    for number in range(200):
+        options = {
+            "models": ("loopless", "all")[number // 5 % 2],
+            "width": 1 + number % 3,
+            "levels": 1 + number % 7,
+        }
+        job = {"analysis": "search", "upload": uploads[number % 5], "options": options}
+        post("jobs", data=job | ({"name": "For the paper"} if number % 17 == 9 else {}))
+    page.goto(f"{site}/jobs/active/")
+    expect(page.get_by_text("Nothing is queued")).to_be_visible(timeout=600_000)
+    page.goto(f"{site}/jobs/")
+    expect(page.locator("#found")).to_have_text("200 jobs")
+    assert page.evaluate("document.documentElement.scrollHeight") < 4000
+    page.locator(".star").nth(2).click()
+    look(page, "many-log")
+    send(page, "Analyses")
+    look(page, "many-menu")
+    page.goto(f"{site}/data/")
+    look(page, "many-data")
+    page.goto(f"{site}/data/{uploads[1]}/")
+    look(page, "many-data-set")
+    for button, name in (
+        ("Set two side by side", "many-beside"),
+        ("Delete the ticked", "many-delete"),
+    ):
+        page.goto(f"{site}/data/{uploads[2]}/")
+        for at in (0, 1):
+            page.locator(".lines input").nth(at).check()
+        send(page, button)
+        look(page, name)
+    page.goto(f"{site}/data/{uploads[2]}/")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download all").click()
+    page.get_by_role("link", name="Delete", exact=True).click()
+    look(page, "many-delete-data")
+    send(page, "Delete")
+    page.get_by_label("A data set from another site").set_input_files(download.value.path())
+    send(page, "Import")
+    expect(page.get_by_role("status").first).to_contain_text("with 40 new reports")
+    page.locator(".lines .name").first.click()
+    page.evaluate(UNFOLD)
+    look(page, "many-imported")
 
 
 def test_225_variables(page, site):

@@ -48,7 +48,7 @@ def test_the_operators_address_is_on_every_kind_of_page(client, settings):
 
 
 def test_occams_seven_actions_stand_together_in_the_menu(client):
-    menu = re.search(r'<nav aria-label="OCCAM">(.*?)</nav>', text_of(client.get("/")), re.S)[1]
+    menu = re.search(r'aria-label="As in OCCAM">(.*?)</div>', text_of(client.get("/")), re.S)[1]
     assert re.findall(r">([^<>]+)</a>", menu) == [
         *("Search", "SB-Search", "Fit", "SB-Fit", "Compare", "Show Log", "Manage Jobs")
     ]

@@ -196,7 +196,7 @@ def test_only_a_token_proves_an_address_here(site):
     reply = post(site, "search", headers={"Authorization": f"Bearer {secret}"}, batchOutput=address)
     assert "Confirmation code" not in reply.text
     assert attachments(site.mail.awaited(address, "OCCAM Results"))
-    assert browser.get("/jobs/").text.count("Search of my sleep") == 1
+    assert browser.get("/jobs/").text.count(">Search of my sleep") == 1
 
 
 def test_rows_with_no_outcome_are_left_out_unless_a_field_keeps_them(site):

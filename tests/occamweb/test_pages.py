@@ -136,7 +136,7 @@ def test_the_list_gives_each_jobs_outcome(client):
     for text in (SLEEP, SLEEP.replace("60", "6O")):
         finished(client, send(client, text))
     send(client)
-    outcomes = re.findall(r'"outcome">([^<]*)<', text_of(client.get("/jobs/")))
+    outcomes = re.findall(r'"told">([^<\n]+)', text_of(client.get("/jobs/")))
     assert sorted(outcomes) == [
         "Café drinks and Shift each predict Poor sleep.",
         'The count "6O" is not a number.',

@@ -104,7 +104,7 @@ def test_a_fault_is_shown_and_what_was_typed_is_kept(client):
     assert refused.status_code == 400
     assert re.search('value="lots".*not a number of bins.*value="age > 30"', text_of(refused), re.S)
     page = followed(client, press(client, "update", where="agee > 30"))
-    assert re.search('Did you mean "age".*Role of dose.*value="agee > 30"', page, re.S)
+    assert re.search('Role of dose.*Did you mean "age".*value="agee > 30"', page, re.S)
     assert "4 variables" in followed(client, press(client, "update", where=""))
 
 
@@ -201,6 +201,8 @@ def test_files_are_for_the_owner_alone_and_go_with_the_data(client):
         "analysis.R",
         "data.csv",
         "imputed.csv",
+        "known1.csv",
+        "imputations1.csv",
     ]
     assert download(client, "convert").startswith(b":nominal\ndose,4,1,dose")
 
@@ -307,7 +309,7 @@ def test_a_prediction_is_not_saved_under_a_column_s_name_or_with_changed_formula
     followed(client, client.post("/fit/", {"upload": Upload.objects.get().id, "model": "IV:OldZ"}))
     followed(client, press(client, "update", derive="old = age > 25"))
     assert "have changed since" in followed(client, step(client, "fit", "variable", name="p"))
-    assert "will use the present one" in text_of(client.get(f"/jobs/{newest('fit').id}/again/"))
+    assert "and not the present one" in text_of(client.get(f"/jobs/{newest('fit').id}/again/"))
     assert "predicted" not in Upload.objects.get().recipe
 
 

@@ -46,7 +46,7 @@ def test_a_table_and_its_holdout_file_take_the_preparation(client):
     rows = newest("rules").report().tables["holdout"].rows
     assert rows == json.loads(json.dumps(expected._report.tables["holdout"].rows))
     again = client.get(f"/jobs/{newest('rules').id}/again/").context["form"]
-    assert (again["tests"].value(), again["contrast"].value()) == (["positive", "partial"], "ill")
+    assert (again["tests"].value(), again["contrast"].value()) == (["positive", "partial"], ["ill"])
     assert not again.errors
 
 

@@ -62,7 +62,6 @@ def test_parts_give_what_the_whole_file_gives(client, form):
         ({"data": ":data\n" + ROWS, "test": "# held out\nno day 1 x\n"}, "Line 2: In my test.txt:"),
         ({"data": ROWS, "decls": DECLARATIONS.replace("3,1", "3,9")}, "Line 4: In decls.txt:"),
         ({"refr": "unknown.txt"}, "no cached rows of that name"),
-        ({"data": ROWS, "refr": "x.txt"}, "but not both"),
         ({}, "Choose a data file, or give a cached data name"),
     ],
 )
@@ -145,7 +144,8 @@ def test_only_what_no_account_owns_and_nobody_uses_expires(client, smtp, limit):
     Job.objects.filter(upload__name="running").update(state="running")
     assert "Unless it is used, this is deleted on" in text_of(users["idle"].get(jobs["idle"]))
     assert "after 30 days without use" in text_of(client.get("/search/"))
-    assert "kept until you delete it" in text_of(users["account"].get("/data/"))
+    assert "Deleted on" in text_of(users["idle"].get("/data/"))
+    assert "kept until you delete it" in text_of(users["account"].get(jobs["account"]))
     Upload.objects.update(used=timezone.now() - timedelta(31))
     users["viewed"].get(jobs["viewed"])
     limit(retention_days=0)

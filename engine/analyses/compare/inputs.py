@@ -50,16 +50,20 @@ class Pair:
         if in_a != in_b:
             raise DataError(
                 f"{files} must use the same variables, but only one of them has the abbreviation "
-                f"{listing(sorted(in_a ^ in_b))}."
+                f"{listing(sorted(in_a ^ in_b))}.",
+                file=1,
             )
         dvs = ["none" if d.dv is None else d.variables[d.dv].abbreviation for d in (self.a, self.b)]
         if dvs[0] != dvs[1]:
-            raise DataError(f"{files} must have the same DV, but have {dvs[0]} and {dvs[1]}.")
-        for data in (self.a, self.b):
+            raise DataError(
+                f"{files} must have the same DV, but have {dvs[0]} and {dvs[1]}.", file=1
+            )
+        for place, data in enumerate((self.a, self.b)):
             if data.function_values:
                 raise DataError(
                     f"{shorten(data.name, 80)} holds function values. Compare needs counts, "
-                    "to choose models by dBIC or dAIC."
+                    "to choose models by dBIC or dAIC.",
+                    file=place,
                 )
 
 
@@ -85,7 +89,7 @@ def sample_pairs(request: Request) -> SamplePairs:
         return SamplePairs(shorten(sources[0].name, 255), tuple(pairs))
 
     def read(place: int, reading: Recipe) -> Table:
-        with naming(sources[place].name):
+        with naming(sources[place].name, place):
             return sources[place].table(reading)
 
     a, b = read_alike(read(0, recipe), read(1, recipe), recipe, read)
@@ -101,11 +105,11 @@ def _prepared_alike(first: Table, b: Table, recipe: Recipe) -> tuple[Study, Stud
             raise OptionError(
                 "Compare takes no test set, row numbers or predictions.", option=option
             )
-    with naming(first.name):
+    with naming(first.name, 0):
         study = make_study(first, recipe)
     names = {name: b.lookup(name) for name in first.columns}
     second = replace(b, columns={n: b.columns[o] for n, o in names.items() if o})
-    with naming(second.name):
+    with naming(second.name, 1):
         for name in study.variables:
             if name in first.columns and not names[name]:
                 raise DataError(b.no_column(name))

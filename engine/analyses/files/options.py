@@ -14,7 +14,16 @@ class ExportOptions(Procedure):
     analysis: str = "fit"
 
     def __post_init__(self) -> None:
-        exported = ["fit", "sb-fit", "average", "logistic", "smooth", "validate"]
+        exported = [
+            "search",
+            "sb-search",
+            "fit",
+            "sb-fit",
+            "average",
+            "logistic",
+            "smooth",
+            "validate",
+        ]
         one_of("analysis", self.analysis, exported)
         if self.analysis == "validate":
             ValidateOptions.of(self.options)

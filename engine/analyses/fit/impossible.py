@@ -31,7 +31,7 @@ def examined_incomplete(
     samples = Samples(study, margins, components)
     tester = IncompleteTester(samples, fitter)
     terms = in_order(family.system, free_components(components))
-    tests = [tester.compare(components, term).test for term in terms]
+    tests = [tester.compare(components, term).test() for term in terms]
     references = references_of(margins, plan.baselines)
     has_neighbours = len(plan.models) == 1 and not family.state_based
     return Examined(

@@ -16,19 +16,21 @@ from engine.analyses.fit.options import FitOptions
 from engine.analyses.fit.plan import FitPlan
 from engine.analyses.fit.r_script import EffectChecks
 from engine.analyses.fit.terms import TestedTerms
-from engine.analyses.follow_ups import FollowUps, ModelOffer
+from engine.analyses.follow_ups import FollowUps, ModelOffer, Standing
 from engine.analyses.results import LearnedResult
 from engine.data.dataset import Dataset
 from engine.errors import OptionError
 from engine.inference.samples import Samples
 from engine.lattice.sets import members, union
 from engine.lattice.system import Structure
+from engine.loglinear.chi_square import likelihood_ratio
 from engine.loglinear.incomplete import PossibleCells
 from engine.loglinear.margins import Margins
 from engine.prediction.joint import JointOutcomes
 from engine.prediction.log_linear import LogLinear
 from engine.report.export.r_data import RData
 from engine.report.export.r_script import IncompleteFit, of_incomplete, of_models
+from engine.report.prose import short_formula
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,9 +138,19 @@ class FitResult(LearnedResult):
         if self.examined:
             steps.append(follow_ups.export_to_r(self.procedure()))
         examiner = "" if family.state_based else "fit"
-        return FollowUps(
-            [*steps, *follow_ups.conversion(self.study)], examiner, model, searched_from=None
-        )
+        steps += follow_ups.conversion(self.study)
+        best = max(self._standings(), key=lambda each: each.bic, default=None)
+        return FollowUps(steps, examiner, model, searched_from=None, best=best)
+
+    def _standings(self) -> Iterator[Standing]:
+        for model, examined in zip(self.plan.models, self.examined, strict=False):
+            fit = examined.measures
+            if fit.bottom and (lr := fit.bottom.lr) is not None:
+                bottom = (
+                    fit.h - self.entropies.ivs + lr / likelihood_ratio(1, self.data.training.total)
+                )
+                formula = short_formula(self.plan.family, model)
+                yield Standing.of(self.data, fit.name, formula, lr, fit.bottom.ddf, bottom)
 
 
 def only_predictor(data: Dataset, plan: FitPlan) -> LogLinear:

@@ -13,19 +13,24 @@ from engine.runtime import limits
 
 _MOST_FOR_ALL_MODELS, _MOST_IF_NEUTRAL = 5000, 40  # variables, among which it takes seconds
 _MOST_FOR_LONG_RULES = 50  # variables
+_UNBINNED = ("", "none", "0")
 _CHANCE = "Among so many, some are chance. Hold cases out to test them."
 _CHOSEN = "The best of many models looks better than it is. Cross-validate it from its report."
 
 
 @dataclass(frozen=True)
 class Situation:
-    """The facts about a table that advice depends on. `predictors` has their abbreviations."""
+    """The facts about a table that advice depends on. `predictors` has their abbreviations.
+
+    Those that are `coded` have numbers for their few states.
+    """
 
     outcome: str
     outcome_abbreviation: str
     classes: int
     predictors: dict[str, str]
     binned: list[str]
+    coded: list[str]
     gaps: list[str]
     group: str
 
@@ -40,7 +45,8 @@ class Situation:
             outcome.get("abbreviation", ""),
             outcome.get("cardinality", 0),
             {each["name"]: each["abbreviation"] for each in predictors},
-            [each["name"] for each in predictors if each["bins"] not in ("", "none", "0")],
+            [each["name"] for each in predictors if each["bins"] not in _UNBINNED],
+            [x["name"] for x in predictors if x["numeric"] and x["bins"] in _UNBINNED],
             [each["name"] for each in predictors if each["pct_missing"]],
             holder.get("group", {}).get("name", ""),
         )
@@ -298,13 +304,20 @@ def _to_find_associations(situation: Situation) -> list[Suggestion]:
 
 def _to_tell_apart(situation: Situation) -> list[Suggestion]:
     ranks = situation.classes == 2 and len(situation.binned) < len(situation.predictors)
+    coded = situation.coded if ranks else []
+    watch = ["It takes one predictor at a time, so it adjusts for no other."]
+    if coded:
+        watch.append(
+            f"The range test ranks categories, so these numbers are taken as codes: "
+            f"{_named(coded)}. Untick one on the form to get its threshold instead."
+        )
     unioda = Suggestion(
         "UniODA, with the range test" if ranks else "UniODA",
         "oda",
-        {"range_test": ranks},
+        {"range_test": ranks} | ({"categorical": coded} if coded else {}),
         "For each predictor it finds the threshold or grouping that best tells the outcomes "
         "apart, with a p-value that holds however thin the cells are.",
-        ["It takes one predictor at a time, so it adjusts for no other."],
+        watch,
     )
     return [unioda, _fit(situation)]
 

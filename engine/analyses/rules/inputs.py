@@ -73,8 +73,8 @@ def given(request: Request) -> Given:
         with maybe_an_item_list():
             return Given(tables(request), recipe)
     samples: list[Table | Baskets] = []
-    for source in request.sources:
-        with naming(source.name) if others else nullcontext():
+    for place, source in enumerate(request.sources):
+        with naming(source.name, place) if others else nullcontext():
             samples.append(source.baskets() or _sample(source, recipe, listing_items))
     return Given(samples, recipe)
 
@@ -144,11 +144,11 @@ def _counts_only_yes(study: Study, recipe: Recipe, options: RulesOptions) -> boo
 def _with_names(names: Source, files: Sequence[Source], recipe: Recipe) -> Given:
     if not files:
         raise DataError("This is a names file. Give its data file too.")
-    with naming(names.name):
+    with naming(names.name, 0):
         declarations = read_names(names.content(), recipe.encoding)
     named = []
-    for file in files:
-        with naming(file.name):
+    for place, file in enumerate(files, 1):
+        with naming(file.name, place):
             named.append(read_named(file.content(), file.name, declarations, recipe))
     bins = {EVERY_NUMERIC: "none"} | {x.name: str(x.bins) for x in declarations if x.bins}
     recipe = replace(recipe, bins=bins | dict(recipe.bins), keep=list(named[0].columns))
@@ -184,7 +184,7 @@ def _with_holdout(first: Table, second: Table, recipe: Recipe) -> tuple[Table, R
     """Append the holdout as test rows. The first table alone settles roles and bins."""
     settled = make_study(first, recipe)
     needed = sources([*settled.variables, *filter(None, [settled.recipe.weight])], recipe.derive)
-    with naming(second.name):
+    with naming(second.name, -1):
         for name in needed:
             if name in first.columns and not second.lookup(name):
                 raise DataError(second.no_column(name))

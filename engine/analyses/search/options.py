@@ -98,6 +98,13 @@ BEAM = partial(
     help="Stop after the levels, as giving a width or levels also does. Otherwise a search up by "
     "dBIC or dAIC goes on until nothing near its best model is better.",
 )
+EFFORT = partial(
+    option,
+    label="Effort",
+    help="A thorough search among loops is cut short after ten seconds' work or so. This "
+    "multiplies that allowance.",
+    bounds=Interval(gt=0, le=MOST_EFFORT),
+)
 INVERSE_NOTATION = partial(
     option,
     label="Use inverse notation for models",
@@ -195,13 +202,7 @@ class StateOptions(Options):
 
 @dataclass(frozen=True)
 class SearchOptions(EchoOptions, BeamOptions):
-    effort: float = option(
-        1.0,
-        "Effort",
-        "A thorough search among loops is cut short after ten seconds' work or so. This "
-        "multiplies that allowance.",
-        bounds=Interval(gt=0, le=MOST_EFFORT),
-    )
+    effort: float = EFFORT(1.0)
     alpha_threshold: float | None = ALPHA_THRESHOLD(None)
     impossible: str = IMPOSSIBLE("")
     bootstrap: int = option(

@@ -6,6 +6,7 @@ from engine.analyses import structural_zeros
 from engine.analyses.description import data_facts, echoed, folded, thin_cells, variables_table
 from engine.analyses.search.bootstrap import Chosen, chosen_terms
 from engine.analyses.search.columns import columns_of
+from engine.analyses.search.interaction import interaction_headline, tested_interaction
 from engine.analyses.search.methods_text import CRITERIA, search_sentence
 from engine.analyses.search.result import SearchResult
 from engine.errors import shorten
@@ -83,7 +84,7 @@ def search_report(result: SearchResult) -> Report:
         analysis=result.learned_by()[0],
         title=f"{'SB-Search' if family.state_based else 'Search'} of {result.data.name}",
         blocks=blocks,
-        page=["answer", *notices, "plot", "best", "test_warning", "bootstrap", "models", *details],
+        page=["answer", *notices, "plot", "best", "test_warning", "models", "bootstrap", *details],
         sheet=[
             "answer",
             *echo,
@@ -146,7 +147,8 @@ def _answer(result: SearchResult, leader: Kept | None) -> Iterator[str]:
             else f"{name} is the only model tried. It {fit}."
         )
         why = "since chance could give as much among so many candidates"
-        yield from claims.reservations(result.plan.system, result.claims, why)
+        if not tested_interaction(result):
+            yield from claims.reservations(result.plan.system, result.claims, why)
         yield from _coverage(result)
         if count := len(result.resampled):
             same = result.resampled.count(result.chosen.model) / count
@@ -182,6 +184,8 @@ def _headline(result: SearchResult, leader: Kept) -> str:
     plan, system = result.plan, result.plan.system
     if result.models_tried == 1:
         return "Only the starting model was measured."
+    if term := tested_interaction(result):
+        return interaction_headline(result, term)
     if leader.model == plan.family.bottom:
         return best_in_words(plan.family, leader.model)
     if not result.beats_bottom:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from engine.analyses import follow_ups
 from engine.analyses.description import Entropies, unconverged_notice
-from engine.analyses.follow_ups import FollowUp, FollowUps
+from engine.analyses.follow_ups import FollowUp, FollowUps, Standing
 from engine.analyses.results import LearnedResult
 from engine.analyses.search.options import (
     FURTHER_COLUMNS,
@@ -23,6 +23,7 @@ from engine.errors import OptionError
 from engine.lattice.sets import members, union
 from engine.lattice.states.model import free_components
 from engine.options import one_of
+from engine.report.prose import short_formula
 from engine.runtime import limits
 from engine.search.levels import Covered, Kept, Level
 from engine.search.measures import Scale, share
@@ -30,7 +31,7 @@ from engine.search.ranking import TIE, Score, tiers, tolerance
 
 if TYPE_CHECKING:
     from engine.analyses.search.further import Measure
-    from engine.inference.claims import Claims
+    from engine.inference.claims import Claims, Tester
     from engine.loglinear.margins import Margins
     from engine.prediction.predictor import Predictor
 
@@ -176,7 +177,12 @@ class SearchResult(LearnedResult):
         return self.claims_of(self.simplest_best("bic"))
 
     def claims_of(self, kept: Kept) -> "Claims":
-        from engine.inference.claims import Tester, claims_of_search
+        from engine.inference.claims import claims_of_search
+
+        tester = self.tester_of(kept)
+        return claims_of_search(tester, self.plan.family, kept.model, self._adjusted_for)
+
+    def tester_of(self, kept: Kept) -> "Tester":
         from engine.inference.incomplete import IncompleteTester
         from engine.inference.nested import ROUGH
         from engine.inference.samples import Samples
@@ -184,14 +190,11 @@ class SearchResult(LearnedResult):
         from engine.loglinear.incomplete import IncompleteFitter
         from engine.search.incomplete import Incomplete
 
-        family, best = self.plan.family, kept.model
-        samples = Samples(self.study, self.margins, family.components(best))
-        tester: Tester = TermTester(samples, ROUGH)
+        family = self.plan.family
+        samples = Samples(self.study, self.margins, family.components(kept.model))
         if isinstance(family, Incomplete):
-            tester = IncompleteTester(
-                samples, IncompleteFitter(family.possible, self.margins, ROUGH)
-            )
-        return claims_of_search(tester, family, best, self._adjusted_for)
+            return IncompleteTester(samples, IncompleteFitter(family.possible, self.margins, ROUGH))
+        return TermTester(samples, ROUGH)
 
     @property
     def beats_bottom(self) -> bool:
@@ -263,8 +266,19 @@ class SearchResult(LearnedResult):
         steps += [*self._further_analyses(), follow_ups.export_to_r(exported)]
         steps += follow_ups.conversion(self.study)
         return FollowUps(
-            steps, examiner, searched_from=family.name(self._adjusted_for), carried=carried
+            steps,
+            examiner,
+            searched_from=family.name(self._adjusted_for),
+            carried=carried,
+            best=self._standing,
         )
+
+    @property
+    def _standing(self) -> Standing:
+        family, scale, best = self.plan.family, self.scale, self.simplest_best("bic")
+        names = family.name(best.model), short_formula(family, best.model)
+        lr, df = scale.statistic(scale.bottom_entropy - best.entropy), best.df - scale.bottom_df
+        return Standing.of(self.data, *names, lr, df, scale.bottom_entropy)
 
     def _further_analyses(self) -> Iterator[FollowUp]:
         directed, is_plain = (

@@ -10,7 +10,7 @@ from engine.analyses.fit.options import DecisionOptions
 from engine.analyses.learners import LEARNERS
 from engine.analyses.logistic.options import LogisticOptions
 from engine.analyses.procedure import Procedure
-from engine.analyses.search.options import ALPHA_THRESHOLD, MODELS, Models
+from engine.analyses.search.options import ALPHA_THRESHOLD, EFFORT, MODELS, Models
 from engine.analyses.smooth_options import SmoothOptions
 from engine.data.recipe import OWN_SEED, Recipe
 from engine.errors import OptionError
@@ -58,6 +58,7 @@ class FoldOptions(Options):
         None,
         "Group Column",
         "Such as a site or a subject, which each fold keeps whole.",
+        flag="fold-group",
         metavar="COLUMN",
         usual="the preparation's",
     )
@@ -99,6 +100,7 @@ class ValidateChoices(
     models: Models | None = MODELS(
         None, help="The class of models.", usual="loopless, or all for an average"
     )  # type: ignore[assignment]  # each learner has its own default
+    effort: float = EFFORT(1.0)
     alpha_threshold: float | None = ALPHA_THRESHOLD(None)
     budget: int | None = option(None, "Budget", "As for either average by itself.", bounds=whole(1))  # type: ignore[assignment]
 

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from engine.io.occam.spreadsheet import bare_line
 _DIRECTIVE = re.compile(r":\s*([^\s,;]*)[\s,;]*(.*)")
 _LIKE_A_VARIABLE = re.compile(r"[^,]++,\s*+\d++\s*+,\s*+[012]\s*+,")
 _A_WEIGHT = "a number: 0, or between 1e-100 and 1e100 in size"
+_STRUCTURAL = ("nominal", "data", "test", "no-frequency")  # without which the rows are misread
 _WITHOUT_EFFECT = frozenset({
     "alpha-cutoff", "break-after-model", "constraint", "datafile", "dump-data", "limit",
     "long-model", "maxiv", "nmaxdh", "no-parse", "optimize", "palpha", "post-model-constraint",
@@ -85,9 +87,10 @@ def read_header(text: bytes) -> Header:
         elif section.name == "test":
             raise section.line.error(":test must come after :data and its rows.")
         elif section.name not in _WITHOUT_EFFECT:
+            hint = f" Did you mean :{meant}?" if (meant := _meant(section.name)) else ""
             header.notices.append(
                 f"Line {section.line.number}: the unknown directive "
-                f":{shorten(section.name)} was skipped."
+                f":{shorten(section.name)} was skipped.{hint}"
             )
         if section.name != "nominal":
             header.notices += [
@@ -97,7 +100,9 @@ def read_header(text: bytes) -> Header:
                 if _LIKE_A_VARIABLE.match(line.text)
             ]
     if not header.declarations:
-        raise sections[-1].line.error("No variables are declared. List them under :nominal first.")
+        holding = (x for x in sections if any(_LIKE_A_VARIABLE.match(y.text) for y in x.values))
+        line = next(holding, sections[-1]).line
+        raise line.error("No variables are declared. List them under :nominal first.")
     header.settings = FileSettings(**settings)
     return header
 
@@ -110,6 +115,8 @@ def _sections(text: bytes) -> tuple[list[HeaderSection], int]:
         line = Line(number, bare_line(raw.decode()))
         if parsed := directive(line.text):
             name, value = parsed
+            if (meant := _meant(name)) in _STRUCTURAL:
+                raise line.error(f":{shorten(name)} is no directive. Did you mean :{meant}?")
             sections.append(HeaderSection(name, line, [Line(number, value)] if value else []))
             if name == "data":
                 return sections, offset
@@ -125,6 +132,14 @@ def _sections(text: bytes) -> tuple[list[HeaderSection], int]:
         raise DataError("The file is empty.")
     last = sections[-1]
     raise last.line.error(f"The file has no :data line after :{shorten(last.name)}, so no rows.")
+
+
+def _meant(name: str) -> str | None:
+    """The directive of which this is a misspelling, if it is one."""
+    known = [*_STRUCTURAL, "action", "no-rebin", "function-values", "function-constant", *_SETTINGS]
+    if name in known or name in _WITHOUT_EFFECT:
+        return None
+    return next(iter(get_close_matches(name[:40], known, n=1, cutoff=0.75)), None)
 
 
 def _value(section: HeaderSection, parse: Callable[[str], Any], wanted: str) -> Any:

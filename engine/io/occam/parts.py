@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
 from typing import NamedTuple
@@ -10,7 +10,6 @@ from typing import NamedTuple
 from engine.data.table import Table
 from engine.errors import OccamError, naming, shorten
 from engine.io import archive
-from engine.io.occam.reader import read_text
 from engine.io.text import plain_text
 
 _OPENS_WITH_DIRECTIVE = re.compile(rb'(?:[ \t",;]*+(?:#[^\n]*+)?\n)*+[ \t"]*+:')
@@ -24,6 +23,12 @@ class FilePart(NamedTuple):
     opening: bytes = b""
 
 
+def cached_parts(files: Iterable[tuple[str, bytes]]) -> list[FilePart]:
+    """From the names and contents of the declarations, the rows, and any test rows."""
+    openings = (b"", b":data\n", b":test\n")
+    return [FilePart(*file, opening) for file, opening in zip(files, openings, strict=False)]
+
+
 def read_parts(
     parts: Sequence[FilePart],
     name: str,
@@ -32,14 +37,10 @@ def read_parts(
     function_values: bool = False,
 ) -> Table:
     """Read the parts as one file. An error names its part, and counts lines within that."""
-    texts, added, notices = [], [], list[str]()
-    for part in parts:
-        with naming(part.name):
-            text = plain_text(part.content, encoding, notices)
-        added.append(bool(part.opening) and not _OPENS_WITH_DIRECTIVE.match(text))
-        opening = part.opening + b"\n" if added[-1] else b""
-        texts.append(opening + text.removesuffix(b"\n") + b"\n")
-        archive.check_size(sum(map(len, texts)))
+    from engine.io.occam.reader import read_text  # loads Numba, which joining doesn't need
+
+    notices: list[str] = []
+    texts, added = zip(*_texts(parts, encoding, notices), strict=True)
     before = [0, *accumulate(text.count(b"\n") for text in texts[:-1])]
     try:
         return read_text(b"".join(texts), name, notices, function_values=function_values)
@@ -49,4 +50,22 @@ def read_parts(
         at = bisect_right(before, error.line - 1) - 1
         line = max(1, error.line - before[at] - added[at])
         cause = f"In {shorten(parts[at].name, 80)}: {error.cause}"
-        raise replace(error, cause=cause, line=line) from None
+        raise replace(error, cause=cause, line=line, file=at) from None
+
+
+def joined_text(parts: Sequence[FilePart], encoding: str | None = None) -> bytes:
+    """The one file that the parts stand for, in UTF-8."""
+    return b"".join(text for text, _ in _texts(parts, encoding, []))
+
+
+def _texts(
+    parts: Sequence[FilePart], encoding: str | None, notices: list[str]
+) -> Iterator[tuple[bytes, bool]]:
+    """Each part's text, and whether a directive was put before it."""
+    size = 0
+    for place, part in enumerate(parts):
+        with naming(part.name, place):
+            text = plain_text(part.content, encoding, notices)
+        opening = b"" if _OPENS_WITH_DIRECTIVE.match(text) else part.opening
+        archive.check_size(size := size + len(text))
+        yield opening + text.removesuffix(b"\n") + b"\n", bool(opening)

@@ -9,6 +9,7 @@ from engine.lattice.states.model import Component, StateModel, top
 from engine.lattice.states.names import component_name, in_order
 from engine.lattice.system import System
 from engine.report.blocks import Column, Fact, Facts, Grid, TableBlock, shown
+from engine.report.prose import p_in_words
 
 _REFERENCE_COLUMNS = (
     Column("reference", "Reference", help=(
@@ -30,10 +31,6 @@ def significance(fit: ModelFit) -> str:
     if not fit.bottom or not fit.bottom.ddf or (alpha := fit.bottom.lr_alpha) is None:
         return ""
     return f" ({p_in_words(alpha)} against independence)"
-
-
-def p_in_words(alpha: float) -> str:
-    return "p < 0.001" if alpha < 0.001 else f"p = {alpha:.2g}"
 
 
 def measure_facts(fit: ModelFit) -> Facts:

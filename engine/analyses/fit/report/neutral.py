@@ -11,7 +11,7 @@ from engine.analyses.fit.measures import ModelFit
 from engine.analyses.fit.neutral import CellTable, Dyad, MarginTables, NeutralDetail
 from engine.analyses.fit.report.chapter import Chapter
 from engine.analyses.fit.report.columns import add_unweighted, state_columns
-from engine.analyses.fit.report.measures import p_in_words, significance
+from engine.analyses.fit.report.measures import significance
 from engine.analyses.fit.report.odds_ratios import conditional_forest, conditional_odds_table
 from engine.analyses.fit.report.residuals import mosaic, residual_table
 from engine.analyses.fit.result import FitResult
@@ -19,7 +19,7 @@ from engine.lattice.sets import members
 from engine.lattice.states.names import component_name
 from engine.lattice.system import System
 from engine.report.blocks import Column, Grid, TableBlock
-from engine.report.prose import in_prose
+from engine.report.prose import in_prose, p_in_words
 from engine.runtime.arrays import Floats
 from engine.runtime.limits import FEW_CASES
 from engine.search.measures import share
