@@ -22,12 +22,12 @@ addEventListener("htmx:afterSwap", () => {
   for (const [id, left] of scrolled.splice(0)) document.getElementById(id)?.scrollTo({ left });
 });
 
-// A job's page is reloaded when the job ends, and its old scroll position would hide any message.
+// A job's page is reloaded when the job ends. The browser then restores its old scroll position,
+// just after this event, which would hide a message.
 addEventListener("pageshow", () => {
-  history.scrollRestoration = document.querySelector("progress") ? "manual" : "auto";
   const message = document.querySelector("[tabindex='-1'][autofocus]");
   message?.focus({ preventScroll: true });
-  message?.scrollIntoView({ block: "nearest" });
+  requestAnimationFrame(() => message?.scrollIntoView({ block: "nearest" }));
 });
 
 // The reply to a form that names an address becomes that page, so a reload sends nothing again.

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any, NamedTuple
+from urllib.parse import urlencode
 
 from engine.data.dataset import bin_ends, state_order
 from engine.report.blocks import Block, Column, Figure, Folded, Note, Report, TableBlock
@@ -45,6 +46,17 @@ class TableView:
     @property
     def order(self) -> str:
         return "descending" if self.descending else "ascending"
+
+    @property
+    def headings(self) -> Iterator[tuple[Column, str]]:
+        """Each column, with the query that sorts by it, or that turns its order."""
+        for column in self.table.visible:
+            descending = not self.descending if column.key == self.sort else column.numeric
+            order = "descending" if descending else "ascending"
+            yield (
+                column,
+                "?" + urlencode({"table": self.table.key, "sort": column.key, "order": order}),
+            )
 
     @property
     def explained(self) -> list[Column]:

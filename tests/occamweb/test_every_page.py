@@ -17,6 +17,7 @@ from occamweb.examples import EXAMPLES, example_path
 from occamweb.forms.catalogue import FORMS
 from tests.occamweb.browsing import attach, send
 from tests.samples import SLEEP, endless_file, wide_file
+from tests.service import eventually
 
 pytestmark = pytest.mark.slow
 
@@ -32,7 +33,7 @@ def look(page, name):
         page.set_viewport_size({"width": width, "height": 800})
         page.emulate_media(color_scheme=theme)
         if folder := os.environ.get("OCCAM_TEST_SCREENSHOTS"):
-            page.wait_for_function("[...document.images].every(each => each.complete)")
+            eventually(lambda: page.evaluate("[...document.images].every(each => each.complete)"))
             path = Path(folder) / f"{name}-{device}-{theme}.png"
             page.screenshot(path=path, full_page=True, animations="disabled")
         assert page.evaluate("document.documentElement.scrollWidth") <= width, name
