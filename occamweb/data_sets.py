@@ -39,15 +39,6 @@ class DataSet:
     def jobs(self) -> QuerySet[Job]:
         return listed_jobs(jobs_using(self.uploads))
 
-    def best_models(self) -> list[tuple[Standing, Job]]:
-        """The best by dBIC for each of the outcomes, or sets of cases, that were studied last."""
-        best: dict[str, tuple[Standing, Job]] = {}
-        for job in self.jobs.filter(state=State.FINISHED, next_steps__best__bic__isnull=False):
-            found = job.follow_ups.best
-            if found and (found.basis not in best or found.bic > best[found.basis][0].bic + 1e-6):
-                best[found.basis] = found, job
-        return list(best.values())[:_MOST_BEST]
-
 
 def data_sets(uploads: Iterable[Upload]) -> list[DataSet]:
     """From the last used down. A pair only stands for two files, so it is no data set."""
@@ -65,6 +56,16 @@ def data_set_of(upload: Upload) -> DataSet:
     )
     namesakes = own.filter(Q(name=title) | Q(first__name=title)).select_related("first", "owner")
     return DataSet([each for each in namesakes if each.title == title])
+
+
+def best_models(upload: Upload) -> list[tuple[Standing, Job]]:
+    """The best by dBIC for each of the outcomes, or sets of cases, that were studied last."""
+    best: dict[str, tuple[Standing, Job]] = {}
+    for job in upload.jobs.filter(state=State.FINISHED).defer("lines", "typed", "request"):
+        found = job.follow_ups.best
+        if found and (found.basis not in best or found.bic > best[found.basis][0].bic + 1e-6):
+            best[found.basis] = found, job
+    return list(best.values())[:_MOST_BEST]
 
 
 def listed_jobs(jobs: QuerySet[Job]) -> QuerySet[Job]:

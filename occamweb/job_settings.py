@@ -22,6 +22,9 @@ def settings_of(job: Job) -> dict[str, str]:
     for option, role in _ROLES.items():
         names = recipe.get(option) or ()
         found |= {f"role of {x}": role for x in ([names] if isinstance(names, str) else names)}
+    if recipe.get("iv") is not None:
+        columns = job.upload.prepared.columns or ()
+        found = {f"role of {name}": "left out" for name in columns} | found
     return found | dict(_options(job)) | dict(_preparation(recipe))
 
 

@@ -16,7 +16,7 @@ from engine.report.prose import listed
 from jobs.models import EarlierRecipe, Upload
 from occamweb.forms.catalogue import FURTHER, OF_OCCAM
 from occamweb.forms.fields import NamesField
-from occamweb.job_settings import brief_settings, settings_of
+from occamweb.job_settings import brief_settings
 
 register = template.Library()
 _MOMENTS = {
@@ -77,7 +77,6 @@ def ticks(field: BoundField) -> list[tuple[str, bool]]:
 
 
 register.filter(brief_settings)
-register.filter(settings_of)
 
 
 @register.filter

@@ -49,7 +49,7 @@ def test_a_function_s_keywords_are_the_declared_options(name, declared):
     found, options = set(keywords(getattr(occam, name))), set(declared.shown())
     recipe = RecipeKeywords.__annotations__.keys() if name in ("compare", "rules") else ()
     assert options <= found
-    assert found - options <= {*INPUTS, *recipe}
+    assert found - options <= {*INPUTS, *recipe, "recipe"}
 
 
 @pytest.mark.parametrize("form", FORMS.values())

@@ -35,7 +35,11 @@ class Side(NamedTuple):
 def differences(first: Side, second: Side) -> Report:
     a, b = first.report, second.report
     settings = _differing(
-        "settings", "Settings that differ", first.listed_settings, second.listed_settings
+        "settings",
+        "Settings that differ",
+        first.listed_settings,
+        second.listed_settings,
+        "(default)",
     )
     facts = _differing("facts", "Measures that differ", _measures(a), _measures(b))
     shown = [
@@ -56,11 +60,12 @@ def differences(first: Side, second: Side) -> Report:
         quantity(sum(map(bool, tables.values())), "table"),
     )
     lines = [f"{verdict}.", f"The reports differ in {counts[0]} and {counts[1]} of results."]
-    lines += [f"{label}: {side.name}." for label, side in zip(_SIDES, (first, second), strict=True)]
+    names = dict(zip(_SIDES, (first.name, second.name), strict=True))
     blocks: list[Block] = [
         Note("answer", lines, "answer"),
-        titled_table("answers", "Answers", _pair(Column("", "")), answers, sortable=False),
+        Facts.of("sides", "", names),
         settings,
+        titled_table("answers", "Answers", _pair(Column("", "")), answers, sortable=False),
         facts,
         *tables.values(),
         Note(
@@ -85,8 +90,10 @@ def _measures(report: Report) -> dict[str, str]:
     }
 
 
-def _differing(key: str, title: str, a: Mapping[str, str], b: Mapping[str, str]) -> TableBlock:
-    rows = [(x, a.get(x, "–"), b.get(x, "–")) for x in {**a, **b} if a.get(x) != b.get(x)]
+def _differing(
+    key: str, title: str, a: Mapping[str, str], b: Mapping[str, str], absent: str = ""
+) -> TableBlock:
+    rows = [(x, a.get(x, absent), b.get(x, absent)) for x in {**a, **b} if a.get(x) != b.get(x)]
     return titled_table(
         key, title, [Column("what", "What"), *_pair(Column("", ""))], rows, sortable=False
     )
@@ -139,6 +146,7 @@ def _beside(a: TableBlock, b: TableBlock) -> TableBlock:
 def _identifying(columns: Sequence[Column], *tables: TableBlock) -> list[Column]:
     """The first columns of words, as many as it takes to tell the rows apart."""
     words = [x for x in columns if not x.numeric and x.kind != "flag"]
+    words = words[:1] if words[1:] and words[1].kind == "model" else words  # which is a result
     for count in range(1, len(words)):
         if not any(label[-1] for table in tables for label, _ in _by_label(table, words[:count])):
             return words[:count]

@@ -10,8 +10,7 @@ from urllib.parse import urlencode
 from engine.data.dataset import bin_ends, state_order
 from engine.report.blocks import Block, Column, Figure, Folded, Note, Report, TableBlock
 
-_PARTS_OF_LONG_PAGE = 6  # in plain sight
-_LONGEST_HEADLINE = 130  # characters, which take five lines on a phone
+_TITLES_OF_LONG_PAGE = 5
 
 
 class Cell(NamedTuple):
@@ -114,16 +113,6 @@ class Section:
     image: str = ""  # the address of a figure's picture
     link: str = ""  # the address of a note's model
 
-    @property
-    def headline(self) -> str:
-        """An answer's first line. A long one is cut, at the end of a clause if it has one."""
-        line = self.block.lines[0] if isinstance(self.block, Note) else ""
-        if len(line) <= _LONGEST_HEADLINE:
-            return line
-        start = line[:_LONGEST_HEADLINE]
-        ends = (start.rfind(mark, _LONGEST_HEADLINE // 3) for mark in (". ", "; ", ", ", " "))
-        return start[: next((end for end in ends if end > 0), len(start))] + " …"
-
 
 @dataclass(frozen=True)
 class ReportPart:
@@ -159,7 +148,8 @@ def parts(
 
 
 def contents(laid_out: Sequence[ReportPart]) -> list[tuple[str, str]]:
-    """The key and the title of each part, if the page is long enough to need a list of them."""
-    firsts = ((part.sections[0].block, part.title) for part in laid_out)
-    entries = [(block.key, title or block.title) for block, title in firsts if title or block.title]
-    return entries if sum(not part.title for part in laid_out) >= _PARTS_OF_LONG_PAGE else []
+    """The keys and titles of what is in plain sight, and of the methods, if they need a list."""
+    listed = (part for part in laid_out if not part.title or "methods" in part.keys)
+    entries = ((part.keys[0], part.title or part.sections[0].block.title) for part in listed)
+    titled = [(key, title) for key, title in entries if title]
+    return titled if len(titled) >= _TITLES_OF_LONG_PAGE else []

@@ -45,6 +45,7 @@ from occamweb.views.jobs import relabel
 from occamweb.views.reports import LostFileError, side_by_side
 
 Suffix = Literal["csv", "json", "zip", "docx"]
+_NOT_WHOLE = (Kind.ROWS, Kind.DECLARATIONS)
 
 
 class BearerToken(HttpBearer):
@@ -125,7 +126,7 @@ def upload_file(request: HttpRequest, file: File[UploadedFile]) -> Any:
 @api.get("/uploads", response=list[UploadOut])
 @paginate(Pages)
 def list_uploads(request: HttpRequest) -> Any:
-    return own_uploads(request).filter(kind__in=(Kind.FILE, Kind.JOINED)).select_related("owner")
+    return own_uploads(request).exclude(kind__in=_NOT_WHOLE).select_related("owner")
 
 
 @api.delete("/uploads/{uuid:upload_id}", response={204: None})
@@ -246,9 +247,7 @@ def delete_job(request: HttpRequest, job_id: UUID) -> None:
 
 
 def _upload(request: HttpRequest, upload_id: UUID) -> Upload:
-    return get_object_or_404(
-        own_uploads(request).exclude(kind__in=(Kind.ROWS, Kind.DECLARATIONS)), id=upload_id
-    )
+    return get_object_or_404(own_uploads(request).exclude(kind__in=_NOT_WHOLE), id=upload_id)
 
 
 def _checked(kind: type[Options], given: dict[str, Any], field: str) -> dict[str, Any]:

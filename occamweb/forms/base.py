@@ -85,7 +85,6 @@ class AnalysisForm(SourceForm, metaclass=_WithOptionFields):
         self.quotes: dict[
             str, str
         ] = {}  # for a field, the line of the file that its error is about
-        self._refresh_on_choice()
 
     @classmethod
     def refilled(cls, request: HttpRequest, job: Job) -> "AnalysisForm":
@@ -209,8 +208,9 @@ class AnalysisForm(SourceForm, metaclass=_WithOptionFields):
         unused = {*declared, *recipe.every_outcome, *recipe.ignore}
         return [name for name in upload.columns if name not in unused]
 
-    def _refresh_on_choice(self) -> None:
-        """Have htmx fetch the parts of the page that depend on the data, when other is chosen."""
+    @property
+    def sources(self) -> Group:
+        """When other data is chosen, htmx fetches the parts of the page that depend on it."""
         lists = (
             self[x].auto_id + "-list"
             for x, own in self.fields.items()
@@ -219,6 +219,7 @@ class AnalysisForm(SourceForm, metaclass=_WithOptionFields):
         parts = ",".join(f"#{each}" for each in ("of-data", *lists))
         asking = {"hx-get": reverse(self.analysis), "hx-swap": "none", "hx-select-oob": parts}
         self.fields["upload"].widget.attrs |= asking
+        return super().sources
 
     @property
     def other_recipe(self) -> str:

@@ -10,7 +10,7 @@ from engine.analyses.registry import ANALYSES
 from jobs.models import Job
 from jobs.models.job import ACTIVE, State
 from occamweb.forms.fields import checkbox, choice
-from occamweb.job_settings import brief_settings, settings_of
+from occamweb.job_settings import brief_settings
 
 _STATES = {"active": "Queued or running", **{x.value: x.label for x in State if x not in ACTIVE}}
 _ORDERS = {
@@ -59,7 +59,8 @@ class LogForm(forms.Form):
 
 def _text_of(job: Job) -> str:
     subject = job.mail.subject if hasattr(job, "mail") else ""
-    columns = (x.removeprefix("role of ") for x in settings_of(job) if x.startswith("role of "))
+    recipe = job.request["reading"].get("recipe") or {}
+    columns = recipe.get("iv") or ()
     cause = job.error["cause"] if job.error else ""
     return " ".join(
         [job.name, job.title, job.headline, cause, subject, brief_settings(job), *columns]

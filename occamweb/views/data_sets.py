@@ -18,7 +18,7 @@ from jobs.quotas import stored_bytes
 from jobs.storage import stored_size
 from occamweb.archives.reading import imported
 from occamweb.archives.writing import archive_of
-from occamweb.data_sets import data_set_of, data_sets
+from occamweb.data_sets import best_models, data_set_of, data_sets
 from occamweb.forms.account import ImportForm
 from occamweb.job_settings import file_name
 from occamweb.owners import current_owner, ensure_owner, own_uploads
@@ -59,7 +59,12 @@ def page(request: HttpRequest, upload_id: UUID) -> HttpResponse:
     upload = own_upload(request, upload_id).prepared
     data_set = data_set_of(upload)
     upload.touch()
-    context = {"data_set": data_set, "upload": upload, **list_context(request, data_set.jobs)}
+    context = {
+        "data_set": data_set,
+        "upload": upload,
+        "best": best_models(upload),
+        **list_context(request, data_set.jobs),
+    }
     return render(request, "data/page.html", context)
 
 

@@ -18,7 +18,7 @@ from tests.occamweb.pages import file_named
 from tests.samples import SLEEP
 
 FIELDS = [
-    NamesField("", ""),
+    NamesField("", "", other=False),
     *(FORMS["logistic"].base_fields[name] for name in ("baselines", "priors")),
     FORMS["oda"].base_fields["directions"],
 ]

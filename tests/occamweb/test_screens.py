@@ -132,7 +132,7 @@ def test_on_a_phone_nothing_of_a_report_is_cut_off_and_sorting_stays_put(page, s
     long = "of the participant as it was recorded at the second visit to the clinic"
     search(page, site, SLEEP.replace("drinks", f"drinks {long}").replace("Shift", f"Shift {long}"))
     headline = page.locator("#answer h2")
-    expect(headline).to_contain_text("…")
+    expect(page.locator("#answer .in-full")).to_be_visible()
     assert (
         headline.evaluate("x => x.offsetHeight / parseFloat(getComputedStyle(x).lineHeight)") < 6.5
     )

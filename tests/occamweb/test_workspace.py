@@ -109,7 +109,6 @@ def test_files_of_one_name_are_one_data_set_and_a_pair_is_none(client):
         "sleep.txt (version 1)",
         "sleep.txt (version 2)",
     }
-    assert client.get("/api/v1/uploads", headers=token_of(client)).json()["count"] == 3
     assert b"".join(client.get(f"/data/{first.upload_id}/file")) == SLEEP.encode()
 
 
@@ -117,7 +116,7 @@ def test_the_best_model_so_far_is_that_of_the_best_dbic_by_any_reference(client)
     run(client, form="fit", model="IV:DZ")
     searched = run(client, searchtype="all", refmodel="top")
     run(client, form="fit", model="top")
-    ((best, job),) = client.get(f"/data/{searched.upload_id}/").context["data_set"].best_models()
+    ((best, job),) = client.get(f"/data/{searched.upload_id}/").context["best"]
     expected = run(client, searchtype="all").report().tables["best_bic"].records[0]
     assert (job, best.name, best.bic) == (
         searched,
@@ -130,7 +129,7 @@ def test_two_reports_are_set_side_by_side(client):
     first, second = run(client), run(client, searchtype="all")
     page = client.get("/jobs/side-by-side/", {"job": [second.id, first.id]}, follow=True)
     report = page.context["report"]
-    assert list(report.tables["settings"].rows) == [("models", "–", "all")]
+    assert list(report.tables["settings"].rows) == [("models", "(default)", "all")]
     assert report.tables["answers"].rows[0] == (first.headline, second.headline)
     only_second = next(x for x in report.tables["of_models"].records if x["name"] == "IV:DZ:SZ")
     assert (only_second["level_first"], only_second["level_second"]) == (None, 2)

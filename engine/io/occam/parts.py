@@ -25,7 +25,7 @@ class FilePart(NamedTuple):
 
 def cached_parts(files: Iterable[tuple[str, bytes]]) -> list[FilePart]:
     """From the names and contents of the declarations, the rows, and any test rows."""
-    openings = (b"", b":data\n", b":test\n")
+    openings = (b"", b":data", b":test")
     return [FilePart(*file, opening) for file, opening in zip(files, openings, strict=False)]
 
 
@@ -66,6 +66,7 @@ def _texts(
     for place, part in enumerate(parts):
         with naming(part.name, place):
             text = plain_text(part.content, encoding, notices)
-        opening = b"" if _OPENS_WITH_DIRECTIVE.match(text) else part.opening
+        is_added = bool(part.opening) and not _OPENS_WITH_DIRECTIVE.match(text)
+        opening = part.opening + b"\n" if is_added else b""
         archive.check_size(size := size + len(text))
-        yield opening + text.removesuffix(b"\n") + b"\n", bool(opening)
+        yield opening + text.removesuffix(b"\n") + b"\n", is_added

@@ -11,6 +11,7 @@ from engine.loglinear import solver
 from engine.report.prose import in_words
 from engine.runtime import limits, threads
 from engine.runtime.compiled import KERNELS
+from tests.effect_cases import cases
 from tests.engine.models import system_of
 from tests.samples import SLEEP, cohort, file_of, read, wide_file
 
@@ -255,5 +256,6 @@ def test_an_absurd_number_is_refused(option):
 
 
 def test_a_start_that_nothing_improves_is_not_told_as_a_finding():
-    result = occam.search(read(SLEEP), models="all", start="IV:DZ:SZ", reference="start")
+    data = occam.read(cases(), dv="ill", iv=["dose", "sex", "smoker"])
+    result = occam.search(data, models="all", start="ill ~ dose + sex*smoker", reference="start")
     assert result.summary[0] == "No step up from the starting model is worth its complexity."

@@ -68,7 +68,7 @@ def test_what_a_directed_model_lacks_is_added_with_a_notice(typed, read_as):
         (DIRECTED, "IV:[A]B", "only the DV"),
         (NEUTRAL, "AB:C", "leaves out D"),
         (NEUTRAL, "[ABCD]", "empty"),
-        (NEUTRAL, "AB:IVI", '"I"'),
+        (NEUTRAL, "AB:IVI", "IVI, at the start"),
     ],
 )
 def test_wrong_names(system, typed, cause):
