@@ -9,6 +9,7 @@ import tempfile
 import threading
 import time
 import traceback
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from multiprocessing.connection import Connection, wait
@@ -24,8 +25,10 @@ from engine.errors import OccamError, TooLargeError, shorten
 from engine.report.json_format import to_json
 from engine.report.redaction import Secrets, redacted
 from engine.runtime import limits
-from engine.runtime.progress import Pace, Progress
+from engine.runtime.parts import working_with
+from engine.runtime.progress import Pace, Progress, unwatched
 from jobs import sources
+from jobs.crews import Call, Dismissed, Helper, Lead, Reply
 
 _SECONDS_BETWEEN_MESSAGES = 0.1
 _RESERVED_BY_THREADS = 2**28  # for each core: stacks and arenas count as data, though untouched
@@ -35,8 +38,9 @@ _RESERVED_BY_THREADS = 2**28  # for each core: stacks and arenas count as data, 
 class JobSpec:
     """All that the child needs to know of a job.
 
-    `model` is the path of the model stored with the job that this one follows, if there is one.
-    A limit of 0 leaves the engine's own.
+    `model` is the address of the model stored with the job that this one follows, if there is one.
+    A limit of 0 leaves the engine's own. `kept` has the outcomes of finished parts, and `helping`
+    names the split that a helper is for.
     """
 
     analysis: str
@@ -48,6 +52,8 @@ class JobSpec:
     unpacked_bytes: int
     variables: int
     memory_bytes: int
+    kept: Mapping[str, Sequence[bytes]] = field(default_factory=dict)
+    helping: str = ""
 
 
 class WrittenReport(NamedTuple):
@@ -84,20 +90,19 @@ class Message:
 
 def run(spec: JobSpec, pipe: Connection) -> None:
     """Run the job, and send Messages. After the last comes any model that its report offers."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl+C the worker decides what happens
-    threading.Thread(target=_die_with_parent, args=[spec.scratch], daemon=True).start()
-    tempfile.tempdir = spec.scratch  # which is erased even if the job is killed
-    analysis = ANALYSES[spec.analysis]
-    reporter = _Reporter(pipe, analysis)
+    _settle_in(spec)
+    analysis, link = ANALYSES[spec.analysis], _Link(pipe)
+    reporter = _Reporter(link, analysis)
     try:
         _apply_limits(spec)
         request = sources.request_of(spec.source, spec.reading, Path(spec.scratch), reporter.parsed)
         if spec.model:
             with suppress(OSError):  # its job was deleted just now, so it is learned again
-                request = request._replace(model=Path(spec.model).read_bytes())
+                request = request._replace(model=sources.fetched(spec.model))
         reporter.data = data = analysis.input(request)
         reporter.note(Progress("Fitting the first model"))
-        result = analysis.run(data, spec.options, reporter.note)
+        with working_with(Lead(spec.kept, link.call)):
+            result = analysis.run(data, spec.options, reporter.note)
         message = Message(written=reporter.written(result, 1.0), attachment=result.attachment())
     except OccamError as error:
         message = Message(error=error.as_dict())
@@ -112,6 +117,23 @@ def run(spec: JobSpec, pipe: Connection) -> None:
         # A job that needs a missing model learns it again, and that job reports any failure.
         with suppress(Exception):
             pipe.send(model_json(result.pipeline()))
+
+
+def help_with(spec: JobSpec, pipe: Connection) -> None:
+    """Do parts of another worker's job. After a failure, that worker does them and reports it."""
+    _settle_in(spec)
+    analysis = ANALYSES[spec.analysis]
+    with suppress(Dismissed, Exception):
+        _apply_limits(spec)
+        data = analysis.input(sources.request_of(spec.source, spec.reading, Path(spec.scratch), []))
+        with working_with(Helper(spec.kept, _Link(pipe).call, spec.helping)):
+            analysis.run(data, spec.options, unwatched)
+
+
+def _settle_in(spec: JobSpec) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl+C the worker decides what happens
+    threading.Thread(target=_die_with_parent, args=[spec.scratch], daemon=True).start()
+    tempfile.tempdir = spec.scratch  # which is erased even if the job is killed
 
 
 def out_of_memory(limit: int) -> str:
@@ -145,15 +167,30 @@ def _die_with_parent(scratch: str) -> None:
         os._exit(1)
 
 
+class _Link:
+    """The pipe to the supervisor, which the analysis and the reporter's thread both write to."""
+
+    def __init__(self, pipe: Connection) -> None:
+        self._pipe, self._lock = pipe, threading.Lock()
+
+    def send(self, message: Message | Call) -> None:
+        with self._lock:
+            self._pipe.send(message)
+
+    def call(self, call: Call) -> Reply:
+        self.send(call)
+        return self._pipe.recv() if call.takes else Reply()
+
+
 class _Reporter:
     """Passes on the latest progress from a thread, so that a long kernel holds nothing back."""
 
-    def __init__(self, pipe: Connection, analysis: Analysis) -> None:
+    def __init__(self, link: _Link, analysis: Analysis) -> None:
         self._analysis = analysis
         self.parsed: list[sources.Parsed] = []
         self.data: Any = None
         self._secrets: Secrets | None = None
-        self._pipe = pipe
+        self._link = link
         self._latest = Progress("Reading the data")
         self._lines: list[str] = []
         self._sent: Progress | None = None
@@ -183,7 +220,7 @@ class _Reporter:
         self._end_stage()
         if message.error or message.crash:
             self._send_latest()
-        self._pipe.send(replace(message, lines=self._lines, parsed=self.parsed, last=True))
+        self._link.send(replace(message, lines=self._lines, parsed=self.parsed, last=True))
 
     def _end_stage(self) -> None:
         facts = "".join(f"; {label}: {shorten(value, 80)}" for label, value in self._latest.facts)
@@ -212,5 +249,5 @@ class _Reporter:
         unsent = now.finished if not before or now.finished is not before.finished else None
         lines = [self._lines.pop(0) for _ in range(len(self._lines))]
         written = self.written(unsent, now.fraction) if unsent else None
-        self._pipe.send(Message(shown, lines, self.parsed[:], written))
+        self._link.send(Message(shown, lines, self.parsed[:], written))
         self._sent, self._left = now, left

@@ -1,11 +1,13 @@
 """The two ways for mail to leave: through a mail server, or into a folder."""
 
 import re
+import smtplib
 import ssl
 import uuid
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.core.mail import EmailMessage
@@ -16,8 +18,33 @@ from django.utils import timezone
 from jobs.models import Mail
 
 
+class _PatientWithData(smtplib.SMTP):
+    def data(self, msg: Any) -> tuple[int, bytes]:
+        """RFC 5321 (4.5.3.2.6) allows ten minutes. To give up sooner would send a second copy."""
+        if self.sock:
+            self.sock.settimeout(600)
+        try:
+            return super().data(msg)
+        finally:
+            if self.sock:
+                self.sock.settimeout(self.timeout)
+
+
+class _PatientOverSsl(_PatientWithData, smtplib.SMTP_SSL):
+    pass
+
+
 class SmtpBackend(smtp.EmailBackend):
     """SMTP with STARTTLS wherever the server offers it. The settings require that for a login."""
+
+    @property
+    def connection_class(self) -> type[smtplib.SMTP]:
+        return _PatientOverSsl if self.use_ssl else _PatientWithData
+
+    def close(self) -> None:
+        """A server that took the message has it, however it takes its leave."""
+        with suppress(OSError):
+            super().close()
 
     def open(self) -> bool | None:
         opened = super().open()

@@ -6,18 +6,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from django.conf import settings
 from django.core.files.storage import default_storage
 
-from jobs.models import Job, Upload
+from jobs.models import Job, Part, Upload
 from jobs.models.upload import Kind
 from jobs.sources import Parsed, StoredUpload
-from jobs.storage import flush_to_disk
+from jobs.storage import address_of, move_in
 
 
 @contextmanager
-def scratch_folder(job: Job) -> Iterator[Path]:
-    """A folder for the child, among the stored files so that keeping a copy is a rename."""
-    folder = Path(default_storage.path(f"scratch/{job.token}"))
+def scratch_folder(token: uuid.UUID | None) -> Iterator[Path]:
+    """A folder for the child of a job or a helper, which has this token."""
+    folder = Path(settings.MEDIA_ROOT, "scratch", str(token))
     folder.mkdir(mode=0o700, parents=True)
     try:
         yield folder
@@ -27,8 +28,9 @@ def scratch_folder(job: Job) -> Iterator[Path]:
 
 def erase_abandoned_scratch() -> None:
     """Delete the folders of jobs that no worker holds, as after a loss of power."""
-    folders = list(Path(default_storage.path("scratch")).glob("*"))
+    folders = list(Path(settings.MEDIA_ROOT, "scratch").glob("*"))
     held = set(map(str, Job.objects.exclude(token=None).values_list("token", flat=True)))
+    held |= set(map(str, Part.with_helpers().values_list("helper", flat=True)))
     for folder in folders:
         if folder.name not in held:
             shutil.rmtree(folder, ignore_errors=True)
@@ -40,10 +42,10 @@ def source_of(upload: Upload) -> StoredUpload:
         id=str(upload.id),
         kind=upload.kind,
         name=upload.name,
-        path=upload.file.path if upload.file else "",
+        path=address_of(upload.file.name),
         size=upload.size,
         parts=tuple(source_of(part) for part in upload.parts),
-        cache=upload.parsed.path if upload.parsed else "",
+        cache=address_of(upload.parsed.name),
         manner=upload.parsed_as,
     )
 
@@ -55,8 +57,11 @@ def store_parsed(copies: list[Parsed]) -> None:
         if not Path(path).exists() or (old := row.values_list("parsed", flat=True).first()) is None:
             continue
         new = f"parsed/{uuid.uuid4()}"
-        Path(default_storage.path(new)).parent.mkdir(mode=0o700, exist_ok=True)
-        flush_to_disk(Path(path).replace(default_storage.path(new)))
+        try:
+            move_in(Path(path), new)
+        except OSError:  # it is only a cache
+            Path(path).unlink(missing_ok=True)
+            continue
         won = row.filter(parsed=old).update(parsed=new, parsed_as=manner, summary=summary)
         if unused := old if won else new:
             default_storage.delete(unused)

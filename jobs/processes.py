@@ -6,8 +6,10 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from importlib import import_module
 from multiprocessing.connection import Connection, wait
-from typing import Any
+from pathlib import Path
+from typing import Any, cast
 
 import psutil
 
@@ -26,10 +28,11 @@ def child_process(
     target: Callable[..., object], *arguments: Any
 ) -> Iterator[tuple[Connection, int]]:
     """Run `target(*arguments, pipe)`, and yield the other end and the pid. Leaving kills it."""
-    ours, theirs = _context.Pipe(duplex=False)
-    process = _context.Process(target=target, args=(*arguments, theirs), daemon=True)
+    ours, theirs = _context.Pipe()
     with ours:
         with theirs, _bookkeeping:
+            _replace_lost_fork_server()
+            process = _context.Process(target=target, args=(*arguments, theirs), daemon=True)
             process.start()
         try:
             yield ours, process.pid or 0
@@ -41,6 +44,20 @@ def child_process(
             with _bookkeeping:
                 process.join()
                 process.close()
+
+
+def _replace_lost_fork_server() -> None:
+    """Have the next child start another, if a cleaner of temporary files removed this one's socket.
+
+    multiprocessing has no public way to do that. The old server ends with its last child.
+    """
+    if sys.platform == "win32":
+        return
+    server: Any = import_module("multiprocessing.forkserver")._forkserver
+    if server._forkserver_address and not Path(server._forkserver_address).exists():
+        os.close(server._forkserver_alive_fd)
+        server._forkserver_address = server._forkserver_alive_fd = server._forkserver_pid = None
+        cast(Any, multiprocessing.current_process())._config.pop("tempdir", None)
 
 
 def start_fork_server() -> None:

@@ -17,6 +17,7 @@ from django.db import connection, transaction
 from django.db.models import Count, Max, QuerySet
 from django.db.models.functions import Now
 
+from engine.runtime.threads import thread_count
 from jobs.models import Job
 from jobs.models.job import State
 
@@ -26,6 +27,7 @@ _RECENT = timedelta(minutes=10)
 
 _lock = threading.Lock()
 _is_long: dict[UUID | None, bool] = {}  # of each job on this worker, by its token
+helpers: set[UUID] = set()  # on this worker, likewise
 
 
 @contextmanager
@@ -42,6 +44,13 @@ def next_job() -> Iterator[Job | None]:
         if job:
             with _lock:
                 _is_long.pop(job.token, None)
+
+
+def idle_cores(long_only: bool = False) -> int:
+    """Those of this worker that have no helper and no job; or no long one, as quick ones pass."""
+    with _lock:
+        jobs = sum(_is_long.values()) if long_only else len(_is_long)
+    return thread_count() - jobs - len(helpers)
 
 
 def is_long(seconds: float, cpu_seconds: float) -> bool:

@@ -5,14 +5,17 @@ import smtplib
 import ssl
 
 from django.core.mail.message import sanitize_address
+from django.utils.encoding import force_bytes
 
 from jobs.emails import letter
 from jobs.mail_backends import erase_unclaimed_mail
 from jobs.models import Mail
+from jobs.models.mail import LEASE
+from jobs.patience import patiently, pulsing
 
 logger = logging.getLogger(__name__)
 
-_TOO_LARGE = 552
+_TOO_LARGE, _FOR_ITS_SIZE = 552, (b"5.3.4", b"5.2.3")  # of RFC 5321, and of RFC 3463
 _UNREACHABLE = "The mail server can't be reached, or takes no mail."
 _INSECURE = "The mail server offers no TLS or no login, or its certificate can't be trusted."
 
@@ -27,7 +30,8 @@ def send_next() -> bool:
         mail.mark_unsent("The address is not valid.", for_good=True)
         return True
     try:
-        _send(mail)
+        with pulsing(mail.renew_lease, LEASE.total_seconds() / 4):
+            _send(mail)
     except smtplib.SMTPRecipientsRefused as error:
         _note_refusal(mail, max(code for code, _ in error.recipients.values()))
     except smtplib.SMTPDataError as error:
@@ -43,7 +47,7 @@ def send_next() -> bool:
         logger.exception("Mail %s could not be written.", mail.id)
         mail.mark_unsent("It failed through a fault in occamweb.", for_good=False)
     else:
-        if not mail.mark_sent():  # it was deleted while it was being written
+        if not patiently(mail.mark_sent):  # it was deleted while it was being written
             erase_unclaimed_mail()
     return True
 
@@ -61,7 +65,15 @@ def _send(mail: Mail) -> None:
         message = letter(mail, attach=False)
     try:
         message.send()
-    except smtplib.SMTPResponseException as error:
-        if error.smtp_code != _TOO_LARGE:
+    except (smtplib.SMTPResponseException, smtplib.SMTPRecipientsRefused) as error:
+        if not message.attachments or not _is_for_size(error):
             raise
         letter(mail, attach=False).send()
+
+
+def _is_for_size(error: smtplib.SMTPResponseException | smtplib.SMTPRecipientsRefused) -> bool:
+    if isinstance(error, smtplib.SMTPRecipientsRefused):
+        code, text = max(error.recipients.values())
+    else:
+        code, text = error.smtp_code, force_bytes(error.smtp_error)
+    return code == _TOO_LARGE or text.startswith(_FOR_ITS_SIZE)

@@ -1,18 +1,19 @@
 """How the child process comes by a job's data. It parses an upload only if that wasn't done yet."""
 
 import hashlib
+import io
 import zipfile
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import IO, Any, NamedTuple, TypeVar, cast
 
 from engine import __version__
 from engine.analyses.analysis import Request
 from engine.data.recipe import Recipe
 from engine.data.table import Table
-from engine.errors import DataError
+from engine.errors import DataError, OccamError
 from engine.io import parsed
 from engine.io.formats import is_for_rules_only
 from engine.io.occam.parts import cached_parts, read_parts
@@ -25,7 +26,7 @@ Data = TypeVar("Data", Table, Pairs)
 
 @dataclass(frozen=True)
 class StoredUpload:
-    """An upload, as files on this machine. `cache` is a parsed copy, read in `manner`."""
+    """An upload, by the addresses of its files. `cache` is a parsed copy, read in `manner`."""
 
     id: str
     kind: str
@@ -38,10 +39,42 @@ class StoredUpload:
 
     def content(self) -> bytes:
         """The file's bytes. One that was cut short would otherwise pass for a smaller table."""
-        with suppress(FileNotFoundError):
-            if len(content := Path(self.path).read_bytes()) == self.size:
+        try:
+            if len(content := fetched(self.path)) == self.size:
                 return content
+        except FileNotFoundError:
+            pass
+        except OSError:
+            raise OccamError("The server's storage can't be reached. Try again later.") from None
         raise DataError("The server's copy of the file is missing or damaged. Send the file again.")
+
+
+def fetched(address: str) -> bytes:
+    """A stored file's bytes, by its path or its URL in S3."""
+    if not _is_url(address):
+        return Path(address).read_bytes()
+    import urllib3
+
+    try:
+        reply = urllib3.request(
+            "GET",
+            address,
+            timeout=60,
+            retries=urllib3.Retry(6, backoff_factor=0.5, status_forcelist=(500, 502, 503)),
+        )
+    except urllib3.exceptions.HTTPError as error:
+        raise ConnectionError(type(error).__name__) from None  # whose message has the signature
+    if reply.status != 200:
+        raise FileNotFoundError if reply.status == 404 else ConnectionError(reply.status)
+    return reply.data
+
+
+def _seekable(address: str) -> Path | IO[bytes]:
+    return io.BytesIO(fetched(address)) if _is_url(address) else Path(address)
+
+
+def _is_url(address: str) -> bool:
+    return address.startswith(("http://", "https://"))
 
 
 class Parsed(NamedTuple):
@@ -76,7 +109,7 @@ class _UploadSource(Source):
         upload = self.upload
         if upload.cache and upload.manner == manner:
             with suppress(EOFError, OSError, ValueError, zipfile.BadZipFile):  # a cache may be lost
-                return cast(Data, parsed.load(Path(upload.cache)))
+                return cast(Data, parsed.load(_seekable(upload.cache)))
         data, copy = parse(), self.scratch / upload.id
         if not copy.exists():  # Compare may read a file again, in a way that suits only this pair
             with suppress(OSError):  # there may be no room

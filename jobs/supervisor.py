@@ -1,7 +1,6 @@
 """Seeing one claimed job through: the child's messages go to the row, and a stop to the child."""
 
 import logging
-import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,11 +12,15 @@ from django.db import Error, connection
 
 from engine.errors import OccamError
 from jobs import child, scheduling
+from jobs.crews import Call
+from jobs.desk import Desk, kept_parts
 from jobs.limits import MEGABYTE
 from jobs.models.job import Job, State
 from jobs.parsed_copies import scratch_folder, source_of, store_parsed
+from jobs.patience import patiently, pulsing, shutting_down
 from jobs.processes import Gauge, child_process
 from jobs.sources import Parsed
+from jobs.storage import address_of
 
 logger = logging.getLogger(__name__)
 
@@ -27,10 +30,11 @@ KEEP_SECONDS = 1.0
 MODEL_SECONDS = 5.0  # well short of the silence that the sweeper takes for a dead worker
 CRASHED = "The analysis failed through a fault in occamweb. The server's log has the details."
 KILLED = "The system ended the analysis. It probably ran out of memory, or the file is damaged."
-NOT_STORED = "The result could not be stored, probably because the server's disk is full."
+NOT_STORED = (
+    "The result could not be stored, probably because the server's storage is full or down."
+)
 _MOST_LINES = 200
-
-shutting_down = threading.Event()
+_SECONDS_BETWEEN_PULSES = 3.0
 
 
 def supervise(job: Job, on_room: Callable[[], None]) -> None:
@@ -39,18 +43,21 @@ def supervise(job: Job, on_room: Callable[[], None]) -> None:
     `on_room` is called when the job turns out to be long, and so leaves room for a quick one.
     """
     watch = _Watch(job, on_room)
-    with scratch_folder(job) as scratch:
-        with child_process(child.run, _spec(job, str(scratch))) as (pipe, pid):
-            last = watch.until_the_end(pipe, Gauge(pid))
-        store_parsed(watch.parsed)
-    try:
-        _end(job, watch, last)
-    except OSError:  # the sweeper would take the silence for a dead worker, and run it all again
-        logger.exception("The result of job %s could not be stored.", job.id)
-        job.end(State.FAILED, error=OccamError(NOT_STORED).as_dict())
+    # Storing a large file, or starting a lost fork server, may outlast the sweeper's patience.
+    with pulsing(job.beat, _SECONDS_BETWEEN_PULSES):
+        with scratch_folder(job.token) as scratch:
+            with child_process(child.run, spec_of(job, str(scratch))) as (pipe, pid):
+                last = watch.until_the_end(pipe, Gauge(pid))
+            with suppress(Error):  # they are only a cache
+                store_parsed(watch.parsed)
+        try:
+            _end(job, watch, last)
+        except OSError:  # the sweeper would run it all again
+            logger.exception("The result of job %s could not be stored.", job.id)
+            job.end(State.FAILED, error=OccamError(NOT_STORED).as_dict())
 
 
-def _spec(job: Job, scratch: str) -> child.JobSpec:
+def spec_of(job: Job, scratch: str) -> child.JobSpec:
     limits = settings.LIMITS
     earlier = job.earlier
     return child.JobSpec(
@@ -58,16 +65,17 @@ def _spec(job: Job, scratch: str) -> child.JobSpec:
         source_of(job.upload),
         job.request["reading"],
         job.request["options"],
-        earlier.model_file.path if earlier and earlier.model_file else "",
+        address_of(earlier.model_file.name) if earlier else "",
         scratch,
         unpacked_bytes=int(limits.unpacked_mb * MEGABYTE),
         variables=int(limits.variables),
         memory_bytes=int(limits.job_memory_mb * MEGABYTE),
+        kept=kept_parts(job),
     )
 
 
 def _end(job: Job, watch: "_Watch", last: child.Message | None) -> None:
-    if last is None and job.is_wanted():
+    if last is None and patiently(job.is_wanted):
         why = "its worker shut down" if shutting_down.is_set() else "to wait its turn as a long job"
         watch.keep()
         job.release(long=job.long, lines=[*job.lines, f"Put back in the queue: {why}"])
@@ -87,6 +95,7 @@ class _Watch:
     def __init__(self, job: Job, on_room: Callable[[], None]) -> None:
         self._job = job
         self._on_room = on_room
+        self._desk = Desk(job)
         self._progress: dict[str, Any] = {}
         self._began = self._beaten = self._kept = time.monotonic()
         self.unkept: child.WrittenReport | None = None
@@ -98,7 +107,7 @@ class _Watch:
             gauge.lower_priority()
         while not shutting_down.is_set():
             try:
-                message: child.Message = pipe.recv() if pipe.poll(POLL_SECONDS) else child.Message()
+                message = self._received(pipe, POLL_SECONDS)
             except (EOFError, OSError):
                 # A signal to the whole service reaches the child a moment before the worker.
                 killed = child.Message(error=OccamError(KILLED).as_dict())
@@ -109,8 +118,7 @@ class _Watch:
                 return message
             if cause := self._past_limit(gauge):
                 with suppress(EOFError, OSError):  # a level finished just now is on its way
-                    if pipe.poll(2 * POLL_SECONDS):
-                        self._hear(pipe.recv())
+                    self._hear(self._received(pipe, 2 * POLL_SECONDS))
                 return child.Message(error=OccamError(cause).as_dict())
             try:
                 if not self._may_go_on(gauge):
@@ -126,6 +134,16 @@ class _Watch:
                 self._job.keep(self.unkept)
                 self.unkept = None
         self._kept = time.monotonic()
+
+    def _received(self, pipe: Connection, seconds: float) -> child.Message:
+        """The next message, which is empty if there is none, or if it was a call to answer."""
+        received: child.Message | Call = pipe.recv() if pipe.poll(seconds) else child.Message()
+        if not isinstance(received, Call):
+            return received
+        reply = self._desk.answer(received)
+        if received.takes:
+            pipe.send(reply)
+        return child.Message()
 
     def _hear(self, message: child.Message) -> None:
         self._progress = message.progress or self._progress
@@ -162,7 +180,9 @@ class _Watch:
             self.keep()
         if now - self._beaten > BEAT_SECONDS:
             store_parsed(self.parsed)
-            usage = {"cpu": gauge.cpu(), "memory": gauge.memory()}
+            usage = self._desk.usage()
+            usage["cpu"] += gauge.cpu()
+            usage["memory"] += gauge.memory()
             job.beat(progress=self._progress | usage, lines=job.lines)
             self._beaten = now
         return True

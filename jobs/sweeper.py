@@ -10,9 +10,10 @@ from django.db.models.functions import Now
 
 from engine.errors import OccamError
 from jobs.deletion import erase_expired
-from jobs.models.job import Job, State
+from jobs.models import Part
+from jobs.models.job import ACTIVE, Job, State
 from jobs.parsed_copies import erase_abandoned_scratch
-from jobs.supervisor import shutting_down
+from jobs.patience import shutting_down
 from jobs.tasks import call_for_work
 from jobs.unclaimed import sweep_unclaimed_files
 
@@ -26,13 +27,17 @@ _SECONDS_BETWEEN_ERASURES = 3600
 
 
 def sweep() -> None:
-    """Requeue the jobs whose heartbeat has ceased, or end those stopped or tried too often."""
+    """Requeue the jobs whose heartbeat has ceased, or end those stopped or tried too often.
+
+    The parts of jobs that have ended are dropped.
+    """
     silent = Job.objects.filter(state=State.RUNNING, heartbeat__lt=Now() - SILENCE)
     silent.filter(stop_requested=True).update(state=State.STOPPED, token=None, ended=Now())
     silent.filter(attempts__gte=MOST_ATTEMPTS).update(
         state=State.FAILED, token=None, ended=Now(), error=OccamError(GAVE_UP).as_dict()
     )
     silent.update(state=State.QUEUED, token=None, progress={})
+    Part.objects.exclude(job__state__in=ACTIVE).delete()
 
 
 def keep_sweeping(health_file: Path | None = None) -> None:

@@ -15,8 +15,9 @@ from kombu.exceptions import OperationalError
 from jobs import scheduling
 from jobs.celery import app
 from jobs.models import Mail
+from jobs.patience import shutting_down
 from jobs.sending import send_next
-from jobs.supervisor import shutting_down, supervise
+from jobs.supervisor import supervise
 
 logger = logging.getLogger(__name__)
 _sending = threading.Lock()

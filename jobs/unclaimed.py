@@ -6,7 +6,6 @@ empty file of its name under `unclaimed/` records since when. It goes after the 
 
 from contextlib import suppress
 from datetime import timedelta
-from pathlib import Path
 
 from django.conf import settings
 from django.core.files.base import ContentFile
@@ -16,6 +15,7 @@ from django.utils import timezone
 
 from jobs.models import Job, Upload
 from jobs.models.job import FILE_FIELDS
+from jobs.storage import names_in
 
 _MARKS = "unclaimed"
 
@@ -32,7 +32,7 @@ def sweep_unclaimed_files() -> None:
         ("parsed", Upload.objects, ["parsed"]),
         ("reports", Job.objects, FILE_FIELDS),
     ):
-        stored, marked = _listed(folder), _listed(f"{_MARKS}/{folder}")
+        stored, marked = names_in(folder), names_in(f"{_MARKS}/{folder}")
         claimed = {name for field in fields for name in rows.values_list(field, flat=True)}
         unclaimed = {name for name in stored if f"{folder}/{name}" not in claimed}
         for name in marked - unclaimed:
@@ -46,7 +46,3 @@ def sweep_unclaimed_files() -> None:
                 if written > database_made and noticed < timezone.now() - retention:
                     default_storage.delete(file)
                     default_storage.delete(mark)
-
-
-def _listed(folder: str) -> set[str]:
-    return {path.name for path in Path(default_storage.path(folder)).glob("*")}

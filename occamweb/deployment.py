@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 import environ
 from django.core.exceptions import ImproperlyConfigured
@@ -27,7 +27,7 @@ _NEEDED = {
     "OCCAM_DATABASE_URL": "such as postgres://occam:password@localhost/occam",
     "OCCAM_REDIS_URL": "such as redis://localhost:6379/0",
     "OCCAM_EMAIL_URL": "such as smtp+tls://user:password@smtp.example.edu:587",
-    "OCCAM_DATA_DIR": "a folder that the web and worker processes all share",
+    "OCCAM_DATA_DIR": "a folder that all the processes share, unless OCCAM_STORAGE_URL is set",
 }
 
 
@@ -112,6 +112,45 @@ def production() -> dict[str, Any]:
         "SILENCED_SYSTEM_CHECKS": ["security.W005", "security.W021"],
         **_mail_server(),
     }
+
+
+def storage() -> dict[str, Any]:
+    """The data folder, unless OCCAM_STORAGE_URL names a bucket."""
+    if not (text := os.environ.get("OCCAM_STORAGE_URL")):
+        return {"BACKEND": "jobs.storage.DurableStorage"}
+    with suppress(ValueError):  # whose message could quote the secret
+        url = urlsplit(text)
+        bucket, _, prefix = url.path.strip("/").partition("/")
+        if (
+            url.scheme in ("http", "https")
+            and url.hostname
+            and bucket
+            and "@" not in url.path
+            and url.port != 0
+        ):
+            from botocore.config import Config
+
+            options = {
+                "endpoint_url": f"{url.scheme}://{url.netloc.rpartition('@')[2]}",
+                "access_key": url.username and unquote(url.username),
+                "secret_key": url.password and unquote(url.password),
+                "bucket_name": bucket,
+                "location": prefix,
+                "region_name": dict(parse_qsl(url.query)).get("region", "us-east-1"),
+                "querystring_expire": 24 * 3600,
+                "max_memory_size": 10**7,
+                "client_config": Config(
+                    signature_version="s3v4",
+                    s3={"addressing_style": "path"},
+                    connect_timeout=5,
+                    retries={"mode": "standard"},
+                ),
+            }
+            return {"BACKEND": "jobs.s3.BucketStorage", "OPTIONS": options}
+    raise ImproperlyConfigured(
+        "OCCAM_STORAGE_URL must be like https://KEY:SECRET@s3.example.edu/bucket, with any of "
+        "/ ? # [ ] % in the key or the secret percent-encoded."
+    )
 
 
 def _mail_server() -> dict[str, Any]:

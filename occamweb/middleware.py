@@ -9,6 +9,7 @@ from collections.abc import Callable
 from django.conf import settings
 from django.db import Error, connection
 from django.http import HttpRequest, HttpResponse
+from django.utils.crypto import constant_time_compare
 
 from occamweb.owners import client_party
 
@@ -19,7 +20,6 @@ _CAUSES = {
     400: "The request could not be read, is too large, or was sent under another host's name.",
     404: "The API has no such address. /api/v1/docs lists them.",
     405: "This address doesn't take that method.",
-    500: "The fault is in occamweb, and the server's log has the details.",
 }
 
 
@@ -64,6 +64,22 @@ def health(respond: Handler) -> Handler:
         except Error:
             return error_line("The database can't be reached.", 503)
         return HttpResponse("ok\n", "text/plain")
+
+    return middleware
+
+
+def metrics(respond: Handler) -> Handler:
+    """Answer /metrics likewise, but only to its token. To anyone else there is no such page."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        token, sent = settings.METRICS_TOKEN, request.headers.get("Authorization", "")
+        if request.path.rstrip("/") != "/metrics":
+            return respond(request)
+        if not token or not constant_time_compare(sent, f"Bearer {token}"):
+            return error_line("There is nothing at this address for you.", 404)
+        from jobs.metrics import exposition
+
+        return HttpResponse(*exposition(), headers={"Cache-Control": "no-store"})
 
     return middleware
 

@@ -166,10 +166,11 @@ def _web_server(listener: socket.socket) -> Any:
 
 
 def _run_worker(health_file: Path | None) -> None:
-    from jobs import sweeper
+    from jobs import helping, sweeper
     from jobs.celery import app
 
     threading.Thread(target=sweeper.keep_sweeping, args=[health_file], daemon=True).start()
+    threading.Thread(target=helping.keep_helping, daemon=True).start()
     # Celery warns root about pickled messages, and this worker takes only JSON.
     warnings.simplefilter("ignore", SecurityWarning)
     # On SIGQUIT Celery would wait for the jobs, and on SIGHUP restart, even under nohup.

@@ -47,6 +47,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "occamweb.middleware.health",
+    "occamweb.middleware.metrics",
     "occamweb.middleware.api_errors",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -94,14 +95,15 @@ AUTH_USER_MODEL = "jobs.Owner"
 # The session is a browser's only claim to its jobs, so it lasts as long as browsers allow.
 SESSION_COOKIE_AGE = 400 * 24 * 3600
 
+METRICS_TOKEN: str = os.environ.get("OCCAM_METRICS_TOKEN", "")
 CONTACT: str = env.str("OCCAM_CONTACT", "")
 DEFAULT_FROM_EMAIL = env.str("OCCAM_MAIL_FROM", "") or f"occamweb@{urlsplit(SITE_URL).hostname}"
 EMAIL_FILE_PATH = DATA_DIR / "mail"
-EMAIL_TIMEOUT = 60  # also for the whole of a message, with its attachments
+EMAIL_TIMEOUT = 60  # for all but the message itself
 
 MEDIA_ROOT = DATA_DIR / "files"
 STORAGES = {
-    "default": {"BACKEND": "jobs.storage.DurableStorage"},
+    "default": deployment.storage(),
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 FILE_UPLOAD_PERMISSIONS = 0o600

@@ -14,6 +14,7 @@ from occamweb.views import (
     deleting,
     downloads,
     examples,
+    faults,
     help,
     home,
     jobs,
@@ -30,7 +31,7 @@ _report_files = [
     path("figures/<slug:key>.<slug:suffix>", downloads.figure),
 ]
 
-handler404 = deleting.not_found
+handler404, handler500 = deleting.not_found, faults.server_error
 
 urlpatterns = [
     path("", home.home, name="home"),

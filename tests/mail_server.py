@@ -1,5 +1,6 @@
 """An SMTP server on loopback, which keeps what it is sent."""
 
+import asyncio
 import email
 import email.policy
 import re
@@ -33,7 +34,7 @@ class MailServer:
     def __init__(self, certificate=None):
         self.port, self.received = free_port(), []
         self.certificate, self.logins, self.encrypted = certificate, [], []
-        self.largest = None
+        self.largest, self.too_large, self.seconds_to_answer = None, "552 Too large", 0
         self._running = None
 
     def start(self):
@@ -67,10 +68,11 @@ class MailServer:
 
     async def handle_DATA(self, server, session, envelope):  # noqa: N802
         if self.largest and len(envelope.content) > self.largest:
-            return "552 Too large"
+            return self.too_large
         message = email.message_from_bytes(envelope.content, policy=email.policy.default)
         self.encrypted.append(bool(session.ssl))
         self.received += [(address, message) for address in envelope.rcpt_tos]
+        await asyncio.sleep(self.seconds_to_answer)
         return "250 OK"
 
     def to(self, address, subject=""):

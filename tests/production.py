@@ -15,6 +15,7 @@ import psycopg
 import pytest
 import yaml
 
+from tests.bucket import Bucket
 from tests.mail_server import MailServer, free_port
 from tests.service import OCCAM, PATIENCE, analyses_under, eventually, has_ended
 
@@ -39,9 +40,12 @@ def composed(folder, settings):
 
 
 class Production:
-    """Only hosts, ports and folders differ from what the containers would get."""
+    """Only hosts, ports and folders differ from what the containers would get.
 
-    def __init__(self, **settings):
+    With a `bucket` the files are in S3, and no two processes share a folder.
+    """
+
+    def __init__(self, bucket=False, **settings):
         self.folder = Path(tempfile.mkdtemp(prefix="occamweb-site-"))
         self.folder.chmod(0o755)
         self.mail, self.processes = MailServer(), {}
@@ -54,6 +58,9 @@ class Production:
             "OCCAM_CONTACT": "operator@example.org",
             "POSTGRES_PASSWORD": secrets.token_hex(8),
         }
+        self.bucket = Bucket(program("weed"), self.folder / "s3") if bucket else None
+        if self.bucket:
+            needed["OCCAM_STORAGE_URL"] = self.bucket.url
         self.services = composed(self.folder, needed | settings)
         self.environment = os.environ | {"OCCAM_DATA_DIR": str(self.folder / "data")}
         for name, value in self.services["web"]["environment"].items():
@@ -81,6 +88,8 @@ class Production:
         subprocess.run(initdb, check=True, capture_output=True, **self._postgres)
         self.mail.start()
         try:
+            if self.bucket:
+                self.bucket.start()
             self.start("db", "redis")
             with psycopg.connect(
                 f"postgres://occam@127.0.0.1:{self.ports['db']}/postgres", autocommit=True
@@ -95,19 +104,25 @@ class Production:
     def __exit__(self, *_):
         self.end(*reversed(list(self.processes)))
         self.mail.stop()
+        if self.bucket:
+            self.bucket.stop()
         shutil.rmtree(self.folder)
 
     def start(self, *names):
         for name in names:
-            options = (
-                self._postgres if name == "db" else {"env": self.environment, "cwd": self.folder}
-            )
+            own = {"env": self.environment_of(name), "cwd": self.folder}
+            options = self._postgres if name == "db" else own
             with (self.folder / f"{name}.log").open("a") as log:
                 began = log.tell()
                 process = subprocess.Popen(self._command(name), stdout=log, stderr=log, **options)
             self.processes[name] = process, began
         for name in names:
             eventually(lambda name=name: self._is_ready(name))
+
+    def environment_of(self, name):
+        (temporary := self.folder / f"{name}.tmp").mkdir(exist_ok=True)
+        apart = {"OCCAM_DATA_DIR": str(self.folder / f"{name}.data")} if self.bucket else {}
+        return self.environment | {"TMPDIR": str(temporary)} | apart
 
     def end(self, *names, how=signal.SIGTERM):
         """Signal each, and wait until it and all that it started are gone."""

@@ -13,7 +13,7 @@ from tests.service import PATIENCE, eventually
 class Visitor(requests.Session):
     def __init__(self, site):
         super().__init__()
-        self.site, self.trust_env = site, False
+        self.site, self.trust_env, self.token = site, False, ""
 
     def request(self, method, url, **options):
         return super().request(method, self.site.url + url, **{"timeout": PATIENCE} | options)
@@ -55,6 +55,14 @@ class Visitor(requests.Session):
         self.submit("/account/sign-in/", email=address)
         assert self.submit(link(self.site.mail.awaited(address, "Sign in"))).status_code == 302
         return self
+
+    def api(self, method, path, **options):
+        if not self.token:
+            self.token = re.search(
+                'id="secret">(.*?)<', self.submit("/account/", name="tests").text
+            )[1]
+        headers = {"Authorization": f"Bearer {self.token}"}
+        return self.request(method, f"/api/v1/{path}", headers=headers, **options)
 
     def page_with(self, path, pattern):
         return eventually(lambda: re.search(pattern, text := self.get(path).text) and text)

@@ -12,6 +12,7 @@ from engine.data.study import Study
 from engine.io.sources import Source
 from engine.options import Options
 from engine.report.blocks import Report
+from engine.runtime.parts import Crew, working_with
 from engine.runtime.progress import OnProgress, unwatched
 
 
@@ -74,9 +75,11 @@ class Learner(Analysis):
 
     def learn(self, study: Study, options: Options) -> Any:
         """The Predictor."""
-        if self.shortcut:
-            return _named(self.shortcut)(study, options)
-        return _named(self.function)(study, options, unwatched).predictor()
+        # This is a step of some other work, whose own parts are the ones to share and keep.
+        with working_with(Crew()):
+            if self.shortcut:
+                return _named(self.shortcut)(study, options)
+            return _named(self.function)(study, options, unwatched).predictor()
 
     def suit(self, study: Study, options: Options) -> Study:
         return _named(self.suited_by)(study, options) if self.suited_by else adjusted(study)

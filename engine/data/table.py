@@ -126,6 +126,9 @@ class LazyColumns(Mapping[str, TableColumn]):
     def __init__(self, names: Sequence[str], make: Callable[[int], TableColumn]) -> None:
         self._places, self._make = {name: at for at, name in enumerate(names)}, cache(make)
 
+    def __reduce__(self) -> tuple[type, tuple[list[str], Callable[[int], TableColumn]]]:
+        return type(self), (list(self), self._make.__wrapped__)
+
     def __getitem__(self, name: str) -> TableColumn:
         return self._make(self._places[name])
 

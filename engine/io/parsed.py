@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, fields, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -49,7 +49,7 @@ def save(data: Table | Pairs, path: Path) -> None:
         np.savez(file, outline=outline, **arrays)
 
 
-def load(path: Path) -> Table | Pairs:
+def load(path: Path | IO[bytes]) -> Table | Pairs:
     with opened(path) as data:
         if isinstance(data, Table):
             return _loaded(data)
@@ -61,7 +61,7 @@ def _loaded(table: Table) -> Table:
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Table | Pairs]:
+def opened(path: Path | IO[bytes]) -> Iterator[Table | Pairs]:
     """Open a saved file. A table's columns are read only as they are asked for."""
     with np.load(path, allow_pickle=False) as archive:
         read_entry = lru_cache(1)(archive.__getitem__)

@@ -59,6 +59,13 @@ class ModelFamily(ABC, Generic[Kind]):
         return formula_of(self.system, maximal(x.variables & self.system.free for x in components))
 
     @abstractmethod
+    def plain(self, model: Kind) -> list[Any]:
+        """The model for JSON. Sets are in hexadecimal, as a wide one has too many digits."""
+
+    @abstractmethod
+    def of_plain(self, plain: list[Any]) -> Kind: ...
+
+    @abstractmethod
     def name(self, model: Kind, inverse: bool = False) -> str: ...
 
     @abstractmethod
@@ -119,6 +126,12 @@ class VariableBased(ModelFamily[Structure]):
 
     def of_structure(self, model: Structure) -> Structure:
         return model
+
+    def plain(self, model: Structure) -> list[Any]:
+        return list(map(hex, model))
+
+    def of_plain(self, plain: list[Any]) -> Structure:
+        return tuple(int(part, 16) for part in plain)
 
     def name(self, model: Structure, inverse: bool = False) -> str:
         return names.neutral_name(self.system, model, inverse)
@@ -198,6 +211,15 @@ class StateBased(ModelFamily[StateModel]):
 
     def of_structure(self, model: Structure) -> StateModel:
         return self.bottom | states.state_model(self.system, model)
+
+    def plain(self, model: StateModel) -> list[Any]:
+        return [
+            [hex(variables), [list(map(int, pin)) for pin in pins]]
+            for variables, pins in sorted(model)
+        ]
+
+    def of_plain(self, plain: list[Any]) -> StateModel:
+        return frozenset(Component(int(x, 16), tuple(map(tuple, pins))) for x, pins in plain)
 
     def of_name(self, name: str, notices: list[str]) -> StateModel:
         return frozenset(state_names.parse_state_model(self.system, name, "IVI", self.bottom))

@@ -131,21 +131,35 @@ def conditional_entropy(counts: Floats) -> float:
 
 
 @kernel
+def _in_order(sample: CodedRows, variables: Ints, rows: Ids, counts: Floats, cells: int) -> Floats:
+    """The counts of these rows' cells as bitsets list them, so that both give the same last bit."""
+    ordered = np.zeros(cells)
+    for at, row in enumerate(rows):
+        cell = 0
+        for variable in variables:
+            cell = cell * sample.cardinalities[variable] + sample.codes[variable, row]
+        ordered[cell] = counts[at]
+    return ordered
+
+
+@kernel
 def entropies(sample: CodedRows, bitsets: Bitsets, variables: Ints, bounds: Ints) -> Floats:
     """The entropy of each margin. The i-th is over `variables[bounds[i]:bounds[i + 1]]`."""
     codes, cardinalities, weights = sample
     found = np.empty(len(bounds) - 1)
     for margin in range(len(found)):
         chosen = variables[bounds[margin] : bounds[margin + 1]]
-        cells = cardinalities[chosen[0]] if bitsets.first[chosen[0]] >= 0 else BITSET_CELLS + 1
-        for variable in chosen[1:]:
-            usable = bitsets.first[variable] >= 0 and cells <= BITSET_CELLS
-            cells = cells * cardinalities[variable] if usable else BITSET_CELLS + 1
-        if cells <= BITSET_CELLS:
+        cells, in_bitsets = 1, True
+        for variable in chosen:
+            cells = min(cells * cardinalities[variable], BITSET_CELLS + 1)
+            in_bitsets &= bitsets.first[variable] >= 0
+        if cells <= BITSET_CELLS and in_bitsets:
             counts = _count_by_bitsets(bitsets, cardinalities, chosen, cells)
         else:
             of_row, first_rows = refine(codes, cardinalities, chosen, one_group(len(weights)))
             counts = tally(of_row, len(first_rows), weights)
+            if cells <= BITSET_CELLS:
+                counts = _in_order(sample, chosen, first_rows, counts, cells)
         found[margin] = conditional_entropy(counts.reshape(1, len(counts)))
     return found
 

@@ -60,7 +60,7 @@ def spread(
             finished.put((start, outcome))
 
     # The caller works too, so a helper that is slow to wake delays nothing. None outlives the
-    # work, so the process stays safe to fork.
+    # work, so the fork server stays safe to fork.
     helpers = [Thread(target=run_batches, args=[None]) for _ in starts[1:threads]]
     for helper in helpers:
         helper.start()

@@ -48,13 +48,14 @@ class Beam:
         self.start = Kept(plan.start, 0, start.entropy, df, start.hits, None, 0.0, True)
         self.kept = [self.start]
         self.levels: list[Level] = []
-        self._parents = [Chosen(start, df, [])]
+        self.parents = [Chosen(start, df, [])]
         self._earlier, self._adopted = [plan.start], False
         self._screening: Callable[..., Screening[Any, Any]] = (
             StateScreening if family.state_based else StructureScreening
         )
+        self._queue: LinkQueue | None = None
         if LinkScreening.suits(plan) and isinstance(scorer, LooplessScorer) and not observer:
-            queue = LinkQueue(scorer, self.scale, plan.sort_by)
+            self._queue = queue = LinkQueue(scorer, self.scale, plan.sort_by)
             queue.start_at(plan.start)
             self._screening = partial(LinkScreening, queue)
 
@@ -65,19 +66,32 @@ class Beam:
             lattice=self.lattice,
             scorer=self.scorer,
             scale=self.scale,
-            parents=self._parents,
+            parents=self.parents,
             earlier=self._earlier,
             level=len(self.levels) + 1,
             announce=announce,
             observer=self._observer,
         )
-        self._parents = screening.best()
+        self.add_level(screening.best(), screening.candidates)
+
+    def add_level(self, chosen: list[Chosen], tried: int) -> None:
+        self.parents = chosen
         self.kept = [
             self._linked(fitted, df, [self.kept[place] for place in parents])
-            for fitted, df, parents in self._parents
+            for fitted, df, parents in chosen
         ]
         self._earlier += [kept.model for kept in self.kept]
-        self.levels.append(Level(screening.candidates, tuple(self.kept)))
+        self.levels.append(Level(tried, tuple(self.kept)))
+
+    def refit_parents(self) -> None:
+        """Get ready to advance from a level that was added, and not found here."""
+        if self.kept:
+            fits = self.scorer.keep([x.model for x in self.kept], [x.entropy for x in self.kept])
+            self.parents = [
+                x._replace(fitted=fit) for x, fit in zip(self.parents, fits, strict=True)
+            ]
+            if self._queue:
+                self._queue.start_at(self.kept[0].model)
 
     def adopt(self, point: Point, tried: int, steps: int) -> None:
         """Keep a model that so many steps of another strategy found, as a level of its own.

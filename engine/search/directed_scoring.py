@@ -26,7 +26,7 @@ class DirectedScorer(Scorer[Structure, Neighbourhood[Any]]):
         self._links: dict[Structure, int] = {}  # not one total, since threads add to it
 
     @property
-    def work(self) -> float:
+    def _own_work(self) -> float:
         return sum(self._links.values()) / limits.DIRECTED_LINKS_UNASKED
 
     def fit(self, models: list[Structure]) -> list[Fitted[Structure]]:

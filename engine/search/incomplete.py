@@ -53,7 +53,7 @@ class IncompleteScorer(Scorer[Structure, Neighbourhood[Any]]):
         self._fitter = fitter
 
     @property
-    def work(self) -> float:
+    def _own_work(self) -> float:
         return self._fitter.links / limits.INCOMPLETE_LINKS_UNASKED
 
     def fit(self, models: list[Structure]) -> list[Fitted[Structure]]:

@@ -27,7 +27,7 @@ class NeutralScorer(Scorer[Structure, Neighbourhood[Any]]):
         self.fitter = fitter
 
     @property
-    def work(self) -> float:
+    def _own_work(self) -> float:
         return self.fitter.work
 
     def fit(self, models: list[Structure]) -> list[Fitted[Structure]]:

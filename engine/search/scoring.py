@@ -41,10 +41,15 @@ class Scorer(ABC, Generic[Kind, Moves]):
     def __init__(self, margins: Margins) -> None:
         self.margins = margins
         self.unconverged: set[Kind] = set()
+        self.earlier_work = 0.0  # of a search that this one resumes
 
     @property
     def work(self) -> float:
         """What it has done, where 1 is as much as a search may that nobody gave a length."""
+        return self.earlier_work + self._own_work
+
+    @property
+    def _own_work(self) -> float:
         return 0.0
 
     def top_entropy(self) -> float:

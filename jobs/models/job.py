@@ -21,6 +21,7 @@ from engine.report.json_format import from_json
 from jobs.child import WrittenReport
 from jobs.models.owner import Owner
 from jobs.models.upload import Upload
+from jobs.patience import patiently
 from jobs.sharing import screened_without_data
 
 logger = logging.getLogger(__name__)
@@ -218,9 +219,14 @@ class Job(models.Model):
 
     def release(self, **changes: Any) -> None:
         """Give the job back, through no fault of its own."""
-        self._held().update(
-            state=State.QUEUED, token=None, progress={}, attempts=self.attempts - 1, **changes
-        )
+        changes |= {"state": State.QUEUED, "token": None, "progress": {}}
+        patiently(lambda: self._held().update(attempts=self.attempts - 1, **changes))
+
+    def note_headway(self) -> None:
+        """A job that keeps finished parts gets on despite crashes, so those don't count."""
+        if self.attempts > 1:
+            self.attempts = 1
+            self._held().update(attempts=1)
 
     def keep(self, written: WrittenReport) -> None:
         """Store what is finished so far, unless an earlier attempt came further."""
@@ -263,12 +269,20 @@ class Job(models.Model):
             for field, (name, own) in files.items()
         }
         unused = list(stored.values())
-        if (changes := changes | stored) and self._held().update(**changes):
+        changes |= stored
+        is_stored = patiently(lambda: self._changed(changes, stored)) if changes else False
+        if is_stored:
             unused = [getattr(self, field).name for field in changes.keys() & FILE_FIELDS]
             for field in changes.keys() & {*FILE_FIELDS, "reached"}:
                 setattr(self, field, changes[field])
         for name in filter(None, unused):
             default_storage.delete(name)
+
+    def _changed(self, changes: dict[str, Any], files: dict[str, str]) -> bool:
+        """An earlier try may have been committed just as its connection was lost."""
+        if self._held().update(**changes):
+            return True
+        return bool(files) and Job.objects.filter(id=self.id, **files).exists()
 
     @property
     def attachment_name(self) -> str:

@@ -8,7 +8,7 @@ from django.utils import timezone
 from jobs.models.job import ACTIVE, Job
 from jobs.models.proof import Proof
 
-LEASE = timedelta(minutes=2)  # far longer than a conversation with the mail server
+LEASE = timedelta(minutes=2)  # which its sender renews while the mail server keeps it waiting
 PATIENCE = timedelta(days=3)
 _LONGEST_PAUSE = 900
 
@@ -59,6 +59,9 @@ class Mail(models.Model):
             ):
                 return mail
         return None
+
+    def renew_lease(self) -> None:
+        Mail.objects.filter(id=self.id, attempts=self.attempts).update(next_try=Now() + LEASE)
 
     def mark_sent(self) -> bool:
         """Note that it was sent, and return whether its row is still there."""

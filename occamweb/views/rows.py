@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
-from pathlib import Path
 from uuid import UUID
 
 import numpy as np
@@ -99,7 +98,7 @@ def _table(job: Job) -> Iterator[Table]:
     if not upload.parsed or upload.parsed_as != manner_of(job.recipe, False):
         raise DataError(_NOT_READ)
     try:
-        with parsed.opened(Path(upload.parsed.path)) as table:
+        with upload.parsed.open("rb") as file, parsed.opened(file.file) as table:
             assert isinstance(table, Table), "pairs are parsed in another manner"
             yield table
     except (EOFError, OSError, zipfile.BadZipFile):

@@ -1,8 +1,11 @@
 """Whatever fails, every accepted job ends with one result and its mail, and leaves no child."""
 
+import shutil
 import signal
+import time
 from itertools import count
 
+import psutil
 import pytest
 import redis
 from celery import Celery
@@ -10,7 +13,7 @@ from celery import Celery
 from tests.engine.data.test_tables import workbook
 from tests.mail_server import MailServer, attachments, body
 from tests.production import Production
-from tests.samples import endless_file
+from tests.samples import SLEEP, endless_file
 from tests.service import Service, eventually
 from tests.visitor import Visitor
 
@@ -93,6 +96,51 @@ def test_redis_and_the_database_restart_under_a_running_job(site, user):
     assert attempts(site, running) == 1
 
 
+def test_a_job_that_ends_while_the_database_is_down_is_not_computed_again(site, user):
+    user.api("GET", "jobs")
+    job = mailed(user, "outlasts", endless_file().replace("levels 5000", "levels 30"))
+    (child,) = eventually(site.children)
+    child.suspend()
+    site.end("db")
+    child.resume()
+    eventually(lambda: not site.children())
+    refused = user.api("GET", "jobs")
+    assert (refused.status_code, "database" in refused.json()["cause"]) == (503, True)
+    assert "database can" in user.get("/jobs/").text
+    time.sleep(6)
+    site.start("db")
+    assert_one_result_and_mail(site, user, job, "outlasts")
+    assert attempts(site, job) == 1
+
+
+def test_a_cleaner_removes_the_workers_temporary_files(site, user):
+    removed = [*site.folder.glob("worker?.tmp/*")]
+    for each in removed:
+        shutil.rmtree(each)
+    assert removed
+    assert_one_result_and_mail(site, user, job := mailed(user, "cleaned"), "cleaned")
+    assert attempts(site, job) == 1
+
+
+def test_an_upload_to_a_full_disk_is_refused_with_the_cause(site, user):
+    """No file of the web process may grow, which is what a full disk is to it."""
+    user.api("GET", "jobs")
+    web, uploads = psutil.Process(site.processes["web"][0].pid), site.folder / "data/files/uploads"
+    before, room = set(uploads.glob("*")), web.rlimit(psutil.RLIMIT_FSIZE)
+    web.rlimit(psutil.RLIMIT_FSIZE, (100_000, room[1]))
+    try:
+        for lines in (20_000, 2_000_000):  # one that waits in memory, and one that doesn't
+            text = SLEEP + "# more\n" * lines
+            page = user.submit("/search/", {"data": ("data.txt", text)})
+            assert (page.status_code, "disk is full" in page.text) == (507, True)
+            reply = user.api("POST", "uploads", files={"file": ("data.txt", text)})
+            assert (reply.status_code, "disk is full" in reply.json()["cause"]) == (507, True)
+    finally:
+        web.rlimit(psutil.RLIMIT_FSIZE, room)
+    assert set(uploads.glob("*")) == before
+    assert_one_result_and_mail(site, user, mailed(user, "room"), "room")
+
+
 def test_the_whole_service_restarts(site, user):
     done, running = user.search(), mailed(user, "running", endless_file())
     user.ended(done)
@@ -105,7 +153,7 @@ def test_the_whole_service_restarts(site, user):
     assert "Download CSV" in user.get(done).text
     assert_one_result_and_mail(site, user, running, "running")
     assert_one_result_and_mail(site, user, queued, "queued")
-    assert "its worker shut down" in user.get("/jobs/").text
+    assert "its worker shut down" in user.get(running).text
 
 
 def test_every_message_is_delivered_several_times(site, user):

@@ -20,6 +20,7 @@ from jobs import processes, supervisor, sweeper
 from jobs.child import WrittenReport
 from jobs.models import Job, Owner, Upload
 from jobs.parsed_copies import erase_abandoned_scratch
+from jobs.patience import shutting_down
 from jobs.submitting import submit
 from jobs.tasks import run_job
 from tests.samples import SLEEP, endless_file, read, wide_file
@@ -117,10 +118,10 @@ def test_a_child_killed_by_the_system_fails_its_job():
 
 
 def test_a_worker_that_shuts_down_gives_its_job_back(request):
-    request.addfinalizer(supervisor.shutting_down.clear)
+    request.addfinalizer(shutting_down.clear)
     job = submitted(endless_file())
     with running(job):
-        supervisor.shutting_down.set()
+        shutting_down.set()
     assert (fresh(job).state, fresh(job).attempts) == ("queued", 0)
 
 
@@ -177,14 +178,14 @@ def test_a_result_that_cannot_be_stored_fails_its_job_at_once(settings, tmp_path
 @pytest.mark.parametrize("how", ["its worker shuts down", "its worker dies"])
 @pytest.mark.parametrize("stopped", ["in the queue", "as it starts again"])
 def test_a_job_that_was_put_back_keeps_its_finished_levels(request, settings, how, stopped):
-    request.addfinalizer(supervisor.shutting_down.clear)
+    request.addfinalizer(shutting_down.clear)
     job = submitted(endless_file())
     with running(job):
         reached = eventually(lambda: fresh(job).reached)
         if how == "its worker dies":
             Job.objects.update(state="queued", token=None)  # as the sweeper does
         else:
-            supervisor.shutting_down.set()
+            shutting_down.set()
     assert (fresh(job).state, fresh(job).has_report) == ("queued", False)
     if stopped == "in the queue":
         job.stop()

@@ -41,17 +41,27 @@ def test_every_analysis_is_mailed(client, smtp, form, fields, names):
     assert f"Sent to {ME}" in text_of(client.get("/jobs/"))
 
 
-@pytest.mark.parametrize("whose_limit", ["ours", "the server's"])
-def test_a_result_too_large_to_attach_comes_as_the_link(client, smtp, limit, whose_limit):
+@pytest.mark.parametrize(
+    "refusal", [None, "552 Too large", "554 5.3.4 Too big", "550 5.2.3 Too long"]
+)
+def test_a_result_too_large_to_attach_comes_as_the_link(client, smtp, limit, refusal):
     sign_in(client, smtp)
-    if whose_limit == "ours":
+    if refusal is None:
         limit(attachment_mb=0.0005)
     else:
-        smtp.largest = 1500
+        smtp.largest, smtp.too_large = 1500, refusal
     finished(client, send(client, batchOutput=ME))
     (message,) = smtp.to(ME, "OCCAM Results: my_sleep.csv")
     assert (attachments(message), "too large to attach" in body(message)) == ({}, True)
     assert Client().get(link(message) + "report.csv").status_code == 200
+
+
+def test_a_server_that_is_slow_to_acknowledge_gets_one_copy(client, smtp, settings):
+    sign_in(client, smtp)
+    settings.EMAIL_TIMEOUT, smtp.seconds_to_answer = 0.5, 1
+    finished(client, send(client, batchOutput=ME))
+    assert len(smtp.to(ME, "OCCAM Results")) == 1
+    assert f"Sent to {ME}" in text_of(client.get("/jobs/"))
 
 
 def test_a_refused_address_shows_in_the_log(client, smtp):

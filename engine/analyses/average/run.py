@@ -1,9 +1,10 @@
 """Model averaging, as an analysis and as a learner."""
 
 import math
-from collections import Counter
-from collections.abc import Hashable
+from collections import defaultdict
+from collections.abc import Callable, Hashable
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -17,10 +18,10 @@ from engine.analyses.average.scored_models import Entry
 from engine.analyses.description import Entropies
 from engine.analyses.posterior.samples import (
     IMPUTATIONS,
+    Imputations,
     complete_cases,
     deflated,
     design_effect,
-    imputations,
 )
 from engine.analyses.search.result import SearchResult
 from engine.analyses.search.run import run_plan
@@ -28,6 +29,8 @@ from engine.data.dataset import Dataset
 from engine.data.preparation import adjusted
 from engine.data.study import Study
 from engine.lattice.sets import members, union
+from engine.runtime.parts import Split
+from engine.runtime.pool import outcomes
 from engine.runtime.progress import OnProgress, Progress, unwatched
 from engine.search.beam import Beam
 from engine.search.exhaustive import score_all
@@ -123,29 +126,48 @@ class _Run:
         keys = set(map(key, self.evaluations.scorer.unconverged))
         return [at for at, model in enumerate(kept.models) if key(model) in keys]
 
-    def window_of(self, view: Dataset) -> WindowModels:
-        """The window of the same averaging of other rows; or if that is costly, of these models."""
-        other = _Run(self.study, view, self.effect, self._options, unwatched)
-        if self._is_costly:
-            other.evaluations.score(self.kept().models)
-        else:
-            other.cover()
-        return other.kept()
+    @property
+    def window_of(self) -> Callable[[Dataset], WindowModels]:
+        """What gives the window of the same averaging of other rows."""
+        models = self.kept().models if self._is_costly else None
+        return partial(_window, self.study, self.effect, self._options, models)
 
     def pooled(self, so_far: Average | None = None) -> WindowModels:
         """The mean of the windows of several imputations. Entropies stay those of the view."""
         own, key = self.kept(), self.evaluations.lattice.key
         places = [self.study.view.variables.index(each) for each in self.data.variables]
         best = [union(1 << places[at] for at in members(x.variables)) for x in own.components[0]]
-        entries, mass = dict[Hashable, Entry](), Counter[Hashable]()
-        for done, view in enumerate(imputations(self.study, best, self.effect)):
-            stage = f"Imputation {done + 1} of {IMPUTATIONS}"
+        entries, mass = dict[Hashable, Entry](), defaultdict[Hashable, float](float)
+        views, window_of, family = (
+            Imputations(self.study, best, self.effect),
+            self.window_of,
+            own.family,
+        )
+
+        def weighed(number: int) -> list[tuple[Entry, float]]:
+            window = window_of(views.view(number))
+            return list(zip(window.entries, window.probabilities.tolist(), strict=True))
+
+        each = Split(
+            "imputations",
+            IMPUTATIONS,
+            weighed,
+            lambda found: [
+                [family.plain(x.model), hex(x.df), float(x.entropy), x.level, p] for x, p in found
+            ],
+            lambda _, plain: [
+                (Entry(model=family.of_plain(model), df=int(df, 16), entropy=h, level=level), p)
+                for model, df, h, level, p in plain
+            ],
+        )
+        for done, found in enumerate(outcomes(each), 1):
+            stage = f"Imputation {done} of {IMPUTATIONS}"
             self._on_progress(Progress(stage, done / IMPUTATIONS, finished=so_far))
-            window = self.window_of(view)
-            for entry, probability in zip(window.entries, window.probabilities, strict=True):
+            for entry, probability in found:
                 entries.setdefault(key(entry.model), entry)
                 mass[key(entry.model)] += probability / IMPUTATIONS
-        kept, probabilities = zip(*((entries[x], p) for x, p in mass.most_common()), strict=True)
+        ranked = sorted(mass, key=mass.__getitem__, reverse=True)
+        kept, probabilities = [entries[x] for x in ranked], [mass[x] for x in ranked]
         entropies = self.evaluations.scorer.entropies([each.model for each in kept])
         scored = [x._replace(entropy=h) for x, h in zip(kept, entropies, strict=True)]
         return WindowModels(own.family, scored, np.array(probabilities), own.share)
@@ -210,3 +232,15 @@ class _Run:
             scored=scored.scored,
             completion=Completion(spent, added, changes[changed], changed),
         )
+
+
+def _window(
+    study: Study, effect: float, options: AverageOptions, models: list[Any] | None, view: Dataset
+) -> WindowModels:
+    """The window of an averaging of this view, or else the window among just these models."""
+    run = _Run(study, view, effect, options, unwatched)
+    if models:
+        run.evaluations.score(models)
+    else:
+        run.cover()
+    return run.kept()

@@ -1,12 +1,19 @@
 """Searching both files of each pair, and measuring how far apart their best models are."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 from engine.analyses.compare.distances import DirectedPair, Side, neutral_distances
 from engine.analyses.compare.inputs import Pair, SamplePairs
 from engine.analyses.compare.options import CompareOptions
-from engine.analyses.compare.result import SELECTIONS, BestModel, CompareResult, Comparison
+from engine.analyses.compare.result import (
+    SELECTIONS,
+    BestModel,
+    CompareResult,
+    Comparison,
+    Distances,
+)
 from engine.analyses.search.options import SearchOptions
 from engine.analyses.search.plan import make_plan
 from engine.analyses.search.run import run_plan
@@ -16,6 +23,8 @@ from engine.errors import TooLargeError, listing, naming
 from engine.lattice.states.model import StateModel
 from engine.report.claims import headline
 from engine.report.prose import best_in_words
+from engine.runtime.parts import Split
+from engine.runtime.pool import outcomes
 from engine.runtime.progress import OnProgress, Progress, unwatched
 
 _TIE = 1e-9
@@ -25,32 +34,59 @@ _SEARCH_SHARE = 0.45  # of a pair's progress, for each of its two searches
 def compare(
     pairs: SamplePairs, options: CompareOptions, on_progress: OnProgress = unwatched
 ) -> CompareResult:
-    result = CompareResult(pairs.name, options, len(pairs.pairs))
-    for pair in pairs.pairs:
-        samples = tuple(map(adjusted, pair.studies))
-        if result.count == 1:
-            result = replace(result, samples=samples)
-        notices = list(_recodings(pair))
-        comparison = _compare_pair(pair, samples, result, on_progress, notices)
+    samples = tuple(map(adjusted, pairs.pairs[0].studies)) if len(pairs.pairs) == 1 else ()
+    result = CompareResult(pairs.name, options, len(pairs.pairs), samples=samples)
+
+    def report(fraction: float, *facts: tuple[str, str]) -> None:
+        done = len(result.pairs)
+        stage, overall = f"Pair {done + 1} of {result.count}", (done + fraction) / result.count
+        on_progress(Progress(stage, overall, facts, result if done else None))
+
+    compared = _Pairs(pairs.pairs, samples, options, None if on_progress is unwatched else report)
+    for comparison, notices in outcomes(Split("pairs", result.count, compared, _plain, _of_plain)):
         result = replace(
             result, pairs=(*result.pairs, comparison), notices=(*result.notices, *notices)
         )
     return result
 
 
+@dataclass(frozen=True)
+class _Pairs:
+    """Compares the pair of a number. A copy for another process has nobody to `report` to."""
+
+    pairs: Sequence[Pair]
+    samples: Sequence[Study]  # of an only pair, which are adjusted already
+    options: CompareOptions
+    report: Callable[..., None] | None = None
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        return type(self), (self.pairs, self.samples, self.options)
+
+    def __call__(self, number: int) -> tuple[Comparison, list[str]]:
+        notices = list(_recodings(pair := self.pairs[number]))
+        samples = self.samples or tuple(map(adjusted, pair.studies))
+        return _compare_pair(pair, samples, self.options, self.report, notices), notices
+
+
+def _plain(found: tuple[Comparison, list[str]]) -> list[Any]:
+    return [asdict(found[0]), found[1]]
+
+
+def _of_plain(number: int, plain: list[Any]) -> tuple[Comparison, list[str]]:
+    fields, notices = plain
+    parts = {"a": BestModel(**fields["a"]), "b": BestModel(**fields["b"])}
+    distances = fields["distances"] and Distances(**fields["distances"])
+    return Comparison(**fields | parts | {"distances": distances}), notices
+
+
 def _compare_pair(
     pair: Pair,
     samples: Sequence[Study],
-    so_far: CompareResult,
-    on_progress: OnProgress,
+    options: CompareOptions,
+    watcher: Callable[..., None] | None,
     notices: list[str],
 ) -> Comparison:
-    done, options = len(so_far.pairs), so_far.options
-
-    def report(fraction: float, *facts: tuple[str, str]) -> None:
-        stage = f"Pair {done + 1} of {so_far.count}"
-        overall = (done + fraction) / so_far.count
-        on_progress(Progress(stage, overall, facts, so_far if done else None))
+    report = watcher or (lambda *_: None)
 
     def best(study: Study, begun: float) -> tuple[BestModel, StateModel]:
         data = study.view
@@ -61,7 +97,7 @@ def _compare_pair(
 
         report(begun, ("File", data.name))
         with naming(data.name):
-            return _best(study, options, unwatched if on_progress is unwatched else relay, notices)
+            return _best(study, options, relay if watcher else unwatched, notices)
 
     first, second = samples
     (a, a_model), (b, b_model) = best(first, 0.0), best(second, _SEARCH_SHARE)

@@ -1,13 +1,14 @@
 """Scanning every pair or triple of predictors, and testing the best."""
 
 import math
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from engine.analyses.interactions.leaders import Interaction, leaders
+from engine.analyses.interactions.leaders import Interaction, Leaders
 from engine.analyses.interactions.options import InteractionOptions
 from engine.analyses.interactions.result import Scan, Scanned
 from engine.data.dataset import Dataset, Rows, outcome_of
@@ -28,6 +29,8 @@ from engine.loglinear.interaction import interaction_of
 from engine.loglinear.margins import Margins
 from engine.runtime import limits
 from engine.runtime.arrays import Floats
+from engine.runtime.parts import Split
+from engine.runtime.pool import outcomes
 from engine.runtime.progress import OnProgress, Progress, unwatched
 from engine.search.measures import share
 from engine.search.scan.scanner import Scanner
@@ -43,14 +46,28 @@ def interactions(
     scanner = _checked_scanner(study, options)
     count, scans = scanner.count(options.order), 1 + options.permutations
     result = Scan(study, options, family, (), count, 0, 0)
-    for best, done in leaders(scanner, options.order, options.top, partial(_exactly, data)):
+    leaders = Leaders(scanner, options.order, options.top, partial(_exactly, data))
+    began, (blocks, passed) = time.monotonic(), zip(*scanner.blocks(options.order), strict=True)
+    scan = Split(
+        "blocks",
+        len(blocks),
+        lambda number: leaders.scan(blocks[number]),
+        of_plain=lambda _, found: [Interaction(tuple(own), *rest) for own, *rest in found],
+        has_threads=True,
+    )
+    for found, done in zip(outcomes(scan), passed, strict=True):
+        leaders.add(found)
         if on_progress is not unwatched and done < count:
-            so_far = replace(result, rows=[_row(result, each) for each in best], done=done)
+            so_far = replace(result, rows=[_row(result, each) for each in leaders.best], done=done)
             facts = (("Sets scanned", f"{done:,} of {count:,}"),)
             on_progress(Progress("Scanning", done / count / scans, facts, so_far))
+    shuffle = partial(_shuffled, data, scanner.predictors, options.order)
+    best, seconds, smallest = leaders.best, time.monotonic() - began, list[float]()
     result = replace(result, rows=_tested(result, best), done=count)
-    smallest: list[float] = []
-    for log_p in _shuffled(data, scanner.predictors, options):
+    shuffles = Split(
+        "shuffles", options.permutations, shuffle, has_threads=len(blocks) > 1, seconds=seconds
+    )
+    for log_p in outcomes(shuffles):
         smallest.append(log_p)
         facts = (("Shuffles", f"{len(smallest):,} of {options.permutations:,}"),)
         on_progress(Progress("Shuffling the outcome", (1 + len(smallest)) / scans, facts, result))
@@ -161,16 +178,12 @@ def _could_pass_if_pooled(
     return not complete or log_tail(found.df + excess / complete**2, found.df) <= critical
 
 
-def _shuffled(data: Dataset, predictors: list[int], options: InteractionOptions) -> Iterator[float]:
-    """The smallest ln p of each scan of a shuffled outcome."""
-    if not options.permutations:
-        return
+def _shuffled(data: Dataset, predictors: list[int], order: int, number: int) -> float:
+    """The smallest ln p of the scan of a shuffled outcome."""
     dv, sizes = outcome_of(data), [each.cardinality for each in data.variables]
     codes = np.repeat(data.training.codes, data.training.weights.astype(np.int64), axis=1)
-    for number in range(options.permutations):
-        own = codes.copy()
-        own[dv] = np.random.default_rng([data.seed, _STREAM, number]).permutation(codes[dv])
-        sample = replace(data, training=Rows(own, np.ones(own.shape[1])))
-        scanner = Scanner(sample.training, sizes, predictors, dv)
-        *_, (best, _) = leaders(scanner, options.order, 1, partial(_exactly, sample))
-        yield best[0].log_p if best else 0.0
+    codes[dv] = np.random.default_rng([data.seed, _STREAM, number]).permutation(codes[dv])
+    sample = replace(data, training=Rows(codes, np.ones(codes.shape[1])))
+    scanner = Scanner(sample.training, sizes, predictors, dv)
+    best = Leaders(scanner, order, 1, partial(_exactly, sample)).scan()
+    return best[0].log_p if best else 0.0

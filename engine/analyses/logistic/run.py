@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from engine.analyses.logistic.collinearity import checked_design, without_redundant
 from engine.analyses.logistic.design import Design, make_design
@@ -9,11 +10,14 @@ from engine.analyses.logistic.options import LogisticOptions
 from engine.analyses.logistic.predictor import Regressions
 from engine.analyses.logistic.result import LogisticAverage
 from engine.analyses.logistic.stepwise import stepwise
-from engine.analyses.logistic.subsets import is_quick_to_enumerate, search
+from engine.analyses.logistic.subsets import Found, is_quick_to_enumerate, search
 from engine.analyses.posterior import samples
 from engine.data.dataset import Dataset, outcome_of
 from engine.data.study import Study
 from engine.errors import TooLargeError
+from engine.runtime.arrays import of_plain_array, plain_array
+from engine.runtime.parts import Split
+from engine.runtime.pool import outcomes
 from engine.runtime.progress import OnProgress, Progress, unwatched
 
 
@@ -56,15 +60,32 @@ def by_logistic(study: Study, options: LogisticOptions) -> Regressions:
 
 
 def _imputed(result: LogisticAverage, on_progress: OnProgress) -> Iterator[LogisticAverage]:
-    """The average of each imputation."""
+    """The average of each imputation, if there are any."""
+    if not result.study.imputation:
+        return
     so_far = replace(result, found=result.found._replace(complete=False))
     names, outcome = result.study.variables, 1 << outcome_of(result.study.view)
     best = result.design.names(int(result.found.subsets[result.found.scores.argmin()]))
     components = [1 << names.index(name) | outcome for name in best]
-    for done, view in enumerate(samples.imputations(result.study, components, result.effect)):
-        stage = f"Imputation {done + 1} of {samples.IMPUTATIONS}"
+    study, options = result.study, result.options
+    views = samples.Imputations(study, components, result.effect)
+
+    def of_plain(number: int, plain: list[Any]) -> LogisticAverage:
+        design = _design_of(study, views.view(number), options)
+        return LogisticAverage(study, design, options, Found(*map(of_plain_array, plain)))
+
+    each = Split(
+        "imputations",
+        samples.IMPUTATIONS,
+        lambda number: _average_of(study, views.view(number), options),
+        lambda average: list(map(plain_array, average.found)),
+        of_plain,
+        has_threads=True,
+    )
+    for done, average in enumerate(outcomes(each), 1):
+        stage = f"Imputation {done} of {samples.IMPUTATIONS}"
         on_progress(Progress(stage, done / samples.IMPUTATIONS, finished=so_far))
-        yield _average_of(result.study, view, result.options)
+        yield average
 
 
 def _average_of(study: Study, view: Dataset, options: LogisticOptions) -> LogisticAverage:

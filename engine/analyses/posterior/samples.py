@@ -40,10 +40,28 @@ def deflated(data: Dataset, effect: float) -> Dataset:
     return replace(data, training=Rows(data.training.codes, data.training.weights / effect))
 
 
-def imputations(study: Study, components: list[int], effect: float) -> Iterator[Dataset]:
-    """The view filled several times by a model that contains the components, if it had gaps."""
-    views = study.imputation.views(components, IMPUTATIONS) if study.imputation else ()
-    return (deflated(each, effect) for each in views)
+class Imputations:
+    """The view filled several times, by a model that contains the components.
+
+    They are drawn in turn, so it is quickest to ask for them in that order.
+    """
+
+    def __init__(self, study: Study, components: list[int], effect: float) -> None:
+        self._study, self._components, self._effect = study, components, effect
+        self._views: Iterator[tuple[int, Dataset]] = iter(())
+        self._latest: tuple[int, Dataset] | None = None
+
+    def __reduce__(self) -> tuple[type, tuple[Study, list[int], float]]:
+        return type(self), (self._study, self._components, self._effect)
+
+    def view(self, number: int) -> Dataset:
+        assert self._study.imputation, "only then is there anything to fill"
+        if not self._latest or self._latest[0] > number:
+            self._views = enumerate(self._study.imputation.views(self._components, IMPUTATIONS))
+            self._latest = next(self._views)
+        while self._latest[0] < number:
+            self._latest = next(self._views)
+        return deflated(self._latest[1], self._effect)
 
 
 def complete_cases(study: Study, effect: float) -> Dataset | None:

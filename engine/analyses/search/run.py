@@ -1,5 +1,6 @@
 """Search and SB-Search: a beam search of the lattice, with reports of its progress."""
 
+import time
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -14,11 +15,13 @@ from engine.data.dataset import Dataset
 from engine.data.preparation import adjusted
 from engine.data.study import Study
 from engine.runtime import limits
-from engine.runtime.forks import forked
+from engine.runtime.parts import Journal, Split
+from engine.runtime.pool import outcomes
 from engine.runtime.progress import OnProgress, Progress, unwatched
 from engine.search.beam import Beam
 from engine.search.incomplete import Incomplete
 from engine.search.levels import Covered
+from engine.search.resuming import plain_level, resume
 from engine.search.scorers import scorer_for
 from engine.search.thorough import COSTLY, Climb
 
@@ -52,9 +55,18 @@ def _with_bootstrap(
     def best_of(number: int) -> Any:
         return run_plan(study, resampled(study, number), options, plan, unwatched).chosen.model
 
-    result = run_plan(study, study.view, options, plan, searching if count else on_progress)
-    models = []
-    for model in forked(best_of, range(count)) if count else ():
+    began, watched = time.monotonic(), searching if count else on_progress
+    result = run_plan(study, study.view, options, plan, watched, journal=Journal("levels"))
+    family, models = plan.family, []
+    resamples = Split(
+        "resamples",
+        count,
+        best_of,
+        family.plain,
+        lambda _, plain: family.of_plain(plain),
+        seconds=time.monotonic() - began,
+    )
+    for model in outcomes(resamples):
         models.append(model)
         facts = (("Resamples", f"{len(models):,} of {count:,}"),)
         on_progress(Progress("Resampling", (1 + len(models)) / (1 + count), facts, result))
@@ -68,9 +80,14 @@ def run_plan(
     plan: SearchPlan,
     on_progress: OnProgress,
     beam: Beam | None = None,
+    journal: Journal | None = None,
 ) -> SearchResult:
-    """Advance a beam, by default a new one, as far as the plan says, reporting its progress."""
+    """Advance a beam, by default a new one, as far as the plan says, reporting its progress.
+
+    It resumes after any levels that the `journal` has, and notes its own there.
+    """
     beam = beam or Beam(plan, plan.lattice(), scorer_for(data, plan))
+    resume(beam, journal.earlier() if journal else [])
     entropies, scale = Entropies.of(beam.scorer.margins), beam.scale
     measure = "information" if data.function_values else "bic"
     share = _SHARE_OF_BEAM if plan.thorough else 1.0
@@ -97,6 +114,8 @@ def run_plan(
         in_level = partial(announce, result(complete=False), best)
         in_level(0, 1)
         beam.advance(in_level)
+        if journal:
+            journal.note(len(beam.levels) - 1, plain_level(beam))
     if not plan.thorough:
         return result(complete=True)
     if plan.family.state_based:

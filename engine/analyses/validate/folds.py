@@ -1,10 +1,11 @@
 """Dealing the training cases into folds."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from engine.analyses.saved_models import model_json, read_model
 from engine.analyses.validate.options import DEFAULT_FOLDS, FoldMethod, ValidateOptions
 from engine.data.binning import Coder
 from engine.data.cases import Cases, together
@@ -14,7 +15,7 @@ from engine.errors import OptionError, TooLargeError, shorten
 from engine.prediction.metrics import Scored
 from engine.prediction.pipeline import Pipeline
 from engine.runtime import limits
-from engine.runtime.arrays import Flags
+from engine.runtime.arrays import Flags, of_plain_array, plain_array
 
 _COPIES = "Every fold would be a copy of the training data, and pure noise would validate."
 
@@ -134,3 +135,19 @@ class Tried:
     scored: Scored
     determined: Flags
     partial: Flags
+
+    def plain(self) -> dict[str, Any]:
+        """All but the fold, for JSON."""
+        return {
+            "model": model_json(self.model),
+            "coders": [asdict(coder) for coder in self.coders.values()],
+            "scored": {name: plain_array(value) for name, value in vars(self.scored).items()},
+            "flags": [plain_array(self.determined), plain_array(self.partial)],
+        }
+
+    @classmethod
+    def of_plain(cls, fold: Fold, plain: dict[str, Any]) -> Self:
+        coders = {each["name"]: Coder(**each) for each in plain["coders"]}
+        scored = Scored(**{name: of_plain_array(x) for name, x in plain["scored"].items()})
+        model = read_model(plain["model"].encode())
+        return cls(fold, model, coders, scored, *map(of_plain_array, plain["flags"]))

@@ -1,11 +1,9 @@
 """Learning without each fold in turn, and predicting it."""
 
 import re
+import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
 from dataclasses import replace
-from functools import partial
-from operator import call
 from typing import Any
 
 import numpy as np
@@ -24,9 +22,9 @@ from engine.data.study import Study
 from engine.errors import DataError, OccamError, shorten
 from engine.prediction.metrics import Performance, gains, performance, score
 from engine.prediction.pipeline import Pipeline
-from engine.runtime.forks import forked
+from engine.runtime.parts import Split
+from engine.runtime.pool import outcomes
 from engine.runtime.progress import OnProgress, Progress, unwatched
-from engine.runtime.threads import each
 
 _CELLS_FOR_THREADS = 1_000_000
 _STEPS_PER_CELL = 100  # about what it takes to code and search one value
@@ -54,19 +52,22 @@ def validate(
     folds = make_folds(study, options, np.random.default_rng([seed, 1]))
     # On little data the work is mostly Python's, in which threads only get in each other's way.
     cells = data.training.codes.size
-    large, steps = cells >= _CELLS_FOR_THREADS, _STEPS_PER_CELL * cells
+    steps = _STEPS_PER_CELL * cells if cells >= _CELLS_FOR_THREADS else 0
     whole, try_fold = len(folds) * (1 + options.permutations), trial_of(study, options)
-
-    def final() -> tuple[Pipeline, Performance]:
-        learned = learn(study, options.analysis, options.options)
-        return learned, _performance(study, learned, study.training)
-
-    tasks: list[Callable[[], Any]] = [final, *(partial(try_fold, study, fold) for fold in folds)]
-    with closing(each(call, tasks, steps) if large else (task() for task in tasks)) as outcomes:
-        (model, apparent), tried = next(outcomes), list[Tried]()
-        for one in outcomes:
-            tried.append(one)
-            on_progress(Progress(f"Fold {len(tried)} of {len(folds)}", len(tried) / whole))
+    began, model = time.monotonic(), learn(study, options.analysis, options.options)
+    seconds, tried = time.monotonic() - began, list[Tried]()
+    of_folds = Split(
+        "folds",
+        len(folds),
+        lambda number: try_fold(study, folds[number]),
+        Tried.plain,
+        lambda number, plain: Tried.of_plain(folds[number], plain),
+        steps=steps,
+        seconds=seconds,
+    )
+    for one in outcomes(of_folds):
+        tried.append(one)
+        on_progress(Progress(f"Fold {len(tried)} of {len(folds)}", len(tried) / whole))
     result = Validation(
         study=study,
         options=options,
@@ -74,7 +75,7 @@ def validate(
         folds=tuple(tried),
         held_out=Performance([one.scored for one in tried], states, model.positive),
         model=model,
-        apparent=apparent,
+        apparent=_performance(study, model, study.training),
         test=_performance(study, model, study.test) if len(study.test.rows) else None,
     )
 
@@ -82,11 +83,12 @@ def validate(
         rng = np.random.default_rng([seed, 2, number])
         sample = shuffled(study, bool(study.recipe.group), rng)
         losses = [try_fold(sample, fold).scored.losses for fold in make_folds(sample, options, rng)]
-        return gains(np.sum(losses, axis=0)).brier
+        return float(gains(np.sum(losses, axis=0)).brier)
 
     shuffled_gains: list[float] = []
-    numbers = range(options.permutations)
-    for gain in each(shuffled_gain, numbers, steps) if large else forked(shuffled_gain, numbers):
+    seconds = time.monotonic() - began
+    shuffles = Split("shuffles", options.permutations, shuffled_gain, steps=steps, seconds=seconds)
+    for gain in outcomes(shuffles):
         shuffled_gains.append(gain)
         facts = (("Shuffles", f"{len(shuffled_gains):,} of {options.permutations:,}"),)
         done = len(folds) * (1 + len(shuffled_gains)) / whole

@@ -1,8 +1,10 @@
 """Running the scan's kernels over all prefixes, in rounds between which the demand can rise."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -52,6 +54,8 @@ class Scanner:
         shares = shares[shares > 0]
         base = float(shares @ np.log(shares / shares.sum()))
         self.cases = Cases(codes[:-1], sizes, codes[-1].copy(), cardinalities[dv], weights, base)
+        self._listed: dict[int, tuple[Ints, Ints]] = {}
+        self._round_sizes: dict[int, int] = {}  # from which the next block goes on
 
     def count(self, order: int) -> int:
         return math.comb(len(self.predictors), order)
@@ -71,10 +75,24 @@ class Scanner:
         """Each predictor's likelihood ratio against the outcome alone."""
         return kernels.joint_of_singles(self.cases)
 
-    def rounds(self, order: int, least: Callable[[], Floats], by_excess: bool) -> Iterator[Round]:
-        """Scan all sets of this order. Before each round, ask for the `least` statistic by DF."""
+    def blocks(self, order: int) -> list[tuple[range, int]]:
+        """Ranges of the prefixes, each about a round's work, with the sets up to its end."""
+        prefixes, passed = self._prefixes(order)
+        by_rows, stops = bisect_left(prefixes[:, 0], self._by_rows), [0]
+        while (start := stops[-1]) < len(prefixes):
+            sets = _STEPS_PER_ROUND // self._steps_each(order, by_bits=start >= by_rows)
+            stop = max(
+                start + 1, int(np.searchsorted(passed, (passed[start - 1] if start else 0) + sets))
+            )
+            stops.append(stop if start >= by_rows else min(stop, by_rows))
+        return [(range(start, stop), int(passed[stop - 1])) for start, stop in pairwise(stops)]
+
+    def rounds(
+        self, order: int, least: Callable[[], Floats], by_excess: bool, block: range | None = None
+    ) -> Iterator[Round]:
+        """Scan all sets, or a block's. Before each round, ask for the `least` statistic by DF."""
         pairs = self._pairs if order == 3 else np.empty((0, 0))
-        return self._rounds(order, lambda: Demand(least(), self.singles, pairs, by_excess))
+        return self._rounds(order, lambda: Demand(least(), self.singles, pairs, by_excess), block)
 
     @cached_property
     def _pairs(self) -> Floats:
@@ -84,18 +102,28 @@ class Scanner:
             pass
         return pairs
 
-    def _rounds(self, order: int, demand: Callable[[], Demand]) -> Iterator[Round]:
-        variables = len(self.predictors)
-        if order == 2:
-            prefixes = np.arange(variables - 1)[:, None]
-        else:
-            prefixes = np.column_stack(np.triu_indices(variables - 1, 1))
-        passed = np.cumsum(variables - 1 - prefixes[:, -1])
+    def _prefixes(self, order: int) -> tuple[Ints, Ints]:
+        """All but the last variable of each set, and the number of sets up to each one's end."""
+        if order not in self._listed:
+            variables = len(self.predictors)
+            if order == 2:
+                prefixes = np.arange(variables - 1)[:, None]
+            else:
+                prefixes = np.column_stack(np.triu_indices(variables - 1, 1))
+            self._listed[order] = prefixes, np.cumsum(variables - 1 - prefixes[:, -1])
+        return self._listed[order]
+
+    def _rounds(
+        self, order: int, demand: Callable[[], Demand], block: range | None = None
+    ) -> Iterator[Round]:
+        prefixes, passed = self._prefixes(order)
+        start, end = (block.start, block.stop) if block else (0, len(prefixes))
         # The first rounds are short, since nearly everything meets the first demand.
-        start, sets, first_by_bits = 0, 100, int(np.searchsorted(prefixes[:, 0], self._by_rows))
-        while start < len(prefixes):
+        sets = self._round_sizes.get(order, 100) if block else 100
+        first_by_bits = bisect_left(prefixes[:, 0], self._by_rows)
+        while start < end:
             done = int(passed[start - 1]) if start else 0
-            stop = max(start + 1, int(np.searchsorted(passed, done + sets)))
+            stop = min(end, max(start + 1, int(np.searchsorted(passed, done + sets))))
             planes = self._planes if start >= first_by_bits else None
             stop = stop if planes else min(stop, first_by_bits)
             these, steps = prefixes[start:stop], self._steps_each(order, by_bits=bool(planes))
@@ -104,9 +132,9 @@ class Scanner:
             found = each(
                 partial(self._scanned, planes, demand()), tasks, sets * steps // len(tasks)
             )
-            start = min(stop, len(prefixes))
-            yield Round([x for part in found for x in part], int(passed[start - 1]))
-            sets = min(8 * sets, max(1, _STEPS_PER_ROUND // steps))
+            yield Round([x for part in found for x in part], int(passed[stop - 1]))
+            start = stop
+            sets = self._round_sizes[order] = min(8 * sets, max(1, _STEPS_PER_ROUND // steps))
 
     def _scanned(self, planes: Planes | None, demand: Demand, prefixes: Ints) -> list[Candidate]:
         if planes:

@@ -133,7 +133,7 @@ class NeutralStateScorer(StateScorer):
         self._fitter = fitter
 
     @property
-    def work(self) -> float:
+    def _own_work(self) -> float:
         return self._fitter.work
 
     def fit(self, models: list[StateModel]) -> list[Fitted[StateModel]]:

@@ -207,8 +207,7 @@ def test_a_shuffle_keeps_what_it_should(groups, counted):
 def test_permutations_do_not_depend_on_the_threads(monkeypatch):
     monkeypatch.setattr("engine.runtime.threads._STEPS_PER_BATCH", 1)
     reports = []
-    for threads, cells in (("1", 10**9), ("3", 10**9), ("3", 0)):  # alone, forked and threaded
-        monkeypatch.setattr("engine.analyses.validate.run._CELLS_FOR_THREADS", cells)
+    for threads in ("1", "3"):
         monkeypatch.setenv("OCCAM_THREADS", threads)
         result = occam.validate(occam.read(cohort(), dv="ill"), folds=3, permutations=19, levels=2)
         reports.append(result.to_json())
