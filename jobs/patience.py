@@ -17,12 +17,12 @@ _SECONDS_BETWEEN_TRIES = 0.5  # well within the time that a sweeper allows once 
 
 
 def patiently(query: Callable[[], Outcome]) -> Outcome:
-    """Try a query until the database takes it, the worker shuts down, or an hour has passed."""
+    """Try until the database or the bucket answers, the worker shuts down, or an hour is up."""
     deadline = time.monotonic() + _SECONDS_OF_PATIENCE
     while True:
         try:
             return query()
-        except (InterfaceError, OperationalError):
+        except (ConnectionError, InterfaceError, OperationalError):
             connection.close()
             if time.monotonic() > deadline or shutting_down.wait(_SECONDS_BETWEEN_TRIES):
                 raise

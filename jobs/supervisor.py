@@ -51,7 +51,7 @@ def supervise(job: Job, on_room: Callable[[], None]) -> None:
             with suppress(Error):  # they are only a cache
                 store_parsed(watch.parsed)
         try:
-            _end(job, watch, last)
+            patiently(lambda: _end(job, watch, last))
         except OSError:  # the sweeper would run it all again
             logger.exception("The result of job %s could not be stored.", job.id)
             job.end(State.FAILED, error=OccamError(NOT_STORED).as_dict())

@@ -22,6 +22,7 @@ from django.db.migrations.exceptions import MigrationSchemaMissing
 from waitress.server import create_server
 
 from occamweb.deployment import SQLITE_FILE, data_folder
+from occamweb.spooling import Channel
 
 _LOOPBACK = "127.0.0.1"
 _SIGNALS_KEPT_FROM_CELERY = ("SIGHUP", "SIGQUIT")  # by name, since Windows has neither
@@ -153,7 +154,7 @@ def _web_server(listener: socket.socket) -> Any:
         "trusted_proxy_headers": {"x-forwarded-for", "x-forwarded-proto"},
     }
     largest = settings.LIMITS.upload_mb * _FILES_IN_A_FORM or 1e7
-    return create_server(
+    server: Any = create_server(
         get_wsgi_application(),
         sockets=[listener],
         threads=settings.WEB_THREADS,
@@ -163,6 +164,8 @@ def _web_server(listener: socket.socket) -> Any:
         max_request_body_size=int((largest + 3) * 1e6),  # with room for the other fields
         **(forwarding if proxy else {}),
     )
+    server.channel_class = Channel
+    return server
 
 
 def _run_worker(health_file: Path | None) -> None:

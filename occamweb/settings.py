@@ -55,6 +55,7 @@ MIDDLEWARE = [
     "django.views.decorators.cache.never_cache",
     "occamweb.middleware.request_rate",
     "csp.middleware.CSPMiddleware",
+    "occamweb.spooling.lost_bodies",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",

@@ -47,9 +47,14 @@ class Bucket:
             "s3.port": self._port,
             "s3.port.iceberg": 0,
         }
-        command = [self._program, "server", *(f"-{name}={x}" for name, x in flags.items())]
-        with (self._folder / "log.txt").open("w") as log:
-            self._process = subprocess.Popen(command, cwd=self._folder, stdout=log, stderr=log)
+        self._command = [self._program, "server", *(f"-{name}={x}" for name, x in flags.items())]
+        self.resume()
+
+    def resume(self):
+        with (self._folder / "log.txt").open("a") as log:
+            self._process = subprocess.Popen(
+                self._command, cwd=self._folder, stdout=log, stderr=log
+            )
         eventually(self._takes_files)
 
     def stop(self):

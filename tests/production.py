@@ -28,9 +28,10 @@ def program(name):
 
 
 def composed(folder, settings):
-    """The file as Compose itself reads it, with these settings in .env."""
+    """The file as Compose itself reads it, with these settings added to .env."""
     shutil.copy(ROOT / "docker-compose.yml", folder)
-    (folder / ".env").write_text("".join(f"{name}={value}\n" for name, value in settings.items()))
+    with (folder / ".env").open("a") as file:
+        file.writelines(f"{name}='{value}'\n" for name, value in settings.items())
     plugin = (
         shutil.which("docker")
         and not subprocess.run(["docker", "compose", "version"], capture_output=True).returncode

@@ -123,6 +123,7 @@ class _Sharing(Generic[Outcome]):
     def __init__(self, crew: Crew, key: str, split: Split[Outcome]) -> None:
         self._crew, self._key, self._split = crew, key, split
         self._others = dict(crew.earlier(self._key))
+        self._todo = [number for number in range(split.count) if number not in self._others]
         self._own: dict[int, Outcome | Exception] = {}
         self._wanted, self._patience = 0, 0.0
 
@@ -148,8 +149,7 @@ class _Sharing(Generic[Outcome]):
 
     def _alone(self) -> Iterator[None]:
         """Work on the numbers in turn, until the rest is seen to be worth offering."""
-        split, began, is_judged = self._split, time.monotonic(), False
-        todo = [number for number in range(split.count) if number not in self._others]
+        split, todo, began, is_judged = self._split, self._todo, time.monotonic(), False
         if split.seconds > _TRUSTED_GUESS and self._offered(todo, split.seconds):
             return
         found = each(split.run, todo, split.steps) if split.steps else (split.run(x) for x in todo)

@@ -114,9 +114,21 @@ def test_a_log_record_has_no_link_and_no_message_of_an_exception():
     assert Discreet().format(record) == "Error: /shared/…/report.csv\nKeyError"
 
 
-def run_documented(command, site, folder):
+def documented(command):
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/deployment.md").read_text("utf-8"), re.S)
-    script = next(block for block in blocks if f"\n{command} " in "\n" + block)
+    return next(block for block in blocks if f"\n{command} " in "\n" + block)
+
+
+def test_a_dollar_in_the_documented_settings_reaches_the_containers(tmp_path):
+    subprocess.run(["bash", "-ec", documented("cat")], cwd=tmp_path, check=True)
+    environment = composed(tmp_path, {})["web"]["environment"]
+    assert ":pa$$word@" in environment["OCCAM_EMAIL_URL"]  # as Compose writes one dollar
+    assert len(environment["OCCAM_SECRET_KEY"]) == 64
+    assert (tmp_path / ".env").stat().st_mode & 0o77 == 0
+
+
+def run_documented(command, site, folder):
+    script = documented(command)
     path = f"{Path(program(command)).parent}{os.pathsep}{os.environ['PATH']}"
     environment = site.environment | {"PATH": path}
     subprocess.run(["bash", "-ec", script], cwd=folder, env=environment, check=True)

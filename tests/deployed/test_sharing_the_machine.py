@@ -48,7 +48,7 @@ def test_long_jobs_keep_no_quick_one_waiting_and_end_at_the_time_limit(site):
     first = hog.search(endless_file(), batchOutput="hog@example.org")
     rest = [hog.search(endless_file()) for _ in range(8)]
     assert "Download CSV" in other.ended(other.search())
-    assert re.search(r"Place \d in the queue<", hog.get("/jobs/active/").text)
+    assert re.search(r"Place \d in the queue ·", hog.get("/jobs/active/").text)
 
     active = hog.page_with("/jobs/active/", "in the queue for long jobs")
     assert re.search(r">[1-9]\d*%<", active)

@@ -1,10 +1,14 @@
 """One job on two workers that share no folder, with its files in S3."""
 
+import json
 import random
+import re
 import shutil
 import signal
 import subprocess
 import time
+import zlib
+from collections import Counter
 
 import pytest
 
@@ -90,17 +94,22 @@ def test_workers_that_die_at_random_change_nothing(site, user, unsplit, seed):
     assert report_of(user, job) == unsplit
 
 
+def finished_permutations(site):
+    of_split = "state = 'finished' AND split LIKE '%shuffles%'"
+    parts = site.query(f"SELECT outcomes FROM jobs_part WHERE {of_split}")
+    return [number for (x,) in parts for number, _ in json.loads(zlib.decompress(x))]
+
+
 def test_an_upgrade_costs_only_the_parts_in_flight(site, user):
     job = submitted(user, 9999)
-    eventually(lambda: is_helped(site) and state_of(user, job)["progress"]["fraction"] > 0.02)
+    eventually(lambda: is_helped(site) and len(finished_permutations(site)) > 100)
     site.end(*WORKERS)
-    kept = finished_parts(site)
+    kept = finished_permutations(site)
     site.start(*WORKERS)
-    eventually(lambda: len(finished_parts(site)) > len(kept) + 4)
-    ((first,),) = site.query("SELECT min((numbers->>0)::int) FROM jobs_part WHERE state = 'queued'")
+    eventually(lambda: len(finished_permutations(site)) > len(kept) + 100)
+    done = Counter(finished_permutations(site))
     user.api("POST", f"jobs/{job}/kill")
-    assert first > 200
-    assert kept
+    assert {done[number] for number in kept} == {1}
 
 
 def test_progress_and_stop_cover_the_helper_and_quick_jobs_pass(site, user):
@@ -111,7 +120,8 @@ def test_progress_and_stop_cover_the_helper_and_quick_jobs_pass(site, user):
     other = Visitor(site)
     assert "Download CSV" in other.ended(other.search())
     metrics = other.get("/metrics", headers={"Authorization": "Bearer for-us"}).text
-    assert 'occam_jobs_running{length="long"} 1.0' in metrics or '"quick"} 1.0' in metrics
+    assert sum(map(float, re.findall(r"^occam_jobs_running.* (.+)$", metrics, re.M))) == 1
+    assert re.search(r'^occam_parts{state="queued"} [1-9]', metrics, re.M)
     assert other.get("/metrics").status_code == 404
     user.submit(f"/jobs/{job}/stop/")
     user.ended(f"/jobs/{job}/")
@@ -127,6 +137,17 @@ def test_a_small_job_is_not_split_and_its_files_are_only_in_the_bucket(site, use
     assert not list(site.folder.glob("*.data/files/[ur]*/*"))
     user.api("DELETE", f"uploads/{user.upload}")
     assert not [name for name in site.bucket.names() if job in name or user.upload in name]
+
+
+def test_a_result_waits_for_a_bucket_that_is_down(site, user, unsplit):
+    job = submitted(user, PERMUTATIONS)
+    eventually(lambda: is_helped(site))
+    site.bucket.stop()
+    eventually(lambda: not site.children())
+    time.sleep(6)
+    site.bucket.resume()
+    assert report_of(user, job) == unsplit
+    assert site.query(f"SELECT attempts FROM jobs_job WHERE id = '{job}'") == [(1,)]
 
 
 def test_a_site_moves_from_its_folder_to_the_bucket(site, tmp_path):

@@ -90,8 +90,10 @@ def test_a_run_that_has_some_outcomes_already_gives_the_same_report(name, tmp_pa
         assert RUNS[name](tmp_path).to_json() == expected
     assert sum(map(len, first.kept.values())) > 1
     for pick in (lambda n, count: True, lambda n, count: n < count // 2, lambda n, count: n % 2):
-        with working_with(Keeper(first.kept, pick)):
+        with working_with(again := Keeper(first.kept, pick)):
             assert RUNS[name](tmp_path).to_json() == expected
+        for key, computed in again.kept.items():
+            assert key.startswith("levels") or not computed.keys() & again.earlier(key).keys()
 
 
 def test_a_search_resumes_from_its_last_level():

@@ -134,8 +134,9 @@ def test_kill_from_manage_jobs_and_read_the_log(page, site):
     page.get_by_role("button", name="Kill").click()
     expect(page.locator("#active")).to_contain_text("Nothing is queued or running")
     page.get_by_role("navigation").get_by_role("link", name="Show Log").click()
-    page.get_by_text("Settings and progress").click()
-    expect(page.locator(".entry pre")).to_contain_text("Level 2 of 5000; Models tried")
+    expect(page.locator(".jobs li").first).to_contain_text("Stopped")
+    page.locator(".jobs .name").first.click()
+    expect(page.locator("main")).to_contain_text("Level 2 of 5000; Models tried")
 
 
 def test_cached_rows_take_new_declarations(page, site):
@@ -153,8 +154,9 @@ def test_cached_rows_take_new_declarations(page, site):
     send(page)
     expect(page.locator("#answer h2")).to_have_text("Café drinks predicts Poor sleep.")
     page.get_by_role("link", name="Data", exact=True).click()
-    expect(page.locator(".entry").first).to_contain_text("Poor sleep (Z, 2 states, DV)")
-    page.locator(".entry").first.get_by_role("link", name="Fit", exact=True).click()
+    page.locator(".sets .name").first.click()
+    expect(page.locator("#start")).to_contain_text("Poor sleep (Z, 2 states, DV)")
+    page.locator("#start").get_by_role("link", name="Fit", exact=True).click()
     page.get_by_label("Model to Fit").fill("DZ")
     send(page, "Fit")
     expect(page.locator("h1")).to_have_text("Fit of my rows.txt")
