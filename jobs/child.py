@@ -22,7 +22,7 @@ from engine.analyses.analysis import Analysis
 from engine.analyses.registry import ANALYSES
 from engine.analyses.results import Attachment, Result
 from engine.errors import OccamError, TooLargeError, shorten
-from engine.report.json_format import to_json
+from engine.report.packed import packed
 from engine.report.redaction import Secrets, redacted
 from engine.runtime import limits
 from engine.runtime.parts import working_with
@@ -57,15 +57,15 @@ class JobSpec:
 
 
 class WrittenReport(NamedTuple):
-    """A report as JSON. `reached` is the share of the work that it covers.
+    """A report as it is stored. `reached` is the share of the work that it covers.
 
     `public` is the copy for share links and mail, if that differs. `model` is the saved Pipeline.
     """
 
-    report: str
+    report: bytes
     headline: str
     reached: float
-    public: str = ""
+    public: bytes = b""
     follow_ups: dict[str, Any] | None = None
     model: str = ""
 
@@ -210,9 +210,9 @@ class _Reporter:
 
         self._secrets = self._secrets or secrets_of(self.data, result)
         public = redacted(report := self._analysis.report(result), self._secrets)
-        copy = "" if public is report else to_json(public)
+        copy = b"" if public is report else packed(public)
         follow_ups = result.follow_ups().as_dict()
-        return WrittenReport(to_json(report), report.headline, min(reached, 1.0), copy, follow_ups)
+        return WrittenReport(packed(report), report.headline, min(reached, 1.0), copy, follow_ups)
 
     def finish(self, message: Message) -> None:
         self._done.set()

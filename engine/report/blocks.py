@@ -1,6 +1,7 @@
 """A Report: a few kinds of block, whose cells keep their types and full precision."""
 
 import math
+from abc import abstractmethod
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -118,6 +119,18 @@ class Column:
         return shown(cell, (page and self.page_format) or self.number_format)
 
 
+class LazyRows(Sequence[Sequence[Any]]):
+    """The rows of a stored table, which are read as they are asked for."""
+
+    @abstractmethod
+    def cells(self, place: int) -> Sequence[Any]:
+        """A column of models, or of counts of cases."""
+
+    @abstractmethod
+    def ranks(self, place: int) -> Any:
+        """The array that sorts it by a visible column."""
+
+
 @dataclass(frozen=True)
 class TableBlock:
     """A table of typed cells. A cell in a column of numbers may be a few words.
@@ -168,6 +181,10 @@ class TableBlock:
     @property
     def records(self) -> list[dict[str, Any]]:
         return [dict(zip(self.places, row, strict=True)) for row in self.rows]
+
+    def cells(self, place: int) -> Sequence[Any]:
+        rows = self.rows
+        return rows.cells(place) if isinstance(rows, LazyRows) else [row[place] for row in rows]
 
     def blanked(self, *keys: str) -> Self:
         """The table with nothing in the columns of these keys, which are then hidden."""
@@ -481,11 +498,11 @@ class Report:
     def models(self) -> list[str]:
         """The distinct names in all columns of kind "model"."""
         names = (
-            row[place]
+            name
             for table in self.tables.values()
             for place, column in enumerate(table.columns)
             if column.kind == "model"
-            for row in table.rows
+            for name in table.cells(place)
         )
         return list(dict.fromkeys(names))
 

@@ -103,14 +103,19 @@ def rows_with_few_cases(report: Report) -> int:
     if report.function_values:
         return 0
     few = 0
-    for key, table in report.tables.items():
-        counts = _CASE_COUNTS | ({"count"} if key.endswith("risks") else set())
-        places = [place for name, place in table.places.items() if name in counts]
+    for table in report.tables.values():
         if "row" in table.places:  # each is one case
             few += len(table.rows)
-        elif places:
-            few += sum(any(0 < (row[at] or 0) < FEW_CASES for at in places) for row in table.rows)
+        else:
+            columns = map(table.cells, counting_places(table))
+            few += len({at for x in columns for at, n in enumerate(x) if n and 0 < n < FEW_CASES})
     return few
+
+
+def counting_places(table: TableBlock) -> list[int]:
+    """The places of its columns that count cases."""
+    counts = _CASE_COUNTS | ({"count"} if table.key.endswith("risks") else set())
+    return [place for name, place in table.places.items() if name in counts]
 
 
 def _redacted_block(block: Block, secrets: Secrets) -> Block:

@@ -7,8 +7,8 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
-from engine.data.dataset import bin_ends, state_order
 from engine.report.blocks import Block, Column, Figure, Folded, Note, Report, TableBlock
+from engine.report.ordering import order_of
 
 _TITLES_OF_LONG_PAGE = 5
 
@@ -77,15 +77,9 @@ class TableView:
 
     def rows(self) -> Iterator[Row]:
         table = self.table
-        places = list(range(len(table.rows)))
-        if self.sort in table.places:
-            column = table.columns[at := table.places[self.sort]]
-            key: Any = _reading_order if column.kind == "state" else lambda cell: cell
-            blank = str | None if column.numeric else type(None)
-            rows = enumerate(table.rows)
-            cells = {n: key(row[at]) for n, row in rows if not isinstance(row[at], blank)}
-            empty = [place for place in places if place not in cells]
-            places = sorted(cells, key=cells.__getitem__, reverse=self.descending) + empty
+        places: Any = range(len(table.rows))
+        if table.sortable and any(column.key == self.sort for column in table.visible):
+            places = order_of(table, table.places[self.sort], self.descending)
         size = self.page_size or len(places)
         for place in places[(self.page - 1) * size : self.page * size]:
             yield Row(self._cells(table.rows[place]), place in table.highlighted)
@@ -96,14 +90,6 @@ class TableView:
             Cell(column, text, self.links.get(text, "") if column.kind == "model" else "")
             for column, text in zip(self.table.visible, texts, strict=True)
         ]
-
-
-def _reading_order(state: str) -> tuple[int, float, str]:
-    """A sort key for states. Bins go by their cuts, and of two at one cut the lower is first."""
-    if ends := bin_ends(state):
-        low, high = ends
-        return 1, float(low or high), "above" if low else ""
-    return state_order(state)
 
 
 @dataclass(frozen=True)

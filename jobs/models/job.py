@@ -17,7 +17,7 @@ from engine.analyses.results import Attachment
 from engine.data.recipe import Recipe
 from engine.errors import DataError, OccamError
 from engine.report.blocks import Report
-from engine.report.json_format import from_json
+from engine.report.packed import suffix_of, unpacked
 from jobs.child import WrittenReport
 from jobs.models.owner import Owner
 from jobs.models.upload import Upload
@@ -249,9 +249,11 @@ class Job(models.Model):
         """Write the files, name them in the row along with the changes, and drop those replaced."""
         files = {"attachment": attachment} if attachment else {}
         if written and written.reached >= self.reached:
-            files["report_file"] = Attachment("report.json", written.report.encode())
+            files["report_file"] = Attachment(f"report.{suffix_of(written.report)}", written.report)
             if written.public:
-                files["public_file"] = Attachment("public.json", written.public.encode())
+                files["public_file"] = Attachment(
+                    f"public.{suffix_of(written.public)}", written.public
+                )
             if written.model:
                 files["model_file"] = Attachment("model.json", written.model.encode())
             changes |= {
@@ -295,8 +297,7 @@ class Job(models.Model):
 
 def _read(stored: FieldFile) -> Report | None:
     try:
-        with stored.open("rb") as file:
-            return from_json(file.read())
+        return unpacked(default_storage.open(stored.name or ""))
     except (FileNotFoundError, DataError):  # as after a restore from a backup of a live site
         logger.error("The file %s is missing or damaged.", stored.name)
         return None

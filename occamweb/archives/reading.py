@@ -25,6 +25,7 @@ from engine.errors import DataError, OccamError, TooLargeError, naming, shorten
 from engine.io.archive import FAULTS
 from engine.options import one_of
 from engine.report.json_format import to_json
+from engine.report.packed import packed, suffix_of
 from engine.report.prose import quantity
 from engine.report.vetting import vetted
 from jobs import quotas
@@ -165,6 +166,7 @@ class _Importer:
         same = Q(analysis=entry.analysis, ended__range=(ended - _INSTANT, ended + _INSTANT))
         if upload.jobs.filter(Q(submission=submission) | same).exists():
             return
+        content = packed(report)
         job = Job(
             owner=self._owner,
             upload=upload,
@@ -183,7 +185,7 @@ class _Importer:
             ended=ended,
         )
         job.report_file = default_storage.save(
-            f"reports/{job.id}.report.json", ContentFile(content)
+            f"reports/{job.id}.report.{suffix_of(content)}", ContentFile(content)
         )
         job.save(force_insert=True)
         self._jobs.append(job)

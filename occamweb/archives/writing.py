@@ -9,6 +9,7 @@ from django.db.models.fields.files import FieldFile
 
 from engine import __version__
 from engine.errors import DataError, TooLargeError
+from engine.report.json_format import to_json
 from engine.report.zip_format import file_stem
 from jobs.models import Job, Upload
 from jobs.models.job import ACTIVE
@@ -56,7 +57,9 @@ def archive_of(data_set: DataSet) -> IO[bytes]:
             if entry.path:
                 _add(archive, entry.path, upload.file)
         for job, job_entry in zip(jobs, manifest.jobs, strict=True):
-            _add(archive, job_entry.report, job.report_file)
+            if not (report := job.report()):
+                raise DataError(f"The report of {job} is damaged. Delete it, or run it again.")
+            archive.writestr(job_entry.report, to_json(report))
     packed.seek(0)
     return packed
 

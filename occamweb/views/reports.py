@@ -98,7 +98,8 @@ def report_context(request: HttpRequest, job: Job, report: Report, owned: bool) 
         return TableView(table, asked.get("sort", ""), descending, page, ROWS_PER_PAGE)
 
     examined = report.models if owned and job.follow_ups.examiner else []
-    links = {name: reverse("job-fit", args=[job.id, n]) for n, name in enumerate(examined, 1)}
+    before, _, after = reverse("job-fit", args=[job.id, 0]).rpartition("0")  # one for each is slow
+    links = {name: f"{before}{number}{after}" for number, name in enumerate(examined, 1)}
     download, files = request.GET.get("download"), {"csv": "report.csv", "zip": "report.zip"}
     files |= {"file": "file"} if owned and job.attachment else {}
     laid_out = parts(report, view, lambda f: f"{request.path}figures/{f.key}.svg", links)

@@ -131,7 +131,7 @@ def test_a_worker_given_up_for_dead_can_write_nothing():
     Job.objects.update(heartbeat=timezone.now() - timedelta(minutes=1))
     sweeper.sweep()
     run_job()
-    slow.end("failed", WrittenReport("{}", "late", 1.0))
+    slow.end("failed", WrittenReport(b"{}", "late", 1.0))
     assert (fresh(job).state, fresh(job).attempts) == ("finished", 2)
     assert fresh(job).report().complete
 
@@ -191,7 +191,7 @@ def test_a_job_that_was_put_back_keeps_its_finished_levels(request, settings, ho
         job.stop()
     else:
         again = Job.claim(job.id, fresh(job).long)
-        again.end("stopped", WrittenReport("{}", "an earlier level", reached / 2))
+        again.end("stopped", WrittenReport(b"{}", "an earlier level", reached / 2))
     report = fresh(job).report()
     assert (fresh(job).state, report.complete) == ("stopped", False)
     assert len(report.tables["models"].rows) > 1
