@@ -34,7 +34,7 @@ class RulesKeywords(RecipeKeywords, total=False):
     no_is_item: bool
     itemsets: bool
     top: int
-    max_size: int
+    max_size: int | None
     rank_by: RankBy
     filter: Filter
     alpha: float

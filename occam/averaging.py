@@ -24,11 +24,11 @@ class _WindowKeywords(TypedDict, total=False):
     odds: float
     window: bool
     strict: bool
-    budget: int
 
 
 class AverageKeywords(_WindowKeywords, BeamKeywords, StateKeywords, total=False):
     models: Models
+    budget: int
     exhaustive: bool | None
     complete_window: bool
     state_based: bool
@@ -44,6 +44,7 @@ class LogisticKeywords(_WindowKeywords, total=False):
     priors: Mapping[str, float] | None
     force: Names
     stepwise: Stepwise
+    budget: int | None
 
 
 class AverageResult(Learned):

@@ -11,6 +11,7 @@ import numpy as np
 
 from engine.analyses.analysis import Request
 from engine.analyses.compare.inputs import SamplePairs
+from engine.analyses.logistic.kernels.quadratic import approximate_deviances
 from engine.analyses.registry import ANALYSES
 from engine.data.recipe import Recipe
 from engine.io.sources import FileSource
@@ -104,6 +105,7 @@ def _smoothing() -> None:
 
 def _regression_and_tables() -> None:
     _run("logistic", _sample())
+    approximate_deviances(np.eye(1), np.ones(1), np.ones(1, np.int64), np.zeros(1, np.int64))
     _run("search", _input("search", "warm-up.csv", b"a,b\n1,x\n2,y\n,x\n1,\n"))
 
 

@@ -1,5 +1,6 @@
 """The roles that columns get when the recipe gives them none."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
@@ -15,6 +16,7 @@ from engine.errors import OptionError, Question, answer, listing, shorten
 
 _LARGEST_MEAN_COUNT = 50  # fractional weights beyond this expand a sample to its population
 _MOST_OFFERED = 6
+_COLUMNS_OF_CODE_LIST = 3
 _MOST_CANDIDATES = 3  # more columns that are named like counts are measurements
 
 
@@ -96,6 +98,7 @@ class Roles:
         repeating = [
             x for x in free if x not in unique and type_inference.marks_groups(x, table.columns[x])
         ]
+        repeating = _less_code_lists(table, repeating)
         self.leave_out(unique, "as an identifier, since values seldom or never repeat")
         if repeating and not self.single["group"]:
             first, *others = likeliest = type_inference.likeliest_groups(table, repeating)
@@ -152,6 +155,13 @@ def made_into(outcome: str | None, names: list[str], formulas: Mapping[str, str]
             map(str.casefold, sources([name], formulas) if name in formulas else [name])
         )
     ]
+
+
+def _less_code_lists(table: Table, names: list[str]) -> list[str]:
+    """Serial codes that several columns share are answers from one list, and identify nothing."""
+    stems = {name: type_inference.serial_stem(name, table.columns[name]) for name in names}
+    uses = Counter(filter(None, stems.values()))
+    return [name for name in names if uses[stems[name]] < _COLUMNS_OF_CODE_LIST]
 
 
 def _is_shifted(text: str) -> bool:

@@ -165,9 +165,15 @@ def marks_groups(name: str, column: TableColumn) -> bool:
         return bare and len(labels) > 2 and all(re.search("[0-9]", label) for label in labels)
     if bare or unit or _has_id(name) or _PERSON_NAME.fullmatch(name):
         return True
-    stems = {match and match[1] for match in map(_SERIAL.fullmatch, labels[:_SAMPLED])}
-    serial = len(labels) > _FEWEST_SERIALS and len(stems) == 1 and None not in stems
-    return serial and not names_codes(name)
+    return bool(serial_stem(name, column)) and not names_codes(name)
+
+
+def serial_stem(name: str, column: TableColumn) -> str:
+    """What many codes such as P1 and P2 start with, unless the name says that they are ids."""
+    if isinstance(column, Numeric) or len(column.labels) <= _FEWEST_SERIALS or names_rows(name):
+        return ""
+    stems = {match and match[1] for match in map(_SERIAL.fullmatch, column.labels[:_SAMPLED])}
+    return stems.pop() or "" if len(stems) == 1 else ""
 
 
 def looks_like_group(name: str, column: TableColumn) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 from engine.loglinear.clique_tree import ROOT, WIDTH, CliqueTree
 from engine.loglinear.dense import solve_with_warm_start
 from engine.loglinear.solver import Accuracy
-from engine.runtime.arrays import Flags, Floats, Ids
+from engine.runtime.arrays import Flags, Floats, Ids, Ints
 from engine.runtime.compiled import kernel
 
 _MOST_SWEEPS = 100  # cells left free are fitted by iteration
@@ -27,7 +27,8 @@ def fit_table(
     free = free_cells(tree, counts)
     if free.all():
         return solve_with_warm_start(tree, fit, unfitted, accuracy)
-    core, core_fit = _core(tree, counts, fit, free)
+    fields, core_fit = _core(tree, counts, fit, free)
+    core = CliqueTree(*fields)
     converged = not len(core_fit) or solve_with_warm_start(core, core_fit, unfitted, accuracy)
     _postsolve(tree, counts, free, core, core_fit, fit)
     return converged
@@ -60,7 +61,9 @@ def free_cells(tree: CliqueTree, counts: Floats) -> Flags:
 
 
 @kernel
-def _core(tree: CliqueTree, counts: Floats, fit: Floats, free: Flags) -> tuple[CliqueTree, Floats]:
+def _core(
+    tree: CliqueTree, counts: Floats, fit: Floats, free: Flags
+) -> tuple[tuple[Ints, Ids, Ints, Floats], Floats]:
     """Restrict the tree and the fit to the free cells, and to the slots that they are in."""
     links, cells = tree.links.reshape(len(counts), -1), np.flatnonzero(free)
     width = links.shape[1]
@@ -85,7 +88,7 @@ def _core(tree: CliqueTree, counts: Floats, fit: Floats, free: Flags) -> tuple[C
     for at, cell in enumerate(cells):
         core_fit[at] = fit[cell] / shares[kept[at * width]]
     cliques = np.array([[0, len(cells), 0, width, bounds[-1], len(observed)]])
-    return CliqueTree(cliques, kept, bounds, observed), core_fit
+    return (cliques, kept, bounds, observed), core_fit
 
 
 @kernel

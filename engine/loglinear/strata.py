@@ -31,8 +31,14 @@ class Strata(NamedTuple):
     sizes: Floats
 
 
-@kernel
 def stratify(sample: CodedRows, bitsets: Bitsets, grouping: Grouping, target: int) -> Strata:
+    return Strata(grouping, target, *_stratified(sample, bitsets, grouping, target))
+
+
+@kernel
+def _stratified(
+    sample: CodedRows, bitsets: Bitsets, grouping: Grouping, target: int
+) -> tuple[int, Ids, Bits, Floats]:
     column, states = sample.codes[target], sample.cardinalities[target]
     of_row, count = np.empty(len(column), np.int32), len(grouping.first_rows) * states
     for row in range(len(of_row)):
@@ -45,7 +51,7 @@ def stratify(sample: CodedRows, bitsets: Bitsets, grouping: Grouping, target: in
     sizes = np.zeros(len(words))
     for stratum in range(len(words)):
         sizes[stratum] = shared_rows(words, stratum, words, stratum)
-    return Strata(grouping, target, count, of_row, words, sizes)
+    return count, of_row, words, sizes
 
 
 @kernel

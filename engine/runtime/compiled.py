@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import serialize
 from numba.core.caching import FunctionCache
 from platformdirs import user_cache_path
 
@@ -26,6 +27,10 @@ _logger = logging.getLogger(__name__)
 _TEMPORARY = "occamweb-"
 _DIGITS = 16
 _SECONDS_KEPT_UNUSED = 30 * 86_400
+
+# Numba calls this as a kernel returns arrays, and crashes if a waiting Ctrl+C raises in it. A
+# cached call runs no Python. For the same reason no kernel returns a named tuple within a tuple.
+serialize._numba_unpickle = cache(serialize._numba_unpickle)
 
 
 @cache

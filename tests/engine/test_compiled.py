@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from filelock import FileLock, Timeout
+from numba.core import types
 from numba.core.caching import IndexDataCacheFile
 
 from engine.analyses import warm_up
@@ -143,3 +144,37 @@ def test_kernels_use_nothing_from_files_that_the_digest_leaves_out():
 def names_in(*trees, role=ast.Load):
     nodes = (node for tree in trees for node in ast.walk(tree))
     return {node.id for node in nodes if isinstance(node, ast.Name) and type(node.ctx) is role}
+
+
+INTERRUPTED = """
+import signal
+import numpy as np
+from engine.analyses.logistic.kernels.newton import Observations, fit
+
+def fitted(rows):
+    columns = np.random.default_rng(0).normal(size=(61, rows))
+    columns[0] = 1
+    cases = Observations(columns, np.arange(1, 62), np.sign(columns[1:].sum(0)), np.ones(rows))
+    signal.setitimer(signal.ITIMER_REAL, 0.05 if rows > 100 else 0)
+    while fit(cases, 2**60 - 1, np.zeros(1, np.int64), np.zeros(1)) and rows > 100:
+        pass
+
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+fitted(100)
+try:
+    fitted(20_000)
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+
+
+def test_an_interrupt_during_a_kernel_is_raised_and_crashes_nothing():
+    assert subprocess.check_output([sys.executable, "-c", INTERRUPTED]) == b"interrupted\n"
+
+
+def test_no_kernel_returns_a_named_tuple_within_a_tuple():
+    warm_up.warm_up()
+    returned = {x.return_type for kernel in compiled.KERNELS for x in kernel.nopython_signatures}
+    members = [x for each in returned if isinstance(each, types.BaseTuple) for x in each]
+    assert members
+    assert [x for x in members if isinstance(x, types.BaseNamedTuple)] == []

@@ -274,7 +274,5 @@ def test_what_is_advised_for_many_predictors_can_finish(client):
     assert titles(answer(client, questions, goal="sure")) == ["Model averaging", "Stepwise AIC"]
     form = open_form(client, answer(client, questions, goal="tree"), 0)
     assert filled_in(form, "Data File")[1]["growth"] == ["greedy"]
-    form = open_form(client, answer(client, questions, goal="together"), 0)
-    assert filled_in(form, "Data File")[1]["max_size"] == ["2"]
     form = open_form(client, answer(client, questions, goal="examine", outcome=""), 0)
     assert run(client, form).state == "finished"

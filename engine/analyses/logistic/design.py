@@ -199,3 +199,9 @@ def _standardised(table: Floats, weights: Floats) -> tuple[Floats, Floats]:
     to_units = np.diag(np.r_[1, 1 / spreads / sizes])
     to_units[0, 1:] = -means / spreads
     return table, to_units
+
+
+def membership(subsets: Ints, predictors: int) -> Ints:
+    """A row for each subset, with a 1 for each predictor that it has."""
+    flags: Ints = subsets[:, None] >> np.arange(predictors) & 1
+    return flags

@@ -52,9 +52,10 @@ class LogisticOptions(WindowOptions, PredictorOptions):
         labels={"backward": "Backward", "forward": "Forward", "both": "Both ways", "none": "None"},
         presentation=True,
     )
-    budget: int = option(
-        3_000_000,
+    budget: int | None = option(
+        None,
         "Budget",
-        "The most passes over the data that the search may take.",
+        "The most passes over the data that proving the window may take.",
+        usual="as many as take a second or two",
         bounds=whole(1),
     )

@@ -7,9 +7,8 @@ from typing import Any, Self
 import numpy as np
 
 from engine.analyses.logistic.copula import DRAWS, Copula
-from engine.analyses.logistic.design import Design
+from engine.analyses.logistic.design import Design, membership
 from engine.analyses.logistic.estimates import Estimate
-from engine.analyses.logistic.subsets import membership
 from engine.analyses.posterior.blocks import average_name, supported
 from engine.data.columns import Numeric
 from engine.data.dataset import Dataset

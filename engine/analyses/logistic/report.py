@@ -10,7 +10,7 @@ from engine.analyses.logistic.design import Design
 from engine.analyses.logistic.estimates import Estimate
 from engine.analyses.logistic.methods_text import logistic_sentences
 from engine.analyses.logistic.result import LogisticAverage
-from engine.analyses.logistic.subsets import subset_count
+from engine.analyses.logistic.subsets import budget_of, subset_count
 from engine.analyses.posterior import blocks as shared
 from engine.data.columns import Categorical, Numeric
 from engine.data.type_inference import distinct
@@ -92,6 +92,11 @@ def _answer(result: LogisticAverage) -> Iterator[str]:
         yield (
             f"Incomplete: after {found.steps:,} steps it is not proved that the window has every "
             "model. For that, raise the budget, or leave out some predictors."
+        )
+    elif not result.is_proved:
+        yield (
+            "The window was found by adding, dropping and swapping predictors around the best "
+            "models. Proving that it misses none would take a while: set a budget for that."
         )
     elif len(found.subsets) == count > 1:
         yield (
@@ -199,7 +204,7 @@ def _settings(result: LogisticAverage) -> Facts:
         "Data File": result.design.data.name,
         **shared.window_settings(result.options),
         "Stepwise": result.options.stepwise,
-        "Budget": result.options.budget,
+        "Budget": budget_of(result.design, result.options),
     }
     return Facts.of("settings", "Settings", settings)
 
@@ -211,6 +216,11 @@ def _methods(result: LogisticAverage) -> Note:
         f"The average has {len(result.models):,} of the {subset_count(design):,} subsets"
         f"{'' if result.found.complete else ', from a search that was not finished'}.",
     ]
+    if result.found.complete and not result.is_proved:
+        lines.append(
+            "That search was not exhaustive: subsets near the best were screened by a quadratic "
+            "approximation of the deviance, and then fitted."
+        )
     lines += shared.sample_sentences(result.study, result.effect)
     if result.path:
         direction = _DIRECTIONS[result.options.stepwise].lower()

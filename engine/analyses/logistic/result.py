@@ -8,13 +8,13 @@ import numpy as np
 
 from engine.analyses import follow_ups
 from engine.analyses.follow_ups import FollowUp, FollowUps, ModelOffer
-from engine.analyses.logistic.design import Design
+from engine.analyses.logistic.design import Design, membership
 from engine.analyses.logistic.estimates import Estimate, Moments, estimate, moments, pooled
 from engine.analyses.logistic.options import LogisticOptions
 from engine.analyses.logistic.predictor import Regressions
 from engine.analyses.logistic.r_script import of_logistic
 from engine.analyses.logistic.stepwise import Path
-from engine.analyses.logistic.subsets import Found, membership
+from engine.analyses.logistic.subsets import Found
 from engine.analyses.posterior.window import Window, occams_window
 from engine.analyses.results import LearnedResult
 from engine.runtime.arrays import Floats
@@ -63,6 +63,10 @@ class LogisticAverage(LearnedResult):
         subsets, steps = self.found.subsets[self.window.places], self.design.cases.columns.size
         fitted = each(partial(estimate, self.design), subsets.tolist(), steps)
         return list(fitted), self.window.probabilities
+
+    @property
+    def is_proved(self) -> bool:
+        return all(each.found.proved for each in self.imputations or [self])
 
     @property
     def share(self) -> float:

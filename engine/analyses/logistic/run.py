@@ -10,7 +10,7 @@ from engine.analyses.logistic.options import LogisticOptions
 from engine.analyses.logistic.predictor import Regressions
 from engine.analyses.logistic.result import LogisticAverage
 from engine.analyses.logistic.stepwise import stepwise
-from engine.analyses.logistic.subsets import Found, is_quick_to_enumerate, search
+from engine.analyses.logistic.subsets import Found, budget_of, is_quick_to_enumerate, search
 from engine.analyses.posterior import samples
 from engine.data.dataset import Dataset, outcome_of
 from engine.data.study import Study
@@ -35,11 +35,14 @@ def logistic(
         best = design.name(int(found.subsets[found.scores.argmin()]))
         facts = (("Steps", f"{found.steps:,}"), ("Best so far", best))
         so_far = replace(result, found=found._replace(complete=False))
-        on_progress(Progress("Searching the subsets", found.steps / options.budget, facts, so_far))
+        fraction = min(1.0, found.steps / budget_of(design, options))
+        on_progress(Progress("Searching the subsets", fraction, facts, so_far))
     if study.imputation and found.complete:
         result = replace(result, imputations=tuple(_imputed(result, on_progress)))
         if complete := samples.complete_cases(study, effect):
-            result = replace(result, in_complete=_average_of(study, complete, options))
+            result = replace(
+                result, in_complete=_average_of(study, complete, options, _start(result))
+            )
     if options.stepwise == "none":
         return result
     on_progress(Progress("Stepwise selection", 0.9, finished=result))
@@ -51,8 +54,8 @@ def by_logistic(study: Study, options: LogisticOptions) -> Regressions:
     result = _average_of(study, samples.deflated(study.view, effect), options)
     if not result.found.complete:
         raise TooLargeError(
-            f"The search of the subsets was not finished after {options.budget:,} steps. Raise the "
-            "budget, or leave out some predictors.",
+            f"The search of the subsets was not finished after {result.found.steps:,} steps. Raise "
+            "the budget, or leave out some predictors.",
             option="budget",
         )
     result = replace(result, effect=effect)
@@ -67,7 +70,7 @@ def _imputed(result: LogisticAverage, on_progress: OnProgress) -> Iterator[Logis
     names, outcome = result.study.variables, 1 << outcome_of(result.study.view)
     best = result.design.names(int(result.found.subsets[result.found.scores.argmin()]))
     components = [1 << names.index(name) | outcome for name in best]
-    study, options = result.study, result.options
+    study, options, start = result.study, result.options, _start(result)
     views = samples.Imputations(study, components, result.effect)
 
     def of_plain(number: int, plain: list[Any]) -> LogisticAverage:
@@ -77,7 +80,7 @@ def _imputed(result: LogisticAverage, on_progress: OnProgress) -> Iterator[Logis
     each = Split(
         "imputations",
         samples.IMPUTATIONS,
-        lambda number: _average_of(study, views.view(number), options),
+        lambda number: _average_of(study, views.view(number), options, start),
         lambda average: list(map(plain_array, average.found)),
         of_plain,
         has_threads=True,
@@ -88,9 +91,20 @@ def _imputed(result: LogisticAverage, on_progress: OnProgress) -> Iterator[Logis
         yield average
 
 
-def _average_of(study: Study, view: Dataset, options: LogisticOptions) -> LogisticAverage:
+def _start(result: LogisticAverage) -> int | None:
+    """Where to screen from in other samples, unless proving each of them is quick or was asked."""
+    found, options = result.found, result.options
+    is_quick = found.steps * samples.IMPUTATIONS <= budget_of(result.design, options)
+    if options.budget or (found.proved and is_quick):
+        return None
+    return int(found.subsets[found.scores.argmin()])
+
+
+def _average_of(
+    study: Study, view: Dataset, options: LogisticOptions, start: int | None = None
+) -> LogisticAverage:
     design = _design_of(study, view, options)
-    *_, found = search(design, options, enumerate_all=False)
+    *_, found = search(design, options, False, start)
     return LogisticAverage(study, design, options, found)
 
 

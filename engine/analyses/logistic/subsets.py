@@ -6,16 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.analyses.logistic.design import Design
+from engine.analyses.logistic.design import Design, membership
 from engine.analyses.logistic.kernels.branching import Explored, explore
 from engine.analyses.logistic.options import LogisticOptions
+from engine.analyses.logistic.screening import screen
 from engine.analyses.posterior.window import check_size
 from engine.lattice.sets import members
 from engine.runtime.arrays import Floats, Ints
 from engine.runtime.threads import each
 from engine.search.ranking import TIE
 
-_STEPS_AT_ONCE = 6000
+_STEPS_AT_ONCE, _WORK_AT_ONCE = 6000, 100_000_000
+_WORK_UNASKED = 4_000_000_000  # steps times the numbers that each reads; a second or two
+_FEWEST_STEPS_UNASKED = 300
 _SUBTREES_AT_ONCE = 16  # whatever the number of threads, so that a budget ends in the same place
 _STEPS_BEFORE_NEIGHBOURS = 100_000
 _STEPS_BEFORE_PROOF = 400_000
@@ -31,12 +34,16 @@ Branch = tuple[int, int]
 
 
 class Found(NamedTuple):
-    """The subsets fitted, scored by BIC − 2 ln(prior) less a constant; `complete` if proved."""
+    """The subsets fitted, scored by BIC − 2 ln(prior) less a constant.
+
+    It is `complete` once the window is `proved`, or else was found by screening.
+    """
 
     subsets: Ints
     scores: Floats
     steps: int
     complete: bool
+    proved: bool
 
 
 def subset_count(design: Design) -> int:
@@ -48,40 +55,75 @@ def is_quick_to_enumerate(design: Design) -> bool:
     return count <= min(_SUBSETS_WORTH_FITTING, _ROWS_WORTH_FITTING // len(design.cases.signs))
 
 
-def search(design: Design, options: LogisticOptions, enumerate_all: bool) -> Iterator[Found]:
+def budget_of(design: Design, options: LogisticOptions) -> int:
+    return options.budget or max(_FEWEST_STEPS_UNASKED, _WORK_UNASKED // _work_of_step(design))
+
+
+def _work_of_step(design: Design) -> int:
+    columns, rows = design.cases.columns.shape
+    return int(columns * (rows + 16 * columns) + 2000)
+
+
+def search(
+    design: Design, options: LogisticOptions, enumerate_all: bool, start: int | None = None
+) -> Iterator[Found]:
     """Search the subsets, yielding all fitted so far after each round. The last is the result.
 
     Branch and bound alone finishes most searches at once. If it doesn't, the best models and their
     neighbours come next, so that the window is nearly right wherever the budget ends. Predictors
     are taken in order of name, so that the order of a file's columns decides nothing.
+
+    Given a subset to `start` from, it tries no proof unless screening fails.
     """
     if not options.window:
         check_size(subset_count(design), options)
     order = sorted(range(len(design.predictors)), key=lambda at: design.predictors[at].name)
     bits = 1 << np.array(order, np.int64)
-    scorer = _Scorer(design.reordered(order), options)
+    if start is not None:
+        start = sum(1 << new for new, old in enumerate(order) if start >> old & 1)
+    scorer = _Scorer(design.reordered(order), options, start)
     for complete in scorer.rounds(math.inf if enumerate_all else options.reach):
         subsets, scores = np.array(list(scorer.scores)), np.array(list(scorer.scores.values()))
         check_size(int(np.count_nonzero(scores < scores.min() + options.reach)), options)
-        yield Found(membership(subsets, len(bits)) @ bits, scores, scorer.steps, complete)
+        found = membership(subsets, len(bits)) @ bits
+        yield Found(found, scores, scorer.steps, complete, complete and scorer.is_proved)
 
 
 class _Scorer:
     """A branch-and-bound search. `scores` has each subset that was fitted."""
 
-    def __init__(self, design: Design, options: LogisticOptions) -> None:
-        self._design, self._budget, self._charges = design, options.budget, _charges(design)
+    def __init__(self, design: Design, options: LogisticOptions, start: int | None) -> None:
+        self._design, self._charges = design, _charges(design)
+        self._budget, self._may_screen = budget_of(design, options), not options.budget
+        self._has_start = start is not None
+        self._at_once = min(_STEPS_AT_ONCE, max(50, _WORK_AT_ONCE // _work_of_step(design)))
         self._visited: dict[float, tuple[set[int], set[int]]] = {}  # models and sets, by reach
         self._pending = [(design.forced, design.allowed)]
-        self.scores, self.steps = _by_elimination(design, self._charges), 0
+        self.steps = 0
+        if start is None:
+            self.scores = _by_elimination(design, self._charges)
+        else:
+            start = start & design.allowed | design.forced
+            self.scores = {start: design.fit(start).deviance + self._charges[members(start)].sum()}
+
+    @property
+    def is_proved(self) -> bool:
+        return not self._pending
 
     def rounds(self, reach: float) -> Iterator[bool]:
-        """Search in rounds, and after each yield whether the window is proved complete."""
+        """Search in rounds, and after each yield whether the window is complete."""
         budget = self._budget
         if reach == math.inf:
-            yield from self._branching(reach, budget)
+            yield from self._branching(reach, math.inf if self._may_screen else budget)
             return
-        yield from self._branching(reach, min(_STEPS_BEFORE_NEIGHBOURS, -(-budget // 10)))
+        if not self._has_start:
+            yield from self._branching(reach, min(_STEPS_BEFORE_NEIGHBOURS, -(-budget // 10)))
+        if self._pending and self._may_screen:
+            is_found = yield from screen(self._design, self._charges, self.scores, reach)
+            if is_found:
+                yield from self._branching(reach, 0 if self._has_start else budget)
+                yield True
+                return
         yield from self._around_the_best(TIE, math.inf)  # to a peak, whatever the budget
         yield from self._around_the_best(reach, min(budget, _STEPS_BEFORE_PROOF))
         yield from self._branching(reach, budget * _SHARE_FOR_PROOF)
@@ -93,7 +135,7 @@ class _Scorer:
         while self._pending and self.steps < until:
             batch = self._pending[-_SUBTREES_AT_ONCE:]
             del self._pending[-_SUBTREES_AT_ONCE:]
-            most = min(_STEPS_AT_ONCE, math.ceil((until - self.steps) / len(batch)))
+            most = math.ceil(min(self._at_once, (until - self.steps) / len(batch)))
             self._pending += self._explore(batch, reach, most)
             yield not self._pending
 
@@ -129,12 +171,6 @@ class _Scorer:
             left += map(tuple, tree.left.tolist())
             self.steps += tree.steps
         return left
-
-
-def membership(subsets: Ints, predictors: int) -> Ints:
-    """A row for each subset, with a 1 for each predictor that it has."""
-    flags: Ints = subsets[:, None] >> np.arange(predictors) & 1
-    return flags
 
 
 def _charges(design: Design) -> Floats:

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from engine.analyses.oda.kernels.best_rule import Scoring, best_rule, class_weights, left_out
-from engine.analyses.oda.kernels.exact import exact_p
+from engine.analyses.oda.kernels.exact import MOST_STEPS, TOO_COSTLY, exact_p
 from engine.analyses.oda.kernels.shuffles import as_good
 from engine.analyses.oda.measures import Confusion
 from engine.analyses.oda.options import DEFAULT_SHUFFLES
@@ -23,6 +23,8 @@ from engine.runtime.threads import each, spread
 
 SURE = 0.999
 _SHUFFLES_AT_ONCE = 500
+# A large table's shuffles stop once many were as good (Besag and Clifford 1991, Biometrika 78).
+_CELLS_ALWAYS_SHUFFLED, _SHARE_AS_GOOD_TO_STOP = 40, 0.04
 _LOGS_KEPT = 2**16
 NO_HYPOTHESIS = np.empty(0, np.int64)
 
@@ -114,8 +116,8 @@ class UniOda:
 
     def significance(self, testing: Testing) -> Significance:
         exact = self.table.shape[1] == 2 and self.priors and not testing.monte_carlo
-        p = self._exact_p() if exact else None
-        return self._shuffled(testing) if p is None else Significance(p)
+        p = self._exact_p() if exact else TOO_COSTLY
+        return self._shuffled(testing) if p == TOO_COSTLY else Significance(p)
 
     def leaving_one_out(self) -> Confusion | None:
         """Classify each case by the rule found without it. None if that is too much work."""
@@ -136,13 +138,13 @@ class UniOda:
     def _left_out(self, scoring: Scoring, actual: int, rows: Sequence[int]) -> Ints:
         return left_out(self.table, self.values, scoring, actual, rows[0], rows[-1] + 1)
 
-    def _exact_p(self) -> float | None:
-        _, _, ordered, fixed = self.scoring
-        if not len(fixed):
-            return exact_p(self.table, self.excess, ordered, 0)
-        if ordered:
-            return exact_p(self.table, self.excess, ordered, 1 if fixed[1] else -1)
-        return exact_p(np.array(self.confusion.counts).T, self.excess, ordered, 1)
+    def _exact_p(self) -> float:
+        table, direction, (_, _, ordered, fixed) = self.table, 0, self.scoring
+        if len(fixed) and ordered:
+            direction = 1 if fixed[1] else -1
+        elif len(fixed):
+            table, direction = np.array(self.confusion.counts).T.copy(), 1
+        return exact_p(table, self.excess, ordered, direction, MOST_STEPS)
 
     def _shuffled(self, testing: Testing) -> Significance:
         hits = [row[at] for at, row in enumerate(self.confusion.counts)]
@@ -150,7 +152,7 @@ class UniOda:
 
         def batch(first: int) -> int:
             stop = min(first + _SHUFFLES_AT_ONCE, testing.shuffles)
-            return as_good(self.table, self.scoring, score, _log_factorials(), seed, first, stop)
+            return as_good(self.table, self.scoring, score, log_factorials(), seed, first, stop)
 
         so_far = Significance(0.0)
         steps = _SHUFFLES_AT_ONCE * 50 * self.table.size
@@ -163,9 +165,12 @@ class UniOda:
                     testing.on_shuffles(done)
                 if testing.target and not 1 - SURE < so_far.confidence(testing.target) < SURE:
                     break
+                is_costly = done * self.table.size > _CELLS_ALWAYS_SHUFFLED * testing.shuffles
+                if is_costly and good >= _SHARE_AS_GOOD_TO_STOP * testing.shuffles:
+                    break
         return so_far
 
 
 @lru_cache(1)
-def _log_factorials() -> Floats:
+def log_factorials() -> Floats:
     return np.array(list(map(math.lgamma, range(1, _LOGS_KEPT))))

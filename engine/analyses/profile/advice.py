@@ -12,7 +12,6 @@ from engine.report.prose import listed
 from engine.runtime import limits
 
 _MOST_FOR_ALL_MODELS, _MOST_IF_NEUTRAL = 5000, 40  # variables, among which it takes seconds
-_MOST_FOR_LONG_RULES = 50  # variables
 _UNBINNED = ("", "none", "0")
 _CHANCE = "Among so many, some are chance. Hold cases out to test them."
 _CHOSEN = "The best of many models looks better than it is. Cross-validate it from its report."
@@ -88,16 +87,8 @@ class Goal(NamedTuple):
 
 def advise(goal: str, situation: Situation) -> list[Suggestion]:
     """The recommended analysis, and then its alternatives."""
-    suggestions = (_feasible(each, situation) for each in GOALS[goal].suggest(situation))
+    suggestions = GOALS[goal].suggest(situation)
     return [replace(x, watch=[*x.watch, *_caveats(x, situation)]) for x in suggestions]
-
-
-def _feasible(suggestion: Suggestion, situation: Situation) -> Suggestion:
-    if suggestion.analysis != "rules" or len(situation.predictors) <= _MOST_FOR_LONG_RULES:
-        return suggestion
-    short = f"With {situation.counted}, Most Items starts at 2. More can take very long."
-    options = suggestion.options | {"max_size": 2}
-    return replace(suggestion, options=options, watch=[*suggestion.watch, short])
 
 
 def _caveats(suggestion: Suggestion, situation: Situation) -> list[str]:

@@ -24,9 +24,11 @@ def method_sentences(result: Discovery) -> Iterator[str]:
     estimate = f", with m-estimates of strength and lift (m = {options.m:g})" if options.m else ""
     yield (
         f"{'An exact' if result.complete else 'An unfinished'} search for the best "
-        f"{options.top:,} {kind} of up to {options.max_size} items{where}, by {options.rank_by}"
+        f"{options.top:,} {kind} of up to {result.size} items{where}, by {options.rank_by}"
         f"{estimate}, found {len(result.patterns):,}."
     )
+    if result.size < options.largest:
+        yield f"Any correction still allowed for up to {options.largest} items."
     for option, role in _RESTRICTIONS.items():
         if named := [shorten(name) for name in getattr(options, option)]:
             yield f"{role} {listed(named, most=None)}."

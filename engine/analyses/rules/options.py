@@ -24,6 +24,7 @@ Test = Literal[
 
 DEFAULT_HOLDOUT_SHARE = 0.5
 USUAL_M = 2
+USUAL_SIZE = 4
 MINIMUMS = ("coverage", "support", "strength", "lift", "leverage")
 _OF_RULES = ("lhs", "rhs", "contrast", "m", "min_support", "min_strength", "min_lift")
 _OF_ITEMSETS = ("leverage", "coverage", "improvement", "self-sufficient")
@@ -51,11 +52,12 @@ class RulesOptions(Options):
         "The best ones to find. No minimum support is needed.",
         bounds=whole(1, limits.PATTERNS),
     )
-    max_size: int = option(
-        4,
+    max_size: int | None = option(
+        None,
         "Most Items",
         "The most on a rule's left side, or in a set.",
         bounds=whole(1, limits.ITEMS_PER_PATTERN),
+        usual=f"{USUAL_SIZE}, or as many as can be searched in seconds",
     )
     filter: Filter = option(
         "unsound",
@@ -144,6 +146,10 @@ class RulesOptions(Options):
         if self.contrast and self.rhs:
             raise OptionError("A contrast sets the right side itself.", option="rhs")
         self._check_kind()
+
+    @property
+    def largest(self) -> int:
+        return int(self.max_size or USUAL_SIZE)
 
     @property
     def holdout_tests(self) -> list[str]:

@@ -40,7 +40,7 @@ class RulesPlan:
     def layers(self) -> dict[int, int]:
         """The number of patterns of each size that the allowed items could form, if any."""
         options, left = self.options, Counter(self.groups[self.left].tolist())
-        ways = [1] + [0] * options.max_size  # of choosing items from so many different groups
+        ways = [1] + [0] * options.largest  # of choosing items from so many different groups
         for states, groups in Counter(left.values()).items():
             terms = [math.comb(groups, size) * states**size for size in range(len(ways))]
             ways = [
@@ -71,7 +71,7 @@ class RulesPlan:
 
     def log_limits(self) -> Floats:
         """The largest ln p that passes the filter, for each size of pattern."""
-        sizes, alpha = range(self.options.max_size + 1), self.options.alpha
+        sizes, alpha = range(self.options.largest + 1), self.options.alpha
         if self.options.filter != "unsound":
             return np.full(len(sizes), math.log(alpha))
         return np.log([self.critical_values.get(size, 1e-300) for size in sizes])

@@ -23,6 +23,7 @@ from engine.report.blocks import (
 )
 from engine.report.claims import untested
 from engine.report.export.methods_text import methods_note
+from engine.report.prose import quantity
 
 _SENTENCES = 10
 _POINTS = 2000
@@ -107,6 +108,12 @@ def _answer(result: Discovery, trusted: list[bool | None]) -> Iterator[str]:
         yield untested(result.split.study)
     elif found:
         yield from _chance(result, trusted)
+    if result.size < options.largest:
+        where = "" if options.itemsets else " on the left"
+        yield (
+            f"The search covered every {noun} of up to {quantity(result.size, 'item')}{where}. "
+            "Longer ones would take a while: set Most Items to search them too."
+        )
     if not result.complete:
         yield "Incomplete: the search was stopped, so better ones may exist."
 
@@ -205,7 +212,7 @@ def _settings(result: Discovery) -> Facts:
         Fact("Find", "itemsets" if options.itemsets else "rules"),
         Fact("Ranked By", options.rank_by),
         Fact("Number Asked For", int(options.top)),
-        Fact("Most Items", int(options.max_size)),
+        Fact("Most Items", result.size),
         Fact("Filter", options.filter),
         Fact("Alpha", float(options.alpha)),
         *([Fact("m", float(options.m))] if options.m else []),

@@ -19,13 +19,17 @@ from engine.runtime.arrays import Ints
 
 @dataclass(frozen=True, eq=False)
 class Discovery(Result):
-    """The best patterns, or the best so far, as `rows` with the columns named in `bounds`."""
+    """The best patterns, or the best so far, as `rows` with the columns named in `bounds`.
+
+    The search is of those with up to `size` items.
+    """
 
     split: HoldoutSplit
     plan: RulesPlan
     covers: Covers
     held_out: Covers | None
     rows: Ints
+    size: int
     complete: bool
 
     @cached_property
@@ -76,4 +80,7 @@ class Discovery(Result):
         reason = "Rules have a direction, and itemsets have none."
         other_kind = FollowUp("fill in", label, reason, "rules", {"itemsets": itemsets})
         steps = [other_kind, follow_ups.SEARCH]
+        if self.size < self.plan.options.largest:
+            label, reason = f"Search up to {self.size + 1} items", "This may take a while."
+            steps.insert(0, FollowUp("change", label, reason, "rules", {"max_size": self.size + 1}))
         return FollowUps(steps if self.held_out else [holdout, *steps])

@@ -26,7 +26,7 @@ def rules(given: Given, options: RulesOptions, on_progress: OnProgress = unwatch
     result = None
     for best, tried, size, fraction in search(covers, plan):
         if not result or best is not result.rows:
-            result = Discovery(samples, plan, covers, held_out, best, complete=False)
+            result = Discovery(samples, plan, covers, held_out, best, options.largest, False)
         leader = result.name(result.pattern(0)) if len(best) else "none yet"
         facts = (("Tried", f"{tried:,}"), ("Found", f"{len(best):,}"), ("Best so far", leader))
         stage = f"Searching up to {quantity(size, 'item')}" if size else "Counting the items"
@@ -34,7 +34,7 @@ def rules(given: Given, options: RulesOptions, on_progress: OnProgress = unwatch
         if options.time_limit and time.monotonic() - began > options.time_limit:
             return result
     assert result, "the search starts by saying where it stands"
-    return replace(result, complete=True)
+    return replace(result, size=size, complete=True)
 
 
 def _covers(baskets: Baskets) -> Covers:

@@ -1,6 +1,7 @@
 """The search for the best patterns: in slices, on all cores."""
 
 from collections.abc import Iterator
+from copy import copy
 from functools import partial
 from typing import NamedTuple
 
@@ -26,11 +27,16 @@ from engine.analyses.rules.plan import RulesPlan
 from engine.runtime.arrays import Floats, Ints
 from engine.runtime.threads import each, thread_count
 
-_FIRST_SLICE, _LONGEST_SLICE = 2**21, 2**28  # in words of a straight pass
+_FIRST_SLICE, _LONGEST_SLICE = 2**21, 2**30  # in words of a straight pass
+_EFFORT_UNASKED = 80_000_000_000  # for one size; some seconds
+_BRANCHES_PER_TRIAL, _FEWEST_TRIED = 32, 4
 
 
 class Standing(NamedTuple):
-    """The search's progress. `best` has a row per pattern, and is a new array only on a change."""
+    """The search's progress. `best` has a row per pattern, and is a new array only on a change.
+
+    In the last one, `size` is the most items that were covered.
+    """
 
     best: Ints
     tried: int
@@ -39,37 +45,63 @@ class Standing(NamedTuple):
 
 
 def search(covers: Covers, plan: RulesPlan) -> Iterator[Standing]:
-    """Search in slices, yielding after each. Small patterns go first, to raise the bar cheaply."""
-    options, goal = plan.options, plan.goal()
-    leaders, tried = _Leaders(options.top, options.max_size), 0
-    left, right = np.flatnonzero(plan.left), np.flatnonzero(plan.right)
-    left = left[np.argsort(-covers.counts[left], kind="stable")]
-    if options.itemsets and options.filter == "none":
-        leaders.admit([_without_splits(covers, goal, left, leaders.rows.shape[1])])
+    """Search in slices, yielding after each. Small patterns go first, to raise the bar cheaply.
+
+    Unless the most items were given, it stops before a size that would take long.
+    """
+    options, walker, tried = plan.options, _Walker(covers, plan), 0
+    leaders, threads, covered = walker.leaders, thread_count(), options.largest
     yield Standing(leaders.rows, tried, 0, 0.0)
-
-    def slice_of(effort: int, bar: Bar, walk: Walk) -> tuple[Finds, int]:
-        room = len(right) + options.top // 2 + 8
-        finds = Finds(np.empty((room, leaders.rows.shape[1]), np.int64), np.empty(room))
-        finds.rows[-1] = leaders.rows[-1] if len(leaders.rows) else 0
-        found, count = advance(covers, plan.groups, goal, bar, walk, finds, effort)
-        return Finds(finds.rows[:found], finds.merits[:found]), count
-
-    largest, threads = options.max_size - options.itemsets, thread_count()
-    for sizes in filter(None, (range(1, min(largest, 1) + 1), range(2, largest + 1))):
-        walks = [
-            start_walk(covers, left, right, plan.log_limits(), sizes, at, threads)
-            for at in range(threads)
-        ]
-        effort = _FIRST_SLICE
+    for depth in range(1, options.largest - options.itemsets + 1):
+        if depth > 1 and not options.max_size and not walker.is_quick(depth):
+            covered = depth - 1 + options.itemsets
+            break
+        walks, effort = [walker.start(depth, at, threads) for at in range(threads)], _FIRST_SLICE
         while going := [walk for walk in walks if walk.depth[0] >= 0]:
-            slices = list(each(partial(slice_of, effort, leaders.bar), going, effort // 8))
-            leaders.admit([finds for finds, _ in slices])
-            tried += sum(count for _, count in slices)
+            slices = list(each(partial(walker.slice, effort, leaders), going, effort // 8))
+            leaders.admit([finds for finds, _, _ in slices])
+            tried += sum(count for _, count, _ in slices)
             effort = min(2 * effort, _LONGEST_SLICE)
             done = min(walk.nodes[0, NEXT] for walk in walks) / max(1, walks[0].nodes[0, EXTRAS])
-            fraction = min(1.0, done) ** sizes[-1]  # later branches have more items
-            yield Standing(leaders.rows, tried, sizes[-1] + options.itemsets, float(fraction))
+            fraction = min(1.0, done) ** depth  # later branches have more items
+            yield Standing(leaders.rows, tried, depth + options.itemsets, float(fraction))
+    yield Standing(leaders.rows, tried, covered, 1.0)
+
+
+class _Walker:
+    def __init__(self, covers: Covers, plan: RulesPlan) -> None:
+        self._covers, self._plan, self._goal = covers, plan, plan.goal()
+        left, self._right = np.flatnonzero(plan.left), np.flatnonzero(plan.right)
+        self._left = left[np.argsort(-covers.counts[left], kind="stable")]
+        self.leaders = _Leaders(plan.options.top, plan.options.largest)
+        if plan.options.itemsets and plan.options.filter == "none":
+            width = self.leaders.rows.shape[1]
+            self.leaders.admit([_without_splits(covers, self._goal, self._left, width)])
+
+    def start(self, depth: int, first: int, stride: int) -> Walk:
+        limits = self._plan.log_limits()
+        return start_walk(self._covers, self._left, self._right, limits, depth, first, stride)
+
+    def slice(self, effort: int, leaders: "_Leaders", walk: Walk) -> tuple[Finds, int, int]:
+        """What a walk finds with this much effort, the patterns tried, and the effort spent."""
+        room = len(self._right) + self._plan.options.top // 2 + 8
+        finds = Finds(np.empty((room, leaders.rows.shape[1]), np.int64), np.empty(room))
+        finds.rows[-1] = leaders.rows[-1] if len(leaders.rows) else 0
+        found, tried, spent = advance(
+            self._covers, self._plan.groups, self._goal, leaders.bar, walk, finds, effort
+        )
+        return Finds(finds.rows[:found], finds.merits[:found]), tried, spent
+
+    def is_quick(self, depth: int) -> bool:
+        """Try evenly spaced branches on one thread, so that every machine decides alike."""
+        stride = max(1, min(_BRANCHES_PER_TRIAL, len(self._left) // _FEWEST_TRIED))
+        walk, leaders = self.start(depth, stride // 2, stride), copy(self.leaders)
+        allowed = _EFFORT_UNASKED // stride
+        while walk.depth[0] >= 0 and allowed > 0:
+            finds, _, spent = self.slice(min(allowed, _LONGEST_SLICE), leaders, walk)
+            leaders.admit([finds])
+            allowed -= spent
+        return allowed > 0
 
 
 class _Leaders:

@@ -357,3 +357,26 @@ def test_a_case_that_reaches_no_leaf_has_no_stage_in_the_report():
     predicted = occam.predict(tree.predictor, cohort(2))  # the first has no dose
     rows = json.loads(predicted.to_json())["blocks"]["first_rows"]["rows"]
     assert [None in row.values() for row in rows] == [True, False]
+
+
+@pytest.mark.parametrize(("cases", "method"), [(60, "exact"), (2000, "shuffles")])
+def test_a_split_on_many_categories_has_the_p_of_unioda(cases, method):
+    """Small categories mostly have equal sizes, which keeps the exact p quick."""
+    rng = np.random.default_rng(3)
+    towns = rng.integers(30, size=cases)
+    ill = rng.random(cases) < 0.5 + (towns % 2 - 0.5) * 4 / math.sqrt(cases)
+    data = occam.read(pandas.DataFrame({"town": [f"{x}th" for x in towns], "ill": ill}), dv="ill")
+    found = rows_of(occam.cta(data, alpha=0.5, max_depth=1), "nodes")[0]["p"]
+    shuffled = occam.oda(data, monte_carlo=True, shuffles=200_000).to_frame().p[0]
+    assert occam.oda(data).to_frame().method[0] == method
+    assert found == pytest.approx(shuffled, rel=0.05 if method == "exact" else 0.4)
+
+
+def test_only_a_large_tables_shuffles_stop_once_many_were_as_good():
+    rng = np.random.default_rng(0)
+    sizes = {"few": 3, "many": 40, "y": 5}
+    frame = pandas.DataFrame({name: rng.integers(n, size=2000) for name, n in sizes.items()})
+    data = occam.read(frame.astype(str) + "th", dv="y")
+    shuffles = occam.oda(data).table("shuffles").set_index("attribute")
+    assert shuffles.shuffles["few"] == 25_000 > shuffles.shuffles["many"]
+    assert shuffles.as_good["many"] >= 1000

@@ -109,7 +109,8 @@ def test_the_best_are_tested_as_fit_tests_them_under_gaps_and_groups():
     assert np.log(best.p) == pytest.approx(np.log(terms.p[best.interaction]), rel=1e-3)
 
 
-def test_a_scan_gives_its_best_so_far():
+def test_a_scan_gives_its_best_so_far(monkeypatch):
+    monkeypatch.setattr("engine.search.scan.scanner._STEPS_PER_ROUND", 1_000_000)
     seen = []
     occam.interactions(occam.read(planted(200, 2)[0], dv="y"), on_progress=seen.append)
     assert 0 < seen[-1].finished.done < seen[-1].finished.count == 19_900

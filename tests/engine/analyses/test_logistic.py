@@ -388,3 +388,24 @@ def test_a_stray_word_among_flags_spoils_only_its_own_row():
 def test_r_agrees_on_vast_counts(tmp_path):
     averaged(cohort().assign(n=1_000_000), {"weight": "n"}).export_r(tmp_path / "r")
     assert "R agrees" in run_r(tmp_path / "r")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_screening_finds_the_window_that_a_proof_does(monkeypatch, seed):
+    monkeypatch.setattr("engine.analyses.logistic.subsets._WORK_UNASKED", 1)
+    monkeypatch.setattr("engine.analyses.logistic.subsets._FEWEST_STEPS_UNASKED", 10)
+    frame = noise(800, 18, 6, seed)
+    frame = frame.assign(
+        twin=frame.x6 + np.sin(frame.index) / 4, kind=pandas.qcut(frame.x5, 4).astype(str)
+    )
+    screened, proved = (averaged(frame, budget=x, stepwise="none") for x in (None, 10**7))
+    assert screened.complete
+    assert "Proving that it misses none" in " ".join(screened.summary)
+    assert "Proving" not in " ".join(proved.summary)
+    assert screened.inclusion == pytest.approx(proved.inclusion, abs=1e-6)
+
+
+def test_screening_is_not_trusted_under_separation(monkeypatch):
+    monkeypatch.setattr("engine.analyses.logistic.subsets._WORK_UNASKED", 1)
+    frame = noise(50, 25, 0, 0)
+    assert not averaged(frame.assign(ill=frame.x1 + frame.x2 > 0), stepwise="none").complete

@@ -9,12 +9,13 @@ import pytest
 
 import occam
 from engine.analyses.registry import ANALYSES
+from engine.analyses.rules.kernels.bounds import is_surely_chance
 from engine.analyses.rules.patterns import Counted, Pattern
 from engine.loglinear.exact_tests import log_fisher
 from engine.report.json_format import from_json, to_json
 from engine.runtime import limits
 from tests.reference import REFERENCE, expected_values, near
-from tests.samples import SLEEP, cohort, read
+from tests.samples import SLEEP, cohort, planted, read
 
 RUNS = [("baskets", 0), ("baskets", 1), ("baskets", 2), ("grocery", 0), ("grocery", 1)]
 RUNS += [("tictactoe", number) for number in range(4)]
@@ -271,3 +272,29 @@ def test_baskets_as_python_holds_them():
             occam.rules(wrong)
     with pytest.raises(occam.OptionError, match="holdout: Must be True or False"):
         occam.rules(numbered, holdout=0.3)
+
+
+def test_by_default_a_search_stops_before_a_size_that_is_slow_and_says_so(monkeypatch):
+    monkeypatch.setattr("engine.analyses.rules.search._EFFORT_UNASKED", 100_000_000)
+    data = occam.read(planted(40, 2, cases=1000, effect=0.25)[0], dv="y")
+    reports = set()
+    for threads in ("1", "3"):
+        monkeypatch.setenv("OCCAM_THREADS", threads)
+        reports.add((result := occam.rules(data)).to_json())
+    assert len(reports) == 1
+    assert result.complete
+    assert "covered every rule of up to 2 items on the left" in result.summary[-1]
+    asked = occam.rules(data, max_size=3)
+    assert "covered" not in " ".join(asked.summary)
+    assert list(result.to_frame()["items"][:3]) == list(asked.to_frame()["items"][:3]) != []
+
+
+def test_a_pattern_that_is_surely_chance_would_have_failed_fishers_test():
+    rng, skipped = np.random.default_rng(0), 0
+    for n in rng.integers(2, 400, 20_000).tolist():
+        c, r = rng.integers(1, n + 1, 2).tolist()
+        s, limit = int(rng.integers(max(0, c + r - n), min(c, r) + 1)), -rng.uniform(0, 40)
+        if is_surely_chance(s, c, r, n, -limit - math.log(n)):
+            skipped += 1
+            assert log_fisher(s, c, r, n) > limit
+    assert skipped > 1000

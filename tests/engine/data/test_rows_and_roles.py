@@ -393,3 +393,8 @@ def test_margins_of_rounded_counts_are_a_question():
     text = "x,y,count\na,n,100\na,p,200\nb,n,300\nb,p,50\nTotal,n,401\nTotal,p,250\n"
     question, answered = asked(text)
     assert (question["line"], [data.sample_size for data in answered]) == (6, [650, 1301])
+
+
+def test_serial_codes_that_three_columns_share_are_variables():
+    rows = "".join(f"s{n % 40},s{n % 41},s{n % 43},{n % 2}\n" for n in range(400))
+    assert list(states(read("first,second,third,y\n" + rows))) == ["first", "second", "third", "y"]

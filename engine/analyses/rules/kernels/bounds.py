@@ -121,6 +121,17 @@ def may_pass(spec: Requirements, s: int, c: int, r: int, log_p: float) -> bool:
 
 
 @kernel
+def is_surely_chance(s: int, c: int, r: int, n: int, most_chi_square: float) -> bool:
+    """Whether Pearson's χ² is under −ln(n × limit), so that Fisher's p can't meet that limit.
+
+    The table's own chance is at least exp(−G²/2)/n (Ash 1965, Information Theory, lemma 4.7.1), and
+    G²/2 ≤ χ².
+    """
+    surplus = float(n) * s - float(c) * r
+    return surplus * surplus * n < most_chi_square * c * r * (n - c) * (n - r)
+
+
+@kernel
 def write_row(
     spec: Requirements, path: Ints, depth: int, s: int, c: int, leverage: int, row: Ints
 ) -> None:

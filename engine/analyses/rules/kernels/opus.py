@@ -37,13 +37,14 @@ def advance(
     walk: Walk,
     finds: Finds,
     effort: int,
-) -> tuple[int, int]:
+) -> tuple[int, int, int]:
     """Continue the search until the effort is spent or `finds` is nearly full.
 
-    Returns the numbers of patterns found and tried. Items of one group never share a pattern.
+    Returns the numbers of patterns found and tried, and the effort spent. Items of one group never
+    share a pattern.
     """
     depth, nodes = walk.depth[0], walk.nodes
-    found = tried = 0
+    found, tried, allowed = 0, 0, effort
     while depth >= 0 and effort > 0 and found + nodes[0, TARGETS] < len(finds.rows):
         at = nodes[depth, NEXT]
         if at >= nodes[depth, EXTRAS]:
@@ -61,14 +62,14 @@ def advance(
             continue
         depth += 1
         effort -= _count_candidates(covers, groups, goal, walk, depth, at)
-        if depth >= walk.smallest:
+        if depth == walk.size:
             tried += nodes[depth, TARGETS]
             found, tests = collect(covers, goal, bar, walk, depth, finds, found)
             effort -= tests * (_PER_TEST + depth * len(covers.shifts))
-        if depth == walk.largest or not _prune(covers, goal, bar, walk, depth):
+        if depth == walk.size or not _prune(covers, goal, bar, walk, depth):
             depth -= 1
     walk.depth[0] = depth
-    return found, tried
+    return found, tried, allowed - effort
 
 
 @kernel
@@ -77,7 +78,7 @@ def _inherit_targets(
 ) -> bool:
     """Give a child its parent's viable targets (extras, for itemsets). Returns whether any are."""
     item, count, kept = walk.path[depth], walk.nodes[depth + 1, COUNT], 0
-    size = max(depth + 1, walk.smallest) + spec.itemsets
+    size = walk.size + spec.itemsets
     source = walk.extras[depth] if spec.itemsets else walk.targets[depth]
     counts, targets = covers.counts, walk.targets[depth + 1, ITEM]
     for place in range(at if spec.itemsets else walk.nodes[depth, TARGETS]):
@@ -108,7 +109,7 @@ def _count_candidates(
     nodes, counts, wanted = walk.nodes, walk.counts, walk.wanted
     targets, extras, total, kept = walk.targets[depth], walk.extras[depth], nodes[depth, TARGETS], 0
     wanted[:total] = targets[ITEM, :total]
-    if depth < walk.largest and not spec.itemsets:
+    if depth < walk.size and not spec.itemsets:
         earlier = walk.extras[depth - 1, ITEM, :at]
         for item in earlier:
             counts[item] = -1
@@ -134,16 +135,16 @@ def _count_candidates(
 def _prune(covers: Covers, spec: Requirements, bar: Bar, walk: Walk, depth: int) -> bool:
     """Drop the targets and extras that no extension can use. Returns whether any are left."""
     nodes, targets, extras = walk.nodes, walk.targets[depth], walk.extras[depth]
-    count, size, commonest = nodes[depth, COUNT], depth + 1 + spec.itemsets, 0
+    count, size, commonest = nodes[depth, COUNT], walk.size + spec.itemsets, 0
     for item in walk.path[: depth if spec.itemsets else 0]:
         commonest = max(commonest, covers.counts[item])
     kept, most, rarest = 0, 0, covers.cases
-    counts, loosest = covers.counts, walk.limits[size:].max()
+    counts, limit = covers.counts, walk.limits[size]
     for place in range(nodes[depth, TARGETS]):
         target, s = targets[ITEM, place], targets[FREQUENCY, place]
         c, r = s if spec.itemsets else count, max(commonest, counts[target])
         reachable = may_reach(spec, bar, s, c, r, size)
-        if reachable and (not spec.filtered or may_pass(spec, s, c, r, loosest)):
+        if reachable and (not spec.filtered or may_pass(spec, s, c, r, limit)):
             targets[ITEM, kept], targets[FREQUENCY, kept] = target, s
             kept, most, rarest = kept + 1, max(most, s), min(rarest, r)
     nodes[depth, TARGETS] = kept

@@ -12,6 +12,7 @@ from engine.analyses.rules.kernels.bounds import (
     among,
     comes_before,
     compare,
+    is_surely_chance,
     may_reach,
     ratios,
     write_row,
@@ -50,6 +51,7 @@ def collect(
     """Add the node's patterns that beat the bar. Returns the new `found`, and the tests made."""
     count, size, tests = walk.nodes[depth, COUNT], depth + spec.itemsets, 0
     limit = walk.limits[size] + P_TIE if spec.filtered else np.inf
+    most_chi_square = -limit - np.log(spec.cases)
     targets, counts, known_of = walk.targets[depth], covers.counts, covers.known_of
     of_all, path_has_gaps = among(spec, spec.cases), False
     for item in walk.path[: depth if spec.incomplete else 0]:
@@ -66,6 +68,8 @@ def collect(
             if not left or not r:
                 continue
             own = among(spec, n)
+        if is_surely_chance(s, left, r, own.cases, most_chi_square):
+            continue
         c, leverage = s if spec.itemsets else left, _rescaled(spec, own, own.cases * s - left * r)
         if compare(own, bar, s, c, r, leverage, size) < 0:
             continue

@@ -18,13 +18,12 @@ WITH_TARGET = 1  # the row of `Walk.subsets` whose subsets include the target
 class Walk(NamedTuple):
     """One thread's depth-first search stack, kept in arrays so that the search can be resumed.
 
-    It reports patterns with `smallest` to `largest` left items. `limits` has ln of the largest p
+    It reports patterns with `size` left items. `limits` has ln of the largest p
     for each size of pattern. `depth` has one element, which is −1 at the end. If the pattern
     at hand `has_gaps`, only the `complete` cases count. The rest is scratch.
     """
 
-    smallest: int
-    largest: int
+    size: int
     stride: int
     limits: Floats
     depth: Ints
@@ -46,15 +45,14 @@ def start_walk(
     extras: Ints,
     targets: Ints,
     limits: Floats,
-    sizes: range,
+    size: int,
     first: int,
     stride: int,
 ) -> Walk:
     """A walk over every `stride`-th of the root's extras, from the `first`."""
-    items, words, depths = len(covers.counts), len(covers.shifts), sizes[-1] + 1
+    items, words, depths = len(covers.counts), len(covers.shifts), size + 1
     walk = Walk(
-        smallest=sizes[0],
-        largest=sizes[-1],
+        size=size,
         stride=stride,
         limits=limits,
         depth=np.zeros(1, np.int64),
