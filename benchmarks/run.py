@@ -141,8 +141,7 @@ def oda(_: list[Workload], __: Path) -> Rows:
 
 
 def prediction(_: list[Workload], __: Path) -> Rows:
-    python = _install_peers(*predicting.PEERS)
-    sys.path += map(str, python.parents[1].glob("lib/*/site-packages"))
+    with_peers(*predicting.PEERS)
     return predicting.accuracy()
 
 
@@ -183,6 +182,11 @@ def _run_peer(python: Path, work: Workload, file: Path) -> Measured:
     best = re.search(r"by dBIC:\s+\d+\*?\s+(\S+)", printed)
     seconds = float(printed.split()[-1])
     return Measured(seconds, peak_megabytes(printed), 0, best[1] if best else "none")
+
+
+def with_peers(*packages: str) -> None:
+    """Let this process import them too."""
+    sys.path += map(str, _install_peers(*packages).parents[1].glob("lib/*/site-packages"))
 
 
 def _install_peers(*packages: str) -> Path:
