@@ -17,6 +17,7 @@ from engine.data.recipe import Recipe
 from engine.errors import OccamError
 from engine.io.sources import FileSource
 from engine.report.csv_format import to_csv
+from engine.runtime.progress import Progress, watched
 
 _MOST_QUESTIONS = 12
 
@@ -65,9 +66,9 @@ def _send_time(run: Run, pipe: Connection) -> None:
     for _ in range(_MOST_QUESTIONS):
         times[:] = [time.perf_counter()]
         try:
-            given = analysis.input(Request(sources, recipe))
-            result = analysis.run(given, run.options, lambda _: times.append(time.perf_counter()))
-            to_csv(report := analysis.report(result))
+            with watched(lambda _: times.append(time.perf_counter()), Progress("Reading")) as watch:
+                given = analysis.input(Request(sources, recipe))
+                to_csv(report := analysis.report(analysis.run(given, run.options, watch)))
             outcome, model = "done", report.answer_model
         except OccamError as error:
             if error.questions:

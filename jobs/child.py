@@ -26,10 +26,11 @@ from engine.report.packed import packed
 from engine.report.redaction import Secrets, redacted
 from engine.runtime import limits
 from engine.runtime.parts import working_with
-from engine.runtime.progress import Pace, Progress, unwatched
+from engine.runtime.progress import Pace, Progress, unwatched, watched
 from jobs import sources
 from jobs.crews import Call, Dismissed, Helper, Lead, Reply
 
+_READING = Progress("Reading the data")
 _SECONDS_BETWEEN_MESSAGES = 0.1
 _RESERVED_BY_THREADS = 2**28  # for each core: stacks and arenas count as data, though untouched
 
@@ -99,11 +100,13 @@ def run(spec: JobSpec, pipe: Connection) -> None:
         if spec.model:
             with suppress(OSError):  # its job was deleted just now, so it is learned again
                 request = request._replace(model=sources.fetched(spec.model))
-        reporter.data = data = analysis.input(request)
-        reporter.note(Progress("Fitting the first model"))
-        with working_with(Lead(spec.kept, link.call)):
-            result = analysis.run(data, spec.options, reporter.note)
-        message = Message(written=reporter.written(result, 1.0), attachment=result.attachment())
+        with watched(reporter.note, _READING) as note:
+            reporter.data = data = analysis.input(request)
+            note(Progress("Fitting the first model"))
+            with working_with(Lead(spec.kept, link.call)):
+                result = analysis.run(data, spec.options, note)
+            written = reporter.written(result, 1.0)
+        message = Message(written=written, attachment=result.attachment())
     except OccamError as error:
         message = Message(error=error.as_dict())
     except MemoryError:
@@ -191,7 +194,7 @@ class _Reporter:
         self.data: Any = None
         self._secrets: Secrets | None = None
         self._link = link
-        self._latest = Progress("Reading the data")
+        self._latest = _READING
         self._lines: list[str] = []
         self._sent: Progress | None = None
         self._pace = Pace()

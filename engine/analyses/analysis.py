@@ -13,7 +13,7 @@ from engine.io.sources import Source
 from engine.options import Options
 from engine.report.blocks import Report
 from engine.runtime.parts import Crew, working_with
-from engine.runtime.progress import OnProgress, unwatched
+from engine.runtime.progress import OnProgress, Progress, unwatched, watched
 
 
 class Request(NamedTuple):
@@ -48,7 +48,8 @@ class Analysis:
 
     def run(self, given: Any, options: Mapping[str, Any], on_progress: OnProgress) -> Any:
         """The Result. Raises `OptionError` for a wrong option."""
-        return _named(self.function)(given, self.options.of(options), on_progress)
+        with watched(on_progress, Progress("Fitting the first model")) as watch:
+            return _named(self.function)(given, self.options.of(options), watch)
 
     def report(self, result: Result) -> Report:
         report: Report = _named(self.reporter)(result)

@@ -14,8 +14,13 @@ from engine.analyses.compare.inputs import SamplePairs
 from engine.analyses.logistic.kernels.quadratic import approximate_deviances
 from engine.analyses.registry import ANALYSES
 from engine.data.recipe import Recipe
+from engine.inference.indicators import Indicators
 from engine.io.sources import FileSource
+from engine.io.tables.scanning import padded_columns
 from engine.loglinear.counting import tally
+from engine.loglinear.dense import hessian_of_links
+from engine.loglinear.logistic import logistic_tree
+from engine.loglinear.solver import has_stalled
 from engine.runtime.compiled import cache_folder, cache_lock, erase_unused_caches, is_cache_shared
 from engine.runtime.progress import unwatched
 from engine.runtime.threads import thread_count
@@ -76,6 +81,10 @@ def _lattice() -> None:
         _run("compare", SamplePairs.of(data, data))
     _run("search", _sample(directed=False), width=1)
     _run("validate", data, folds=2, options={"models": "all"})
+    tree = logistic_tree(np.zeros((1, 1), np.int32), np.full(1, -1), np.ones((1, 2)))
+    hessian_of_links(tree, 2).at(np.ones(2))  # which only tall tables need
+    has_stalled(tree, 0.0, 0.0)
+    Indicators([np.zeros(1, np.int32)]).times(np.ones(1))  # and this only a design
     tally(np.zeros(1, np.int32), 1, np.ones(1))  # predictions with gaps give it writeable weights
 
 
@@ -107,6 +116,7 @@ def _regression_and_tables() -> None:
     _run("logistic", _sample())
     approximate_deviances(np.eye(1), np.ones(1), np.ones(1, np.int64), np.zeros(1, np.int64))
     _run("search", _input("search", "warm-up.csv", b"a,b\n1,x\n2,y\n,x\n1,\n"))
+    padded_columns(np.frombuffer(b"a\n1\n", np.uint8), ord(","), 1)  # which only long files need
 
 
 # The slowest to compile come first.

@@ -13,6 +13,7 @@ import numpy as np
 from engine.imputation.kernels import Equation, evidence, redraw
 from engine.lattice.sets import members, union
 from engine.runtime.arrays import Codes, Flags, Floats, Ints
+from engine.runtime.progress import counted
 from engine.runtime.threads import each
 
 _NEIGHBOURS = 4  # among the variables filled earlier, and as many among the others
@@ -100,15 +101,14 @@ class Chains:
         while True:
             if clusters is not None:
                 weights = self._weights * rng.exponential(size=clusters.max() + 1)[clusters]
-            for _ in range(sweeps if len(terms) > 1 else 1):
-                for at, equation in equations.items():
-                    usable = {n: x for n, x in enumerate(terms[at]) if unfilled.isdisjoint(x)}
-                    used = [place[each] for each in sorted(_CONSTANT.union(*usable.values()))]
-                    chosen = np.array([*usable], np.int64), np.array(used, np.int64)
-                    redraw(codes, gaps, sizes, weights, equation, *chosen, clusters is None, rng)
-                    unfilled.discard(at)
-                    if at in self._leaders:
-                        codes[place[at]] = codes[place[at]][self._leaders[at]]
+            for at in counted("Imputing, step", [*terms] * (sweeps if len(terms) > 1 else 1)):
+                usable = {n: x for n, x in enumerate(terms[at]) if unfilled.isdisjoint(x)}
+                used = [place[each] for each in sorted(_CONSTANT.union(*usable.values()))]
+                chosen = np.array([*usable], np.int64), np.array(used, np.int64)
+                redraw(codes, gaps, sizes, weights, equations[at], *chosen, clusters is None, rng)
+                unfilled.discard(at)
+                if at in self._leaders:
+                    codes[place[at]] = codes[place[at]][self._leaders[at]]
             drawn = np.empty((len(kept), len(rows)), np.uint16)
             for column, at in zip(drawn, kept, strict=True):
                 column[:] = codes[place[at]].take(rows)

@@ -22,7 +22,7 @@ from engine.runtime.threads import each
 _TABLES_PER_CHAIN = 5
 _FEWEST_TABLES, _MOST_TABLES, _TABLES_IF_LARGE = 20, 100, 10
 _STEPS_OF_TABLES = 15_000_000  # past which there are fewer
-_LARGE = 100_000  # rows
+_LARGE = 20_000  # rows
 _MOST_PIECES = 1_000_000  # into which the rows of several cases are split
 _STREAM = 4  # of the seed's random numbers
 _BINS_OF_MEANS = 4

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.loglinear.groups import one_group, refine
-from engine.runtime.arrays import Codes, Flags, Floats, Ints
+from engine.runtime.arrays import Codes, Flags, Floats, Ints, Places
 from engine.runtime.compiled import kernel
 
 _MOST_PASSES = 30
@@ -77,13 +77,15 @@ def redraw(
     for row in range(len(own)):
         if not absent[row]:
             counts[of_row[row], own[row]] += weights[row]
-    cells = np.zeros((len(terms), len(firsts)), np.int64)
+    cells = np.zeros((len(terms), len(firsts)), np.uint32)
     for at, term in enumerate(terms):
-        for group, row in enumerate(firsts):
-            cell = 0
-            for variable in members[bounds[term] : bounds[term + 1]]:
-                cell = cell * sizes[variable] + codes[variable, row]
-            cells[at, group] = offsets[term] + cell
+        of_group = cells[at]
+        for variable in members[bounds[term] : bounds[term + 1]]:
+            column, size = codes[variable], sizes[variable]
+            for group in range(len(firsts)):
+                of_group[group] = of_group[group] * size + column[np.uintp(firsts[group])]
+        for group in range(len(firsts)):
+            of_group[group] += offsets[term]
     for group in range(len(counts) if bootstrap else 0):
         for state in range(states):
             if counts[group, state] > 0:
@@ -99,28 +101,27 @@ def redraw(
 
 
 @kernel
-def _fitted(counts: Floats, cells: Ints, terms: Ints, offsets: Ints, factors: Floats) -> Floats:
+def _fitted(counts: Floats, cells: Places, terms: Ints, offsets: Ints, factors: Floats) -> Floats:
     """Each group's probabilities, by proportional fitting from the `factors`, which it updates."""
     groups, states = counts.shape
     totals, shares = counts.sum(axis=1), counts.sum(axis=0) + _PRIOR_CASES / states
     shares /= shares.sum()
-    fit, observed = np.empty(counts.shape), np.zeros(factors.shape)
+    odds, observed = np.empty(counts.shape), np.zeros(factors.shape)
     for group in range(groups):
         for state in range(states):
-            fit[group, state] = shares[state]
+            odds[group, state] = shares[state]
     for of_group in cells:
-        _scale(fit, of_group, factors)
         for group in range(groups):
-            for state in range(states):
-                observed[of_group[group], state] += counts[group, state]
-    steps = np.empty(factors.shape)
+            cell = of_group[group]
+            for state in range(np.uintp(states)):
+                odds[group, state] *= factors[cell, state]
+                observed[cell, state] += counts[group, state]
+    steps, expected = np.ones(factors.shape), np.empty(factors.shape)
     for _ in range(_MOST_PASSES):
         misfit = 0.0
         for at, term in enumerate(terms):
-            steps[offsets[term] : offsets[term + 1]] = 0
-            for group in range(groups):
-                for state in range(states):
-                    steps[cells[at, group], state] += totals[group] * fit[group, state]
+            expected[offsets[term] : offsets[term + 1]] = 0
+            _step_and_add_up(odds, totals, cells[at - 1], steps, cells[at], expected)
             for cell in range(offsets[term], offsets[term + 1]):
                 mean = 0.0
                 for state in range(states):
@@ -128,22 +129,33 @@ def _fitted(counts: Floats, cells: Ints, terms: Ints, offsets: Ints, factors: Fl
                 for state in range(states):
                     prior = _PRIOR_CASES * shares[state]
                     wanted = observed[cell, state] + prior
-                    expected = steps[cell, state] + prior * factors[cell, state] / mean
-                    misfit = max(misfit, (wanted - expected) ** 2 / wanted)
-                    steps[cell, state] = wanted / expected
-                    factors[cell, state] *= steps[cell, state] / mean
-            _scale(fit, cells[at], steps)
+                    got = expected[cell, state] + prior * factors[cell, state] / mean
+                    misfit = max(misfit, (wanted - got) ** 2 / wanted)
+                    steps[cell, state] = wanted / got / mean
+                    factors[cell, state] *= steps[cell, state]
         if misfit < _SETTLED**2:
             break
-    return fit
+    for group in range(groups):
+        total = 0.0
+        for state in range(states):
+            odds[group, state] *= steps[cells[-1, group], state]
+            total += odds[group, state]
+        for state in range(states):
+            odds[group, state] /= total
+    return odds
 
 
 @kernel
-def _scale(fit: Floats, cells: Ints, factors: Floats) -> None:
-    for group in range(len(fit)):
-        total = 0.0
-        for state in range(fit.shape[1]):
-            fit[group, state] *= factors[cells[group], state]
-            total += fit[group, state]
-        for state in range(fit.shape[1]):
-            fit[group, state] /= total
+def _step_and_add_up(
+    odds: Floats, totals: Floats, stepped: Places, steps: Floats, added: Places, expected: Floats
+) -> None:
+    """In one pass, take the steps of one term's cells, and add up the fit in those of the next."""
+    states = np.uintp(odds.shape[1])
+    for group in range(np.uintp(len(odds))):
+        before, after, total = stepped[group], added[group], 0.0
+        for state in range(states):
+            odds[group, state] *= steps[before, state]
+            total += odds[group, state]
+        scale = totals[group] / total
+        for state in range(states):
+            expected[after, state] += scale * odds[group, state]

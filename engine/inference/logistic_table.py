@@ -1,11 +1,14 @@
 """A table of one variable's counts given others, and the fits and ranks of its logistic models."""
 
 import math
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 import numpy as np
 from scipy.special import xlogy
 
 from engine.inference.design import Totals
+from engine.inference.indicators import Indicators
 from engine.inference.samples import Sample, Samples
 from engine.lattice.sets import union
 from engine.lattice.states.model import Component, StateModel
@@ -14,8 +17,13 @@ from engine.loglinear.logistic import logistic_tree
 from engine.loglinear.presolve import fit_table
 from engine.loglinear.solver import Accuracy
 from engine.runtime.arrays import Floats, Ids
+from engine.runtime.blas import one_blas_thread
+from engine.runtime.threads import each_column
 
-_MOST_ENTRIES, _MOST_COLUMNS = 20_000_000, 1500  # of a design matrix whose rank is found
+Item = TypeVar("Item")
+Found = TypeVar("Found")
+
+_MOST_COLUMNS = 1500  # of a design matrix whose rank is found
 _CELLS_AT_ONCE = 1000  # of small tables, which alone would take less to fit than to lay out
 
 
@@ -100,43 +108,44 @@ class LogisticTable:
     def rank(self, model: StateModel) -> int | None:
         """The number of parameters that can be estimated. None if the design is too large."""
         if model not in self._ranks:
-            self._ranks[model] = self._rank(self._in_use(model))
+            self._ranks[model] = self._rank(model)
         return self._ranks[model]
 
-    def design(self, model: StateModel) -> Floats | None:
-        """The design, by rows, logits and columns. None if it is too large."""
-        components, (rows, outcomes) = self._in_use(model), self.counts.shape
-        columns = sum(int(self.cells(each).max()) + 1 for each in components) * (outcomes - 1)
-        if columns > _MOST_COLUMNS or rows * outcomes * columns > _MOST_ENTRIES:
-            return None
-        return np.hstack(list(map(self._columns_of, components))).reshape(rows, outcomes - 1, -1)
+    def design(self, *models: StateModel) -> tuple[Indicators, list[Floats]] | None:
+        """The indicators of the models' components, or None if they are too many.
 
-    def _rank(self, components: list[Component]) -> int | None:
-        rows, logits = len(self.counts), self.counts.shape[1] - 1
+        Each model gets a map from its parameters, with an axis for indicators, logits and those.
+        """
+        used, logits = list(map(self._in_use, models)), self.counts.shape[1] - 1
+        if max(sum(self._widths_of(own)) for own in used) * logits > _MOST_COLUMNS:
+            return None
+        every = sorted(set[Component]().union(*used))
+        indicators = Indicators(list(map(self.cells, every)))
+        blocks = np.split(np.eye(indicators.width), indicators.bounds[1:-1], axis=1)
+        maps = {x: np.kron(own, self._contrasts(x)) for x, own in zip(every, blocks, strict=True)}
+        stacked = (np.hstack([maps[x] for x in own]) for own in used)
+        return indicators, [x.reshape(indicators.width, logits, x.shape[1]) for x in stacked]
+
+    def _rank(self, model: StateModel) -> int | None:
+        components, logits = self._in_use(model), self.counts.shape[1] - 1
         if logits < 1:
             return 0
-        widths = [int(self.cells(each).max()) + 1 for each in components]
+        widths, ones = self._widths_of(components), np.ones(len(self.counts))
+        if logits > 1 and any(self._target(each) >= 0 for each in components):
+            if not (design := self.design(model)):
+                return None
+            indicators, (own,) = design
+            products = np.tensordot(indicators.cross_products(ones), own, 1)
+            return _rank_of(np.tensordot(own, products, ([0, 1], [0, 1])))
         # Unless a component pins one of several logits, each logit has the same design.
-        targeted = logits > 1 and any(self._target(each) >= 0 for each in components)
-        if not targeted and (len(widths) < 2 or rows in widths):
+        if len(widths) < 2 or len(ones) in widths:
             return max(widths, default=0) * logits
-        copies = logits if targeted else 1
-        columns = sum(widths) * copies
-        if columns > _MOST_COLUMNS or rows * copies * columns > _MOST_ENTRIES:
+        if sum(widths) > _MOST_COLUMNS:
             return None
-        design = np.hstack(
-            list(map(self._columns_of if targeted else self._indicators, components))
-        )
-        return int(np.linalg.matrix_rank(design.T @ design, hermitian=True)) * logits // copies
+        return _rank_of(Indicators(list(map(self.cells, components))).cross_products(ones)) * logits
 
-    def _indicators(self, component: Component) -> Floats:
-        cells = self.cells(component)
-        found: Floats = (cells[:, None] == np.arange(cells.max() + 1)).astype(np.float64)
-        return found
-
-    def _columns_of(self, component: Component) -> Floats:
-        """The component's part of the design, which has a line for each row and logit."""
-        return np.kron(self._indicators(component), self._contrasts(component)).astype(np.float64)
+    def _widths_of(self, components: list[Component]) -> list[int]:
+        return [int(self.cells(each).max()) + 1 for each in components]
 
     def _contrasts(self, component: Component) -> Floats:
         """How the component's parameters move each state's log odds against the first."""
@@ -154,6 +163,18 @@ class LogisticTable:
         return sorted(x for x in model if x.state(self._response) in (None, *self._columns))
 
 
+def _rank_of(products: Floats) -> int:
+    return int(np.linalg.matrix_rank(products, hermitian=True))
+
+
 def _deviances(tables: Floats, shares: Floats) -> Floats:
     found: Floats = -2 * xlogy(tables, shares).sum(axis=(1, 2))
     return found
+
+
+def each_imputation(
+    work: Callable[[Item], Found], items: Sequence[Item], like: LogisticTable
+) -> list[Found]:
+    """The work on each imputation's item, on all cores if their tables are long."""
+    with one_blas_thread():
+        return list(each_column(work, items, like.counts.size, steps_per_row=100))

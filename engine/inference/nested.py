@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.inference import rao_scott
 from engine.inference.design import Totals
-from engine.inference.logistic_table import LogisticTable
+from engine.inference.logistic_table import LogisticTable, each_imputation
 from engine.inference.rubin import NO_LIMIT, pooled_df
 from engine.lattice.sets import members
 from engine.lattice.states.model import Component, StateModel
@@ -21,6 +21,7 @@ from engine.runtime.arrays import Floats
 
 _FEW_UNITS = 10  # in a cell of a term, whose own residuals then understate its variance
 _TABLES_FOR_DESIGN = 5  # of the imputations, whose design effects are averaged
+_MOST_SCORES = 20_000_000  # of cells and parameters
 _THIN_SHARE = 0.2  # of cells with few expected cases (Cochran 1954)
 _MOST_BIAS = 0.25  # of the statistic's mean, in standard deviations
 MOST_INFLATION = 1.5  # of the statistic's mean by thin cells, which is 2 ln 2 for single cases
@@ -71,7 +72,7 @@ class Nested:
         self.table, self.term = table, term
         self._full, self._reduced, self._seed = full, reduced, seed
 
-    @cached_property
+    @property  # and not cached, since in Python 3.11 all threads would wait on one lock
     def statistic(self) -> float:
         deviances = [self.table.observed_fit(model)[0] for model in (self._reduced, self._full)]
         return max(0.0, deviances[0] - deviances[1])
@@ -140,17 +141,18 @@ class Nested:
         """
         table, totals = self.table, self.table.totals
         assert totals, "there is a design"
-        full, reduced = table.design(self._full), table.design(self._reduced)
-        if full is None or reduced is None:  # as if a unit's cases were copies (Kish 1965)
+        design = table.design(self._full, self._reduced)
+        if (
+            not design or table.counts.size * self.df > _MOST_SCORES
+        ):  # as if a unit's cases were copies (Kish 1965)
             sizes = totals.by_unit.sum(axis=1)
             effects = np.full(self.df, max(1, sizes @ sizes / table.sizes.sum()))
         else:
-            effects = rao_scott.design_effects(
-                full, reduced, table.sizes, table.observed_fit(self._full)[1], totals
-            )
+            at_fit = partial(rao_scott.design_effects, *design, table.sizes)
+            effects = at_fit(table.observed_fit(self._full)[1], totals)
             separated = len(effects) < self.df  # the full fit then has no information on some
             if cautious or separated or self.is_thin or self._has_few_units(totals):
-                null = rao_scott.design_effects(full, reduced, table.sizes, self._null_fit, totals)
+                null = at_fit(self._null_fit, totals)
                 effects = np.maximum(effects, null) if len(effects) == len(null) else null
         return np.maximum(effects, 1) * MOST_INFLATION if self.is_thin else effects
 
@@ -222,14 +224,20 @@ class PooledNested:
         return self._test(cautious=True, log_critical=log_critical).log_p <= log_critical
 
     def _test(self, cautious: bool, log_critical: float = 0.0) -> TermTest:
-        first, statistic, count = self._imputations[0], self._mean.statistic, len(self._imputations)
+        first, count = self._imputations[0], len(self._imputations)
         if not (df := first.df):
-            return TermTest(first.term, statistic, 0, 0.0)
-        excess = float(np.mean([each.statistic for each in self._imputations])) - statistic
+            return TermTest(first.term, self._mean.statistic, 0, 0.0)
+        pairs = [self._mean, *self._imputations]
+        statistic, *statistics = each_imputation(lambda x: x.statistic, pairs, first.table)
+        excess = float(np.mean(statistics)) - statistic
         between = max(0.0, (count + 1) / (count - 1) * excess / df)
         effects, residual = np.ones(df), NO_LIMIT
         if totals := first.table.totals:
-            some = [x.design_effects(cautious) for x in self._imputations[:_TABLES_FOR_DESIGN]]
+            some = each_imputation(
+                lambda x: x.design_effects(cautious),
+                self._imputations[:_TABLES_FOR_DESIGN],
+                first.table,
+            )
             effects = np.mean([each for each in some if len(each) == len(some[0])], axis=0)
             residual = first.residual_df(totals)
         if not len(effects) or not (inflation := float(effects.mean()) + between):

@@ -1,10 +1,13 @@
 """The likelihood-ratio test under a design (Rao and Scott 1984, Annals of Statistics 12)."""
 
 import math
+from collections.abc import Sequence
+from itertools import combinations_with_replacement
 
 import numpy as np
 
 from engine.inference.design import Totals
+from engine.inference.indicators import Indicators
 from engine.loglinear.chi_square import NO_EVIDENCE, log_tail
 from engine.runtime.arrays import Floats
 
@@ -13,28 +16,33 @@ _NEAR_THE_MEAN = 1e-4
 
 
 def design_effects(
-    full: Floats, reduced: Floats, sizes: Floats, fit: Floats, totals: Totals
+    indicators: Indicators, models: Sequence[Floats], sizes: Floats, fit: Floats, totals: Totals
 ) -> Floats:
-    """By how much the design multiplies the variance of each parameter that `full` adds.
+    """By how much the design multiplies the variance of each parameter that a model adds.
 
-    The two design matrices have an axis for rows, logits and columns. These are the eigenvalues of
-    the efficient score's variance at a `fit`, against its information, in ascending order.
+    The full and the reduced of `models` have an axis for indicators, logits and parameters. These
+    are the eigenvalues of the efficient score's variance at a `fit`, against its information, in
+    ascending order.
     """
-    shares = fit[:, 1:]
-    spread = shares[:, :, None] * (np.eye(shares.shape[1]) - shares[:, None, :])
-    variances = sizes[:, None, None] * spread
+    (full, reduced), shares = models, fit[:, 1:]
+    whole = np.empty(full.shape[:2] * 2)
+    for one, other in combinations_with_replacement(range(shares.shape[1]), 2):
+        covariances = sizes * shares[:, one] * ((one == other) - shares[:, other])
+        whole[:, one, :, other] = whole[:, other, :, one] = indicators.cross_products(covariances)
 
     def information(left: Floats, right: Floats) -> Floats:
-        return np.tensordot(left, variances @ right, axes=([0, 1], [0, 1]))
+        return np.tensordot(left, np.tensordot(whole, right), axes=([0, 1], [0, 1]))
 
     inverse = np.linalg.pinv(information(reduced, reduced), _NO_INFORMATION, hermitian=True)
     added = full - reduced @ (inverse @ information(reduced, full))
     values, vectors = np.linalg.eigh(information(added, added))
     informed = values > _NO_INFORMATION * sizes.sum()
-    standardised = added @ (vectors[:, informed] / np.sqrt(values[informed]))
-    residuals = np.eye(fit.shape[1])[:, 1:] - shares[:, None, :]  # of a case in each cell
-    scores = (residuals @ standardised).reshape(fit.size, np.count_nonzero(informed))
-    effects: Floats = np.maximum(np.linalg.eigvalsh(totals.covariance(scores)), 0)
+    standardised = indicators.times(added @ (vectors[:, informed] / np.sqrt(values[informed])))
+    # A case's score is that of its own logit, less the mean of its row.
+    scores = np.repeat(-np.einsum("rl,rlp->rp", shares, standardised)[:, None], fit.shape[1], 1)
+    scores[:, 1:] += standardised
+    covariance = totals.covariance(scores.reshape(fit.size, np.count_nonzero(informed)))
+    effects: Floats = np.maximum(np.linalg.eigvalsh(covariance), 0)
     return effects
 
 

@@ -52,5 +52,6 @@ class Limit:
 
 def _distinct(contrasts: Floats) -> tuple[Floats, Ints]:
     # Adding 0 turns −0 into 0, so that equal contrasts have the same bytes.
-    distinct, of_each = np.unique(contrasts.round(_DECIMALS) + 0.0, axis=0, return_inverse=True)
-    return distinct, of_each.ravel()
+    rounded, numbers = contrasts.round(_DECIMALS) + 0.0, dict[bytes, int]()
+    of_each = np.array([numbers.setdefault(x.tobytes(), len(numbers)) for x in rounded], np.int64)
+    return rounded[np.unique(of_each, return_index=True)[1]], of_each

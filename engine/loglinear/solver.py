@@ -18,6 +18,7 @@ from engine.runtime.compiled import kernel
 SLOW = 0.2  # a Newton step that leaves more than this share of the gap converges only linearly
 _GAP = 1e-8  # in cases, over all margins together: scores that tie within 1e-7 must stay tied
 _ROUNDING = 2e-14  # of the total weight, for each margin
+_ROUNDING_OF_FRACTIONS, _STALLED = 2000, 0.9  # times that; and a share of the last gap
 _NEWTON_STEPS = 300
 _SMALL_GAP = 1e-2  # cases
 _LARGEST_STEP = 10.0  # in a log-factor
@@ -52,7 +53,7 @@ def solve(tree: CliqueTree, fit: Floats, unfitted: int, accuracy: Accuracy) -> t
         gap = 0.0
         for slot in range(slots):
             gap += abs(observed[slot] - fitted[slot])
-        if gap <= max(accuracy.gap, noise):
+        if gap <= max(accuracy.gap, noise) or has_stalled(tree, gap, last_gap):
             return gain, True
         if step < accuracy.steps:
             # Slow progress means that cells are tending to zero. Their direction stays the same
@@ -74,6 +75,14 @@ def solve(tree: CliqueTree, fit: Floats, unfitted: int, accuracy: Accuracy) -> t
 def rounding_error(tree: CliqueTree) -> float:
     """The error that rounding alone leaves in the margins."""
     return float(_ROUNDING * total_weight(tree) * (len(tree.bounds) - 1))
+
+
+@kernel
+def has_stalled(tree: CliqueTree, gap: float, last_gap: float) -> bool:
+    """Whether the gap stays at what sums of many like fractions leave, as their errors add up."""
+    if gap < _STALLED * last_gap or gap > _ROUNDING_OF_FRACTIONS * rounding_error(tree):
+        return False
+    return bool((tree.observed % 1).any())
 
 
 @kernel

@@ -9,11 +9,13 @@ from engine.report.view import TableView, contents, parts
 from engine.runtime.assets import ASSETS
 
 PAGE_STYLES = ("vendor/pico/pico.blue.min.css", "site.css", "report.css")
+_MOST_ROWS = 1000
 
 
 def context(
-    report: Report, styles: tuple[str, ...] = PAGE_STYLES, rows: int | None = None
+    report: Report, styles: tuple[str, ...] = PAGE_STYLES, rows: int | None = _MOST_ROWS
 ) -> dict[str, Any]:
+    """Long tables are cut to so many `rows`, since a browser stalls on many megabytes."""
     shown = parts(report, lambda table: TableView(table, page_size=rows), _inline, links={})
     return {
         "report": report,

@@ -7,9 +7,11 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
+from engine.errors import shorten
 from engine.report.blocks import Block, Column, Figure, Folded, Note, Report, TableBlock
 from engine.report.ordering import order_of
 
+_LONGEST_ENTRY = 50
 _TITLES_OF_LONG_PAGE = 5
 
 
@@ -137,5 +139,5 @@ def contents(laid_out: Sequence[ReportPart]) -> list[tuple[str, str]]:
     """The keys and titles of what is in plain sight, and of the methods, if they need a list."""
     listed = (part for part in laid_out if not part.title or "methods" in part.keys)
     entries = ((part.keys[0], part.title or part.sections[0].block.title) for part in listed)
-    titled = [(key, title) for key, title in entries if title]
+    titled = [(key, shorten(title, _LONGEST_ENTRY)) for key, title in entries if title]
     return titled if len(titled) >= _TITLES_OF_LONG_PAGE else []

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 Bytes = NDArray[np.uint8]
 Codes = NDArray[np.uint16]  # states as small integers: [variable, row]
 Ids = NDArray[np.int32]
+Places = NDArray[np.uint32]  # unsigned, so that Numba indexes by them with no test of the sign
 Ints = NDArray[np.int64]
 Bits = NDArray[np.uint64]
 Floats = NDArray[np.float64]

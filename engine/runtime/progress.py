@@ -1,11 +1,17 @@
 """How an analysis tells its caller how far it has come."""
 
+import time
 from collections import deque
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
 
 _SECONDS_REMEMBERED, _FEWEST_STEPS = 5, 3
+_QUIET_SECONDS = 0.3  # after which the steps within a stage are worth telling
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,71 @@ OnProgress = Callable[[Progress], None]
 
 def unwatched(progress: Progress) -> None:
     """The callback of a caller who doesn't care."""
+
+
+@dataclass(eq=False)
+class _Steps:
+    label: str
+    count: int
+    began: float
+    done: int = 0
+
+    def fact(self) -> tuple[str, str]:
+        spent = time.monotonic() - self.began
+        left = spent * (self.count - self.done) / self.done if self.done else 0
+        text = f"{self.done + 1:,}" + f" of {self.count:,}" * (self.count > 0)
+        return self.label, text + f", {left:,.0f} s left" * (left >= 1)
+
+
+class _Watch:
+    """Passes on an analysis's progress, and between its own reports that of its inner steps."""
+
+    def __init__(self, on_progress: OnProgress, latest: Progress) -> None:
+        self._on_progress, self._latest, self._told = on_progress, latest, time.monotonic()
+        self.loops: list[_Steps] = []  # from the outermost, whose end is the one awaited
+
+    def __call__(self, progress: Progress) -> None:
+        self._latest, self._told = progress, time.monotonic()
+        self._on_progress(progress)
+
+    def tell_if_quiet(self) -> None:
+        if time.monotonic() - self._told > _QUIET_SECONDS:
+            self._told = time.monotonic()
+            facts = (*self._latest.facts, self.loops[0].fact())
+            self._on_progress(replace(self._latest, facts=facts))
+
+
+_watch: ContextVar[_Watch | None] = ContextVar("watch", default=None)
+
+
+@contextmanager
+def watched(on_progress: OnProgress, stage: Progress) -> Iterator[OnProgress]:
+    """Let `counted` tell this callback, as of the `stage` or any later one told to that yielded."""
+    if isinstance(on_progress, _Watch):
+        yield on_progress
+        return
+    watch = None if on_progress is unwatched else _Watch(on_progress, stage)
+    outer = _watch.set(watch)
+    try:
+        yield watch or unwatched
+    finally:
+        _watch.reset(outer)
+
+
+def counted(label: str, items: Iterable[Item], count: int = 0) -> Iterator[Item]:
+    """Yield the items, and if they are slow tell whoever watches this thread which is at hand."""
+    if not (watch := _watch.get()):
+        yield from items
+        return
+    steps = _Steps(label, len(items) if isinstance(items, Collection) else count, time.monotonic())
+    watch.loops.append(steps)
+    try:
+        for item in items:
+            watch.tell_if_quiet()
+            yield item
+            steps.done += 1
+    finally:
+        watch.loops.remove(steps)
 
 
 class Pace:

@@ -11,6 +11,8 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import TypeVar
 
+from engine.runtime.progress import counted
+
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
@@ -66,7 +68,7 @@ def spread(
         helper.start()
     try:
         ready: dict[int, Future[Outcome]] = {}
-        for start in starts:
+        for start in counted("Step", starts):
             while start not in ready:
                 run_batches(1 if finished.empty() else 0)
                 ready.update([finished.get()])
@@ -89,4 +91,6 @@ def each_column(
     work: Callable[[Item], Outcome], items: Sequence[Item], rows: int, steps_per_row: int = 1
 ) -> Iterator[Outcome]:
     """As `each`, for NumPy's work on columns. On short ones, threads just fight for the lock."""
-    return map(work, items) if rows < _ROWS_FOR_THREADS else each(work, items, steps_per_row * rows)
+    if rows < _ROWS_FOR_THREADS:
+        return map(work, counted("Step", items))
+    return each(work, items, steps_per_row * rows)

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from engine.runtime.progress import OnProgress
+from engine.runtime.progress import OnProgress, Progress, watched
 from occam.cli.errors import explaining
 from occam.cli.progress_bar import progress_bar
 from occam.cli.snapshots import Snapshots
@@ -46,8 +46,10 @@ def run(
     snapshots = Snapshots(files[0].name, write)
     with explaining(files, arguments):
         try:
-            with progress_bar() as on_progress:
-                result = analyse(snapshots.watching(on_progress) if with_snapshots else on_progress)
+            with progress_bar() as shown, watched(shown, Progress("Reading the data")) as watch:
+                result = analyse(snapshots.watching(watch) if with_snapshots else watch)
+                watch(Progress("Writing the report", 1.0))
+                _ = result.complete  # which builds the report, while the bar still shows
         except KeyboardInterrupt:
             if snapshots.latest:
                 write(snapshots.latest)

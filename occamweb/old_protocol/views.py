@@ -138,8 +138,8 @@ def _reply(form: AnalysisForm, job: Job | None) -> HttpResponse:
         return _error(form, str(error), 500 if error.cause == supervisor.CRASHED else 400)
     if not job or job.state != State.FINISHED or not (report := job.report()):
         return _error(form, "The job was killed.", 409)
-    if not form.download:
-        context = standalone.context(report) | {
+    if not form.download:  # old scripts read the numbers from the page, so it has every row
+        context = standalone.context(report, rows=None) | {
             "heading": form.cached_names,
             "contact": settings.CONTACT,
         }

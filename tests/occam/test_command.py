@@ -116,7 +116,7 @@ def test_a_terminal_shows_progress_apart_from_the_report(tmp_path):
     environment = os.environ | {"TERM": "xterm", "COLUMNS": "120"}
     report = subprocess.check_output(command, stderr=terminal, env=environment)
     os.set_blocking(screen, False)
-    assert b"Models tried: " in os.read(screen, 10**5)
+    assert b"Writing the report" in os.read(screen, 10**5)
     assert b"Level 7 of 7" not in report
     os.close(screen), os.close(terminal)
 
@@ -156,3 +156,8 @@ def test_a_long_model_name_is_written_as_html_with_no_settings_of_a_site(tmp_pat
     arguments = ["search", file, "--levels", "1", "-o", tmp_path / "report.html"]
     subprocess.run([*OCCAM, *arguments, "--start", "top"], env=environment, check=True)
     assert "…</summary>" in (tmp_path / "report.html").read_text()
+    model = "diabetes ~ age + bmi*glucose"
+    cohort = Path(__file__).parents[2] / "examples" / "cohort.csv"
+    arguments = ["fit", cohort, model, "-o", tmp_path / "fit.html"]
+    subprocess.run([*OCCAM, *arguments], env=environment, check=True)
+    assert 'class="contents"' in (tmp_path / "fit.html").read_text()

@@ -6,12 +6,14 @@ predictors taken as fixed.
 """
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import compress, product
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.analyses.fit.logits import Logits
+from engine.inference.logistic_table import each_imputation
 from engine.inference.rubin import Pooled, pooled
 from engine.lattice.sets import members
 from engine.lattice.states.model import Component
@@ -53,9 +55,8 @@ class JointRisks(NamedTuple):
 
 def standardised(fits: Sequence[Logits], place: int, states: int, reference: int) -> Standardised:
     """`fits` has one regression, or one for each imputation."""
-    risks, values, variances = zip(
-        *(_on_three_scales(x, place, states, reference) for x in fits), strict=True
-    )
+    work = partial(_on_three_scales, place=place, states=states, reference=reference)
+    risks, values, variances = zip(*each_imputation(work, fits, fits[0].table), strict=True)
     whole = pooled(np.array(values), np.array(variances), min(x.regression.df for x in fits))
     return Standardised(place, reference, np.mean(risks, axis=0), *map(Pooled, *whole))
 

@@ -16,12 +16,14 @@ from engine.analyses.fit.logits import Logits
 from engine.analyses.fit.observed_risks import Risks, observed_risks
 from engine.analyses.fit.plan import FitPlan
 from engine.data.ordering import scores_of
+from engine.inference.logistic_table import each_imputation
 from engine.inference.rubin import Pooled, pooled
 from engine.inference.term_tests import TermTester
 from engine.lattice.sets import members
 from engine.lattice.states.model import Component, StateModel, free_components
 from engine.loglinear.parameters import can_solve
 from engine.runtime.arrays import Floats
+from engine.runtime.progress import counted
 
 _MOST_CELLS_DRAWN, _MOST_DRAWN = 100, 6
 _WORK_OF_RISKS = 2_000_000_000  # states, times the entries of all the designs
@@ -117,7 +119,11 @@ class _Regressions:
         self, model: StateModel, terms: Sequence[Component], variables: int, known: int = 0
     ) -> list[Logits]:
         tables = self._tester.each_table(variables | 1 << self._dv, self._dv, known)
-        return [Logits(each, model, terms, self._outcomes, self._baseline) for each in tables]
+        return each_imputation(
+            lambda table: Logits(table, model, terms, self._outcomes, self._baseline),
+            tables,
+            tables[0],
+        )
 
     def _crude(self) -> Pooled | None:
         terms, predictors = list(self._terms), self._rows.variables
@@ -141,7 +147,10 @@ class _Regressions:
         states = {x: self._system.cardinalities[x] for x in members(self._rows.variables)}
         if sum(states.values()) > affordable:
             return []
-        return [effects.standardised(fits, x, states[x], self._references[x]) for x in states]
+        return [
+            effects.standardised(fits, x, states[x], self._references[x])
+            for x in counted("Standardising predictor", states)
+        ]
 
     def _joint_risks(self, fits: Sequence[Logits], affordable: float) -> list[effects.JointRisks]:
         system, most = self._system, min(_MOST_CELLS_DRAWN, affordable)

@@ -34,41 +34,45 @@ class Logits:
         self.regression = Regression(
             shaped, table.counts, table.observed_fit(model)[1], table.totals
         )
-        self._rows = rows
+        self._columns, self._weights = rows.T, table.sizes / table.sizes.sum()
+        self._logits = self.regression.parameters.values.reshape(outcomes - 1, -1) @ self._columns
 
     def standardised(self, pins: tuple[tuple[int, int], ...]) -> tuple[Floats, Floats]:
         """Each outcome's mean risk if every case had these states, and its gradient.
 
         A risk is NaN if, for some case, the data would then not determine it.
         """
-        table, solved = self.table, self.regression.parameters
-        rows, by_logit = self._with_states(pins), (self._against.shape[1], len(self.terms))
-        logs = rows @ solved.values.reshape(by_logit).T @ self._against.T
+        table, solved, against = self.table, self.regression.parameters, self._against
+        changed, columns = self._with_states(pins)
+        shift, by_logit = columns - self._columns[changed], (against.shape[1], len(self.terms))
+        logs = against @ (self._logits + solved.values.reshape(by_logit)[:, changed] @ shift)
         if solved.undetermined.size:
-            drift = self._against @ (rows @ solved.undetermined.reshape(*by_logit, -1)).swapaxes(
-                0, 1
-            )
-            risks = self._limit.shares(logs, drift)
+            free = solved.undetermined.reshape(*by_logit, -1)
+            drift = self._columns.T @ free + shift.T @ free[:, changed]
+            risks = self._limit.shares(logs.T, against @ drift.swapaxes(0, 1)).T
+            known = np.nan_to_num(risks)
         else:
-            risks = softmax(logs, axis=1)
-        weights, known = table.sizes / table.sizes.sum(), np.nan_to_num(risks)
-        slopes = known[:, :, None] * (self._against - (known @ self._against)[:, None, :])
-        gradients = slopes.reshape(len(rows), -1).T * weights @ rows
+            known = risks = softmax(logs, axis=0)
+        weighted = known * self._weights
+        slopes = (weighted[:, None] * (against[..., None] - against.T @ known)).reshape(
+            -1, len(self._weights)
+        )
+        gradients = slopes @ self._columns.T
+        gradients[:, changed] = slopes @ columns.T
         means, every = np.zeros(self._outcomes), np.zeros((self._outcomes, len(solved.values)))
-        means[table.states] = weights @ risks
+        means[table.states] = risks @ self._weights
         every[table.states] = gradients.reshape(len(table.states), -1)
         return means, every
 
-    def _with_states(self, pins: tuple[tuple[int, int], ...]) -> Floats:
-        """The design's rows, were each to have these states."""
-        cells, rows, varied = self.table.rows, self._rows.copy(), dict(pins)
+    def _with_states(self, pins: tuple[tuple[int, int], ...]) -> tuple[list[int], Floats]:
+        """The terms that these states bear on, and their columns were each row to have them."""
+        cells, varied = self.table.rows, dict(pins)
         states = cells.states.copy()
         for place, state in pins:
             states[cells.row(1 << place)] = state
-        if changed := [at for at, x in enumerate(self.terms) if varied.keys() & dict(x.pins)]:
-            terms = (self.terms[at] for at in changed)
-            rows[:, changed] = design_of(Cells(cells.variables, states), terms)
-        return rows
+        changed = [at for at, x in enumerate(self.terms) if varied.keys() & dict(x.pins)]
+        terms = [self.terms[at] for at in changed]
+        return changed, design_of(Cells(cells.variables, states), terms).T.reshape(-1, len(cells))
 
     @cached_property
     def _limit(self) -> Limit:

@@ -129,14 +129,13 @@ class UniOda:
         for actual in range(width):
             one_fewer = (sizes - (np.arange(width) == actual)).tolist()
             weights, slack = class_weights(one_fewer, self.priors)
-            work = partial(
-                self._left_out, self.scoring._replace(weights=weights, slack=slack), actual
-            )
+            scoring = self.scoring._replace(weights=weights, slack=slack)
+            work = partial(self._left_out, scoring, best_rule(self.table, scoring), actual)
             counts.append(np.sum(list(spread(work, range(rows), steps)), axis=0).tolist())
         return Confusion(counts)
 
-    def _left_out(self, scoring: Scoring, actual: int, rows: Sequence[int]) -> Ints:
-        return left_out(self.table, self.values, scoring, actual, rows[0], rows[-1] + 1)
+    def _left_out(self, scoring: Scoring, whole: Ints, actual: int, rows: Sequence[int]) -> Ints:
+        return left_out(self.table, self.values, scoring, whole, actual, rows[0], rows[-1] + 1)
 
     def _exact_p(self) -> float:
         table, direction, (_, _, ordered, fixed) = self.table, 0, self.scoring

@@ -111,8 +111,12 @@ def _methods(result: SearchResult, leader: Kept | None) -> Note:
         criterion = "BIC" if result.plan.sort_by == "bic" else CRITERIA["bic"]
         sentences.append(
             f"Of the {result.models_tried:,} models considered, the best kept by {criterion} was "
-            f"{shorten(row.name, 200)}. Each of its terms was tested against the model without it, "
-            f"at a familywise level of {ALPHA:g} over all the candidates (Webb 2008)."
+            f"{shorten(row.name, 200)}."
+        )
+    if leader and result.complete:
+        sentences.append(
+            "Each of its terms was tested against the model without it, at a familywise level of "
+            f"{ALPHA:g} over all the candidates (Webb 2008)."
         )
         sentences += [*claims.methods(result.study, result.claims), _headline(result, leader)]
     if result.resampled:
@@ -184,6 +188,8 @@ def _headline(result: SearchResult, leader: Kept) -> str:
     plan, system = result.plan, result.plan.system
     if result.models_tried == 1:
         return "Only the starting model was measured."
+    if not result.complete:
+        return "The search was stopped before its terms were tested. Fit a model to test them."
     if term := tested_interaction(result):
         return interaction_headline(result, term)
     if leader.model == plan.family.bottom:

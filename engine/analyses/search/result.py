@@ -169,10 +169,13 @@ class SearchResult(LearnedResult):
 
     @cached_property
     def claims(self) -> "Claims":
-        """What may be claimed of the best model by dBIC, if that is better than the bottom."""
+        """What may be claimed of the best model by dBIC, if that is better than the bottom.
+
+        A search in progress claims nothing, since the tests can take longer than a level.
+        """
         from engine.inference.claims import Claims
 
-        if self.data.function_values or not self.beats_bottom:
+        if self.data.function_values or not self.complete or not self.beats_bottom:
             return Claims()
         return self.claims_of(self.simplest_best("bic"))
 

@@ -70,7 +70,13 @@ def _with_bootstrap(
         models.append(model)
         facts = (("Resamples", f"{len(models):,} of {count:,}"),)
         on_progress(Progress("Resampling", (1 + len(models)) / (1 + count), facts, result))
-    return replace(result, resampled=tuple(models)) if count else result
+    result = replace(result, resampled=tuple(models))
+    if on_progress is not unwatched and not study.view.function_values:
+        best = family.name(result.chosen.model, options.inverse_notation)
+        found = (("Models tried", f"{result.models_tried:,}"), ("Best model", best))
+        on_progress(Progress("Testing the terms", 1.0, found, replace(result, complete=False)))
+        _ = result.claims  # which is kept for the report, and on large tables takes a while
+    return result
 
 
 def run_plan(

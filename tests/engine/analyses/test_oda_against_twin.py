@@ -11,6 +11,7 @@ from scipy import stats
 
 import occam
 from engine.analyses.oda import unioda
+from engine.analyses.oda.kernels import best_rule, bounds
 from tests import naive_oda as twin
 from tests.seeds import seeds
 
@@ -224,3 +225,18 @@ def test_ties_among_classes_so_large_that_their_weights_are_rounded(ordered):
         fit = unioda.UniOda.of(np.arange(5.0), table, ordered)
         assert fit.scoring.slack
         assert fit.rule.tolist() == [best.get(value) for value in range(5)], seed
+
+
+@pytest.mark.parametrize("priors", [True, False], ids=["priors", "accuracy"])
+@pytest.mark.parametrize("classes", [5, 7, 9])
+def test_bounds_say_what_the_best_rule_of_many_classes_would(classes, priors):
+    rng, prices = np.random.default_rng([classes, priors]), np.zeros(classes)
+    for _ in range(4 * SEEDS):
+        table = rng.poisson(rng.choice([0.2, 3]), (rng.integers(classes, 40), classes))
+        table[0] += 1
+        weights, slack = best_rule.class_weights(table.sum(axis=0).tolist(), priors)
+        scoring = best_rule.Scoring(weights, slack, True, np.zeros(0, np.int64))
+        space = best_rule.workspace(table, scoring)
+        best = best_rule.best_score(table, scoring, space)
+        for score in (int(0.7 * best), best, best + slack + 1, int(1.05 * best), int(1.4 * best)):
+            assert bounds.reaches(table, scoring, score, space, prices) == (best >= score - slack)

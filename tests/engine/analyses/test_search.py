@@ -189,7 +189,8 @@ def test_progress_offers_the_finished_levels():
     seen = []
     occam.search(read(SLEEP), models="all", levels=3, on_progress=seen.append)
     assert [p.fraction for p in seen] == sorted(p.fraction for p in seen)
-    last = seen[-1]
+    *_, last, testing = {each.stage: each for each in seen if len(each.facts) == 2}.values()
+    assert testing.stage == "Testing the terms"
     assert (last.stage, dict(last.facts)) == (
         "Level 3 of 3",
         {"Models tried": "5", "Best so far": "IV:DZ:SZ"},

@@ -5,11 +5,12 @@ import pytest
 
 from engine.lattice.sets import maximal, union
 from engine.lattice.system import System
-from engine.loglinear import junction
+from engine.loglinear import dense, junction
 from engine.loglinear.directed import DirectedFitter
+from engine.loglinear.logistic import logistic_tree
 from engine.loglinear.margins import Margins
 from engine.loglinear.neutral import NeutralFitter
-from engine.loglinear.solver import Accuracy
+from engine.loglinear.solver import Accuracy, solve
 from tests import naive
 from tests.engine.models import random_model, to_naive
 from tests.samples import random_table, read, table_file, wide_file
@@ -94,3 +95,30 @@ def test_a_loop_through_a_hundred_variables():
     information = margins.entropy(1) + margins.entropy(1 << 99) - margins.entropy(ends)
     assert closed.converged
     assert open_.bits - closed.bits == pytest.approx(information, abs=1e-10)
+
+
+@pytest.mark.parametrize("outcomes", [2, 3])
+@pytest.mark.parametrize("pinned", [False, True])
+def test_a_tall_table_gets_the_same_fit_from_its_warm_start(outcomes, pinned):
+    rng, rows = np.random.default_rng(outcomes), 6000
+    cells = rng.integers(-pinned, 4, (6, rows)).astype(np.int32)
+    odds = np.exp(sum(rng.normal(size=(5, outcomes))[own] for own in cells))
+    counts = rng.multinomial(2, odds / odds.sum(axis=1, keepdims=True)).astype(float)
+    tree = logistic_tree(cells, np.array([-1, -1, -1, -1, pinned - 1, 2 * pinned - 1]), counts)
+    warm, plain = np.full((2, counts.size), 1 / outcomes)
+    no_more_steps = Accuracy(1e-8, 0)
+    assert dense.solve_with_warm_start(tree, warm, len(cells), no_more_steps)
+    assert solve(tree, plain, len(cells), Accuracy(1e-8, 300))[1]
+    assert warm == pytest.approx(plain, abs=1e-10)
+
+
+@pytest.mark.parametrize("fitting", [dense.solve_with_warm_start, lambda *given: solve(*given)[1]])
+def test_many_like_fractions_converge_though_their_sums_disagree(fitting):
+    rng, rows = np.random.default_rng(1), 60_000
+    cells, counts = rng.integers(0, 3, (12, rows)).astype(np.int32), np.zeros((rows, 2))
+    counts[np.arange(rows), (rng.random(rows) < 0.2 + 0.1 * cells[0]).astype(int)] = 1
+    fits = np.full((2, counts.size), 0.5)
+    for fit, unit in zip(fits, (1, 0.1), strict=True):
+        tree = logistic_tree(cells, np.full(12, -1), unit * counts)
+        assert fitting(tree, fit, len(cells), Accuracy(1e-12, 20))
+    assert fits[1] == pytest.approx(fits[0], abs=1e-9)

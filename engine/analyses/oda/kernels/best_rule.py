@@ -153,11 +153,12 @@ def _may_come_next(fixed: Ints, width: int, classes: int, k: int) -> bool:
 
 @kernel
 def left_out(
-    table: Ints, values: Floats, scoring: Scoring, own: int, first: int, stop: int
+    table: Ints, values: Floats, scoring: Scoring, whole: Ints, own: int, first: int, stop: int
 ) -> Ints:
     """Leave-one-out: count the classes predicted for class `own`'s cases in rows `first:stop`.
 
-    `scoring` has the weights without such a case. With no rule, it gets the largest class.
+    `scoring` has the weights without such a case, and `whole` is its rule for the whole table. That
+    stays the best without a case that it gets wrong. With no rule, a case gets the largest class.
     """
     sizes, counts = table.sum(axis=0), np.zeros(table.shape[1], np.int64)
     sizes[own] -= 1
@@ -167,6 +168,9 @@ def left_out(
         predicted, is_only_case = sizes.argmax(), table[row].sum() == 1
         if not scoring.ordered and len(scoring.fixed):
             predicted = scoring.fixed[row]
+        elif sizes[own] and scoring.ordered and _is_spared(whole, row, own, is_only_case):
+            nearest = _nearest_row(values, row)
+            predicted = whole[nearest + (nearest >= row) if is_only_case else row]
         elif sizes[own] and (scoring.ordered or not is_only_case):
             rest = table.copy() if scoring.ordered else table[row : row + 1].copy()
             at = row if scoring.ordered else 0
@@ -177,6 +181,12 @@ def left_out(
                 predicted = rule[_nearest_row(values, row) if is_only_case else at]
         counts[predicted] += table[row, own]
     return counts
+
+
+@kernel
+def _is_spared(rule: Ints, row: int, own: int, is_only_case: bool) -> bool:
+    """Whether an ordered rule loses neither a hit nor an interval with a case of this row."""
+    return bool(rule[row] != own and (not is_only_case or (rule == rule[row]).sum() > 1))
 
 
 @kernel

@@ -8,7 +8,8 @@ import math
 
 import numpy as np
 
-from engine.analyses.oda.kernels.best_rule import NO_RULE, Scoring, best_score, workspace
+from engine.analyses.oda.kernels.best_rule import NO_RULE, Scoring, workspace
+from engine.analyses.oda.kernels.bounds import reaches
 from engine.runtime.arrays import Floats, Ints
 from engine.runtime.compiled import kernel
 
@@ -28,12 +29,8 @@ def as_good(
     sizes, totals = table.sum(axis=1), table.sum(axis=0)
     if scoring.ordered and len(totals) == 2 and sizes.sum() <= _SMALL_ROWS * len(sizes):
         return _as_good_in_lockstep(sizes, totals, scoring, score, states)
-    shuffled, remaining, best, count = (
-        np.empty_like(table),
-        totals.copy(),
-        workspace(table, scoring),
-        0,
-    )
+    shuffled, remaining, count = np.empty_like(table), totals.copy(), 0
+    best, prices = workspace(table, scoring), np.zeros(len(totals))
     for state in states:
         remaining[:], cases = totals, sizes.sum()
         for row in range(len(sizes)):
@@ -43,7 +40,7 @@ def as_good(
                 shuffled[row, label], draws, pool = drawn, draws - drawn, pool - remaining[label]
                 remaining[label] -= drawn
             cases -= sizes[row]
-        count += best_score(shuffled, scoring, best) >= score - scoring.slack
+        count += reaches(shuffled, scoring, score, best, prices)
     return count
 
 
