@@ -57,3 +57,19 @@ def is_loopless(model: Structure) -> bool:
             return False
         model = restrict(model, shared)
     return True
+
+
+def junction_tree(cliques: Structure) -> list[tuple[int, int]]:
+    """Join the cliques of a chordal graph, and list each with its parent's index, parents first.
+
+    The tree is a maximum spanning tree of their overlaps (Jensen and Jensen 1994).
+    """
+    root, *others = cliques
+    tree = [(root, -1)]
+    best = {clique: ((clique & root).bit_count(), 0) for clique in others}
+    while best:
+        joined = max(best, key=best.__getitem__)
+        tree.append((joined, best.pop(joined)[1]))
+        for clique in best:
+            best[clique] = max(best[clique], ((clique & joined).bit_count(), len(tree) - 1))
+    return tree

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.lattice.graph import junction_tree
 from engine.lattice.sets import maximal, members, union
 from engine.loglinear.cells import Cells
-from engine.loglinear.junction import junction_tree
 from engine.runtime.arrays import Floats, Ids, Ints
 
 

@@ -1,11 +1,13 @@
 """Laying a neutral loop out as a CliqueTree: its triangulation, and its possible cells."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 
 from engine.errors import TooLargeError, shorten
-from engine.lattice.graph import graph_of, restrict
+from engine.lattice.graph import graph_of, junction_tree, restrict
 from engine.lattice.sets import maximal, singles, union
 from engine.lattice.states.model import Component
 from engine.lattice.states.names import component_name, in_order
@@ -18,7 +20,9 @@ from engine.runtime import limits
 from engine.runtime.arrays import Floats, Ids
 
 _ONE_TABLE = 400  # cells; below this a tree costs more to build than it saves
+_MOST_PIECES = 30_000
 
+Piece = TypeVar("Piece")
 Tables = Callable[[int], tuple[Cells, Floats]]
 
 
@@ -36,33 +40,44 @@ def triangulate(system: System, loop: Structure) -> list[tuple[int, int]]:
     return junction_tree(maximal(eliminated))
 
 
-def junction_tree(cliques: Structure) -> list[tuple[int, int]]:
-    """Join the cliques of a chordal graph, and list each with its parent's index, parents first.
+class Pieces:
+    """The cells and slots of small cliques, which the loops of a search have largely in common."""
 
-    The tree is a maximum spanning tree of their overlaps (Jensen and Jensen 1994).
-    """
-    root, *others = cliques
-    tree = [(root, -1)]
-    best = {clique: ((clique & root).bit_count(), 0) for clique in others}
-    while best:
-        joined = max(best, key=best.__getitem__)
-        tree.append((joined, best.pop(joined)[1]))
-        for clique in best:
-            best[clique] = max(best[clique], ((clique & joined).bit_count(), len(tree) - 1))
-    return tree
+    def __init__(self) -> None:
+        self._known: dict[Hashable, Any] = {}
+
+    def get(self, key: Hashable, size: int, make: Callable[[], Piece]) -> Piece:
+        if (piece := self._known.get(key)) is None:
+            piece = make()
+            if len(self._known) >= _MOST_PIECES:
+                self._known.clear()
+            if size <= _ONE_TABLE:
+                self._known[key] = piece
+        return piece
 
 
 class Layout:
     """Builds the CliqueTree of one loop. `cells` has those of each clique, in the tree's order."""
 
-    def __init__(self, margins: Margins, tables: Tables, loop: Sequence[Component]) -> None:
+    def __init__(
+        self,
+        margins: Margins,
+        tables: Tables,
+        loop: Sequence[Component],
+        pieces: Pieces | None = None,
+    ) -> None:
+        self._pieces = pieces or Pieces()
         self._system = margins.system
         self._widths = margins.widths
         self._tables = tables
         self._loop = loop
         self._whole = maximal(each.variables for each in loop if not each.pins)
         self._cliques = triangulate(self._system, tuple(each.variables for each in loop))
-        self.cells = [self._possible_cells(clique) for clique, _ in self._cliques]
+        self._keys = [(clique, restrict(self._whole, clique)) for clique, _ in self._cliques]
+        self.cells = [
+            self._pieces.get(key, self._system.size(key[0]), partial(self._possible_cells, *key))
+            for key in self._keys
+        ]
 
     def tree(self) -> CliqueTree:
         cliques, cells = self._cliques, self.cells
@@ -70,7 +85,8 @@ class Layout:
         weights, bounds = [], [0]
         for component in self._loop:
             home = next(at for at, (c, _) in enumerate(cliques) if not component.variables & ~c)
-            of_cell, of_slot = self._slots(cells[home], component)
+            make = partial(self._slots, cells[home], component)
+            of_cell, of_slot = self._piece(home, component, make)
             links[home].append(bounds[-1] + of_cell)
             weights.append(of_slot)
             bounds.append(bounds[-1] + len(of_slot))
@@ -80,9 +96,10 @@ class Layout:
         links[0].insert(0, np.full(len(cells[0]), slots, np.int32))
         for at, (clique, parent) in enumerate(cliques[1:], 1):
             shared, slots = clique & cliques[parent][0], separators[-1][1]
-            child_states, parent_states = (cells[each].on(shared).states for each in (at, parent))
-            widths = self._widths[places(shared)]
-            of_child, of_parent, count = number_together(child_states, parent_states, widths)
+            size = max(len(cells[at]), len(cells[parent]))
+            make_both = partial(self._separator, cells[at], cells[parent], shared)
+            key = self._keys[at], self._keys[parent]
+            of_child, of_parent, count = self._pieces.get(key, size, make_both)
             links[at].insert(0, slots + of_child)
             links[parent].append(slots + of_parent)
             separators.append((slots, slots + count))
@@ -101,8 +118,19 @@ class Layout:
 
     def counts(self, clique: int) -> Floats:
         """The observed count in each cell of the clique with this index."""
-        table, weights = self._tables(self.cells[clique].variables)
-        return np.append(weights, 0.0)[self.cells[clique].places_in(table, self._widths)]
+        return self._piece(clique, "counts", partial(self._counts, self.cells[clique]))
+
+    def _piece(self, clique: int, which: Hashable, make: Callable[[], Piece]) -> Piece:
+        return self._pieces.get((self._keys[clique], which), len(self.cells[clique]), make)
+
+    def _counts(self, cells: Cells) -> Floats:
+        table, weights = self._tables(cells.variables)
+        return np.append(weights, 0.0)[cells.places_in(table, self._widths)]
+
+    def _separator(self, child: Cells, parent: Cells, shared: int) -> tuple[Ids, Ids, int]:
+        """Each cell's slot among the states of the shared variables, and the number of those."""
+        states = child.on(shared).states, parent.on(shared).states
+        return number_together(*states, self._widths[places(shared)])
 
     def _slots(self, cells: Cells, component: Component) -> tuple[Ids, Floats]:
         """Each cell's slot in a component, and each slot's weight.
@@ -117,13 +145,12 @@ class Layout:
         slots += ~cells.matching(component)
         return slots, np.concatenate([weights[fixed], [0.0, weights[~fixed].sum()]])
 
-    def _possible_cells(self, clique: int) -> Cells:
+    def _possible_cells(self, clique: int, overlaps: Structure) -> Cells:
         """The cells that fall in no empty cell of any whole component's margin.
 
         They grow from the widest margin's observed states, a variable at a time, so with sparse
         data they are far fewer than the clique's states.
         """
-        overlaps = restrict(self._whole, clique)
         cells = self._tables(max(overlaps, key=self._system.size, default=0))[0]
         while cells.variables != clique:
             nearest = max(

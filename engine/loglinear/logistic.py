@@ -38,16 +38,20 @@ def cross_entropy(counts: Floats, fit: Floats) -> float:
 @kernel
 def number_parts(sample: CodedRows, examples: Ids, variables: Ints, bounds: Ints) -> Ids:
     """For each part, the cell of its margin in which each of the example rows falls."""
-    cells = np.empty((len(bounds) - 1, len(examples)), np.int32)
+    cells, rows = np.empty((len(bounds) - 1, len(examples)), np.int32), len(examples)
+    row_of, used = np.full(len(sample.codes), -1), 0
+    states = np.empty((min(len(variables), len(row_of)), rows), np.uint16)
+    cardinalities, chosen = np.empty(len(states), np.int64), np.empty(len(variables), np.int64)
+    for at, variable in enumerate(variables):
+        if row_of[variable] < 0:  # parts share variables, and each is gathered once
+            row_of[variable], cardinalities[used] = used, sample.cardinalities[variable]
+            for group in range(rows):
+                states[used, group] = sample.codes[variable, np.uint32(examples[group])]
+            used += 1
+        chosen[at] = row_of[variable]
     for part in range(len(cells)):
-        chosen = variables[bounds[part] : bounds[part + 1]]
-        states = np.empty((len(chosen), len(examples)), np.uint16)
-        cardinalities = np.empty(len(chosen), np.int64)
-        for at in range(len(chosen)):
-            cardinalities[at] = sample.cardinalities[chosen[at]]
-            for group in range(len(examples)):
-                states[at, group] = sample.codes[chosen[at], examples[group]]
-        of_row, _ = refine(states, cardinalities, np.arange(len(chosen)), one_group(len(examples)))
+        own = chosen[bounds[part] : bounds[part + 1]]
+        of_row, _ = refine(states, cardinalities, own, one_group(rows))
         for group in range(len(examples)):
             cells[part, group] = of_row[group]
     return cells

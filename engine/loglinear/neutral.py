@@ -15,7 +15,7 @@ from engine.loglinear.cells import Cells
 from engine.loglinear.clique_tree import CELLS, FIRST_CELL, CliqueTree, tilt
 from engine.loglinear.decomposition import Decomposition, decompose, decompose_states
 from engine.loglinear.joint import Joint
-from engine.loglinear.junction import Layout
+from engine.loglinear.junction import Layout, Pieces
 from engine.loglinear.logistic import cross_entropy
 from engine.loglinear.margins import Margins
 from engine.loglinear.presolve import fit_table
@@ -45,6 +45,7 @@ class NeutralFitter:
         self._links: dict[Loop, int] = {}
         self._small_table = cache(margins.table)
         self._loop_tables: dict[Loop, list[Table]] = {}
+        self._pieces = Pieces()
 
     @property
     def work(self) -> float:
@@ -85,7 +86,7 @@ class NeutralFitter:
 
     def _entropies(self, decompositions: list[Decomposition]) -> list[Entropy]:
         self.margins.prepare(s for each in decompositions for s in each.margins + each.separators)
-        loops = sorted({loop for d in decompositions for loop in d.loops} - self._loops.keys())
+        loops = sorted({x for d in decompositions for x in d.loops if x not in self._loops})
         # Laying a loop out holds the GIL, so threads gain only where there is much to solve.
         sizes = (self.margins.system.size(union(c.variables for c in loop)) for loop in loops)
         found = each(self._loop_entropy, loops, 50 * max(sizes, default=0))
@@ -128,7 +129,7 @@ class NeutralFitter:
         return _by_clique(layout, tree, weights)
 
     def _solve(self, loop: Loop) -> tuple[Layout, CliqueTree, Floats, Entropy]:
-        layout = Layout(self.margins, cache(self._table), loop)
+        layout = Layout(self.margins, cache(self._table), loop, self._pieces)
         tree = layout.tree()
         self._links[loop] = len(tree.links) + _LINKS_PER_LAYOUT * len(loop)
         fit, components = np.ones(tree.cliques[:, CELLS].sum()), len(tree.bounds) - 1

@@ -10,13 +10,12 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from engine.lattice.graph import connected_components, graph_of
+from engine.lattice.graph import connected_components, graph_of, junction_tree
 from engine.lattice.sets import maximal, members, union
 from engine.lattice.system import Structure
 from engine.loglinear.cells import Cells
 from engine.loglinear.gains import gain_bound
 from engine.loglinear.groups import number_together
-from engine.loglinear.junction import junction_tree
 from engine.loglinear.margins import Margins, places
 from engine.loglinear.neutral import NeutralFitter
 from engine.loglinear.strata import split_counts

@@ -59,7 +59,8 @@ class _Watch:
     def tell_if_quiet(self) -> None:
         if time.monotonic() - self._told > _QUIET_SECONDS:
             self._told = time.monotonic()
-            facts = (*self._latest.facts, self.loops[0].fact())
+            outermost = [each.fact() for each in self.loops if each.count != 1][:1]
+            facts = (*self._latest.facts, *outermost)
             self._on_progress(replace(self._latest, facts=facts))
 
 

@@ -28,5 +28,5 @@ def test_work_on_threads_keeps_the_outer_count_coming(told):
 
 def test_a_loop_left_early_is_no_longer_told(told):
     next(counted("Term", "xy"))
-    list(counted("Imputation", "z"))
-    assert told[-1].facts[-1] == ("Imputation", "1 of 1")
+    list(counted("Imputation", "yz"))
+    assert told[-1].facts[-1] == ("Imputation", "2 of 2")

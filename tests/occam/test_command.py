@@ -4,6 +4,7 @@ import re
 import shlex
 import subprocess
 import zipfile
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner

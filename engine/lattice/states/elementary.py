@@ -6,12 +6,14 @@ from itertools import combinations
 
 import numpy as np
 
-from engine.lattice.graph import is_loopless
+from engine.lattice.graph import junction_tree
 from engine.lattice.sets import maximal, members, union
 from engine.lattice.states.model import Component, Items, StateModel, free_components
 from engine.lattice.states.names import component_name
 from engine.lattice.system import System
 from engine.runtime.arrays import Flags, Ids, Ints
+
+_BLOCK = 4096  # components
 
 
 def dv_states(system: System) -> int:
@@ -81,24 +83,30 @@ class Elementary:
         return apart
 
     def keeping_loopless(self, model: StateModel) -> Flags:
-        """Which close no loop in a neutral model.
+        """Which close no loop in a loopless neutral model.
 
-        Variables that it doesn't name are irrelevant, and states that it doesn't pin are alike.
-        That leaves few patterns to test.
+        Two of a component's states close one if the model joins them only by way of others, unless
+        the component also has the whole of a separator between them in the junction tree.
         """
-        free = free_components(model)
-        named, first = members(union(each.variables for each in free)), self.numbering.first
-        pinned = {first[place] + state for each in free for place, state in each.pins}
-        alike = np.full(first[-1] + 1, -1)
-        for place in named:
-            own = range(first[place], first[place + 1])
-            spare = min(set(own) - pinned, default=-1)
-            alike[own] = [item if item in pinned else spare for item in own]
-        patterns, pattern_of = np.unique(np.sort(alike[self.items]), axis=0, return_inverse=True)
+        free, loopless = free_components(model), np.ones(len(self), np.bool_)
+        named = members(union(each.variables for each in free))
         sets = [self.numbering.of(each) for each in [*free, *(Component(1 << v) for v in named)]]
-        added = (sum(1 << item for item in pattern if item >= 0) for pattern in patterns.tolist())
-        loopless: Flags = np.array([is_loopless(maximal([*sets, each])) for each in added])
-        return loopless[pattern_of.ravel()]
+        tree = junction_tree(maximal(sets) or (0,))
+        sides = np.zeros((self.numbering.first[-1] + 1, len(tree)), np.int8)
+        in_separator, beyond = np.zeros_like(sides), [clique for clique, _ in tree]
+        sides[members(union(beyond))] = -1
+        for edge, (clique, parent) in reversed(list(enumerate(tree))[1:]):
+            beyond[parent] |= beyond[edge]
+            separator = members(clique & tree[parent][0])
+            sides[members(beyond[edge]), edge] = 1
+            sides[separator, edge], in_separator[separator, edge] = 0, 1
+        for start in range(0, len(self), _BLOCK):
+            items = self.items[start : start + _BLOCK].T
+            whole = in_separator[items].sum(axis=0) == in_separator.sum(axis=0)
+            for one, other in combinations(sides[items], 2):
+                between = one * other < 0
+                loopless[start : start + _BLOCK] &= ~between.any(axis=1) | (between & whole).any(1)
+        return loopless
 
     def runs_by_name(self, model: StateModel, numbers: Ints) -> Iterator[Ints]:
         """The components by the name of the model with one added: a run for each place in it."""

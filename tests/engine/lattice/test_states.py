@@ -7,8 +7,11 @@ import occam
 from engine.lattice.families import StateBased
 from engine.lattice.states import span
 from engine.lattice.states.basis import Basis
+from engine.lattice.states.elementary import Elementary, scopes_up_to
+from engine.lattice.states.model import Component, Items
 from engine.lattice.states.span import Spans
 from engine.lattice.system import System
+from tests.engine.models import system_of
 from tests.naive_states import Space
 from tests.samples import random_table, read, table_file, wide_file
 
@@ -123,3 +126,18 @@ def test_an_abbreviation_with_a_digit_is_refused():
 def test_only_a_leading_iv_is_the_keyword():
     family = family_of(WORDS.replace("1,b", "1,i").replace("2,z", "2,v"))
     assert family.name(family.parse("IV:IV:V", [])) == "IV:IV:V"
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_junction_tree_tells_which_components_close_a_loop(seed):
+    rng = np.random.default_rng(seed)
+    system = system_of(rng.integers(2, 4, 5).tolist())
+    elementary, items = Elementary(system, list(scopes_up_to(system, 4))), Items(system)
+    model = frozenset(Component(1 << place) for place in range(5))
+    if seed % 2:
+        model |= {Component(0b11)}
+    for _ in range(6):
+        forms = [model | {elementary.component(x)} for x in range(len(elementary))]
+        loopless = [not items.has_loops(form) for form in forms]
+        assert elementary.keeping_loopless(model).tolist() == loopless
+        model = forms[rng.choice(np.flatnonzero(loopless))]
