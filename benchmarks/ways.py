@@ -2,6 +2,7 @@
 
 import json
 import multiprocessing
+import resource
 import subprocess
 import sys
 import tempfile
@@ -20,6 +21,7 @@ from engine.report.csv_format import to_csv
 from engine.runtime.progress import Progress, watched
 
 _MOST_QUESTIONS = 12
+_MOST_BYTES = 4 * 2**30
 
 
 class Run(NamedTuple):
@@ -60,6 +62,7 @@ def in_python(run: Run, limit: float) -> Timed:
 
 def _send_time(run: Run, pipe: Connection) -> None:
     """A file's questions get their first answers."""
+    resource.setrlimit(resource.RLIMIT_DATA, (_MOST_BYTES, _MOST_BYTES))
     analysis, recipe = ANALYSES[run.analysis], Recipe.of(run.recipe)
     sources = [FileSource(file.name, stored=file.read_bytes()) for file in run.files]
     times, outcome, model = list[float](), "refused", ""

@@ -39,6 +39,7 @@ class OdaKeywords(_AttributeKeywords, total=False):
 
 class TreeKeywords(_AttributeKeywords, total=False):
     growth: Growth
+    effort: float
     prune: bool
     min_leaf: int
     max_depth: int

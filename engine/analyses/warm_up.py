@@ -21,13 +21,15 @@ from engine.loglinear.counting import tally
 from engine.loglinear.dense import hessian_of_links
 from engine.loglinear.logistic import logistic_tree
 from engine.loglinear.solver import has_stalled
-from engine.runtime.compiled import cache_folder, cache_lock, erase_unused_caches, is_cache_shared
+from engine.runtime.compiled import (
+    cache_folder,
+    cache_lock,
+    erase_unused_caches,
+    is_cache_shared,
+    is_compiled,
+)
 from engine.runtime.progress import unwatched
 from engine.runtime.threads import thread_count
-
-
-def is_compiled() -> bool:
-    return (cache_folder() / "complete").exists()
 
 
 def warm_up() -> None:

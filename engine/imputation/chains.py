@@ -13,7 +13,7 @@ import numpy as np
 from engine.imputation.kernels import Equation, evidence, redraw
 from engine.lattice.sets import members, union
 from engine.runtime.arrays import Codes, Flags, Floats, Ints
-from engine.runtime.progress import counted
+from engine.runtime.progress import tracked
 from engine.runtime.threads import each
 
 _NEIGHBOURS = 4  # among the variables filled earlier, and as many among the others
@@ -101,7 +101,7 @@ class Chains:
         while True:
             if clusters is not None:
                 weights = self._weights * rng.exponential(size=clusters.max() + 1)[clusters]
-            for at in counted("Imputing, step", [*terms] * (sweeps if len(terms) > 1 else 1)):
+            for at in tracked("Imputing, step", [*terms] * (sweeps if len(terms) > 1 else 1)):
                 usable = {n: x for n, x in enumerate(terms[at]) if unfilled.isdisjoint(x)}
                 used = [place[each] for each in sorted(_CONSTANT.union(*usable.values()))]
                 chosen = np.array([*usable], np.int64), np.array(used, np.int64)

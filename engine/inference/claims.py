@@ -15,7 +15,7 @@ from engine.lattice.sets import members, singles, union
 from engine.lattice.states.model import Component, StateModel, free_components
 from engine.lattice.system import System
 from engine.runtime.limits import FEW_CASES
-from engine.runtime.progress import counted
+from engine.runtime.progress import tracked
 
 ALPHA = 0.05
 _MOST_VARIABLES, _MOST_TRIPLES = 4, 10
@@ -121,7 +121,7 @@ def find_claims(
         return not _is_vast(tester, term) and tester.compare(model, term).passes(log_critical(term))
 
     while untested:
-        for term in filter(passes, counted("Testing term", untested)):
+        for term in filter(passes, tracked("Testing term", untested)):
             known = term.variables & as_states
             holds = not known or tester.compare(model, term, known).passes(log_critical(term))
             (supported if holds else of_gaps).append(term)
@@ -186,7 +186,7 @@ def claims_of_search(tester: Tester, family: ModelFamily[Any], model: Any, start
         if not claims.unconfirmed or not tester.system.directed:
             return claims
         firm = adjusted.union(claims.supported, claims.of_gaps, claims.circular)
-        again = counted("Confirming term", claims.supported)
+        again = tracked("Confirming term", claims.supported)
         failed = {x for x in again if not tester.compare(firm, x).passes(critical(x))}
         if failed <= flattered:
             return claims

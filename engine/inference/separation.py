@@ -14,7 +14,7 @@ from engine.inference.regression import Regression, likeliest_values
 from engine.runtime.arrays import Floats, Ints
 
 _DECIMALS = 7
-_NO_DISTANCE = 1e-5
+_NO_DISTANCE, _CLEARLY_OUTSIDE = 1e-5, 1e-2
 
 
 class Limit:
@@ -26,12 +26,23 @@ class Limit:
         contrasts = (design[rows, states] - design[rows, fitted.argmax(axis=1)[rows]]) @ directions
         self._vanishing = _distinct(contrasts)[0]
         self._verdicts = dict.fromkeys((each.tobytes() for each in self._vanishing), True)
+        self._faces = np.empty((0, directions.shape[1]))
         self._heading = np.zeros(directions.shape[1])
         if len(rows):
             self._heading = likeliest_values(design, regression.counts, solved.values) @ directions
 
     def shares(self, logs: Floats, drift: Floats) -> Floats:
-        """Each row's shares, from the determined part of their logs. NaN if the limits differ."""
+        """Each row's shares, from the determined part of their logs. NaN if the limits differ.
+
+        They are for a mean, so once each state has a NaN, the rows that are left get NaN too.
+        """
+        found, done = np.full(logs.shape, np.nan), 0
+        while done < len(logs) and not np.isnan(found[:done]).any(axis=0).all():
+            rows = slice(done, done := 8 * done + 1)
+            found[rows] = self._shares(logs[rows], drift[rows])
+        return found
+
+    def _shares(self, logs: Floats, drift: Floats) -> Floats:
         leaders = (drift @ self._heading).argmax(axis=1)
         contrasts = drift - drift[np.arange(len(drift)), leaders][:, None]
         behind = np.abs(contrasts).max(axis=2, initial=0) > _NO_DISTANCE
@@ -44,10 +55,17 @@ class Limit:
 
     def _vanishes(self, contrast: Floats) -> bool:
         if (key := contrast.tobytes()) not in self._verdicts:
-            cone = self._vanishing.T
-            distance = nnls(cone, contrast, maxiter=30 * cone.shape[1])[1] if cone.size else np.inf
-            self._verdicts[key] = bool(distance < _NO_DISTANCE)
+            is_outside = not self._vanishing.size or (self._faces @ contrast > _NO_DISTANCE).any()
+            self._verdicts[key] = not is_outside and self._is_in_cone(contrast)
         return self._verdicts[key]
+
+    def _is_in_cone(self, contrast: Floats) -> bool:
+        """A contrast that is not shows a plane with the cone behind it, which rules out others."""
+        cone = self._vanishing.T
+        weights, distance = nnls(cone, contrast, maxiter=30 * cone.shape[1])
+        if distance > _CLEARLY_OUTSIDE:
+            self._faces = np.vstack([self._faces, (contrast - cone @ weights) / distance])
+        return bool(distance < _NO_DISTANCE)
 
 
 def _distinct(contrasts: Floats) -> tuple[Floats, Ints]:

@@ -31,13 +31,15 @@ class CliqueTree(NamedTuple):
     """A model's structure and observed margins. `cliques` lists parents before their children.
 
     The i-th component's slots are `bounds[i]:bounds[i + 1]`. `observed` has the weight of each slot
-    of a component or of the root's separator.
+    of a component or of the root's separator. The passes count their `visits` to links, which a
+    search holds to its allowance of work.
     """
 
     cliques: Ints
     links: Ids
     bounds: Ints
     observed: Floats
+    visits: Ints
 
 
 @kernel
@@ -53,6 +55,7 @@ def tilt(tree: CliqueTree, fit: Floats, factors: Floats, tilted: Floats) -> floa
     Returns the log normalising constant, summed over the cases.
     """
     links = tree.links
+    tree.visits[0] += len(links)
     factors[tree.bounds[-1] :] = 0.0
     log_scale = 0.0
     for clique in range(len(tree.cliques) - 1, -1, -1):
@@ -83,6 +86,7 @@ def tilt(tree: CliqueTree, fit: Floats, factors: Floats, tilted: Floats) -> floa
 def distribute(tree: CliqueTree, fit: Floats, fitted: Floats, variances: Floats) -> None:
     """The distribute pass: find each slot's fitted weight and (roughly) its variance."""
     links = tree.links
+    tree.visits[0] += len(links)
     for slot in range(len(fitted)):
         fitted[slot] = tree.observed[slot] if slot >= tree.bounds[-1] else 0.0
         variances[slot] = 0.0
@@ -113,6 +117,7 @@ def hessian_product(
     The separators' part of `direction`, and `scores`, are scratch space.
     """
     links = tree.links
+    tree.visits[0] += 2 * len(links)
     direction[tree.bounds[-1] :] = 0.0
     for clique in range(len(tree.cliques) - 1, -1, -1):
         first, cells, first_link, width, _, _ = tree.cliques[clique]

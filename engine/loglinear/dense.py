@@ -150,6 +150,7 @@ def _newton(
             return gain, True
         if factor is None or gap > _FAST * last_gap:
             information = hessian.at(fit)
+            tree.visits[0] += len(tree.links) * len(tree.bounds) // 2 + len(free) ** 3 // 30
             information[np.diag_indices(len(free))] += hessian.ridge * information.diagonal().max()
             factor, failed = lapack.dpotrf(information)
             if failed:

@@ -20,6 +20,8 @@ from engine.runtime import limits
 from engine.runtime.arrays import Floats, Ids, Ints
 from engine.runtime.threads import spread
 
+_PASSES_OF_LAYOUT = 10  # over a fit's links, which take as long as laying them out
+
 
 @dataclass(frozen=True, eq=False)
 class DirectedFit:
@@ -34,6 +36,7 @@ class DirectedFit:
     probabilities: Floats
     entropy: float
     converged: bool
+    visits: int = 0
 
 
 def fit_too_large(name: str, links: int) -> TooLargeError:
@@ -85,7 +88,8 @@ class DirectedFitter:
         cells = number_parts(sample, examples, *packed(unfitted + fitted))
         tree = logistic_tree(cells, np.full(len(model), -1), counts)
         entropy, converged = fit_logistic(tree, counts, fit, len(unfitted), self.accuracy)
-        return DirectedFit(model, examples, counts, fit, entropy, converged)
+        visits = int(tree.visits[0]) + _PASSES_OF_LAYOUT * len(tree.links)
+        return DirectedFit(model, examples, counts, fit, entropy, converged, visits)
 
     def extensions(self, predictors: int, ivs: Sequence[int]) -> Iterator[Floats]:
         """In batches, H(DV | the predictors and one more IV) for each of the IVs."""

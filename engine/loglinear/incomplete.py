@@ -85,7 +85,7 @@ class IncompleteFitter:
         self.possible, self.margins, self.accuracy = possible, margins, accuracy
         table, weights = margins.table(possible.system.free)
         self.counts = np.append(weights, 0.0)[possible.cells.places_in(table, margins.widths)]
-        self.links = 0
+        self.visits = 0
         self._entropies: dict[StateModel, Entropy] = {}
 
     def entropy(self, model: StateModel) -> Entropy:
@@ -99,10 +99,12 @@ class IncompleteFitter:
         links = np.column_stack([whole, *map(np.add, bounds, slots)]).astype(np.int32)
         observed = np.bincount(links.ravel(), self.counts.repeat(links.shape[1])).astype(float)
         clique = [0, len(links), 0, links.shape[1], bounds[-1], len(observed)]
-        tree = CliqueTree(np.array([clique]), links.ravel(), bounds, observed)
+        tree = CliqueTree(
+            np.array([clique]), links.ravel(), bounds, observed, np.zeros(1, np.int64)
+        )
         shares = np.full(len(links), 1 / len(links))
         converged = fit_table(tree, self.counts, shares, len(slots), self.accuracy)
-        self.links += links.size
+        self.visits += int(tree.visits[0])
         self._entropies[model] = Entropy(cross_entropy(self.counts[None], shares[None]), converged)
         return shares, self._entropies[model]
 

@@ -114,7 +114,7 @@ class Layout:
         observed = np.zeros(separators[-1][1])
         observed[: bounds[-1] + 1] = np.concatenate([*weights, [weights[0].sum()]])
         flat = np.concatenate([np.array(clique_links).T.ravel() for clique_links in links])
-        return CliqueTree(np.array(layout), flat, np.array(bounds), observed)
+        return CliqueTree(np.array(layout), flat, np.array(bounds), observed, np.zeros(1, np.int64))
 
     def counts(self, clique: int) -> Floats:
         """The observed count in each cell of the clique with this index."""

@@ -89,4 +89,4 @@ def logistic_tree(cells: Ids, targets: Ints, counts: Floats) -> CliqueTree:
             for link in range(width):
                 observed[links[group, state, link]] += counts[group, state]
     cliques = np.array([[0, groups * outcomes, 0, width, slots[-1], len(observed)]])
-    return CliqueTree(cliques, links.reshape(links.size), slots, observed)
+    return CliqueTree(cliques, links.reshape(links.size), slots, observed, np.zeros(1, np.int64))

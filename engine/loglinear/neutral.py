@@ -26,7 +26,7 @@ from engine.runtime.threads import each
 
 _CELLS_WORTH_KEEPING = 5000
 _LOOPS_KEPT = 100
-_LINKS_PER_LAYOUT = 100  # whose fitting takes as long as laying out one component
+_VISITS_PER_LAYOUT = 40_000  # which take as long as laying out one component
 
 Loop = tuple[Component, ...]
 Table = tuple[Cells, Floats]
@@ -42,7 +42,7 @@ class NeutralFitter:
         self.margins = margins
         self.accuracy = accuracy
         self._loops: dict[Loop, Entropy] = {}
-        self._links: dict[Loop, int] = {}
+        self._visits: dict[Loop, int] = {}
         self._small_table = cache(margins.table)
         self._loop_tables: dict[Loop, list[Table]] = {}
         self._pieces = Pieces()
@@ -50,7 +50,7 @@ class NeutralFitter:
     @property
     def work(self) -> float:
         """The share of an open-ended search's limit that the loops fitted so far have used."""
-        return sum(self._links.values()) / limits.LINKS_UNASKED
+        return sum(self._visits.values()) / limits.VISITS_UNASKED
 
     def entropies(self, models: Iterable[Structure]) -> list[Entropy]:
         return self._entropies([decompose(model) for model in models])
@@ -131,7 +131,6 @@ class NeutralFitter:
     def _solve(self, loop: Loop) -> tuple[Layout, CliqueTree, Floats, Entropy]:
         layout = Layout(self.margins, cache(self._table), loop, self._pieces)
         tree = layout.tree()
-        self._links[loop] = len(tree.links) + _LINKS_PER_LAYOUT * len(loop)
         fit, components = np.ones(tree.cliques[:, CELLS].sum()), len(tree.bounds) - 1
         uniform = -tilt(tree, fit, np.ones(len(tree.observed)), fit)
         if len(layout.cells) == 1:
@@ -141,6 +140,7 @@ class NeutralFitter:
         else:
             gain, converged = solve(tree, fit, components, self.accuracy)
             bits = -(uniform + gain) / (self.margins.total * math.log(2))
+        self._visits[loop] = int(tree.visits[0]) + _VISITS_PER_LAYOUT * len(loop)
         return layout, tree, fit, Entropy(bits, converged)
 
 

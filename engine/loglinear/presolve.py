@@ -28,7 +28,7 @@ def fit_table(
     if free.all():
         return solve_with_warm_start(tree, fit, unfitted, accuracy)
     fields, core_fit = _core(tree, counts, fit, free)
-    core = CliqueTree(*fields)
+    core = CliqueTree(*fields, tree.visits)
     converged = not len(core_fit) or solve_with_warm_start(core, core_fit, unfitted, accuracy)
     _postsolve(tree, counts, free, core, core_fit, fit)
     return converged

@@ -61,6 +61,10 @@ def cache_folder() -> Path:
     return folder
 
 
+def is_compiled() -> bool:
+    return (cache_folder() / "complete").exists()
+
+
 def is_cache_shared() -> bool:
     return not cache_folder().name.startswith(_TEMPORARY)
 

@@ -69,7 +69,7 @@ _watch: ContextVar[_Watch | None] = ContextVar("watch", default=None)
 
 @contextmanager
 def watched(on_progress: OnProgress, stage: Progress) -> Iterator[OnProgress]:
-    """Let `counted` tell this callback, as of the `stage` or any later one told to that yielded."""
+    """Let `tracked` tell this callback, as of the `stage` or any later one told to that yielded."""
     if isinstance(on_progress, _Watch):
         yield on_progress
         return
@@ -81,7 +81,7 @@ def watched(on_progress: OnProgress, stage: Progress) -> Iterator[OnProgress]:
         _watch.reset(outer)
 
 
-def counted(label: str, items: Iterable[Item], count: int = 0) -> Iterator[Item]:
+def tracked(label: str, items: Iterable[Item], count: int = 0) -> Iterator[Item]:
     """Yield the items, and if they are slow tell whoever watches this thread which is at hand."""
     if not (watch := _watch.get()):
         yield from items

@@ -11,7 +11,7 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import TypeVar
 
-from engine.runtime.progress import counted
+from engine.runtime.progress import tracked
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -68,7 +68,7 @@ def spread(
         helper.start()
     try:
         ready: dict[int, Future[Outcome]] = {}
-        for start in counted("Step", starts):
+        for start in tracked("Step", starts):
             while start not in ready:
                 run_batches(1 if finished.empty() else 0)
                 ready.update([finished.get()])
@@ -92,5 +92,5 @@ def each_column(
 ) -> Iterator[Outcome]:
     """As `each`, for NumPy's work on columns. On short ones, threads just fight for the lock."""
     if rows < _ROWS_FOR_THREADS:
-        return map(work, counted("Step", items))
+        return map(work, tracked("Step", items))
     return each(work, items, steps_per_row * rows)

@@ -23,11 +23,11 @@ class DirectedScorer(Scorer[Structure, Neighbourhood[Any]]):
         self._fitter = fitter
         self._classifier = classifier
         self._by_percent_correct = by_percent_correct
-        self._links: dict[Structure, int] = {}  # not one total, since threads add to it
+        self._visits = set[tuple[Structure, int]]()  # not one total, since threads add to it
 
     @property
     def _own_work(self) -> float:
-        return sum(self._links.values()) / limits.DIRECTED_LINKS_UNASKED
+        return sum(visits for _, visits in self._visits) / limits.VISITS_UNASKED
 
     def fit(self, models: list[Structure]) -> list[Fitted[Structure]]:
         def work(model: Structure) -> Fitted[Structure]:
@@ -85,7 +85,7 @@ class DirectedScorer(Scorer[Structure, Neighbourhood[Any]]):
 
     def _noted(self, fit: DirectedFit) -> DirectedFit:
         if len(fit.model) > 1:
-            self._links[fit.model] = fit.counts.size * len(fit.model)
+            self._visits.add((fit.model, fit.visits))
         if not fit.converged:
             self.unconverged.add(fit.model)
         return fit

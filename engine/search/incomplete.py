@@ -54,7 +54,7 @@ class IncompleteScorer(Scorer[Structure, Neighbourhood[Any]]):
 
     @property
     def _own_work(self) -> float:
-        return self._fitter.links / limits.INCOMPLETE_LINKS_UNASKED
+        return self._fitter.visits / limits.VISITS_UNASKED
 
     def fit(self, models: list[Structure]) -> list[Fitted[Structure]]:
         system = self.margins.system

@@ -8,7 +8,7 @@ from engine.loglinear.classification import Hits
 from engine.search.beam import Beam
 from engine.search.scoring import Fitted
 from engine.search.screening import Chosen
-from engine.search.thorough import COSTLY
+from engine.search.thorough import WORTH_LISTING
 
 
 def plain_level(beam: Beam) -> Callable[[], dict[str, Any]]:
@@ -34,7 +34,7 @@ def resume(beam: Beam, levels: Sequence[dict[str, Any]]) -> None:
     kept. So it resumes only if none has counted, or the allowance is spent anyway.
     """
     plan, of_plain = beam.plan, beam.plan.family.of_plain
-    if not levels or (plan.thorough and 0 < levels[-1]["work"] <= max(plan.effort, COSTLY)):
+    if not levels or (plan.thorough and 0 < levels[-1]["work"] <= max(plan.effort, WORTH_LISTING)):
         return
     for level in levels:
         chosen = [

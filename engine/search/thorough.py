@@ -20,6 +20,7 @@ from engine.search.structure_screening import StructureScreening
 
 MOST_ENUMERATED = 200
 COSTLY = 0.02  # of a scorer's work, past which a directed search takes the cheapest way up
+WORTH_LISTING = 0.2  # of that work, past which a beam that no longer gains stops early
 _MOST_ROWS_ENUMERATED = 20_000_000  # over all those models
 _SWAPS = 6  # drops, the least harmful, after each of which the best step up is tried
 _MOST_SWAPPED, _MOST_SWAPPED_IN_LOOPS = 60, 10  # variables of a neutral system

@@ -70,8 +70,10 @@ def _as_flags(option: str, value: Any) -> str:
 
 
 def _compile_if_needed() -> None:
-    from engine.analyses.warm_up import is_compiled, warm_up
+    from engine.runtime.compiled import is_compiled
 
     if not is_compiled():
+        from engine.analyses.warm_up import warm_up
+
         print("Compiling the kernels, once. This takes a minute or two.", file=sys.stderr)
         warm_up()

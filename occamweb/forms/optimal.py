@@ -39,7 +39,17 @@ class CtaForm(AnalysisForm):
         IN_SIGHT: [Fieldset(["attributes", "categorical", "min_leaf"])],
         "More settings": [
             Fieldset(
-                ["growth", "prune", "max_depth", "ordered", "event", "alpha", "shuffles", "stable"]
+                [
+                    "growth",
+                    "prune",
+                    "max_depth",
+                    "ordered",
+                    "event",
+                    "alpha",
+                    "shuffles",
+                    "effort",
+                    "stable",
+                ]
             )
         ],
     }

@@ -89,7 +89,7 @@ def test_of_those_that_warm_up_together_one_compiles(folder, monkeypatch):
     start, loading, found = threading.Barrier(4), threading.Barrier(3, timeout=30), []
 
     def call_every_kernel():
-        if warm := warm_up.is_compiled():
+        if warm := compiled.is_compiled():
             loading.wait()
         found.append(warm)
 

@@ -1,7 +1,7 @@
 import pytest
 
 from engine.runtime import progress
-from engine.runtime.progress import Progress, counted, watched
+from engine.runtime.progress import Progress, tracked, watched
 from engine.runtime.threads import each
 
 
@@ -14,19 +14,19 @@ def told(monkeypatch):
 
 
 def test_slow_steps_are_told_as_part_of_their_stage(told):
-    assert list(counted("Term", "xy")) == ["x", "y"]
+    assert list(tracked("Term", "xy")) == ["x", "y"]
     assert told == [
         Progress("Fitting", 0.5, (("Model", "AB"), ("Term", f"{step} of 2"))) for step in (1, 2)
     ]
 
 
 def test_work_on_threads_keeps_the_outer_count_coming(told):
-    for _ in counted("Term", "xy"):
+    for _ in tracked("Term", "xy"):
         assert list(each(abs, [-1, -2], 10**9)) == [1, 2]
     assert [x.facts[-1] for x in told] == [("Term", "1 of 2")] * 3 + [("Term", "2 of 2")] * 3
 
 
 def test_a_loop_left_early_is_no_longer_told(told):
-    next(counted("Term", "xy"))
-    list(counted("Imputation", "yz"))
+    next(tracked("Term", "xy"))
+    list(tracked("Imputation", "yz"))
     assert told[-1].facts[-1] == ("Imputation", "2 of 2")

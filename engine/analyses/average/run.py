@@ -222,6 +222,8 @@ class _Run:
         for spent in score_around(self.evaluations, lambda: self.kept().models, budget):
             facts = (("New models", f"{spent:,}"),)
             self._on_progress(Progress("Completing the window", spent / budget, facts, before))
+            if not self._options.complete_window and self.evaluations.scorer.work > 1:
+                break
         old, new = before.kept.inclusion, self.kept().inclusion
         changes = {r: abs(new.get(r, 0.0) - old.get(r, 0.0)) for r in sorted({*old, *new})}
         changed = max(changes, key=lambda relation: round(changes[relation], 9))

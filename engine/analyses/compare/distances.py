@@ -21,6 +21,7 @@ from engine.loglinear.neutral import NeutralFitter
 from engine.loglinear.solver import Accuracy
 from engine.runtime import limits
 from engine.runtime.arrays import Floats, Ids
+from engine.runtime.progress import tracked
 
 _DECIMALS = 12  # so that equal fits are at distance 0
 
@@ -98,7 +99,7 @@ class _DirectedFit:
         cells = self.side.adopt(file.cells, file.side)
         fitted = sum(
             share * predictions(self._fitter, self._fit, within)
-            for share, within in self._in_each_group(cells)
+            for share, within in tracked("Group", self._in_each_group(cells))
         )
         dv = self.side.system.variables[self._dv]
         order = sorted(range(len(dv.labels)), key=dv.labels.__getitem__)

@@ -16,6 +16,7 @@ from engine.runtime.arrays import Floats, Ints
 from engine.runtime.threads import each
 
 _STEPS_PER_VALUE = 200  # of one row and one attribute, in growing a branch
+_STEPS_UNASKED, _LONG = 7_000_000_000, 20_000  # past so many rows, the allowance grows with them
 
 
 class Subtree(NamedTuple):
@@ -42,11 +43,15 @@ class Subtree(NamedTuple):
 
 
 class Grown(NamedTuple):
-    """The best tree under the roots `done`, which is a lone leaf if there is none."""
+    """The best tree under the roots `done`, which is a lone leaf if there is none.
+
+    It is `cut_short` if the allowance of work ran out before the other roots.
+    """
 
     tree: Subtree
     done: int
     roots: int
+    cut_short: bool = False
 
 
 class Grower:
@@ -59,6 +64,7 @@ class Grower:
         rows, greedy = self._sample.rows, self._options.growth == "greedy"
         best = self._leaf(rows, int(np.argmax(self._leaf(rows, 0).counts)))
         roots = list(islice(self._splitter.eligible(rows), 1 if greedy else None))
+        allowance = self._options.effort * _STEPS_UNASKED * max(1, len(rows) / _LONG)
         yield Grown(best, 0, len(roots))
         for done, root in enumerate(roots, 1):
             tree = self._pruned(
@@ -68,7 +74,10 @@ class Grower:
             )
             if tree.split and (not best.split or _merit(tree) > _merit(best)):
                 best = tree
-            yield Grown(best, done, len(roots))
+            cut_short = done < len(roots) and self._splitter.steps > allowance
+            yield Grown(best, done, len(roots), cut_short)
+            if cut_short:
+                return
 
     def _enumerated(self, root: Split, predicts: int) -> Subtree:
         """The best tree under this root, trying a leaf and every eligible split on each side."""

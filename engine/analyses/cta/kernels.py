@@ -31,7 +31,10 @@ class Cases(NamedTuple):
 
 
 class Demands(NamedTuple):
-    """What a split must meet, and how its p is found. A p under `surely_enough` meets any limit."""
+    """What a split must meet, and how its p is found. A p under `surely_enough` meets any limit.
+
+    `shuffled` counts the rows of all the tables that are shuffled.
+    """
 
     alpha: float
     surely_enough: float
@@ -39,6 +42,7 @@ class Demands(NamedTuple):
     shuffles: int
     seed: int
     log_factorials: Floats
+    shuffled: Ints
 
 
 @kernel
@@ -133,6 +137,7 @@ def _is_hopeless(table: Ints, ordered: bool, demands: Demands) -> bool:
 def _as_good(table: Ints, ordered: bool, demands: Demands, first: int, stop: int) -> int:
     excess, others, events = _excess(table, ordered)
     scoring, score = _scoring(others, events, ordered), excess + others * events
+    demands.shuffled[0] += (stop - first) * len(table)
     return as_good(table, scoring, score, demands.log_factorials, demands.seed, first, stop)
 
 

@@ -10,8 +10,8 @@ from engine.data.study import Study
 
 def tree_sentences(study: Study, options: CtaOptions) -> Iterator[str]:
     how = (
-        "by trying every eligible attribute at the root and at each of its branches, "
-        "and greedily below"
+        "by trying the eligible attributes at the root, by falling ESS and within a fixed "
+        "allowance of work, all of them at each of its branches, and greedily below"
         if options.growth == "enumerated"
         else "greedily"
     )

@@ -84,6 +84,11 @@ def _answer(result: TreeResult) -> Iterator[str]:
             )
     if not result.complete:
         yield f"Incomplete: only {result.grown.done} of {result.grown.roots} roots were tried."
+    if result.grown.cut_short:
+        yield (
+            f"The enumeration was cut short after the strongest {result.grown.done:,} of "
+            f"{result.grown.roots:,} roots. With more effort it goes on."
+        )
 
 
 def _notices(result: TreeResult) -> Iterator[str]:

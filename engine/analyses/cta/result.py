@@ -65,7 +65,7 @@ class TreeResult(LearnedResult):
 
     @property
     def complete(self) -> bool:
-        return self.grown.done == self.grown.roots
+        return self.grown.done == self.grown.roots or self.grown.cut_short
 
     @cached_property
     def places(self) -> list[Place]:

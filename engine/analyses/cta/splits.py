@@ -16,6 +16,8 @@ from engine.errors import TooLargeError, shorten
 from engine.runtime import limits
 from engine.runtime.arrays import Ints
 
+_STEPS_PER_NODE, _STEPS_PER_ATTRIBUTE, _STEPS_PER_DRAW = 30_000, 50, 50
+
 
 @dataclass(frozen=True, eq=False)
 class Split:
@@ -62,17 +64,29 @@ class Splitter:
             int(options.shuffles),
             sample.data.seed % 2**63,
             log_factorials(),
+            np.zeros(1, np.int64),
         )
         self._best: dict[bytes, Split | None] = {}
+        self._steps: dict[bytes, int] = {}  # by node, since two threads may fit the same one
+
+    @property
+    def steps(self) -> int:
+        """Roughly the steps of kernels' inner loops that the best splits have taken."""
+        return sum(self._steps.values())
 
     def best(self, rows: Ints) -> Split | None:
         if (key := hashlib.blake2b(rows.tobytes(), digest_size=16).digest()) not in self._best:
-            self._best[key] = next(self.eligible(rows), None)
+            shuffled = np.zeros(1, np.int64)
+            self._best[key] = next(self.eligible(rows, shuffled), None)
+            counting = (len(rows) + _STEPS_PER_ATTRIBUTE) * len(self._attributes)
+            self._steps[key] = _STEPS_PER_NODE + counting + _STEPS_PER_DRAW * int(shuffled[0])
         return self._best[key]
 
-    def eligible(self, rows: Ints) -> Iterator[Split]:
+    def eligible(self, rows: Ints, shuffled: Ints | None = None) -> Iterator[Split]:
         """Yield the splits that qualify, by falling ESS and then in the columns' order."""
         untried, demands = kernels.by_strength(self._cases, rows), self._demands
+        if shuffled is not None:
+            demands = demands._replace(shuffled=shuffled)
         while True:
             place, p, present, table, rule = kernels.first_eligible(
                 self._cases, rows, untried, demands

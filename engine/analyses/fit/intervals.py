@@ -23,10 +23,11 @@ from engine.lattice.sets import members
 from engine.lattice.states.model import Component, StateModel, free_components
 from engine.loglinear.parameters import can_solve
 from engine.runtime.arrays import Floats
-from engine.runtime.progress import counted
+from engine.runtime.progress import tracked
 
 _MOST_CELLS_DRAWN, _MOST_DRAWN = 100, 6
 _WORK_OF_RISKS = 2_000_000_000  # states, times the entries of all the designs
+_COST_OF_SEPARATION = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +102,8 @@ class _Regressions:
                 self._fits(self._model, list(terms), rows.variables, samples.imputed)
             )
         affordable = _WORK_OF_RISKS / (len(fits) * len(rows) * len(terms) * logits * self._outcomes)
+        if fits[0].regression.parameters.undetermined.size:
+            affordable /= _COST_OF_SEPARATION
         return Logistic(
             terms=described(system, terms, self._references),
             outcomes=[state for state in range(self._outcomes) if state != self._baseline],
@@ -149,7 +152,7 @@ class _Regressions:
             return []
         return [
             effects.standardised(fits, x, states[x], self._references[x])
-            for x in counted("Standardising predictor", states)
+            for x in tracked("Standardising predictor", states)
         ]
 
     def _joint_risks(self, fits: Sequence[Logits], affordable: float) -> list[effects.JointRisks]:

@@ -11,7 +11,7 @@ from engine.inference.term_tests import TermTester, without_term
 from engine.lattice.states.model import free_components
 from engine.lattice.states.names import in_order
 from engine.loglinear.neutral import NeutralFitter
-from engine.runtime.progress import counted
+from engine.runtime.progress import tracked
 
 
 class TestedTerms(NamedTuple):
@@ -30,7 +30,7 @@ def tested_terms(
     components, least = family.components(model), family.components(family.least)
     free = free_components(components)
     terms = in_order(system, free if system.directed else [x for x in free if x not in least])
-    compared = (tester.compare(components, term) for term in counted("Testing term", terms))
+    compared = (tester.compare(components, term) for term in tracked("Testing term", terms))
     if system.directed or samples.design or samples.imputed:
         tests = [each.test() for each in compared]
     else:
@@ -41,7 +41,7 @@ def tested_terms(
         tests = [x.test(max(0.0, per_bit * (h - whole))) for x, h in pairs if isinstance(x, Nested)]
     complete = []
     if samples.imputed and samples.complete_cases:
-        again = counted("Testing on complete cases", terms)
+        again = tracked("Testing on complete cases", terms)
         complete = [tester.compare(components, term, samples.imputed).test() for term in again]
     return TestedTerms(tests, claims_of_fit(tester, plan, model, tests), complete)
 

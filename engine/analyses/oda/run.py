@@ -53,6 +53,7 @@ def _analysed(
     testing = sample.testing(options)._replace(
         monte_carlo=options.monte_carlo,
         target=so_far.limit if options.stop_early else None,
+        limit=so_far.limit,
         on_shuffles=note,
     )
     ranking = None

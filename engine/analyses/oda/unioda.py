@@ -25,17 +25,22 @@ SURE = 0.999
 _SHUFFLES_AT_ONCE = 500
 # A large table's shuffles stop once many were as good (Besag and Clifford 1991, Biometrika 78).
 _CELLS_ALWAYS_SHUFFLED, _SHARE_AS_GOOD_TO_STOP = 40, 0.04
+_CELLS_OF_LONG_RUN = 20_000_000
 _LOGS_KEPT = 2**16
 NO_HYPOTHESIS = np.empty(0, np.int64)
 
 
 class Testing(NamedTuple):
-    """How p is found. Shuffling stops once it is `SURE` on which side of any `target` p lies."""
+    """How p is found. Shuffling stops once it is `SURE` on which side of any `target` p lies.
+
+    A long run of shuffles also stops once p is as surely under any `limit` of significance.
+    """
 
     seed: int = DEFAULT_SEED
     shuffles: int = DEFAULT_SHUFFLES
     monte_carlo: bool = False
     target: float | None = None
+    limit: float | None = None
     on_shuffles: Callable[[int], None] | None = None
 
 
@@ -163,6 +168,9 @@ class UniOda:
                 if testing.on_shuffles:
                     testing.on_shuffles(done)
                 if testing.target and not 1 - SURE < so_far.confidence(testing.target) < SURE:
+                    break
+                is_long = done * self.table.size > _CELLS_OF_LONG_RUN
+                if is_long and testing.limit and so_far.confidence(testing.limit) >= SURE:
                     break
                 is_costly = done * self.table.size > _CELLS_ALWAYS_SHUFFLED * testing.shuffles
                 if is_costly and good >= _SHARE_AS_GOOD_TO_STOP * testing.shuffles:

@@ -101,7 +101,7 @@ BEAM = partial(
 EFFORT = partial(
     option,
     label="Effort",
-    help="A thorough search among loops is cut short after ten seconds' work or so. This "
+    help="A thorough search among loops is cut short after several seconds' work. This "
     "multiplies that allowance.",
     bounds=Interval(gt=0, le=MOST_EFFORT),
 )

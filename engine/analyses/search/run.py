@@ -23,7 +23,7 @@ from engine.search.incomplete import Incomplete
 from engine.search.levels import Covered
 from engine.search.resuming import plain_level, resume
 from engine.search.scorers import scorer_for
-from engine.search.thorough import COSTLY, Climb
+from engine.search.thorough import COSTLY, WORTH_LISTING, Climb
 
 _SHARE_OF_BEAM = 0.3  # of a thorough search's progress
 _MOST_IN_LONG_BEAM = 10  # variables of a neutral system
@@ -115,7 +115,7 @@ def run_plan(
         tried = "Models tried", f"{so_far.models_tried + done:,}"
         on_progress(Progress(stage, fraction, (tried, best), so_far if finished else None))
 
-    while beam.kept and (len(beam.levels) < plan.levels or _goes_on(beam)):
+    while beam.kept and _goes_on(beam):
         best = ("", "") if on_progress is unwatched else facts(0)[1]
         in_level = partial(announce, result(complete=False), best)
         in_level(0, 1)
@@ -125,7 +125,8 @@ def run_plan(
     if not plan.thorough:
         return result(complete=True)
     if plan.family.state_based:
-        return result(True, Covered(len(beam.levels), not beam.kept or beam.best not in beam.kept))
+        settled = beam.best not in beam.kept and beam.scorer.work <= plan.effort
+        return result(True, Covered(len(beam.levels), settled))
     climb, so_far, fraction = Climb(beam), result(complete=False), share
     shown = () if on_progress is unwatched else facts(so_far.models_tried)
     for stage, done in climb.run():
@@ -139,8 +140,16 @@ def run_plan(
 
 
 def _goes_on(beam: Beam) -> bool:
-    """Whether a thorough search's last level was its best. Many variables are left to the climb."""
+    """Whether the beam takes another level. Past its levels, a thorough search's must still gain.
+
+    Many variables, and costly fits, are left to the climb.
+    """
     plan = beam.plan
+    if len(beam.levels) < plan.levels:
+        if not plan.thorough or plan.family.state_based or not (work := beam.scorer.work):
+            return True
+        gains = beam.best in beam.kept and work <= plan.effort
+        return gains or (work <= WORTH_LISTING and not _is_hopeless(beam))
     is_wide = not plan.family.state_based and not plan.system.directed
     is_wide = is_wide and len(plan.system.variables) > _MOST_IN_LONG_BEAM
     if not plan.thorough or is_wide or len(beam.levels) >= limits.LEVELS_UNASKED:
@@ -148,3 +157,10 @@ def _goes_on(beam: Beam) -> bool:
     climb_is_cheaper = plan.system.directed and not plan.family.state_based
     most_work = COSTLY if climb_is_cheaper else plan.effort
     return beam.best in beam.kept and beam.scorer.work <= most_work
+
+
+def _is_hopeless(beam: Beam) -> bool:
+    """Whether the models kept are large, and not even a perfect fit would pay for their DF."""
+    scale, df = beam.scale, min(each.df for each in beam.kept)
+    at_best = scale.exactly(beam.plan.sort_by, scale.top_entropy, df)
+    return df - scale.bottom_df > limits.PARAMETERS and at_best < beam.merit(beam.best)

@@ -22,12 +22,12 @@ def dv_states(system: System) -> int:
     return outcomes if outcomes > 2 else 1
 
 
-def counts_by_order(system: System) -> list[int]:
-    """The K-th is the number of components that name K variables besides the DV."""
+def counts_by_order(system: System, order: int) -> list[int]:
+    """The K-th is the number of components that name K variables besides the DV, up to `order`."""
     counts = [1]
     for place in members(system.free):
         k = system.cardinalities[place]
-        counts = [a + k * b for a, b in zip([*counts, 0], [0, *counts], strict=True)]
+        counts = [a + k * b for a, b in zip([*counts, 0], [0, *counts], strict=True)][: order + 1]
     least = 2 - system.outcome.bit_count()  # a component has two variables or more
     return [count * dv_states(system) if k >= least else 0 for k, count in enumerate(counts)]
 

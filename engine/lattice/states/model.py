@@ -85,5 +85,6 @@ class Items:
 def adjusted(system: System, model: StateModel) -> StateModel:
     """The model with the system's adjustment, in place of any components that lie within that."""
     parts = [part | system.outcome for part in system.adjustment]
-    rest = [x for x in model if x in bottom(system) or not within_any(x.variables, parts)]
+    base = bottom(system)
+    rest = [x for x in model if x in base or not within_any(x.variables, parts)]
     return frozenset(rest).union(Component(x) for x in parts if all(x & ~c.whole for c in rest))

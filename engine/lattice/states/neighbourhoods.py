@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 StateMove = int | StateModel
 """The number of an elementary component to add, or else the neighbour itself."""
 
+_VAST_ORDER = 256  # whose components alone are too many to give as a number
 _NONE: Ints = np.empty(0, np.int64)
 
 
@@ -182,12 +183,12 @@ class StateNeighbourhood(ABC):
             yield span, end
 
     def _check_count(self) -> None:
-        limit, counts = self._most, counts_by_order(self._system)
+        limit, counts = self._most, counts_by_order(self._system, min(self._order, _VAST_ORDER))
         count = sum(counts[: self._order + 1])
         if count <= limit:
             return
         cause = f"A step has {counted(count)} components to try, and the limit is {limit:,}. "
-        order = max(order for order in range(self._order) if sum(counts[: order + 1]) <= limit)
+        order = max(order for order in range(len(counts)) if sum(counts[: order + 1]) <= limit)
         if not (fewer := sum(counts[: order + 1])):
             raise TooLargeError(cause + "Skip some variables with type 0, or merge their states.")
         raise TooLargeError(

@@ -11,6 +11,7 @@ A monomial is a number, with a digit for each variable: 0 if it lacks the variab
 
 import math
 import random
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
@@ -77,12 +78,14 @@ class Spans:
 
     def pins(self, monomial: int) -> Iterator[tuple[int, int]]:
         """The indicators whose product this is."""
-        for place, k in enumerate(self.system.cardinalities):
-            monomial, digit = divmod(monomial, k)
-            if digit:
-                yield place, (self.references[place] + digit) % k
-            if not monomial:
-                return
+        found = []
+        while monomial:
+            place = bisect_right(self._strides, monomial) - 1
+            digit, monomial = divmod(monomial, self._strides[place])
+            found.append(
+                (place, (self.references[place] + digit) % self.system.cardinalities[place])
+            )
+        return reversed(found)
 
     def _row_at_point(self, basis: Basis, pivot: int) -> int:
         value = self._point(1, pivot)

@@ -6,7 +6,8 @@ and the new one (Csiszár 1975, Ann. Probab. 3), so any such distribution gives 
 Sort the cells into classes in which the model treats the component's target alike. Within each
 class, move some of the target state into the component, and as much out of the rest of the class.
 No class's totals change, so the model's constraints still hold. Each class is then a two-by-two
-table, and the bound is the sum of their divergences. It is infinite if they lack the room.
+table, and the bound is the sum of their divergences. If they lack the room it is vast, and
+the vaster the further the component's cell is from its fit, so that the likeliest are tried first.
 """
 
 from typing import NamedTuple
@@ -19,6 +20,7 @@ from engine.runtime.compiled import kernel
 
 _NOISE = 1e-11  # of the total weight; fits stop ten times closer than this
 _NO_GAIN = 2e-8  # cases; moving so few changes no score by as much as a tie allows
+_UNBOUNDED = 1e100
 
 # The columns of a class's two-by-two table: inside or outside the component's cell, and in the
 # target state or another. Moving weight from the odd columns to the even ones keeps its margins.
@@ -90,6 +92,10 @@ def gain_bounds(classes: Classes, scopes: Ints, outcomes: int, observed: Floats)
                     entry, used = earlier[entry], used + 1
                 fits = abs(excess) <= min(noise, _NO_GAIN)
                 bounds[number] = 0.0 if fits else _divergence(tables, used, excess, noise)
+                if bounds[number] == np.inf:
+                    expected = max(observed[number] - excess, noise)
+                    deviance = observed[number] * np.log(max(observed[number], noise) / expected)
+                    bounds[number] = _UNBOUNDED * (1 + max(0.0, deviance - excess))
                 number += 1
     return bounds
 

@@ -18,6 +18,7 @@ from engine.search.screening import Chosen, Screening, screen
 from engine.search.states.scoring import StateScorer
 
 _LARGEST_BATCH = 128
+_FITS_ONCE_SPENT = 12  # for each parent, of its most promising additions
 
 
 class _Contender(NamedTuple):
@@ -77,6 +78,8 @@ class StateScreening(Screening[StateLattice, StateScorer]):
             return bool(observer and observer.wants(np.array([least_entropy(at)]), [df])[0])
 
         def could_matter(at: int) -> bool:
+            if len(fitted) >= _FITS_ONCE_SPENT and self._is_spent:
+                return False
             return (
                 not screened
                 or self._could_enter(self._merit(least_entropy(at), df))
@@ -100,6 +103,11 @@ class StateScreening(Screening[StateLattice, StateScorer]):
             for key in sorted(tied - fitted):
                 self._consider(parent.entropy, df, [own.parent], partial(forms, key))
         self._advance(own.distinct - len(fitted))
+
+    @property
+    def _is_spent(self) -> bool:
+        """Whether a thorough search has used its allowance, and so is cut short."""
+        return self.plan.thorough and self.scorer.work > self.plan.effort
 
     def _first_by_name(self, own: Additions, places: Ints) -> set[int]:
         """Of additions that all tie, the keys of those whose names could win the tie."""

@@ -198,7 +198,7 @@ def test_the_queue_of_a_width_of_one_chooses_and_counts_as_the_beam_does(seed, m
 
 
 def test_a_costly_search_jumps_before_its_effort_is_spent(monkeypatch):
-    monkeypatch.setattr(limits, "DIRECTED_LINKS_UNASKED", 1)
+    monkeypatch.setattr(limits, "VISITS_UNASKED", 1)
     frame, causes = planted(100, 2, effect=0.2)
     assert occam.search(occam.read(frame, dv="y"), models="all").supported == [causes]
 
@@ -210,3 +210,20 @@ def test_the_time_left_follows_the_recent_pace():
     assert estimates[-1] == pytest.approx(50)
     assert pace.seconds_left(0.5, 30.3) == pytest.approx(40)
     assert pace.seconds_left(0.5, 80) is None
+
+
+def test_a_state_based_search_that_has_spent_its_effort_fits_the_likeliest_and_says_so():
+    rng = np.random.default_rng(0)
+    a, b, c = rng.integers(0, 4, (3, 150))
+    frame = pandas.DataFrame({"a": a, "b": b, "c": c, "d": a // 2, "e": (a == 0) & (b < 2)})
+    whole, short = (occam.sb_search(occam.read(frame), effort=x) for x in (100, 1e-9))
+    assert short.summary[0].endswith("The search was cut short.")
+    assert short.best().bic > 0.95 * whole.best().bic
+
+
+def test_a_thorough_beam_leaves_large_models_that_could_never_pay_for_their_df():
+    codes = np.random.default_rng(0).integers(0, [800] * 6 + [2], (4000, 7))
+    frame = pandas.DataFrame(codes, columns=list("abcdefy")).map("s{}".format)
+    result = occam.search(occam.read(frame, dv="y", keep=list("abcdef")), models="all")
+    assert result.best().name == "IV:Z"
+    assert max(row.level for row in result.models) == 3
