@@ -32,7 +32,7 @@ Rows = Iterator[list[str]]
 
 
 def speed(works: list[Workload], folder: Path) -> Rows:
-    yield ["Work", "Models", "Time", "Memory", "Against OCCAM", "Goal", "Threads' gain", "Floor"]
+    yield ["Work", "Models", "Time", "Memory", "Threads' gain", "Floor"]
     for work in works:
         file = work.shape.file(folder)
         ours = measure(work, file)
@@ -40,15 +40,13 @@ def speed(works: list[Workload], folder: Path) -> Rows:
             work.name,
             f"{ours.models:,}",
             *_costs(ours),
-            f"{work.occam_seconds / ours.seconds:,.0f}×" if work.occam_seconds else "",
-            f"{work.goal:,}×" if work.occam_seconds else f"{work.goal} s",
             f"{ours.seconds_alone / ours.seconds:.1f}×",
             _time(floor(work, file, ours.models)) if work.columns_read else "",
         ]
 
 
 def calibration(works: list[Workload], folder: Path) -> Rows:
-    yield ["Simulation", "Share of runs", "Goal"]
+    yield ["Simulation", "Share of runs", "Should be"]
     for simulation in simulations.SIMULATIONS:
         yield [simulation.name, f"{simulation.share():.1%}", simulation.goal]
 
@@ -80,9 +78,9 @@ def peer(works: list[Workload], folder: Path) -> Rows:
 
 
 def spreadsheet(_: list[Workload], folder: Path) -> Rows:
-    yield ["Work", "Time", "Against", "Its time", "Ratio", "Goal"]
-    for work, ours, rival, theirs, goal in spreadsheets.comparisons(folder):
-        yield [work, _time(ours), rival, _time(theirs), f"{ours / theirs:.1f}×", f"{goal}×"]
+    yield ["Work", "Time", "Against", "Its time", "Ratio"]
+    for work, ours, rival, theirs in spreadsheets.comparisons(folder):
+        yield [work, _time(ours), rival, _time(theirs), f"{ours / theirs:.1f}×"]
 
 
 def bma(_: list[Workload], folder: Path) -> Rows:
@@ -165,12 +163,12 @@ def networks(_: list[Workload], folder: Path) -> Rows:
 
 
 def genotypes(_: list[Workload], folder: Path) -> Rows:
-    yield ["Scan", "Time", "Memory", "PLINK's time", "Goal"]
+    yield ["Scan", "Time", "Memory", "PLINK's time"]
     for each in scans.SCANS:
         seconds, megabytes = scans.by_us(each, file := each.file(folder))
         theirs = scans.by_plink(each, file) if each.with_plink else 0
         beside = f"{_time(theirs)}, {theirs / seconds:.1f}×" if theirs else ""
-        yield [str(each), _time(seconds), f"{megabytes:,.0f} MB", beside, each.goal]
+        yield [str(each), _time(seconds), f"{megabytes:,.0f} MB", beside]
 
 
 def _run_peer(python: Path, work: Workload, file: Path) -> Measured:

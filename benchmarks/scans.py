@@ -24,7 +24,6 @@ class Genotypes(NamedTuple):
 
     snps: int
     order: int
-    goal: str
     with_plink: bool = False
 
     def __str__(self) -> str:
@@ -50,9 +49,9 @@ class Genotypes(NamedTuple):
 
 
 SCANS = (
-    Genotypes(20_000, 2, "4× PLINK", with_plink=True),
-    Genotypes(50_000, 2, "a minute and 2 GB"),
-    Genotypes(1000, 3, "a minute"),
+    Genotypes(20_000, 2, with_plink=True),
+    Genotypes(50_000, 2),
+    Genotypes(1000, 3),
 )
 
 

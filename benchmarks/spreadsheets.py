@@ -13,17 +13,17 @@ from benchmarks.measure import in_turns
 ROWS = 1_000_000
 
 
-def comparisons(folder: Path) -> Iterator[tuple[str, float, str, float, int]]:
-    """Our work and its time, what it is measured against and that time, and the goal."""
+def comparisons(folder: Path) -> Iterator[tuple[str, float, str, float]]:
+    """Our work and its time, and what it is measured against and that time."""
     file = _file(folder)
     ours, theirs = in_turns(partial(occam.read, file, dv="outcome"), partial(pandas.read_csv, file))
-    yield "read and bin", ours, "`pandas.read_csv`", theirs, 2
+    yield "read and bin", ours, "`pandas.read_csv`", theirs
     data = occam.read(file, dv="outcome")
     for models in ("loopless", "all"):
         search = partial(occam.search, data, models=models)
         validate = partial(occam.validate, data, models=models)
         ours, theirs = in_turns(lambda: validate().to_csv(), lambda: search().to_csv())  # noqa: B023
-        yield f"validate, {models}", ours, "one search of the binned data", theirs, 10
+        yield f"validate, {models}", ours, "one search of the binned data", theirs
 
 
 def _file(folder: Path) -> Path:

@@ -8,7 +8,7 @@ from benchmarks.simulate import Shape
 
 @dataclass(frozen=True)
 class Workload:
-    """`goal` is a ratio to `occam_seconds`, or else, beyond OCCAM's reach, a time in seconds.
+    """A search of simulated data.
 
     pyoccam gets through only `peer_levels` in about a minute. `columns_read` is the number of
     columns that a candidate adds to its parent, in searches that only count.
@@ -18,8 +18,6 @@ class Workload:
     shape: Shape
     models: str
     levels: int
-    goal: float
-    occam_seconds: float = 0
     peer_levels: int = 0
     columns_read: int = 0
     state_based: bool = False
@@ -39,27 +37,30 @@ class Workload:
         return replace(self, shape=replace(self.shape, name=f"{self.shape.name}-{what}", **grown))
 
 
-# fmt: off
 WORKLOADS = (
-    Workload("screen", Shape("wide-225", 20_000, 225), "loopless", 5,
-             goal=200, occam_seconds=17.6, peer_levels=2, columns_read=1),
-    Workload("directed loops", Shape("survey-30", 10_000, 30), "all", 7,
-             goal=1000, occam_seconds=58, peer_levels=4),
-    Workload("neutral loops", Shape("neutral-11", 10_000, 11, False), "all", 6,
-             goal=1000, occam_seconds=27, peer_levels=6),
-    Workload("neutral loopless", Shape("neutral-40", 10_000, 40, False), "loopless", 40,
-             goal=100, occam_seconds=16, peer_levels=3, columns_read=2),
-    Workload("state-based", Shape("small-5", 5_000, 5), "all", 3,
-             goal=1000, occam_seconds=86, state_based=True),
-    Workload("downward", Shape("small-7", 5_000, 7), "all", 7,
-             goal=10, occam_seconds=2.2, direction="down"),
-    Workload("long file", Shape("long-20", 200_000, 20), "loopless", 3,
-             goal=100, occam_seconds=7.2, peer_levels=3, columns_read=1),
-    Workload("tall", Shape("tall-20", 2_000_000, 20), "all", 7, goal=5),
-    Workload("huge", Shape("huge-225", 1_000_000, 225), "loopless", 7, goal=10, columns_read=1),
-    Workload("neutral wide", Shape("neutral-100", 50_000, 100, False), "all", 200, goal=30),
-    Workload("state-based wide", Shape("small-10", 5_000, 10), "all", 7, goal=60, state_based=True),
-    Workload("state-based sparse", Shape("dementia", 424, 18), "all", 7,
-             goal=10, state_based=True, max_order=3),
+    Workload(
+        "screen", Shape("wide-225", 20_000, 225), "loopless", 5, peer_levels=2, columns_read=1
+    ),
+    Workload("directed loops", Shape("survey-30", 10_000, 30), "all", 7, peer_levels=4),
+    Workload("neutral loops", Shape("neutral-11", 10_000, 11, False), "all", 6, peer_levels=6),
+    Workload(
+        "neutral loopless",
+        Shape("neutral-40", 10_000, 40, False),
+        "loopless",
+        40,
+        peer_levels=3,
+        columns_read=2,
+    ),
+    Workload("state-based", Shape("small-5", 5_000, 5), "all", 3, state_based=True),
+    Workload("downward", Shape("small-7", 5_000, 7), "all", 7, direction="down"),
+    Workload(
+        "long file", Shape("long-20", 200_000, 20), "loopless", 3, peer_levels=3, columns_read=1
+    ),
+    Workload("tall", Shape("tall-20", 2_000_000, 20), "all", 7),
+    Workload("huge", Shape("huge-225", 1_000_000, 225), "loopless", 7, columns_read=1),
+    Workload("neutral wide", Shape("neutral-100", 50_000, 100, False), "all", 200),
+    Workload("state-based wide", Shape("small-10", 5_000, 10), "all", 7, state_based=True),
+    Workload(
+        "state-based sparse", Shape("dementia", 424, 18), "all", 7, state_based=True, max_order=3
+    ),
 )
-# fmt: on

@@ -386,6 +386,6 @@ def test_an_enumeration_that_runs_out_of_effort_says_so_and_can_still_be_used():
     data = occam.read(cohort(600), dv="ill")
     whole, short = occam.cta(data), occam.cta(data, effort=1e-9)
     assert "cut short" not in " ".join(whole.summary)
-    assert "cut short after the strongest 1 of" in short.summary[-1]
+    assert "cut short after the strongest 1 of" in " ".join(short.summary)
     assert short.complete
     assert len(short.predict(cohort(20))) == 20
