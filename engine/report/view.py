@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from html import escape
 from itertools import pairwise
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
@@ -13,6 +14,7 @@ from engine.report.ordering import order_of
 
 _LONGEST_ENTRY = 50
 _TITLES_OF_LONG_PAGE = 5
+_LONGEST_NAME, _START_OF_NAME = 88, 35  # a longer name is folded behind its start
 
 
 class Cell(NamedTuple):
@@ -20,10 +22,33 @@ class Cell(NamedTuple):
     text: str
     link: str = ""
 
+    @property
+    def html(self) -> str:
+        column, content = self.column, escape(self.text)
+        if column.kind in ("model", "name"):
+            content = self._name(content)
+        classes = " starred" * bool(column.starred_by) + " barred" * bool(column.group)
+        return f'<td class="{escape(column.kind)}{classes}">{content}</td>'
+
+    def _name(self, name: str) -> str:
+        def linked(label: str) -> str:
+            return f'<a href="{escape(self.link)}" rel="nofollow">{label}</a>'
+
+        if len(self.text) <= _LONGEST_NAME:
+            return f"<span>{linked(name) if self.link else name}</span>"
+        summary = f"<summary>{escape(self.text[:_START_OF_NAME])}…</summary>"
+        return f"<details>{summary}<span>{name}</span></details>" + linked("Fit") * bool(self.link)
+
 
 class Row(NamedTuple):
     cells: list[Cell]
     highlighted: bool = False
+
+    @property
+    def html(self) -> str:
+        """Made here, since a template is slow over a page's thousands of cells."""
+        cells = "".join(cell.html for cell in self.cells)
+        return f'<tr class="highlighted">{cells}</tr>' if self.highlighted else f"<tr>{cells}</tr>"
 
 
 @dataclass(frozen=True)

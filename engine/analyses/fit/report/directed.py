@@ -32,6 +32,9 @@ def findings(result: FitResult, examined: Examined, detail: DirectedDetail) -> C
     if estimates and (regression := estimates.logistic):
         chapter.add(*forest(system, regression), sheet=False)
         chapter.add(odds_table(system, regression), standardised_table(system, regression))
+        if detail.table.rows.variables and not regression.standardised:
+            why = "This model has too many terms and combinations for standardised risks."
+            chapter.add(Note("no_standardised", (why,)), sheet=False)
         chapter.add(trend_table(system, regression))
         chapter.add(*risk_maps(system, regression), sheet=False)
     elif estimates and positive is not None and examined.measures.bottom:
