@@ -3,7 +3,8 @@
 import math
 from collections import Counter
 
-from engine.lattice.sets import maximal, members, overlap, union
+from engine.lattice.graph import restrict
+from engine.lattice.sets import members, overlap, union
 from engine.lattice.system import Structure, System
 
 
@@ -29,7 +30,7 @@ def sum_over_terms(system: System, model: Structure) -> int:
             if len(parts) == 1:
                 total += times * system.size(parts[0])
             elif holding := [part ^ variable for part in parts if part & variable]:
-                remaining[maximal(part & ~variable for part in parts)] += times
+                remaining[restrict(parts, ~variable)] += times
                 remaining[tuple(holding)] += times * (system.cardinalities[place] - 1)
             else:
                 remaining[parts] += times

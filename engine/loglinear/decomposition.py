@@ -5,6 +5,7 @@ sides' fits over that separator's margin (Lauritzen 1996, Graphical Models, sect
 the sum of the pieces' entropies, less those of the separators.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from engine.lattice.graph import connected_components, graph_of, restrict
@@ -30,11 +31,12 @@ def decompose(model: Structure) -> Decomposition:
     """Split a model at complete separators, until each piece is a margin or irreducible."""
     found = Decomposition()
     pending = [model]
+    cleared = set[int]()  # a component that cuts nothing off a model cuts nothing off its pieces
     while pending:
         core = _peel(pending.pop(), found)
         if len(core) == 1:
             found.margins.append(core[0])
-        elif branch := next(iter(branches(core, most=1)), None):
+        elif branch := next(branches(core, cleared), None):
             side, separator = branch
             found.separators.append(separator)
             pending += [restrict(core, side | separator), restrict(core, ~side)]
@@ -67,14 +69,15 @@ def _peel(model: Structure, found: Decomposition) -> Structure:
     return model
 
 
-def branches(model: Structure, most: int | None = None) -> set[tuple[int, int]]:
-    """Each set of variables that a separator within one component cuts off, with that separator."""
+def branches(model: Structure, cleared: set[int]) -> Iterator[tuple[int, int]]:
+    """Each set of variables that a separator within one component cuts off, with that separator.
+
+    The components in `cleared` are skipped, and each that has been dealt with is added to it.
+    """
     graph, variables = graph_of(model), union(model)
-    found = set()
     for component in model:
-        for side, separator in connected_components(graph, variables ^ component):
-            if side | separator != variables:
-                found.add((side, separator))
-                if len(found) == most:
-                    return found
-    return found
+        if component not in cleared:
+            for side, separator in connected_components(graph, variables ^ component):
+                if side | separator != variables:
+                    yield side, separator
+            cleared.add(component)

@@ -1,7 +1,7 @@
 """Fits of neutral models. Each margin is counted, and each loop fitted, once."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -26,7 +26,8 @@ from engine.runtime.threads import each
 
 _CELLS_WORTH_KEEPING = 5000
 _LOOPS_KEPT = 100
-_VISITS_PER_LAYOUT = 40_000  # which take as long as laying out one component
+# The visits that take as long as Python's work on one component, and on each variable beside it
+_LAYING_OUT, _LAYING_OUT_BY_VARIABLE, _SPLITTING_BY_VARIABLE = 25_000, 1000, 150
 
 Loop = tuple[Component, ...]
 Table = tuple[Cells, Floats]
@@ -43,6 +44,7 @@ class NeutralFitter:
         self.accuracy = accuracy
         self._loops: dict[Loop, Entropy] = {}
         self._visits: dict[Loop, int] = {}
+        self._splitting = 0
         self._small_table = cache(margins.table)
         self._loop_tables: dict[Loop, list[Table]] = {}
         self._pieces = Pieces()
@@ -50,10 +52,15 @@ class NeutralFitter:
     @property
     def work(self) -> float:
         """The share of an open-ended search's limit that the loops fitted so far have used."""
-        return sum(self._visits.values()) / limits.VISITS_UNASKED
+        return (sum(self._visits.values()) + self._splitting) / limits.VISITS_UNASKED
 
-    def entropies(self, models: Iterable[Structure]) -> list[Entropy]:
-        return self._entropies([decompose(model) for model in models])
+    def entropies(self, models: Sequence[Structure]) -> list[Entropy]:
+        pieces = {model: decompose(model) for model in dict.fromkeys(models)}
+        looped = (model for model, own in pieces.items() if own.loops)
+        self._splitting += _SPLITTING_BY_VARIABLE * sum(
+            len(x) * union(x).bit_count() for x in looped
+        )
+        return self._entropies([pieces[model] for model in models])
 
     def state_entropies(self, models: Iterable[StateModel]) -> list[Entropy]:
         return self._entropies([decompose_states(self.margins.system, model) for model in models])
@@ -140,7 +147,9 @@ class NeutralFitter:
         else:
             gain, converged = solve(tree, fit, components, self.accuracy)
             bits = -(uniform + gain) / (self.margins.total * math.log(2))
-        self._visits[loop] = int(tree.visits[0]) + _VISITS_PER_LAYOUT * len(loop)
+        variables = union(each.variables for each in loop).bit_count()
+        laying_out = len(loop) * (_LAYING_OUT + _LAYING_OUT_BY_VARIABLE * variables)
+        self._visits[loop] = int(tree.visits[0]) + laying_out
         return layout, tree, fit, Entropy(bits, converged)
 
 

@@ -89,7 +89,7 @@ def kernel(function: Function) -> Function:
 
     No fastmath: reordered sums could reorder tied models.
     """
-    return _compiled(function, fastmath=False)
+    return _compiled(function)
 
 
 def kernel_summing_freely(function: Function) -> Function:
@@ -97,8 +97,19 @@ def kernel_summing_freely(function: Function) -> Function:
     return _compiled(function, fastmath={"reassoc", "contract"})
 
 
-def _compiled(function: Function, fastmath: bool | set[str]) -> Function:
-    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath)(function)
+def kernel_borrowing(function: Function) -> Function:
+    """Like `kernel`, for one that makes and returns no array, and so needs no reference counts.
+
+    Counting them for each array of a named tuple can take most of a small kernel's time.
+    """
+    return _compiled(function, counts_references=False)
+
+
+def _compiled(
+    function: Function, fastmath: bool | set[str] = False, counts_references: bool = True
+) -> Function:
+    options = {"fastmath": fastmath, "_nrt": counts_references}
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
     # Numba reads the folder when it makes a cache. Putting it back spares the caller's own kernels.
     previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
     try:

@@ -130,7 +130,7 @@ def _place_of_pair(variables: int, term: int) -> int:
 class _Regions:
     def __init__(self, model: Structure) -> None:
         self._model = model
-        self._branches = branches(model)
+        self._branches = set(branches(model, set()))
         self._island_of = island_of_each(graph_of(model), union(model))
         self._restricted: dict[int, Structure] = {}
 

@@ -178,3 +178,18 @@ def test_no_kernel_returns_a_named_tuple_within_a_tuple():
     members = [x for each in returned if isinstance(each, types.BaseTuple) for x in each]
     assert members
     assert [x for x in members if isinstance(x, types.BaseNamedTuple)] == []
+
+
+def test_kernels_free_every_array_that_they_make():
+    """One that counts no references would leak an array that another kernel returned to it."""
+    script = (
+        "import gc; from numba.core.runtime import rtsys; from engine.analyses import warm_up\n"
+        "for _ in range(2):\n"
+        "    warm_up._call_every_kernel(); gc.collect(); counts = rtsys.get_allocation_stats()\n"
+        "    print(counts.mi_alloc, counts.mi_alloc - counts.mi_free)"
+    )
+    counting = {**os.environ, "NUMBA_NRT_STATS": "1"}
+    printed = subprocess.check_output([sys.executable, "-c", script], env=counting, text=True)
+    made, held, made_later, held_later = map(int, printed.split())
+    assert made_later > made > 0
+    assert held_later == held

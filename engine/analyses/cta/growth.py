@@ -16,7 +16,7 @@ from engine.runtime.arrays import Floats, Ints
 from engine.runtime.threads import each
 
 _STEPS_PER_VALUE = 200  # of one row and one attribute, in growing a branch
-_STEPS_UNASKED, _LONG = 7_000_000_000, 20_000  # past so many rows, the allowance grows with them
+_STEPS_UNASKED, _LONG = 10_000_000_000, 20_000  # past so many rows, the allowance grows with them
 
 
 class Subtree(NamedTuple):

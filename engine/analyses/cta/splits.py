@@ -16,7 +16,7 @@ from engine.errors import TooLargeError, shorten
 from engine.runtime import limits
 from engine.runtime.arrays import Ints
 
-_STEPS_PER_NODE, _STEPS_PER_ATTRIBUTE, _STEPS_PER_DRAW = 30_000, 50, 50
+_STEPS_PER_NODE, _STEPS_PER_ATTRIBUTE, _STEPS_PER_DRAW = 70_000, 300, 50
 
 
 @dataclass(frozen=True, eq=False)

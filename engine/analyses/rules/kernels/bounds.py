@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from engine.loglinear.exact_tests import log_choose
 from engine.runtime.arrays import Ints
-from engine.runtime.compiled import kernel
+from engine.runtime.compiled import kernel, kernel_borrowing
 
 LEVERAGE, COVERAGE, SUPPORT, STRENGTH, LIFT = range(5)
 
@@ -131,7 +131,7 @@ def is_surely_chance(s: int, c: int, r: int, n: int, most_chi_square: float) -> 
     return surplus * surplus * n < most_chi_square * c * r * (n - c) * (n - r)
 
 
-@kernel
+@kernel_borrowing
 def write_row(
     spec: Requirements, path: Ints, depth: int, s: int, c: int, leverage: int, row: Ints
 ) -> None:
@@ -148,7 +148,7 @@ def write_row(
     row[LEFT_COUNT], row[JOINT_COUNT] = c, s
 
 
-@kernel
+@kernel_borrowing
 def comes_before(these: Ints, those: Ints) -> bool:
     """Whether one pattern's items come lexicographically before another's."""
     for at in range(ITEMS, len(these) + LEFT_COUNT):

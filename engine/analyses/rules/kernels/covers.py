@@ -11,7 +11,7 @@ import numpy as np
 
 from engine.loglinear.counting import popcount
 from engine.runtime.arrays import Bits, Flags, Ids, Ints
-from engine.runtime.compiled import kernel
+from engine.runtime.compiled import kernel, kernel_borrowing
 
 # The cost of one listed item, and of one word read out of sequence, in words of a sequential pass.
 _PER_LISTED_ITEM = 35
@@ -72,7 +72,7 @@ def _fill(covers: Covers) -> None:
                 covers.counts[covers.members[place]] += weight
 
 
-@kernel
+@kernel_borrowing
 def shared(covers: Covers, these: Bits, those: Bits) -> int:
     """The number of cases in both bitsets."""
     shifts, count = covers.shifts, np.uint64(0)
@@ -85,13 +85,13 @@ def shared(covers: Covers, these: Bits, those: Bits) -> int:
     return int(np.int64(count))
 
 
-@kernel
+@kernel_borrowing
 def intersect(these: Bits, those: Bits, out: Bits) -> None:
     for at in range(len(out)):
         out[at] = these[at] & those[at]
 
 
-@kernel
+@kernel_borrowing
 def keep_complete(covers: Covers, items: Ints, cases: Bits) -> None:
     """Take from the cases those that lack a variable of these items."""
     for item in items:
@@ -99,7 +99,7 @@ def keep_complete(covers: Covers, items: Ints, cases: Bits) -> None:
             intersect(cases, covers.known[covers.known_of[item]], cases)
 
 
-@kernel
+@kernel_borrowing
 def count_of(covers: Covers, items: Ints, chosen: int, within: Bits, scratch: Bits) -> int:
     """Count the cases `within` that have all the items which the bit mask `chosen` selects."""
     last, so_far = len(covers.counts), within
@@ -120,7 +120,7 @@ def subset_counts(covers: Covers, items: Ints, within: Bits) -> Ints:
     return counts
 
 
-@kernel
+@kernel_borrowing
 def count_each(covers: Covers, cover: Bits, items: Ints, counts: Ints, used: Ints) -> int:
     """Count each item's cases within the cover, by the cheapest of three ways. Returns the cost.
 
@@ -149,7 +149,7 @@ def count_each(covers: Covers, cover: Bits, items: Ints, counts: Ints, used: Int
     return min(by_rows, sparse, dense) + 4 * len(cover)
 
 
-@kernel
+@kernel_borrowing
 def _count_by_rows(covers: Covers, cover: Bits, used: Ints, counts: Ints) -> None:
     rows, starts, members = covers.rows, covers.starts, covers.members
     for at in used:

@@ -22,13 +22,13 @@ from engine.analyses.rules.kernels.walk import (
     subset_count,
 )
 from engine.runtime.arrays import Ints
-from engine.runtime.compiled import kernel
+from engine.runtime.compiled import kernel, kernel_borrowing
 
 _PER_TEST = 2000  # costs, in words of a sequential pass over a bitset
 _PER_ITEM = 30
 
 
-@kernel
+@kernel_borrowing
 def advance(
     covers: Covers,
     groups: Ints,
@@ -72,7 +72,7 @@ def advance(
     return found, tried, allowed - effort
 
 
-@kernel
+@kernel_borrowing
 def _inherit_targets(
     covers: Covers, groups: Ints, spec: Requirements, bar: Bar, walk: Walk, depth: int, at: int
 ) -> bool:
@@ -91,7 +91,7 @@ def _inherit_targets(
     return kept > 0
 
 
-@kernel
+@kernel_borrowing
 def _has_redundant_item(covers: Covers, walk: Walk, size: int) -> bool:
     """Whether some left item excludes no case, which gives all rules here and below a p of 1."""
     every = (1 << size) - 1
@@ -101,14 +101,15 @@ def _has_redundant_item(covers: Covers, walk: Walk, size: int) -> bool:
     return False
 
 
-@kernel
+@kernel_borrowing
 def _count_candidates(
     covers: Covers, groups: Ints, spec: Requirements, walk: Walk, depth: int, at: int
 ) -> int:
     """Count the node's targets, and its extras if it may have children. Returns the cost."""
     nodes, counts, wanted = walk.nodes, walk.counts, walk.wanted
     targets, extras, total, kept = walk.targets[depth], walk.extras[depth], nodes[depth, TARGETS], 0
-    wanted[:total] = targets[ITEM, :total]
+    for place in range(total):
+        wanted[place] = targets[ITEM, place]
     if depth < walk.size and not spec.itemsets:
         earlier = walk.extras[depth - 1, ITEM, :at]
         for item in earlier:

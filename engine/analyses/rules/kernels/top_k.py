@@ -29,7 +29,7 @@ from engine.analyses.rules.kernels.walk import (
 )
 from engine.loglinear.exact_tests import log_fisher
 from engine.runtime.arrays import Floats, Ints
-from engine.runtime.compiled import kernel
+from engine.runtime.compiled import kernel, kernel_borrowing
 
 P_TIE = 1e-12  # in ln p, so that a p of exactly α passes
 
@@ -44,7 +44,7 @@ class Finds(NamedTuple):
     merits: Floats
 
 
-@kernel
+@kernel_borrowing
 def collect(
     covers: Covers, spec: Requirements, bar: Bar, walk: Walk, depth: int, finds: Finds, found: int
 ) -> tuple[int, int]:
@@ -94,7 +94,7 @@ def collect(
     return found, tests
 
 
-@kernel
+@kernel_borrowing
 def _complete_counts(covers: Covers, walk: Walk, depth: int) -> tuple[int, int, int]:
     """Find the cases with all the path's variables. Returns their n, c and r."""
     complete, everyone = walk.complete, covers.bits[-1]
@@ -114,7 +114,7 @@ def _rescaled(spec: Requirements, own: Requirements, leverage: int) -> int:
     return whole * spec.cases + rest * spec.cases // own.cases
 
 
-@kernel
+@kernel_borrowing
 def _leverage_of_itemset(
     covers: Covers,
     spec: Requirements,
@@ -135,7 +135,7 @@ def _leverage_of_itemset(
     return leverage
 
 
-@kernel
+@kernel_borrowing
 def _log_p(
     covers: Covers, spec: Requirements, walk: Walk, depth: int, s: int, c: int, limit: float
 ) -> tuple[float, int]:

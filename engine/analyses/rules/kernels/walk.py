@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.analyses.rules.kernels.covers import Covers, count_of
 from engine.runtime.arrays import Bits, Flags, Floats, Ints
-from engine.runtime.compiled import kernel
+from engine.runtime.compiled import kernel_borrowing
 
 # The columns of `Walk.nodes`, which has a row for each depth: the node's cases, its numbers of
 # extras and targets, and the next extra to try. The root's `NEXT` moves by `Walk.stride`.
@@ -75,7 +75,7 @@ def start_walk(
     return walk
 
 
-@kernel
+@kernel_borrowing
 def subset_count(covers: Covers, walk: Walk, depth: int, chosen: int) -> int:
     """Count the cases with the path's items in the mask `chosen`. Bit `depth` is the target."""
     if walk.has_gaps[0]:
