@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.analyses.learning import learn, suited
+from engine.analyses.smooth.suiting import is_quantity
 from engine.analyses.smooth_options import SmoothOptions
 from engine.analyses.validate.folds import fold_method, make_folds
 from engine.analyses.validate.options import DEFAULT_FOLDS, FoldMethod, ValidateOptions
@@ -18,6 +19,7 @@ from engine.runtime.progress import OnProgress, Progress
 
 _EFFORT = 0.1  # a search among loops can take far longer than the model that it is shown beside
 _MOST_STATES_IN_LOOPS = 10
+_MANY_CLASSES, _FOLDS_OF_MANY_CLASSES = 20, 3  # each class has its own coefficients to fit
 _MOST_VALUES, _ROWS_ALWAYS_USED = 600_000, 2_000
 
 
@@ -40,7 +42,7 @@ def compared(
 ) -> Comparison:
     """`study` is the `given` one, suited. The folds are those that Validate would make."""
     sample = _sample(study)
-    ours = ValidateOptions("smooth", options.as_dict(), folds=_folds_for(sample))
+    ours = ValidateOptions("smooth", options.as_dict(), folds=_folds_for(sample, options))
     folds = make_folds(sample, ours, np.random.default_rng([study.recipe.seed, 1]))
 
     def held_out(own: Study, procedure: ValidateOptions, stage: str, begun: float) -> Performance:
@@ -66,8 +68,11 @@ def compared(
     return found
 
 
-def _folds_for(study: Study) -> int | None:
-    """Validate's own number, except that clusters don't get a fold each."""
+def _folds_for(study: Study, options: SmoothOptions) -> int | None:
+    """Validate's own number, except that clusters don't get a fold each, and many classes few."""
+    classes = len(study.coders[str(study.recipe.dv)].states)
+    if classes > _MANY_CLASSES and not is_quantity(study, options):
+        return _FOLDS_OF_MANY_CLASSES
     return DEFAULT_FOLDS if study.groups_are == "clusters" else None
 
 

@@ -116,7 +116,7 @@ def _held_out(result: Smoothing, comparison: Comparison) -> Iterator[str]:
         name, better = shorten(comparison.searched, 120), how_much_better(search.gain_in(measure))
         binned = ours.states != search.states
         bins = f" with the outcome in {len(search.states)} bins" if binned else ""
-        yield f"A search{bins}, which chooses {name}, predicts {better}."
+        yield f"A search{bins}, which chooses {name}, predicts {better} than the empty model."
 
 
 def _notices(result: Smoothing) -> Iterator[str]:

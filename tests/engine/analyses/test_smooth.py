@@ -330,6 +330,14 @@ def test_awkward_numbers(column):
     assert from_json(result.to_json()).headline == "w clearly matters for y."
 
 
+def test_an_outcome_of_very_many_classes_has_three_folds():
+    classes = np.arange(500) % 25
+    frame = pandas.DataFrame({"x": classes // 5, "y": [f"class {at}" for at in classes]})
+    data = occam.read(frame, dv="y")
+    validated = occam.validate(data, analysis="smooth", folds=3)
+    assert occam.smooth(data).held_out.gain.brier == pytest.approx(validated.held_out.gain.brier)
+
+
 def test_too_few_cases_to_validate_still_give_a_model():
     result = occam.smooth(
         occam.read(pandas.DataFrame({"x": list("aabb"), "y": list("pqpq")}), dv="y")

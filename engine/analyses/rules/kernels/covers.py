@@ -60,7 +60,7 @@ def covers_of(
     return covers
 
 
-@kernel
+@kernel_borrowing
 def _fill(covers: Covers) -> None:
     for at, row in enumerate(covers.rows):
         if row >= 0:
