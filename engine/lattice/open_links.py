@@ -8,6 +8,7 @@ local. A new link closes only those with its own S (Deshpande, Garofalakis and J
 import math
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cache
 
 from engine.lattice.graph import graph_of, island_of_each
 from engine.lattice.neighbourhoods import Bond
@@ -45,8 +46,9 @@ class OpenLinks:
         """Add an open link to the model. Returns those that this opens."""
         (a, b, given), graph = bond, self._graph
         if given:
-            sides = self._side(a, given), self._side(b, given)
-            closed = {x for x in self._pairs[given] if all(sum(x) & side for side in sides)}
+            ours, theirs = self._side(a, given), self._side(b, given)
+            across = {(min(x, y), max(x, y)) for x in singles(ours) for y in singles(theirs)}
+            closed = self._pairs[given] & across
             self._pairs[given] -= closed
             self._within_islands -= len(closed)
         else:
@@ -54,12 +56,13 @@ class OpenLinks:
             self.between_islands -= first.bit_count() * second.bit_count()
             self._islands.update(dict.fromkeys(singles(first | second), first | second))
         graph[a], graph[b] = graph[a] | b, graph[b] | a
-        nearer = ((end, x) for end in (a, b) for x in singles((graph[a] | graph[b]) & ~graph[end]))
-        return self._open((min(pair), max(pair)) for pair in nearer)
+        near = graph[a] | graph[b]
+        return self._open((end, x) for end in (a, b) for x in singles(near & ~graph[end]))
 
     def _open(self, pairs: Iterable[tuple[int, int]]) -> list[Bond]:
+        side = cache(self._side)  # a variable has the same common neighbours with many others
         bonds = [(a, b, self._graph[a] & self._graph[b]) for a, b in pairs]
-        opened = [(a, b, given) for a, b, given in bonds if not self._side(a, given) & b]
+        opened = [(min(a, b), max(a, b), given) for a, b, given in bonds if not side(a, given) & b]
         for a, b, given in opened:
             self._pairs[given].add((a, b))
         self._within_islands += len(opened)

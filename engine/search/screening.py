@@ -56,6 +56,7 @@ class Screening(ABC, Generic[AnyLattice, AnyScorer]):
     """One step from the `parents`. `earlier` has every model kept so far, theirs included.
 
     A candidate whose bound is under the `floor` may be left out, even if the beam has room.
+    Once the scorer's work passes the `allowance`, the less hopeful ones are too: it is `cut_short`.
     """
 
     plan: Plan
@@ -68,6 +69,8 @@ class Screening(ABC, Generic[AnyLattice, AnyScorer]):
     announce: Announce
     observer: Observer | None = None
     floor: float = -math.inf
+    allowance: float = math.inf
+    cut_short: bool = False
     candidates: int = 0
     tried: int = 0
 

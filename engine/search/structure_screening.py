@@ -73,12 +73,21 @@ class StructureScreening(Screening[StructureLattice, Scorer[Structure, Neighbour
         least = np.maximum(entropy_bounds, scale.reference_entropy if above else scale.top_entropy)
         bounds = self._merits(np.arange(self.candidates), least)
         order, largest = np.argsort(-bounds, kind="stable"), np.abs(bounds).max()
-        best, needed = np.empty(0), self.floor
+        best, needed, work_before = np.empty(0), self.floor, self.scorer.work
 
         def could_enter(number: int) -> bool:
             return bool(bounds[number] >= needed)
 
-        for batch in screen(order, could_enter, plan.width, lambda n: min(2 * n, _LARGEST_BATCH)):
+        def grown(size: int) -> int:
+            """Twice the size, or what the allowance has room for at the cost so far."""
+            cost = (self.scorer.work - work_before) / max(1, self.tried)
+            room = (self.allowance - self.scorer.work) / cost if cost else _LARGEST_BATCH
+            return int(max(plan.width, min(2 * size, _LARGEST_BATCH, room)))
+
+        for batch in screen(order, could_enter, plan.width, grown):
+            if self.tried and self.scorer.work > self.allowance:
+                self.cut_short = True
+                break
             numbers = np.sort(batch[bounds[batch] >= needed])
             self._score_these(numbers)
             merits = self._merits(numbers, self._scores[numbers])

@@ -40,6 +40,7 @@ class Climb:
         self.best = Point(beam.best.model, beam.best.entropy, beam.best.df)
         self.covered = Covered(len(beam.levels), settled=False)
         self.tried = self._steps = self._steps_listed = self._tried_listed = 0
+        self._left_out = False  # any neighbour, for want of allowance
 
     def run(self) -> Iterator[tuple[str, float]]:
         """Go on until nothing is better. Yields what it is doing, and the share of that done."""
@@ -82,7 +83,7 @@ class Climb:
             yield better
             if scorer.work > self._plan.effort:
                 return
-        self.covered = self.covered._replace(settled=True)
+        self.covered = self.covered._replace(settled=not self._left_out)
 
     def _linked(self, scorer: NeutralScorer) -> Iterator[Point]:
         """Add links from the queue, and drop any that later ones have made needless."""
@@ -237,8 +238,10 @@ class Climb:
             level=len(self._beam.levels) + 1,
             announce=lambda done, total: None,
             floor=float(self._beam.merit(self.best)) - TIE if up and only_better else -math.inf,
+            allowance=self._plan.effort,
         )
         found = screening.best()
+        self._left_out |= screening.cut_short
         self.tried += screening.candidates
         return [Point(each.fitted.model, each.fitted.entropy, each.df) for each in found]
 

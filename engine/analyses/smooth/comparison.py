@@ -10,7 +10,7 @@ from engine.analyses.smooth.suiting import is_quantity
 from engine.analyses.smooth_options import SmoothOptions
 from engine.analyses.validate.folds import fold_method, make_folds
 from engine.analyses.validate.options import DEFAULT_FOLDS, FoldMethod, ValidateOptions
-from engine.analyses.validate.run import trial_of
+from engine.analyses.validate.run import each_fold, trial_of
 from engine.data.study import Study
 from engine.errors import OccamError
 from engine.prediction.metrics import Performance
@@ -19,7 +19,7 @@ from engine.runtime.progress import OnProgress, Progress
 
 _EFFORT = 0.1  # a search among loops can take far longer than the model that it is shown beside
 _MOST_STATES_IN_LOOPS = 10
-_MANY_CLASSES, _FOLDS_OF_MANY_CLASSES = 20, 3  # each class has its own coefficients to fit
+_MANY_EFFECTS, _FOLDS_OF_MANY_EFFECTS = 200, 3  # each predictor has one on each class but the first
 _MOST_VALUES, _ROWS_ALWAYS_USED = 600_000, 2_000
 
 
@@ -46,16 +46,16 @@ def compared(
     folds = make_folds(sample, ours, np.random.default_rng([study.recipe.seed, 1]))
 
     def held_out(own: Study, procedure: ValidateOptions, stage: str, begun: float) -> Performance:
-        trial, scored = trial_of(own, procedure), []
-        for done, fold in enumerate(folds):
-            on_progress(
-                Progress(f"{stage}: fold {done + 1} of {len(folds)}", begun + done / len(folds) / 2)
-            )
-            tried = trial(own, fold)
+        scored = []
+        for done, tried in enumerate(each_fold(own, folds, trial_of(own, procedure)), 1):
             scored.append(tried.scored)
+            on_progress(
+                Progress(f"{stage}: fold {done} of {len(folds)}", begun + done / len(folds) / 2)
+            )
         states = own.coders[str(own.recipe.dv)].states
         return Performance(scored, states, tried.model.positive if len(states) == 2 else None)
 
+    on_progress(Progress("Cross-validating"))
     smoothed = held_out(sample, ours, "Cross-validating", 0)
     found = Comparison(sample.training.number, len(folds), fold_method(sample, ours), smoothed)
     with suppress(OccamError):  # its limits are not this analysis's
@@ -69,10 +69,11 @@ def compared(
 
 
 def _folds_for(study: Study, options: SmoothOptions) -> int | None:
-    """Validate's own number, except that clusters don't get a fold each, and many classes few."""
+    """Validate's own number, except that clusters don't get a fold each, and a wide model few."""
     classes = len(study.coders[str(study.recipe.dv)].states)
-    if classes > _MANY_CLASSES and not is_quantity(study, options):
-        return _FOLDS_OF_MANY_CLASSES
+    contrasts = 1 if is_quantity(study, options) else classes - 1
+    if contrasts * (len(study.variables) - 1) > _MANY_EFFECTS:
+        return _FOLDS_OF_MANY_EFFECTS
     return DEFAULT_FOLDS if study.groups_are == "clusters" else None
 
 

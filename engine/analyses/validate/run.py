@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -50,22 +50,10 @@ def validate(
         check_in_turn(data, study.training)
     seed = options.seed_in(study.recipe)
     folds = make_folds(study, options, np.random.default_rng([seed, 1]))
-    # On little data the work is mostly Python's, in which threads only get in each other's way.
-    cells = data.training.codes.size
-    steps = _STEPS_PER_CELL * cells if cells >= _CELLS_FOR_THREADS else 0
     whole, try_fold = len(folds) * (1 + options.permutations), trial_of(study, options)
     began, model = time.monotonic(), learn(study, options.analysis, options.options)
     seconds, tried = time.monotonic() - began, list[Tried]()
-    of_folds = Split(
-        "folds",
-        len(folds),
-        lambda number: try_fold(study, folds[number]),
-        Tried.plain,
-        lambda number, plain: Tried.of_plain(folds[number], plain),
-        steps=steps,
-        seconds=seconds,
-    )
-    for one in outcomes(of_folds):
+    for one in each_fold(study, folds, try_fold, seconds):
         tried.append(one)
         on_progress(Progress(f"Fold {len(tried)} of {len(folds)}", len(tried) / whole))
     result = Validation(
@@ -87,13 +75,38 @@ def validate(
 
     shuffled_gains: list[float] = []
     seconds = time.monotonic() - began
-    shuffles = Split("shuffles", options.permutations, shuffled_gain, steps=steps, seconds=seconds)
+    shuffles = Split(
+        "shuffles", options.permutations, shuffled_gain, steps=_steps(study), seconds=seconds
+    )
     for gain in outcomes(shuffles):
         shuffled_gains.append(gain)
         facts = (("Shuffles", f"{len(shuffled_gains):,} of {options.permutations:,}"),)
         done = len(folds) * (1 + len(shuffled_gains)) / whole
         on_progress(Progress("Shuffling the outcome", done, facts, result))
     return replace(result, shuffled_gains=tuple(shuffled_gains))
+
+
+def each_fold(
+    study: Study, folds: Sequence[Fold], trial: Callable[[Study, Fold], Tried], seconds: float = 0.0
+) -> Iterator[Tried]:
+    """The trial of each fold, shared out if that proves long. One may take about `seconds`."""
+    return outcomes(
+        Split(
+            "folds",
+            len(folds),
+            lambda number: trial(study, folds[number]),
+            Tried.plain,
+            lambda number, plain: Tried.of_plain(folds[number], plain),
+            steps=_steps(study),
+            seconds=seconds,
+        )
+    )
+
+
+def _steps(study: Study) -> int:
+    """On little data the work is mostly Python's, in which threads only get in each other's way."""
+    cells = study.view.training.codes.size
+    return _STEPS_PER_CELL * cells if cells >= _CELLS_FOR_THREADS else 0
 
 
 def trial_of(study: Study, options: ValidateOptions) -> Callable[[Study, Fold], Tried]:

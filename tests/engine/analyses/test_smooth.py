@@ -332,7 +332,9 @@ def test_awkward_numbers(column):
 
 def test_an_outcome_of_very_many_classes_has_three_folds():
     classes = np.arange(500) % 25
-    frame = pandas.DataFrame({"x": classes // 5, "y": [f"class {at}" for at in classes]})
+    frame = pandas.DataFrame({f"x{at}": classes // at % 3 for at in range(1, 10)}).assign(
+        y=[f"class {at}" for at in classes]
+    )
     data = occam.read(frame, dv="y")
     validated = occam.validate(data, analysis="smooth", folds=3)
     assert occam.smooth(data).held_out.gain.brier == pytest.approx(validated.held_out.gain.brier)
