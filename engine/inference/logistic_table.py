@@ -67,9 +67,14 @@ class LogisticTable:
     def observed_fit(self, model: StateModel) -> tuple[float, Floats]:
         """−2 times the log-likelihood, and each row's probabilities."""
         if model not in self._fits:
-            fit = self._fitted(model, self.counts[None], self._accuracy)
-            self._fits[model] = float(_deviances(self.counts[None], fit)[0]), fit[0]
+            fit = self.fit(model, self._accuracy)
+            self._fits[model] = float(_deviances(self.counts[None], fit[None])[0]), fit
         return self._fits[model]
+
+    def fit(self, model: StateModel, accuracy: Accuracy) -> Floats:
+        """Each row's probabilities."""
+        found: Floats = self._fitted(model, self.counts[None], accuracy)[0]
+        return found
 
     def _fitted(self, model: StateModel, tables: Floats, accuracy: Accuracy) -> Floats:
         """Fit several tables of counts as one, in which each has cells of its own."""

@@ -1,7 +1,7 @@
 """Comparing two logistic models that differ by a term, in one table or in several imputations."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import islice
 from typing import NamedTuple
@@ -32,6 +32,7 @@ _WORK_OF_DRAWS = 2_000_000  # cells, times the square of the number of component
 _BATCH = 50
 _TIE = 1e-3
 ROUGH = Accuracy(gap=1e-4, steps=100)  # which gives a statistic to about that many decimals
+_TO_A_CASE = Accuracy(gap=1.0, steps=8)  # which is enough to tell thin cells
 
 
 class TermTest(NamedTuple):
@@ -79,11 +80,18 @@ class Nested:
 
     def test(self, statistic: float | None = None) -> TermTest:
         """The test, or that of the joint model's `statistic`, which has the same null."""
-        statistic = self.statistic if statistic is None else statistic
+        is_joint, statistic = (
+            statistic is not None,
+            self.statistic if statistic is None else statistic,
+        )
         if not self.df:
             return TermTest(self.term, statistic, 0, 0.0)
         if self.table.totals:
             return self._rao_scott(self.table.totals, cautious=False)
+        if is_joint and not self._most_draws:  # so neither of this large table's fits is needed
+            thin = self._is_thin_at(partial(self.table.fit, self._reduced, _TO_A_CASE))
+            log_p = log_tail(statistic / (MOST_INFLATION if thin else 1), self.df)
+            return TermTest(self.term, statistic, self.df, log_p, thin)
         if not self.is_thin:
             return TermTest(self.term, statistic, self.df, log_tail(statistic, self.df))
         log_p, draws = self.monte_carlo(self.statistic)
@@ -120,11 +128,14 @@ class Nested:
 
     @cached_property
     def is_thin(self) -> bool:
+        return self._is_thin_at(lambda: self._null_fit)
+
+    def _is_thin_at(self, null_fit: Callable[[], Floats]) -> bool:
         table = self.table
         if not table.has_counts and not table.totals:
             return False
         cells = table.cells(self.term) + 1  # a pinned term has the other rows as one more cell
-        fitted = self._null_fit * table.sizes[:, None]
+        fitted = null_fit() * table.sizes[:, None]
         expected = np.array([np.bincount(cells, column) for column in fitted.T], float)
         return are_thin(expected[:, np.bincount(cells) > 0], self.df)
 
@@ -178,8 +189,7 @@ class Nested:
         tail of a χ² scaled by the most that thin cells can add, and no draws.
         """
         cautious = log_tail(observed / MOST_INFLATION, self.df)
-        most = min(_MOST_DRAWS, _WORK_OF_DRAWS // (self.table.counts.size * len(self._full) ** 2))
-        if most < _FEWEST_DRAWS:
+        if not (most := self._most_draws):
             return cautious, 0
         most = min(most, _DRAWS_IF_CLEAR) if cautious < _CLEAR else most
         drawn, extreme = [], 0
@@ -193,6 +203,11 @@ class Nested:
             scale = max(float(np.var(drawn, ddof=1)) / (2 * mean), mean / self.df)
             log_p = min(log_p, log_tail(observed / scale, mean / scale))
         return log_p, most
+
+    @property
+    def _most_draws(self) -> int:
+        most = _WORK_OF_DRAWS // (self.table.counts.size * len(self._full) ** 2)
+        return min(most, _MOST_DRAWS) if most >= _FEWEST_DRAWS else 0
 
     def _null_statistics(self) -> Iterator[float]:
         table, rng = self.table, np.random.default_rng([self._seed, 3])

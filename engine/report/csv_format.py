@@ -20,6 +20,7 @@ FILE_ENCODING = "utf-8-sig"  # without the mark, Excel garbles names such as "rÃ
 
 # Some spreadsheets also end a cell at a semicolon or a tab, whatever the quotes say.
 _FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[-+=@])")
+_STARTS_FORMULA = frozenset("-+=@")
 _HARMLESS = re.compile(r"[-+]+|[-+]?[0-9.]+(?:e[-+]?[0-9]+)?%?")
 
 
@@ -78,4 +79,5 @@ def _rows(block: Block) -> Iterator[list[str]]:
 
 def inert(cell: str) -> str:
     """Keep a spreadsheet from running the user's text as a formula."""
-    return cell if _HARMLESS.fullmatch(cell) else _FORMULA.sub(r"\1'", cell)
+    is_safe = _STARTS_FORMULA.isdisjoint(cell) or _HARMLESS.fullmatch(cell)
+    return cell if is_safe else _FORMULA.sub(r"\1'", cell)

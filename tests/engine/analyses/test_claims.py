@@ -92,6 +92,17 @@ def test_thin_cells_are_tested_by_seeded_draws():
     assert occam.fit(data, "top").table("terms").p[0] == term.p
 
 
+@pytest.mark.parametrize(("mean", "inflation"), [(0.01, 1.5), (20, 1)])
+def test_a_loop_too_large_for_draws_is_tested_by_its_own_statistic(mean, inflation):
+    cells = pandas.MultiIndex.from_product([range(60)] * 3, names=list("abc")).to_frame(index=False)
+    counts = np.random.default_rng(0).poisson(4 * mean, len(cells))
+    frame = cells.map("s{}".format).assign(count=counts)[counts > 0]
+    data = occam.read(frame, weight="count", keep=list("abc"))
+    terms = occam.fit(data, "~ a*b + b*c + a*c", graph=False).table("terms")
+    assert list(terms.p) == pytest.approx(chi2.sf(terms.statistic / inflation, terms.df))
+    assert terms.method.str.contains("thin").tolist() == [inflation > 1] * 3
+
+
 @pytest.mark.parametrize("search", [occam.search, partial(occam.sb_search, max_order=2)])
 def test_a_search_of_noise_seldom_claims_anything(search):
     results = [search(occam.read(noise(seed, 200, 30), dv="y"), levels=2) for seed in range(60)]

@@ -227,3 +227,17 @@ def test_a_thorough_beam_leaves_large_models_that_could_never_pay_for_their_df()
     result = occam.search(occam.read(frame, dv="y", keep=list("abcdef")), models="all")
     assert result.best().name == "IV:Z"
     assert max(row.level for row in result.models) == 3
+
+
+def test_a_step_with_many_costly_candidates_stops_at_the_allowance(monkeypatch):
+    effort = 0.05
+    rng, climbs, begin = np.random.default_rng(0), [], thorough.Climb.__init__
+    causes = rng.normal(size=(400, 3)) @ rng.normal(size=(3, 40))
+    frame = pandas.DataFrame(causes + 2 * rng.normal(size=(400, 40)) > 0).add_prefix("v")
+    monkeypatch.setattr(thorough.Climb, "__init__", lambda *x: (climbs.append(x[1]), begin(*x))[1])
+    assert (
+        occam.search(occam.read(frame), models="all", effort=effort)
+        .summary[0]
+        .endswith("cut short.")
+    )
+    assert effort < climbs[0].scorer.work < 1.2 * effort
