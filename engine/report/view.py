@@ -14,6 +14,7 @@ from engine.report.ordering import order_of
 
 _LONGEST_ENTRY = 50
 _TITLES_OF_LONG_PAGE = 5
+_LONGEST_PHRASE = 45  # longer text gets a wide column, or its rows would be tall on a phone
 _LONGEST_NAME, _START_OF_NAME = 88, 35  # a longer name is folded behind its start
 
 
@@ -28,6 +29,7 @@ class Cell(NamedTuple):
         if column.kind in ("model", "name"):
             content = self._name(content)
         classes = " starred" * bool(column.starred_by) + " barred" * bool(column.group)
+        classes += " prose" * (column.kind == "text" and len(self.text) > _LONGEST_PHRASE)
         return f'<td class="{escape(column.kind)}{classes}">{content}</td>'
 
     def _name(self, name: str) -> str:
