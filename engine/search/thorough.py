@@ -75,15 +75,24 @@ class Climb:
             yield from self._linked(scorer)
         elif isinstance(scorer, NeutralScorer) and models == "all":
             yield from self._loopless_start(scorer)
-        elif scorer.work > COSTLY and (
-            jump := self._best_of(self._scored(self._jumped(parts, [])))
-        ):
+        elif scorer.work > COSTLY and (jump := self._early_jump(parts)):
             yield jump  # first, or steps that are hardly better might use up the effort
         while better := self._neighbour(parts):
             yield better
             if scorer.work > self._plan.effort:
                 return
         self.covered = self.covered._replace(settled=not self._left_out)
+
+    def _early_jump(self, parts: list[int]) -> Point | None:
+        """The best jump, less whatever of it doesn't pay.
+
+        While steps up still help, a jump can win by its main effects alone, and the allowance
+        may be spent before any step down has undone its interaction.
+        """
+        if not (jump := self._best_of(self._scored(self._jumped(parts, [])))):
+            return None
+        untouched = tuple(part for part in jump.model if part in self.best.model)
+        return self._best_of([jump, *self._descent(jump, untouched)])
 
     def _linked(self, scorer: NeutralScorer) -> Iterator[Point]:
         """Add links from the queue, and drop any that later ones have made needless."""
@@ -110,6 +119,7 @@ class Climb:
 
     def _neighbour(self, parts: list[int]) -> Point | None:
         """A better model: by the first of a step, a swap or a jump that gives one."""
+        models, count = self._plan.models, len(self._system.variables)
         if self._system.directed:
             if self._scorer.work > COSTLY and (step := self._best_step_up()):
                 return step
@@ -118,9 +128,8 @@ class Climb:
                 self._best_of([*below, *self._above()])
                 or self._best_of(self._scored(self._jumped(parts, below)))
                 or self._best_of(self._steps_from(below, up=True))
-                or self._best_of(self._descent(below))
+                or self._best_of(self._descent(below[0]) if below and models == "all" else [])
             )
-        models, count = self._plan.models, len(self._system.variables)
         if models == "loopless" and count > _MOST_SWAPPED:
             return None  # the queue has tried every step
         if models == "all" and count > _MOST_SWAPPED_IN_LOOPS:
@@ -197,11 +206,12 @@ class Climb:
             models += [maximal(x & ~variable for x in model) for variable in singles(union(model))]
         return self._ranked(self._scored(map(adjusted, models)))[:count]
 
-    def _descent(self, below: list[Point]) -> Iterator[Point]:
+    def _descent(self, point: Point, spared: Structure = ()) -> Iterator[Point]:
         """A few more steps down. The terms within a joint effect can go only after it has."""
-        points = below[:1] if self._plan.models == "all" else []
-        for _ in range(_STEPS_OF_DESCENT if points else 0):
-            lower = self._lattice.adjacent(points[0].model, up=False)
+        points = [point]
+        for _ in range(_STEPS_OF_DESCENT):
+            adjacent = self._lattice.adjacent(points[0].model, up=False)
+            lower = (model for model in adjacent if {*spared} <= {*model})
             if not (points := self._ranked(self._scored(lower))):
                 return
             yield points[0]

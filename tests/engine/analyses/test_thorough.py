@@ -203,6 +203,17 @@ def test_a_costly_search_jumps_before_its_effort_is_spent(monkeypatch):
     assert occam.search(occam.read(frame, dv="y"), models="all").supported == [causes]
 
 
+@pytest.mark.parametrize("models", ["all", "disjoint"])
+def test_a_jump_made_for_its_main_effects_leaves_no_interaction(monkeypatch, models):
+    monkeypatch.setattr(limits, "VISITS_UNASKED", 1)
+    rng = np.random.default_rng(0)
+    frame = pandas.DataFrame(rng.integers(0, 2, (20_000, 11))).add_prefix("v")
+    frame["y"] = rng.logistic(size=len(frame)) < 0.6 * (frame.sum(axis=1) - 5.5)
+    best = occam.search(occam.read(frame, dv="y"), models=models).best()
+    assert best.ddf > best.level, "it jumped"
+    assert best.ddf == best.name.count(":"), "each component is one main effect"
+
+
 def test_the_time_left_follows_the_recent_pace():
     pace = Pace()
     assert [pace.seconds_left(0.1 * n, 0.1 * n) for n in range(4)] == [None] * 4
