@@ -4,6 +4,7 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import PurePosixPath
+from typing import IO
 
 from engine.data.recipe import Reading
 from engine.data.replay import read_alike
@@ -15,6 +16,15 @@ from engine.io.formats import read_file
 
 Pairs = dict[str, tuple[Table, Table]]
 """Two tables under each name."""
+
+
+def holds_pairs(file: IO[bytes]) -> bool:
+    """Whether it is a zip archive whose files pair off by name. Only their names are read."""
+    try:
+        with zipfile.ZipFile(file) as packed:
+            return not archive.is_document(packed) and bool(_partners(archive.users_files(packed)))
+    except (DataError, *archive.FAULTS):
+        return False
 
 
 def read_pairs(content: bytes, reading: Reading) -> Pairs:

@@ -4,6 +4,7 @@ from typing import ClassVar
 
 from engine.analyses.compare.options import CompareOptions
 from engine.errors import DataError
+from engine.io.pairs import holds_pairs
 from jobs.models import Upload
 from jobs.models.upload import Kind
 from jobs.submitting import pair
@@ -49,6 +50,8 @@ class CompareForm(AnalysisForm):
         return (*super().source_fields(), "second", *self.if_offered("second_upload"))
 
     def source(self) -> Upload | None:
+        if (file := self.cleaned_data.get("data")) and holds_pairs(file):
+            self.cleaned_data["second_upload"] = None  # it replaces both files of an earlier run
         first, second = super().source(), self.new_or_earlier("second", "second_upload")
         if first and second and Kind.PAIR in (first.kind, second.kind):
             raise DataError("One of the two is a pair already. Choose a plain file.")
