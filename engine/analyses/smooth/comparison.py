@@ -19,7 +19,8 @@ from engine.runtime.progress import OnProgress, Progress
 
 _EFFORT = 0.1  # a search among loops can take far longer than the model that it is shown beside
 _MOST_STATES_IN_LOOPS = 10
-_MANY_EFFECTS, _FOLDS_OF_MANY_EFFECTS = 200, 3  # each predictor has one on each class but the first
+_MANY_EFFECTS = 200  # each predictor has one on each class but the first
+_MANY_COEFFICIENTS, _FOLDS_OF_LARGE_MODELS = 1_000, 3
 _MOST_VALUES, _ROWS_ALWAYS_USED = 600_000, 2_000
 
 
@@ -38,11 +39,15 @@ class Comparison(NamedTuple):
 
 
 def compared(
-    given: Study, study: Study, options: SmoothOptions, on_progress: OnProgress
+    given: Study, study: Study, options: SmoothOptions, coefficients: int, on_progress: OnProgress
 ) -> Comparison:
-    """`study` is the `given` one, suited. The folds are those that Validate would make."""
+    """`study` is the `given` one, suited, and its model has so many `coefficients`.
+
+    The folds are those that Validate would make.
+    """
     sample = _sample(study)
-    ours = ValidateOptions("smooth", options.as_dict(), folds=_folds_for(sample, options))
+    count = _folds_for(sample, options, coefficients)
+    ours = ValidateOptions("smooth", options.as_dict(), folds=count)
     folds = make_folds(sample, ours, np.random.default_rng([study.recipe.seed, 1]))
 
     def held_out(own: Study, procedure: ValidateOptions, stage: str, begun: float) -> Performance:
@@ -68,12 +73,12 @@ def compared(
     return found
 
 
-def _folds_for(study: Study, options: SmoothOptions) -> int | None:
-    """Validate's own number, except that clusters don't get a fold each, and a wide model few."""
+def _folds_for(study: Study, options: SmoothOptions, coefficients: int) -> int | None:
+    """Validate's own number, except that clusters don't get a fold each, and a large model few."""
     classes = len(study.coders[str(study.recipe.dv)].states)
     contrasts = 1 if is_quantity(study, options) else classes - 1
-    if contrasts * (len(study.variables) - 1) > _MANY_EFFECTS:
-        return _FOLDS_OF_MANY_EFFECTS
+    if contrasts * (len(study.variables) - 1) > _MANY_EFFECTS or coefficients > _MANY_COEFFICIENTS:
+        return _FOLDS_OF_LARGE_MODELS
     return DEFAULT_FOLDS if study.groups_are == "clusters" else None
 
 

@@ -59,6 +59,7 @@ class Learned:
     model: Smoothed
     effects: list[Effect]
     design_effect: float
+    coefficients: int
 
 
 def by_smooth(study: Study, options: SmoothOptions) -> Smoothed:
@@ -104,7 +105,7 @@ def learned(study: Study, options: SmoothOptions, on_progress: OnProgress = unwa
         event=event,
         cases=data.training.total,
     )
-    return Learned(model, effects, deflation)
+    return Learned(model, effects, deflation, fit.coefficients.size)
 
 
 def _check_outcome(study: Study, options: SmoothOptions) -> None:

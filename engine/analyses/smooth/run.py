@@ -19,7 +19,8 @@ def smooth(given: Study, options: SmoothOptions, on_progress: OnProgress = unwat
         on_progress(replace(now, fraction=_SHARE_OF_FIT * now.fraction))
 
     study = suited(given, options)
-    result = Smoothing(study, options, learned(study, options, fitting))
+    found = learned(study, options, fitting)
+    result = Smoothing(study, options, found)
     if not options.cross_validate:
         return result
     so_far = replace(result, complete=False)
@@ -29,6 +30,7 @@ def smooth(given: Study, options: SmoothOptions, on_progress: OnProgress = unwat
         on_progress(replace(now, fraction=fraction, finished=so_far))
 
     try:
-        return replace(result, comparison=compared(given, study, options, comparing))
+        comparison = compared(given, study, options, found.coefficients, comparing)
+        return replace(result, comparison=comparison)
     except OccamError as error:  # too few cases, say
         return replace(result, unvalidated=error.cause)

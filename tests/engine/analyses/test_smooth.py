@@ -8,6 +8,7 @@ import pytest
 from scipy.special import expit, logit
 
 import occam
+from engine.analyses.smooth import comparison
 from engine.report.figures.drawing import draw
 from engine.report.json_format import from_json
 from tests.r import run_r
@@ -354,3 +355,11 @@ def test_an_outcome_of_one_state_or_too_many_is_refused():
         smoothed(frame)
     with pytest.raises(occam.TooLargeError, match="the limit is 64"):
         smoothed(frame.assign(y=[f"kind {chr(200 + at % 70)}" for at in range(700)]))
+
+
+@pytest.mark.parametrize(("many", "folds"), [(10, 3), (1_000, 7)])
+def test_a_model_with_many_coefficients_is_cross_validated_in_three_folds(monkeypatch, many, folds):
+    monkeypatch.setattr(comparison, "_MANY_COEFFICIENTS", many)
+    data = occam.read(cohort(300), dv="ill")
+    validated = occam.validate(data, analysis="smooth", folds=folds)
+    assert occam.smooth(data).held_out.gain.brier == pytest.approx(validated.held_out.gain.brier)
