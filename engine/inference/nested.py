@@ -80,10 +80,8 @@ class Nested:
 
     def test(self, statistic: float | None = None) -> TermTest:
         """The test, or that of the joint model's `statistic`, which has the same null."""
-        is_joint, statistic = (
-            statistic is not None,
-            self.statistic if statistic is None else statistic,
-        )
+        is_joint = statistic is not None
+        statistic = self.statistic if statistic is None else statistic
         if not self.df:
             return TermTest(self.term, statistic, 0, 0.0)
         if self.table.totals:
